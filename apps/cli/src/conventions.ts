@@ -1,0 +1,27 @@
+/** What every command shares: exit statuses, option parsers and the example in its help. */
+import { InvalidArgumentError, Option } from 'commander';
+
+export const EXIT = { ok: 0, no: 1, badInput: 2, unreachable: 3 } as const;
+
+export const DEFAULT_CLUSTER = '.venire';
+
+export const clusterOption = (): Option =>
+  new Option('--cluster <dir>', "the cluster's folder").default(DEFAULT_CLUSTER);
+
+export const jsonOption = (): Option => new Option('--json', 'print only JSON on standard output');
+
+export const example = (...lines: string[]): string =>
+  `\nExample:\n${lines.map((line) => `  ${line}`).join('\n')}`;
+
+export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    const range = max === Number.MAX_SAFE_INTEGER ? `of ${min} or more` : `from ${min} to ${max}`;
+    throw new InvalidArgumentError(`Give a whole number ${range}.`);
+  };
+}
+
+export function fraction(text: string): number {
+  if (text.trim() !== '' && Number(text) >= 0 && Number(text) <= 1) return Number(text);
+  throw new InvalidArgumentError('Give a number from 0 to 1.');
+}

@@ -1,0 +1,51 @@
+import { styleText } from 'node:util';
+
+// Controls, line separators and the marks that reorder text: each can make a terminal show a lie.
+const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+
+const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** Anyone's text, made safe to print on one line. */
+export const printable = (text: string): string =>
+  text.replace(UNPRINTABLE, (char) => (char === '\n' ? '\\n' : escaped(char)));
+
+/** Like `printable`, but for a message of ours that has lines of its own. */
+export const printableLines = (text: string): string => text.split('\n').map(printable).join('\n');
+
+export function excerpt(text: string, maxChars: number): string {
+  return printable(text.length > maxChars ? `${text.slice(0, maxChars - 1).toWellFormed()}…` : text);
+}
+
+export type Style = 'bold' | 'dim' | 'green' | 'red' | 'yellow' | 'cyan';
+
+export function paint(style: Style, text: string): string {
+  return process.stdout.isTTY && !process.env.NO_COLOR ? styleText(style, text) : text;
+}
+
+export function print(text = ''): void {
+  process.stdout.write(`${text}\n`);
+}
+
+/** One line of JSON. `JSON.stringify` alone leaves C1 controls and bidirectional marks raw. */
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value).replace(UNPRINTABLE, escaped));
+}
+
+export function warn(text: string): void {
+  process.stderr.write(`${printableLines(text)}\n`);
+}
+
+/** Aligned columns under a heading row. Cells are made printable here. */
+export function table(heading: string[], rows: (string | number)[][]): string {
+  const cells = [heading, ...rows].map((row) => row.map((cell) => printable(String(cell))));
+  const widths = heading.map((_, column) =>
+    cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+  );
+  const lines = cells.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+  return lines.map((line, row) => (row === 0 ? paint('bold', line) : line)).join('\n');
+}
