@@ -1,0 +1,1 @@
+export type { Judge, JudgeContext } from './judge.ts';
