@@ -1,0 +1,29 @@
+import { z } from 'zod';
+import { inSequence, type Judge, type JudgeContext } from './judge.ts';
+import { loadModuleJudge, moduleJudgeSchema } from './module.ts';
+import { rulesJudgeSchema } from './rules/config.ts';
+import { createRulesJudge } from './rules/index.ts';
+
+export const judgeSchema = z.discriminatedUnion('use', [rulesJudgeSchema, moduleJudgeSchema]);
+
+export type JudgeConfig = z.output<typeof judgeSchema>;
+
+/** One judge or a list. Wrapping first, in place of a union, keeps an error pointing at its key. */
+export const judgeChainSchema = z.preprocess(
+  (value: JudgeConfig | JudgeConfig[]) => (Array.isArray(value) ? value : [value]),
+  z.array(judgeSchema).min(1, 'name at least one judge'),
+);
+
+/** The judge that this returns never rejects. A chain that cannot be built throws an `InputError` here. */
+export async function createJudge(chain: JudgeConfig[], context: JudgeContext): Promise<Judge> {
+  return inSequence(await Promise.all(chain.map((config) => createOne(config, context))));
+}
+
+async function createOne(config: JudgeConfig, context: JudgeContext): Promise<Judge> {
+  switch (config.use) {
+    case 'rules':
+      return createRulesJudge(config, context);
+    case 'module':
+      return loadModuleJudge(config, context);
+  }
+}

@@ -1,0 +1,44 @@
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { InputError, messageOf } from '@venire/protocol/errors';
+import type { Opinion, Subject } from '@venire/protocol/subject';
+import { z } from 'zod';
+import type { Judge, JudgeContext } from './judge.ts';
+
+export const moduleJudgeSchema = z.strictObject({
+  use: z.literal('module'),
+  path: z.string().min(1),
+  options: z.record(z.string(), z.json()).optional(),
+});
+
+export type ModuleJudgeConfig = z.output<typeof moduleJudgeSchema>;
+
+/** The default export of a user's judge module. */
+export type CustomJudge = (
+  subject: Subject,
+  call: {
+    signal: AbortSignal;
+    options: Record<string, unknown>;
+    stage: JudgeContext['stage'];
+    criteria?: string;
+  },
+) => Opinion | Promise<Opinion>;
+
+export async function loadModuleJudge(config: ModuleJudgeConfig, context: JudgeContext): Promise<Judge> {
+  const path = resolve(context.baseDir, config.path);
+  const loaded: { default?: unknown } = await import(pathToFileURL(path).href).catch((error: unknown) => {
+    throw new InputError(`Cannot load the judge module ${path}: ${messageOf(error)}`, { cause: error });
+  });
+  if (typeof loaded.default !== 'function') {
+    throw new InputError(`The judge module ${path} must export a function as its default.`);
+  }
+  const judge = loaded.default as CustomJudge;
+  // It gets a copy, so that it cannot change what the next judge in the chain reads.
+  return async (subject, signal) =>
+    judge(structuredClone(subject), {
+      signal,
+      options: config.options ?? {},
+      stage: context.stage,
+      criteria: context.agents[subject.agent]?.criteria,
+    });
+}

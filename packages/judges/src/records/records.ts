@@ -1,0 +1,53 @@
+import { InputError } from '@venire/protocol/errors';
+import type { Claim } from '@venire/protocol/subject';
+import { toClaim } from './claim.ts';
+import { type ReadOptions, readJsonValues, type Unreadable, unreadable } from './json-values.ts';
+import { fieldsOf, isAbsent, mismatch, textOf } from './shape.ts';
+
+export interface AuditRecord {
+  /** The record's own, or its position in the file from 1. */
+  id: string;
+  agent?: string;
+  label?: string;
+  claim: Claim;
+  /** Fields that we do not know. Like the label, they never reach a judge. */
+  extra: Record<string, unknown>;
+}
+
+export type RecordEntry = { where: string; record: AuditRecord } | Unreadable;
+
+/** A broken record is yielded as an error and reading goes on. Only a broken file throws. */
+export async function* readRecords(path: string, options: ReadOptions = {}): AsyncIterable<RecordEntry> {
+  let position = 0;
+  for await (const entry of readJsonValues(path, options)) {
+    position++;
+    yield 'error' in entry ? entry : readRecord(entry.where, entry.value, position);
+  }
+}
+
+function readRecord(where: string, value: unknown, position: number): RecordEntry {
+  try {
+    const { id, agent, label, task, evidence, output, messages, tools, ...extra } = fieldsOf(
+      value,
+      'a record',
+    );
+    const record: AuditRecord = {
+      id: scalar(id, 'id') ?? String(position),
+      claim: toClaim({ task, evidence, output, messages, tools }),
+      extra,
+    };
+    const names = { agent: scalar(agent, 'agent'), label: scalar(label, 'label') };
+    if (names.agent !== undefined) record.agent = names.agent;
+    if (names.label !== undefined) record.label = names.label;
+    return { where, record };
+  } catch (error) {
+    if (error instanceof InputError) return unreadable(where, error.message);
+    throw error;
+  }
+}
+
+function scalar(value: unknown, field: string): string | undefined {
+  if (isAbsent(value)) return undefined;
+  if (typeof value === 'object') throw mismatch(field, 'text', value);
+  return textOf(value, field).trim() || undefined;
+}
