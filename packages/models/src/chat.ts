@@ -1,0 +1,70 @@
+/** A chat completion as its callers see it, and how a server's reply is read into one. */
+import type { ToolCall } from '@venire/protocol/subject';
+import type {
+  ChatCompletionFunctionTool,
+  ChatCompletionMessageParam,
+} from 'openai/resources/chat/completions';
+import { z } from 'zod';
+import { ModelFailure } from './failure.ts';
+
+export type ChatMessage = ChatCompletionMessageParam;
+
+export interface ChatRequest {
+  messages: ChatMessage[];
+  tools?: ChatCompletionFunctionTool[];
+  temperature?: number;
+  maxTokens?: number;
+  /** Asked of the server, never relied on: the caller validates the reply. */
+  replySchema?: { name: string; schema: Record<string, unknown> };
+}
+
+export interface Completion {
+  text: string;
+  calls: (ToolCall & { id: string })[];
+  /** False when a token limit, a filter or a refusal ended the reply. */
+  finished: boolean;
+  /** Absent when the server does not count them. */
+  tokens?: { input: number; output: number };
+}
+
+const choiceSchema = z.object({
+  finish_reason: z.string().nullish(),
+  message: z.object({
+    content: z
+      .union([z.string(), z.array(z.object({ type: z.string(), text: z.string().optional() }))])
+      .nullish(),
+    refusal: z.string().nullish(),
+    tool_calls: z
+      .array(z.object({ id: z.string(), function: z.object({ name: z.string(), arguments: z.string() }) }))
+      .nullish(),
+  }),
+});
+
+const replySchema = z.object({
+  choices: z.tuple([choiceSchema]),
+  error: z.null().optional(),
+  usage: z
+    .object({ prompt_tokens: z.int().min(0), completion_tokens: z.int().min(0) })
+    .optional()
+    .catch(undefined),
+});
+
+const UNFINISHED = ['length', 'model_length', 'content_filter', 'error', 'abort'];
+
+export function readCompletion(reply: unknown): Completion {
+  const parsed = replySchema.safeParse(reply);
+  if (!parsed.success) throw new ModelFailure('malformed', 'sent a malformed reply: not one chat completion');
+  const { choices, usage } = parsed.data;
+  const [{ message, finish_reason }] = choices;
+  const content = message.content ?? '';
+  return {
+    text: typeof content === 'string' ? content : content.map((part) => part.text ?? '').join(''),
+    calls: (message.tool_calls ?? []).map(({ id, function: call }) => ({
+      id,
+      tool: call.name,
+      input: call.arguments,
+    })),
+    finished: !message.refusal && !UNFINISHED.includes(finish_reason ?? ''),
+    ...(usage && { tokens: { input: usage.prompt_tokens, output: usage.completion_tokens } }),
+  };
+}

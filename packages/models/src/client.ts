@@ -1,0 +1,92 @@
+/** The one client for OpenAI-compatible servers: a call has one deadline, however many tries it takes. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type ChatRequest, type Completion, readCompletion } from './chat.ts';
+import { blamed, bodyOf, type Dialect, type Feature, formatOf } from './dialect.ts';
+import { apiKeyOf, type Endpoint, type Environment } from './endpoint.ts';
+import { ModelFailure } from './failure.ts';
+import type { Transport } from './transport.ts';
+
+const MAX_RETRIES = 3;
+const FIRST_BACKOFF_MS = 200;
+const MAX_MESSAGE_CHARS = 300;
+
+export interface ModelClient {
+  /** Rejects with a `ModelFailure`. */
+  complete(request: ChatRequest, signal?: AbortSignal): Promise<Completion>;
+  /** What this server has been found to refuse. */
+  readonly refused: Dialect;
+  /** Takes the key out of text that came from the server. */
+  redact(text: string): string;
+}
+
+export function createModelClient(endpoint: Endpoint, env: Environment): ModelClient {
+  const { model, baseUrl, timeoutMs } = endpoint;
+  const apiKey = apiKeyOf(endpoint, env);
+  const refused = new Set<Feature>();
+  let transport: Promise<Transport> | undefined;
+
+  const redact = (text: string): string => (apiKey ? text.replaceAll(apiKey, '[key]') : text);
+
+  /** One try, or several if the server wants a plainer request. */
+  async function negotiate(request: ChatRequest, signal: AbortSignal): Promise<Completion> {
+    transport ??= import('./transport.ts').then(({ createTransport }) => createTransport(baseUrl, apiKey));
+    const send = await transport;
+    const dialect = new Set(refused);
+    for (;;) {
+      const body = bodyOf(model, request, dialect);
+      try {
+        const reply = await send(body, signal);
+        // Only a success shows that the concessions were the cure, so only then do later calls inherit them.
+        for (const feature of dialect) refused.add(feature);
+        return readCompletion(reply);
+      } catch (error) {
+        if (!(error instanceof ModelFailure)) throw error;
+        const named = ['bad-request', 'server-error'].includes(error.kind) ? blamed(body, error.message) : [];
+        const suspects = named.length === 0 && error.kind === 'bad-request' ? formatOf(body) : named;
+        const concession = suspects.find((feature) => !dialect.has(feature));
+        if (!concession) throw error;
+        dialect.add(concession);
+      }
+    }
+  }
+
+  async function retry(request: ChatRequest, signal: AbortSignal): Promise<Completion> {
+    const deadline = performance.now() + timeoutMs;
+    for (let retries = 0; ; retries++) {
+      try {
+        return await negotiate(request, signal);
+      } catch (error) {
+        if (!(error instanceof ModelFailure && error.transient) || retries === MAX_RETRIES) throw error;
+        // Jitter, because a pool's auditors tend to share a server and so to fail together.
+        const backoffMs = FIRST_BACKOFF_MS * 2 ** retries * (0.5 + Math.random() / 2);
+        const waitMs = Math.max(backoffMs, error.retryAfterMs ?? 0);
+        if (performance.now() + waitMs >= deadline) throw error;
+        await sleep(waitMs, undefined, { signal });
+      }
+    }
+  }
+
+  async function complete(request: ChatRequest, caller?: AbortSignal): Promise<Completion> {
+    const expiry = new AbortController();
+    const expire = (): void => expiry.abort();
+    const timer = setTimeout(expire, timeoutMs);
+    caller?.addEventListener('abort', expire);
+    if (caller?.aborted) expire();
+    try {
+      return await retry(request, expiry.signal);
+    } catch (error) {
+      if (expiry.signal.aborted) {
+        const limit = caller?.aborted ? 'in time' : `within ${timeoutMs} ms`;
+        throw new ModelFailure('timeout', `${model} did not answer ${limit}`);
+      }
+      if (!(error instanceof ModelFailure)) throw error;
+      const message = redact(`${model} ${error.message}`).slice(0, MAX_MESSAGE_CHARS);
+      throw new ModelFailure(error.kind, message, error.retryAfterMs);
+    } finally {
+      clearTimeout(timer);
+      caller?.removeEventListener('abort', expire);
+    }
+  }
+
+  return { complete, refused, redact };
+}
