@@ -23,8 +23,8 @@ export const llmJudgeSchema = z.strictObject({
 
 export type LlmJudgeConfig = z.output<typeof llmJudgeSchema>;
 
-/** No chat model has a smaller context, so a smaller count cannot come from cutting a prompt to fit. */
-const SMALLEST_CONTEXT_TOKENS = 500;
+/** Servers default to a context of 2,048 or more, so a smaller count has another cause than a cut. */
+const SMALLEST_CONTEXT_TOKENS = 2000;
 
 export function createLlmJudge(
   config: LlmJudgeConfig,
