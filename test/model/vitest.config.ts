@@ -1,0 +1,10 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/model/*.test.ts'],
+    globalSetup: ['test/model/serve.ts'],
+    testTimeout: 1_800_000,
+    disableConsoleIntercept: true,
+  },
+});
