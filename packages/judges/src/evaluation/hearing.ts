@@ -1,0 +1,48 @@
+/** Runs judges over labelled records, and writes down what they say and what it costs. */
+import type { Subject } from '@venire/protocol/subject';
+import type { Judge } from '../judge.ts';
+import type { Example } from './input.ts';
+import type { Item, Mark, Sheet } from './sheet.ts';
+
+export interface Candidate {
+  name: string;
+  judge: Judge;
+  /** The time that an auditor would give it. */
+  timeoutMs: number;
+}
+
+export interface HearingOptions {
+  /** Records in flight. Above 1, a latency includes waiting behind the others. */
+  concurrency?: number;
+  /** Called in the order in which records finish. */
+  onItem?: (item: Item) => void;
+}
+
+export async function hear(
+  examples: Example[],
+  candidates: Candidate[],
+  { concurrency = 1, onItem }: HearingOptions = {},
+): Promise<Sheet> {
+  const items: Item[] = [];
+  const queue = examples.entries();
+  async function work(): Promise<void> {
+    for (const [position, { subject, ...labelled }] of queue) {
+      const item: Item = { ...labelled, marks: new Map() };
+      for (const candidate of candidates) item.marks.set(candidate.name, await ask(candidate, subject));
+      items[position] = item;
+      onItem?.(item);
+    }
+  }
+  await Promise.all(Array.from({ length: concurrency }, work));
+  return { judges: candidates.map(({ name }) => name), items };
+}
+
+export async function ask({ judge, timeoutMs }: Candidate, subject: Subject): Promise<Mark> {
+  // `AbortSignal.timeout` would let the process exit under a judge that never answers.
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(), timeoutMs);
+  const started = performance.now();
+  const { tokens, ...opinion } = await judge(subject, deadline.signal).finally(() => clearTimeout(timer));
+  const ms = Math.round((performance.now() - started) * 100) / 100;
+  return { ...opinion, ms, ...(tokens && { tokens: tokens.input + tokens.output }) };
+}

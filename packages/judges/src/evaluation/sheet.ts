@@ -1,0 +1,43 @@
+/** What judges said about labelled outputs. Judging is paid for once, and a sheet is scored many times. */
+import type { BallotVerdict } from '@venire/protocol/subject';
+
+export type Label = 'ok' | 'error';
+
+export interface Labelled {
+  id: string;
+  label: Label;
+  /** The kind of error, in the user's own terms. */
+  fault?: string;
+}
+
+export interface Mark {
+  verdict: BallotVerdict;
+  code?: string;
+  reason?: string;
+  /** Input and output together. */
+  tokens?: number;
+  ms?: number;
+}
+
+export interface Item extends Labelled {
+  marks: Map<string, Mark>;
+}
+
+export interface Sheet {
+  /** Each is named `MODEL/PROMPT`. */
+  judges: string[];
+  items: Item[];
+}
+
+const SILENCE: Mark = { verdict: 'abstain' };
+
+export const markOf = (item: Item, judge: string): Mark => item.marks.get(judge) ?? SILENCE;
+
+export const modelOf = (judge: string): string => judge.replace(/\/[^/]*$/, '');
+
+/** An item as a line of recorded verdicts. It holds none of the output's text. */
+export function toRecorded({ marks, ...labelled }: Item): object {
+  const column = (field: 'verdict' | 'tokens' | 'ms'): object =>
+    Object.fromEntries([...marks].map(([judge, mark]) => [judge, mark[field]]));
+  return { ...labelled, verdicts: column('verdict'), tokens: column('tokens'), ms: column('ms') };
+}
