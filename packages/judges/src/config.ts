@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { inSequence, type Judge, type JudgeContext } from './judge.ts';
+import { createLlmJudge, llmJudgeSchema } from './llm/index.ts';
 import { loadModuleJudge, moduleJudgeSchema } from './module.ts';
 import { rulesJudgeSchema } from './rules/config.ts';
 import { createRulesJudge } from './rules/index.ts';
 
-export const judgeSchema = z.discriminatedUnion('use', [rulesJudgeSchema, moduleJudgeSchema]);
+export const judgeSchema = z.discriminatedUnion('use', [rulesJudgeSchema, moduleJudgeSchema, llmJudgeSchema]);
 
 export type JudgeConfig = z.output<typeof judgeSchema>;
 
@@ -25,5 +26,7 @@ async function createOne(config: JudgeConfig, context: JudgeContext): Promise<Ju
       return createRulesJudge(config, context);
     case 'module':
       return loadModuleJudge(config, context);
+    case 'llm':
+      return createLlmJudge(config, context);
   }
 }
