@@ -1,0 +1,151 @@
+import type { Certificate } from '../certificate.ts';
+import { recordCertificate } from '../core/archive.ts';
+import type { Equipment } from '../core/context.ts';
+import { Role } from '../core/role.ts';
+import type { AgentInput, AuditorInput } from '../core/work.ts';
+import { assert, demand, Refusal } from '../errors.ts';
+import type { MemberIndex } from '../roster/roster.ts';
+import { MAX_REASON_CHARS } from '../subject.ts';
+import type { Message } from '../wire/message.ts';
+import { isParty } from '../wire/statement.ts';
+import { Challenges } from './challenges.ts';
+import { Inbox } from './inbox.ts';
+import { Outbox } from './outbox.ts';
+import { Producer } from './producer.ts';
+
+/** An agent's core: producer, recipient, and tool host or caller. */
+export class Agent extends Role {
+  readonly #outbox = new Outbox(this.context);
+  readonly #producer = new Producer(this.context, this.#outbox);
+  readonly #challenges = new Challenges(this.context);
+  readonly #inbox: Inbox;
+
+  constructor(equipment: Equipment, options: { run?: string } = {}) {
+    super(equipment);
+    this.#inbox = new Inbox(this.context, options.run);
+  }
+
+  protected start(): void {
+    this.#producer.start();
+    this.#challenges.start();
+  }
+
+  protected linkChanged(member: MemberIndex, up: boolean): void {
+    if (this.context.roster.isAuditor(member)) this.#producer.auditorLinkChanged(member, up);
+    else this.#outbox.linkChanged(member, up);
+  }
+
+  protected handle(input: AuditorInput | AgentInput): void {
+    assert(input.kind !== 'judged', 'an agent has no judge');
+    switch (input.kind) {
+      case 'submit':
+        this.#producer.submit(input.ticket, input.draft);
+        break;
+      case 'withdraw':
+        this.#producer.withdraw(input.ticket);
+        break;
+      case 'challenge':
+        this.#challenges.raise(input.proposal);
+        break;
+      case 'take':
+        this.#inbox.take();
+        break;
+      case 'call':
+        this.context.send(input.host, input.request);
+        break;
+      case 'answer':
+        this.#answer(input);
+    }
+  }
+
+  protected receive(from: MemberIndex, message: Message): void {
+    if (this.context.roster.isAuditor(from)) this.#fromAuditor(from, message);
+    else this.#fromAgent(from, message);
+  }
+
+  #fromAuditor(from: MemberIndex, message: Message): void {
+    const { context } = this;
+    const producer = this.#producer;
+    switch (message.kind) {
+      case 'resumed':
+        producer.onResumed(from, message.headers);
+        break;
+      case 'admitted':
+        producer.audit(message.proposal)?.onAdmitted(from, message.share);
+        break;
+      case 'suspended': {
+        const audit = producer.audit(message.proposal);
+        if (audit) producer.onSuspended(from, audit);
+        break;
+      }
+      case 'draw': {
+        const certificate =
+          message.ballot && producer.audit(message.header.id)?.onBallot(message.draw, message.ballot);
+        if (!certificate) break;
+        // First, so that the auditors' windows move before the next proposal reaches them.
+        context.gossip({ kind: 'certificate', certificate });
+        this.#record(certificate);
+        break;
+      }
+      case 'certificate':
+        demand(isParty(message.certificate.header, context.self), 'wrong-recipient');
+        // Every auditor pushes the pool's certificate, so a repeat is expected here.
+        this.#record(message.certificate);
+        break;
+      case 'fetch': {
+        const [audit, bytes] = [producer.audit(message.proposal), context.ledger.body(message.proposal)];
+        if (audit && bytes) context.send(from, { kind: 'proposal', header: audit.header, body: { bytes } });
+        break;
+      }
+      default:
+        throw new Refusal('wrong-role');
+    }
+  }
+
+  #fromAgent(from: MemberIndex, message: Message): void {
+    const { context } = this;
+    switch (message.kind) {
+      case 'delivery':
+        this.#inbox.onDelivery(from, message);
+        break;
+      case 'acknowledged':
+        this.#outbox.onAcknowledged(from, message.proposal, message.refusal);
+        break;
+      case 'call':
+        demand(context.roster.agent(context.self).hosts.includes(message.tool), 'wrong-recipient');
+        context.emit({ kind: 'called', caller: from, request: message });
+        break;
+      case 'receipt':
+      case 'call-failed':
+        context.emit({ kind: 'answered', host: from, answer: message });
+        break;
+      default:
+        throw new Refusal('wrong-role');
+    }
+  }
+
+  #record(certificate: Certificate): void {
+    const decision = recordCertificate(this.context, certificate);
+    if (!decision) return;
+    if (certificate.path === 'pool') this.#challenges.end(certificate.header.id);
+    if (certificate.header.signer === this.context.self) this.#producer.onRecorded(certificate, decision);
+  }
+
+  #answer({ caller, request, result }: Extract<AgentInput, { kind: 'answer' }>): void {
+    const { context } = this;
+    const { call, run, tool, input } = request;
+    if ('failure' in result) {
+      context.send(caller, { kind: 'call-failed', call, reason: result.failure.slice(0, MAX_REASON_CHARS) });
+    } else {
+      const receipt = context.signer.sign('receipt', {
+        run,
+        call,
+        caller,
+        tool,
+        input,
+        output: result.output,
+      });
+      context.send(caller, { kind: 'receipt', receipt });
+    }
+  }
+}

@@ -1,0 +1,60 @@
+/** A producer's own checks. They come before numbering, since a numbered proposal cannot be taken back. */
+import { type Body, MAX_CALLS, MAX_EVIDENCE_ITEMS, makeBody } from '../body.ts';
+import type { Context } from '../core/context.ts';
+import type { Draft } from '../core/work.ts';
+import { demand } from '../errors.ts';
+import { highestTier } from '../quorum.ts';
+import { type Header, label, MAX_LABEL_CHARS, MAX_PARENTS, MAX_RECIPIENTS } from '../wire/statement.ts';
+
+export interface CheckedDraft extends Pick<Header, 'recipients' | 'run' | 'step' | 'parents' | 'tier'> {
+  body: Body;
+}
+
+export function checkDraft({ roster, self }: Context, draft: Draft): CheckedDraft {
+  const { run, step, task, request, evidence, output, salt } = draft;
+  const recipients = [...new Set(draft.recipients)];
+  const parents = [...new Set(draft.parents)];
+  for (const recipient of recipients) {
+    const edge = `${roster.member(self).name} -> ${roster.member(recipient).name}`;
+    demand(roster.hasEdge(self, recipient), 'no-edge', `the roster has no edge "${edge}"`);
+  }
+  for (const [name, value] of Object.entries({ run, step })) {
+    demand(
+      label.safeParse(value).success,
+      'malformed',
+      `a ${name} id has 1 to ${MAX_LABEL_CHARS} characters`,
+    );
+  }
+  const atMost = (items: unknown[], limit: number, what: string): void =>
+    demand(items.length <= limit, 'oversized', `it has ${items.length} ${what}, and the limit is ${limit}`);
+  atMost(recipients, MAX_RECIPIENTS, 'recipients');
+  atMost(parents, MAX_PARENTS, 'parents');
+  atMost(evidence, MAX_EVIDENCE_ITEMS, 'pieces of evidence');
+  atMost(output.calls, MAX_CALLS, 'tool calls');
+
+  const body = makeBody({ task, request, evidence, output }, salt);
+  const limit = roster.policy.maxBodyBytes;
+  const excess = `its body has ${body.bytes.length} bytes, over the limit of ${limit} (policy.maxBodyBytes)`;
+  demand(body.bytes.length <= limit, 'oversized', excess);
+  return {
+    recipients,
+    run,
+    step,
+    parents,
+    body,
+    tier: highestTier([draft.tier, roster.tierFor(self, recipients)]),
+  };
+}
+
+export function signHeader({ roster, signer }: Context, draft: CheckedDraft, number: number | null): Header {
+  const { body, ...fields } = draft;
+  const { epoch } = roster.terms;
+  return signer.sign('header', {
+    version: 1,
+    roster: roster.id,
+    epoch,
+    number,
+    ...fields,
+    body: body.digest,
+  });
+}

@@ -1,0 +1,83 @@
+import { type Body, readBody } from '../body.ts';
+import { type Certificate, delivers, readCertificate } from '../certificate.ts';
+import { recordCertificate, warrant } from '../core/archive.ts';
+import { type Context, fromLedger } from '../core/context.ts';
+import { attempt, demand, Refusal } from '../errors.ts';
+import { checkRequest } from '../evidence.ts';
+import { atLeast } from '../quorum.ts';
+import type { MemberIndex } from '../roster/roster.ts';
+import type { MessageOf } from '../wire/message.ts';
+import type { Header } from '../wire/statement.ts';
+
+const MAX_UNREAD = 4096;
+
+/** The producer is in the key, so that one agent cannot use up another's steps. */
+const stepKey = ({ signer, run, step }: Header): string => JSON.stringify([signer, run, step]);
+
+/** The recipient's checks, and the messages that have passed them and wait to be read. */
+export class Inbox {
+  /** With `run`, it takes that run's messages only. */
+  constructor(
+    private readonly context: Context,
+    private readonly run?: string,
+  ) {}
+
+  onDelivery(from: MemberIndex, { certificate, body }: MessageOf<'delivery'>): void {
+    const { context } = this;
+    const { header } = certificate;
+    const proposal = header.id;
+    // Not acknowledged, so the producer tries again.
+    demand(context.ledger.queue('inbox', MAX_UNREAD).length < MAX_UNREAD, 'overloaded');
+
+    const checked = attempt(() => this.#check(certificate, body));
+    const refusal = checked instanceof Refusal && checked.code !== 'replayed' ? checked.code : null;
+    context.send(from, { kind: 'acknowledged', proposal, refusal });
+    if (checked instanceof Refusal) throw checked;
+
+    const news = recordCertificate(context, certificate);
+    // Or a producer could show it to its recipient and hide it from the pool.
+    if (news && certificate.path === 'sentry') context.gossip({ kind: 'certificate', certificate });
+    context.store({ kind: 'body', proposal, bytes: body.bytes });
+    context.store({ kind: 'step', key: stepKey(header), proposal });
+    context.store({ kind: 'queued', queue: 'inbox', proposal });
+    context.emit({ kind: 'arrived' });
+  }
+
+  /** A message leaves the queue on disk before the agent sees it, so the agent acts on it at most once. */
+  take(): void {
+    const { context } = this;
+    const [proposal] = context.ledger.queue('inbox', 1);
+    if (!proposal) return;
+    context.store({ kind: 'dequeued', queue: 'inbox', proposal });
+    const [warranting, stored] = [warrant(context.ledger, proposal), context.ledger.body(proposal)];
+    if (!warranting || !stored) {
+      // It was revoked while it waited. Another may stand behind it.
+      context.emit({ kind: 'arrived' });
+      return;
+    }
+    const certificate = fromLedger(() => readCertificate(context.verifier, warranting));
+    const body = fromLedger(() => readBody(context.roster, certificate.header, stored));
+    context.emit({
+      kind: 'taken',
+      certificate,
+      body,
+      tainted: context.ledger.proposal(proposal)?.tainted ?? false,
+    });
+  }
+
+  /** Reading the message has checked the roster id, the certificate's signatures and the body's digest. */
+  #check(certificate: Certificate, body: Body): void {
+    const { roster, self, ledger, verifier } = this.context;
+    const { header } = certificate;
+    demand(header.recipients.includes(self), 'wrong-recipient');
+    demand(roster.hasEdge(header.signer, self), 'no-edge');
+    demand(atLeast(header.tier, roster.tierFor(header.signer, [self])), 'tier-too-low');
+    demand(this.run === undefined || header.run === this.run, 'wrong-run');
+    demand(delivers(certificate) && ledger.proposal(header.id)?.outcome !== 'rejected', 'rejected');
+    // The producer names the run, so it cannot be left to say whether the run has a requester.
+    const requested = checkRequest(verifier, header, body);
+    demand(requested || !roster.terms.agents.some(({ requester }) => requester), 'wrong-task');
+    const taker = ledger.stepTakenBy(stepKey(header));
+    demand(taker === undefined, taker === header.id ? 'replayed' : 'step-taken');
+  }
+}

@@ -1,0 +1,195 @@
+import { type Certificate, certify } from '../certificate.ts';
+import { Alarms } from '../core/alarms.ts';
+import { holdHeader, recordCertificate, storedHeader } from '../core/archive.ts';
+import type { Context } from '../core/context.ts';
+import type { Decision } from '../core/ledger.ts';
+import { Rate } from '../core/rate.ts';
+import { Standing } from '../core/standing.ts';
+import type { Draft, Ticket } from '../core/work.ts';
+import { attempt, demand, Refusal } from '../errors.ts';
+import type { MemberIndex } from '../roster/roster.ts';
+import { describeCertificate } from '../verdict.ts';
+import type { Header, ProposalId } from '../wire/statement.ts';
+import { Audit } from './audit.ts';
+import { type CheckedDraft, checkDraft, signHeader } from './draft.ts';
+import type { Outbox } from './outbox.ts';
+
+const MAX_WAITING = 1024;
+const SUSPENDED = new Refusal('suspended', 'the agent is suspended until the operator acts');
+
+/** Numbers an agent's outputs and sees each through to a certificate. */
+export class Producer {
+  readonly #standing: Standing;
+  readonly #rate: Rate;
+  readonly #audits = new Map<ProposalId, Audit>();
+  readonly #waiting = new Map<Ticket, CheckedDraft>();
+  /** The auditors that have said which of our numbers they hold. */
+  readonly #resumed = new Set<MemberIndex>();
+  readonly #resuming: Alarms;
+  #pacing = false;
+  #barred = false;
+
+  constructor(
+    private readonly context: Context,
+    private readonly outbox: Outbox,
+  ) {
+    this.#standing = new Standing(context.roster, context.ledger, context.self);
+    this.#rate = new Rate(context.roster.policy.proposalsPerMinute, 1);
+    this.#resuming = new Alarms(context);
+  }
+
+  start(): void {
+    const { context } = this;
+    for (const id of context.ledger.queue('open')) {
+      const bytes = context.ledger.body(id);
+      this.#audits.set(id, new Audit(context, storedHeader(context, id), bytes ? { bytes } : null));
+    }
+    this.#resuming.repeat(() => this.#askToResume(context.roster.auditors));
+  }
+
+  audit(id: ProposalId): Audit | undefined {
+    return this.#audits.get(id);
+  }
+
+  auditorLinkChanged(auditor: MemberIndex, up: boolean): void {
+    if (up) this.#askToResume([auditor]);
+    for (const audit of this.#audits.values()) {
+      if (up) audit.repeat([auditor]);
+      else audit.challengeIfSentryGone();
+    }
+    this.#numberWaiting();
+  }
+
+  submit(ticket: Ticket, draft: Draft): void {
+    const checked = attempt(() => {
+      demand(this.#waiting.size < MAX_WAITING, 'overloaded', `${MAX_WAITING} outputs are already waiting`);
+      return checkDraft(this.context, draft);
+    });
+    if (checked instanceof Refusal) this.#decline(ticket, checked);
+    else if (checked.tier === 'direct') this.#sendDirect(ticket, checked);
+    else this.#waiting.set(ticket, checked);
+    this.#numberWaiting();
+  }
+
+  withdraw(ticket: Ticket): void {
+    this.#waiting.delete(ticket);
+  }
+
+  /** The ledger may be older than what was signed, as after a restore, and reusing a number would prove us faulty. */
+  onResumed(auditor: MemberIndex, headers: Header[]): void {
+    const { context } = this;
+    demand(
+      headers.every(({ signer }) => signer === context.self),
+      'wrong-proposal',
+    );
+    for (const header of headers) {
+      // We signed it only with certificates for all up to a window before.
+      this.#standing.raiseFloor((header.number ?? 0) - context.roster.policy.window);
+      if (!this.#audits.has(header.id) && !context.ledger.proposal(header.id)) {
+        this.#track(new Audit(context, header, null)).repeat([auditor]);
+      }
+    }
+    if (this.#resumed.add(auditor).size >= context.roster.quorum) this.#resuming.stop();
+    this.#numberWaiting();
+  }
+
+  /** Its proposals stay open, since other auditors may have admitted them; but their callers need not wait. */
+  onSuspended(auditor: MemberIndex, audit: Audit): void {
+    if (audit.refusers.add(auditor).size < this.context.roster.oneHonest) return;
+    this.#barred = true;
+    if (audit.ticket !== undefined) this.#decline(audit.ticket, SUSPENDED);
+    audit.ticket = undefined;
+    this.#numberWaiting();
+  }
+
+  onRecorded(certificate: Certificate, decision: Decision): void {
+    const { context } = this;
+    const { header } = certificate;
+    const audit = this.#audits.get(header.id);
+    this.#standing.observe({ ...decision, number: header.number ?? 0 });
+    if (audit) {
+      this.#audits.delete(header.id);
+      audit.close(certificate);
+      const verdict = {
+        ...describeCertificate(context.roster, certificate, audit),
+        state: decision.state,
+        ms: context.nowMs - audit.startedAtMs,
+      };
+      if (audit.ticket !== undefined) context.emit({ kind: 'decided', ticket: audit.ticket, verdict });
+      const body = decision.state === 'committed' && context.ledger.body(header.id);
+      if (body) this.outbox.post(certificate, body);
+    }
+    this.#numberWaiting();
+  }
+
+  #askToResume(auditors: MemberIndex[]): void {
+    const unheard = auditors.filter((auditor) => !this.#resumed.has(auditor));
+    this.context.send(unheard, { kind: 'resume', above: this.#standing.floor });
+  }
+
+  #numberWaiting(): void {
+    const { context } = this;
+    const { quorum, auditors } = context.roster;
+    for (const [ticket, draft] of this.#waiting) {
+      const number = this.#nextNumber();
+      if (this.#barred || this.#standing.suspends(number)) {
+        this.#waiting.delete(ticket);
+        this.#decline(ticket, SUSPENDED);
+        continue;
+      }
+      // A caller that gives up for want of a quorum then leaves nothing behind.
+      const reachable = auditors.filter((auditor) => context.linked.has(auditor)).length >= quorum;
+      if (this.#resumed.size < quorum || !reachable || !this.#standing.inWindow(number) || this.#pace())
+        return;
+      this.#waiting.delete(ticket);
+      this.#rate.spend(context.nowMs);
+      const header = signHeader(context, draft, number);
+      this.#track(new Audit(context, header, draft.body, ticket));
+      context.store({ kind: 'body', proposal: header.id, bytes: draft.body.bytes });
+      context.emit({ kind: 'numbered', ticket, header });
+      context.gossip({ kind: 'proposal', header, body: draft.body });
+    }
+  }
+
+  /** The lowest that is free, so that a number lost with an old ledger leaves no gap. */
+  #nextNumber(): number {
+    const open = new Set([...this.#audits.values()].map(({ header }) => header.number));
+    let number = this.#standing.floor + 1;
+    while (open.has(number) || this.#standing.isDecided(number)) number++;
+    return number;
+  }
+
+  /** Says whether the rate limit makes the next proposal wait. */
+  #pace(): boolean {
+    const waitMs = this.#rate.waitMs(this.context.nowMs);
+    if (waitMs > 0 && !this.#pacing) {
+      this.#pacing = true;
+      this.context.after(waitMs, 'pace', () => {
+        this.#pacing = false;
+        this.#numberWaiting();
+      });
+    }
+    return waitMs > 0;
+  }
+
+  #track(audit: Audit): Audit {
+    holdHeader(this.context, audit.header);
+    this.context.store({ kind: 'queued', queue: 'open', proposal: audit.header.id });
+    this.#audits.set(audit.header.id, audit);
+    return audit;
+  }
+
+  #sendDirect(ticket: Ticket, draft: CheckedDraft): void {
+    const { context } = this;
+    const certificate = certify({ path: 'direct', header: signHeader(context, draft, null) });
+    recordCertificate(context, certificate);
+    context.store({ kind: 'body', proposal: certificate.header.id, bytes: draft.body.bytes });
+    this.outbox.post(certificate, draft.body.bytes);
+    const described = describeCertificate(context.roster, certificate, { ballots: [] });
+    context.emit({ kind: 'decided', ticket, verdict: { ...described, state: 'committed', ms: 0 } });
+  }
+
+  #decline(ticket: Ticket, { code, message }: Refusal): void {
+    this.context.emit({ kind: 'declined', ticket, code, detail: message });
+  }
+}

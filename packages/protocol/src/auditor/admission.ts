@@ -1,0 +1,65 @@
+import { type Context, fromLedger } from '../core/context.ts';
+import { Rate } from '../core/rate.ts';
+import { Standing } from '../core/standing.ts';
+import type { MemberIndex } from '../roster/roster.ts';
+import type { Header } from '../wire/statement.ts';
+import type { Faults } from './faults.ts';
+
+/**
+ * `soon`: worth holding until the window or the rate limit allows it.
+ * `later`: too far ahead to hold; its producer will repeat it.
+ */
+export type Admissibility = 'now' | 'soon' | 'later' | 'never';
+
+/** Which proposals this auditor takes on. */
+export class Admission {
+  readonly #producers = new Map<MemberIndex, { standing: Standing; rate: Rate }>();
+
+  constructor(
+    private readonly context: Context,
+    private readonly faults: Faults,
+  ) {}
+
+  standing(producer: MemberIndex): Standing {
+    return this.#producer(producer).standing;
+  }
+
+  /**
+   * A second header for a number proves its producer faulty, which bars it: hence one share a number.
+   * Were it not barred, it could leave a rival header open at one auditor for every number that it uses.
+   */
+  checkNumber(header: Header, unstored: Header[]): void {
+    const { ledger, verifier } = this.context;
+    const number = header.number ?? 0;
+    const stored = ledger.numbered(header.signer, number, number).find(({ id }) => id !== header.id);
+    const rival = stored
+      ? fromLedger(() => verifier.statement(stored.header, 'header'))
+      : unstored.find(
+          (other) => other.signer === header.signer && other.number === number && other.id !== header.id,
+        );
+    if (rival) this.faults.compare(rival, header);
+  }
+
+  consider({ signer, number }: Header): Admissibility {
+    const { standing, rate } = this.#producer(signer);
+    if (number === null || this.faults.has(signer) || standing.suspends(number)) return 'never';
+    if (!standing.inWindow(number)) return standing.inWindow(number, 2) ? 'soon' : 'later';
+    return rate.waitMs(this.context.nowMs) > 0 ? 'soon' : 'now';
+  }
+
+  admit({ signer }: Header): void {
+    this.#producer(signer).rate.spend(this.context.nowMs);
+  }
+
+  #producer(producer: MemberIndex): { standing: Standing; rate: Rate } {
+    let known = this.#producers.get(producer);
+    if (!known) {
+      const { roster, ledger } = this.context;
+      // An honest producer spaces its proposals evenly, but the network may bunch a window of them.
+      const rate = new Rate(roster.policy.proposalsPerMinute, roster.policy.window);
+      known = { standing: new Standing(roster, ledger, producer), rate };
+      this.#producers.set(producer, known);
+    }
+    return known;
+  }
+}

@@ -1,0 +1,143 @@
+import { sendCertificates, storedHeader } from '../core/archive.ts';
+import type { Equipment } from '../core/context.ts';
+import { Role } from '../core/role.ts';
+import type { AgentInput, AuditorInput } from '../core/work.ts';
+import { assert, demand, Refusal } from '../errors.ts';
+import type { MemberIndex } from '../roster/roster.ts';
+import type { Message, MessageOf } from '../wire/message.ts';
+import type { Header } from '../wire/statement.ts';
+import { Admission } from './admission.ts';
+import type { Case } from './case.ts';
+import { Docket } from './docket.ts';
+import { Faults } from './faults.ts';
+
+/** An auditor's core. It routes each message to its proposal's case. */
+export class Auditor extends Role {
+  readonly #faults: Faults;
+  readonly #docket: Docket;
+
+  constructor(equipment: Equipment, secretShare: Uint8Array) {
+    super(equipment);
+    const { context } = this;
+    const faults = new Faults(context);
+    const signShare = context.roster.suite.shareSigner(secretShare);
+    this.#faults = faults;
+    this.#docket = new Docket(
+      { context, faults, admission: new Admission(context, faults), signShare },
+      secretShare,
+    );
+  }
+
+  protected start(): void {
+    const { context } = this;
+    for (const id of context.ledger.queue('open'))
+      this.#update(storedHeader(context, id), context.self, () => {});
+  }
+
+  protected linkChanged(member: MemberIndex, up: boolean): void {
+    if (!this.context.roster.isAuditor(member)) return;
+    if (up) this.#faults.tell(member);
+    for (const current of this.#docket.all()) {
+      if (up) current.repeat([member]);
+      else this.#docket.advance(current);
+    }
+  }
+
+  protected handle(input: AuditorInput | AgentInput): void {
+    assert(input.kind === 'judged', `an auditor is not given ${input.kind}`);
+    const current = this.#docket.get(input.proposal);
+    if (!current) return;
+    current.opinions.answer(input.stage, input.opinion);
+    this.#docket.advance(current);
+  }
+
+  protected receive(from: MemberIndex, message: Message): void {
+    switch (message.kind) {
+      case 'proposal':
+        this.#onProposal(from, message);
+        break;
+      case 'draw':
+        this.#onDraw(from, message);
+        break;
+      case 'challenge':
+        this.#onChallenge(from, message);
+        break;
+      case 'vote':
+        this.#onVote(from, message);
+        break;
+      case 'certificate':
+        demand(this.#docket.record(message.certificate, from), 'replayed');
+        break;
+      case 'fault':
+        this.#faults.learn(message.proof);
+        break;
+      case 'fetch':
+        this.#onFetch(from, message);
+        break;
+      case 'resume':
+        this.#onResume(from, message);
+        break;
+      default:
+        throw new Refusal('wrong-role');
+    }
+  }
+
+  /** Says whether there was a case to update: there is none once the pool has decided. */
+  #update(header: Header, from: MemberIndex, learn: (current: Case) => void): boolean {
+    const current = this.#docket.open(header, from);
+    if (!current) return false;
+    current.informant = from;
+    learn(current);
+    this.#docket.advance(current);
+    return true;
+  }
+
+  #onProposal(from: MemberIndex, { header, body }: MessageOf<'proposal'>): void {
+    const { context } = this;
+    const decided = (context.ledger.proposal(header.id)?.state ?? 'open') !== 'open';
+    let news = false;
+    this.#update(header, from, (current) => {
+      news = body !== null && current.hold(body);
+      if (from === header.signer && !decided) current.answerProducer();
+    });
+    if (from === header.signer && decided) sendCertificates(context, from, header.id, ['pool', 'sentry']);
+    demand(news || !body, 'replayed');
+  }
+
+  #onDraw(from: MemberIndex, { header, draw, ballot }: MessageOf<'draw'>): void {
+    this.#update(header, from, ({ sentry }) => {
+      sentry.hear(draw, ballot ? [ballot] : []);
+      if (from === header.signer && !ballot) sentry.repeat();
+    });
+  }
+
+  #onChallenge(from: MemberIndex, { header, challenge }: MessageOf<'challenge'>): void {
+    const open = this.#update(header, from, (current) => current.summon('challenge', challenge.signer));
+    if (!open) sendCertificates(this.context, from, header.id, ['pool']);
+  }
+
+  #onVote(from: MemberIndex, { header, bundle, repeat }: MessageOf<'vote'>): void {
+    demand(this.context.roster.isAuditor(from), 'wrong-role');
+    if (this.#update(header, from, ({ minutes }) => minutes.hear(bundle))) return;
+    // The last votes of a round that went well are merely late. Their senders need nothing.
+    const stuck = repeat || bundle.votes.some(({ round }) => round > 0);
+    if (stuck) sendCertificates(this.context, from, header.id, ['pool']);
+  }
+
+  #onFetch(from: MemberIndex, { proposal }: MessageOf<'fetch'>): void {
+    const { context } = this;
+    demand(context.roster.isAuditor(from), 'wrong-role');
+    const bytes = context.ledger.body(proposal);
+    if (bytes)
+      context.send(from, { kind: 'proposal', header: storedHeader(context, proposal), body: { bytes } });
+  }
+
+  #onResume(from: MemberIndex, { above }: MessageOf<'resume'>): void {
+    const { roster, ledger } = this.context;
+    demand(roster.isAgent(from), 'wrong-role');
+    const { window } = roster.policy;
+    const highest = ledger.highestNumber(from);
+    const rows = ledger.numbered(from, Math.max(above, highest - window) + 1, highest).slice(-window);
+    this.context.send(from, { kind: 'resumed', headers: rows.map(({ header }) => ({ bytes: header })) });
+  }
+}

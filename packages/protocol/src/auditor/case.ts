@@ -1,0 +1,243 @@
+/** One proposal at one auditor. Messages only add to what is known; `advance` then does whatever has become due. */
+import { type Body, readBody } from '../body.ts';
+import { utf8 } from '../bytes.ts';
+import type { Certificate } from '../certificate.ts';
+import { Alarms } from '../core/alarms.ts';
+import { holdHeader } from '../core/archive.ts';
+import { type Context, fromLedger } from '../core/context.ts';
+import type { ProposalRow } from '../core/ledger.ts';
+import type { Cause } from '../core/work.ts';
+import type { Sign } from '../crypto/suite.ts';
+import { drawMessage } from '../draw.ts';
+import type { MemberIndex } from '../roster/roster.ts';
+import type { Header } from '../wire/statement.ts';
+import type { Admission } from './admission.ts';
+import { Agreement } from './agreement.ts';
+import type { Faults } from './faults.ts';
+import { Minutes } from './minutes.ts';
+import { Opinions } from './opinions.ts';
+import { SentryDuty } from './sentry-duty.ts';
+import { Slots } from './slots.ts';
+
+const ADMITTED_SLOT = 'admitted';
+/** Holds the cause, and after a space the member that gave it, if one did. */
+export const JOINED_SLOT = 'joined';
+
+/** What all of an auditor's cases share. */
+export interface Office {
+  context: Context;
+  faults: Faults;
+  admission: Admission;
+  signShare: Sign;
+}
+
+type Summons = { cause: Cause; by?: MemberIndex };
+
+export class Case {
+  readonly opinions: Opinions;
+  readonly sentry: SentryDuty;
+  readonly minutes: Minutes;
+  /** The peer that last spoke of this proposal, and so the first to ask for its body. */
+  informant: MemberIndex | undefined;
+  readonly #context: Context;
+  readonly #slots: Slots;
+  readonly #alarms: Alarms;
+  readonly #agreement: Agreement;
+  readonly #heldSinceMs: number;
+  #body: Body | undefined;
+  /** A sentry certificate is held. */
+  #cleared: boolean;
+  #summons: Summons | undefined;
+  #spotCheck = false;
+  #fetched = false;
+
+  /** `settle` is called after each of the case's timers. */
+  constructor(
+    private readonly office: Office,
+    readonly header: Header,
+    row: ProposalRow | undefined,
+    settle: () => void,
+  ) {
+    const { context, faults } = office;
+    const body = row && context.ledger.body(header.id);
+    this.#context = context;
+    this.#body = body && fromLedger(() => readBody(context.roster, header, body));
+    this.#cleared = row?.cleared ?? false;
+    this.#heldSinceMs = row?.heldSinceMs ?? context.nowMs;
+    this.#slots = new Slots(context, header.id, row ? context.ledger.facts(header.id) : new Map());
+    this.#alarms = new Alarms(context, settle);
+    this.opinions = new Opinions(context, header, this.#slots, this.#alarms);
+    this.sentry = new SentryDuty(context, header, this.#slots, this.opinions, faults);
+    this.minutes = new Minutes(context, header, this.#slots, faults);
+    this.#agreement = new Agreement(context, header, this.minutes, this.#alarms);
+    this.#alarms.repeat(() => this.repeat(context.otherAuditors));
+    if (this.#admitted) this.#awaitCertificate();
+  }
+
+  get voting(): boolean {
+    return this.#slots.has(JOINED_SLOT);
+  }
+
+  /** Nothing about it is stored or owed yet, so it may be forgotten. */
+  get waiting(): boolean {
+    return !this.#admitted && !this.#cleared && !this.voting;
+  }
+
+  /** Nothing is left to do. A later message opens the case again from the ledger. */
+  get finished(): boolean {
+    const { horizonMs } = this.#context.timeouts;
+    if (this.waiting) return this.#ageMs > horizonMs;
+    if (!this.#cleared) return false;
+    if (!this.voting) return !this.#spotCheck || this.#ageMs > horizonMs;
+    // A challenge at the horizon's edge may draw in one auditor and no other. That vote could never end.
+    return this.#ageMs > 2 * horizonMs && (!this.#overridden || !this.#body);
+  }
+
+  /** Says whether the body was new. */
+  hold(body: Body): boolean {
+    if (this.#body) return false;
+    const { id } = this.header;
+    if (!this.waiting) this.#context.store({ kind: 'body', proposal: id, bytes: body.bytes });
+    const wanted = !this.waiting || ['now', 'soon'].includes(this.office.admission.consider(this.header));
+    if (wanted) this.#body = body;
+    return true;
+  }
+
+  summon(cause: Cause, by?: MemberIndex): void {
+    this.#summons ??= { cause, by };
+  }
+
+  clear(certificate: Certificate & { path: 'sentry' }, spotCheck: boolean): void {
+    if (this.waiting) this.#storeProposal();
+    this.#cleared = true;
+    this.#spotCheck = spotCheck;
+    this.sentry.hear(certificate.draw, certificate.passes);
+    if (certificate.passes.some(({ signer }) => this.office.faults.has(signer))) this.summon('suspect-pass');
+  }
+
+  /** Returns the pool certificate once this auditor has decided. */
+  advance(): Certificate | undefined {
+    const admitting = this.waiting && this.#admit();
+    this.#joinIfCalled();
+    if (admitting) this.answerProducer();
+    if (this.#body && this.#admitted && !this.#cleared && !this.voting) this.sentry.serve(this.#body);
+    if (this.#body && this.#spotCheck && !this.voting) this.#checkOnTheSpot(this.#body);
+    this.#joinIfCalled();
+    if (!this.#fetched && this.informant !== undefined) this.#fetch([this.informant]);
+    if (!this.voting) return undefined;
+
+    if (this.#body) this.#castPoolBallot(this.#body);
+    const certificate = this.#agreement.advance();
+    this.minutes.flush();
+    return certificate;
+  }
+
+  /** The share is the same each time, so it needs no slot. */
+  answerProducer(): void {
+    const { context, admission, signShare } = this.office;
+    const { id: proposal, signer: producer } = this.header;
+    if (!this.waiting) {
+      const share = this.#admitted && !this.voting ? signShare(drawMessage(context.roster, proposal)) : null;
+      context.send(producer, { kind: 'admitted', proposal, share });
+    } else if (admission.consider(this.header) === 'never') {
+      context.send(producer, { kind: 'suspended', proposal });
+    }
+  }
+
+  repeat(auditors: MemberIndex[]): void {
+    const { header } = this;
+    this.#fetch([...auditors, header.signer]);
+    if (!this.voting) return;
+    this.#context.send(auditors, { kind: 'vote', header, repeat: true, bundle: this.minutes.everything() });
+  }
+
+  close(): void {
+    this.#alarms.stop();
+    if (this.voting) this.sentry.keepRecord();
+    if (!this.waiting) this.#context.store({ kind: 'dequeued', queue: 'open', proposal: this.header.id });
+  }
+
+  get #admitted(): boolean {
+    return this.#slots.has(ADMITTED_SLOT);
+  }
+
+  get #ageMs(): number {
+    return this.#context.nowMs - this.#heldSinceMs;
+  }
+
+  /** An honest auditor is voting, so every local refusal gives way. */
+  get #overridden(): boolean {
+    return this.minutes.book.ballots.signers >= this.#context.roster.oneHonest;
+  }
+
+  #admit(): boolean {
+    const { admission } = this.office;
+    const { header } = this;
+    if (!this.#body || admission.consider(header) !== 'now') return false;
+    admission.admit(header);
+    this.#storeProposal();
+    this.#slots.fill(ADMITTED_SLOT);
+    this.#context.store({ kind: 'queued', queue: 'open', proposal: header.id });
+    this.#awaitCertificate();
+    if (header.tier === 'pool') this.#summons = { cause: 'tier' };
+    else if (admission.standing(header.signer).onProbation) this.#summons = { cause: 'probation' };
+    return true;
+  }
+
+  /** A producer that dislikes its draw and walks away gets the whole pool. */
+  #awaitCertificate(): void {
+    const { sentryJudgeMs, marginMs } = this.#context.timeouts;
+    this.#alarms.after(sentryJudgeMs + marginMs, 'patience', () => {
+      if (!this.#cleared) this.summon('timeout');
+    });
+  }
+
+  #storeProposal(): void {
+    holdHeader(this.#context, this.header);
+    if (this.#body) this.#context.store({ kind: 'body', proposal: this.header.id, bytes: this.#body.bytes });
+  }
+
+  #joinIfCalled(): void {
+    if (this.voting) return;
+    const context = this.#context;
+    const { objection } = this.sentry;
+    const ballots = this.minutes.book.ballots.all();
+    if (objection) this.summon('dissent', objection.signer);
+    const summons: Summons | undefined =
+      this.#summons ?? (ballots[0] && { cause: 'ballot', by: ballots[0].signer });
+    const heeded = this.#cleared ? this.#ageMs <= context.timeouts.horizonMs : this.#admitted;
+    if (!summons || !(heeded || this.#overridden)) return;
+
+    if (this.waiting) this.#storeProposal();
+    this.#slots.fill(JOINED_SLOT, utf8([summons.cause, summons.by ?? []].flat().join(' ')));
+    context.store({ kind: 'queued', queue: 'open', proposal: this.header.id });
+    context.emit({ kind: 'joined', proposal: this.header.id, cause: summons.cause });
+    // Passed on, so that an auditor that summons only some of the pool is the one that all of it blames.
+    if (summons.cause === 'ballot') this.minutes.pass({ ballots: ballots.slice(0, 1) });
+  }
+
+  #checkOnTheSpot(body: Body): void {
+    const opinion = this.opinions.obtain('pool', body);
+    if (opinion) this.#spotCheck = false;
+    if (opinion?.verdict === 'dissent') this.summon('spot-check', this.#context.self);
+  }
+
+  #castPoolBallot(body: Body): void {
+    const { self, signer } = this.#context;
+    const opinion = this.minutes.book.ballots.of(self) ? undefined : this.opinions.obtain('pool', body);
+    if (!opinion) return;
+    const { verdict, code, reason } = opinion;
+    const ballot = signer.sign('pool-ballot', { proposal: this.header.id, verdict, code, reason });
+    this.minutes.announce('ballot', { ballots: [ballot] });
+  }
+
+  #fetch(from: MemberIndex[]): void {
+    if (this.#body) return;
+    const needed = this.waiting
+      ? this.office.admission.consider(this.header) === 'now'
+      : this.voting || this.#spotCheck;
+    if (!needed) return;
+    this.#fetched = true;
+    this.#context.send(from, { kind: 'fetch', proposal: this.header.id });
+  }
+}

@@ -1,0 +1,97 @@
+import { digest, fromHex } from '../bytes.ts';
+import type { Certificate } from '../certificate.ts';
+import { recordCertificate } from '../core/archive.ts';
+import type { MemberIndex } from '../roster/roster.ts';
+import type { Header, ProposalId } from '../wire/statement.ts';
+import { Case, type Office } from './case.ts';
+
+/** The cases that an auditor has in memory. Everything else is in the ledger. */
+export class Docket {
+  readonly #cases = new Map<ProposalId, Case>();
+  /** Cases that are not admitted, oldest first, with the peer that brought each. */
+  readonly #waiting = new Map<Case, MemberIndex>();
+
+  /** `secret` makes the choice of spot checks private. */
+  constructor(
+    private readonly office: Office,
+    private readonly secret: Uint8Array,
+  ) {}
+
+  get(id: ProposalId): Case | undefined {
+    return this.#cases.get(id);
+  }
+
+  all(): Case[] {
+    return [...this.#cases.values()];
+  }
+
+  /** Gives nothing once the pool has decided. The caller must `advance` the case. */
+  open(header: Header, sponsor: MemberIndex): Case | undefined {
+    const live = this.#cases.get(header.id);
+    if (live) return live;
+    const row = this.office.context.ledger.proposal(header.id);
+    if (row?.outcome) return undefined;
+
+    const opened: Case = new Case(this.office, header, row, () => this.advance(opened));
+    if (!row) {
+      const unstored = [...this.#waiting.keys()].map((other) => other.header);
+      this.office.admission.checkNumber(header, unstored);
+      this.#makeRoom(sponsor);
+      this.#waiting.set(opened, sponsor);
+    }
+    this.#cases.set(header.id, opened);
+    return opened;
+  }
+
+  advance(current: Case): void {
+    if (!this.#cases.has(current.header.id)) return;
+    const certificate = current.advance();
+    if (!current.waiting) this.#waiting.delete(current);
+    if (certificate) this.record(certificate, this.office.context.self);
+    else if (current.finished) this.#close(current);
+  }
+
+  /** Says whether the certificate was new. */
+  record(certificate: Certificate, from: MemberIndex): boolean {
+    const { context, admission } = this.office;
+    const { header } = certificate;
+    const current = this.open(header, from);
+    const decision = recordCertificate(context, certificate);
+    if (!decision) {
+      if (current) this.advance(current);
+      return false;
+    }
+    admission.standing(header.signer).observe({ ...decision, number: header.number ?? 0 });
+
+    if (current && certificate.path === 'sentry') {
+      current.clear(certificate, this.#isSpotCheck(header.id));
+      this.advance(current);
+    } else if (current) {
+      if (current.voting)
+        context.send([header.signer, ...header.recipients], { kind: 'certificate', certificate });
+      this.#close(current);
+    }
+    // The window has moved.
+    for (const other of [...this.#waiting.keys()])
+      if (other.header.signer === header.signer) this.advance(other);
+    return true;
+  }
+
+  #isSpotCheck(id: ProposalId): boolean {
+    const lot = Number.parseInt(digest('spot-check', this.secret, fromHex(id)).slice(0, 12), 16);
+    return lot % 1_000_000 < this.office.context.roster.policy.spotChecksPerMillion;
+  }
+
+  /** A faulty producer can sign any number of headers. Each peer's pile up apart, so that they push out only its own. */
+  #makeRoom(sponsor: MemberIndex): void {
+    const own = [...this.#waiting].filter(([, other]) => other === sponsor);
+    const oldest = own[0]?.[0];
+    if (oldest && own.length >= 2 * this.office.context.roster.policy.window) this.#close(oldest);
+  }
+
+  #close(current: Case): void {
+    current.close();
+    this.#cases.delete(current.header.id);
+    this.#waiting.delete(current);
+  }
+}

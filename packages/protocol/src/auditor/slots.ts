@@ -1,0 +1,37 @@
+import type { Context } from '../core/context.ts';
+import { assert } from '../errors.ts';
+import type { ProposalId } from '../wire/statement.ts';
+
+/** The write-once facts about one proposal. Being in `store`, each reaches the disk before the wire. */
+export class Slots {
+  readonly #held: Map<string, Uint8Array>;
+
+  constructor(
+    private readonly context: Context,
+    private readonly proposal: ProposalId,
+    held: Map<string, Uint8Array>,
+  ) {
+    this.#held = held;
+  }
+
+  has(slot: string): boolean {
+    return this.#held.has(slot);
+  }
+
+  get(slot: string): Uint8Array | undefined {
+    return this.#held.get(slot);
+  }
+
+  /** The slots under a prefix, by the rest of their names. */
+  under(prefix: string): [string, Uint8Array][] {
+    return [...this.#held]
+      .filter(([slot]) => slot.startsWith(prefix))
+      .map(([slot, bytes]) => [slot.slice(prefix.length), bytes]);
+  }
+
+  fill(slot: string, bytes: Uint8Array = new Uint8Array()): void {
+    assert(!this.#held.has(slot), `slot ${slot} of ${this.proposal} is written once`);
+    this.#held.set(slot, bytes);
+    this.context.store({ kind: 'fact', proposal: this.proposal, slot, bytes });
+  }
+}

@@ -1,0 +1,48 @@
+import type { Alarms } from '../core/alarms.ts';
+import { OUTCOMES } from '../quorum.ts';
+import type { Roster } from '../roster/roster.ts';
+import { bestReckoning, type Reckoning } from '../tally.ts';
+import type { Header, PoolBallot } from '../wire/statement.ts';
+import type { Box } from './box.ts';
+
+const rank = ({ outcome }: Reckoning): number => OUTCOMES.indexOf(outcome);
+
+/** Which fresh tallies this auditor would prevote. It never gates locking or deciding. */
+export class TallyRule {
+  #deadline: 'unset' | 'running' | 'passed' = 'unset';
+
+  constructor(
+    private readonly roster: Roster,
+    private readonly header: Header,
+    private readonly ballots: Box<PoolBallot>,
+    private readonly alarms: Alarms,
+  ) {}
+
+  /** Among q ballots are f + 1 honest ones, which bring every honest auditor in. The deadline waits for their judges. */
+  startDeadline(): void {
+    if (this.#deadline !== 'unset' || this.ballots.signers < this.roster.quorum) return;
+    this.#deadline = 'running';
+    const { poolJudgeMs, marginMs } = this.roster.policy.timeouts;
+    this.alarms.after(poolJudgeMs + marginMs, 'deadline', () => {
+      this.#deadline = 'passed';
+    });
+  }
+
+  /**
+   * Without the ranking, a leader could pick two abstaining colluders and two dissents,
+   * and turn a unanimous rejection into `inconclusive`.
+   */
+  allows(fresh: Reckoning): boolean {
+    return fresh.settled || (this.#deadline === 'passed' && rank(fresh) >= rank(this.#best()));
+  }
+
+  /** The highest-ranked tally that this auditor can make, if it would prevote it. */
+  candidate(): Reckoning | undefined {
+    const best = this.#best();
+    return this.allows(best) ? best : undefined;
+  }
+
+  #best(): Reckoning {
+    return bestReckoning(this.roster, this.header, this.ballots.grouped());
+  }
+}

@@ -1,0 +1,68 @@
+/** What every peer records alike: headers, certificates, the state that follows from them, and taint. */
+import { type Certificate, holding, holds, NOTHING_HELD, type Path, stateOf } from '../certificate.ts';
+import { assert } from '../errors.ts';
+import type { MemberIndex } from '../roster/roster.ts';
+import type { Header, ProposalId } from '../wire/statement.ts';
+import { type Context, fromLedger } from './context.ts';
+import type { Decision, Ledger } from './ledger.ts';
+
+export function storedHeader(context: Context, id: ProposalId): Header {
+  const row = context.ledger.proposal(id);
+  assert(row, `the ledger holds proposal ${id}`);
+  return fromLedger(() => context.verifier.statement(row.header, 'header'));
+}
+
+export function holdHeader(context: Context, header: Header): void {
+  const { ledger } = context;
+  if (ledger.proposal(header.id)) return;
+  context.store({ kind: 'header', header, atMs: context.nowMs });
+  const parents = header.parents.map((parent) => ledger.proposal(parent));
+  if (parents.some((parent) => parent?.tainted || parent?.state === 'revoked')) taint(context, [header.id]);
+}
+
+/** Gives nothing if a certificate of that path is already held. */
+export function recordCertificate(context: Context, certificate: Certificate): Decision | undefined {
+  const { header, path, bytes } = certificate;
+  const row = context.ledger.proposal(header.id);
+  if (row && holds(row, path)) return undefined;
+
+  const holdings = holding(row ?? NOTHING_HELD, certificate);
+  const decision = { ...holdings, state: stateOf(holdings), strike: row?.strike || isStrike(certificate) };
+  holdHeader(context, header);
+  context.store({ kind: 'certificate', proposal: header.id, path, bytes, decision });
+  context.emit({ kind: 'recorded', header, path, state: decision.state });
+  if (decision.state === 'revoked') taint(context, context.ledger.children(header.id));
+  return decision;
+}
+
+export function sendCertificates(context: Context, to: MemberIndex, id: ProposalId, paths: Path[]): void {
+  for (const path of paths) {
+    const bytes = context.ledger.certificate(id, path);
+    if (bytes) context.send(to, { kind: 'certificate', certificate: { bytes } });
+  }
+}
+
+/** The certificate that lets a proposal through, while it is committed. */
+export function warrant(ledger: Ledger, id: ProposalId): Uint8Array | undefined {
+  const row = ledger.proposal(id);
+  if (row?.state !== 'committed') return undefined;
+  if (row.outcome === 'accepted') return ledger.certificate(id, 'pool');
+  return ledger.certificate(id, row.number === null ? 'direct' : 'sentry');
+}
+
+// An outage is all abstentions, so it starts no probation.
+const isStrike = (certificate: Certificate): boolean =>
+  certificate.path === 'pool' &&
+  certificate.tally.outcome !== 'accepted' &&
+  certificate.tally.ballots.some(({ verdict }) => verdict === 'dissent');
+
+function taint(context: Context, roots: ProposalId[]): void {
+  // A set's iterator also visits what is added on the way.
+  const reached = new Set(roots);
+  for (const proposal of reached) {
+    if (context.ledger.proposal(proposal)?.tainted) continue;
+    context.store({ kind: 'tainted', proposal });
+    context.emit({ kind: 'tainted', proposal });
+    for (const child of context.ledger.children(proposal)) reached.add(child);
+  }
+}

@@ -1,0 +1,92 @@
+import { attempt, Refusal, type RefusalCode } from '../errors.ts';
+import type { MemberIndex, Roster } from '../roster/roster.ts';
+import type { Timeouts } from '../roster/terms.ts';
+import type { Sendable } from '../wire/message.ts';
+import type { Signer } from '../wire/statement.ts';
+import type { Verifier } from '../wire/verifier.ts';
+import type { Entry, Ledger } from './ledger.ts';
+import { type Event, type JudgeRequest, noWork, type Timer, type Work } from './work.ts';
+
+export interface Equipment {
+  signer: Signer;
+  verifier: Verifier;
+  ledger: Ledger;
+}
+
+/** What every part of a core shares: who it is, what time it is, and the work of the running step. */
+export class Context {
+  readonly roster: Roster;
+  readonly self: MemberIndex;
+  readonly signer: Signer;
+  readonly verifier: Verifier;
+  readonly ledger: Ledger;
+  readonly timeouts: Timeouts;
+  readonly otherAuditors: MemberIndex[];
+  readonly linked = new Set<MemberIndex>();
+  nowMs = 0;
+  #work = noWork();
+  #lastTimer = 0;
+  readonly #alarms = new Map<number, () => void>();
+
+  constructor({ signer, verifier, ledger }: Equipment) {
+    this.roster = signer.roster;
+    this.self = signer.self;
+    this.signer = signer;
+    this.verifier = verifier;
+    this.ledger = ledger;
+    this.timeouts = this.roster.policy.timeouts;
+    this.otherAuditors = this.roster.auditors.filter((auditor) => auditor !== this.self);
+  }
+
+  store(entry: Entry): void {
+    this.#work.store.push(entry);
+  }
+
+  send(to: MemberIndex | MemberIndex[], message: Sendable): void {
+    const linked = [to].flat().filter((member) => this.linked.has(member));
+    if (linked.length > 0) this.#work.send.push({ to: linked, message });
+  }
+
+  gossip(message: Sendable): void {
+    this.#work.send.push({ to: 'gossip', message });
+  }
+
+  judge(request: JudgeRequest): void {
+    this.#work.judge.push(request);
+  }
+
+  emit(event: Event): void {
+    this.#work.events.push(event);
+  }
+
+  drop(from: MemberIndex, code: RefusalCode): void {
+    this.emit({ kind: 'dropped', from, code });
+  }
+
+  /** Returns a function that cancels the timer. */
+  after(delayMs: number, purpose: Timer['purpose'], alarm: () => void): () => void {
+    const id = ++this.#lastTimer;
+    this.#alarms.set(id, alarm);
+    this.#work.timers.push({ id, delayMs: Math.min(delayMs, 2 ** 31 - 1), purpose });
+    return () => this.#alarms.delete(id);
+  }
+
+  ring(timer: number): void {
+    const alarm = this.#alarms.get(timer);
+    this.#alarms.delete(timer);
+    alarm?.();
+  }
+
+  takeWork(): Work {
+    const work = this.#work;
+    this.#work = noWork();
+    return work;
+  }
+}
+
+/** Reads what this peer stored itself. A failure here is the disk's fault, and must not be blamed on a sender. */
+export function fromLedger<T>(read: () => T): T {
+  const result = attempt(read);
+  if (result instanceof Refusal) throw new Error(`The ledger is damaged: ${result.message}`);
+  return result;
+}

@@ -1,0 +1,57 @@
+import { attempt, Refusal } from '../errors.ts';
+import type { MemberIndex } from '../roster/roster.ts';
+import type { Message } from '../wire/message.ts';
+import { CatchUp } from './catch-up.ts';
+import { Context, type Equipment } from './context.ts';
+import type { AgentInput, AuditorInput, Core, Input, Work } from './work.ts';
+
+/** What auditors and agents have in common: the step, links, timers and catching up. */
+export abstract class Role implements Core {
+  protected readonly context: Context;
+  readonly #catchUp: CatchUp;
+
+  constructor(equipment: Equipment) {
+    this.context = new Context(equipment);
+    this.#catchUp = new CatchUp(this.context);
+  }
+
+  protected abstract start(): void;
+  protected abstract linkChanged(member: MemberIndex, up: boolean): void;
+  /** Throws a `Refusal` at a message that this role does not take. */
+  protected abstract receive(from: MemberIndex, message: Message): void;
+  protected abstract handle(input: AuditorInput | AgentInput): void;
+
+  step(input: Input, nowMs: number): Work {
+    const { context } = this;
+    context.nowMs = nowMs;
+    switch (input.kind) {
+      case 'started':
+        this.#catchUp.start();
+        this.start();
+        break;
+      case 'expired':
+        context.ring(input.timer);
+        break;
+      case 'link':
+        context.linked[input.up ? 'add' : 'delete'](input.member);
+        if (input.up) this.#catchUp.ask(input.member);
+        this.linkChanged(input.member, input.up);
+        break;
+      case 'received': {
+        const result = attempt(() => this.#route(input.from, input.message));
+        if (result instanceof Refusal) context.drop(input.from, result.code);
+        break;
+      }
+      default:
+        this.handle(input);
+    }
+    return context.takeWork();
+  }
+
+  #route(from: MemberIndex, message: Message): void {
+    if (message.kind === 'sync') this.#catchUp.onSync(from, message);
+    else if (message.kind === 'inventory') this.#catchUp.onInventory(from, message);
+    else if (message.kind === 'pull') this.#catchUp.onPull(from, message);
+    else this.receive(from, message);
+  }
+}

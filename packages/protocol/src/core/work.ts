@@ -1,0 +1,113 @@
+/** The core's whole interface: an input goes in, and work comes out. */
+import type { Body, Content } from '../body.ts';
+import type { Certificate, Path, State } from '../certificate.ts';
+import type { RefusalCode } from '../errors.ts';
+import type { Tier } from '../quorum.ts';
+import type { MemberIndex } from '../roster/roster.ts';
+import type { Opinion, Stage, Subject } from '../subject.ts';
+import type { Verdict } from '../verdict.ts';
+import type { Message, MessageOf, Sendable } from '../wire/message.ts';
+import type { Header, ProposalId } from '../wire/statement.ts';
+import type { Entry } from './ledger.ts';
+
+/** An output that its producer has not numbered yet. */
+export interface Draft extends Content {
+  recipients: MemberIndex[];
+  run: string;
+  step: string;
+  parents: ProposalId[];
+  /** Raised to the producer's tier and to what its recipients demand. */
+  tier: Tier;
+  salt: Uint8Array;
+}
+
+/** The host's own name for a draft, until it has an id. */
+export type Ticket = number;
+
+export type PeerInput =
+  | { kind: 'started' }
+  | { kind: 'received'; from: MemberIndex; message: Message }
+  | { kind: 'link'; member: MemberIndex; up: boolean }
+  | { kind: 'expired'; timer: number };
+
+export type AuditorInput = { kind: 'judged'; proposal: ProposalId; stage: Stage; opinion: Opinion };
+
+export type AgentInput =
+  | { kind: 'submit'; ticket: Ticket; draft: Draft }
+  /** Has no effect once the draft is numbered. */
+  | { kind: 'withdraw'; ticket: Ticket }
+  | { kind: 'challenge'; proposal: ProposalId }
+  /** Asks for the next message in the inbox. */
+  | { kind: 'take' }
+  | { kind: 'call'; host: MemberIndex; request: MessageOf<'call'> }
+  | { kind: 'answer'; caller: MemberIndex; request: MessageOf<'call'>; result: ToolResult };
+
+export type ToolResult = { output: string } | { failure: string };
+
+export type Input = PeerInput | AuditorInput | AgentInput;
+
+/** Why an auditor joined a pool vote. */
+export type Cause =
+  'tier' | 'probation' | 'dissent' | 'challenge' | 'suspect-pass' | 'spot-check' | 'ballot' | 'timeout';
+
+export type Event =
+  | { kind: 'dropped'; from: MemberIndex; code: RefusalCode }
+  | { kind: 'recorded'; header: Header; path: Path; state: State }
+  | { kind: 'tainted'; proposal: ProposalId }
+  | { kind: 'fault'; accused: MemberIndex }
+  | { kind: 'joined'; proposal: ProposalId; cause: Cause }
+  | { kind: 'numbered'; ticket: Ticket; header: Header }
+  | { kind: 'drawn'; proposal: ProposalId; sentries: MemberIndex[] }
+  | { kind: 'decided'; ticket: Ticket; verdict: Verdict }
+  | { kind: 'declined'; ticket: Ticket; code: RefusalCode; detail: string }
+  | { kind: 'acknowledged'; proposal: ProposalId; recipient: MemberIndex; refusal: string | null }
+  | { kind: 'arrived' }
+  | { kind: 'taken'; certificate: Certificate; body: Body; tainted: boolean }
+  | { kind: 'called'; caller: MemberIndex; request: MessageOf<'call'> }
+  | { kind: 'answered'; host: MemberIndex; answer: MessageOf<'receipt' | 'call-failed'> };
+
+export interface Outgoing {
+  /** Gossip goes to every auditor. */
+  to: MemberIndex[] | 'gossip';
+  message: Sendable;
+}
+
+export interface JudgeRequest {
+  proposal: ProposalId;
+  stage: Stage;
+  subject: Subject;
+  /** After this long, time in a queue included, the core abstains without the answer. */
+  timeoutMs: number;
+}
+
+/** The host answers with an `expired` input. The core ignores timers that it no longer needs. */
+export interface Timer {
+  id: number;
+  delayMs: number;
+  purpose:
+    | 'judge'
+    | 'patience'
+    | 'deadline'
+    | 'propose'
+    | 'prevote'
+    | 'precommit'
+    | 'repeat'
+    | 'sync'
+    | 'pace';
+}
+
+/** The host makes `store` durable before it acts on the rest. */
+export interface Work {
+  store: Entry[];
+  send: Outgoing[];
+  judge: JudgeRequest[];
+  timers: Timer[];
+  events: Event[];
+}
+
+export const noWork = (): Work => ({ store: [], send: [], judge: [], timers: [], events: [] });
+
+/** An auditor or an agent. The first input must be `started`. */
+export interface Core {
+  step(input: Input, nowMs: number): Work;
+}

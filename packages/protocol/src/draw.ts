@@ -1,0 +1,23 @@
+/** The lottery: a threshold signature on the proposal's id, and the seats that follow from it. */
+import { concat, digest, domainTag, fromHex } from './bytes.ts';
+import type { MemberIndex, Roster } from './roster/roster.ts';
+import type { ProposalId } from './wire/statement.ts';
+
+export interface Draw {
+  bytes: Uint8Array;
+  /** In the order of their tickets. */
+  sentries: MemberIndex[];
+}
+
+export const drawMessage = (roster: Roster, proposal: ProposalId): Uint8Array =>
+  concat(domainTag('draw'), fromHex(roster.terms.seed), fromHex(proposal));
+
+/** Seats the k auditors with the lowest tickets. The signature must have been verified. */
+export function seat(roster: Roster, bytes: Uint8Array): Draw {
+  const sentries = roster.auditors
+    .map((auditor) => ({ auditor, ticket: digest('ticket', bytes, roster.member(auditor).key) }))
+    .sort((a, b) => (a.ticket < b.ticket ? -1 : 1))
+    .slice(0, roster.policy.sentries)
+    .map(({ auditor }) => auditor);
+  return { bytes, sentries };
+}

@@ -1,0 +1,82 @@
+/** The checks that code makes on receipts, citations and the task, before any judge runs. */
+import { type Body, type Citation, citedOutput, type Evidence } from './body.ts';
+import { digest, utf8 } from './bytes.ts';
+import { delivers, readCertificate } from './certificate.ts';
+import { attempt, demand, Refusal } from './errors.ts';
+import type { Exhibit, Opinion, Subject } from './subject.ts';
+import type { Header, ProposalId, Signer, Statement } from './wire/statement.ts';
+import type { Verifier } from './wire/verifier.ts';
+
+const taskDigest = (task: string): string => digest('task', utf8(task));
+
+export const signRequest = (requester: Signer, run: string, task: string): Statement<'request'> =>
+  requester.sign('request', { run, task: taskDigest(task) });
+
+/** Whether a requester signed the task. A signature that does not fit is refused, not ignored. */
+export function checkRequest(verifier: Verifier, header: Header, body: Body): boolean {
+  if (!body.request) return false;
+  const request = verifier.statement(body.request, 'request');
+  demand(
+    verifier.roster.agent(request.signer).requester,
+    'wrong-role',
+    "the task's signer is not a requester",
+  );
+  demand(request.run === header.run, 'wrong-run', 'the task was signed for another run');
+  demand(request.task === taskDigest(body.task), 'wrong-task', 'the task is not the one that was signed');
+  return true;
+}
+
+export function readReceipt(verifier: Verifier, bytes: Uint8Array): Statement<'receipt'> {
+  const receipt = verifier.statement(bytes, 'receipt');
+  const { hosts } = verifier.roster.agent(receipt.signer);
+  demand(hosts.includes(receipt.tool), 'wrong-role', `a receipt's signer does not host ${receipt.tool}`);
+  return receipt;
+}
+
+/** What to show the judge, or the dissent that makes asking it needless. */
+export function examine(verifier: Verifier, header: Header, body: Body): Subject | Opinion {
+  const { roster } = verifier;
+  if (
+    roster.policy.attestedEvidence &&
+    body.evidence.some(({ kind }) => kind === 'tool' || kind === 'message')
+  ) {
+    const reason = "The policy demands attested evidence, and some is only the producer's word.";
+    return { verdict: 'dissent', code: 'unattested', reason };
+  }
+  const uncited = new Set(header.parents);
+  const subject = attempt(() => ({
+    agent: roster.member(header.signer).name,
+    task: body.task,
+    taskAttested: checkRequest(verifier, header, body),
+    evidence: body.evidence.map((item) => exhibit(verifier, header, item, uncited)),
+    output: body.output,
+  }));
+  return subject instanceof Refusal
+    ? { verdict: 'dissent', code: 'bad-evidence', reason: `The evidence fails a check: ${subject.message}.` }
+    : subject;
+}
+
+function exhibit(verifier: Verifier, header: Header, item: Evidence, uncited: Set<ProposalId>): Exhibit {
+  if (item.kind === 'citation') return upstream(verifier, header, item, uncited);
+  if (item.kind !== 'receipt') return { ...item, attested: false };
+  const { run, caller, tool, input, output } = readReceipt(verifier, item.receipt);
+  demand(run === header.run, 'wrong-run', 'a receipt is from another run');
+  demand(caller === header.signer, 'wrong-recipient', 'a receipt is for another caller');
+  return { kind: 'tool', tool, input, output, attested: true };
+}
+
+function upstream(verifier: Verifier, header: Header, citation: Citation, uncited: Set<ProposalId>): Exhibit {
+  const certificate = readCertificate(verifier, citation.certificate);
+  const parent = certificate.header;
+  // Once each, which also bounds the draws that one body can make an auditor verify.
+  demand(uncited.delete(parent.id), 'wrong-proposal', 'a cited output is not a parent, or is cited twice');
+  demand(parent.run === header.run, 'wrong-run', 'a cited output is from another run');
+  demand(delivers(certificate), 'rejected', 'a cited output was not accepted');
+  return {
+    kind: 'upstream',
+    agent: verifier.roster.member(parent.signer).name,
+    output: citedOutput(parent, citation),
+    // Or a compromised agent could have a `direct` friend attest whatever it liked.
+    attested: certificate.path !== 'direct',
+  };
+}

@@ -1,0 +1,103 @@
+import { digest, fromHex } from '../bytes.ts';
+import type { Suite, Verify } from '../crypto/suite.ts';
+import { assert } from '../errors.ts';
+import { type Count, highestTier, oneHonest, quorum, type Tier } from '../quorum.ts';
+import { encode } from '../wire/codec.ts';
+import { type AgentTerms, type Policy, type Terms, termsSchema } from './terms.ts';
+
+/** A place on the roster. Auditors come first, then agents. */
+export type MemberIndex = number;
+
+export interface Member {
+  index: MemberIndex;
+  name: string;
+  role: 'auditor' | 'agent';
+  key: Uint8Array;
+}
+
+/** The terms of one epoch, ready for look-ups. `openRoster` makes one from a file that it has checked. */
+export class Roster {
+  readonly id: string;
+  readonly policy: Policy;
+  readonly members: Member[];
+  readonly auditors: MemberIndex[];
+  /** q */
+  readonly quorum: number;
+  /** f + 1 */
+  readonly oneHonest: number;
+  readonly verifyDraw: Verify;
+  readonly #byName: Map<string, Member>;
+  readonly #edges: Set<string>;
+  readonly #verifiers: Verify[] = [];
+
+  constructor(
+    readonly terms: Terms,
+    readonly suite: Suite,
+  ) {
+    const size = { auditors: terms.auditors.length, faults: terms.policy.faults };
+    this.id = digest('roster', encode(termsSchema, terms));
+    this.policy = terms.policy;
+    this.members = [...terms.auditors, ...terms.agents].map(({ name, key }, index) => ({
+      index,
+      name,
+      role: index < size.auditors ? 'auditor' : 'agent',
+      key: fromHex(key),
+    }));
+    this.auditors = terms.auditors.map((_, index) => index);
+    this.quorum = quorum(size);
+    this.oneHonest = oneHonest(size);
+    this.verifyDraw = suite.thresholdVerifier(fromHex(terms.poolKey));
+    this.#byName = new Map(this.members.map((member) => [member.name, member]));
+    this.#edges = new Set(terms.edges.map((edge) => edge.join(' ')));
+  }
+
+  isAuditor(index: MemberIndex): boolean {
+    return index < this.auditors.length;
+  }
+
+  isAgent(index: MemberIndex): boolean {
+    return !this.isAuditor(index) && index < this.members.length;
+  }
+
+  named(name: string): Member | undefined {
+    return this.#byName.get(name);
+  }
+
+  member(index: MemberIndex): Member {
+    const member = this.members[index];
+    assert(member, `member ${index} is on the roster`);
+    return member;
+  }
+
+  agent(index: MemberIndex): AgentTerms {
+    const agent = this.terms.agents[index - this.auditors.length];
+    assert(agent, `member ${index} is an agent`);
+    return agent;
+  }
+
+  hasEdge(from: MemberIndex, to: MemberIndex): boolean {
+    return this.#edges.has(`${this.member(from).name} ${this.member(to).name}`);
+  }
+
+  /** The lowest tier at which a producer may address these recipients. */
+  tierFor(producer: MemberIndex, recipients: MemberIndex[]): Tier {
+    return highestTier([this.agent(producer).tier, ...recipients.map((index) => this.agent(index).demands)]);
+  }
+
+  /** The passes that accept, and the dissents that reject, in a pool vote. */
+  needed(tier: Tier): Count {
+    return { passes: tier === 'pool' ? this.quorum : this.policy.passes, dissents: this.oneHonest };
+  }
+
+  verifier(index: MemberIndex): Verify {
+    this.#verifiers[index] ??= this.suite.verifier(this.member(index).key);
+    return this.#verifiers[index];
+  }
+
+  /** Needed only after a draw has failed to verify, so the key is not kept. */
+  shareVerifier(auditor: MemberIndex): Verify {
+    const terms = this.terms.auditors[auditor];
+    assert(terms, `member ${auditor} is an auditor`);
+    return this.suite.thresholdVerifier(fromHex(terms.shareKey));
+  }
+}

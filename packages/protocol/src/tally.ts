@@ -1,0 +1,82 @@
+import { digest } from './bytes.ts';
+import { demand } from './errors.ts';
+import { type Outcome, outcomeOf } from './quorum.ts';
+import type { Roster } from './roster/roster.ts';
+import type { BallotVerdict } from './subject.ts';
+import { bySigner, type Header, type PoolBallot, type Vote } from './wire/statement.ts';
+import type { Verifier } from './wire/verifier.ts';
+
+/** Pool ballots, at most one an auditor, and what they add up to. */
+export interface Reckoning {
+  ballots: PoolBallot[];
+  outcome: Outcome;
+  /** No ballots from the missing auditors could change the outcome. */
+  settled: boolean;
+}
+
+/** The value that the pool agrees on. */
+export interface Tally extends Reckoning {
+  digest: string;
+}
+
+export function reckon(roster: Roster, header: Header, ballots: PoolBallot[]): Reckoning {
+  const count = (verdict: BallotVerdict): number => ballots.filter((one) => one.verdict === verdict).length;
+  const [passes, dissents] = [count('pass'), count('dissent')];
+  const missing = roster.auditors.length - ballots.length;
+  const needed = roster.needed(header.tier);
+  const outcome = outcomeOf({ passes, dissents }, needed);
+  // More ballots only raise the rank, and they raise it most by being all of one kind.
+  const settled =
+    outcomeOf({ passes: passes + missing, dissents }, needed) === outcome &&
+    outcomeOf({ passes, dissents: dissents + missing }, needed) === outcome;
+  return { ballots, outcome, settled };
+}
+
+/** Tendermint's `valid`. It looks at the tally alone, so that every peer gives the same answer. */
+export const isValidTally = (roster: Roster, { settled, ballots }: Reckoning): boolean =>
+  settled || ballots.length >= roster.quorum;
+
+/** The highest-ranked reckoning, given every ballot of each auditor; an equivocator has several. */
+export function bestReckoning(roster: Roster, header: Header, held: PoolBallot[][]): Reckoning {
+  const preferring = (...order: BallotVerdict[]): Reckoning => {
+    const rank = (ballot: PoolBallot): number => order.indexOf(ballot.verdict);
+    const chosen = held.map((own) => own.reduce((best, next) => (rank(next) < rank(best) ? next : best)));
+    return reckon(roster, header, chosen);
+  };
+  const lenient = preferring('pass', 'dissent', 'abstain');
+  return lenient.outcome === 'accepted' ? lenient : preferring('dissent', 'abstain', 'pass');
+}
+
+export function sealTally(reckoning: Reckoning): Tally {
+  const ballots = reckoning.ballots.toSorted(bySigner);
+  // Each ballot delimits itself, so the concatenation is unambiguous.
+  return { ...reckoning, ballots, digest: digest('tally', ...ballots.map(({ bytes }) => bytes)) };
+}
+
+/** Whether each signer stands once, in roster order. */
+export const isOrdered = (statements: { signer: number }[]): boolean =>
+  statements.every(({ signer }, index) => signer > (statements[index - 1]?.signer ?? -1));
+
+export function readTally(verifier: Verifier, header: Header, encoded: Uint8Array[]): Tally {
+  const ballots = encoded.map((bytes) => verifier.about(header, bytes, 'pool-ballot'));
+  demand(isOrdered(ballots), 'bad-tally', 'its ballots are not one an auditor, in order');
+  const reckoning = reckon(verifier.roster, header, ballots);
+  demand(isValidTally(verifier.roster, reckoning), 'bad-tally', 'its tally has too few ballots');
+  return sealTally(reckoning);
+}
+
+/** Reads q votes for one tally from one round. */
+export function readQuorum(
+  verifier: Verifier,
+  header: Header,
+  tally: Tally,
+  kind: Vote['kind'],
+  encoded: Uint8Array[],
+): { round: number; votes: Vote[] } {
+  const votes = encoded.map((bytes) => verifier.about(header, bytes, kind));
+  const round = votes[0]?.round ?? 0;
+  const complete = votes.length === verifier.roster.quorum && isOrdered(votes);
+  const alike = votes.every((vote) => vote.round === round && vote.tally === tally.digest);
+  demand(complete && alike, 'bad-certificate', `it lacks a quorum of ${kind}s for its tally in one round`);
+  return { round, votes };
+}

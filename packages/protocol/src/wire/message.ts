@@ -1,0 +1,177 @@
+/** What peers send each other. A message about a proposal carries its header, so none has to wait for another. */
+import { z } from 'zod';
+import { type Body, readBody } from '../body.ts';
+import { bytesOf, type Certificate, readCertificate } from '../certificate.ts';
+import { DRAW_BYTES } from '../crypto/suite.ts';
+import type { Draw } from '../draw.ts';
+import { demand } from '../errors.ts';
+import { readReceipt } from '../evidence.ts';
+import { type FaultProof, readFaultProof } from '../fault.ts';
+import type { Roster } from '../roster/roster.ts';
+import { MAX_WINDOW, nameSchema } from '../roster/terms.ts';
+import { CODE_PATTERN, MAX_REASON_CHARS } from '../subject.ts';
+import { type Bundle, bundleSchema, bundleToWire, readBundle } from './bundle.ts';
+import { binary, binaryOf, decode, encode, hash, text, uint } from './codec.ts';
+import { type Header, isParty, label, type SentryBallot, type Statement } from './statement.ts';
+import type { Verifier } from './verifier.ts';
+
+export const INVENTORY_PAGE = 128;
+
+/** A body at its limit, and room for the largest header, certificate or relay. */
+export const maxMessageBytes = (roster: Roster): number => roster.policy.maxBodyBytes + 2 ** 20;
+
+const listing = z
+  .array(z.strictObject({ proposal: hash, path: z.enum(['sentry', 'pool']) }))
+  .max(INVENTORY_PAGE);
+
+/** These hold nothing signed. They mean what they say on the word of the peer whose link they came by. */
+const plainSchemas = [
+  // To a producer. There is no share when the auditor goes straight to the pool vote.
+  z.strictObject({ kind: z.literal('admitted'), proposal: hash, share: binaryOf(DRAW_BYTES).nullable() }),
+  z.strictObject({ kind: z.literal('suspended'), proposal: hash }),
+  z.strictObject({
+    kind: z.literal('acknowledged'),
+    proposal: hash,
+    refusal: z.string().regex(CODE_PATTERN).nullable(),
+  }),
+  z.strictObject({ kind: z.literal('fetch'), proposal: hash }),
+  z.strictObject({ kind: z.literal('resume'), above: uint }),
+  z.strictObject({ kind: z.literal('sync'), after: uint }),
+  z.strictObject({ kind: z.literal('inventory'), after: uint, next: uint, more: z.boolean(), listing }),
+  z.strictObject({ kind: z.literal('pull'), listing }),
+  z.strictObject({ kind: z.literal('call'), call: label, run: label, tool: nameSchema, input: text }),
+  z.strictObject({ kind: z.literal('call-failed'), call: label, reason: text.max(MAX_REASON_CHARS) }),
+] as const;
+
+const schema = z.discriminatedUnion('kind', [
+  ...plainSchemas,
+  z.strictObject({ kind: z.literal('proposal'), header: binary, body: binary.nullable() }),
+  z.strictObject({
+    kind: z.literal('draw'),
+    header: binary,
+    draw: binaryOf(DRAW_BYTES),
+    ballot: binary.nullable(),
+  }),
+  z.strictObject({ kind: z.literal('challenge'), header: binary, challenge: binary }),
+  z.strictObject({ kind: z.literal('vote'), header: binary, repeat: z.boolean(), bundle: bundleSchema }),
+  z.strictObject({ kind: z.literal('certificate'), certificate: binary }),
+  z.strictObject({ kind: z.literal('delivery'), certificate: binary, body: binary }),
+  z.strictObject({ kind: z.literal('resumed'), headers: z.array(binary).max(MAX_WINDOW) }),
+  z.strictObject({ kind: z.literal('fault'), proof: binary }),
+  z.strictObject({ kind: z.literal('receipt'), receipt: binary }),
+]);
+
+interface Encoded {
+  bytes: Uint8Array;
+}
+
+/** A message whose every signature has been checked. */
+export type Message<C = Certificate, B = Body, H = Header, P = FaultProof> =
+  | z.infer<(typeof plainSchemas)[number]>
+  | { kind: 'proposal'; header: Header; body: B | null }
+  | { kind: 'draw'; header: Header; draw: Draw; ballot: SentryBallot | null }
+  | { kind: 'challenge'; header: Header; challenge: Statement<'challenge'> }
+  | { kind: 'vote'; header: Header; repeat: boolean; bundle: Bundle }
+  | { kind: 'certificate'; certificate: C }
+  | { kind: 'delivery'; certificate: C; body: B }
+  | { kind: 'resumed'; headers: H[] }
+  | { kind: 'fault'; proof: P }
+  | { kind: 'receipt'; receipt: Statement<'receipt'> };
+
+export type MessageOf<K extends Message['kind']> = Extract<Message, { kind: K }>;
+
+/** What comes from the ledger is sent as its bytes, without being verified again. */
+export type Sendable = Message<Encoded, Encoded, Encoded, Encoded>;
+
+export const encodeMessage = (message: Sendable): Uint8Array => encode(schema, toWire(message));
+
+function toWire(message: Sendable): z.infer<typeof schema> {
+  switch (message.kind) {
+    case 'proposal':
+      return { ...message, header: message.header.bytes, body: message.body?.bytes ?? null };
+    case 'draw': {
+      const { header, draw, ballot } = message;
+      return { ...message, header: header.bytes, draw: draw.bytes, ballot: ballot?.bytes ?? null };
+    }
+    case 'challenge':
+      return { ...message, header: message.header.bytes, challenge: message.challenge.bytes };
+    case 'vote':
+      return { ...message, header: message.header.bytes, bundle: bundleToWire(message.bundle) };
+    case 'certificate':
+      return { ...message, certificate: message.certificate.bytes };
+    case 'delivery':
+      return { ...message, certificate: message.certificate.bytes, body: message.body.bytes };
+    case 'resumed':
+      return { ...message, headers: bytesOf(message.headers) };
+    case 'fault':
+      return { ...message, proof: message.proof.bytes };
+    case 'receipt':
+      return { ...message, receipt: message.receipt.bytes };
+    default:
+      return message;
+  }
+}
+
+/** Throws a `Refusal`, and nothing else, whatever the bytes. */
+export function readMessage(verifier: Verifier, bytes: Uint8Array): Message {
+  const { roster } = verifier;
+  demand(bytes.length <= maxMessageBytes(roster), 'oversized');
+  const wire = decode(schema, bytes);
+  const audited = (encoded: Uint8Array): Header => {
+    const header = verifier.statement(encoded, 'header');
+    demand(header.tier !== 'direct', 'tier-too-low', 'direct outputs never reach the pool');
+    return header;
+  };
+
+  switch (wire.kind) {
+    case 'proposal': {
+      const header = audited(wire.header);
+      return { ...wire, header, body: wire.body && readBody(roster, header, wire.body) };
+    }
+    case 'draw': {
+      const header = audited(wire.header);
+      const ballot = wire.ballot && verifier.about(header, wire.ballot, 'sentry-ballot');
+      const draw = verifier.draw(header.id, wire.draw);
+      demand(!ballot || draw.sentries.includes(ballot.signer), 'wrong-role', 'its signer was not drawn');
+      return { ...wire, header, draw, ballot };
+    }
+    case 'challenge': {
+      const header = audited(wire.header);
+      const challenge = verifier.about(header, wire.challenge, 'challenge');
+      demand(
+        isParty(header, challenge.signer),
+        'wrong-role',
+        'only the producer or a recipient may challenge',
+      );
+      return { ...wire, header, challenge };
+    }
+    case 'vote': {
+      const header = audited(wire.header);
+      return { ...wire, header, bundle: readBundle(verifier, header, wire.bundle) };
+    }
+    case 'certificate': {
+      const certificate = readCertificate(verifier, wire.certificate);
+      demand(certificate.path !== 'direct', 'tier-too-low', 'direct outputs travel only as deliveries');
+      return { ...wire, certificate };
+    }
+    case 'delivery': {
+      const certificate = readCertificate(verifier, wire.certificate);
+      return { ...wire, certificate, body: readBody(roster, certificate.header, wire.body) };
+    }
+    case 'resumed':
+      return { ...wire, headers: wire.headers.map(audited) };
+    case 'fault':
+      return { ...wire, proof: readFaultProof(verifier, wire.proof) };
+    case 'receipt':
+      return { ...wire, receipt: readReceipt(verifier, wire.receipt) };
+    default:
+      return wire;
+  }
+}
+
+/** Gossip comes from whoever passed it on, so only what proves itself may travel that way. */
+export function readGossip(verifier: Verifier, bytes: Uint8Array): Message {
+  const message = readMessage(verifier, bytes);
+  demand(message.kind === 'proposal' || message.kind === 'certificate', 'malformed');
+  return message;
+}

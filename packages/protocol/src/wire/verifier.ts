@@ -1,0 +1,98 @@
+import { LRUCache } from 'lru-cache';
+import { equalBytes, toBase64 } from '../bytes.ts';
+import { SIGNATURE_BYTES } from '../crypto/suite.ts';
+import { type Draw, drawMessage, seat } from '../draw.ts';
+import { demand } from '../errors.ts';
+import { atLeast } from '../quorum.ts';
+import type { Roster } from '../roster/roster.ts';
+import { decode } from './codec.ts';
+import {
+  AUDITORS_SIGN,
+  type Header,
+  type ProposalId,
+  type Statement,
+  type StatementKind,
+  signedBytes,
+  statementId,
+  statementSchema,
+} from './statement.ts';
+
+const MAX_CACHED_STATEMENT_BYTES = 4096;
+
+/**
+ * Checks signatures against one roster, and throws a `Refusal` at a bad one.
+ * Relays and certificates repeat the same statements, so it remembers the recent good ones.
+ */
+export class Verifier {
+  readonly #statements = new LRUCache<string, Statement>({ max: 2048 });
+  readonly #draws = new LRUCache<ProposalId, Draw>({ max: 512 });
+
+  constructor(readonly roster: Roster) {}
+
+  anyStatement(bytes: Uint8Array): Statement {
+    if (bytes.length > MAX_CACHED_STATEMENT_BYTES) return this.#verify(bytes);
+    const key = toBase64(bytes);
+    let statement = this.#statements.get(key);
+    if (!statement) {
+      statement = this.#verify(bytes);
+      this.#statements.set(key, statement);
+    }
+    return statement;
+  }
+
+  statement<K extends StatementKind>(bytes: Uint8Array, ...kinds: K[]): Statement<K> {
+    const statement = this.anyStatement(bytes);
+    demand(kinds.includes(statement.kind as K), 'malformed', `a ${kinds.join(' or ')} was expected`);
+    return statement as Statement<K>;
+  }
+
+  /** A statement that must concern this header's proposal. */
+  about<K extends Exclude<StatementKind, 'header' | 'request' | 'receipt'>>(
+    header: Header,
+    bytes: Uint8Array,
+    ...kinds: K[]
+  ): Statement<K> {
+    const statement = this.statement(bytes, ...kinds);
+    const concerns = 'proposal' in statement && statement.proposal === header.id;
+    demand(concerns, 'wrong-proposal', 'a statement in it concerns another proposal');
+    return statement;
+  }
+
+  draw(proposal: ProposalId, bytes: Uint8Array): Draw {
+    const known = this.#draws.get(proposal);
+    // A proposal has one draw, so any other bytes are wrong.
+    const valid = known
+      ? equalBytes(known.bytes, bytes)
+      : this.roster.verifyDraw(drawMessage(this.roster, proposal), bytes);
+    demand(valid, 'bad-draw', "the draw is not the pool's signature on this proposal");
+    const draw = known ?? seat(this.roster, bytes);
+    this.#draws.set(proposal, draw);
+    return draw;
+  }
+
+  #verify(bytes: Uint8Array): Statement {
+    const { roster } = this;
+    const payload = bytes.subarray(0, -SIGNATURE_BYTES);
+    const statement = { ...decode(statementSchema, payload), id: statementId(payload), bytes };
+    const { kind, signer } = statement;
+    if (statement.kind === 'header') this.#checkHeader(statement);
+    const entitled = AUDITORS_SIGN.has(kind) ? roster.isAuditor(signer) : roster.isAgent(signer);
+    demand(entitled, 'wrong-role', `its signer may not sign a ${kind}`);
+    const signed = roster.verifier(signer)(
+      signedBytes(roster, kind, payload),
+      bytes.subarray(payload.length),
+    );
+    demand(signed, 'bad-signature', `the signature on a ${kind} is wrong`);
+    return statement;
+  }
+
+  #checkHeader({ roster: id, epoch, signer, number, recipients, tier }: Header): void {
+    const { roster } = this;
+    demand(id === roster.id && epoch === roster.terms.epoch, 'wrong-roster', 'it belongs to another roster');
+    const agentsOnly = [signer, ...recipients].every((party) => roster.isAgent(party));
+    demand(agentsOnly, 'wrong-role', 'only agents produce and receive');
+    demand(new Set(recipients).size === recipients.length, 'malformed', 'a recipient is named twice');
+    demand((number === null) === (tier === 'direct'), 'malformed', 'only audited outputs are numbered');
+    demand(atLeast(tier, roster.agent(signer).tier), 'tier-too-low', "the tier is below its producer's");
+  }
+}
