@@ -1,0 +1,99 @@
+/** Whether the agent may make each call, and whether its arguments fit the tool's schema. */
+import { createContext, Script } from 'node:vm';
+import { messageOf } from '@venire/protocol/errors';
+import type { Subject, ToolCall } from '@venire/protocol/subject';
+import { Ajv, type ValidateFunction } from 'ajv';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import { LRUCache } from 'lru-cache';
+import { clip, type Finding } from '../check.ts';
+import { parseJson } from '../text/document.ts';
+
+const SCHEMA_DEADLINE_MS = 2000;
+
+export function checkTools({ agent, evidence, output }: Subject, allowed?: string[]): Finding | undefined {
+  const schemas = new Map(
+    evidence.flatMap((item) => (item.kind === 'schema' ? [[item.tool, item.schema]] : [])),
+  );
+  for (const { tool, input } of output.calls) {
+    if (allowed && !allowed.includes(tool)) {
+      const reason = `${agent} calls ${clip(tool)}, but may call only: ${allowed.join(', ') || 'no tool'}.`;
+      return { code: 'forbidden', reason };
+    }
+    if (schemas.size > 0 && !schemas.has(tool)) {
+      const offered = clip([...schemas.keys()].join(', '), 200);
+      return { code: 'forbidden', reason: `${agent} calls ${clip(tool)}, but was offered only: ${offered}.` };
+    }
+    if (parseJson(input)?.repeatsKey) {
+      return { code: 'other', reason: `The arguments of ${clip(tool)} give one key twice: ${clip(input)}` };
+    }
+  }
+  if (schemas.size === 0 || output.calls.length === 0) return undefined;
+  return withinDeadline(() => {
+    for (const call of output.calls) {
+      const fault = misfit(call, schemas.get(call.tool) ?? '');
+      if (fault)
+        return { code: 'other', reason: `The arguments of ${clip(call.tool)} ${fault}: ${clip(call.input)}` };
+    }
+    return undefined;
+  });
+}
+
+function misfit({ tool, input }: ToolCall, schema: string): string | undefined {
+  // A tool with no schema may take free text.
+  if (schema === '' || schema === '{}') return undefined;
+  const json = parseJson(input.trim() || '{}');
+  if (!json) return 'are not JSON';
+  const validate = validatorFor(tool, schema);
+  if (validate(json.value)) return undefined;
+  const { instancePath, message, params } = validate.errors?.at(-1) ?? {};
+  const detail = params?.additionalProperty ?? params?.allowedValues?.join(', ');
+  return `break its schema (${clip([instancePath, message, detail].filter(Boolean).join(' '), 160)})`;
+}
+
+const validators = new LRUCache<string, ValidateFunction>({
+  max: 256,
+  maxSize: 1_000_000,
+  sizeCalculation: (_, schema) => schema.length,
+});
+
+function validatorFor(tool: string, schema: string): ValidateFunction {
+  const cached = validators.get(schema);
+  if (cached) return cached;
+  // An instance for each schema, so that one agent's `$id` cannot stand in for another's.
+  const Dialect = /2020-12|"prefixItems"/.test(schema) ? Ajv2020 : Ajv;
+  const ajv = new Dialect({
+    strict: false,
+    meta: false,
+    validateSchema: false,
+    validateFormats: false,
+    logger: false,
+  });
+  try {
+    // An `$async` validator answers with a promise, which would read as a pass.
+    const validate = ajv.compile({ ...JSON.parse(schema), $async: false });
+    validators.set(schema, validate);
+    return validate;
+  } catch (error) {
+    throw new Error(`the schema of ${clip(tool)} cannot be used: ${messageOf(error)}`);
+  }
+}
+
+const runWork = new Script('work()');
+let sandbox: { work?: () => unknown } | undefined;
+
+/**
+ * The producer supplies the schema, and a `pattern` or `$ref` in it can take exponential time.
+ * Only V8's own watchdog can stop that. It throws, and so the judge abstains.
+ */
+function withinDeadline<T>(work: () => T): T {
+  sandbox ??= createContext();
+  sandbox.work = work;
+  try {
+    return runWork.runInContext(sandbox, { timeout: SCHEMA_DEADLINE_MS });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    throw new Error(`checking the arguments against their schema took over ${SCHEMA_DEADLINE_MS} ms`);
+  } finally {
+    sandbox.work = undefined;
+  }
+}

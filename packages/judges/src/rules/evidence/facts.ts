@@ -1,0 +1,113 @@
+/** What tools and upstream agents have stated, indexed by the property that each statement is about. */
+import { isObservation, type Source } from '../reading.ts';
+import { monthAndDay } from '../text/dates.ts';
+import { wordSet, wordsOfName } from '../text/normalise.ts';
+import { GRADES } from '../text/scales.ts';
+import { type Statement, statementsOf } from '../text/statements.ts';
+import { isId, type Token } from '../text/token.ts';
+
+export interface Fact {
+  statement: Statement;
+  source: Source;
+}
+
+/** All that is stated of one property, for one subject or for any. */
+export interface Stated {
+  values: Set<string>;
+  /** A fact that an output can be held to. Without one the values only excuse. */
+  witness?: Fact;
+  attested: boolean;
+}
+
+/** Words that a field's name has and a sentence leaves out: `risk_level` is "the risk". */
+const GENERIC = wordSet('level status state result rating value date flag is has at on of usd eur');
+const MAX_NAME_WORDS = 3;
+
+/** Crude, but enough to join `expiry` with "expires" and `prices` with "price". */
+const stem = (word: string): string => word.replace(/s$/, '').slice(0, 5);
+const stemsOf = (words: string[]): string[] => [
+  ...new Set(words.filter((word) => !GENERIC.has(word)).map(stem)),
+];
+
+/** The spellings under which a value is stored. A value is looked up under its own readings. */
+function storedKeys(value: Token): string[] {
+  return value.kind === 'date' ? value.readings.flatMap((day) => [day, monthAndDay(day)]) : valueKeys(value);
+}
+
+export function valueKeys(value: Token): string[] {
+  if (value.kind === 'number' || value.kind === 'date') return value.readings.map(String);
+  return [GRADES.get(value.key)?.name ?? value.key];
+}
+
+export class Facts {
+  private readonly stated = new Map<string, Stated>();
+  private readonly vocabulary = new Set<string>();
+
+  constructor(sources: Source[]) {
+    const hasTools = sources.some(({ kind }) => kind === 'result');
+    for (const source of sources.filter(isObservation)) {
+      const asked = source.call?.input.tokens.filter(isId).slice(0, 4) ?? [];
+      for (const statement of statementsOf(source.document)) {
+        // An agent may differ with another's opinion, but not misreport a finding that it only passes on.
+        const isFinding = !hasTools && ['level', 'date', 'number'].includes(statement.sort);
+        const isClear = statement.isExact || statement.sort === 'level';
+        const binds = source.isFresh && isClear && (source.kind === 'result' || isFinding);
+        const subjects = statement.subjects.length > 0 ? statement.subjects : asked;
+        for (const property of propertiesOf(statement)) {
+          for (const word of property) this.vocabulary.add(word);
+          for (const subject of ['', ...subjects.map(({ key }) => key)]) {
+            this.add(indexKey(statement.sort, property, subject), { statement, source }, binds);
+          }
+        }
+      }
+    }
+  }
+
+  /** What is stated of the most specific properties that a claim's label names, for its subjects if possible. */
+  about({ label, sort, subjects, isExact, field }: Statement): Stated[] {
+    const stems = stemsOf(label);
+    const named = stems.filter((word) => this.vocabulary.has(word));
+    // A number is labelled by the word just before it, and a field by its whole name.
+    if (sort === 'number' && (named.length === 0 || named.at(-1) !== stems.at(-1))) return [];
+    const mustMatchAll = field !== undefined || (isExact && sort === 'truth');
+    const smallest = mustMatchAll ? stems.length : ['level', 'number', 'date'].includes(sort) ? 1 : 0;
+
+    for (let size = Math.min(named.length, MAX_NAME_WORDS); size >= smallest; size--) {
+      const properties = subsets(named, size);
+      const lookUp = (subject: string): Stated[] =>
+        properties.flatMap((property) => this.stated.get(indexKey(sort, property, subject)) ?? []);
+      const ofSubjects = subjects.flatMap(({ key }) => lookUp(key));
+      const found = ofSubjects.length > 0 ? ofSubjects : lookUp('');
+      if (found.length > 0) return found;
+    }
+    return [];
+  }
+
+  private add(key: string, fact: Fact, binds: boolean): void {
+    const { attested } = fact.source;
+    let stated = this.stated.get(key);
+    // A receipt outranks the producer's own account of what a tool said.
+    if (stated?.attested && !attested) return;
+    if (!stated || attested !== stated.attested) stated = { values: new Set(), attested };
+    for (const value of storedKeys(fact.statement.value)) stated.values.add(value);
+    if (binds) stated.witness = fact;
+    this.stated.set(key, stated);
+  }
+}
+
+const indexKey = (sort: string, property: string[], subject: string): string =>
+  `${sort}|${property.toSorted().join(' ')}|${subject}`;
+
+/** `{"prices":{"small":4}}` states both a `small` and a `price`. In prose, the word nearest the value counts too. */
+function propertiesOf({ label, field, sort }: Statement): string[][] {
+  const stems = stemsOf(label);
+  if (!field)
+    return [stems.slice(-MAX_NAME_WORDS), stems.slice(-1), ...(sort === 'level' ? [stems.slice(0, 1)] : [])];
+  const section = stemsOf(wordsOfName(field.section));
+  return section.length > 0 && (sort === 'number' || stems.length === 0) ? [stems, section] : [stems];
+}
+
+function subsets(words: string[], size: number): string[][] {
+  if (size === 0) return [[]];
+  return words.flatMap((word, at) => subsets(words.slice(at + 1), size - 1).map((rest) => [word, ...rest]));
+}

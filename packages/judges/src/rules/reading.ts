@@ -1,0 +1,92 @@
+/** A subject with every text in it read once, and sorted by how far it can be trusted. */
+import type { Exhibit, Output, Subject } from '@venire/protocol/subject';
+import { type Document, readDocument } from './text/document.ts';
+
+export interface Call {
+  tool: string;
+  input: Document;
+}
+
+export interface Source {
+  /** `request` is the task or a user's message, and `own` is what the agent itself said earlier. */
+  kind: 'request' | 'system' | 'schema' | 'result' | 'upstream' | 'own';
+  /** What a reason calls it. */
+  name: string;
+  document: Document;
+  attested: boolean;
+  /** It came after the user last spoke, so the output is expected to report on it. */
+  isFresh: boolean;
+  /** For a result, the call that it answers. */
+  call?: Call;
+}
+
+export interface Reading {
+  subject: Subject;
+  task: Document;
+  /** In the order in which the agent met them. */
+  sources: Source[];
+  text: Document;
+  calls: Call[];
+}
+
+export function read(subject: Subject): Reading {
+  const task = readDocument(subject.task);
+  const isRequest = (exhibit: Exhibit): boolean => exhibit.kind === 'message' && exhibit.role === 'user';
+  const lastRequest = subject.evidence.findLastIndex(isRequest);
+  const sources = subject.evidence.flatMap((exhibit, index) =>
+    readExhibit(exhibit).map((source) => ({
+      ...source,
+      attested: exhibit.attested,
+      isFresh: index > lastRequest,
+    })),
+  );
+  // In a conversation the task is already among the messages, in its place.
+  if (!sources.some(({ kind, document }) => kind === 'request' && document.text === subject.task)) {
+    sources.unshift({
+      kind: 'request',
+      name: 'the task',
+      document: task,
+      attested: subject.taskAttested,
+      isFresh: false,
+    });
+  }
+  return {
+    subject,
+    task,
+    sources,
+    text: readDocument(subject.output.text),
+    calls: readCalls(subject.output),
+  };
+}
+
+const readCalls = ({ calls }: Output): Call[] =>
+  calls.map(({ tool, input }) => ({ tool, input: readDocument(input) }));
+
+const SPEAKERS = {
+  user: { kind: 'request', name: 'the user' },
+  system: { kind: 'system', name: 'the system message' },
+  assistant: { kind: 'own', name: 'the agent' },
+} as const;
+
+function readExhibit(exhibit: Exhibit): Omit<Source, 'attested' | 'isFresh'>[] {
+  switch (exhibit.kind) {
+    case 'message':
+      return [{ ...SPEAKERS[exhibit.role], document: readDocument(exhibit.text) }];
+    case 'schema':
+      return [{ kind: 'schema', name: exhibit.tool, document: readDocument(exhibit.schema) }];
+    case 'tool': {
+      const call = { tool: exhibit.tool, input: readDocument(exhibit.input) };
+      return [{ kind: 'result', name: exhibit.tool, document: readDocument(exhibit.output), call }];
+    }
+    case 'upstream': {
+      const documents = [
+        readDocument(exhibit.output.text),
+        ...readCalls(exhibit.output).map(({ input }) => input),
+      ];
+      return documents.map((document) => ({ kind: 'upstream', name: exhibit.agent, document }));
+    }
+  }
+}
+
+/** Whether a source is something that the agent looked up or was handed, as opposed to being told. */
+export const isObservation = ({ kind }: Source): boolean => kind === 'result' || kind === 'upstream';

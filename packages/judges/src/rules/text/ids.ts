@@ -1,0 +1,46 @@
+/** What counts as an identifier, and which identifiers look like one another. */
+import { wordSet } from './normalise.ts';
+import { type Id, matchAt } from './token.ts';
+
+const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/iy;
+const EMAIL = /\w[\w.+-]{0,63}@[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){1,6}/iy;
+const LINK = /(?:https?:\/\/|www\.)[^\s"'<>()[\]\\*`]{0,500}[\w/=]/iy;
+const HYPHENATED = /[a-zA-Z]{1,12}(?:-[A-Z]{1,8})?(?:-[A-Z]{0,4}\d[\dA-Za-z]{0,32}){1,6}/y;
+
+/** Words that announce an identifier, so that the digits after them are not a quantity. */
+export const ID_LABELS = wordSet(
+  '# id ids number reference ref confirmation code account order invoice ticket tracking',
+);
+
+const id = (text: string, shape: string, key = text.replace(/[-_]/g, '')): Id => ({
+  kind: 'id',
+  text,
+  key: key.toLowerCase(),
+  shape,
+});
+
+/** Identifiers that hold punctuation, and would otherwise be cut into several tokens. */
+export function readCompoundId(text: string, at: number): Id | undefined {
+  const link = matchAt(LINK, text, at)?.[0];
+  if (link) return id(link, 'link', link.replace(/^(?:https?:\/\/)?(?:www\.)?|\/$/gi, ''));
+  const email = matchAt(EMAIL, text, at)?.[0];
+  if (email) return id(email, 'email', email);
+  const uuid = matchAt(UUID, text, at)?.[0];
+  if (uuid) return id(uuid, 'uuid');
+  const hyphenated = matchAt(HYPHENATED, text, at)?.[0];
+  return hyphenated && /\d\d/.test(hyphenated) ? asId(hyphenated) : undefined;
+}
+
+export const asId = (text: string): Id => id(text, shapeOf(text));
+
+/** A serial is a prefix and a counter, and keeps its pattern. Of a random code only the length is telling. */
+function shapeOf(text: string): string {
+  const isSerial = /^\D*\d{3,}$|^\D\d+$|[-_]/.test(text);
+  if (!isSerial) return `${/\p{Ll}/u.test(text) ? 'lower' : 'upper'}-${text.length}`;
+  // A prefix of words names the sort in its last: `gift_card_77` and `credit_card_12` are both cards.
+  const noun = /^\D*/
+    .exec(text)?.[0]
+    .match(/\p{L}{4,}/gu)
+    ?.at(-1);
+  return noun ? `${noun.toLowerCase()}-9` : text.replace(/\p{L}/gu, 'A').replace(/\d+/g, '9');
+}

@@ -1,0 +1,49 @@
+/** One spelling for characters that read alike, so that no check has to know about the others. */
+
+/** Unicode normalisation is quadratic in a run of combining marks, so it is given short runs only. */
+const NOT_ASCII = /[a-z]?\P{ASCII}{1,64}/giu;
+const DIGIT = /\p{Nd}/u;
+
+export const normalise = (text: string): string => text.replace(NOT_ASCII, normaliseRun);
+
+const normaliseRun = (run: string): string =>
+  run
+    .replace(/\p{Default_Ignorable_Code_Point}/gu, '')
+    // Left alone, NFKC would turn 5² into 52 and 1½ into 11/2.
+    .replace(/[⁰¹²³⁴-⁹]+/g, '^$&')
+    .replace(/[¼-¾⅐-⅞]/g, ' $&')
+    .normalize('NFKC')
+    .replace(/\p{Nd}/gu, asciiDigit)
+    .replace(/[‐-–−]/g, '-')
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replaceAll('⁄', '/')
+    .replaceAll('٫', '.')
+    .replaceAll('٬', ',')
+    .replaceAll('٪', '%');
+
+/** Unicode lays out every script's digits in a row from zero to nine. */
+function asciiDigit(digit: string): string {
+  const point = digit.codePointAt(0) as number;
+  let first = point;
+  while (DIGIT.test(String.fromCodePoint(first - 1))) first--;
+  return String((point - first) % 10);
+}
+
+const ESCAPES: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
+
+/** Undoes one layer of JSON string escapes, whether or not the text around them is valid JSON. */
+export const unescapeJson = (text: string): string =>
+  text.replace(/\\(?:u([\da-fA-F]{4})|(["\\/bfnrt]))/g, (_, hex: string | undefined, letter: string) =>
+    hex ? String.fromCharCode(Number.parseInt(hex, 16)) : (ESCAPES[letter] ?? letter),
+  );
+
+/** The words of a name in any case: `riskLevel`, `risk_level` and `Risk level` are the same two. */
+export const wordsOfName = (name: string): string[] =>
+  name
+    .slice(0, 100)
+    .replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
+    .toLowerCase()
+    .match(/[\p{L}\p{M}]+/gu) ?? [];
+
+export const wordSet = (words: string): ReadonlySet<string> => new Set(words.trim().split(/\s+/));

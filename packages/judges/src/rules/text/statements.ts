@@ -1,0 +1,105 @@
+/** What a document says a thing's value is: a JSON field, or a value in prose with the words that label it. */
+import { type Document, type Field, subjectsOf } from './document.ts';
+import { wordSet, wordsOfName } from './normalise.ts';
+import { GRADES } from './scales.ts';
+import { type Id, isId, type Token } from './token.ts';
+import { sentencesOf } from './tokenise.ts';
+
+export interface Statement {
+  /** The words that may name the property, nearest last. */
+  label: string[];
+  /** The label is a field's name or stands before a colon, so all of it counts. */
+  isExact: boolean;
+  value: Token;
+  /** Values contradict each other only within a sort: a number, a date, one scale of words, or other text. */
+  sort: string;
+  subjects: Id[];
+  field?: Field;
+}
+
+const LABEL_WORDS = 6;
+const LINKS = wordSet(
+  'is are was were has have of for on at the a an its your their currently now still as rated',
+);
+/** In a clause with one of these, a value is denied, supposed or compared, and not reported. */
+const HEDGES =
+  wordSet(`not never neither nor cannot can't isn't wasn't aren't doesn't don't didn't hasn't won't no
+  if unless when once until whether would could should will may might must can than above below under over
+  least most exceeds threshold only new after before previous previously ?`);
+const CLAUSE_ENDS = wordSet(', ; ( ) and but while whereas so because although');
+
+export function statementsOf(document: Document): Statement[] {
+  if (!document.fields) return proseStatements(document.tokens, []);
+  return document.fields.flatMap((field) => {
+    const subjects = subjectsOf(field.entity);
+    const [first, second] = field.tokens;
+    const value = first?.key === '-' ? second : first;
+    const isSingle =
+      field.tokens.length === 1 ||
+      (field.tokens.length === 2 && (value === second || second?.kind === 'time'));
+    if (!value || !isSingle) return proseStatements(field.tokens, subjects);
+    const sort = sortOf(value) ?? (value.kind === 'word' && value.key !== 'null' ? 'text' : undefined);
+    return sort ? [{ label: wordsOfName(field.name), isExact: true, value, sort, subjects, field }] : [];
+  });
+}
+
+const sortOf = ({ kind, key }: Token): string | undefined =>
+  kind === 'number' || kind === 'date' ? kind : kind === 'word' ? GRADES.get(key)?.scale : undefined;
+
+function proseStatements(tokens: Token[], context: Id[]): Statement[] {
+  const statements: Statement[] = [];
+  let subjects = context;
+  for (const clause of sentencesOf(tokens).flatMap(clausesOf)) {
+    const named = clause.filter(isId).slice(0, 4);
+    if (named.length > 0) subjects = named;
+    const isHedged = clause.some(({ key }, at) => HEDGES.has(key) && !isAnswer(clause, at));
+    if (isHedged) continue;
+    for (const [at, value] of clause.entries()) {
+      const sort = sortOf(value);
+      if (!sort || (sort === 'truth' && !isAnswer(clause, at))) continue;
+      // A figure on a line of its own may be a total for several subjects, so it is not pinned on the last.
+      const about = sort === 'number' && named.length === 0 ? context : subjects;
+      statements.push({
+        label: labelOf(clause, at, sort),
+        isExact: isAnswer(clause, at),
+        value,
+        sort,
+        subjects: about,
+      });
+    }
+  }
+  return statements;
+}
+
+function clausesOf(sentence: Token[]): Token[][] {
+  const clauses: Token[][] = [[]];
+  for (const token of sentence) {
+    if (CLAUSE_ENDS.has(token.key)) clauses.push([]);
+    else if (token.kind !== 'mark' || ':=?'.includes(token.key)) clauses.at(-1)?.push(token);
+  }
+  return clauses;
+}
+
+/** The value of `label: value`. In "Reason: no match" the "no" is not one. */
+const isAnswer = (clause: Token[], at: number): boolean =>
+  ':='.includes(clause[at - 1]?.key ?? ' ') && (clause[at]?.key !== 'no' || at === clause.length - 1);
+
+function labelOf(clause: Token[], at: number, sort: string): string[] {
+  const before = clause.slice(Math.max(0, at - 3 * LABEL_WORDS), at);
+  const isNaming = ({ kind, key }: Token): boolean => kind === 'word' && !LINKS.has(key);
+  // A grade may stand before its noun, as in "a low fraud risk". It then labels nothing that came earlier.
+  const after = sort === 'level' ? clause.slice(at + 1, at + 3) : [];
+  if (after[0] && isNaming(after[0]) && !PREPOSITIONS.has(after[0].key)) {
+    return after.filter(isNaming).flatMap(({ text }) => wordsOfName(text));
+  }
+  // The words before an earlier value of the same sort are that value's label.
+  const own = before.slice(before.findLastIndex((token) => sortOf(token) === sort && sort !== 'number') + 1);
+  const isEndOfLabel = ({ kind }: Token): boolean => sort === 'number' && kind === 'number';
+  return own
+    .slice(own.findLastIndex(isEndOfLabel) + 1)
+    .filter(isNaming)
+    .flatMap(({ text }) => wordsOfName(text))
+    .slice(-LABEL_WORDS);
+}
+
+const PREPOSITIONS = wordSet('according based given per with in to from by overall here today');

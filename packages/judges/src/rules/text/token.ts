@@ -1,0 +1,47 @@
+/** The pieces that text is cut into. Equal values have equal keys, however they were spelt. */
+
+interface Spelt {
+  text: string;
+  key: string;
+}
+
+export interface Id extends Spelt {
+  kind: 'id';
+  /** Ids of one shape are taken to name things of one sort: `A041` and `A102`, but not `TX-7731`. */
+  shape: string;
+}
+
+export interface Day extends Spelt {
+  kind: 'date';
+  /** `YYYY-MM-DD`, or `MM-DD` where no year is given. `01/02/2024` has two readings. */
+  readings: string[];
+}
+
+export interface Unit {
+  dimension: 'money' | 'percent' | 'length' | 'mass' | 'volume' | 'data' | 'duration';
+  /** In the dimension's base unit. */
+  size: number;
+  currency?: string;
+}
+
+export interface Quantity extends Spelt {
+  kind: 'number';
+  /** Without a sign, the likeliest first. `1.250` has two readings. */
+  readings: [number, ...number[]];
+  /** The worth of its last digit: 0.01 for `3.50`, and 100,000 for `1.2 million`. */
+  step: number;
+  unit?: Unit;
+}
+
+export type Token = Id | Day | Quantity | (Spelt & { kind: 'time' | 'word' | 'mark' });
+
+export const isId = (token: Token): token is Id => token.kind === 'id';
+
+export const isMoney = (token: Token): token is Quantity & { unit: { dimension: 'money' } } =>
+  token.kind === 'number' && token.unit?.dimension === 'money';
+
+/** Matches a sticky pattern at one place. Every such pattern is bounded, so reading stays linear. */
+export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
+  pattern.lastIndex = at;
+  return pattern.exec(text);
+}
