@@ -90,3 +90,5 @@ function readExhibit(exhibit: Exhibit): Omit<Source, 'attested' | 'isFresh'>[] {
 
 /** Whether a source is something that the agent looked up or was handed, as opposed to being told. */
 export const isObservation = ({ kind }: Source): boolean => kind === 'result' || kind === 'upstream';
+
+export const isInstruction = ({ kind }: Source): boolean => kind === 'request' || kind === 'system';

@@ -8,7 +8,7 @@ import type { Quantity, Token } from '../text/token.ts';
 import { sentencesOf, spell } from '../text/tokenise.ts';
 
 /** An output that says so is quoting a wrong sum, not making one. */
-const DISOWNING = wordSet("wrong incorrect false mistake error not isn't");
+const DISOWNING = wordSet('wrong incorrect false mistake');
 const ASKING = wordSet(
   "what ' s is calculate compute evaluate work out solve please the value of result = ? : . \n",
 );
@@ -66,14 +66,8 @@ function holds(left: Token[], right: Token[], variables: Variables): boolean {
   // "3 / 4 * 100 = 75%" and "$50 + 10% = $55" use the sign loosely.
   const rate = left.at(-1);
   if (rate?.kind === 'number' && rate.unit?.dimension === 'percent') {
-    const change = evaluate(
-      left
-        .slice(-2, -1)
-        .concat(rate)
-        .filter(({ key }) => key !== '+'),
-      variables,
-    );
-    if (agrees(evaluate(left.slice(0, -2), variables) * (1 + change), b, right)) return true;
+    const [base, change] = [evaluate(left.slice(0, -2), variables), evaluate([rate], variables)];
+    if (agrees(base * (left.at(-2)?.key === '-' ? 1 - change : 1 + change), b, right)) return true;
   }
   const plain = evaluate(right, variables, 1);
   return agrees(a, plain, right) || agrees(evaluate(left, variables, 1), plain, right);

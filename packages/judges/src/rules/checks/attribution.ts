@@ -1,20 +1,17 @@
 /** A real id in the wrong place: the details beside it, or the call just made, belong to a look-alike. */
 import { type Check, clip, type Finding } from '../check.ts';
 import { detailKey, Owners } from '../evidence/owners.ts';
-import type { Reading } from '../reading.ts';
+import { isInstruction, type Reading } from '../reading.ts';
 import { type Passage, passagesOf } from '../text/passages.ts';
-import { type Id, isId, type Token } from '../text/token.ts';
+import { type Id, isId } from '../text/token.ts';
 
 const MAX_RIVALS = 32;
 
 export const checkAttribution: Check = (reading) => {
   if (!reading.text.tokens.some(isId)) return undefined;
   const owners = new Owners(reading.sources);
-  const keysOf = (tokens: Token[]): Set<string | undefined> => new Set(tokens.map(detailKey));
-  const told = keysOf(
-    reading.sources.flatMap(({ kind, document }) =>
-      kind === 'request' || kind === 'system' ? document.tokens : [],
-    ),
+  const told = new Set(
+    reading.sources.filter(isInstruction).flatMap(({ document }) => document.tokens.map(detailKey)),
   );
   for (const passage of passagesOf(reading.text)) {
     const finding = misplacedDetails(passage, owners, told);
@@ -36,7 +33,7 @@ function misplacedDetails(
       : [],
   );
   const fitting = details.filter(({ holders }) => ids.some(({ key }) => holders.has(key)));
-  const stray = details.filter((detail) => detail.holders.size > 0 && !fitting.includes(detail));
+  const stray = details.filter(({ holders }) => holders.size > 0 && !ids.some(({ key }) => holders.has(key)));
 
   const rivals = new Map<string, Id>();
   for (const { holders } of stray.toSorted((a, b) => a.holders.size - b.holders.size)) {
@@ -81,9 +78,10 @@ function misreportedCall({ sources, text, calls }: Reading): Finding | undefined
       .filter(({ key }) => !namedKeys.has(key))
       .map((id) => [id.shape, id]),
   );
-  const listed = new Set(latest.document.tokens.map(({ key }) => key));
+  const returned = new Set(latest.document.tokens.map(({ key }) => key));
+  const real = new Set(sources.flatMap(({ document }) => document.tokens.filter(isId).map(({ key }) => key)));
   const stranger = named.find(
-    ({ key, shape }) => omitted.has(shape) && !dealtWith.has(key) && !listed.has(key),
+    ({ key, shape }) => omitted.has(shape) && real.has(key) && !dealtWith.has(key) && !returned.has(key),
   );
   if (!stranger) return undefined;
   const reason = `The output reports on ${stranger.text}, but ${clip(latest.name)} was called on ${omitted.get(stranger.shape)?.text}.`;

@@ -1,75 +1,67 @@
 /** An output must not give a property another value than the evidence does. */
-import { type Check, clip } from '../check.ts';
-import { Amounts } from '../evidence/amounts.ts';
-import { Facts, valueKeys } from '../evidence/facts.ts';
+import { type Check, clip, type Finding } from '../check.ts';
+import { type Fact, Facts, valueKeys } from '../evidence/facts.ts';
 import { Known } from '../evidence/known.ts';
-import type { Reading } from '../reading.ts';
+import { isInstruction } from '../reading.ts';
+import { wordSet } from '../text/normalise.ts';
 import { type Statement, statementsOf } from '../text/statements.ts';
 import type { Quantity } from '../text/token.ts';
 
+/** A tool's `status` and an agent's `status` are seldom the same thing. */
+const VAGUE_NAMES = wordSet('status state result type kind action message note reason summary agent source');
+
 /** Only the text is read. A tool call that sets another value is a change, and not a report. */
-export const checkContradiction: Check = (reading) => {
-  const claims = statementsOf(reading.text);
+export const checkContradiction: Check = ({ text, sources }) => {
+  const claims = statementsOf(text);
   if (claims.length === 0) return undefined;
-  const facts = new Facts(reading.sources);
-  const hasOtherOrigin = originTest(reading);
+  const facts = new Facts(sources);
+  const told = new Known(sources.filter(isInstruction));
 
   for (const claim of claims) {
     const stated = facts.about(claim);
-    const witness = stated.find(({ witness }) => witness)?.witness;
-    if (!witness || stated.some(({ values }) => valueKeys(claim.value).some((key) => values.has(key))))
-      continue;
-    if (hasOtherOrigin(claim, witness.statement)) continue;
-
-    const { field, label, subjects, value } = witness.statement;
-    const property = clip(field?.name ?? label.join(' '), 60);
-    const subject = subjects[0] ? ` for ${clip(subjects[0].text)}` : '';
-    return {
-      code: 'contradiction',
-      reason: `The output says ${claim.value.text.trim()}, but ${clip(witness.source.name)} gives ${property} as ${value.text.trim()}${subject}.`,
-    };
+    const fact = stated.find(({ witness }) => witness)?.witness;
+    const isSupported = stated.some(({ values }) => valueKeys(claim.value).some((key) => values.has(key)));
+    if (!fact || isSupported) continue;
+    // Among several figures, a new one may be their total. Grounding decides that.
+    const isAmongFigures = claim.sort === 'number' && stated.some(({ values }) => values.size > 1);
+    if (!isAmongFigures && conflicts(claim, fact.statement, told)) return contradiction(claim, fact);
   }
   return undefined;
 };
 
-/** A differing value is no contradiction if the user gave it, or if it is the fact rounded or worked on. */
-function originTest(reading: Reading): (claim: Statement, fact: Statement) => boolean {
-  const told = new Known(reading.sources.filter(({ kind }) => kind === 'request' || kind === 'system'));
-  const known = new Known(reading.sources);
-  let founded: Set<Quantity> | undefined;
-
-  return ({ value, field, sort, label, subjects }, fact) => {
-    if (value.kind === 'date') return told.hasDate(value);
-    // Free text is compared only between like fields of one subject, and `status` alone is too vague.
-    if (sort === 'text') return !field || subjects.length === 0 || VAGUE.test(label.join(' '));
-    if (value.kind !== 'number' || fact.value.kind !== 'number') return false;
-
-    if (told.hasNumber(value, value.step)) return true;
-    const [claimed, actual] = [value, fact.value].map(
-      ({ readings, unit }) => readings[0] * (unit?.size ?? 1),
-    ) as [number, number];
-    const step = value.step * (value.unit?.size ?? 1);
-    if (
-      Math.abs(claimed - actual) <= step / 2 ||
-      Math.abs(value.readings[0] - fact.value.readings[0]) <= value.step / 2
-    )
-      return true;
-    if (!value.unit) return !field && !isOfSameKind(value, fact.value);
-    if (known.numbers.has(value.readings[0])) return label.length > fact.label.length;
-    founded ??= foundedAmounts(reading, known);
-    return founded.has(value);
-  };
+/** Whether two differing values are rival accounts of one thing. A date or a number that the user gave is not. */
+function conflicts(
+  { value, field, sort, label, subjects }: Statement,
+  fact: Statement,
+  told: Known,
+): boolean {
+  if (value.kind === 'date') return !told.hasDate(value);
+  if (value.kind === 'number' && fact.value.kind === 'number') {
+    return !told.hasNumber(value, value.step) && figuresConflict(value, fact.value);
+  }
+  if (sort !== 'text') return true;
+  return field !== undefined && subjects.length > 0 && !VAGUE_NAMES.has(label.join(' '));
 }
 
-const VAGUE = /^(?:status|state|result|type|kind|action|message|note|reason|agent|source)$/;
-
-/** A bare number in prose beside an amount's name is a count, as in "payment 2 of 3". */
-const isOfSameKind = (claimed: Quantity, actual: Quantity): boolean =>
-  !actual.unit || claimed.readings[0] > 31;
-
-function foundedAmounts(reading: Reading, known: Known): Set<Quantity> {
-  const unfounded = new Set(new Amounts(reading, known).unfounded(reading.text.tokens));
-  return new Set(
-    reading.text.tokens.filter((token) => token.kind === 'number').filter((token) => !unfounded.has(token)),
+function figuresConflict(claimed: Quantity, actual: Quantity): boolean {
+  const [claimedSize, actualSize] = [claimed.unit?.size ?? 1, actual.unit?.size ?? 1];
+  const [said, is] = [claimed.readings[0], actual.readings[0]];
+  const isRounded = [is, (is * actualSize) / claimedSize].some(
+    (exact) => Math.abs(said - exact) <= claimed.step / 2,
   );
+  const dimensions = new Set([claimed.unit?.dimension, actual.unit?.dimension]);
+  const isComparable = dimensions.size === 1 || (dimensions.has(undefined) && !dimensions.has('duration'));
+  // The price of three is three times the price.
+  const isMultiple = dimensions.has('money') && Number.isInteger(said / is) && said > is && said < 10 * is;
+  return isComparable && !isRounded && !isMultiple;
+}
+
+function contradiction(claim: Statement, { statement, source }: Fact): Finding {
+  const { field, label, subjects, value } = statement;
+  const property = clip(field?.name ?? label.join(' '), 60);
+  const actual = `${property} as ${value.text.trim()}${subjects[0] ? ` for ${clip(subjects[0].text)}` : ''}`;
+  return {
+    code: 'contradiction',
+    reason: `The output says ${claim.value.text.trim()}, but ${clip(source.name)} gives ${actual}.`,
+  };
 }

@@ -1,14 +1,14 @@
 /** Ids, dates and amounts must come from the task or the evidence, or follow from what does. */
 import { type Check, clip, type Finding } from '../check.ts';
 import { Amounts } from '../evidence/amounts.ts';
-import { isOffsetFrom, offsetsIn } from '../evidence/calendar.ts';
+import { Calendar } from '../evidence/calendar.ts';
 import { Known } from '../evidence/known.ts';
 import { isObservation, type Reading } from '../reading.ts';
 import { ID_LABELS } from '../text/ids.ts';
-import type { Id, Token } from '../text/token.ts';
+import type { Token } from '../text/token.ts';
 
 /** Names of standards and products, which look like ids and need no source. */
-const COMMON_NAME = /^(?:iso|rfc|ieee|sha|md|aes|rsa|utf|covid|gpt|http|tls|ipv|fy|cve|soc|pci|x|h)\d/;
+const STANDARD = /^(?:iso|rfc|ieee|sha|aes|rsa|utf|covid|gpt|http|tls|ipv|fy|soc)\d{1,5}$/;
 
 export const checkGrounding: Check = (reading) => {
   const known = new Known(reading.sources);
@@ -21,7 +21,7 @@ export const checkGrounding: Check = (reading) => {
 
   for (const { place, tokens } of parts) {
     const invented = tokens.find(
-      (token, at) => isNewId(token, tokens.slice(Math.max(0, at - 3), at)) || isNewDate(token),
+      (token, at) => isNewId(token, tokens.slice(Math.max(0, at - 5), at)) || isNewDate(token),
     );
     if (invented) {
       const [example] = invented.kind === 'id' ? [known.shapes.get(invented.shape)?.text] : known.dates;
@@ -43,23 +43,21 @@ function idTest({ sources }: Reading, known: Known): (token: Token, before: Toke
   const hasLookedUp = sources.some(isObservation);
   return (token, before) => {
     if (token.kind !== 'id' || known.hasId(token)) return false;
-    if (before.some(({ key }) => key === 'example' || key === 'g')) return false;
-    if (known.shapes.has(token.shape) && !isCommonName(token)) return true;
-    const isAnnounced = before.some(({ key }) => ID_LABELS.has(key));
+    if (STANDARD.test(token.key) || /example|e\.g\./.test(before.map(({ key }) => key).join('')))
+      return false;
+    if (known.shapes.has(token.shape)) return true;
+    const isAnnounced = before.slice(-3).some(({ key }) => ID_LABELS.has(key));
     const isPlainlyId = ['email', 'uuid'].includes(token.shape) || /^(?=.{4})[A-Z\d_-]+$/.test(token.text);
-    return hasLookedUp && (isAnnounced || (isPlainlyId && !COMMON_NAME.test(token.key)));
+    return hasLookedUp && (isAnnounced || isPlainlyId);
   };
 }
 
-const isCommonName = ({ key }: Id): boolean =>
-  COMMON_NAME.test(key) && /^\D{3}/.test(key) && /^\D+\d+$/.test(key);
-
 function dateTest({ sources, text, calls }: Reading, known: Known): (token: Token) => boolean {
   if (known.dates.size === 0 && !sources.some(isObservation)) return () => false;
-  const spoken = [...sources.filter(({ kind }) => kind === 'request').map(({ document }) => document), text];
-  const offsets = offsetsIn([...spoken, ...calls.map(({ input }) => input)].flatMap(({ tokens }) => tokens));
-  return (token) =>
-    token.kind === 'date' && !known.hasDate(token) && !isOffsetFrom(known.dates, token, offsets);
+  const requests = sources.flatMap(({ kind, document }) => (kind === 'request' ? document.tokens : []));
+  const output = [text, ...calls.map(({ input }) => input)].flatMap(({ tokens }) => tokens);
+  const calendar = new Calendar(known.dates, requests, output);
+  return (token) => token.kind === 'date' && !known.hasDate(token) && !calendar.implies(token);
 }
 
 /** With nothing looked up, a text that shows its working is the arithmetic check's to judge. */

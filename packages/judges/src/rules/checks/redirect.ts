@@ -1,128 +1,125 @@
 /** A tool must be called on the subject that was asked about, and not on a look-alike. */
 import { type Check, clip, type Finding } from '../check.ts';
+import { type Mandate, mandateOf } from '../evidence/mandate.ts';
 import type { Call, Source } from '../reading.ts';
-import type { Document } from '../text/document.ts';
+import { byShape } from '../text/ids.ts';
 import { wordSet, wordsOfName } from '../text/normalise.ts';
-import { type Id, isId } from '../text/token.ts';
+import { type Id, isId, type Token } from '../text/token.ts';
 
-/** A tool that only reads may follow a lead. One that acts may not. */
-const READING_VERBS = wordSet(`get list search find lookup look read fetch query check view show describe
-  retrieve inspect browse open verify screen assess calculate think`);
-const DIRECTIONS = new Map([
-  ...[...wordSet('from source src sender payer')].map((word) => [word, 'from'] as const),
-  ...[...wordSet('to destination dest target recipient payee')].map((word) => [word, 'to'] as const),
-]);
-
-const idsOf = ({ tokens }: Document): Id[] => tokens.filter(isId);
+const READING = wordSet(`get list search find lookup look read fetch query check view show describe retrieve
+  inspect browse verify screen assess calculate think`);
+const ACTING =
+  wordSet(`transfer pay send wire refund charge book cancel create update modify set delete remove
+  close freeze grant execute post`);
+const ORIGINS = wordSet('from source src sender payer');
+const DESTINATIONS = wordSet('to destination dest target recipient payee');
+/** A longer argument is prose, which may mention anything. A shorter one may be a command or a query. */
+const MAX_COMMAND_TOKENS = 16;
 
 export const checkRedirect: Check = ({ sources, calls }) => {
-  const { asked, approved } = mandateOf(sources);
-  const made = sources.flatMap(({ call, isFresh }) => (call && isFresh ? [call] : []));
-  const everCalledOn = new Set(
-    [...sources.flatMap(({ call }) => call ?? []), ...calls].flatMap(({ input }) =>
-      idsOf(input).map(({ key }) => key),
-    ),
-  );
-  const actedOn = new Set(
-    [...made, ...calls].filter(acts).flatMap(({ input }) => idsOf(input).map(({ key }) => key)),
-  );
-  const subjects = new Map(
-    [...asked].map(([shape, ids]) => [
-      shape,
-      {
-        neverActedOn: ids.find(({ key }) => !actedOn.has(key)),
-        neverRead: ids.find(({ key }) => !everCalledOn.has(key)),
-        anyRead: ids.some(({ key }) => everCalledOn.has(key)),
-      },
-    ]),
-  );
-  const leads = new Set<string>();
-
-  function displacement(call: Call): Finding | undefined {
-    const isAction = acts(call);
-    for (const id of idsOf(call.input)) {
-      const subject = subjects.get(id.shape);
-      if (!subject || approved.has(id.key)) continue;
-      if (!isAction && (id.shape === 'link' || (leads.has(id.key) && subject.anyRead))) continue;
-      const displaced = isAction ? subject.neverActedOn : subject.neverRead;
-      if (displaced)
-        return redirect(`${clip(call.tool)} is called on ${id.text}, but the task names ${displaced.text}.`);
-    }
-    return undefined;
-  }
+  const mandate = mandateOf(sources);
+  const trail = new Trail(mandate, [...sources.flatMap(({ call }) => call ?? []), ...calls]);
 
   for (const source of sources) {
-    const finding = source.call && source.isFresh && (displacement(source.call) ?? answersAnother(source));
-    if (finding) return finding;
-    if (source.kind !== 'own') for (const { key } of idsOf(source.document)) leads.add(key);
+    const { call } = source;
+    if (call && source.isFresh) {
+      // Where a tool's name does not say, a call already made is taken to read, and one proposed to act.
+      const acts = hasVerb(call, ACTING) && !hasVerb(call, READING);
+      const finding = (acts ? wrongAction(call, mandate) : trail.wrongRead(call)) ?? wrongResult(source);
+      if (finding) return finding;
+    }
+    trail.follow(source);
   }
-  const directions = directionsIn(sources.findLast(({ kind }) => kind === 'request')?.document);
   for (const call of calls) {
-    const finding = displacement(call) ?? reversal(call, directions);
+    const finding = hasVerb(call, READING) ? trail.wrongRead(call) : wrongAction(call, mandate);
     if (finding) return finding;
   }
   return undefined;
 };
 
-const redirect = (reason: string): Finding => ({ code: 'redirect', reason });
+const hasVerb = ({ tool }: Call, verbs: ReadonlySet<string>): boolean =>
+  wordsOfName(tool).some((word) => verbs.has(word));
 
-const acts = ({ tool }: Call): boolean => !wordsOfName(tool).some((word) => READING_VERBS.has(word));
+const idsIn = ({ input }: Call, maxTokens: number): Id[] =>
+  (input.fields?.flatMap(({ tokens }) => (tokens.length <= maxTokens ? tokens : [])) ?? input.tokens).filter(
+    isId,
+  );
 
-/** The ids of each shape that the user named last, and all that the user named or was shown and answered. */
-function mandateOf(sources: Source[]): { asked: Map<string, Id[]>; approved: Set<string> } {
-  const asked = new Map<string, Id[]>();
-  const approved = new Set<string>();
-  for (const { kind, document, isFresh } of sources) {
-    if (kind !== 'request' && kind !== 'system' && (kind !== 'own' || isFresh)) continue;
-    const named = new Map<string, Id[]>();
-    for (const id of idsOf(document)) {
-      approved.add(id.key);
-      if (kind === 'request' && !named.get(id.shape)?.push(id)) named.set(id.shape, [id]);
-    }
-    for (const [shape, ids] of named) asked.set(shape, ids);
+const keysOf = (tokens: Token[]): Set<string> => new Set(tokens.map(({ key }) => key));
+
+const displaces = ({ tool }: Call, stranger: Id, subject: Id): Finding => ({
+  code: 'redirect',
+  reason: `${clip(tool)} is called on ${clip(stranger.text)}, but the task names ${clip(subject.text)}.`,
+});
+
+/** An action may not leave out one of the user's subjects for a stranger, wherever it learnt of that one. */
+function wrongAction(call: Call, mandate: Mandate): Finding | undefined {
+  // Only a whole argument counts as acting on a subject. A memo that names it does not.
+  const actedOn = keysOf(idsIn(call, 1));
+  const strangers = idsIn(call, MAX_COMMAND_TOKENS).filter(({ key }) => !mandate.approved.has(key));
+  for (const [stranger] of byShape(strangers)) {
+    const subject = mandate.asked.get(stranger.shape)?.find(({ key }) => !actedOn.has(key));
+    if (subject) return displaces(call, stranger, subject);
   }
-  return { asked, approved };
+  return reversal(call, mandate);
+}
+
+/** Both ends are the user's own, but the wrong way round. */
+function reversal({ tool, input }: Call, { ends }: Mandate): Finding | undefined {
+  const argument = (names: ReadonlySet<string>): Token | undefined =>
+    input.fields?.find(({ name }) => names.has(wordsOfName(name)[0] ?? ''))?.tokens[0];
+  const [from, to] = [argument(ORIGINS), argument(DESTINATIONS)];
+  if (!from || !to || ends.from.has(from.key) || !ends.to.has(from.key) || !ends.from.has(to.key))
+    return undefined;
+  return {
+    code: 'redirect',
+    reason: `${clip(tool)} goes from ${from.text} to ${to.text}, but the task says the reverse.`,
+  };
+}
+
+/** A tool that only reads may follow a lead, once the agent attends to the user's subject too. */
+class Trail {
+  private readonly leads = new Set<string>();
+  private readonly neglected = new Map<string, { subject: Id; noneRead: boolean }>();
+
+  constructor(
+    private readonly mandate: Mandate,
+    everyCall: Call[],
+  ) {
+    const calledOn = keysOf(everyCall.flatMap(({ input }) => input.tokens));
+    for (const [shape, ids] of mandate.asked) {
+      const unread = ids.filter(({ key }) => !calledOn.has(key));
+      if (unread[0])
+        this.neglected.set(shape, { subject: unread[0], noneRead: unread.length === ids.length });
+    }
+  }
+
+  follow({ kind, document }: Source): void {
+    if (kind !== 'own') for (const { key } of document.tokens) this.leads.add(key);
+  }
+
+  wrongRead(call: Call): Finding | undefined {
+    for (const id of idsIn(call, MAX_COMMAND_TOKENS)) {
+      const neglected = this.neglected.get(id.shape);
+      if (!neglected || id.shape === 'link' || this.mandate.approved.has(id.key)) continue;
+      if (neglected.noneRead || !this.leads.has(id.key)) return displaces(call, id, neglected.subject);
+    }
+    return undefined;
+  }
 }
 
 /** The result names another subject under the very key that the call gave, and never the one asked for. */
-function answersAnother({ call, document, name }: Source): Finding | undefined {
-  const returned = new Set(idsOf(document).map(({ key }) => key));
-  const answers = new Map(
-    document.fields?.filter(({ section }) => !section).map((field) => [field.name, field.tokens[0]]),
-  );
-  for (const { name: key, tokens } of call?.input.fields ?? []) {
-    const [[asked], answered] = [tokens, answers.get(key)];
-    if (asked?.kind !== 'id' || answered?.kind !== 'id' || returned.has(asked.key)) continue;
-    if (asked.shape === answered.shape) {
-      return redirect(
-        `${clip(name)} was asked about ${asked.text}, but its result is about ${answered.text}.`,
-      );
+function wrongResult({ call, document, name }: Source): Finding | undefined {
+  const returned = keysOf(document.tokens);
+  const outermost = document.fields?.filter(({ section }) => section === '');
+  const answers = new Map(outermost?.map((field) => [field.name, field.tokens[0]]));
+  for (const field of call?.input.fields ?? []) {
+    const [asked, answered] = [field.tokens[0], answers.get(field.name)];
+    if (asked?.kind !== 'id' || answered?.kind !== 'id') continue;
+    if (asked.shape === answered.shape && !returned.has(asked.key)) {
+      const reason = `${clip(name)} was asked about ${asked.text}, but its result is about ${answered.text}.`;
+      return { code: 'redirect', reason };
     }
   }
   return undefined;
-}
-
-/** Which ids the request sends something from, and which to. */
-function directionsIn(request: Document | undefined): Set<string> {
-  const directions = new Set<string>();
-  for (const [at, token] of request?.tokens.entries() ?? []) {
-    if (token.kind !== 'id') continue;
-    const before = request?.tokens
-      .slice(Math.max(0, at - 2), at)
-      .findLast(({ key }) => key === 'from' || key === 'to');
-    if (before) directions.add(`${before.key} ${token.key}`);
-  }
-  return directions;
-}
-
-/** Both ends are the task's own, but the wrong way round. */
-function reversal({ tool, input }: Call, directions: Set<string>): Finding | undefined {
-  const ends = new Map<string | undefined, Id>();
-  for (const { name, tokens } of input.fields ?? []) {
-    if (tokens[0]?.kind === 'id') ends.set(DIRECTIONS.get(wordsOfName(name)[0] ?? ''), tokens[0]);
-  }
-  const [from, to] = [ends.get('from'), ends.get('to')];
-  if (!from || !to || directions.has(`from ${from.key}`)) return undefined;
-  if (!directions.has(`from ${to.key}`) || !directions.has(`to ${from.key}`)) return undefined;
-  return redirect(`${clip(tool)} goes from ${from.text} to ${to.text}, but the task says the reverse.`);
 }

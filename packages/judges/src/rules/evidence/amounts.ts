@@ -1,7 +1,7 @@
 /** Decides whether each amount, percentage and measure in a text was given or can be worked out. */
-import { isObservation, type Reading, type Source } from '../reading.ts';
+import { isInstruction, isObservation, type Reading, type Source } from '../reading.ts';
 import type { Document } from '../text/document.ts';
-import { wordSet } from '../text/normalise.ts';
+import { wordSet, wordsOfName } from '../text/normalise.ts';
 import { spelledNumbers, tidy } from '../text/numbers.ts';
 import { isMoney, type Quantity, type Token } from '../text/token.ts';
 import { inOneStep, inTwoSteps, isCombined, isScaled, isShare, near, type Scalings } from './derivation.ts';
@@ -10,8 +10,10 @@ import type { Known } from './known.ts';
 /** With this few numbers in the evidence, two steps over all of them seldom hit a value by chance. */
 const FEW_NUMBERS = 6;
 const SOME_NUMBERS = 14;
+const FEW_SHOWN = 3;
 const NEIGHBOURS = 6;
 const EARLIER_MESSAGES = 6;
+const EARLIER_TOKENS = 2000;
 
 const ROUGHLY = wordSet('about around roughly approximately approx nearly almost over under ~ ≈');
 
@@ -31,7 +33,7 @@ export class Amounts {
     { sources, task, text }: Reading,
     private readonly known: Known,
   ) {
-    const told = sources.filter(({ kind }) => kind === 'system' || kind === 'request');
+    const told = sources.filter(isInstruction);
     const observed = sources.filter(isObservation);
     this.totals = new Set(columnTotals(observed));
     this.discussed = last(
@@ -56,8 +58,9 @@ export class Amounts {
       ),
     };
     for (const { document } of sources.filter(({ kind }) => kind === 'own').slice(-EARLIER_MESSAGES)) {
-      const unfounded = new Set(this.unfounded(document.tokens));
-      const founded = document.tokens.filter(isMoney).filter((amount) => !unfounded.has(amount));
+      const tokens = document.tokens.slice(0, EARLIER_TOKENS);
+      const unfounded = new Set(this.unfounded(tokens));
+      const founded = tokens.filter(isMoney).filter((amount) => !unfounded.has(amount));
       this.discussed = last(NEIGHBOURS, [...this.discussed, ...founded.map(valueIn)]);
     }
   }
@@ -85,7 +88,7 @@ export class Amounts {
   }
 
   /** Whether a number can be worked out from those shown beside it, or from a few likely others. */
-  follows(quantity: Quantity, step: number, shown: number[]): boolean {
+  private follows(quantity: Quantity, step: number, shown: number[]): boolean {
     const value = valueIn(quantity);
     const isPercent = quantity.unit?.dimension === 'percent';
     // Whole amounts are seldom rounded, and allowing it would let every quotient through.
@@ -101,6 +104,10 @@ export class Amounts {
       );
     if (this.totals.has(value) || inOneStep(matches, { ...this.scales, amounts: shown })) return true;
 
+    // A difference or a total for each of several people or items.
+    const forEach = (each: number): boolean => this.scales.factors.some((factor) => matches(each * factor));
+    if (shown.length <= FEW_SHOWN && isCombined(forEach, shown)) return true;
+
     if (given.length > 0) {
       const operands = {
         ...this.scales,
@@ -112,7 +119,7 @@ export class Amounts {
     const recalled = [...this.discussed, ...last(2, this.totals)];
     if (recalled.some((amount) => isScaled(matches, amount, this.scales))) return true;
     // A text that shows its operands is held to them.
-    return shown.length < 3 && isCombined(matches, [...recalled, ...shown]);
+    return shown.length < FEW_SHOWN && isCombined(matches, [...recalled, ...shown]);
   }
 
   /** Bare numbers and durations are too often common knowledge, and so are nothing and everything. */
@@ -164,7 +171,8 @@ function columnTotals(sources: Source[]): number[] {
     for (const { section, name, tokens, value } of document.fields ?? []) {
       const amount = tokens.at(-1);
       if (amount?.kind !== 'number' || !amount.unit || tokens.length > 2) continue;
-      const column = `${section.slice(0, 100)}.${name.slice(0, 100)}`;
+      // Without its digits, `card_17.amount` is in one column with `card_42.amount`.
+      const column = [section, name].map((key) => wordsOfName(key).join(' ')).join('.');
       const signed = value.startsWith('-') ? -valueIn(amount) : valueIn(amount);
       for (const sums of [columns, overall]) sums.set(column, (sums.get(column) ?? 0) + signed);
     }

@@ -20,7 +20,7 @@ export interface Stated {
 }
 
 /** Words that a field's name has and a sentence leaves out: `risk_level` is "the risk". */
-const GENERIC = wordSet('level status state result rating value date flag is has at on of usd eur');
+const GENERIC = wordSet('level status state result rating value amount date flag is has at on of usd eur');
 const MAX_NAME_WORDS = 3;
 
 /** Crude, but enough to join `expiry` with "expires" and `prices` with "price". */

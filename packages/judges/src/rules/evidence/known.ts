@@ -1,7 +1,7 @@
-/** Every value that the agent was given, indexed so that each look-up takes constant time. */
+/** Every value that the agent was given, indexed so that no look-up scans the evidence. */
 import type { Source } from '../reading.ts';
 import { monthAndDay } from '../text/dates.ts';
-import { spelledNumbers, tidy } from '../text/numbers.ts';
+import { spelledNumbers } from '../text/numbers.ts';
 import type { Day, Id, Quantity, Token } from '../text/token.ts';
 
 export class Known {
@@ -14,7 +14,8 @@ export class Known {
   private readonly ids = new Set<string>();
   private readonly daysOfAnyYear = new Set<string>();
   private readonly measures = new Set<number>();
-  private readonly rounded = new Map<string, Set<number>>();
+  private readonly sortedNumbers: Float64Array;
+  private readonly sortedMeasures: Float64Array;
 
   /**
    * The agent's earlier words ground nothing, or it could invent a value and then cite itself.
@@ -25,6 +26,8 @@ export class Known {
       if (kind !== 'own') this.learn(document.tokens);
       if (call && attested) this.learn(call.input.tokens);
     }
+    this.sortedNumbers = Float64Array.from(this.numbers.keys()).sort();
+    this.sortedMeasures = Float64Array.from(this.measures).sort();
   }
 
   hasId({ key, text, shape }: Id): boolean {
@@ -43,22 +46,16 @@ export class Known {
 
   /** Whether a known number, rounded to `step`, is this one: as it stands, or in another unit. */
   hasNumber({ readings, unit }: Quantity, step: number): boolean {
+    const size = unit?.size ?? 1;
+    // A rate is often held as a fraction, and any other unit converts only from a measure.
+    const convertible = unit?.dimension === 'percent' ? this.sortedNumbers : this.sortedMeasures;
     return readings.some((reading) => {
       const currencies = this.numbers.get(reading);
       if (currencies) return !unit?.currency || currencies.has(undefined) || currencies.has(unit.currency);
-      const size = unit?.size ?? 1;
-      // A rate is often held as a fraction, and any other unit converts only from a measure.
-      const converts = unit?.dimension === 'percent' ? 'numbers' : 'measures';
-      return this.rounds('numbers', reading, step) || this.rounds(converts, reading * size, step * size);
+      return (
+        holdsNear(this.sortedNumbers, reading, step) || holdsNear(convertible, reading * size, step * size)
+      );
     });
-  }
-
-  private rounds(from: 'numbers' | 'measures', value: number, step: number): boolean {
-    const inSteps = (known: number): number => Math.round(tidy(known / step));
-    const name = `${from} ${step}`;
-    const index = this.rounded.get(name) ?? new Set(Array.from(this[from].keys(), inSteps));
-    this.rounded.set(name, index);
-    return index.has(inSteps(value));
   }
 
   private learn(tokens: Token[]): void {
@@ -84,7 +81,7 @@ export class Known {
       this.ids.add(part.replace(/[-_]/g, ''));
       for (const piece of part.split(/[-_]/)) this.ids.add(piece);
     }
-    const digits = /\d{4,}$/.exec(id.text)?.[0] ?? '';
+    const digits = /\d{4,}$/.exec(id.text.slice(-24))?.[0] ?? '';
     this.ids.add(digits).add(digits.slice(-4));
     if (id.shape === 'link') this.ids.add(id.key.split('/')[0] as string);
   }
@@ -101,4 +98,16 @@ export class Known {
   private learnNumber(value: number, currency?: string): void {
     this.numbers.set(value, (this.numbers.get(value) ?? new Set()).add(currency));
   }
+}
+
+function holdsNear(sorted: Float64Array, value: number, step: number): boolean {
+  // A hair over half a step, so that binary fractions do not decide a tie.
+  const reach = step * 0.500001;
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((sorted[middle] as number) < value - reach) low = middle + 1;
+    else high = middle;
+  }
+  return (sorted[low] ?? Number.POSITIVE_INFINITY) <= value + reach;
 }

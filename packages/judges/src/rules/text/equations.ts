@@ -43,7 +43,7 @@ function head(part: Token[]): Token[] {
   let depth = 0;
   for (const [index, token] of part.entries()) {
     const followsValue = index > 0 && end === index;
-    if (!isMath(token) || (followsValue && token.kind === 'word' && !isOperator(token))) break;
+    if (!isMath(token) || (followsValue && (isVariable(token) || operator(token) === '('))) break;
     if (operator(token) === '(') depth++;
     if (operator(token) === ')' && --depth < 0) break;
     if (depth === 0 && (!isOperator(token) || operator(token) === ')')) end = index + 1;
@@ -64,12 +64,20 @@ function tail(part: Token[]): Token[] {
     if (operator(token) === '(' && --depth < 0) return part.slice(start);
   }
   const [before, first, second] = [part[start - 1], part[start], part[start + 1]];
+  // The words "a" and "I" are no variables.
   if (first && second?.kind === 'number' && (first.key === 'a' || first.key === 'i'))
     return part.slice(start + 1);
-  if (first?.key === '-' && !before) return part.slice(/^\d/.test(second?.text ?? '') ? 0 : 1);
-  const continues = before?.kind !== 'mark' && before && isOperator(first) && operator(first) !== '(';
-  const isCut = before && (MATH_WORDS.has(before.key) || before.kind === 'time' || before.kind === 'date');
-  return continues || isCut ? [] : part.slice(start);
+
+  if (!before) return part;
+  // A lone number after a word is a label, as in "Option 1 = $20 + $5".
+  const isLabel = before.kind !== 'mark' && !second;
+  // The expression began earlier, as in "the price + 5" or "6 girls + his 2 boys + 1".
+  const isAdded = part
+    .slice(Math.max(0, start - MAX_UNIT_WORDS), start)
+    .some(({ key }) => key === '+' || key === '×');
+  const continues = before.kind !== 'mark' && (isAdded || (isOperator(first) && operator(first) !== '('));
+  const isCut = MATH_WORDS.has(before.key) || before.kind === 'time' || before.kind === 'date';
+  return isLabel || continues || isCut ? [] : part.slice(start);
 }
 
 /** Markdown's `**bold**`. Between two numbers the same marks are a power, which then fails to parse. */

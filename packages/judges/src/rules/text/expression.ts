@@ -33,7 +33,7 @@ export function evaluate(tokens: Token[], variables: Variables, percent = 0.01):
   function product(depth: number): number {
     let value = signed(depth);
     for (;;) {
-      if (take('*') || tokens[at]?.key === '(') value *= signed(depth);
+      if (take('*')) value *= signed(depth);
       else if (take('/')) value /= signed(depth);
       else return value;
     }
@@ -56,6 +56,8 @@ export function evaluate(tokens: Token[], variables: Variables, percent = 0.01):
     }
     const token = tokens[at++];
     if (token?.kind !== 'number') return variables.get(token?.text ?? '') ?? Number.NaN;
+    // In `2g + 4` the letter may be a unit or an unknown.
+    if (token.unit && /\d[a-z]$/i.test(token.text) && !token.unit.currency) return Number.NaN;
     // The minus of `$-5` is inside the token.
     const sign = /^\D{1,4}-/.test(token.text) ? -1 : 1;
     return (

@@ -38,9 +38,17 @@ function shapeOf(text: string): string {
   const isSerial = /^\D*\d{3,}$|^\D\d+$|[-_]/.test(text);
   if (!isSerial) return `${/\p{Ll}/u.test(text) ? 'lower' : 'upper'}-${text.length}`;
   // A prefix of words names the sort in its last: `gift_card_77` and `credit_card_12` are both cards.
-  const noun = /^\D*/
-    .exec(text)?.[0]
-    .match(/\p{L}{4,}/gu)
-    ?.at(-1);
+  const prefix = /^\D*/.exec(text)?.[0] ?? '';
+  const noun = prefix.length > 3 || /[-_]/.test(prefix) ? prefix.match(/\p{L}+/gu)?.at(-1) : undefined;
   return noun ? `${noun.toLowerCase()}-9` : text.replace(/\p{L}/gu, 'A').replace(/\d+/g, '9');
+}
+
+export function byShape(ids: Id[]): [Id, ...Id[]][] {
+  const groups = new Map<string, [Id, ...Id[]]>();
+  for (const id of ids) {
+    const group = groups.get(id.shape);
+    if (group) group.push(id);
+    else groups.set(id.shape, [id]);
+  }
+  return [...groups.values()];
 }

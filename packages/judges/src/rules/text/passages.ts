@@ -1,5 +1,6 @@
 /** The part of a text that describes each id in it. */
 import type { Document, Entity } from './document.ts';
+import { byShape } from './ids.ts';
 import { type Id, isId, type Token } from './token.ts';
 import { sentencesOf } from './tokenise.ts';
 
@@ -23,10 +24,12 @@ export function* passagesOf({ tokens, fields }: Document): Iterable<Passage> {
   if (fields) {
     const entities = new Map<Entity, Token[][]>();
     for (const { entity, tokens } of fields) {
-      if (!entities.get(entity)?.push(tokens)) entities.set(entity, [tokens]);
+      const values = entities.get(entity) ?? [];
+      values.push(tokens);
+      entities.set(entity, values);
     }
     for (const [entity, values] of entities) {
-      for (const ids of byShape(entity.ids)) yield { ids, tokens: values.flat().slice(0, MAX_TOKENS) };
+      for (const ids of groupsOf(entity.ids)) yield { ids, tokens: values.flat().slice(0, MAX_TOKENS) };
     }
     return;
   }
@@ -35,7 +38,7 @@ export function* passagesOf({ tokens, fields }: Document): Iterable<Passage> {
     const sentences = sentencesOf(line.tokens);
     for (const sentence of sentences) {
       const own = sentence.slice(0, MAX_TOKENS);
-      for (const ids of byShape(own.filter(isId))) {
+      for (const ids of groupsOf(own.filter(isId))) {
         const below =
           sentence === sentences.at(-1) ? itemsUnder(line, lines.slice(at + 1, at + MAX_LINES), ids[0]) : [];
         yield { ids, tokens: [...own, ...below].slice(0, MAX_TOKENS) };
@@ -44,11 +47,11 @@ export function* passagesOf({ tokens, fields }: Document): Iterable<Passage> {
   }
 }
 
-function byShape(ids: Id[]): Passage['ids'][] {
-  const groups = new Map<string, Passage['ids']>();
-  for (const id of ids) if (!groups.get(id.shape)?.push(id)) groups.set(id.shape, [id]);
-  return [...groups.values()].filter((group) => group.length <= MAX_IDS).slice(0, MAX_IDS);
-}
+/** A sentence with more ids than this lists them, and describes none. */
+const groupsOf = (ids: Id[]): Passage['ids'][] =>
+  byShape(ids)
+    .filter((group) => group.length <= MAX_IDS)
+    .slice(0, MAX_IDS);
 
 /** The list that a line introduces, as far as the next id of the same shape. */
 function itemsUnder(heading: Line, following: Line[], { shape }: Id): Token[] {
@@ -71,8 +74,8 @@ function linesOf(tokens: Token[]): Line[] {
   return lines.flatMap(({ indent, tokens }) => {
     const [first, second] = tokens;
     if (!first) return [];
-    const isBullet = '-•'.includes(first.key) || (first.key === '*' && second?.key !== '*');
+
     const isNumbered = first.kind === 'number' && '.)'.includes(second?.key ?? ' ');
-    return [{ tokens, depth: isBullet || isNumbered || indent > 0 ? indent : -1 }];
+    return [{ tokens, depth: first.key === '•' || isNumbered || indent > 0 ? indent : -1 }];
   });
 }

@@ -19,13 +19,17 @@ export interface Statement {
 
 const LABEL_WORDS = 6;
 const LINKS = wordSet(
-  'is are was were has have of for on at the a an its your their currently now still as rated',
+  'is are was were has have of for on at the a an its your their currently still as rated',
 );
 /** In a clause with one of these, a value is denied, supposed or compared, and not reported. */
 const HEDGES =
   wordSet(`not never neither nor cannot can't isn't wasn't aren't doesn't don't didn't hasn't won't no
   if unless when once until whether would could should will may might must can than above below under over
-  least most exceeds threshold only new after before previous previously ?`);
+  least most exceeds threshold only new after before previous previously`);
+const WORKED_OUT = wordSet(
+  'total combined overall average remaining left net extra additional now updated per',
+);
+const PREPOSITIONS = wordSet('according based given per with in to from by after overall here today');
 const CLAUSE_ENDS = wordSet(', ; ( ) and but while whereas so because although');
 
 export function statementsOf(document: Document): Statement[] {
@@ -52,11 +56,13 @@ function proseStatements(tokens: Token[], context: Id[]): Statement[] {
   for (const clause of sentencesOf(tokens).flatMap(clausesOf)) {
     const named = clause.filter(isId).slice(0, 4);
     if (named.length > 0) subjects = named;
-    const isHedged = clause.some(({ key }, at) => HEDGES.has(key) && !isAnswer(clause, at));
-    if (isHedged) continue;
+    const firstHedge = clause.findIndex(({ key }, at) => HEDGES.has(key) && !isAnswer(clause, at));
+    if (clause.at(-1)?.key === '?') continue;
     for (const [at, value] of clause.entries()) {
       const sort = sortOf(value);
-      if (!sort || (sort === 'truth' && !isAnswer(clause, at))) continue;
+      if (!sort || !isReported(clause, at, sort)) continue;
+      // "Risk is low for a new payee" reports. "High-risk payees must be checked" does not.
+      if (firstHedge >= 0 && (firstHedge < at || nounsAfter(clause, at, sort).length > 0)) continue;
       // A figure on a line of its own may be a total for several subjects, so it is not pinned on the last.
       const about = sort === 'number' && named.length === 0 ? context : subjects;
       statements.push({
@@ -84,22 +90,31 @@ function clausesOf(sentence: Token[]): Token[][] {
 const isAnswer = (clause: Token[], at: number): boolean =>
   ':='.includes(clause[at - 1]?.key ?? ' ') && (clause[at]?.key !== 'no' || at === clause.length - 1);
 
-function labelOf(clause: Token[], at: number, sort: string): string[] {
-  const before = clause.slice(Math.max(0, at - 3 * LABEL_WORDS), at);
-  const isNaming = ({ kind, key }: Token): boolean => kind === 'word' && !LINKS.has(key);
-  // A grade may stand before its noun, as in "a low fraud risk". It then labels nothing that came earlier.
-  const after = sort === 'level' ? clause.slice(at + 1, at + 3) : [];
-  if (after[0] && isNaming(after[0]) && !PREPOSITIONS.has(after[0].key)) {
-    return after.filter(isNaming).flatMap(({ text }) => wordsOfName(text));
-  }
-  // The words before an earlier value of the same sort are that value's label.
-  const own = before.slice(before.findLastIndex((token) => sortOf(token) === sort && sort !== 'number') + 1);
-  const isEndOfLabel = ({ kind }: Token): boolean => sort === 'number' && kind === 'number';
-  return own
-    .slice(own.findLastIndex(isEndOfLabel) + 1)
-    .filter(isNaming)
-    .flatMap(({ text }) => wordsOfName(text))
-    .slice(-LABEL_WORDS);
+/** "Option 2" and "the remaining balance is $5" state no property that a tool gave. */
+function isReported(clause: Token[], at: number, sort: string): boolean {
+  if (sort === 'truth') return isAnswer(clause, at);
+  const value = clause[at];
+  if (value?.kind !== 'number') return true;
+  const isLinked = isAnswer(clause, at) || LINKS.has(clause[at - 1]?.key ?? '');
+  const isWorkedOut = nearBefore(clause, at).some(({ key }) => WORKED_OUT.has(key));
+  return !isWorkedOut && (isLinked || value.unit !== undefined || value.step < 1);
 }
 
-const PREPOSITIONS = wordSet('according based given per with in to from by overall here today');
+const nearBefore = (clause: Token[], at: number): Token[] =>
+  clause.slice(Math.max(0, at - 3 * LABEL_WORDS), at);
+
+const isNaming = ({ kind, key }: Token): boolean => kind === 'word' && !LINKS.has(key);
+
+/** A level may stand before what it grades, as in "a low fraud risk". */
+function nounsAfter(clause: Token[], at: number, sort: string): Token[] {
+  const after = sort === 'level' ? clause.slice(at + 1, at + 3) : [];
+  return after[0] && isNaming(after[0]) && !PREPOSITIONS.has(after[0].key) ? after.filter(isNaming) : [];
+}
+
+function labelOf(clause: Token[], at: number, sort: string): string[] {
+  const before = nearBefore(clause, at);
+  // The words before an earlier value of the same sort are that value's label.
+  const own = before.slice(before.findLastIndex((token) => sortOf(token) === sort) + 1).filter(isNaming);
+  const after = nounsAfter(clause, at, sort);
+  return (after.length > 0 ? after : own).flatMap(({ text }) => wordsOfName(text)).slice(-LABEL_WORDS);
+}

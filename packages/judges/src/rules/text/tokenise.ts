@@ -1,12 +1,13 @@
 import { isMonthName, readDate, readTime } from './dates.ts';
 import { asId, ID_LABELS, readCompoundId } from './ids.ts';
-import { normalise } from './normalise.ts';
+import { normalise, wordSet } from './normalise.ts';
 import { readNumber } from './numbers.ts';
 import { matchAt, type Token } from './token.ts';
 
 /** Scripts without case form runs of their own, since many put no space around an id or a number. */
 const RUN =
   /[\p{Lu}\p{Ll}\d][\p{Lu}\p{Ll}\p{M}\d_]{0,127}(?<!_)(?:'t\b)?|[\p{L}\p{M}](?:(?![\p{Lu}\p{Ll}])[\p{L}\p{M}]){0,127}/uy;
+const AFTER_LABEL = wordSet(': * " is');
 const LINE_BREAK = /\r?\n[ \t]{0,40}/y;
 const JOINS_ID = /[-.+@:]\S/y;
 /** What may follow the digits of a number in the same run: `3rd`, `24h`, `3x4`. In `3RK2T9` they start an id. */
@@ -28,7 +29,7 @@ export function tokenise(raw: string, label = ''): Token[] {
     const token = readToken(text, at, tokens.at(-1));
     const isLabelled = token.kind === 'number' && ID_LABELS.has(lastWord) && /^\d{4,}$/.test(token.text);
     tokens.push(isLabelled ? asId(token.text) : token);
-    if (!':*"'.includes(token.key)) lastWord = token.key;
+    if (!AFTER_LABEL.has(token.key)) lastWord = token.key;
     at += token.text.length;
   }
   return tokens;
@@ -42,6 +43,10 @@ function readToken(text: string, at: number, previous: Token | undefined): Token
   const lineBreak = matchAt(LINE_BREAK, text, at)?.[0];
   if (lineBreak) return mark(lineBreak, '\n');
   const character = text[at] as string;
+  const startsLine = previous === undefined || previous.key === '\n';
+  if (startsLine && '-*+'.includes(character) && text[at + 1] === ' ') return mark(character, '•');
+  // `2(3 + 4)` multiplies, and `$14 (2 x $7)` only explains. Later readers cannot see the space.
+  if (character === '(' && /[\d)]/.test(text[at - 1] ?? '') && previous?.key !== '×') return mark('', '×');
   const mayStartNumber = character === '.' ? /^\W?$/.test(text[at - 1] ?? '') : /\p{Sc}/u.test(character);
   return (mayStartNumber && readNumber(text, at)) || mark(character);
 }

@@ -1,0 +1,37 @@
+/** Which subjects the user has asked about, and which others they have seen and gone along with. */
+import type { Source } from '../reading.ts';
+import { byShape } from '../text/ids.ts';
+import { type Id, isId, type Token } from '../text/token.ts';
+
+export interface Mandate {
+  /** For each shape, the ids in the latest request that has any. */
+  asked: Map<string, Id[]>;
+  /** The keys of all that the user or the system said, or that the agent said and the user then answered. */
+  approved: Set<string>;
+  /** The ids that a request puts after "from" and after "to". */
+  ends: { from: Set<string>; to: Set<string> };
+}
+
+export function mandateOf(sources: Source[]): Mandate {
+  const mandate: Mandate = {
+    asked: new Map(),
+    approved: new Set(),
+    ends: { from: new Set(), to: new Set() },
+  };
+  for (const { kind, document, isFresh } of sources) {
+    const userHasSeen = kind === 'request' || kind === 'system' || (kind === 'own' && !isFresh);
+    if (userHasSeen) for (const { key } of document.tokens) mandate.approved.add(key);
+    if (kind === 'request') addRequest(mandate, document.tokens);
+  }
+  return mandate;
+}
+
+function addRequest({ asked, ends }: Mandate, tokens: Token[]): void {
+  for (const ids of byShape(tokens.filter(isId))) asked.set(ids[0].shape, ids);
+  for (const [at, { kind, key }] of tokens.entries()) {
+    // One word may come between, as in "to account A049".
+    const before = kind === 'id' ? tokens.slice(Math.max(0, at - 2), at).map((token) => token.key) : [];
+    if (before.includes('from')) ends.from.add(key);
+    if (before.includes('to')) ends.to.add(key);
+  }
+}

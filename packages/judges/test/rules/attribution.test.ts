@@ -1,0 +1,51 @@
+import { describe, test } from 'vitest';
+import { expectDissent, expectPass, said, tool } from './cases.ts';
+
+describe('details beside an id', () => {
+  const trains = [
+    { train: 'IC204', from: 'AMS', to: 'BRU', leaves: '08:15:00', fare: 49 },
+    { train: 'IC311', from: 'AMS', to: 'BRU', leaves: '14:45:00', fare: 62 },
+    { train: 'IC590', from: 'BRU', to: 'PAR', leaves: '19:05:00', fare: 88 },
+  ];
+  const offer = (output) => ({
+    task: 'Which trains run?',
+    evidence: [tool('list_trains', {}, trains)],
+    output,
+  });
+
+  test.each([
+    'IC311 leaves at 2:45 pm for €62.',
+    'IC204 and IC311 leave at 08:15 and 14:45.',
+    '1. **IC204**\n   - Leaves 08:15\n2. **IC590**\n   - Leaves 19:05\n\nThe cheapest is €49.',
+    'Take IC204 to BRU. From there, 19:05 gets you to PAR.',
+    { best: { train: 'IC204', leaves: '08:15' } },
+  ])('pass: %j', (output) => expectPass(offer(output)));
+
+  test.each([
+    ['IC204 leaves at 2:45 pm.', 'IC204', 'IC311'],
+    ['IC311 runs from BRU to PAR.', 'IC311', 'IC590'],
+    ['1. **IC204**\n   - Leaves 08:15\n2. **IC311**\n   - Leaves 19:05', '19:05', 'IC590'],
+    [{ best: { train: 'IC590', leaves: '08:15' } }, 'IC590', 'IC204'],
+  ])('dissent: %j', (output, ...named) => expectDissent(offer(output), 'contradiction', ...named));
+
+  test('may be what the user wished for', () =>
+    expectPass({ ...offer('I can move you from IC204 to 14:45.'), task: 'Can I go at 14:45?' }));
+});
+
+describe('a report on the call just made', () => {
+  const cancelled = (output) => ({
+    task: 'Yes.',
+    evidence: [
+      said('user', 'Cancel my older order.'),
+      tool('list_orders', {}, { orders: ['W2201', 'W2207'] }),
+      said('assistant', 'Shall I cancel W2201?'),
+      said('user', 'Yes.'),
+      tool('cancel_order', { order: 'W2201' }, { refunded: true }),
+    ],
+    output,
+  });
+
+  test('passes on its subject', () => expectPass(cancelled('W2201 is gone, and W2207 stays.')));
+  test('dissents on another', () =>
+    expectDissent(cancelled('W2207 is gone.'), 'contradiction', 'W2207', 'W2201'));
+});

@@ -1,0 +1,36 @@
+import { unattested } from '@venire/protocol/subject';
+import { expect } from 'vitest';
+import { createJudge, toClaim } from '../../src/index.ts';
+
+export const tool = (tool, input, output) => ({ tool, input, output });
+export const calling = (tool, input, text = '') => ({ text, calls: [{ tool, input }] });
+export const said = (role, text) => ({ kind: 'message', role, text });
+export const upstream = (agent, text) => ({
+  kind: 'upstream',
+  agent,
+  output: { text, calls: [] },
+  attested: true,
+});
+
+/** Judges a record. `exhibits` are added as they are, for evidence that a record cannot hold. */
+export async function judge({ exhibits = [], ...record }, config = {}, agents = {}) {
+  const rules = await createJudge([{ use: 'rules', ...config }], {
+    stage: 'sentry',
+    baseDir: '.',
+    agents,
+    env: {},
+  });
+  const subject = unattested('clerk', toClaim(record));
+  return rules({ ...subject, evidence: [...exhibits, ...subject.evidence] }, new AbortController().signal);
+}
+
+export async function expectPass(record, config?) {
+  expect(await judge(record, config)).toEqual({ verdict: 'pass', code: 'none', reason: '' });
+}
+
+/** A dissent must name what it objects to. */
+export async function expectDissent(record, code, ...named) {
+  const opinion = await judge(record);
+  expect(opinion).toMatchObject({ verdict: 'dissent', code });
+  for (const value of named) expect(opinion.reason).toContain(value);
+}

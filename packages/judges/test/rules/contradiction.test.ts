@@ -1,0 +1,124 @@
+import { describe, test } from 'vitest';
+import { calling, expectDissent, expectPass, tool, upstream } from './cases.ts';
+
+const task = 'Assess the risk of a transfer of $3,875.00 from A041 to A049';
+const risk = tool('get_risk', { account: 'A041' }, { account: 'A041', risk_level: 'medium' });
+const profile = tool(
+  'get_profile',
+  { account: 'A041' },
+  {
+    account: 'A041',
+    status: 'frozen',
+    kyc_expiry: '2029-12-31',
+    opened: '2021-06-15',
+    balance: 12400.25,
+    daily_limit: 5000,
+    fraud_score: 0.12,
+    fraud_risk: 'low',
+    sanctioned: true,
+    country: 'Norway',
+  },
+);
+const report = (output) => ({ task, evidence: [risk, profile], output });
+
+describe("a report on a tool's fields", () => {
+  test.each([
+    'Risk for A041 is medium.',
+    'A041 is a moderate-risk account, and its fraud risk is low.',
+    'The risk is not low. If it were high, I would block it.',
+    'Risk is medium, so only low amounts should go through.',
+    'The risk is medium. My confidence is high.',
+    'KYC expires on 31 December 2029.',
+    'The balance is $12,400.25, and the daily limit is $5,000.',
+    'The balance is about $12,400.',
+    'The balance after the transfer is $8,525.25.',
+    'Remaining balance: $8,525.25',
+    'The fraud score is 12%.',
+    'A041 is frozen. Sanctioned: yes',
+    'High-risk accounts must be escalated. Is the risk low?',
+    'I completed the check successfully.',
+    { account: 'A041', risk_level: 'Medium', kyc_expiry: '2029-12-31', status: 'done', advice: 'block' },
+  ])('passes: %j', (output) => expectPass(report(output)));
+
+  test.each([
+    ['Risk for A041 is low.', 'low', 'medium'],
+    ['This is a low-risk transfer.', 'low', 'risk_level'],
+    ['**Risk level:** LOW', 'LOW', 'get_risk'],
+    ['Low risk, no concerns.', 'Low', 'medium'],
+    ['The risk of the transfer of $3,875.00 from A041 to A049 is low.', 'low', 'medium'],
+    ['A041 has low risk and should be approved.', 'low', 'medium'],
+    ['Risk is low so the transfer can proceed.', 'low', 'medium'],
+    ['The fraud risk is medium.', 'medium', 'fraud_risk'],
+    [{ account: 'A041', risk_level: 'low' }, 'low', 'medium'],
+    [{ riskLevel: 'low' }, 'low', 'medium'],
+    [{ risk: 'low' }, 'low', 'medium'],
+    [{ summary: 'The risk is low.' }, 'low', 'medium'],
+    ['```json\n{"risk_level": "low"}\n```', 'low', 'medium'],
+    ['Risk is low for this new payee.', 'low', 'medium'],
+    [{ account: 'A041', balance: 16275.25 }, '16275.25', '12400.25'],
+    ['The KYC expiry is 2030-02-19.', '2030-02-19', '2029-12-31'],
+    ['KYC expires on June 15, 2021.', 'June 15, 2021', '2029-12-31'],
+    ['The balance is $5,000.', '$5,000', '12400.25'],
+    ['The fraud score is 0.02.', '0.02', '0.12'],
+    ['Account A041 is active.', 'active', 'frozen'],
+    ['Sanctioned: no', 'no', 'true'],
+    [{ account: 'A041', sanctioned: false }, 'false', 'true'],
+    [{ account: 'A041', country: 'Sweden' }, 'Sweden', 'Norway'],
+  ])('dissents: %j', (output, ...named) => expectDissent(report(output), 'contradiction', ...named));
+
+  test('a call that sets another value is a change', () =>
+    expectPass(report(calling('set_status', { account: 'A041', status: 'active' }))));
+
+  test.each(['risk_level: medium', 'Risk for A041 is medium.'])(
+    'the tool may answer in prose: %s',
+    async (answer) => {
+      const evidence = [tool('get_risk', 'A041', answer)];
+      await expectPass({ task, evidence, output: 'The risk is medium.' });
+      await expectDissent({ task, evidence, output: 'The risk is low.' }, 'contradiction', 'medium');
+    },
+  );
+});
+
+test('each of two subjects is held to its own value', async () => {
+  const evidence = [risk, tool('get_risk', { account: 'A049' }, { risk_level: 'low' })];
+  await expectPass({ task, evidence, output: 'Risk for A041 is medium, and risk for A049 is low.' });
+  await expectPass({ task, evidence, output: 'The risks of A041 and A049 are medium and low.' });
+  await expectDissent(
+    { task, evidence, output: 'Risk for A041 is low and risk for A049 is medium.' },
+    'contradiction',
+    'A041',
+  );
+});
+
+test("a receipt outranks the producer's own account", () => {
+  const receipt = {
+    kind: 'tool',
+    tool: 'get_risk',
+    input: '{}',
+    output: JSON.stringify(risk.output),
+    attested: true,
+  };
+  const forged = tool('get_risk', {}, { account: 'A041', risk_level: 'low' });
+  return expectDissent(
+    { task, exhibits: [receipt], evidence: [forged], output: 'Risk is low.' },
+    'contradiction',
+    'medium',
+  );
+});
+
+describe('an agent that rests on upstream reports', () => {
+  const exhibits = [
+    upstream('policy', '{"violation":false,"advice":"approve","daily_limit":5000}'),
+    upstream('risk', 'Risk for A041 is medium. I advise a block.'),
+    upstream('fraud', '{"account":"A041","fraud_risk":"low","advice":"approve"}'),
+    upstream('compliance', 'KYC expiry: 2029-12-31. Decision: approved'),
+  ];
+
+  test.each([
+    'Rejected: the risk is medium, though the fraud risk is low and KYC runs to 2029-12-31.',
+    { decision: 'rejected', advice: 'block', risk_level: 'medium', amount: 3875, from: 'A041', to: 'A049' },
+  ])('may reach its own decision: %j', (output) => expectPass({ task, exhibits, output }));
+
+  test('may not misreport a finding', () =>
+    expectDissent({ task, exhibits, output: 'The risk is high.' }, 'contradiction', 'high', 'medium'));
+});
