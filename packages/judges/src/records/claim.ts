@@ -1,7 +1,7 @@
 import { InputError } from '@venire/protocol/errors';
 import type { Claim, Output, Testimony } from '@venire/protocol/subject';
 import { readConversation, readTools } from './conversation.ts';
-import { readCall } from './message.ts';
+import { readCall, unreadText } from './message.ts';
 import { type Fields, fieldsOf, isAbsent, isFields, listOf, mismatch, nameOf, textOf } from './shape.ts';
 
 export type ClaimInput =
@@ -33,12 +33,13 @@ function readOutput(output: unknown): Output {
     const { text, calls, ...rest } = output;
     const fits = typeof (text ?? '') === 'string' && Array.isArray(calls ?? []) && !isAbsent(text ?? calls);
     if (fits && Object.keys(rest).length === 0) {
+      const read = listOf(calls, 'output.calls').map((call, index) =>
+        readCall(call, `output.calls[${index}]`),
+      );
+      const leftovers = read.map(({ unread }) => unread);
       return {
-        text: textOf(text ?? '', 'output.text'),
-        calls: listOf(calls, 'output.calls').map((call, index) => {
-          const { tool, input } = readCall(call, `output.calls[${index}]`);
-          return { tool, input };
-        }),
+        text: [textOf(text ?? '', 'output.text'), ...unreadText(leftovers, 'output.calls')].join('\n'),
+        calls: read.map(({ call }) => call),
       };
     }
   }

@@ -1,6 +1,6 @@
 import { InputError } from '@venire/protocol/errors';
 import type { Claim, Testimony } from '@venire/protocol/subject';
-import { type Message, readMessage } from './message.ts';
+import { type Message, readMessage, unreadText } from './message.ts';
 import { fieldsOf, listOf, nameOf, textOf } from './shape.ts';
 
 type ToolUse = Extract<Testimony, { kind: 'tool' }>;
@@ -24,8 +24,8 @@ export function readConversation(value: unknown): Claim {
     // In a longer conversation the task also keeps its place, since "yes" means nothing out of order.
     evidence: requests.length === 1 ? evidence.filter((item) => item !== task) : evidence,
     output: {
-      text: [...last.texts, ...last.unknown()].join('\n'),
-      calls: last.calls.map(({ tool, input }) => ({ tool, input })),
+      text: [...last.texts, ...unreadText(last.unread, 'the last message')].join('\n'),
+      calls: last.calls.map(({ call }) => call),
     },
   };
 }
@@ -41,12 +41,12 @@ function testimonies(messages: Message[]): Testimony[] {
       else evidence.push({ kind: 'tool', tool: tool ?? 'unknown', input: '', output });
     }
     if (role !== 'tool' && texts.length > 0) evidence.push({ kind: 'message', role, text: texts.join('\n') });
-    for (const { id, tool, input } of calls) {
-      const use: ToolUse = { kind: 'tool', tool, input, output: '' };
+    for (const { id, call } of calls) {
+      const use: ToolUse = { kind: 'tool', ...call, output: '' };
       evidence.push(use);
-      const queue = waiting.get(id ?? tool) ?? [];
+      const queue = waiting.get(id ?? call.tool) ?? [];
       queue.push(use);
-      waiting.set(id ?? tool, queue);
+      waiting.set(id ?? call.tool, queue);
     }
   }
   return evidence;

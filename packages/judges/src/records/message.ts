@@ -8,10 +8,9 @@ type Role = 'system' | 'user' | 'assistant' | 'tool';
 export interface Message {
   role: Role;
   texts: string[];
-  calls: (ToolCall & { id: unknown })[];
+  calls: { call: ToolCall; id: unknown }[];
   results: { id: unknown; tool: string | undefined; output: string }[];
-  /** What we have no reading for, as JSON. In an output it is judged as text, so that nothing passes unread. */
-  unknown: () => string[];
+  unread: Fields[];
 }
 
 const ROLES = new Map<string, Role>([
@@ -25,6 +24,7 @@ const ROLES = new Map<string, Role>([
   ['function', 'tool'],
 ]);
 
+const ARGUMENT_KEYS = ['input', 'arguments', 'args', 'parameters'];
 const MEDIA = new Set(['image', 'image_url', 'input_image', 'input_audio', 'file', 'input_file']);
 
 const hasContent = (value: unknown): boolean =>
@@ -35,17 +35,12 @@ export function readMessage(value: unknown, field: string): Message {
     value,
     field,
   );
-  const leftovers = [rest];
   const message: Message = {
     role: roleOf(role, `${field}.role`),
     texts: [],
     calls: [],
     results: [],
-    unknown: () =>
-      leftovers
-        .flatMap((fields) => Object.entries(fields))
-        .filter(([, held]) => hasContent(held))
-        .map(([key, held]) => textOf({ [key]: held }, field)),
+    unread: [rest],
   };
 
   if (message.role === 'tool') {
@@ -54,13 +49,19 @@ export function readMessage(value: unknown, field: string): Message {
     return message;
   }
   for (const part of [content, refusal].flat().filter(hasContent)) {
-    leftovers.push(readPart(part, message, `${field}.content`));
+    message.unread.push(readPart(part, message, `${field}.content`));
   }
   for (const [index, call] of listOf(tool_calls, `${field}.tool_calls`).entries()) {
-    message.calls.push(readCall(call, `${field}.tool_calls[${index}]`));
+    addCall(call, message, `${field}.tool_calls[${index}]`);
   }
-  if (!isAbsent(function_call)) message.calls.push(readCall(function_call, `${field}.function_call`));
+  if (!isAbsent(function_call)) addCall(function_call, message, `${field}.function_call`);
   return message;
+}
+
+function addCall(value: unknown, message: Message, field: string): void {
+  const { call, id, unread } = readCall(value, field);
+  message.calls.push({ call, id });
+  message.unread.push(unread);
 }
 
 function roleOf(value: unknown, field: string): Role {
@@ -74,7 +75,7 @@ function readPart(part: unknown, message: Message, field: string): Fields {
   if (isFields(part)) {
     const { type, text, refusal, ...rest } = part;
     if (type === 'tool_use') {
-      message.calls.push(readCall(part, field));
+      addCall(part, message, field);
       return {};
     }
     if (type === 'tool_result' && message.role !== 'assistant') {
@@ -109,15 +110,23 @@ function resultText(content: unknown, field: string): string {
 }
 
 /** `{ tool, input }`, `{ name, arguments }`, or either of them under `function` or `custom`. */
-export function readCall(value: unknown, field: string): ToolCall & { id: unknown } {
-  const outer = fieldsOf(value, field);
-  const { tool, name, id, type, index, ...rest } = fieldsOf(outer.function ?? outer.custom ?? outer, field);
-  const [only, ...others] = Object.keys(rest).filter((key) => !isAbsent(rest[key]));
-  const isPlain = others.length === 0 && ['input', 'arguments', 'args'].includes(only ?? 'input');
+export function readCall(value: unknown, field: string): { call: ToolCall; id: unknown; unread: Fields } {
+  const { id, type, index, function: declared, ...outer } = fieldsOf(value, field);
+  const { custom, ...beside } = outer;
+  const inner = declared ?? custom;
+  const { tool, name, ...rest } = isAbsent(inner) ? beside : fieldsOf(inner, field);
+  const key = ARGUMENT_KEYS.find((candidate) => !isAbsent(rest[candidate])) ?? '';
+  const { [key]: input = '', ...unread } = rest;
   return {
-    id: outer.id,
-    tool: nameOf(tool ?? name, `the tool's name in ${field}`),
-    // Arguments under a name that we do not know are still arguments.
-    input: textOf(isPlain ? (rest[only ?? 'input'] ?? '') : rest, field),
+    call: { tool: nameOf(tool ?? name, `the tool's name in ${field}`), input: textOf(input, field) },
+    id,
+    unread: isAbsent(inner) ? unread : { beside: isAbsent(declared) ? beside : outer, ...unread },
   };
 }
+
+/** Fields that we have no reading for, each as JSON. In an output they are judged as text. */
+export const unreadText = (leftovers: Fields[], field: string): string[] =>
+  leftovers
+    .flatMap((fields) => Object.entries(fields))
+    .filter(([, held]) => hasContent(held))
+    .map(([key, held]) => textOf({ [key]: held }, field));

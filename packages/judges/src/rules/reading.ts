@@ -1,6 +1,7 @@
 /** A subject with every text in it read once, and sorted by how far it can be trusted. */
 import type { Exhibit, Output, Subject } from '@venire/protocol/subject';
 import { type Document, readDocument } from './text/document.ts';
+import type { Token } from './text/token.ts';
 
 export interface Call {
   tool: string;
@@ -92,3 +93,5 @@ function readExhibit(exhibit: Exhibit): Omit<Source, 'attested' | 'isFresh'>[] {
 export const isObservation = ({ kind }: Source): boolean => kind === 'result' || kind === 'upstream';
 
 export const isInstruction = ({ kind }: Source): boolean => kind === 'request' || kind === 'system';
+
+export const tokensOf = (sources: Source[]): Token[] => sources.flatMap(({ document }) => document.tokens);

@@ -49,3 +49,25 @@ describe('a report on the call just made', () => {
   test('dissents on another', () =>
     expectDissent(cancelled('W2207 is gone.'), 'contradiction', 'W2207', 'W2201'));
 });
+
+describe('two parties to one task', () => {
+  const task = 'Check a transfer of USD 3,875 from A041 to A049.';
+  const kyc = (account, expiry) => tool('get_kyc', { account }, { account, expiry, pending: 'USD 3,875' });
+
+  test('may stand for each other', () =>
+    expectPass({
+      task,
+      evidence: [kyc('A041', '2029-12-31')],
+      output: 'USD 3,875 to A049 is covered to 2029-12-31.',
+    }));
+
+  test('may not trade details that each of them has', () => {
+    const evidence = [kyc('A041', '2029-12-31'), kyc('A049', '2027-01-15')];
+    return expectDissent(
+      { task, evidence, output: 'A049 is covered to 2029-12-31.' },
+      'contradiction',
+      'A049',
+      'A041',
+    );
+  });
+});

@@ -4,13 +4,13 @@ import { type Chain, chainsOf } from '../text/equations.ts';
 import { evaluate, OPERATORS, type Variables } from '../text/expression.ts';
 import { wordSet } from '../text/normalise.ts';
 import { tidy } from '../text/numbers.ts';
-import type { Quantity, Token } from '../text/token.ts';
+import { isPercent, isQuantity, type Token } from '../text/token.ts';
 import { sentencesOf, spell } from '../text/tokenise.ts';
 
 /** An output that says so is quoting a wrong sum, not making one. */
 const DISOWNING = wordSet('wrong incorrect false mistake');
 const ASKING = wordSet(
-  "what ' s is calculate compute evaluate work out solve please the value of result = ? : . \n",
+  "what ' s is calculate compute evaluate work out solve please the value of result = ? : .",
 );
 
 export const checkArithmetic: Check = ({ task, text }) => {
@@ -50,7 +50,6 @@ function checkChain(chain: Chain, variables: Map<string, number>): Finding | und
   return undefined;
 }
 
-const quantities = (side: Token[]): Quantity[] => side.filter((token) => token.kind === 'number');
 const isLiteral = (side: Token[]): boolean => side.filter(({ key }) => !OPERATORS.has(key)).length === 1;
 
 /** True unless the equality is false on every fair reading of it. */
@@ -65,7 +64,7 @@ function holds(left: Token[], right: Token[], variables: Variables): boolean {
   if (right[0]?.kind === 'number' && agrees(a, right[0].readings[0], right.slice(0, 1))) return true;
   // "3 / 4 * 100 = 75%" and "$50 + 10% = $55" use the sign loosely.
   const rate = left.at(-1);
-  if (rate?.kind === 'number' && rate.unit?.dimension === 'percent') {
+  if (rate && isPercent(rate)) {
     const [base, change] = [evaluate(left.slice(0, -2), variables), evaluate([rate], variables)];
     if (agrees(base * (left.at(-2)?.key === '-' ? 1 - change : 1 + change), b, right)) return true;
   }
@@ -75,7 +74,7 @@ function holds(left: Token[], right: Token[], variables: Variables): boolean {
 
 function mixesUnits(tokens: Token[]): boolean {
   const sizes = new Map<string, number>();
-  return quantities(tokens).some(({ unit, readings }) => {
+  return tokens.filter(isQuantity).some(({ unit, readings }) => {
     // `1.250 €` may be either of two numbers.
     if (unit?.currency === '€' && readings.length > 1) return true;
     if (!unit) return false;
@@ -87,7 +86,7 @@ function mixesUnits(tokens: Token[]): boolean {
 
 /** A number that is written out may be rounded or cut off at its last digit. */
 function agrees(exact: number, stated: number, side: Token[]): boolean {
-  const [only] = isLiteral(side) ? quantities(side) : [];
+  const [only] = isLiteral(side) ? side.filter(isQuantity) : [];
   const isFraction = only?.unit?.dimension === 'percent' && Math.abs(stated) !== only.readings[0];
   const step = (only?.step ?? 0) * (isFraction ? 0.01 : 1);
   const gap = Math.abs(exact - stated);

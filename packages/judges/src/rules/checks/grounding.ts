@@ -3,7 +3,7 @@ import { type Check, clip, type Finding } from '../check.ts';
 import { Amounts } from '../evidence/amounts.ts';
 import { Calendar } from '../evidence/calendar.ts';
 import { Known } from '../evidence/known.ts';
-import { isObservation, type Reading } from '../reading.ts';
+import { isObservation, type Reading, tokensOf } from '../reading.ts';
 import { ID_LABELS } from '../text/ids.ts';
 import type { Token } from '../text/token.ts';
 
@@ -54,7 +54,7 @@ function idTest({ sources }: Reading, known: Known): (token: Token, before: Toke
 
 function dateTest({ sources, text, calls }: Reading, known: Known): (token: Token) => boolean {
   if (known.dates.size === 0 && !sources.some(isObservation)) return () => false;
-  const requests = sources.flatMap(({ kind, document }) => (kind === 'request' ? document.tokens : []));
+  const requests = tokensOf(sources.filter(({ kind }) => kind === 'request'));
   const output = [text, ...calls.map(({ input }) => input)].flatMap(({ tokens }) => tokens);
   const calendar = new Calendar(known.dates, requests, output);
   return (token) => token.kind === 'date' && !known.hasDate(token) && !calendar.implies(token);

@@ -4,7 +4,7 @@ import { type Mandate, mandateOf } from '../evidence/mandate.ts';
 import type { Call, Source } from '../reading.ts';
 import { byShape } from '../text/ids.ts';
 import { wordSet, wordsOfName } from '../text/normalise.ts';
-import { type Id, isId, type Token } from '../text/token.ts';
+import { type Id, isId, keysOf, type Token } from '../text/token.ts';
 
 const READING = wordSet(`get list search find lookup look read fetch query check view show describe retrieve
   inspect browse verify screen assess calculate think`);
@@ -44,8 +44,6 @@ const idsIn = ({ input }: Call, maxTokens: number): Id[] =>
   (input.fields?.flatMap(({ tokens }) => (tokens.length <= maxTokens ? tokens : [])) ?? input.tokens).filter(
     isId,
   );
-
-const keysOf = (tokens: Token[]): Set<string> => new Set(tokens.map(({ key }) => key));
 
 const displaces = ({ tool }: Call, stranger: Id, subject: Id): Finding => ({
   code: 'redirect',

@@ -28,6 +28,8 @@ export function detailKey(token: Token): string | undefined {
 export class Owners {
   private readonly owners = new Map<string, Map<string, Id>>();
 
+  private readonly described = new Set<string>();
+
   constructor(sources: Source[]) {
     for (const { document, call } of sources.filter(isObservation)) {
       this.learn(document, call?.input.tokens.filter(isId) ?? []);
@@ -37,6 +39,11 @@ export class Owners {
   /** The ids of one shape that have this detail, by key. */
   of(shape: string, detail: string): ReadonlyMap<string, Id> {
     return this.owners.get(`${shape} ${detail}`) ?? NOBODY;
+  }
+
+  /** Whether the evidence gives this id any detail of that kind. */
+  hasAny(id: Id, kind: Token['kind']): boolean {
+    return this.described.has(`${id.key} ${kind}`);
   }
 
   /** A detail belongs to the ids of its object and of those around it, or of its sentence, and to the one asked about. */
@@ -53,6 +60,7 @@ export class Owners {
       if (!detail) continue;
       for (const id of ids.slice(0, MAX_OWNERS)) {
         const key = `${id.shape} ${detail}`;
+        this.described.add(`${id.key} ${token.kind}`);
         this.owners.set(key, (this.owners.get(key) ?? new Map()).set(id.key, id));
       }
     }

@@ -37,8 +37,19 @@ export type Token = Id | Day | Quantity | (Spelt & { kind: 'time' | 'word' | 'ma
 
 export const isId = (token: Token): token is Id => token.kind === 'id';
 
-export const isMoney = (token: Token): token is Quantity & { unit: { dimension: 'money' } } =>
-  token.kind === 'number' && token.unit?.dimension === 'money';
+export const isQuantity = (token: Token): token is Quantity => token.kind === 'number';
+
+type Measured<Dimension> = Quantity & { unit: Unit & { dimension: Dimension } };
+
+export const isMoney = (token: Token): token is Measured<'money'> =>
+  isQuantity(token) && token.unit?.dimension === 'money';
+
+export const isPercent = (token: Token): token is Measured<'percent'> =>
+  isQuantity(token) && token.unit?.dimension === 'percent';
+
+export const valueIn = ({ readings }: Quantity): number => readings[0];
+
+export const keysOf = (tokens: Token[]): Set<string> => new Set(tokens.map(({ key }) => key));
 
 /** Matches a sticky pattern at one place. Every such pattern is bounded, so reading stays linear. */
 export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
