@@ -15,6 +15,7 @@ export * from './evidence.ts';
 export * from './fault.ts';
 export * from './quorum.ts';
 export * from './roster/file.ts';
+export * from './roster/founding.ts';
 export * from './roster/roster.ts';
 export * from './roster/terms.ts';
 export * from './subject.ts';

@@ -12,7 +12,7 @@ import type { Header } from '../wire/statement.ts';
 const MAX_UNREAD = 4096;
 
 /** The producer is in the key, so that one agent cannot use up another's steps. */
-const stepKey = ({ signer, run, step }: Header): string => JSON.stringify([signer, run, step]);
+export const stepKey = ({ signer, run, step }: Header): string => JSON.stringify([signer, run, step]);
 
 /** The recipient's checks, and the messages that have passed them and wait to be read. */
 export class Inbox {
@@ -51,8 +51,7 @@ export class Inbox {
     context.store({ kind: 'dequeued', queue: 'inbox', proposal });
     const [warranting, stored] = [warrant(context.ledger, proposal), context.ledger.body(proposal)];
     if (!warranting || !stored) {
-      // It was revoked while it waited. Another may stand behind it.
-      context.emit({ kind: 'arrived' });
+      context.emit({ kind: 'withheld', proposal });
       return;
     }
     const certificate = fromLedger(() => readCertificate(context.verifier, warranting));

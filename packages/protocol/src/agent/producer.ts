@@ -26,6 +26,8 @@ export class Producer {
   /** The auditors that have said which of our numbers they hold. */
   readonly #resumed = new Set<MemberIndex>();
   readonly #resuming: Alarms;
+  /** The auditors that are still being dialled for the first time. If drawn now, they would be taken for dead. */
+  readonly #untried: Set<MemberIndex>;
   #pacing = false;
   #barred = false;
 
@@ -36,6 +38,7 @@ export class Producer {
     this.#standing = new Standing(context.roster, context.ledger, context.self);
     this.#rate = new Rate(context.roster.policy.proposalsPerMinute, 1);
     this.#resuming = new Alarms(context);
+    this.#untried = new Set(context.roster.auditors);
   }
 
   start(): void {
@@ -45,6 +48,10 @@ export class Producer {
       this.#audits.set(id, new Audit(context, storedHeader(context, id), bytes ? { bytes } : null));
     }
     this.#resuming.repeat(() => this.#askToResume(context.roster.auditors));
+    context.after(context.timeouts.repeatMs, 'repeat', () => {
+      this.#untried.clear();
+      this.#numberWaiting();
+    });
   }
 
   audit(id: ProposalId): Audit | undefined {
@@ -52,6 +59,7 @@ export class Producer {
   }
 
   auditorLinkChanged(auditor: MemberIndex, up: boolean): void {
+    this.#untried.delete(auditor);
     if (up) this.#askToResume([auditor]);
     for (const audit of this.#audits.values()) {
       if (up) audit.repeat([auditor]);
@@ -127,9 +135,15 @@ export class Producer {
     this.context.send(unheard, { kind: 'resume', above: this.#standing.floor });
   }
 
+  /** Nothing is numbered without a quorum, so that a caller that gives up leaves nothing behind. */
+  get #ready(): boolean {
+    const { roster, linked } = this.context;
+    const reachable = roster.auditors.filter((auditor) => linked.has(auditor)).length;
+    return this.#untried.size === 0 && Math.min(this.#resumed.size, reachable) >= roster.quorum;
+  }
+
   #numberWaiting(): void {
     const { context } = this;
-    const { quorum, auditors } = context.roster;
     for (const [ticket, draft] of this.#waiting) {
       const number = this.#nextNumber();
       if (this.#barred || this.#standing.suspends(number)) {
@@ -137,10 +151,7 @@ export class Producer {
         this.#decline(ticket, SUSPENDED);
         continue;
       }
-      // A caller that gives up for want of a quorum then leaves nothing behind.
-      const reachable = auditors.filter((auditor) => context.linked.has(auditor)).length >= quorum;
-      if (this.#resumed.size < quorum || !reachable || !this.#standing.inWindow(number) || this.#pace())
-        return;
+      if (!this.#ready || !this.#standing.inWindow(number) || this.#pace()) return;
       this.#waiting.delete(ticket);
       this.#rate.spend(context.nowMs);
       const header = signHeader(context, draft, number);

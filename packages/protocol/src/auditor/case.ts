@@ -90,7 +90,8 @@ export class Case {
     if (!this.#cleared) return false;
     if (!this.voting) return !this.#spotCheck || this.#ageMs > horizonMs;
     // A challenge at the horizon's edge may draw in one auditor and no other. That vote could never end.
-    return this.#ageMs > 2 * horizonMs && (!this.#overridden || !this.#body);
+    const stillborn = this.minutes.round < 0 && (!this.#overridden || !this.#body);
+    return stillborn && this.#ageMs > 2 * horizonMs;
   }
 
   /** Says whether the body was new. */

@@ -23,11 +23,11 @@ export function holdHeader(context: Context, header: Header): void {
 /** Gives nothing if a certificate of that path is already held. */
 export function recordCertificate(context: Context, certificate: Certificate): Decision | undefined {
   const { header, path, bytes } = certificate;
-  const row = context.ledger.proposal(header.id);
-  if (row && holds(row, path)) return undefined;
+  const before = context.decision(header.id);
+  if (before && holds(before, path)) return undefined;
 
-  const holdings = holding(row ?? NOTHING_HELD, certificate);
-  const decision = { ...holdings, state: stateOf(holdings), strike: row?.strike || isStrike(certificate) };
+  const holdings = holding(before ?? NOTHING_HELD, certificate);
+  const decision = { ...holdings, state: stateOf(holdings), strike: before?.strike || isStrike(certificate) };
   holdHeader(context, header);
   context.store({ kind: 'certificate', proposal: header.id, path, bytes, decision });
   context.emit({ kind: 'recorded', header, path, state: decision.state });

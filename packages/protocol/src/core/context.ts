@@ -2,9 +2,9 @@ import { attempt, Refusal, type RefusalCode } from '../errors.ts';
 import type { MemberIndex, Roster } from '../roster/roster.ts';
 import type { Timeouts } from '../roster/terms.ts';
 import type { Sendable } from '../wire/message.ts';
-import type { Signer } from '../wire/statement.ts';
+import type { ProposalId, Signer } from '../wire/statement.ts';
 import type { Verifier } from '../wire/verifier.ts';
-import type { Entry, Ledger } from './ledger.ts';
+import type { Decision, Entry, Ledger } from './ledger.ts';
 import { type Event, type JudgeRequest, noWork, type Timer, type Work } from './work.ts';
 
 export interface Equipment {
@@ -40,6 +40,14 @@ export class Context {
 
   store(entry: Entry): void {
     this.#work.store.push(entry);
+  }
+
+  /** A proposal's decision, counting the running step: one input can bring both of its certificates. */
+  decision(id: ProposalId): Decision | undefined {
+    for (const entry of this.#work.store.toReversed()) {
+      if (entry.kind === 'certificate' && entry.proposal === id) return entry.decision;
+    }
+    return this.ledger.proposal(id);
   }
 
   send(to: MemberIndex | MemberIndex[], message: Sendable): void {

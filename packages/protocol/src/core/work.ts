@@ -27,6 +27,7 @@ export type Ticket = number;
 export type PeerInput =
   | { kind: 'started' }
   | { kind: 'received'; from: MemberIndex; message: Message }
+  /** Down may also come first, when the first dial fails. */
   | { kind: 'link'; member: MemberIndex; up: boolean }
   | { kind: 'expired'; timer: number };
 
@@ -63,6 +64,8 @@ export type Event =
   | { kind: 'acknowledged'; proposal: ProposalId; recipient: MemberIndex; refusal: string | null }
   | { kind: 'arrived' }
   | { kind: 'taken'; certificate: Certificate; body: Body; tainted: boolean }
+  /** The answer to `take` when the next message was revoked while it waited. */
+  | { kind: 'withheld'; proposal: ProposalId }
   | { kind: 'called'; caller: MemberIndex; request: MessageOf<'call'> }
   | { kind: 'answered'; host: MemberIndex; answer: MessageOf<'receipt' | 'call-failed'> };
 

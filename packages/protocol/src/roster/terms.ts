@@ -147,6 +147,8 @@ export function termsFlaw({
   const agentNames = new Set(agents.map(({ name }) => name));
   const stranger = edges.flat().find((name) => !agentNames.has(name));
   if (stranger) return `an edge names "${stranger}", which is not an agent.`;
+  const loop = edges.find(([from, to]) => from === to);
+  if (loop) return `an edge leads from "${loop[0]}" to itself.`;
   return namesFlaw(members.map(({ name }) => name)) ?? policyFlaw(auditors.length, policy);
 }
 
