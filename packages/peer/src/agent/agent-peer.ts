@@ -1,0 +1,195 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  Agent,
+  type Claim,
+  type Core,
+  type Equipment,
+  type Event,
+  feedbackFor,
+  InputError,
+  type Roster,
+  signRequest,
+  UnavailableError,
+  type Verdict,
+} from '@venire/protocol';
+import { type Home, openHome } from '../home/home.ts';
+import { Host } from '../host.ts';
+import {
+  type Addressing,
+  Delivery,
+  draftOf,
+  draftOfClaim,
+  type Receipt,
+  type Sending,
+  SignedTask,
+} from './messages.ts';
+import { Submissions } from './submissions.ts';
+import { type ToolHandler, type ToolRequest, Tools } from './tools.ts';
+
+const FLUSH_MS = 3000;
+
+export interface JoinOptions {
+  /** The agent's folder, which one process holds at a time. */
+  home: string;
+  /** Takes this run's messages only. */
+  run?: string;
+  /** Answers calls to the tools that the roster says this agent hosts. */
+  tools?: ToolHandler;
+  /** Stands between the core and its host, to watch or change what passes. */
+  wrap?(core: Core, equipment: Equipment): Core;
+}
+
+interface AgentEvents {
+  /** The pool has rejected what the sentries had passed. */
+  revoked: [proposal: string];
+  /** Something that this proposal rests on has been revoked. */
+  tainted: [proposal: string];
+  /** Every event of the core, for displays and tests. */
+  event: [event: Event];
+}
+
+/** Resolves once the agent is listening and dialling. It need not wait for the cluster: `send` does. */
+export async function joinCluster(options: JoinOptions): Promise<AgentPeer> {
+  const home = await openHome(options.home);
+  if (home.self.role !== 'agent')
+    throw new InputError(`${options.home} is an auditor's folder, not an agent's.`);
+  const agent = new AgentPeer(home, options);
+  await agent.host.start();
+  return agent;
+}
+
+export class AgentPeer extends EventEmitter<AgentEvents> {
+  readonly name: string;
+  readonly roster: Roster;
+  readonly host: Host;
+  readonly #submissions: Submissions;
+  readonly #tools: Tools;
+  /** The reader that waits for the next message. */
+  #reader: PromiseWithResolvers<Delivery | undefined> | undefined;
+  #reading = false;
+  #taking = false;
+  #closed = false;
+
+  constructor(home: Home, { run, tools, wrap }: JoinOptions) {
+    super();
+    this.name = home.self.name;
+    this.roster = home.roster;
+    this.host = new Host(home, {
+      createCore(equipment) {
+        const core = new Agent(equipment, { run });
+        return wrap?.(core, equipment) ?? core;
+      },
+      onEvent: (event) => this.#onEvent(event),
+      onLink: () => this.#tools.onLink(),
+    });
+    this.#submissions = new Submissions(this.host);
+    this.#tools = new Tools(this.host, tools);
+    void this.host.stopped.then((failure) => this.#onStopped(failure));
+  }
+
+  /** Resolves with the verdict, whatever it is. Only `committed` is delivered. */
+  async send(sending: Sending): Promise<Verdict> {
+    return this.#submissions.submit(draftOf(this.roster, sending), sending.signal);
+  }
+
+  /** Like `send`, for a record that has been read already. */
+  async sendClaim(claim: Claim, addressing: Addressing = {}): Promise<Verdict> {
+    return this.#submissions.submit(draftOfClaim(this.roster, claim, addressing), addressing.signal);
+  }
+
+  /** What passed the recipient's checks, each at most once. It ends when the agent closes. */
+  async *inbox(): AsyncGenerator<Delivery> {
+    if (this.#reading) throw new InputError(`${this.name}'s inbox has a reader already.`);
+    this.#reading = true;
+    try {
+      while (!this.#closed) {
+        this.#reader = Promise.withResolvers();
+        this.#take();
+        const delivery = await this.#reader.promise;
+        if (delivery) yield delivery;
+      }
+    } finally {
+      this.#reading = false;
+    }
+  }
+
+  /** Sends a sentry commit that this agent produced or received to the pool. A rejection comes as `revoked`. */
+  challenge(proposal: string): void {
+    if (!this.host.ledger.proposal(proposal)?.number) {
+      throw new InputError(`${this.name} holds no audited proposal ${proposal}.`);
+    }
+    this.host.give({ kind: 'challenge', proposal });
+  }
+
+  /** Signs a task, as a requester. */
+  request(task: string, run: string = randomUUID()): SignedTask {
+    if (!this.roster.agent(this.host.home.self.index).requester) {
+      throw new InputError(`${this.name} is not a requester on the roster.`);
+    }
+    return new SignedTask(task, run, signRequest(this.host.signer, run, task).bytes);
+  }
+
+  call(host: string, request: Omit<ToolRequest, 'caller'>): Promise<Receipt> {
+    return this.#tools.call(host, request);
+  }
+
+  /** The part of a verdict that is safe to put in this agent's prompt. */
+  feedback(verdict: Verdict): { codes: string[]; reasons: string[] } {
+    return feedbackFor(this.roster, verdict.ballots);
+  }
+
+  /** Gives deliveries to linked recipients a moment to land. The rest go out when the agent next runs. */
+  async close(): Promise<void> {
+    const { network, ledger } = this.host;
+    const undelivered = (): boolean =>
+      network.linked.some((member) => ledger.queue(`outbox/${member}`, 1).length > 0);
+    for (let waitedMs = 0; waitedMs < FLUSH_MS && this.host.running && undelivered(); waitedMs += 20)
+      await sleep(20);
+    await this.host.stop();
+  }
+
+  /** One request at a time, or a second message could leave the queue with no reader to take it. */
+  #take(): void {
+    if (
+      !this.#reader ||
+      this.#taking ||
+      !this.host.running ||
+      this.host.ledger.queue('inbox', 1).length === 0
+    )
+      return;
+    this.#taking = true;
+    this.host.give({ kind: 'take' });
+  }
+
+  #onEvent(event: Event): void {
+    this.#submissions.onEvent(event);
+    this.#tools.onEvent(event);
+    if (event.kind === 'taken' || event.kind === 'withheld') {
+      const delivery =
+        event.kind === 'taken'
+          ? new Delivery(this.roster, event.certificate, event.body, event.tainted)
+          : undefined;
+      this.#reader?.resolve(delivery);
+      this.#reader = undefined;
+      this.#taking = false;
+    }
+    if (event.kind === 'arrived') this.#take();
+    // Later, so that a listener that throws cannot cost the host the rest of its batch.
+    queueMicrotask(() => {
+      if (event.kind === 'recorded' && event.state === 'revoked') this.emit('revoked', event.header.id);
+      if (event.kind === 'tainted') this.emit('tainted', event.proposal);
+      this.emit('event', event);
+    });
+  }
+
+  #onStopped(failure: Error | undefined): void {
+    const reason = failure ?? new UnavailableError(`${this.name} has left the cluster.`);
+    this.#closed = true;
+    this.#submissions.close(reason);
+    this.#tools.close(reason);
+    if (failure) this.#reader?.reject(failure);
+    else this.#reader?.resolve(undefined);
+  }
+}

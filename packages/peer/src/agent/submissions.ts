@@ -1,0 +1,107 @@
+import {
+  type Draft,
+  type Event,
+  InputError,
+  type RefusalCode,
+  type Ticket,
+  UnavailableError,
+  type Verdict,
+} from '@venire/protocol';
+import { type Host, nowMs } from '../host.ts';
+
+const CHECK_MS = 250;
+/** Long enough for a peer to start, or for an auditor to restart. */
+export const QUORUM_WAIT_MS = 15_000;
+
+/** The agent's own checks, or its suspension, kept an output from being audited. */
+export class DeclinedError extends InputError {
+  constructor(
+    readonly code: RefusalCode,
+    readonly detail: string,
+  ) {
+    super(`The output was not sent: ${detail}.`);
+  }
+}
+
+interface Submission extends PromiseWithResolvers<Verdict> {
+  submittedAtMs: number;
+  numberedAtMs?: number;
+}
+
+/** The callers that wait for a verdict. None waits for ever. */
+export class Submissions {
+  readonly #pending = new Map<Ticket, Submission>();
+  readonly #watch = setInterval(() => this.#giveUpOnOverdue(), CHECK_MS).unref();
+  #lastTicket = 0;
+  #quorumAtMs = 0;
+  #numberedAtMs = 0;
+  #closed: Error | undefined;
+
+  constructor(private readonly host: Host) {}
+
+  async submit(draft: Draft, signal?: AbortSignal): Promise<Verdict> {
+    signal?.throwIfAborted();
+    if (this.#closed) throw this.#closed;
+    const ticket = ++this.#lastTicket;
+    const submission = { ...Promise.withResolvers<Verdict>(), submittedAtMs: nowMs() };
+    const abort = (): void => this.#giveUp(ticket, signal?.reason);
+    this.#pending.set(ticket, submission);
+    this.host.give({ kind: 'submit', ticket, draft });
+    signal?.addEventListener('abort', abort);
+    try {
+      return await submission.promise;
+    } finally {
+      signal?.removeEventListener('abort', abort);
+      this.#pending.delete(ticket);
+    }
+  }
+
+  onEvent(event: Event): void {
+    const submission = 'ticket' in event ? this.#pending.get(event.ticket) : undefined;
+    if (event.kind === 'decided') submission?.resolve(event.verdict);
+    if (event.kind === 'declined') submission?.reject(new DeclinedError(event.code, event.detail));
+    if (event.kind === 'numbered') {
+      this.#numberedAtMs = nowMs();
+      if (submission) submission.numberedAtMs = this.#numberedAtMs;
+    }
+  }
+
+  close(reason: Error): void {
+    this.#closed = reason;
+    clearInterval(this.#watch);
+    for (const { reject } of this.#pending.values()) reject(reason);
+  }
+
+  #giveUp(ticket: Ticket, reason: unknown): void {
+    this.host.give({ kind: 'withdraw', ticket });
+    this.#pending.get(ticket)?.reject(reason);
+  }
+
+  #giveUpOnOverdue(): void {
+    const { roster } = this.host.home;
+    const now = nowMs();
+    const reachable = this.host.network.linked.filter((member) => roster.isAuditor(member)).length;
+    if (reachable >= roster.quorum) this.#quorumAtMs = now;
+    // Every time-out of one audit in a row, and then the rounds of f leaders that say nothing.
+    const { sentryJudgeMs, poolJudgeMs, marginMs, roundMs } = roster.policy.timeouts;
+    const patienceMs =
+      60_000 + sentryJudgeMs + 2 * (poolJudgeMs + marginMs) + 2 * roundMs * roster.oneHonest ** 2;
+
+    for (const [ticket, { submittedAtMs, numberedAtMs }] of this.#pending) {
+      const fate = numberedAtMs ? 'The audit stays open and ends when they are back.' : 'Nothing was sent.';
+      if (now - Math.max(submittedAtMs, this.#quorumAtMs) > QUORUM_WAIT_MS) {
+        const count = `${reachable} of ${roster.auditors.length} auditors can be reached, and ${roster.quorum} are needed`;
+        this.#giveUp(
+          ticket,
+          new UnavailableError(`No quorum: ${count}. Start them with "venire up". ${fate}`),
+        );
+      } else if (now - (numberedAtMs ?? Math.max(submittedAtMs, this.#numberedAtMs)) > patienceMs) {
+        const silence = `No verdict came in ${Math.round(patienceMs / 1000)} s`;
+        this.#giveUp(
+          ticket,
+          new UnavailableError(`${silence}. Check that the auditors reach each other. ${fate}`),
+        );
+      }
+    }
+  }
+}

@@ -1,0 +1,135 @@
+import { randomUUID } from 'node:crypto';
+import {
+  type Event,
+  InputError,
+  type MemberIndex,
+  type MessageOf,
+  messageOf,
+  type ToolResult,
+  UnavailableError,
+} from '@venire/protocol';
+import { label } from '@venire/protocol/wire/statement';
+import type { Host } from '../host.ts';
+import { agentNamed, Receipt } from './messages.ts';
+
+const CALL_TIMEOUT_MS = 30_000;
+const MAX_RUNNING_PER_CALLER = 64;
+
+export interface ToolRequest {
+  caller: string;
+  run: string;
+  tool: string;
+  input: string;
+}
+
+/** For tools without side effects. One with side effects is a proposal at tier `pool`, with its host as recipient. */
+export type ToolHandler = (request: ToolRequest) => string | Promise<string>;
+
+interface Call extends PromiseWithResolvers<Receipt> {
+  host: MemberIndex;
+  request: MessageOf<'call'>;
+  sent: boolean;
+}
+
+/** Calls to other agents' tools, and answers to calls on this agent's own. */
+export class Tools {
+  readonly #calls = new Map<string, Call>();
+  readonly #running = new Map<MemberIndex, number>();
+
+  constructor(
+    private readonly host: Host,
+    private readonly handler: ToolHandler | undefined,
+  ) {}
+
+  async call(hostName: string, { run, tool, input }: Omit<ToolRequest, 'caller'>): Promise<Receipt> {
+    const { roster } = this.host.home;
+    const host = agentNamed(roster, hostName);
+    if (!roster.agent(host).hosts.includes(tool))
+      throw new InputError(`${hostName} does not host "${tool}".`);
+    if (!label.safeParse(run).success || !this.#fits(input)) {
+      throw new InputError(`The run id or the input of this call to ${tool} is empty or too long.`);
+    }
+    const request = {
+      kind: 'call',
+      call: randomUUID(),
+      run: run.toWellFormed(),
+      tool,
+      input: input.toWellFormed(),
+    } as const;
+    const call = { ...Promise.withResolvers<Receipt>(), host, request, sent: false };
+    const timer = setTimeout(
+      () => call.reject(new UnavailableError(`${hostName} did not answer.`)),
+      CALL_TIMEOUT_MS,
+    );
+    this.#calls.set(request.call, call);
+    this.onLink();
+    try {
+      return await call.promise;
+    } finally {
+      clearTimeout(timer);
+      this.#calls.delete(request.call);
+    }
+  }
+
+  /** Sends each call that has not gone out on its host's present link. */
+  onLink(): void {
+    const { linked } = this.host.network;
+    for (const call of this.#calls.values()) {
+      const up = linked.includes(call.host);
+      if (up && !call.sent) this.host.give({ kind: 'call', host: call.host, request: call.request });
+      call.sent = up;
+    }
+  }
+
+  onEvent(event: Event): void {
+    if (event.kind === 'called') void this.#serve(event.caller, event.request);
+    if (event.kind === 'answered') this.#settle(event.host, event.answer);
+  }
+
+  close(reason: Error): void {
+    for (const { reject } of this.#calls.values()) reject(reason);
+  }
+
+  #fits(...texts: string[]): boolean {
+    return Buffer.byteLength(texts.join('')) <= this.host.home.roster.policy.maxBodyBytes;
+  }
+
+  async #serve(caller: MemberIndex, request: MessageOf<'call'>): Promise<void> {
+    const running = this.#running.get(caller) ?? 0;
+    let result: ToolResult;
+    this.#running.set(caller, running + 1);
+    try {
+      if (!this.handler || running >= MAX_RUNNING_PER_CALLER) throw new Error('it is not taking calls');
+      const { run, tool, input } = request;
+      const output = await this.handler({
+        caller: this.host.home.roster.member(caller).name,
+        run,
+        tool,
+        input,
+      });
+      result = this.#fits(input, output) ? { output } : { failure: 'its result is too large for a body' };
+    } catch (error) {
+      result = { failure: messageOf(error) };
+    }
+    this.#running.set(caller, (this.#running.get(caller) ?? 1) - 1);
+    this.host.give({ kind: 'answer', caller, request, result });
+  }
+
+  #settle(from: MemberIndex, answer: MessageOf<'receipt' | 'call-failed'>): void {
+    const call = this.#calls.get(answer.kind === 'receipt' ? answer.receipt.call : answer.call);
+    if (call?.host !== from) return;
+    const { run, tool, input } = call.request;
+    if (answer.kind === 'call-failed') {
+      call.reject(new Error(`${tool} failed: ${answer.reason}`));
+      return;
+    }
+    // A receipt for anything else would get this agent's output rejected.
+    const { receipt } = answer;
+    const sameCall = receipt.run === run && receipt.tool === tool && receipt.input === input;
+    if (sameCall && receipt.signer === from && receipt.caller === this.host.home.self.index) {
+      call.resolve(new Receipt(tool, input, receipt.output, receipt.bytes));
+    } else {
+      call.reject(new Error(`${tool} answered with a receipt for another call.`));
+    }
+  }
+}

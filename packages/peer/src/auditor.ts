@@ -1,0 +1,45 @@
+import { createJudge } from '@venire/judges/config';
+import { Auditor, type Core, type Equipment, type Event, InputError, type Stage } from '@venire/protocol';
+import type { Home } from './home/home.ts';
+import { Host } from './host.ts';
+import { JudgeQueue, type Judges } from './judge-queue.ts';
+
+export interface AuditorOptions {
+  /** In place of the judges that the folder's settings name. */
+  judges?: Judges;
+  /** Stands between the core and its host, to watch or change what passes. */
+  wrap?(core: Core, equipment: Equipment): Core;
+  onEvent?(event: Event): void;
+}
+
+export async function configuredJudges({ dir, settings: { judging } }: Home): Promise<Judges> {
+  if (!judging) throw new InputError(`${dir}/peer.json names no judges. Restore its "judging" section.`);
+  const { baseDir, agents } = judging;
+  const judgeFor = (stage: Stage): ReturnType<typeof createJudge> =>
+    createJudge(judging[stage], { stage, baseDir, agents, env: process.env });
+  return { sentry: await judgeFor('sentry'), pool: await judgeFor('pool') };
+}
+
+export async function startAuditor(home: Home, options: AuditorOptions = {}): Promise<Host> {
+  const { share } = home.secrets;
+  if (home.self.role !== 'auditor' || !share) throw new InputError(`${home.self.name} is not an auditor.`);
+  const judges = options.judges ?? (await configuredJudges(home));
+  const concurrency = home.settings.judging?.concurrency ?? 1;
+  const queue = new JudgeQueue(judges, concurrency, ({ proposal, stage }, opinion) =>
+    host.give({ kind: 'judged', proposal, stage, opinion }),
+  );
+  const host = new Host(home, {
+    createCore(equipment) {
+      const core = new Auditor(equipment, share);
+      return options.wrap?.(core, equipment) ?? core;
+    },
+    onJudge: (request) => queue.ask(request),
+    onEvent(event) {
+      if (event.kind === 'recorded' && event.path === 'pool') queue.cancel(event.header.id);
+      options.onEvent?.(event);
+    },
+  });
+  void host.stopped.then(() => queue.cancel());
+  await host.start();
+  return host;
+}

@@ -1,0 +1,37 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { decodeText } from '@venire/judges/records/text';
+import { InputError, messageOf, openRoster, type Roster } from '@venire/protocol';
+import { z } from 'zod';
+
+/** Never overwrites. It is synced, since keys that are lost in a crash cannot be made again. */
+export function createJsonFile(path: string, value: unknown, mode = 0o644): void {
+  writeFileSync(path, `${JSON.stringify(value, null, 2)}\n`, { flag: 'wx', mode, flush: true });
+}
+
+function readJson(path: string): unknown {
+  let text: string;
+  try {
+    text = decodeText(readFileSync(path));
+  } catch (error) {
+    throw new InputError(`Cannot read ${path}: ${messageOf(error)}`);
+  }
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The parser's message quotes the file, which may hold a key.
+    throw new InputError(`${path} is not valid JSON. Restore it from a backup.`);
+  }
+}
+
+/** Reads one of our own formats, all of which are at version 1. */
+export function readJsonFile<T>(path: string, schema: z.ZodType<T>): T {
+  const value = readJson(path);
+  const version = z.object({ version: z.number() }).safeParse(value).data?.version ?? 1;
+  if (version > 1) throw new InputError(`${path} has format version ${version}. Upgrade Venire to read it.`);
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw new InputError(`In ${path}, ${issue?.path.join('.') || 'the file'} is wrong: ${issue?.message}.`);
+}
+
+export const readRoster = (path: string): Promise<Roster> => openRoster(readJson(path), path);

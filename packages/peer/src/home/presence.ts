@@ -1,0 +1,78 @@
+/** Who holds a folder and how they are doing, for `status`, `up` and `down` to read without dialling in. */
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { InputError } from '@venire/protocol/errors';
+import { z } from 'zod';
+import { isLocked, tryLock } from './lock.ts';
+
+const BEAT_MS = 1000;
+const SILENCE_MS = 10_000;
+
+const reportSchema = z.object({
+  /** The peers that it has a link to. */
+  links: z.array(z.string()),
+  /** Messages and connections that it refused since it started, by code. */
+  dropped: z.record(z.string(), z.number()),
+});
+
+const beatSchema = reportSchema.extend({ pid: z.int().positive(), atMs: z.number() });
+
+export type Report = z.infer<typeof reportSchema>;
+
+export interface Presence extends Report {
+  pid: number;
+  /** False for a process that is alive and has stopped working, such as a frozen one. */
+  responsive: boolean;
+}
+
+export interface Tenancy {
+  /** Publishes the report now, ahead of the next beat. */
+  beat(): void;
+  release(): void;
+}
+
+const statusPath = (dir: string): string => join(dir, 'status.json');
+
+export function occupy(dir: string, report: () => Report = () => ({ links: [], dropped: {} })): Tenancy {
+  const unlock = tryLock(dir);
+  if (!unlock) {
+    const holder = presenceAt(dir);
+    throw new InputError(
+      `${dir} is in use by ${holder ? `process ${holder.pid}` : 'another process'}. Stop that one first.`,
+    );
+  }
+  // The last holder's id must not pass for ours, even if the disk is too full to write a new one.
+  rmSync(statusPath(dir), { force: true });
+  const beat = (): void => {
+    try {
+      writeFileSync(
+        `${statusPath(dir)}.new`,
+        JSON.stringify({ pid: process.pid, atMs: Date.now(), ...report() }),
+      );
+      renameSync(`${statusPath(dir)}.new`, statusPath(dir));
+    } catch {
+      // The peer then shows as down. Whether it can go on is for the ledger's writes to say.
+    }
+  };
+  beat();
+  const timer = setInterval(beat, BEAT_MS).unref();
+  return {
+    beat,
+    release() {
+      clearInterval(timer);
+      rmSync(statusPath(dir), { force: true });
+      unlock();
+    },
+  };
+}
+
+export function presenceAt(dir: string): Presence | undefined {
+  if (!isLocked(dir)) return undefined;
+  try {
+    const { atMs, ...beat } = beatSchema.parse(JSON.parse(readFileSync(statusPath(dir), 'utf8')));
+    return { ...beat, responsive: Date.now() - atMs < SILENCE_MS };
+  } catch {
+    // It is just starting or just stopping.
+    return undefined;
+  }
+}

@@ -1,0 +1,8 @@
+export { type AgentPeer, type JoinOptions, joinCluster } from './agent/agent-peer.ts';
+export { Delivery, Receipt, type Sending, SignedTask } from './agent/messages.ts';
+export { DeclinedError } from './agent/submissions.ts';
+export type { ToolHandler, ToolRequest } from './agent/tools.ts';
+export { type AuditorOptions, configuredJudges, startAuditor } from './auditor.ts';
+export { type Home, openHome } from './home/home.ts';
+export type { Host } from './host.ts';
+export type { Judges } from './judge-queue.ts';

@@ -1,0 +1,149 @@
+/** What people ask of a ledger. None of it needs the peer to be running, or to be stopped. */
+import {
+  type Ballot,
+  type Content,
+  describeBallot,
+  describeCertificate,
+  InputError,
+  type MemberIndex,
+  type Opinion,
+  type Path,
+  type ProposalRow,
+  parseBody,
+  readCertificate,
+  type Stage,
+  type State,
+  type Tier,
+  toBase64,
+  type Verifier,
+} from '@venire/protocol';
+import { JOINED_SLOT } from '@venire/protocol/auditor/case';
+import { opinionSlot, readOpinion } from '@venire/protocol/auditor/opinions';
+import { DRAW_SLOT, SENTRY_BALLOTS } from '@venire/protocol/auditor/sentry-duty';
+import type { ExportRow } from '@venire/protocol/export';
+import type { SqliteLedger } from './sqlite-ledger.ts';
+
+const PAGE = 512;
+const PATHS: Path[] = ['direct', 'sentry', 'pool'];
+
+export interface Summary {
+  proposal: string;
+  agent: string;
+  number: number | null;
+  tier: Tier;
+  state: State;
+  tainted: boolean;
+  heldSince: string;
+}
+
+export interface Dossier extends Summary {
+  recipients: string[];
+  run: string;
+  step: string;
+  parents: string[];
+  sentries: string[];
+  ballots: Ballot[];
+  /** This peer's own judges' answers, with their token counts. */
+  opinions: Partial<Record<Stage, Opinion>>;
+  /** Null once the body is pruned, or if it never reached this peer. */
+  content: Pick<Content, 'task' | 'evidence' | 'output'> | null;
+}
+
+const certificatesOf = (ledger: SqliteLedger, id: string): Uint8Array[] =>
+  PATHS.map((path) => ledger.certificate(id, path)).filter((bytes) => bytes !== undefined);
+
+/** Oldest first, from one snapshot, so that a row's state and its certificates agree while the peer writes on. */
+export function* allProposals(ledger: SqliteLedger): Iterable<ProposalRow> {
+  ledger.connection.exec('BEGIN');
+  try {
+    const last = ledger.connection.column<number | null>('SELECT max(position) FROM proposals')[0] ?? 0;
+    for (let after = 0; after < last; after += PAGE) {
+      yield* ledger.proposalsWhere('position > ? AND position <= ? ORDER BY position', after, after + PAGE);
+    }
+  } finally {
+    ledger.connection.exec('COMMIT');
+  }
+}
+
+export function exportRow(ledger: SqliteLedger, { id, state }: ProposalRow): ExportRow {
+  return { proposal: id, state, certificates: certificatesOf(ledger, id).map(toBase64) };
+}
+
+export function summarise(verifier: Verifier, row: ProposalRow): Summary {
+  const { signer, number, tier } = verifier.statement(row.header, 'header');
+  const { id: proposal, state, tainted } = row;
+  const agent = verifier.roster.member(signer).name;
+  return {
+    proposal,
+    agent,
+    number,
+    tier,
+    state,
+    tainted,
+    heldSince: new Date(row.heldSinceMs).toISOString(),
+  };
+}
+
+export function findProposal(ledger: SqliteLedger, prefix: string): ProposalRow {
+  const start = prefix.toLowerCase();
+  const [row, another] = ledger.proposalsWhere('id >= ? AND id < ? LIMIT 2', start, `${start}g`);
+  if (!row) throw new InputError(`This ledger has no proposal whose id starts with "${prefix}".`);
+  if (another) throw new InputError(`Several ids start with "${prefix}". Give more of it.`);
+  return row;
+}
+
+export function dossierOf(ledger: SqliteLedger, verifier: Verifier, row: ProposalRow): Dossier {
+  const { roster } = verifier;
+  const nameOf = (member: MemberIndex): string => roster.member(member).name;
+  const header = verifier.statement(row.header, 'header');
+  const facts = ledger.facts(row.id);
+  const drawn = facts.get(DRAW_SLOT);
+  const certified = certificatesOf(ledger, row.id).map((bytes) =>
+    describeCertificate(roster, readCertificate(verifier, bytes), { ballots: [] }),
+  );
+  const seen = [...facts]
+    .filter(([slot]) => slot.startsWith(SENTRY_BALLOTS))
+    .map(([, bytes]) => describeBallot(roster, verifier.statement(bytes, 'sentry-ballot')));
+  const cleared = certified.find(({ path }) => path === 'sentry');
+  const opinions = (['sentry', 'pool'] as const).flatMap((stage) => {
+    const bytes = facts.get(opinionSlot(stage));
+    return bytes ? [[stage, readOpinion(bytes)] as const] : [];
+  });
+  const stored = ledger.body(row.id);
+  const body = stored && parseBody(stored);
+  return {
+    ...summarise(verifier, row),
+    ...{
+      recipients: header.recipients.map(nameOf),
+      run: header.run,
+      step: header.step,
+      parents: header.parents,
+    },
+    sentries: cleared?.sentries ?? (drawn ? verifier.draw(row.id, drawn).sentries.map(nameOf) : []),
+    ballots: [...(cleared ? [] : seen), ...certified.flatMap(({ ballots }) => ballots)],
+    opinions: Object.fromEntries(opinions),
+    content: body ? { task: body.task, evidence: body.evidence, output: body.output } : null,
+  };
+}
+
+/** By the member that set them off, as this auditor saw it. A vote is lost when the pool accepts the output. */
+export function forcedVotes(ledger: SqliteLedger): Map<MemberIndex, { forced: number; lost: number }> {
+  const sql = `SELECT CAST(f.bytes AS TEXT), count(*), sum(p.outcome IS 'accepted') FROM proposals p
+    JOIN facts f ON f.proposal = p.id AND f.slot = ? WHERE p.outcome IS NOT NULL GROUP BY 1`;
+  const totals = new Map<MemberIndex, { forced: number; lost: number }>();
+  for (const [summons, forced, lost] of ledger.connection.rows<[string, number, number]>(sql, JOINED_SLOT)) {
+    const by = summons.split(' ')[1];
+    if (by === undefined) continue;
+    const before = totals.get(Number(by)) ?? { forced: 0, lost: 0 };
+    totals.set(Number(by), { forced: before.forced + forced, lost: before.lost + lost });
+  }
+  return totals;
+}
+
+/** Keeps every certificate, and any body that a vote, a delivery or a reader still waits for. Returns how many went. */
+export function pruneBodies(ledger: SqliteLedger, heldBeforeMs: number): number {
+  ledger.connection.exec('PRAGMA secure_delete = ON');
+  const old = `SELECT id FROM proposals WHERE held_since_ms < ? AND state != 'open'`;
+  const sql = `DELETE FROM bodies WHERE proposal IN (${old}) AND proposal NOT IN (SELECT proposal FROM queues)`;
+  return ledger.connection.run(sql, heldBeforeMs);
+}

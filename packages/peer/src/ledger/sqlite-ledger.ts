@@ -1,0 +1,190 @@
+import type {
+  Entry,
+  Ledger,
+  Listing,
+  MemberIndex,
+  NumberedRow,
+  Outcome,
+  Path,
+  ProposalId,
+  ProposalRow,
+  Queue,
+  State,
+} from '@venire/protocol';
+import type { Connection, Value } from './database.ts';
+
+type Columns = [string, Uint8Array, number | null, number, State, number, Outcome | null, number, number];
+
+/** The core's ledger in SQLite. Writes gather in one transaction, so that one sync serves many steps. */
+export class SqliteLedger implements Ledger {
+  #writing = false;
+
+  constructor(readonly connection: Connection) {}
+
+  /** Later reads see the entries at once. They are durable only after `commit`. */
+  write(entries: Entry[]): void {
+    if (entries.length > 0 && !this.#writing) {
+      this.connection.exec('BEGIN IMMEDIATE');
+      this.#writing = true;
+    }
+    for (const entry of entries) this.#write(entry);
+  }
+
+  commit(): void {
+    if (this.#writing) this.connection.exec('COMMIT');
+    this.#writing = false;
+  }
+
+  /** Drops what was not committed. */
+  close(): void {
+    try {
+      if (this.#writing) this.connection.exec('ROLLBACK');
+    } catch {
+      // After some errors SQLite has rolled back already.
+    }
+    this.connection.close();
+  }
+
+  proposal(id: ProposalId): ProposalRow | undefined {
+    return this.proposalsWhere('id = ?', id)[0];
+  }
+
+  proposalsWhere(condition: string, ...values: Value[]): ProposalRow[] {
+    const columns = 'id, header, number, held_since_ms, state, cleared, outcome, strike, tainted';
+    return this.connection
+      .rows<Columns>(`SELECT ${columns} FROM proposals WHERE ${condition}`, ...values)
+      .map(([id, header, number, heldSinceMs, state, cleared, outcome, strike, tainted]) => ({
+        ...{ id, header, number, heldSinceMs, state, outcome },
+        ...{ cleared: cleared === 1, strike: strike === 1, tainted: tainted === 1 },
+      }));
+  }
+
+  body(id: ProposalId): Uint8Array | undefined {
+    return this.connection.column<Uint8Array>('SELECT bytes FROM bodies WHERE proposal = ?', id)[0];
+  }
+
+  facts(id: ProposalId): Map<string, Uint8Array> {
+    return new Map(
+      this.connection.rows<[string, Uint8Array]>('SELECT slot, bytes FROM facts WHERE proposal = ?', id),
+    );
+  }
+
+  certificate(id: ProposalId, path: Path): Uint8Array | undefined {
+    return this.connection.column<Uint8Array>(
+      'SELECT bytes FROM certificates WHERE proposal = ? AND path = ?',
+      id,
+      path,
+    )[0];
+  }
+
+  numbered(producer: MemberIndex, first: number, last: number): NumberedRow[] {
+    const condition = 'producer = ? AND number BETWEEN ? AND ? ORDER BY number';
+    return this.proposalsWhere(condition, producer, first, last) as NumberedRow[];
+  }
+
+  highestNumber(producer: MemberIndex): number {
+    return (
+      this.connection.column<number | null>(
+        'SELECT max(number) FROM proposals WHERE producer = ?',
+        producer,
+      )[0] ?? 0
+    );
+  }
+
+  children(id: ProposalId): ProposalId[] {
+    return this.connection.column('SELECT child FROM parents WHERE parent = ?', id);
+  }
+
+  certificatesAfter(position: number, limit: number): Listing[] {
+    const sql = `SELECT c.position, c.proposal, c.path, p.parties FROM certificates c
+      JOIN proposals p ON p.id = c.proposal WHERE c.position > ? ORDER BY c.position LIMIT ?`;
+    return this.connection
+      .rows<[number, string, Path, string]>(sql, position, limit)
+      .map(([position, proposal, path, parties]) => ({
+        position,
+        proposal,
+        path,
+        parties: JSON.parse(parties),
+      }));
+  }
+
+  queue(queue: Queue, limit = -1): ProposalId[] {
+    return this.connection.column(
+      'SELECT proposal FROM queues WHERE queue = ? ORDER BY position LIMIT ?',
+      queue,
+      limit,
+    );
+  }
+
+  stepTakenBy(key: string): ProposalId | undefined {
+    return this.connection.column<string>('SELECT proposal FROM steps WHERE key = ?', key)[0];
+  }
+
+  faults(): Map<MemberIndex, Uint8Array> {
+    return new Map(this.connection.rows<[number, Uint8Array]>('SELECT accused, bytes FROM faults'));
+  }
+
+  cursor(member: MemberIndex): number {
+    return this.connection.column<number>('SELECT position FROM cursors WHERE member = ?', member)[0] ?? 0;
+  }
+
+  #write(entry: Entry): void {
+    const run = this.connection.run.bind(this.connection);
+    switch (entry.kind) {
+      case 'header': {
+        const { id, signer, number, recipients, parents, bytes } = entry.header;
+        const columns = 'id, producer, number, parties, held_since_ms, header';
+        const values = [
+          id,
+          signer,
+          number,
+          JSON.stringify([signer, ...recipients]),
+          Math.floor(entry.atMs),
+          bytes,
+        ];
+        run(`INSERT OR IGNORE INTO proposals (${columns}) VALUES (?, ?, ?, ?, ?, ?)`, ...values);
+        for (const parent of parents) run('INSERT OR IGNORE INTO parents VALUES (?, ?)', parent, id);
+        break;
+      }
+      case 'body':
+        run('INSERT OR IGNORE INTO bodies VALUES (?, ?)', entry.proposal, entry.bytes);
+        break;
+      case 'fact': {
+        // Other bytes for the slot become an update, which the schema's trigger refuses.
+        const onConflict = 'ON CONFLICT DO UPDATE SET bytes = excluded.bytes WHERE bytes != excluded.bytes';
+        run(`INSERT INTO facts VALUES (?, ?, ?) ${onConflict}`, entry.proposal, entry.slot, entry.bytes);
+        break;
+      }
+      case 'certificate': {
+        const { proposal, path, bytes } = entry;
+        const { state, cleared, outcome, strike } = entry.decision;
+        run(
+          'INSERT OR IGNORE INTO certificates (proposal, path, bytes) VALUES (?, ?, ?)',
+          proposal,
+          path,
+          bytes,
+        );
+        const values = [state, Number(cleared), outcome, Number(strike), proposal];
+        run('UPDATE proposals SET state = ?, cleared = ?, outcome = ?, strike = ? WHERE id = ?', ...values);
+        break;
+      }
+      case 'tainted':
+        run('UPDATE proposals SET tainted = 1 WHERE id = ?', entry.proposal);
+        break;
+      case 'queued':
+        run('INSERT OR IGNORE INTO queues (queue, proposal) VALUES (?, ?)', entry.queue, entry.proposal);
+        break;
+      case 'dequeued':
+        run('DELETE FROM queues WHERE queue = ? AND proposal = ?', entry.queue, entry.proposal);
+        break;
+      case 'step':
+        run('INSERT OR IGNORE INTO steps VALUES (?, ?)', entry.key, entry.proposal);
+        break;
+      case 'fault':
+        run('INSERT OR IGNORE INTO faults VALUES (?, ?)', entry.accused, entry.bytes);
+        break;
+      case 'cursor':
+        run('INSERT OR REPLACE INTO cursors VALUES (?, ?)', entry.member, entry.position);
+    }
+  }
+}

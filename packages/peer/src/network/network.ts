@@ -1,0 +1,171 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type GossipSub, TopicValidatorResult } from '@libp2p/gossipsub';
+import type { Connection, Stream } from '@libp2p/interface';
+import { multiaddr } from '@multiformats/multiaddr';
+import { InputError, type Member, type MemberIndex, messageOf, type Roster } from '@venire/protocol';
+import type { Home } from '../home/home.ts';
+import { Link } from './link.ts';
+import { needsLink } from './links.ts';
+import { createNode, linkProtocol, type Node, peerIdOf, poolTopic } from './node.ts';
+
+const FIRST_REDIAL_MS = 100;
+const LAST_REDIAL_MS = 1000;
+/** A frozen process still accepts connections, and never answers them. */
+const DIAL_MS = 20_000;
+
+export interface Frame {
+  from: MemberIndex;
+  bytes: Uint8Array;
+  /** Set on gossip, which is passed on only once it is vouched for. */
+  vouch?: (valid: boolean) => void;
+}
+
+export interface NetworkListener {
+  frame(frame: Frame): void;
+  link(member: MemberIndex, up: boolean): void;
+  refused(code: 'stranger' | 'oversized'): void;
+}
+
+/** The method is public, but gossipsub's interface leaves it out. */
+interface Validating extends GossipSub {
+  reportMessageValidationResult(id: string, source: string, result: TopicValidatorResult): void;
+}
+
+/** Keeps a link to each peer that this one has business with, and gossips to the pool. */
+export class Network {
+  readonly #roster: Roster;
+  readonly #members: Map<string, Member>;
+  readonly #links = new Map<MemberIndex, Link>();
+  readonly #stopping = new AbortController();
+  #node: Node | undefined;
+
+  constructor(
+    private readonly home: Home,
+    private readonly listener: NetworkListener,
+  ) {
+    this.#roster = home.roster;
+    const partners = home.roster.members.filter(({ index }) =>
+      needsLink(home.roster, home.self.index, index),
+    );
+    this.#members = new Map(partners.map((member) => [peerIdOf(member).toString(), member]));
+  }
+
+  get linked(): MemberIndex[] {
+    return [...this.#links.keys()];
+  }
+
+  async start(): Promise<void> {
+    const { roster, self, secrets, settings, dir } = this.home;
+    const node = await createNode({
+      roster,
+      identity: secrets.identity,
+      listen: settings.listen,
+      memberOf: (peer) => this.#members.get(peer),
+      onStranger: () => this.listener.refused('stranger'),
+    });
+    this.#node = node;
+    await node.handle(linkProtocol(roster), (stream, connection) => void this.#attach(stream, connection));
+    try {
+      await node.start();
+    } catch (error) {
+      const why = messageOf(error).includes('EADDRINUSE') ? 'the port is in use' : messageOf(error);
+      throw new InputError(
+        `${self.name} cannot listen on ${settings.listen}: ${why}. Free it, or change "listen" in ${dir}/peer.json and "addresses" at the other peers.`,
+      );
+    }
+    if (self.role === 'auditor') this.#subscribe(node.services.pubsub as Validating);
+    // One side dials, or each pair would connect twice.
+    for (const member of this.#members.values())
+      if (member.index < self.index) void this.#keepLinked(node, member);
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    // libp2p first, since it lets what was written drain.
+    await this.#node?.stop();
+    for (const link of this.#links.values()) link.close();
+  }
+
+  send(to: MemberIndex, messages: Uint8Array[]): void {
+    this.#links.get(to)?.send(messages);
+  }
+
+  /** Auditors whose gossip stream is not yet up, or was reset, get the message over their link. */
+  gossip(message: Uint8Array): void {
+    const pubsub = this.#node?.services.pubsub;
+    if (!pubsub) return;
+    const topic = poolTopic(this.#roster);
+    const subscribers = new Set(pubsub.getSubscribers(topic).map(String));
+    pubsub.publish(topic, message).catch(() => {
+      // Gossip is best effort, and the core repeats what matters.
+    });
+    for (const [member, link] of this.#links) {
+      const { remotePeer, streams } = link.connection;
+      const streaming = streams.some(
+        ({ direction, protocol, status }) =>
+          direction === 'outbound' && status === 'open' && pubsub.protocols.includes(protocol),
+      );
+      if (this.#roster.isAuditor(member) && !(streaming && subscribers.has(remotePeer.toString())))
+        link.send([message]);
+    }
+  }
+
+  #subscribe(pubsub: Validating): void {
+    pubsub.addEventListener('gossipsub:message', ({ detail: { propagationSource, msgId, msg } }) => {
+      const source = propagationSource.toString();
+      const from = this.#members.get(source)?.index;
+      const vouch = (valid: boolean): void =>
+        pubsub.reportMessageValidationResult(
+          msgId,
+          source,
+          valid ? TopicValidatorResult.Accept : TopicValidatorResult.Ignore,
+        );
+      if (from !== undefined) this.listener.frame({ from, bytes: msg.data, vouch });
+    });
+    pubsub.subscribe(poolTopic(this.#roster));
+  }
+
+  /** Settles when the link has closed. */
+  #attach(stream: Stream, connection: Connection): Promise<void> | undefined {
+    const from = this.#members.get(connection.remotePeer.toString())?.index;
+    if (from === undefined || this.#stopping.signal.aborted) {
+      connection.abort(new Error('No link is wanted'));
+      return undefined;
+    }
+    // The peer has restarted before we noticed that it was gone.
+    this.#links.get(from)?.close();
+    const { promise: closed, resolve } = Promise.withResolvers<void>();
+    const link = new Link(this.#roster, stream, connection, {
+      frame: (bytes) => this.listener.frame({ from, bytes }),
+      oversized: () => this.listener.refused('oversized'),
+      closed: () => {
+        this.#links.delete(from);
+        this.listener.link(from, false);
+        resolve();
+      },
+    });
+    this.#links.set(from, link);
+    this.listener.link(from, true);
+    return closed;
+  }
+
+  async #keepLinked(node: Node, member: Member): Promise<void> {
+    const { signal } = this.#stopping;
+    const address = this.home.settings.addresses[member.name];
+    let waitMs = FIRST_REDIAL_MS;
+    for (let dials = 1; address && !signal.aborted; dials++) {
+      let connection: Connection | undefined;
+      try {
+        const options = { signal: AbortSignal.timeout(DIAL_MS), force: true };
+        connection = await node.dial(multiaddr(`${address}/p2p/${peerIdOf(member)}`), options);
+        await this.#attach(await connection.newStream(linkProtocol(this.#roster), options), connection);
+        waitMs = FIRST_REDIAL_MS;
+      } catch {
+        connection?.abort(new Error('No link was formed'));
+        if (dials === 1) this.listener.link(member.index, false);
+        waitMs = Math.min(1.5 * waitMs, LAST_REDIAL_MS);
+      }
+      await sleep(waitMs, undefined, { signal }).catch(() => {});
+    }
+  }
+}
