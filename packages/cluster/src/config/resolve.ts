@@ -1,0 +1,95 @@
+/** Fills in the defaults, and finds what is wrong between keys. */
+import { type JudgeConfig, judgeChainSchema } from '@venire/judges/config';
+import type { Tier } from '@venire/protocol/quorum';
+import { defaultPolicy, namesFlaw, type Policy, policyFlaw } from '@venire/protocol/roster/terms';
+import { criticalAgents, type Edge, influenceOf } from '../topology.ts';
+import { type Problem, suggestion } from './explain.ts';
+import type { Written } from './schema.ts';
+
+const DEFAULT_JUDGES = judgeChainSchema.parse({ use: 'rules' });
+const DEFAULT_CONCURRENCY = 32;
+/** What a user's own judge is given, since it states no time-out of its own. */
+const MODULE_JUDGE_MS = 20_000;
+
+export interface AuditorConfig {
+  name: string;
+  judges: { sentry: JudgeConfig[]; pool: JudgeConfig[]; concurrency: number };
+}
+
+export type AgentConfig = Written['agents'][string] & { name: string; tier: Tier };
+
+export interface Config {
+  auditors: AuditorConfig[];
+  /** Each with the tier that was written, or else the one that its influence earns. */
+  agents: AgentConfig[];
+  edges: Edge[];
+  policy: Policy;
+  /** The folder from which judges' module paths resolve. */
+  baseDir: string;
+  firstPort?: number;
+}
+
+export function edgeProblems({ agents, edges }: Written): Problem[] {
+  const names = Object.keys(agents);
+  return edges.flatMap(([from, to], index) => {
+    const unknown = [from, to].find((name) => !names.includes(name));
+    const path = ['edges', index];
+    if (unknown) return { path, message: `"${unknown}" is not under agents.${suggestion(unknown, names)}` };
+    return from === to ? { path, message: 'an edge joins two different agents.' } : [];
+  });
+}
+
+export function resolve(written: Written, baseDir: string): Config {
+  const auditors = written.auditors.map(({ name, judges: own }, index) => {
+    const judges = { ...written.judges, ...own };
+    const sentry = judges.sentry ?? DEFAULT_JUDGES;
+    // A pool that checked less than its sentries would overturn their every dissent.
+    const pool = judges.pool ?? sentry;
+    const concurrency = judges.concurrency ?? DEFAULT_CONCURRENCY;
+    return { name: name ?? `auditor-${index + 1}`, judges: { sentry, pool, concurrency } };
+  });
+  const { edges, firstPort } = written;
+  const critical = criticalAgents(influenceOf(Object.keys(written.agents), edges), written.critical);
+  const agents = Object.entries(written.agents).map(([name, agent]) => ({
+    ...agent,
+    name,
+    tier: agent.tier ?? (critical.has(name) ? 'sentry' : 'direct'),
+  }));
+  return { auditors, agents, edges, policy: policyOf(written, auditors), baseDir, firstPort };
+}
+
+function policyOf(written: Written, auditors: AuditorConfig[]): Policy {
+  const defaults = defaultPolicy(auditors.length);
+  const { spotChecks, timeouts, ...rest } = written.policy;
+  const slowest = (stage: 'sentry' | 'pool'): number =>
+    Math.max(
+      ...auditors.map(({ judges }) => judges[stage].reduce((sum, judge) => sum + allowanceMs(judge), 0)),
+    );
+  return {
+    ...defaults,
+    ...rest,
+    // A pool that survives nothing has to be asked for.
+    faults: written.faults ?? Math.max(1, defaults.faults),
+    sentries: written.sentries ?? defaults.sentries,
+    passes: written.passes ?? defaults.passes,
+    spotChecksPerMillion:
+      spotChecks === undefined ? defaults.spotChecksPerMillion : Math.round(spotChecks * 1e6),
+    timeouts: {
+      ...defaults.timeouts,
+      sentryJudgeMs: defaults.timeouts.sentryJudgeMs + slowest('sentry'),
+      poolJudgeMs: defaults.timeouts.poolJudgeMs + slowest('pool'),
+      ...timeouts,
+    },
+  };
+}
+
+function allowanceMs(judge: JudgeConfig): number {
+  if (judge.use === 'llm') return judge.timeoutMs;
+  return judge.use === 'module' ? MODULE_JUDGE_MS : 0;
+}
+
+export function configProblems({ auditors, agents, policy }: Config): Problem[] {
+  const flaw =
+    namesFlaw([...auditors, ...agents].map(({ name }) => name)) ?? policyFlaw(auditors.length, policy);
+  return flaw ? [{ path: [], message: flaw }] : [];
+}

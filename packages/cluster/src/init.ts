@@ -1,0 +1,75 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { createJsonFile } from '@venire/peer/home/files';
+import { createHome, type Settings } from '@venire/peer/home/home';
+import { needsListener } from '@venire/peer/network/links';
+import { assert, type Charter, found, InputError, messageOf, openRoster, toHex } from '@venire/protocol';
+import type { Config } from './config/resolve.ts';
+import { Cluster, FILES } from './folder.ts';
+import { choosePorts, LOOPBACK } from './ports.ts';
+
+/** With no agent configured, the roster gets `guestSeats` agents that stand in for any name. */
+export async function initCluster(dir: string, config: Config, guestSeats = 1): Promise<Cluster> {
+  const present = Object.values(FILES).find((name) => existsSync(join(dir, name)));
+  if (present) {
+    throw new InputError(
+      `${join(dir, present)} exists already, and keys are never overwritten. Choose another folder with --cluster, or move this one away.`,
+    );
+  }
+  const guests = config.agents.length === 0;
+  const { file, operator, secrets } = await found(charterOf(config, guests ? guestSeats : 0), randomBytes);
+  const cluster = new Cluster(dir, await openRoster(file, 'the new roster'), guests);
+  const { roster } = cluster;
+
+  const listeners = roster.members.filter(
+    ({ role, index }) => role === 'auditor' || needsListener(roster, index),
+  );
+  const firstPort = await choosePorts(listeners.length, config.firstPort);
+  const addresses = new Map(
+    listeners.map(({ name }, index) => [name, `/ip4/${LOOPBACK}/tcp/${firstPort + index}`]),
+  );
+
+  try {
+    mkdirSync(dir, { recursive: true, mode: 0o700 });
+    createJsonFile(join(dir, FILES.operator), { version: 1, identity: toHex(operator) }, 0o600);
+    for (const self of roster.members) {
+      const own = secrets[self.index];
+      assert(own, 'every member has keys');
+      const settings: Settings = {
+        version: 1,
+        listen: addresses.get(self.name) ?? null,
+        addresses: Object.fromEntries(addresses),
+        judging: judgingOf(config, self.index),
+      };
+      createHome({ dir: cluster.homeOf(self), roster, self, secrets: own, settings }, file);
+    }
+    createJsonFile(join(dir, FILES.cluster), { version: 1, guests });
+    // Last, so that a folder with a roster is complete.
+    createJsonFile(join(dir, FILES.roster), file);
+  } catch (error) {
+    throw new InputError(`Cannot write the cluster in ${dir}: ${messageOf(error)}`, { cause: error });
+  }
+  return cluster;
+}
+
+function charterOf({ auditors, agents, edges, policy }: Config, guestSeats: number): Charter {
+  const guests: Charter['agents'] = Array.from({ length: guestSeats }, (_, seat) => ({
+    name: guestSeats === 1 ? 'agent' : `agent-${seat + 1}`,
+    ...{ tier: 'sentry', demands: 'direct', hosts: [], requester: false },
+  }));
+  const configured = agents.map(({ name, tier, demands, hosts, requester }) => ({
+    name,
+    tier,
+    demands,
+    hosts,
+    requester,
+  }));
+  return { auditors: auditors.map(({ name }) => name), agents: [...configured, ...guests], edges, policy };
+}
+
+function judgingOf({ auditors, agents, baseDir }: Config, index: number): Settings['judging'] {
+  const auditor = auditors[index];
+  const terms = agents.map(({ name, criteria, allowedTools }) => [name, { criteria, allowedTools }]);
+  return auditor && { ...auditor.judges, baseDir, agents: Object.fromEntries(terms) };
+}

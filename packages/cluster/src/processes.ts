@@ -1,0 +1,103 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { closeSync, fstatSync, openSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { InputError, messageOf, UnavailableError } from '@venire/protocol/errors';
+
+export const GRACE_MS = 5000;
+
+/** The arguments to Node.js that run the peer whose folder this is. */
+export type Launcher = (name: string, home: string) => string[];
+
+export interface PeerProcess {
+  name: string;
+  child: ChildProcess;
+  /** Settles when the process has ended, with its last words as an error. */
+  ended: Promise<Error>;
+}
+
+/** The peers that this process has started. Unless detached, each stops by itself when this process is gone. */
+export class Processes {
+  readonly #running = new Map<string, PeerProcess>();
+  #stopped = false;
+
+  constructor(
+    private readonly launcher: Launcher,
+    private readonly detached = false,
+  ) {}
+
+  get running(): PeerProcess[] {
+    return [...this.#running.values()];
+  }
+
+  get(name: string): PeerProcess | undefined {
+    return this.#running.get(name);
+  }
+
+  start(name: string, home: string): PeerProcess {
+    if (this.#stopped) throw new UnavailableError('The cluster is being stopped.');
+    const logPath = join(home, 'peer.log');
+    const log = openLog(logPath);
+    const logStart = fstatSync(log).size;
+    const child = spawn(process.execPath, this.launcher(name, home), {
+      detached: this.detached,
+      stdio: this.detached ? ['ignore', log, log] : ['ignore', log, log, 'ipc'],
+    });
+    closeSync(log);
+    if (this.detached) child.unref();
+
+    const ended = new Promise<Error>((settle) => {
+      const end = (error: Error): void => {
+        if (this.#running.get(name)?.child === child) this.#running.delete(name);
+        settle(error);
+      };
+      // Without a process id it never started. Other errors are about signals and messages to a dying process.
+      child.on(
+        'error',
+        (error) => child.pid ?? end(new UnavailableError(`Cannot start ${name}: ${error.message}`)),
+      );
+      child.once('exit', (status, signal) => {
+        const words =
+          lastWords(logPath, logStart) ??
+          `${name} ended with ${signal ?? `status ${status}`}; see ${logPath}.`;
+        end(status === 2 ? new InputError(words) : new UnavailableError(words));
+      });
+    });
+    const started = { name, child, ended };
+    this.#running.set(name, started);
+    return started;
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    const { running } = this;
+    const signal = (name: NodeJS.Signals): void => {
+      for (const { child } of running) child.kill(name);
+    };
+    signal('SIGTERM');
+    const timer = setTimeout(() => signal('SIGKILL'), GRACE_MS);
+    await Promise.all(running.map(({ ended }) => ended));
+    clearTimeout(timer);
+  }
+}
+
+function openLog(path: string): number {
+  try {
+    return openSync(path, 'a', 0o600);
+  } catch (error) {
+    throw new InputError(`Cannot write ${path}: ${messageOf(error)}`);
+  }
+}
+
+/** A command that fails ends with a line of "venire: " and the reason. */
+function lastWords(logPath: string, from: number): string | undefined {
+  try {
+    return [
+      ...readFileSync(logPath)
+        .subarray(from)
+        .toString()
+        .matchAll(/^venire: (.*)$/gm),
+    ].at(-1)?.[1];
+  } catch {
+    return undefined;
+  }
+}
