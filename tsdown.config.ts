@@ -6,7 +6,6 @@ export default defineConfig({
   target: 'node20',
   fixedExtension: false,
   dts: false,
-  logLevel: 'warn',
   // A bundled peer starts about three times faster. Only the native module stays outside.
   deps: { alwaysBundle: (id) => id !== 'libsql', neverBundle: ['libsql'], onlyBundle: false },
 });

@@ -1,8 +1,14 @@
+import '@venire/peer/polyfill';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol/errors';
 import { Command, CommanderError } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
+import { auditCommand } from './commands/audit/index.ts';
+import { clusterCommands } from './commands/cluster/index.ts';
 import { judgingCommands } from './commands/judging/index.ts';
+import { labCommand } from './commands/lab/index.ts';
+import { ledgerCommands } from './commands/ledger/index.ts';
 import { EXIT, example } from './conventions.ts';
+import { cleanUp, interrupted, shutDown } from './shutdown.ts';
 import { printableLines, warn } from './terminal.ts';
 
 const program = new Command('venire')
@@ -13,7 +19,8 @@ const program = new Command('venire')
   .exitOverride();
 
 // Each command loads its code only when it runs, so that a peer carries nothing of the others.
-for (const register of [...judgingCommands]) register(program);
+for (const register of [auditCommand, clusterCommands, ledgerCommands, ...judgingCommands, labCommand])
+  register(program);
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
@@ -22,11 +29,17 @@ function report(error: unknown): number {
   return error instanceof InputError ? EXIT.badInput : EXIT.unreachable;
 }
 
-// A reader such as `head` may leave early. Exiting runs the clean-up that stops our processes.
-process.stdout.on('error', () => process.exit(EXIT.no));
+// A reader such as `head` may leave early.
+process.stdout.on('error', () => shutDown(EXIT.no));
+// A log on a full disk is no reason to stop.
+process.stderr.on('error', () => {});
 
 try {
   await program.parseAsync();
 } catch (error) {
-  process.exitCode = report(error);
+  // After Ctrl-C, errors are only the echoes of stopping.
+  if (!interrupted.aborted) process.exitCode = report(error);
 }
+await cleanUp();
+// Standard input, or a dial that is still under way, would keep the process alive.
+if (!interrupted.aborted) process.stdout.write('', () => process.stderr.write('', () => process.exit()));

@@ -1,0 +1,35 @@
+import type { Command } from 'commander';
+import { clusterOption, example, jsonOption } from '../../conventions.ts';
+
+export function clusterCommands(program: Command): void {
+  const command = (name: string, description: string, ...examples: string[]): Command =>
+    program
+      .command(name)
+      .description(description)
+      .addOption(clusterOption())
+      .addOption(jsonOption())
+      .addHelpText('after', example(...examples));
+
+  command('init', "make a cluster's keys, roster and one folder a peer", 'venire init --config venire.yaml')
+    .option('--config <file>', 'the configuration (default: venire.yaml if there is one)')
+    .action(async (options) => (await import('./init.ts')).init(options));
+
+  command('up', 'start the auditors that are down, a process each', 'venire up --detach')
+    .option('--detach', 'return when all are ready, in place of staying to restart any that stops')
+    .action(async (options) => (await import('./up.ts')).up(options));
+
+  command('down', 'stop the auditors', 'venire down').action(async (options) =>
+    (await import('./up.ts')).down(options),
+  );
+
+  command('status', 'show each peer; exits 0 while a quorum is up', 'venire status --json').action(
+    async (options) => (await import('./status.ts')).status(options),
+  );
+
+  program
+    .command('node')
+    .description('run one peer in the foreground, for containers and service managers')
+    .requiredOption('--home <dir>', "the peer's folder")
+    .addHelpText('after', example('venire node --home .venire/peers/auditor-1'))
+    .action(async (options) => (await import('./node.ts')).node(options));
+}

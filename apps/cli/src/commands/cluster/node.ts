@@ -1,0 +1,38 @@
+import { type AuditorOptions, type Host, joinCluster, openHome, startAuditor } from '@venire/peer';
+import type { Event, Roster } from '@venire/protocol';
+import { onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
+import { warn } from '../../terminal.ts';
+
+const log = (news: string): void => warn(`${new Date().toISOString()} ${news}`);
+
+/** Only what an operator should look at, and never a key or a body. */
+function logEvent(roster: Roster, event: Event): void {
+  if (event.kind === 'fault') log(`${roster.member(event.accused).name} is proved faulty`);
+  if (event.kind === 'recorded' && event.state !== 'committed') {
+    log(`${event.header.id} by ${roster.member(event.header.signer).name} is ${event.state}`);
+  }
+}
+
+/** Runs a started peer until it is told to stop, or fails. */
+export async function serve(starting: Promise<Host>): Promise<void> {
+  treatSignalsAsSuccess();
+  onShutdown(() =>
+    starting.then(
+      (host) => host.stop(),
+      () => {},
+    ),
+  );
+  const host = await starting;
+  const { self, settings } = host.home;
+  log(`${self.name} is running as process ${process.pid}${settings.listen ? ` on ${settings.listen}` : ''}`);
+  const failure = await host.stopped;
+  if (failure) throw failure;
+}
+
+export async function node({ home: dir }: { home: string }): Promise<void> {
+  const home = await openHome(dir);
+  const onEvent: AuditorOptions['onEvent'] = (event) => logEvent(home.roster, event);
+  if (home.self.role === 'auditor') await serve(startAuditor(home, { onEvent }));
+  // An agent with no program still finishes its open audits, and keeps what is sent to it for the next reader.
+  else await serve(joinCluster({ home: dir }).then((agent) => agent.on('event', onEvent).host));
+}

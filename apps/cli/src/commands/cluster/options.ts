@@ -1,0 +1,4 @@
+export interface ClusterOptions {
+  cluster: string;
+  json?: boolean;
+}

@@ -1,0 +1,34 @@
+import { openCluster, Processes, startAuditors, statusOf, stopAuditors, supervise } from '@venire/cluster';
+import { occupy } from '@venire/peer/home/presence';
+import { plainPeer } from '../../launcher.ts';
+import { interrupted, onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
+import { print, printJson, warn } from '../../terminal.ts';
+import type { ClusterOptions } from './options.ts';
+
+export async function up({
+  cluster: dir,
+  json,
+  detach,
+}: ClusterOptions & { detach?: boolean }): Promise<void> {
+  const cluster = await openCluster(dir);
+  const processes = new Processes(plainPeer, detach);
+  if (!detach) {
+    // Holding the cluster's own folder is how `down` finds this process.
+    onShutdown(occupy(cluster.dir).release);
+    onShutdown(() => processes.stop());
+    treatSignalsAsSuccess();
+  }
+  await startAuditors(cluster, processes);
+  if (json) printJson(statusOf(cluster));
+  else
+    print(
+      `All ${cluster.auditors.length} auditors are ready. ${detach ? '"venire down"' : 'Ctrl-C'} stops them.`,
+    );
+  if (!detach) await supervise(cluster, processes, interrupted, warn);
+}
+
+export async function down({ cluster: dir, json }: ClusterOptions): Promise<void> {
+  const stopped = await stopAuditors(await openCluster(dir));
+  if (json) printJson({ stopped });
+  else print(stopped.length > 0 ? `Stopped ${stopped.join(', ')}.` : 'No auditor was running.');
+}

@@ -1,0 +1,50 @@
+import type { Command } from 'commander';
+import { clusterOption, example, jsonOption } from '../../conventions.ts';
+
+export function ledgerCommands(program: Command): void {
+  const ledger = program
+    .command('ledger')
+    .description("read or maintain a peer's ledger, whether the peer runs or not")
+    .addHelpText('after', example('venire ledger export --peer auditor-1 > ledger.jsonl'));
+  const subcommand = (usage: string, description: string, exampleLine: string): Command =>
+    ledger
+      .command(usage)
+      .description(description)
+      .option('--peer <name>', 'whose ledger (default: the first auditor)')
+      .addOption(clusterOption())
+      .addOption(jsonOption())
+      .addHelpText('after', example(`venire ledger ${exampleLine}`));
+  const load = (): Promise<typeof import('./ledger.ts')> => import('./ledger.ts');
+
+  subcommand(
+    'export',
+    "write each proposal's state and certificates as JSON Lines",
+    'export --peer auditor-1 > ledger.jsonl',
+  ).action(async (options) => (await load()).exportLedger(options));
+  subcommand('list', 'list the proposals, oldest first', 'list --peer auditor-1').action(async (options) =>
+    (await load()).list(options),
+  );
+  subcommand(
+    'show <id>',
+    'show one proposal; the start of its id is enough',
+    'show 3fa9c1 --peer auditor-1',
+  ).action(async (id, options) => (await load()).show(id, options));
+  subcommand(
+    'prune',
+    'delete the bodies that are older than twice the horizon',
+    'prune --peer auditor-1',
+  ).action(async (options) => (await load()).prune(options));
+  subcommand('rebuild', "replace a stopped peer's lost or damaged ledger", 'rebuild --peer auditor-3').action(
+    async (options) => (await load()).rebuild(options),
+  );
+
+  program
+    .command('verify')
+    .description('check an exported ledger offline; exits 1 if any row is invalid')
+    .argument('<file>', 'what "ledger export" wrote; - is standard input')
+    .option('--roster <file>', "the roster (default: roster.json in the cluster's folder)")
+    .addOption(clusterOption())
+    .addOption(jsonOption())
+    .addHelpText('after', example('venire verify ledger.jsonl --roster .venire/roster.json'))
+    .action(async (file, options) => (await import('./verify.ts')).verify(file, options));
+}
