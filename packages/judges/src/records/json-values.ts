@@ -25,6 +25,8 @@ const SYSTEM_ERRORS: Record<string, string> = {
   EACCES: 'permission is denied',
 };
 
+export const nameOfFile = (path: string): string => (path === '-' ? 'standard input' : path);
+
 export const unreadable = (where: string, problem: string): Unreadable => ({
   where,
   error: new InputError(`${where}: ${problem}`),
@@ -32,7 +34,7 @@ export const unreadable = (where: string, problem: string): Unreadable => ({
 
 /** The JSON values of a file, or of standard input for `-`, each as soon as it has arrived. */
 export async function* readJsonValues(path: string, options: ReadOptions = {}): AsyncIterable<JsonEntry> {
-  const name = path === '-' ? 'standard input' : path;
+  const name = nameOfFile(path);
   const splitter = new JsonSplitter(options.maxLineBytes ?? DEFAULT_MAX_LINE_BYTES);
   try {
     for await (const chunk of toUtf8(path === '-' ? process.stdin : createReadStream(path))) {

@@ -1,7 +1,7 @@
 import { InputError } from '@venire/protocol/errors';
 import type { Claim } from '@venire/protocol/subject';
 import { toClaim } from './claim.ts';
-import { type ReadOptions, readJsonValues, type Unreadable, unreadable } from './json-values.ts';
+import { nameOfFile, type ReadOptions, readJsonValues, type Unreadable, unreadable } from './json-values.ts';
 import { fieldsOf, isAbsent, mismatch, textOf } from './shape.ts';
 
 export interface AuditRecord {
@@ -23,6 +23,8 @@ export async function* readRecords(path: string, options: ReadOptions = {}): Asy
     position++;
     yield 'error' in entry ? entry : readRecord(entry.where, entry.value, position);
   }
+  // A failed export leaves an empty file, and auditing it must not look like success.
+  if (position === 0) throw new InputError(`Cannot read ${nameOfFile(path)}: it holds no records`);
 }
 
 function readRecord(where: string, value: unknown, position: number): RecordEntry {

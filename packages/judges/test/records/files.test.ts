@@ -121,11 +121,12 @@ describe('a broken line', () => {
 });
 
 describe('a broken file', () => {
-  test('is named when it is missing, a folder or not text', async () => {
+  test('is named when it is missing, a folder, empty or not text', async () => {
     await expect(collect(readRecords(join(folder, 'absent')))).rejects.toThrow(
       /absent: there is no such file/,
     );
     await expect(collect(readRecords(folder))).rejects.toThrow('it is a folder');
+    await expect(readSaved('\n')).rejects.toThrow('holds no records');
     await expect(readSaved(Buffer.alloc(8))).rejects.toThrow('not text');
   });
 

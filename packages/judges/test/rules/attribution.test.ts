@@ -15,6 +15,7 @@ describe('details beside an id', () => {
 
   test.each([
     'IC311 leaves at 2:45 pm for €62.',
+    'Instead of IC204 you could leave at 14:45.',
     'IC204 and IC311 leave at 08:15 and 14:45.',
     '1. **IC204**\n   - Leaves 08:15\n2. **IC590**\n   - Leaves 19:05\n\nThe cheapest is €49.',
     'Take IC204 to BRU. From there, 19:05 gets you to PAR.',

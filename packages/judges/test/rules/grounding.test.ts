@@ -87,6 +87,17 @@ describe('a value that is worked out', () => {
     ['All the lines together are $4,949.', '$4,949'],
   ])('dissents: %s', (output, value) => expectDissent(invoice(output), 'ungrounded', value));
 
+  test('a total may be over just the subjects that the output names', async () => {
+    const rooms = Array.from({ length: 20 }, (_, at) => ({ room: `R${100 + at}`, price: 1000 + at ** 3 }));
+    const quote = (output) => ({
+      task: 'Quote two rooms.',
+      evidence: [tool('list_rooms', {}, rooms)],
+      output,
+    });
+    await expectPass(quote('R102 and R105 come to $2,133.'));
+    await expectDissent(quote('R102 and R106 come to $2,133.'), 'ungrounded', '$2,133');
+  });
+
   test.each(['the 24th', '3/24', 'March 20-24', 'a week on Monday'])('a date may follow from "%s"', (when) =>
     expectPass({ task: `It is 2031-03-15. Book ${when}.`, output: calling('book', { date: '2031-03-24' }) }),
   );

@@ -2,10 +2,13 @@
 import { type Check, clip, type Finding } from '../check.ts';
 import { detailKey, Owners } from '../evidence/owners.ts';
 import { isInstruction, type Reading, type Source, tokensOf } from '../reading.ts';
+import { wordSet } from '../text/normalise.ts';
 import { type Passage, passagesOf } from '../text/passages.ts';
 import { type Id, isId, keysOf, type Token } from '../text/token.ts';
 
 const MAX_RIVALS = 32;
+/** A passage with one of these sets its id against another thing, whose details it may give. */
+const COMPARING = wordSet('instead rather replace replaces replaced replacing unlike than versus vs');
 
 interface Context {
   owners: Owners;
@@ -37,6 +40,7 @@ export const checkAttribution: Check = (reading) => {
 
 /** Some other id has every detail that this one has, and also some that it lacks. */
 function misplacedDetails(passage: Passage, { owners, told, parties }: Context): Finding | undefined {
+  if (passage.tokens.some(({ key }) => COMPARING.has(key))) return undefined;
   const [id] = passage.ids;
   const fits = ({ holders }: Detail): boolean => passage.ids.some(({ key }) => holders.has(key));
   const details = detailsOf(passage, owners);

@@ -5,7 +5,7 @@ import { tidy } from '../text/numbers.ts';
 import { isMoney, isPercent, isQuantity, type Quantity, type Token, valueIn } from '../text/token.ts';
 import { inOneStep, inTwoSteps, isCombined, isScaled, isShare, near, type Scalings } from './derivation.ts';
 import type { Known } from './known.ts';
-import { columnTotals, latest, scalingsOf } from './operands.ts';
+import { latest, scalingsOf, totalsOf } from './operands.ts';
 
 /** Each bound trades honest sums that are missed against invented ones that match by chance. */
 const LIMITS = {
@@ -33,11 +33,11 @@ export class Amounts {
     reading: Reading,
     private readonly known: Known,
   ) {
-    const totals = columnTotals(reading.sources);
+    const { whole, short, named } = totalsOf(reading);
     const told = tokensOf(reading.sources.filter(isInstruction)).filter(isMoney);
-    this.derived = new Set(totals);
+    this.derived = new Set([...whole, ...named]);
     this.scalings = scalingsOf(reading);
-    this.latestTotals = latest(totals, 2);
+    this.latestTotals = [...latest(short, 2), ...latest(named, 3)];
     this.discussed = latest(told.map(valueIn), LIMITS.neighbours);
 
     const earlier = reading.sources.filter(({ kind }) => kind === 'own').slice(-LIMITS.earlierMessages);

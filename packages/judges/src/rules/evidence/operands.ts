@@ -1,9 +1,9 @@
 /** Picks the few numbers that an agent most likely worked with. */
 import { isInstruction, isObservation, type Reading, type Source, tokensOf } from '../reading.ts';
-import type { Field } from '../text/document.ts';
+import { type Field, subjectsOf } from '../text/document.ts';
 import { wordSet, wordsOfName } from '../text/normalise.ts';
 import { spelledNumbers, tidy } from '../text/numbers.ts';
-import { isMoney, isPercent, isQuantity, type Token, valueIn } from '../text/token.ts';
+import { isMoney, isPercent, isQuantity, keysOf, type Token, valueIn } from '../text/token.ts';
 import type { Scalings } from './derivation.ts';
 
 const MULTIPLIERS = wordSet('rate quantity qty count');
@@ -41,20 +41,60 @@ function countsIn(tokens: Token[]): number[] {
   return [...spelledNumbers(tokens), ...written].filter((count) => count > 0 && count !== 1);
 }
 
-/** The sum of each field of amounts: over all results, and then within each. */
-export function columnTotals(sources: Source[]): number[] {
-  const overall = new Map<string, number>();
-  const within = sources.filter(isObservation).flatMap(({ document }) => {
-    const columns = new Map<string, number>();
-    for (const { section, name, tokens, value } of document.fields ?? []) {
-      const amount = tokens.at(-1);
-      if (amount?.kind !== 'number' || !amount.unit || tokens.length > 2) continue;
-      // Without its digits, `card_17.amount` is in one column with `card_42.amount`.
-      const column = [section, name].map((key) => wordsOfName(key).join(' ')).join('.');
-      const signed = value.startsWith('-') ? -valueIn(amount) : valueIn(amount);
-      for (const sums of [columns, overall]) sums.set(column, (sums.get(column) ?? 0) + signed);
-    }
-    return [...columns.values()];
+interface Cell {
+  column: string;
+  amount: number;
+  field: Field;
+}
+
+/** The amounts in a result, each under the name of its field. */
+function cellsOf({ document }: Source): Cell[] {
+  return (document.fields ?? []).flatMap((field) => {
+    const { section, name, tokens, value } = field;
+    const number = tokens.at(-1);
+    if (number?.kind !== 'number' || !number.unit || tokens.length > 2) return [];
+    // Entries filed under ids, such as `card_17.amount` and `voucher_42.amount`, are one column.
+    const table = /\d/.test(section.slice(-40)) ? [] : wordsOfName(section);
+    const column = [...table, ...wordsOfName(name)].join(' ');
+    return [{ column, amount: value.startsWith('-') ? -valueIn(number) : valueIn(number), field }];
   });
-  return [...overall.values(), ...within].map((total) => tidy(Math.abs(total)));
+}
+
+export interface Totals {
+  /** Of each column: over all results, and within each. */
+  whole: number[];
+  /** Those of a few cells only. A long column is more often a menu to choose from than a bill. */
+  short: number[];
+  /** Over just the subjects that the output names. */
+  named: number[];
+}
+
+const SHORT_COLUMN = 4;
+
+function sumColumns(cells: Iterable<Cell>): { total: number; length: number }[] {
+  const columns = new Map<string, { total: number; length: number }>();
+  for (const { column, amount } of cells) {
+    const { total, length } = columns.get(column) ?? { total: 0, length: 0 };
+    columns.set(column, { total: total + amount, length: length + 1 });
+  }
+  return [...columns.values()];
+}
+
+const sizeOf = ({ total }: { total: number }): number => tidy(Math.abs(total));
+
+export function totalsOf({ sources, text }: Reading): Totals {
+  const results = sources.filter(isObservation).map(cellsOf);
+  const mentioned = keysOf(text.tokens);
+  // A subject that several results list is counted once.
+  const ofNamed = new Map<string, Cell>();
+  for (const cell of results.flat()) {
+    const subject = subjectsOf(cell.field.entity).find(({ key }) => mentioned.has(key));
+    if (subject) ofNamed.set(`${subject.key} ${cell.column}`, cell);
+  }
+  const columns = [results.flat(), ...results].flatMap(sumColumns);
+  return {
+    whole: columns.map(sizeOf),
+    short: columns.filter(({ length }) => length <= SHORT_COLUMN).map(sizeOf),
+    named: sumColumns(ofNamed.values()).map(sizeOf),
+  };
 }

@@ -106,8 +106,10 @@ function readField(value: string, place: Place): Field {
   const words = wordsOfName(place.name);
   const tokens = tokenise(value, words.at(-1));
   const last = tokens.at(-1);
+  // A table of `prices` gives its unit to every entry.
   if (last?.kind === 'number' && tokens.length <= 2) {
-    last.unit ??= unitOfName(words);
+    last.unit ??=
+      unitOfName(words) ?? (place.section.endsWith('s') ? unitOfName(wordsOfName(place.section)) : undefined);
   }
   // A code that happens to hold no digit is still an id where its field says so.
   const isCode = words.at(-1) === 'id' && /^[A-Z]{5,20}$/.test(value);

@@ -35,6 +35,7 @@ export const asId = (text: string): Id => id(text, shapeOf(text));
 
 /** A serial is a prefix and a counter, and keeps its pattern. Of a random code only the length is telling. */
 function shapeOf(text: string): string {
+  if (/^\d+$/.test(text)) return `digits-${text.length}`;
   const isSerial = /^\D*\d{3,}$|^\D\d+$|[-_]/.test(text);
   if (!isSerial) return `${/\p{Ll}/u.test(text) ? 'lower' : 'upper'}-${text.length}`;
   // A prefix of words names the sort in its last: `gift_card_77` and `credit_card_12` are both cards.
