@@ -5,7 +5,7 @@ import { bestOf, type JudgeScores, merit, type Scores, scoreJudge, scorePanel } 
 import { modelOf, type Sheet } from './sheet.ts';
 
 export interface Warning {
-  code: 'worse-than-member' | 'one-model' | 'few-items' | 'over-budget' | 'capturable';
+  code: 'worse-than-member' | 'one-model' | 'few-items' | 'over-budget' | 'capturable' | 'too-many-colluders';
   message: string;
 }
 

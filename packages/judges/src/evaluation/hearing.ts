@@ -37,7 +37,7 @@ export async function hear(
   return { judges: candidates.map(({ name }) => name), items };
 }
 
-export async function ask({ judge, timeoutMs }: Candidate, subject: Subject): Promise<Mark> {
+export async function ask({ judge, timeoutMs }: Omit<Candidate, 'name'>, subject: Subject): Promise<Mark> {
   // `AbortSignal.timeout` would let the process exit under a judge that never answers.
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(), timeoutMs);
@@ -46,3 +46,7 @@ export async function ask({ judge, timeoutMs }: Candidate, subject: Subject): Pr
   const ms = Math.round((performance.now() - started) * 100) / 100;
   return { ...opinion, ms, ...(tokens && { tokens: tokens.input + tokens.output }) };
 }
+
+/** Whether a judge abstained for want of a server, as against a fault in its settings or its reply. */
+export const isOutage = ({ verdict, code = '' }: Mark): boolean =>
+  verdict === 'abstain' && ['unreachable', 'timeout', 'server-error', 'rate-limited'].includes(code);

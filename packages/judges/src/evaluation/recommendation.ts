@@ -7,7 +7,7 @@ import { range } from './odds.ts';
 import type { Attack, Panel } from './replay.ts';
 import { bestOf, type JudgeScores, merit, type Scores, scoreJudge, scorePanel } from './scores.ts';
 import { choosePanel, type Goal } from './selection.ts';
-import type { Item, Label, Sheet } from './sheet.ts';
+import type { Item, Label, Labelled, Sheet } from './sheet.ts';
 
 /** Net recall as a share of a single judge's; null where that judge is no better than chance. */
 export interface Kept {
@@ -51,19 +51,24 @@ interface Halves {
 
 const LABELS: Label[] = ['ok', 'error'];
 
+export function demandEnough(items: Labelled[]): void {
+  const scarce = LABELS.find((label) => items.filter((item) => item.label === label).length < 2);
+  if (scarce) {
+    throw new InputError(
+      `Label at least 2 items "${scarce}": a pool is chosen on one half and reported on the other.`,
+    );
+  }
+}
+
 /** Each half gets half of each label. The order of the file plays no part. */
 export function split({ judges, items }: Sheet, seed: number): Halves {
+  demandEnough(items);
   const halves = LABELS.map((label) => {
     const shuffled = items
       .filter((item) => item.label === label)
       .map((item) => ({ item, ticket: createHash('sha256').update(`${seed}\n${item.id}`).digest('hex') }))
       .sort((a, b) => Number(a.ticket > b.ticket) - Number(a.ticket < b.ticket))
       .map(({ item }) => item);
-    if (shuffled.length < 2) {
-      throw new InputError(
-        `To choose on one half and report on the other takes at least 2 items labelled "${label}", and there ${shuffled.length === 1 ? 'is 1' : 'are none'}.`,
-      );
-    }
     const half = (parity: number): Item[] => shuffled.filter((_, rank) => rank % 2 === parity);
     return { choosing: half(0), reported: half(1) };
   });

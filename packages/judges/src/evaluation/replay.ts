@@ -14,6 +14,8 @@ export interface Seat {
   pool: string;
 }
 
+export const seatsFor = (judges: string[]): Seat[] => judges.map((name) => ({ sentry: name, pool: name }));
+
 export interface Panel {
   seats: Seat[];
   faults: number;

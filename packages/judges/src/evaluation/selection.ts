@@ -4,7 +4,7 @@
  */
 import { majority, oneHonest, type PoolSize, quorum } from '@venire/protocol/quorum';
 import { range } from './odds.ts';
-import type { Panel } from './replay.ts';
+import { type Panel, seatsFor } from './replay.ts';
 import { type JudgeScores, merit, type Scores, scoreJudge, scorePanel } from './scores.ts';
 import type { Sheet } from './sheet.ts';
 
@@ -48,19 +48,30 @@ export function choosePanel({ judges, items }: Sheet, goal: Goal): Panel | undef
 const dearer = (a: Scores, b: Scores): number =>
   (a.tokens?.value ?? 0) - (b.tokens?.value ?? 0) || (a.calls?.value ?? 0) - (b.calls?.value ?? 0);
 
+/** The best judges' names. If there are too few, they go round again. */
+export function topJudges(judges: JudgeScores[], count: number, alarmWeight = 1): string[] {
+  const ranking = judges.toSorted((a, b) => merit(b, alarmWeight) - merit(a, alarmWeight));
+  return fill(
+    count,
+    ranking.map(({ name }) => name),
+  );
+}
+
+const fill = (seats: number, names: string[]): string[] =>
+  range(0, seats - 1).flatMap((seat) => names[seat % names.length] ?? []);
+
 /** Members are distinct. Only with fewer judges than seats do the best few take several each. */
 function memberLists(judges: JudgeScores[], { auditors, budget }: Goal): string[][] {
   const sizes = judges.length >= auditors ? [auditors] : range(1, judges.length).reverse();
-  const lists = (budget === undefined ? [1] : ALARM_WEIGHTS).flatMap((weight) => {
-    const ranking = judges.toSorted((a, b) => merit(b, weight) - merit(a, weight)).map(({ name }) => name);
-    return sizes.map((size) => range(0, auditors - 1).flatMap((seat) => ranking[seat % size] ?? []));
-  });
+  const lists = (budget === undefined ? [1] : ALARM_WEIGHTS).flatMap((weight) =>
+    sizes.map((size) => fill(auditors, topJudges(judges, size, weight))),
+  );
   return [...new Map(lists.map((members) => [JSON.stringify(members.toSorted()), members])).values()];
 }
 
 /** k starts above f, so that colluders can never hold every sentry's seat. */
 function panelsOf(members: string[], size: PoolSize): Panel[] {
-  const seats = members.map((name) => ({ sentry: name, pool: name }));
+  const seats = seatsFor(members);
   return range(majority(size.auditors), quorum(size)).flatMap((passes) => {
     // A draw of m sentries that all pass is already m passes, so more of them would change nothing.
     const sentries = range(oneHonest(size), Math.max(passes, oneHonest(size)));

@@ -4,9 +4,9 @@ import { expect, test } from 'vitest';
 import { correlateMisses } from '../../src/evaluation/correlation.ts';
 import { evaluate } from '../../src/evaluation/evaluation.ts';
 import { mean, sum } from '../../src/evaluation/interval.ts';
-import { replay } from '../../src/evaluation/replay.ts';
+import { replay, seatsFor } from '../../src/evaluation/replay.ts';
 import { scoreJudge } from '../../src/evaluation/scores.ts';
-import { seatsOf, sheetOf, subsets, times } from './sheets.ts';
+import { sheetOf, subsets, times } from './sheets.ts';
 
 test('a replay equals playing out every coalition and every draw', () => {
   const mark = fc.record({
@@ -86,7 +86,7 @@ test('misses are correlated on bad outputs only', () => {
 test('warns of a pool that is worse than its best member, or runs one model', () => {
   const warnings = (judges, bad) => {
     const sheet = sheetOf(judges, [...times(30, 'ok pppp'), ...times(30, `error ${bad}`)]);
-    return evaluate(sheet, { seats: seatsOf(judges), faults: 1, sentries: 2, passes: 3 }).warnings.map(
+    return evaluate(sheet, { seats: seatsFor(judges), faults: 1, sentries: 2, passes: 3 }).warnings.map(
       ({ code }) => code,
     );
   };

@@ -12,8 +12,6 @@ export function sheetOf(judges, rows) {
 
 export const times = (count, row) => Array(count).fill(row);
 
-export const seatsOf = (judges) => judges.map((name) => ({ sentry: name, pool: name }));
-
 /** Every way to take `size` of the numbers below `count`. */
 export function subsets(count, size) {
   if (size === 0) return [[]];

@@ -1,0 +1,106 @@
+/** `doctor`'s checks of a cluster's folder: keys, ports and peers. It dials nobody. */
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { multiaddr } from '@multiformats/multiaddr';
+import { type Cluster, isPortFree, type PeerStatus, statusOf } from '@venire/cluster';
+import type { Finding } from '@venire/judges/evaluation/checkup';
+import { type Home, openHome } from '@venire/peer/home/home';
+import { InputError, type Member } from '@venire/protocol';
+
+export interface Check extends Finding {
+  check: string;
+}
+
+export interface Listener {
+  name: string;
+  port: number;
+  host?: string;
+}
+
+/** Also returns the folders that opened, since each names its own judges. */
+export async function checkCluster(cluster: Cluster): Promise<{ checks: Check[]; homes: Home[] }> {
+  const opened = await Promise.all(cluster.roster.members.map((member) => open(cluster, member)));
+  const homes = opened.flatMap(({ home }) => home ?? []);
+  const { peers, ready } = statusOf(cluster);
+  const stopped = homes.filter(({ self }) => !peers[self.index]?.pid);
+  const keys = opened.flatMap(({ findings }) => findings);
+  const checks = [
+    ...summed('keys', keys, `all ${homes.length} peers hold the keys that the roster lists`),
+    ...(await checkPorts(stopped.flatMap(listenerOf))),
+    ...checkPeers(peers, ready, cluster.roster.quorum),
+  ];
+  return { checks, homes };
+}
+
+/** One line when all is well, and otherwise one for each thing that is not. */
+const summed = (check: string, problems: Finding[], allWell: string): Check[] =>
+  problems.length > 0
+    ? problems.map((finding) => ({ check, ...finding }))
+    : [{ check, status: 'ok', detail: allWell }];
+
+async function open(cluster: Cluster, member: Member): Promise<{ home?: Home; findings: Finding[] }> {
+  const dir = cluster.homeOf(member);
+  try {
+    const home = await openHome(dir);
+    if (home.roster.id !== cluster.roster.id || home.self.index !== member.index) {
+      throw new InputError(`${dir} belongs to another peer or another roster. Restore ${member.name}'s.`);
+    }
+    cluster.ledgerOf(member).close();
+    const key = join(dir, 'key.json');
+    const exposed = process.platform !== 'win32' && (statSync(key).mode & 0o077) !== 0;
+    return {
+      home,
+      findings: exposed ? [{ status: 'warn', detail: `${key} is open to other users: chmod 600 it` }] : [],
+    };
+  } catch (error) {
+    if (error instanceof InputError) return { findings: [{ status: 'fail', detail: error.message }] };
+    throw error;
+  }
+}
+
+function listenerOf({ self, settings }: Home): Listener[] {
+  const [host, tcp] = settings.listen ? multiaddr(settings.listen).getComponents() : [];
+  return tcp?.name === 'tcp' ? [{ name: self.name, host: host?.value, port: Number(tcp.value) }] : [];
+}
+
+/** Takes the peers that are not running. One that runs has shown that it could bind. */
+export async function checkPorts(listeners: Listener[]): Promise<Check[]> {
+  const taken: Finding[] = [];
+  for (const { name, port, host } of listeners) {
+    if (port <= 65_535 && (await isPortFree(port, host))) continue;
+    taken.push({
+      status: 'fail',
+      detail: `${name} cannot listen on port ${port}: free it, or choose another`,
+    });
+  }
+  return summed('ports', taken, 'none that a peer needs is taken');
+}
+
+function checkPeers(peers: PeerStatus[], ready: boolean, quorum: number): Check[] {
+  const auditors = peers.filter(({ role }) => role === 'auditor');
+  const up = auditors.filter((peer) => peer.up);
+  const faulty = peers
+    .filter(({ provedFaulty }) => provedFaulty)
+    .map(({ name }): Finding => ({ status: 'fail', detail: `${name} is proved faulty: replace it` }));
+  // Before `up` and after `down` this is the normal state.
+  if (auditors.every(({ pid }) => pid === null)) {
+    return summed(
+      'peers',
+      [...faulty, { status: 'warn', detail: 'the cluster is stopped: "venire up" starts it' }],
+      '',
+    );
+  }
+  const problems = auditors.flatMap(({ name, pid, up: responds, links }): Finding[] => {
+    if (!responds) return [{ status: 'warn', detail: `${name} is ${pid ? 'not responding' : 'down'}` }];
+    const unlinked = up.map((peer) => peer.name).filter((other) => other !== name && !links.includes(other));
+    return unlinked.length > 0
+      ? [{ status: 'warn', detail: `${name} has no link to ${unlinked.join(', ')}` }]
+      : [];
+  });
+  if (!ready)
+    problems.push({
+      status: 'unreachable',
+      detail: `${up.length} auditors are up, and a quorum is ${quorum}`,
+    });
+  return summed('peers', [...faulty, ...problems], `all ${up.length} auditors are up and linked`);
+}

@@ -1,0 +1,104 @@
+import type { Config } from '@venire/cluster';
+import { suggestion } from '@venire/cluster/config/explain';
+import { type Evaluation, evaluate } from '@venire/judges/evaluation/evaluation';
+import { type EvaluationInput, readEvaluationInput } from '@venire/judges/evaluation/input';
+import { type Seat, seatsFor } from '@venire/judges/evaluation/replay';
+import { scoreJudge } from '@venire/judges/evaluation/scores';
+import { topJudges } from '@venire/judges/evaluation/selection';
+import { InputError } from '@venire/protocol/errors';
+import { MAX_AUDITORS } from '@venire/protocol/roster/terms';
+import { print, printable, printJson } from '../../terminal.ts';
+import { benchOf, configAt, policyFor } from './bench.ts';
+import {
+  accuracyTable,
+  costTable,
+  describeCorrelation,
+  describePanel,
+  faultTable,
+  LEGEND,
+  printWarnings,
+  protocolRows,
+  type Row,
+  section,
+} from './figures.ts';
+import { measure, SOURCES } from './measure.ts';
+
+interface EvalOptions {
+  config?: string;
+  members?: string;
+  sentries?: number;
+  passes?: number;
+  save?: string;
+  concurrency: number;
+  json?: boolean;
+}
+
+interface Seating {
+  seats: Seat[];
+  /** `hindsight` is the best judges on the very items that they are then scored on. */
+  seatedBy: 'config' | 'members' | 'hindsight';
+}
+
+export async function evaluateFile(file: string, options: EvalOptions): Promise<void> {
+  const config = configAt(options.config);
+  const input = await readEvaluationInput(file);
+  // Every option is checked before a judge is paid.
+  const { seats, seatedBy } = seatingOf(input, config, options.members);
+  const { faults, sentries, passes } = policyFor(config, seats.length, options);
+  const { sheet, source } = await measure(input, config, options);
+  const evaluation = evaluate(sheet, { seats, faults, sentries, passes });
+  if (options.json) {
+    printJson({ source, seatedBy, ...evaluation });
+    return;
+  }
+  print(
+    `${evaluation.items.ok} good and ${evaluation.items.error} bad outputs. ${SOURCES[source]}\n${LEGEND}`,
+  );
+  show(evaluation, seatedBy);
+}
+
+function seatingOf(input: EvaluationInput, config: Config, members: string | undefined): Seating {
+  const configured = benchOf(config);
+  const known = input.kind === 'verdicts' ? input.sheet.judges : configured.judges.map(({ name }) => name);
+  if (members !== undefined) return { seats: seatsFor(namedIn(members, known)), seatedBy: 'members' };
+  if (input.kind === 'records' || configured.judges.every(({ name }) => known.includes(name))) {
+    return { seats: configured.seats, seatedBy: 'config' };
+  }
+  const scored = known.map((name) => scoreJudge(name, input.sheet.items));
+  return { seats: seatsFor(topJudges(scored, configured.seats.length)), seatedBy: 'hindsight' };
+}
+
+function namedIn(list: string, known: string[]): string[] {
+  const names = list.split(',').map((name) => name.trim());
+  const stranger = names.find((name) => !known.includes(name));
+  if (stranger !== undefined) {
+    throw new InputError(
+      `--members names "${stranger}", and there is no such judge.${suggestion(stranger, known)}`,
+    );
+  }
+  if (names.length > MAX_AUDITORS) throw new InputError(`--members takes at most ${MAX_AUDITORS} names.`);
+  return names;
+}
+
+function show(evaluation: Evaluation, seatedBy: Seating['seatedBy']): void {
+  const judges = evaluation.judges.map((judge): Row => [judge.name, judge]);
+  const protocol = protocolRows(evaluation);
+  const all = [...judges, ...protocol.slice(1).map(([name, scores]): Row => [`protocol, ${name}`, scores])];
+  const { panel, correlation, warnings, bestJudge } = evaluation;
+
+  section('Each judge', accuracyTable(judges));
+  section(`The protocol, computed from those verdicts: ${describePanel(panel)}`, accuracyTable(protocol));
+  if (seatedBy === 'hindsight') {
+    print(
+      printable(
+        `The pool is the best judges in this file: ${panel.seats.map(({ pool }) => pool).join(', ')}.`,
+      ),
+    );
+    print('That flatters it. Name your own with --members, or let "venire plan" choose and report apart.');
+  }
+  const faults = faultTable(all);
+  if (faults) section('Recall % by fault', faults);
+  section('Cost of one output', costTable(bestJudge.tokens || bestJudge.latencyMs ? all : protocol));
+  section("Misses among the pool's judges", describeCorrelation(correlation));
+  printWarnings(warnings);
+}

@@ -1,0 +1,88 @@
+/** How `eval` and `plan` print an evaluation. */
+import type { Correlation } from '@venire/judges/evaluation/correlation';
+import type { Evaluation, Warning } from '@venire/judges/evaluation/evaluation';
+import type { Estimate } from '@venire/judges/evaluation/interval';
+import type { Attack, Panel } from '@venire/judges/evaluation/replay';
+import type { Scores } from '@venire/judges/evaluation/scores';
+import { paint, print, printable, table } from '../../terminal.ts';
+
+export type Row = [name: string, scores: Scores];
+
+export const LEGEND = 'Net is recall minus false alarms. Brackets hold 95% confidence intervals.';
+
+export const percent = (share: number | null): string =>
+  share === null ? '-' : `${(share * 100).toFixed(1)}%`;
+
+function withInterval(estimate: Estimate | null, format: (value: number) => string): string {
+  return estimate ? `${format(estimate.value)} [${estimate.interval.map(format).join(', ')}]` : '-';
+}
+
+const rate = (estimate: Estimate | null): string =>
+  withInterval(estimate, (share) => (share * 100).toFixed(1));
+const amount = (estimate: Estimate | null): string =>
+  withInterval(estimate, (value) => value.toFixed(value < 100 ? 1 : 0));
+
+export function section(title: string, body: string): void {
+  print(`\n${paint('cyan', printable(title))}\n${body}`);
+}
+
+export function accuracyTable(rows: Row[]): string {
+  return table(
+    ['', 'recall %', 'false alarms %', 'net %', 'abstentions %'],
+    rows.map(([name, scores]) => [
+      name,
+      ...[scores.recall, scores.falseAlarms, scores.net, scores.abstentions].map(rate),
+    ]),
+  );
+}
+
+export function costTable(rows: Row[]): string {
+  return table(
+    ['', 'judge calls', 'tokens', 'latency ms'],
+    rows.map(([name, { calls, tokens, latencyMs }]) => [name, ...[calls, tokens, latencyMs].map(amount)]),
+  );
+}
+
+export function faultTable(rows: Row[]): string | undefined {
+  const faults = Object.entries(rows[0]?.[1].recallByFault ?? {});
+  if (faults.length === 0) return undefined;
+  return table(
+    ['', ...faults.map(([fault, recall]) => `${fault} (${recall?.samples})`)],
+    rows.map(([name, { recallByFault }]) => [name, ...Object.values(recallByFault).map(rate)]),
+  );
+}
+
+export function describePanel({ seats, faults, sentries, passes }: Panel): string {
+  return `N = ${seats.length}, f = ${faults}, ${sentries === 0 ? 'no sentries' : `k = ${sentries}`}, m = ${passes}`;
+}
+
+export function attackNames({ faults }: Panel): [Attack, string][] {
+  if (faults === 0) return [['none', 'no attack']];
+  return [
+    ['none', 'no attack'],
+    ['shield', `${faults} colluding to pass bad outputs`],
+    ['frame', `${faults} colluding to frame good outputs`],
+    ['both', `${faults} colluding to do both`],
+  ];
+}
+
+/** The protocol never appears without the judge that it has to justify itself against. */
+export function protocolRows({ panel, protocol, bestJudge }: Evaluation): Row[] {
+  const attacks = attackNames(panel).map(([attack, name]): Row => [name, protocol[attack]]);
+  return [[`best judge: ${bestJudge.name}`, bestJudge], ...attacks];
+}
+
+export function describeCorrelation({ pairs, meanPhi, missedByAll, ifIndependent }: Correlation): string {
+  if (!missedByAll) return 'No output is labelled "error".';
+  if (pairs.length === 0) return 'There is one judge, so every auditor misses the same outputs.';
+  const phi =
+    meanPhi === null
+      ? 'Correlation is undefined: in each pair, a judge misses everything or nothing.'
+      : `Mean correlation of two judges' misses: ${meanPhi.toFixed(2)} (0 is independent, 1 is identical).`;
+  return `${phi}\nBad outputs that all of them miss: ${rate(missedByAll)} %. Independent judges would miss ${percent(ifIndependent)}.`;
+}
+
+export function printWarnings(warnings: Warning[]): void {
+  if (warnings.length > 0) print();
+  for (const { message } of warnings) print(`${paint('yellow', 'Warning:')} ${printable(message)}`);
+}

@@ -1,0 +1,73 @@
+/** Turns the input of `eval` or `plan` into a sheet of verdicts, by running the judges if need be. */
+import { appendFileSync, writeFileSync } from 'node:fs';
+import type { Config } from '@venire/cluster';
+import { hear, isOutage } from '@venire/judges/evaluation/hearing';
+import type { EvaluationInput } from '@venire/judges/evaluation/input';
+import { type Item, markOf, type Sheet, toRecorded } from '@venire/judges/evaluation/sheet';
+import { InputError, messageOf } from '@venire/protocol/errors';
+import { EXIT } from '../../conventions.ts';
+import { startProgress } from '../../progress.ts';
+import { excerpt, warn } from '../../terminal.ts';
+import { benchOf, candidatesOf } from './bench.ts';
+
+export interface Measurement {
+  sheet: Sheet;
+  /** Where the verdicts came from: judges that were just run, with or without a model, or a file. */
+  source: 'model' | 'program' | 'replay';
+}
+
+export const SOURCES: Record<Measurement['source'], string> = {
+  model: 'The verdicts come from judges that were run just now, with calls to a model.',
+  program: 'The verdicts come from programs that were run just now; no LLM judge is configured.',
+  replay: 'The verdicts are replayed from the file; no judge was run.',
+};
+
+export async function measure(
+  input: EvaluationInput,
+  config: Config,
+  { concurrency, save }: { concurrency: number; save?: string },
+): Promise<Measurement> {
+  if (input.kind === 'verdicts') {
+    if (save)
+      throw new InputError('--save applies to labelled records, and this file holds verdicts already.');
+    return { sheet: input.sheet, source: 'replay' };
+  }
+  const candidates = await candidatesOf(config);
+  const keep = save ? recorder(save) : undefined;
+  const progress = startProgress('records');
+  let done = 0;
+  const onItem = (item: Item): void => {
+    keep?.(item);
+    progress.update(++done, input.examples.length);
+  };
+  const sheet = await hear(input.examples, candidates, { concurrency, onItem }).finally(progress.stop);
+  for (const judge of sheet.judges) explainAbstentions(judge, sheet.items);
+  const usesModel = benchOf(config).judges.some(({ chain }) => chain.some(({ use }) => use === 'llm'));
+  return { sheet, source: usesModel ? 'model' : 'program' };
+}
+
+/** Writes each item as it comes, so that an interrupted run keeps what it has paid for. */
+function recorder(file: string): (item: Item) => void {
+  function attempt(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      throw new InputError(`Cannot write ${file}: ${messageOf(error)}. Give --save the name of a new file.`);
+    }
+  }
+  attempt(() => writeFileSync(file, '', { flag: 'wx' }));
+  return (item) => attempt(() => appendFileSync(file, `${JSON.stringify(toRecorded(item))}\n`));
+}
+
+function explainAbstentions(judge: string, items: Item[]): void {
+  const marks = items.map((item) => markOf(item, judge));
+  const abstentions = marks.filter(({ verdict }) => verdict === 'abstain');
+  const [first] = abstentions;
+  if (!first) return;
+  const count = `${abstentions.length} of ${items.length} records`;
+  warn(`${excerpt(judge, 200)} abstained on ${count}. The first: ${excerpt(first.reason ?? '', 400)}`);
+  // A rule ahead of the model may still dissent, so a dead server shows as a judge that passes nothing.
+  if (abstentions.every(isOutage) && marks.every(({ verdict }) => verdict !== 'pass')) {
+    process.exitCode = EXIT.unreachable;
+  }
+}

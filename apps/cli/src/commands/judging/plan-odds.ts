@@ -1,0 +1,126 @@
+/** `plan` without a file: closed forms for each k and m, from assumed error rates. */
+import type { Config } from '@venire/cluster';
+import { oneModel, type Warning } from '@venire/judges/evaluation/evaluation';
+import {
+  type Cost,
+  captureProbability,
+  escapeProbability,
+  expectedCost,
+  framingProbability,
+  range,
+  type Setting,
+} from '@venire/judges/evaluation/odds';
+import { modelOf } from '@venire/judges/evaluation/sheet';
+import { InputError } from '@venire/protocol/errors';
+import { majority, quorum } from '@venire/protocol/quorum';
+import { print, table } from '../../terminal.ts';
+import { benchOf, policyFor } from './bench.ts';
+import { percent, printWarnings, section } from './figures.ts';
+
+export interface OddsOptions {
+  auditors?: number;
+  sentries?: number;
+  passes?: number;
+  colluders?: number;
+  miss: number;
+  falseAlarms: number;
+}
+
+interface Odds extends Setting {
+  configured: boolean;
+  capture: number;
+  escape: number;
+  framing: number;
+  /** Of a good output. */
+  cost: Cost;
+  costWhenFramed: Cost;
+}
+
+export interface OddsPlan {
+  source: 'formula';
+  assumptions: { auditors: number; faults: number; colluders: number; miss: number; falseAlarms: number };
+  odds: Odds[];
+  warnings: Warning[];
+}
+
+export function oddsOf(config: Config, options: OddsOptions): OddsPlan {
+  const { auditors = config.auditors.length, miss, falseAlarms } = options;
+  const policy = policyFor(config, auditors, options);
+  const { faults } = policy;
+  const { colluders = faults } = options;
+  if (colluders > auditors)
+    throw new InputError(`--colluders is ${colluders}, but there are ${auditors} auditors.`);
+
+  const q = quorum({ auditors, faults });
+  const ks = choices(options.sentries, [0, ...range(1, Math.min(auditors, faults + 3)), policy.sentries]);
+  const ms = choices(options.passes, [majority(auditors), policy.passes, q]);
+  const isConfigured = ({ sentries, passes }: Setting): boolean =>
+    auditors === config.auditors.length &&
+    sentries === config.policy.sentries &&
+    passes === config.policy.passes;
+  const odds = ks
+    // Tier `pool` has no sentries, and needs a quorum of passes.
+    .flatMap((sentries) =>
+      (sentries === 0 ? [options.passes ?? q] : ms).map((passes) => ({
+        auditors,
+        sentries,
+        passes,
+        colluders,
+      })),
+    )
+    .map((setting) => ({
+      ...setting,
+      configured: isConfigured(setting),
+      capture: captureProbability(setting),
+      escape: escapeProbability(setting, miss),
+      framing: framingProbability(setting, falseAlarms),
+      cost: expectedCost({ ...setting, colluders: 0 }, falseAlarms),
+      costWhenFramed: expectedCost(setting, falseAlarms),
+    }));
+
+  const warnings = oneModel(benchOf(config).seats.map(({ pool }) => modelOf(pool)));
+  const capture = captureProbability({ auditors, sentries: policy.sentries, colluders });
+  if (capture > 0) {
+    const message = `With k = ${policy.sentries}, colluders hold every sentry's seat in ${chance(capture)} of draws. They never can with k above ${colluders}.`;
+    warnings.push({ code: 'capturable', message });
+  }
+  if (colluders > faults) {
+    const message = `${colluders} colluders are more than f = ${faults}, so none of the protocol's guarantees holds.`;
+    warnings.push({ code: 'too-many-colluders', message });
+  }
+  return {
+    source: 'formula',
+    assumptions: { auditors, faults, colluders, miss, falseAlarms },
+    odds,
+    warnings,
+  };
+}
+
+const choices = (asked: number | undefined, usual: number[]): number[] =>
+  asked === undefined ? [...new Set(usual)].sort((a, b) => a - b) : [asked];
+
+/** Two digits at least, so that a small risk never shows as none. */
+const chance = (share: number): string =>
+  share > 0 && share < 0.01 ? `${(share * 100).toPrecision(2)}%` : percent(share);
+
+export function showOdds({ assumptions, odds, warnings }: OddsPlan): void {
+  const { auditors, faults, colluders, miss, falseAlarms } = assumptions;
+  const calls = ({ lightCalls, heavyCalls }: Cost): string => `${lightCalls} + ${heavyCalls.toFixed(2)}`;
+  const rows = odds.map((row) => [
+    row.sentries === 0 ? 'tier pool' : row.sentries,
+    row.passes,
+    ...[row.capture, row.escape, row.framing].map(chance),
+    calls(row.cost),
+    calls(row.costWhenFramed),
+    row.configured ? '<- configured' : '',
+  ]);
+  section(
+    `Odds for N = ${auditors} and f = ${faults}, with ${colluders} colluding`,
+    table(['k', 'm', 'capture', 'escape', 'framing', 'light + heavy calls', 'when framed', ''], rows),
+  );
+  print(`
+Capture: colluders hold every sentry's seat. Escape: a bad output is committed. Framing: a good one is stopped.
+These are formulas, for honest judges that independently miss ${percent(miss)} of bad outputs and stop ${percent(falseAlarms)} of good ones.
+Real judges err together. To measure yours, give this command a file of labelled outputs.`);
+  printWarnings(warnings);
+}

@@ -1,0 +1,48 @@
+import { type Config, influenceOf } from '@venire/cluster';
+import type { Tier } from '@venire/protocol/quorum';
+import { printJson, table } from '../../terminal.ts';
+import { configAt } from './bench.ts';
+import { section } from './figures.ts';
+import { type OddsOptions, oddsOf, showOdds } from './plan-odds.ts';
+import { choosePool, type PoolOptions, showPool } from './plan-pool.ts';
+
+interface PlanOptions extends OddsOptions, PoolOptions {
+  config?: string;
+  json?: boolean;
+}
+
+type Ranked = ReturnType<typeof influenceOf>[number] & { tier?: Tier; demands?: Tier };
+
+export async function plan(file: string | undefined, options: PlanOptions): Promise<void> {
+  const config = configAt(options.config);
+  const agents = rank(config);
+  const result = file === undefined ? oddsOf(config, options) : await choosePool(file, config, options);
+  if (options.json) {
+    printJson({ agents, ...result });
+    return;
+  }
+  section('Agents, by influence', agents.length > 0 ? influenceTable(agents) : 'No agent is configured.');
+  if ('odds' in result) showOdds(result);
+  else showPool(result);
+}
+
+function rank({ agents, edges }: Config): Ranked[] {
+  const byName = new Map(agents.map((agent) => [agent.name, agent]));
+  return influenceOf([...byName.keys()], edges).map((scores) => {
+    const { tier, demands } = byName.get(scores.agent) ?? {};
+    return { ...scores, tier, demands };
+  });
+}
+
+function influenceTable(agents: Ranked[]): string {
+  const measures = ['influence', 'degree', 'betweenness', 'closeness', 'reach'] as const;
+  return table(
+    ['agent', ...measures, 'tier', 'demands'],
+    agents.map((row) => [
+      row.agent,
+      ...measures.map((key) => row[key].toFixed(2)),
+      row.tier ?? '',
+      row.demands ?? '',
+    ]),
+  );
+}
