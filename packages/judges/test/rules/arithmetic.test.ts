@@ -35,6 +35,7 @@ describe('an equality', () => {
     '```\nassert 1 + 1 = 3\n```',
     'if (1 + 1 == 3) process.exit(1)',
     '1 / 0 = 5',
+    'fib(4 + 1) = 8',
   ])('passes: %j', (output) => expectPass(working(output)));
 
   test.each([
@@ -48,6 +49,7 @@ describe('an equality', () => {
     ['٣ × ٤ = ١٣', '12'],
     ['7 − 9 = 2', '-2'],
     ['2(3 + 4) = 10', '14'],
+    ['So 2 - 9 = (-7) = 7', '-7'],
     ['The sum is 2 + 2 = 5, not 4.', '4'],
     ['15% of 200 is the tip, so 200 + 30 = 240', '230'],
   ])('dissents: %j', (output, value) => expectDissent(working(output), 'miscalculation', `is ${value}`));

@@ -56,11 +56,13 @@ const isLiteral = (side: Token[]): boolean => side.filter(({ key }) => !OPERATOR
 function holds(left: Token[], right: Token[], variables: Variables): boolean {
   const [a, b] = [evaluate(left, variables), evaluate(right, variables)];
   if (!Number.isFinite(a) || !Number.isFinite(b)) return true;
-  // "1 box = 12" is a rate, and "1 hour + 30 minutes = 90" a conversion.
-  if ((isLiteral(left) && isLiteral(right)) || mixesUnits([...left, ...right])) return true;
-  if (agrees(a, b, right) || agrees(b, a, left)) return true;
+  // "1 hour + 30 minutes = 90" converts.
+  if (mixesUnits([...left, ...right]) || agrees(a, b, right) || agrees(b, a, left)) return true;
+  // Whoever writes brackets is writing mathematics, and gets no allowance for loose speech.
+  if (left.some(({ key }) => key === '(') && ![...left, ...right].some(isPercent)) return false;
 
-  // "2 + 3 = 5 * 2 = 10" carries on from a result.
+  // "1 box = 12" is a rate, and "2 + 3 = 5 * 2 = 10" carries on from a result.
+  if (isLiteral(left) && isLiteral(right)) return true;
   if (right[0]?.kind === 'number' && agrees(a, right[0].readings[0], right.slice(0, 1))) return true;
   // "3 / 4 * 100 = 75%" and "$50 + 10% = $55" use the sign loosely.
   const rate = left.at(-1);
@@ -93,18 +95,15 @@ function agrees(exact: number, stated: number, side: Token[]): boolean {
   return gap <= 1e-12 * Math.max(1, Math.abs(exact)) || gap < step * (1 - 1e-6);
 }
 
+/** The value must be among the numbers after the word "answer", or anywhere if the output has no such word. */
 function checkAnswer(task: Token[], output: Token[]): Finding | undefined {
   const asked = task.filter(({ key }) => !ASKING.has(key) && key !== '\n');
   const value = evaluate(asked, new Map());
   const isSum = task.some(({ key }) => ASKING.has(key) && key !== '.') && !isLiteral(asked);
   if (!isSum || !Number.isFinite(value)) return undefined;
 
-  const conclusion = output.slice(
-    Math.max(
-      0,
-      output.findLastIndex(({ key }) => key === 'answer'),
-    ),
-  );
+  const announced = output.findLastIndex(({ key }) => key === 'answer');
+  const conclusion = announced < 0 ? output : output.slice(announced);
   const answers = conclusion.flatMap((token, at) => {
     if (token.kind !== 'number') return [];
     const from = conclusion[at - 1]?.key === '-' ? at - 1 : at;

@@ -43,8 +43,8 @@ function idTest({ sources }: Reading, known: Known): (token: Token, before: Toke
   const hasLookedUp = sources.some(isObservation);
   return (token, before) => {
     if (token.kind !== 'id' || known.hasId(token)) return false;
-    if (STANDARD.test(token.key) || /example|e\.g\./.test(before.map(({ key }) => key).join('')))
-      return false;
+    const isExample = /example|e\.g\./.test(before.map(({ key }) => key).join(''));
+    if (isExample || STANDARD.test(token.key)) return false;
     if (known.shapes.has(token.shape)) return true;
     const isAnnounced = before.slice(-3).some(({ key }) => ID_LABELS.has(key));
     const isPlainlyId = ['email', 'uuid'].includes(token.shape) || /^(?=.{4})[A-Z\d_-]+$/.test(token.text);

@@ -45,8 +45,8 @@ function readToken(text: string, at: number, previous: Token | undefined): Token
   const character = text[at] as string;
   const startsLine = previous === undefined || previous.key === '\n';
   if (startsLine && '-*+'.includes(character) && text[at + 1] === ' ') return mark(character, '•');
-  // `2(3 + 4)` multiplies, and `$14 (2 x $7)` only explains. Later readers cannot see the space.
-  if (character === '(' && /[\d)]/.test(text[at - 1] ?? '') && previous?.key !== '×') return mark('', '×');
+  // `2(3 + 4)` and `f(1)` are one term, and `$14 (2 x $7)` is two. Later readers cannot see the space.
+  if (character === '(' && /[\w)]/.test(text[at - 1] ?? '') && previous?.key !== '×') return mark('', '×');
   const mayStartNumber = character === '.' ? /^\W?$/.test(text[at - 1] ?? '') : /\p{Sc}/u.test(character);
   return (mayStartNumber && readNumber(text, at)) || mark(character);
 }
