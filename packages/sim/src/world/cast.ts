@@ -1,0 +1,93 @@
+import {
+  type AgentTerms,
+  assert,
+  defaultPolicy,
+  loadSuite,
+  type Policy,
+  quorum,
+  Roster,
+  type Secrets,
+  type Suite,
+  type Terms,
+  type Timeouts,
+  termsFlaw,
+  toHex,
+} from '@venire/protocol';
+import { type Dealing, deal } from '@venire/protocol/crypto/dealer';
+import { ed25519PublicKey } from '@venire/protocol/crypto/ed25519';
+import type { Random } from '../random.ts';
+import { dealStandIn, standInSuite } from './stand-in-suite.ts';
+
+/** A suite, and how its keys are made. */
+export interface Signatures {
+  suite: Suite;
+  publicKey(secretKey: Uint8Array): Uint8Array;
+  deal(auditors: number, threshold: number, random: (length: number) => Uint8Array): Dealing;
+}
+
+export const STAND_IN: Signatures = { suite: standInSuite, publicKey: (key) => key, deal: dealStandIn };
+
+/** Ed25519 and threshold BLS, as a real cluster uses them. */
+export async function realSignatures(): Promise<Signatures> {
+  return { suite: await loadSuite(), publicKey: ed25519PublicKey, deal };
+}
+
+export interface Casting {
+  /** Named `auditor-1` and so on. Their member indices run from 0. */
+  auditors: number;
+  /** By name. An agent is at tier `sentry` and demands `direct`, unless it says otherwise. */
+  agents: Record<string, Partial<Omit<AgentTerms, 'name' | 'key'>>>;
+  edges?: Terms['edges'];
+  /** Changes to the default policy. */
+  policy?: Partial<Omit<Policy, 'timeouts'>> & { timeouts?: Partial<Timeouts> };
+}
+
+/** A roster and every member's secrets, in roster order. */
+export interface Cast {
+  roster: Roster;
+  secrets: Secrets[];
+}
+
+const PLAIN_AGENT: Omit<AgentTerms, 'name' | 'key'> = {
+  tier: 'sentry',
+  demands: 'direct',
+  hosts: [],
+  requester: false,
+  standing: 'good',
+};
+
+/** Makes a cluster's keys from a seed. No operator signs the roster, since it never leaves memory. */
+export function makeCast(casting: Casting, random: Random, signatures = STAND_IN): Cast {
+  const { auditors, agents, edges = [] } = casting;
+  const defaults = defaultPolicy(auditors);
+  const timeouts = { ...defaults.timeouts, ...casting.policy?.timeouts };
+  const policy = { ...defaults, ...casting.policy, timeouts };
+  const threshold = quorum({ auditors, faults: policy.faults });
+  const { poolKey, shares } = signatures.deal(auditors, threshold, (length) => random.bytes(length));
+  const secrets: Secrets[] = [];
+  const newKey = (share?: Uint8Array): string => {
+    const identity = random.bytes(32);
+    secrets.push({ identity, share });
+    return toHex(signatures.publicKey(identity));
+  };
+
+  const terms: Terms = {
+    version: 1,
+    epoch: 0,
+    predecessor: null,
+    operator: toHex(random.bytes(32)),
+    seed: toHex(random.bytes(32)),
+    poolKey: toHex(poolKey),
+    auditors: shares.map((share, index) => ({
+      name: `auditor-${index + 1}`,
+      key: newKey(share.secret),
+      shareKey: toHex(share.publicKey),
+    })),
+    agents: Object.entries(agents).map(([name, own]) => ({ name, key: newKey(), ...PLAIN_AGENT, ...own })),
+    edges,
+    policy,
+  };
+  const flaw = termsFlaw(terms);
+  assert(!flaw, `the cast makes a sound roster (${flaw})`);
+  return { roster: new Roster(terms, signatures.suite), secrets };
+}

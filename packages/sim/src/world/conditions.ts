@@ -1,0 +1,52 @@
+/** What a world leaves to its maker: how the network, the judges and the disks behave, and who is watching. */
+import type {
+  Core,
+  Equipment,
+  Event,
+  Input,
+  JudgeRequest,
+  MemberIndex,
+  Message,
+  Opinion,
+  Work,
+} from '@venire/protocol';
+
+/** The same hook that `startAuditor` and `joinCluster` offer. It is called again at each restart. */
+export type Wrap = (core: Core, equipment: Equipment) => Core;
+
+/** One message on its way to one peer. It has been encoded, decoded and verified as on a real link. */
+export interface Envelope {
+  from: MemberIndex;
+  to: MemberIndex;
+  message: Message;
+}
+
+export interface Hearing {
+  opinion: Opinion;
+  delayMs: number;
+}
+
+export type Crash = 'before-commit' | 'after-commit';
+
+/** Any of these may be replaced while the world runs. */
+export interface Conditions {
+  /** The delay of each copy that arrives: none for a loss, two for a duplicate. */
+  route(envelope: Envelope): number[];
+  /** Gives nothing for a judge that never answers. */
+  judge(auditor: MemberIndex, request: JudgeRequest): Hearing | undefined;
+  /** Asked at each step that writes. */
+  crash(member: MemberIndex, work: Work): Crash | undefined;
+}
+
+export interface Watcher {
+  /** Before the work is stored, so a crash may yet undo it. */
+  stepped?(member: MemberIndex, input: Input, work: Work): void;
+  /** Once for each valid message that leaves a peer, whether or not it arrives. */
+  sent?(from: MemberIndex, to: MemberIndex[], message: Message): void;
+  event?(member: MemberIndex, event: Event): void;
+  crashed?(member: MemberIndex): void;
+}
+
+export const PASS: Opinion = { verdict: 'pass', code: 'none', reason: '' };
+export const DISSENT: Opinion = { verdict: 'dissent', code: 'other', reason: 'The output is wrong.' };
+export const ABSTAIN: Opinion = { verdict: 'abstain', code: 'error', reason: 'The judge failed.' };

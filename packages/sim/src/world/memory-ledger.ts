@@ -1,0 +1,159 @@
+import {
+  assert,
+  type Entry,
+  equalBytes,
+  type Header,
+  type Ledger,
+  type Listing,
+  type MemberIndex,
+  type NumberedRow,
+  type Path,
+  type ProposalId,
+  type ProposalRow,
+  type Queue,
+} from '@venire/protocol';
+
+const UNDECIDED = { state: 'open', cleared: false, outcome: null, strike: false } as const;
+
+/** A ledger with no disk under it. It passes the same contract tests as the one in SQLite. */
+export class MemoryLedger implements Ledger {
+  readonly #headers = new Map<ProposalId, Header>();
+  readonly #rows = new Map<ProposalId, ProposalRow>();
+  readonly #byNumber = new Map<MemberIndex, (ProposalId[] | undefined)[]>();
+  readonly #children = new Map<ProposalId, Set<ProposalId>>();
+  readonly #bodies = new Map<ProposalId, Uint8Array>();
+  readonly #facts = new Map<ProposalId, Map<string, Uint8Array>>();
+  readonly #certificates = new Map<`${Path}/${ProposalId}`, Uint8Array>();
+  readonly #listings: Listing[] = [];
+  readonly #queues = new Map<Queue, Set<ProposalId>>();
+  readonly #steps = new Map<string, ProposalId>();
+  readonly #faults = new Map<MemberIndex, Uint8Array>();
+  readonly #cursors = new Map<MemberIndex, number>();
+
+  write(entries: Entry[]): void {
+    for (const entry of entries) this.#write(entry);
+  }
+
+  /** Every header that is held, oldest first. */
+  headers(): Header[] {
+    return [...this.#headers.values()];
+  }
+
+  proposal(id: ProposalId): ProposalRow | undefined {
+    return this.#rows.get(id);
+  }
+
+  body(id: ProposalId): Uint8Array | undefined {
+    return this.#bodies.get(id);
+  }
+
+  facts(id: ProposalId): Map<string, Uint8Array> {
+    return new Map(this.#facts.get(id));
+  }
+
+  certificate(id: ProposalId, path: Path): Uint8Array | undefined {
+    return this.#certificates.get(`${path}/${id}`);
+  }
+
+  numbered(producer: MemberIndex, first: number, last: number): NumberedRow[] {
+    const ids = this.#byNumber.get(producer)?.slice(first, last + 1) ?? [];
+    return ids.flatMap((same) => same?.map((id) => this.#rows.get(id) as NumberedRow) ?? []);
+  }
+
+  highestNumber(producer: MemberIndex): number {
+    return (this.#byNumber.get(producer)?.length ?? 1) - 1;
+  }
+
+  children(id: ProposalId): ProposalId[] {
+    return [...(this.#children.get(id) ?? [])].sort();
+  }
+
+  certificatesAfter(position: number, limit: number): Listing[] {
+    return this.#listings.slice(position, position + limit);
+  }
+
+  queue(queue: Queue, limit?: number): ProposalId[] {
+    return [...(this.#queues.get(queue) ?? [])].slice(0, limit);
+  }
+
+  stepTakenBy(key: string): ProposalId | undefined {
+    return this.#steps.get(key);
+  }
+
+  faults(): Map<MemberIndex, Uint8Array> {
+    return new Map(this.#faults);
+  }
+
+  cursor(member: MemberIndex): number {
+    return this.#cursors.get(member) ?? 0;
+  }
+
+  #write(entry: Entry): void {
+    switch (entry.kind) {
+      case 'header':
+        if (!this.#headers.has(entry.header.id)) this.#hold(entry.header, Math.floor(entry.atMs));
+        break;
+      case 'body':
+        keep(this.#bodies, entry.proposal, entry.bytes);
+        break;
+      case 'fact': {
+        const held = keep(keep(this.#facts, entry.proposal, new Map()), entry.slot, entry.bytes);
+        assert(equalBytes(held, entry.bytes), 'a slot was about to be signed twice');
+        break;
+      }
+      case 'certificate':
+        this.#certify(entry);
+        break;
+      case 'tainted':
+        this.#update(entry.proposal, { tainted: true });
+        break;
+      case 'queued':
+        keep(this.#queues, entry.queue, new Set()).add(entry.proposal);
+        break;
+      case 'dequeued':
+        this.#queues.get(entry.queue)?.delete(entry.proposal);
+        break;
+      case 'step':
+        keep(this.#steps, entry.key, entry.proposal);
+        break;
+      case 'fault':
+        keep(this.#faults, entry.accused, entry.bytes);
+        break;
+      case 'cursor':
+        this.#cursors.set(entry.member, entry.position);
+    }
+  }
+
+  #hold(header: Header, heldSinceMs: number): void {
+    const { id, signer, number, parents, bytes } = header;
+    this.#headers.set(id, header);
+    this.#rows.set(id, { ...UNDECIDED, id, header: bytes, number, heldSinceMs, tainted: false });
+    for (const parent of parents) keep(this.#children, parent, new Set()).add(id);
+    if (number === null) return;
+    const byNumber = keep(this.#byNumber, signer, []);
+    byNumber[number] = [...(byNumber[number] ?? []), id];
+  }
+
+  #certify({ proposal, path, bytes, decision }: Extract<Entry, { kind: 'certificate' }>): void {
+    const header = this.#headers.get(proposal);
+    assert(header, 'a header is stored before its certificate');
+    const { state, cleared, outcome, strike } = decision;
+    this.#update(proposal, { state, cleared, outcome, strike });
+    if (this.certificate(proposal, path)) return;
+    this.#certificates.set(`${path}/${proposal}`, bytes);
+    const parties = [header.signer, ...header.recipients];
+    this.#listings.push({ position: this.#listings.length + 1, proposal, path, parties });
+  }
+
+  /** A row that has been read must not change under its reader, as it would not in a database. */
+  #update(id: ProposalId, change: Partial<ProposalRow>): void {
+    const row = this.#rows.get(id);
+    if (row) this.#rows.set(id, { ...row, ...change });
+  }
+}
+
+/** The first value for a key stands. Returns that one. */
+function keep<K, V>(map: Map<K, V>, key: K, value: NoInfer<V>): V {
+  if (!map.has(key)) map.set(key, value);
+  return map.get(key) as V;
+}

@@ -1,0 +1,90 @@
+import { needsLink } from '@venire/peer/network/links';
+import {
+  attempt,
+  encodeMessage,
+  type MemberIndex,
+  type Outgoing,
+  Refusal,
+  readGossip,
+  readMessage,
+} from '@venire/protocol';
+import type { Envelope } from './conditions.ts';
+import type { World } from './world.ts';
+
+/** The links between simulated peers. A link is up while both ends run and nothing has cut it. */
+export class Network {
+  readonly #links: Set<MemberIndex>[];
+  #cut: (a: MemberIndex, b: MemberIndex) => boolean = () => false;
+
+  constructor(private readonly world: World) {
+    this.#links = world.roster.members.map(() => new Set());
+  }
+
+  linked(a: MemberIndex, b: MemberIndex): boolean {
+    return this.#links[a]?.has(b) ?? false;
+  }
+
+  /** Cuts the links between these members and the rest. Both ends notice; to hide a cut, lose its messages instead. */
+  partition(side: MemberIndex[]): void {
+    this.#cut = (a, b) => side.includes(a) !== side.includes(b);
+    for (const { index } of this.world.roster.members) this.relink(index);
+  }
+
+  heal(): void {
+    this.partition([]);
+  }
+
+  /** Tells both ends of each of a member's links that has come up or gone down. */
+  relink(member: MemberIndex): void {
+    const { world } = this;
+    for (const { index: other } of world.roster.members) {
+      const running = world.peer(member).running && world.peer(other).running;
+      const up = running && !this.#cut(member, other) && needsLink(world.roster, member, other);
+      if (up === this.linked(member, other)) continue;
+      this.#tell(member, other, up);
+      this.#tell(other, member, up);
+    }
+  }
+
+  /** A message is verified once for all its receivers, since each would come to the same answer. */
+  send(from: MemberIndex, { to, message: sendable }: Outgoing): void {
+    const { world } = this;
+    const gossip = to === 'gossip';
+    const message = attempt(() =>
+      (gossip ? readGossip : readMessage)(world.verifier, encodeMessage(sendable)),
+    );
+    const receivers = gossip ? world.roster.auditors.filter((auditor) => auditor !== from) : to;
+    if (message instanceof Refusal) {
+      for (const receiver of receivers) world.tell(receiver, { kind: 'dropped', from, code: message.code });
+      return;
+    }
+    for (const watcher of world.watchers) watcher.sent?.(from, receivers, message);
+    for (const receiver of receivers) {
+      const sender = gossip ? this.#lastHop(from, receiver) : from;
+      if (sender === undefined || !this.linked(sender, receiver)) continue;
+      const envelope = { from: sender, to: receiver, message };
+      for (const delayMs of world.conditions.route(envelope)) this.deliver(envelope, delayMs);
+    }
+  }
+
+  /** Even to a peer that has restarted since: that is worse than TCP would do, and the core must bear it. */
+  deliver({ from, to, message }: Envelope, delayMs = 0): void {
+    const peer = this.world.peer(to);
+    this.world.clock.after(delayMs, () => peer.step({ kind: 'received', from, message }));
+  }
+
+  #tell(member: MemberIndex, other: MemberIndex, up: boolean): void {
+    this.#links[member]?.[up ? 'add' : 'delete'](other);
+    this.world.peer(member).give({ kind: 'link', member: other, up });
+  }
+
+  /** Gossip comes from whoever passed it on first, which is mostly, but not always, its author. */
+  #lastHop(author: MemberIndex, receiver: MemberIndex): MemberIndex | undefined {
+    const { roster, random } = this.world;
+    if (this.linked(author, receiver) && random.chance(0.8)) return author;
+    const hops = [author, ...roster.auditors].filter(
+      (hop) => (hop === author || this.linked(author, hop)) && this.linked(hop, receiver),
+    );
+    return hops.length > 0 ? random.pick(hops) : undefined;
+  }
+}

@@ -1,0 +1,87 @@
+import {
+  Agent,
+  Auditor,
+  type Core,
+  type Input,
+  type MemberIndex,
+  type Secrets,
+  Signer,
+  type Work,
+} from '@venire/protocol';
+import type { Wrap } from './conditions.ts';
+import { MemoryLedger } from './memory-ledger.ts';
+import type { World } from './world.ts';
+
+/** Hosts one real core. A crash takes the core, its timers and its judges, and leaves the ledger. */
+export class Peer {
+  ledger = new MemoryLedger();
+  readonly signer: Signer;
+  #core: Core | undefined;
+
+  constructor(
+    readonly world: World,
+    readonly index: MemberIndex,
+    private readonly secrets: Secrets,
+    private readonly options: { wrap?: Wrap; run?: string },
+  ) {
+    this.signer = new Signer(world.roster, index, secrets.identity);
+  }
+
+  get running(): boolean {
+    return this.#core !== undefined;
+  }
+
+  start(): void {
+    if (this.running) return;
+    const { world, signer, ledger } = this;
+    const { wrap, run } = this.options;
+    const { share } = this.secrets;
+    const equipment = { signer, verifier: world.verifier, ledger };
+    const core = share ? new Auditor(equipment, share) : new Agent(equipment, { run });
+    this.#core = wrap?.(core, equipment) ?? core;
+    this.step({ kind: 'started' });
+    world.network.relink(this.index);
+  }
+
+  crash(): void {
+    if (!this.running) return;
+    this.#core = undefined;
+    this.world.network.relink(this.index);
+    for (const watcher of this.world.watchers) watcher.crashed?.(this.index);
+  }
+
+  /** Queues an input, which is lost if the peer crashes first. */
+  give(input: Input, delayMs = 0): void {
+    const core = this.#core;
+    this.world.clock.after(delayMs, () => {
+      if (this.#core === core) this.step(input);
+    });
+  }
+
+  step(input: Input): void {
+    const { world } = this;
+    const work = this.#core?.step(input, world.clock.nowMs);
+    if (!work) return;
+    for (const watcher of world.watchers) watcher.stepped?.(this.index, input, work);
+    this.perform(work);
+  }
+
+  /** Store, then act. */
+  perform(work: Work): void {
+    const { world, index } = this;
+    const crash = work.store.length > 0 ? world.conditions.crash(index, work) : undefined;
+    if (crash !== 'before-commit') this.ledger.write(work.store);
+    if (crash) {
+      this.crash();
+      return;
+    }
+    for (const outgoing of work.send) world.network.send(index, outgoing);
+    for (const { id, delayMs } of work.timers) this.give({ kind: 'expired', timer: id }, delayMs);
+    for (const request of work.judge) {
+      const { proposal, stage } = request;
+      const hearing = world.conditions.judge(index, request);
+      if (hearing) this.give({ kind: 'judged', proposal, stage, opinion: hearing.opinion }, hearing.delayMs);
+    }
+    for (const event of work.events) world.tell(index, event);
+  }
+}

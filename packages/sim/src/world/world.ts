@@ -1,0 +1,95 @@
+import {
+  assert,
+  type Draft,
+  type Event,
+  type MemberIndex,
+  type Roster,
+  SALT_BYTES,
+  type Ticket,
+  Verifier,
+} from '@venire/protocol';
+import type { Random } from '../random.ts';
+import type { Cast } from './cast.ts';
+import { Clock } from './clock.ts';
+import { type Conditions, PASS, type Watcher, type Wrap } from './conditions.ts';
+import { Network } from './network.ts';
+import { Peer } from './peer.ts';
+
+export interface WorldOptions extends Partial<Conditions> {
+  /** The wrapper of each compromised member. */
+  wrap?(member: MemberIndex): Wrap | undefined;
+  /** Every agent takes this run's messages only. */
+  run?: string;
+}
+
+/**
+ * Real cores on a seeded network, clock and disk. By default messages take 1 to 20 ms, judges pass everything
+ * after 50 ms, and nobody crashes. An error in a core comes out of the call that runs the clock.
+ */
+export class World {
+  readonly roster: Roster;
+  readonly verifier: Verifier;
+  readonly clock = new Clock();
+  readonly network: Network;
+  readonly peers: Peer[];
+  readonly conditions: Conditions;
+  readonly watchers: Watcher[] = [];
+  #tickets = 0;
+
+  constructor(
+    readonly cast: Cast,
+    readonly random: Random,
+    { wrap, run, ...conditions }: WorldOptions = {},
+  ) {
+    this.roster = cast.roster;
+    this.verifier = new Verifier(cast.roster);
+    this.network = new Network(this);
+    this.peers = cast.secrets.map((own, index) => new Peer(this, index, own, { wrap: wrap?.(index), run }));
+    this.conditions = {
+      route: () => [random.between(1, 20)],
+      judge: () => ({ opinion: PASS, delayMs: 50 }),
+      crash: () => undefined,
+      ...conditions,
+    };
+  }
+
+  /** Starts every peer that is not running. */
+  start(): void {
+    for (const peer of this.peers) peer.start();
+  }
+
+  /** By member index or by name. */
+  peer(member: MemberIndex | string): Peer {
+    const peer = this.peers[typeof member === 'string' ? (this.roster.named(member)?.index ?? -1) : member];
+    assert(peer, 'the peer is on the roster');
+    return peer;
+  }
+
+  watch(watcher: Watcher): void {
+    this.watchers.push(watcher);
+  }
+
+  /** Hands an agent an output. The `numbered`, `decided` and `declined` events carry the ticket. */
+  submit(agent: MemberIndex | string, text: string, details: Partial<Draft> = {}): Ticket {
+    const ticket = ++this.#tickets;
+    const draft: Draft = {
+      task: 'Do the next step.',
+      request: null,
+      evidence: [],
+      output: { text, calls: [] },
+      recipients: [],
+      run: 'run',
+      step: `step-${ticket}`,
+      parents: [],
+      tier: 'direct',
+      salt: this.random.bytes(SALT_BYTES),
+      ...details,
+    };
+    this.peer(agent).give({ kind: 'submit', ticket, draft });
+    return ticket;
+  }
+
+  tell(member: MemberIndex, event: Event): void {
+    for (const watcher of this.watchers) watcher.event?.(member, event);
+  }
+}
