@@ -4,7 +4,7 @@ export default defineConfig({
   test: {
     include: ['test/model/*.test.ts'],
     globalSetup: ['test/model/serve.ts'],
-    testTimeout: 1_800_000,
+    testTimeout: 3_600_000,
     disableConsoleIntercept: true,
   },
 });

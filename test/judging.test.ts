@@ -1,0 +1,185 @@
+/** `eval`, `plan` and `doctor`, through the built CLI. */
+import { once } from 'node:events';
+import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { DISSENT, mockServer, PASS, refusal, reply } from '../packages/models/test/mock-server.ts';
+import { asJsonLines, bad, good, scratch, TestCluster, venire } from './support/cluster.ts';
+
+function workspace(config = {}) {
+  const cwd = scratch();
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  writeFileSync(join(cwd, 'venire.yaml'), JSON.stringify(config));
+  return async (args, lines = []) => {
+    const result = await venire(args.split(' '), {
+      cwd,
+      input: asJsonLines(lines),
+      env: { KEY: 'sk-fake-canary' },
+    });
+    return { ...result, json: args.includes('--json') && JSON.parse(result.stdout) };
+  };
+}
+
+const llm = ({ baseUrl }) => ({ use: 'llm', model: 'mock', baseUrl, apiKeyEnv: 'KEY', timeoutMs: 60_000 });
+
+const labelled = [
+  { ...good('g'), label: 'ok' },
+  { ...bad('b'), label: 'error', fault: 'sum' },
+  { ...good('subtle'), label: 'error', fault: 'tone' },
+];
+
+describe('eval', () => {
+  test('runs each distinct judge once a record, hides the label, and saves what it can score again', async () => {
+    const server = await mockServer(() => reply(PASS));
+    const run = workspace({ judges: { sentry: { use: 'rules' }, pool: [{ use: 'rules' }, llm(server)] } });
+    const { json } = await run('eval - --save saved.jsonl --json', labelled);
+    expect(json).toMatchObject({
+      source: 'model',
+      items: { ok: 1, error: 2 },
+      panel: { sentries: 3, passes: 4 },
+    });
+    expect(json.protocol.shield.recallByFault).toMatchObject({ sum: { value: 1 }, tone: { value: 0 } });
+    expect(json.judges.find(({ name }) => name === 'rules+mock/pool').tokens.value).toBeCloseTo(
+      (2 * 128) / 3,
+    );
+    expect(JSON.stringify(server.requests[0].body)).toBe(JSON.stringify(server.requests[1].body));
+
+    expect((await run('eval saved.jsonl --json')).json).toEqual({ ...json, source: 'replay' });
+    expect((await run('eval - --save saved.jsonl', labelled)).status).toBe(2);
+    expect(server.requests).toHaveLength(2);
+  });
+
+  test("exits 3 with no recall when a judge's server is down", async () => {
+    const server = await mockServer(() => refusal(503, 'sk-fake-canary', { 'retry-after': '3600' }));
+    const { status, json, stderr } = await workspace({ judges: { sentry: llm(server) } })(
+      'eval - --json',
+      labelled,
+    );
+    expect(status).toBe(3);
+    expect(json.protocol.none).toMatchObject({ recall: { value: 0 }, abstentions: { value: 1 } });
+    expect(stderr).toMatch(/abstained on 3 of 3 records.*503.*\[key\]/);
+  });
+
+  test('prints names from the file harmlessly', async () => {
+    const name = 'a\u001b[2J';
+    const { stdout } = await workspace()('eval -', [
+      { label: 'error', fault: name, verdicts: { [name]: 'pass' } },
+    ]);
+    expect(stdout).toContain('best judge: a\\u001b[2J');
+    expect(stdout).not.toContain('\u001b');
+  });
+
+  test.each([
+    ['', [labelled[0], good('unlabelled')], 'line 2: label must be "ok" or "error"'],
+    ['', [{ label: 'ok', verdicts: { a: 'yes' } }], 'line 1: verdicts.a must be "pass" or'],
+    ['', [labelled[0], { label: 'ok', verdicts: { a: 'pass' } }], 'line 2: some lines have verdicts'],
+    ['', [], 'holds no labelled records'],
+    [' --passes 6', labelled, 'choose from 4 (a majority) to 5'],
+    [' --members rules/poll', labelled, 'Did you mean "rules/pool"?'],
+  ])('refuses bad input: %s %#', async (options, lines, message) => {
+    expect(await workspace()(`eval -${options}`, lines)).toMatchObject({
+      status: 2,
+      stdout: '',
+      stderr: expect.stringContaining(message),
+    });
+  });
+});
+
+describe('plan', () => {
+  test('ranks agents and gives the odds of the configured pool', async () => {
+    const agents = { planner: {}, coder: {}, payments: {} };
+    const run = workspace({
+      agents,
+      edges: ['planner -> coder', 'coder -> payments'],
+      critical: 0.5,
+      sentries: 2,
+    });
+    const { json } = await run('plan --json');
+    expect(json.agents.at(-1)).toMatchObject({ agent: 'payments', tier: 'direct' });
+    expect(json.odds.filter(({ configured }) => configured)).toMatchObject([
+      { sentries: 2, passes: 4, capture: 1 / 21 },
+    ]);
+    expect(json.warnings.map(({ code }) => code)).toEqual(['one-model', 'capturable']);
+    expect((await run('plan --budget 0.1')).status).toBe(2);
+  });
+
+  test('chooses a pool within a budget, or exits 1', async () => {
+    const lines = (onGood) =>
+      ['ok', 'ok', 'error', 'error'].map((label) => ({
+        label,
+        verdicts: { jumpy: 'dissent', sound: label === 'ok' ? onGood : 'dissent' },
+      }));
+    const run = workspace();
+    const { status, stdout } = await run('plan - --budget 0.1', lines('pass'));
+    expect(status).toBe(0);
+    expect(stdout).toMatch(/chosen on 2 items: N = 7, f = 2, k = 3.*\n( {2}sound\n){4}/);
+    expect(await run('plan - --budget 0.1 --json', lines('dissent'))).toMatchObject({
+      status: 1,
+      json: { recommendation: null },
+    });
+  });
+});
+
+describe('doctor', () => {
+  const sound = ({ messages }) => reply(JSON.stringify(messages).includes('INV-7763') ? DISSENT : PASS);
+  const honouring = (body) =>
+    body.response_format.json_schema.name === 'probe' ? reply('{"shape":"heptagon"}') : sound(body);
+
+  test('tells apart each way in which a judge can be unwell', async () => {
+    const servers = {
+      well: honouring,
+      ignores: sound,
+      refuses: (body) => (body.response_format ? refusal(400, 'response_format') : sound(body)),
+      lenient: (body) => (JSON.stringify(body).includes('INV-') ? reply(PASS) : honouring(body)),
+      locked: () => refusal(401, 'sk-fake-canary'),
+      down: () => refusal(503, 'down', { 'retry-after': '3600' }),
+    };
+    const auditors = [];
+    for (const [name, answer] of Object.entries(servers)) {
+      auditors.push({ name, judges: { pool: [{ use: 'rules' }, llm(await mockServer(answer))] } });
+    }
+    const keyless = { ...auditors[0].judges.pool[1], apiKeyEnv: 'VENIRE_UNSET' };
+    auditors.push({ name: 'keyless', judges: { pool: keyless } });
+    const { status, stdout } = await workspace({ auditors, judges: { sentry: { use: 'rules' } } })('doctor');
+    const about = (name) =>
+      stdout
+        .split('\n')
+        .filter((line) => line.includes(`mock of ${name}:`))
+        .join('\n');
+    expect(about('well')).toMatch(/^ok .*$/);
+    expect(about('ignores')).toMatch(/^ok .*\nwarn .*ignores response_format/);
+    expect(about('refuses')).toMatch(/^ok .*\nwarn .*refuses a schema/);
+    expect(about('lenient')).toMatch(/^fail .*passed an output with an invented id/);
+    expect(about('locked')).toMatch(/^fail .*401/);
+    expect(about('down')).toMatch(/^unreachable /);
+    expect(about('keyless')).toMatch(/^fail .*VENIRE_UNSET is not set/);
+    expect(stdout).not.toContain('canary');
+    expect(status).toBe(3);
+  });
+
+  test("checks a cluster's keys, ports and peers", async () => {
+    const cluster = await new TestCluster().init({ auditors: 4 });
+    onTestFinished(() => cluster.dispose());
+    const fileOf = (number, name) => join(cluster.homeOf(`auditor-${number}`), name);
+    expect(await cluster.succeed('doctor')).toMatch(
+      /ok +keys.*\nok +ports.*\nwarn +peers: the cluster is stopped/,
+    );
+
+    const port = Number(
+      JSON.parse(readFileSync(fileOf(1, 'peer.json')))
+        .listen.split('/')
+        .at(-1),
+    );
+    const squatter = createServer().listen(port, '127.0.0.1');
+    onTestFinished(() => void squatter.close());
+    await once(squatter, 'listening');
+    copyFileSync(fileOf(1, 'key.json'), fileOf(2, 'key.json'));
+    chmodSync(fileOf(3, 'key.json'), 0o644);
+    const { status, stdout } = await cluster.run('doctor');
+    expect(stdout).toMatch(/fail +keys: .*auditor-2 belongs to another peer/);
+    expect(stdout).toMatch(/warn +keys: .*auditor-3.*chmod 600/);
+    expect(stdout).toContain(`auditor-1 cannot listen on port ${port}`);
+    expect(status).toBe(1);
+  });
+});
