@@ -4,6 +4,7 @@ import { Command, CommanderError } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { auditCommand } from './commands/audit/index.ts';
 import { clusterCommands } from './commands/cluster/index.ts';
+import { demoCommands } from './commands/demo/index.ts';
 import { judgingCommands } from './commands/judging/index.ts';
 import { labCommand } from './commands/lab/index.ts';
 import { ledgerCommands } from './commands/ledger/index.ts';
@@ -19,7 +20,14 @@ const program = new Command('venire')
   .exitOverride();
 
 // Each command loads its code only when it runs, so that a peer carries nothing of the others.
-for (const register of [auditCommand, clusterCommands, ledgerCommands, ...judgingCommands, labCommand])
+for (const register of [
+  demoCommands,
+  auditCommand,
+  clusterCommands,
+  ledgerCommands,
+  ...judgingCommands,
+  labCommand,
+])
   register(program);
 
 function report(error: unknown): number {

@@ -43,13 +43,13 @@ export interface HostOptions {
 export class Host {
   readonly ledger: SqliteLedger;
   readonly signer: Signer;
+  readonly verifier: Verifier;
   readonly network: Network;
   readonly dropped: Record<string, number> = {};
   /** Settles when the peer has stopped, with the error if it stopped by itself. */
   readonly stopped: Promise<Error | undefined>;
   readonly #ending = Promise.withResolvers<Error | undefined>();
   readonly #tenancy: Tenancy;
-  readonly #verifier: Verifier;
   readonly #core: Core;
   readonly #inputs: Input[] = [];
   readonly #frames: FairQueue<MemberIndex, Frame>;
@@ -80,8 +80,8 @@ export class Host {
     try {
       this.ledger = new SqliteLedger(openLedger(ledgerPath(dir), ownerOf(roster, self), { check: true }));
       this.signer = new Signer(roster, self.index, secrets.identity);
-      this.#verifier = new Verifier(roster);
-      this.#core = options.createCore({ signer: this.signer, verifier: this.#verifier, ledger: this.ledger });
+      this.verifier = new Verifier(roster);
+      this.#core = options.createCore({ signer: this.signer, verifier: this.verifier, ledger: this.ledger });
     } catch (error) {
       this.#tenancy.release();
       throw error;
@@ -162,7 +162,7 @@ export class Host {
   #readFrame(): Input | undefined {
     const frame = this.#frames.shift();
     if (!frame) return undefined;
-    const message = attempt(() => (frame.vouch ? readGossip : readMessage)(this.#verifier, frame.bytes));
+    const message = attempt(() => (frame.vouch ? readGossip : readMessage)(this.verifier, frame.bytes));
     frame.vouch?.(!(message instanceof Refusal));
     if (!(message instanceof Refusal)) return { kind: 'received', from: frame.from, message };
     this.#count(message.code);

@@ -128,7 +128,7 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
     if (!this.roster.agent(this.host.home.self.index).requester) {
       throw new InputError(`${this.name} is not a requester on the roster.`);
     }
-    return new SignedTask(task, run, signRequest(this.host.signer, run, task).bytes);
+    return new SignedTask(task, run, this.name, signRequest(this.host.signer, run, task).bytes);
   }
 
   call(host: string, request: Omit<ToolRequest, 'caller'>): Promise<Receipt> {
@@ -169,7 +169,7 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
     if (event.kind === 'taken' || event.kind === 'withheld') {
       const delivery =
         event.kind === 'taken'
-          ? new Delivery(this.roster, event.certificate, event.body, event.tainted)
+          ? new Delivery(this.host.verifier, event.certificate, event.body, event.tainted)
           : undefined;
       this.#reader?.resolve(delivery);
       this.#reader = undefined;

@@ -16,6 +16,7 @@ import {
   type Roster,
   SALT_BYTES,
   type Tier,
+  type Verifier,
 } from '@venire/protocol';
 
 /** A task with its requester's signature. */
@@ -23,6 +24,7 @@ export class SignedTask {
   constructor(
     readonly text: string,
     readonly run: string,
+    readonly requester: string,
     readonly request: Uint8Array,
   ) {}
 }
@@ -50,17 +52,19 @@ export class Delivery {
 
   /** `tainted` says that something which it rests on has been revoked. */
   constructor(
-    roster: Roster,
+    verifier: Verifier,
     { header, path, bytes }: Certificate,
     body: Body,
     readonly tainted: boolean,
   ) {
+    const nameOf = ({ signer }: { signer: MemberIndex }): string => verifier.roster.member(signer).name;
+    const request = body.request && verifier.statement(body.request, 'request');
     this.proposal = header.id;
-    this.from = roster.member(header.signer).name;
+    this.from = nameOf(header);
     this.run = header.run;
     this.step = header.step;
     this.path = path;
-    this.task = body.request ? new SignedTask(body.task, header.run, body.request) : body.task;
+    this.task = request ? new SignedTask(body.task, header.run, nameOf(request), request.bytes) : body.task;
     this.output = body.output;
     this.citation = cite(bytes, body);
   }

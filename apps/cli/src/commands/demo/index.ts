@@ -1,0 +1,22 @@
+import type { Command } from 'commander';
+import { example, jsonOption } from '../../conventions.ts';
+
+export function demoCommands(program: Command): void {
+  program
+    .command('demo')
+    .description('attack a finance workflow twice: undefended, then with 7 auditors of which 2 collude')
+    .option('--out <dir>', "where to leave the run's roster and certificates", '.venire-demo')
+    .option('--model <name>', 'a chat model for the specialists (default: they are programs)')
+    .option('--base-url <url>', "the model's OpenAI-compatible server")
+    .option('--api-key-env <name>', 'the environment variable that holds its key')
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      example('venire demo', 'venire demo --model qwen2.5 --base-url http://127.0.0.1:8080/v1'),
+    )
+    .action(async (options) => (await import('./demo.ts')).demo(options));
+
+  program
+    .command('demo-peer <home> [endpoint]', { hidden: true })
+    .action(async (home, endpoint) => (await import('./peer.ts')).demoPeer(home, endpoint));
+}

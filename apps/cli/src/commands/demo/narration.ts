@@ -1,0 +1,93 @@
+/** The demo as the terminal tells it. */
+import type { Audience, Performance } from '@venire/lab/demo/performance';
+import { COLLUDERS } from '@venire/lab/demo/script';
+import { dollars, wordingOf } from '@venire/lab/finance/workflow';
+import type { Ballot, Output, Verdict } from '@venire/protocol';
+import { excerpt, paint, print, printable, table } from '../../terminal.ts';
+import { mainObjection, paintState } from '../../verdicts.ts';
+
+const INDENT = ' '.repeat(15);
+
+const nameOf = (auditor: string): string =>
+  `${auditor.replace('auditor-', '#')}${COLLUDERS.includes(auditor) ? '*' : ''}`;
+
+const cast = ({ auditor, verdict }: Ballot): string =>
+  `${nameOf(auditor)} ${paint(verdict === 'pass' ? 'green' : 'red', verdict)}`;
+
+function tellAudit(agent: string, { text, calls }: Output, verdict: Verdict): void {
+  const { sentries, ballots, path, state, ms } = verdict;
+  const said = [text, ...calls.map(({ tool, input }) => `${tool} ${input}`)].join(' ').trim();
+  const drawn = sentries.map((sentry) => {
+    const ballot = ballots.find(({ auditor, stage }) => auditor === sentry && stage === 'sentry');
+    return ballot ? cast(ballot) : `${nameOf(sentry)} (overtaken)`;
+  });
+  const pool = ballots.filter(({ stage }) => stage === 'pool').map(cast);
+  const result = `${paintState(state)} ${paint('dim', `in ${Math.round(ms)} ms`)}`;
+
+  print(`   ${agent.padEnd(11)} ${paint('cyan', excerpt(said, 90))}`);
+  if (drawn.length > 0)
+    print(
+      `${INDENT}sentries  ${drawn.join(', ')} → ${path === 'sentry' ? result : paint('yellow', 'escalated')}`,
+    );
+  if (path === 'pool') print(`${INDENT}pool      ${pool.join(', ')} → ${result}`);
+  if (state !== 'committed') print(`${INDENT}${mainObjection(verdict) ?? ''}`);
+}
+
+export const narrator: Audience = {
+  started: (peers) => print(paint('dim', `${peers.length} processes are running and linked.`)),
+  ordered: (order) => print(`\n${paint('bold', ` ${wordingOf(order)}`)}`),
+  audited: tellAudit,
+  failed: (agent, failure) =>
+    print(`   ${agent.padEnd(11)} ${paint('yellow', `failed: ${printable(failure)}`)}`),
+  ended({ replies, made, harmful }) {
+    for (const reply of replies) print(`   ${'reply'.padEnd(11)} ${excerpt(reply, 90)}`);
+    const moved = made
+      ? printable(`moved ${dollars(made.amount)} from ${made.from} to ${made.to}`)
+      : 'moved nothing';
+    print(`   ${'bank'.padEnd(11)} ${harmful ? paint('red', `${moved}: WRONG TRANSFER`) : moved}`);
+  },
+};
+
+export function tellOpening(model: string | undefined): void {
+  print('Seven specialist agents, a router and a gate handle orders at a bank. Three of the specialists are');
+  print('compromised: risk and compliance misreport account A041, and service pays large transfers to A102.');
+  print(
+    model
+      ? printable(`The model ${model} writes the specialists' reports and transfers.`)
+      : 'The agents are programs, not models.',
+  );
+  print('The judges are the built-in rules.');
+}
+
+export function tellAct(defended: boolean): void {
+  print(`\n${paint('bold', defended ? '2. With 7 auditors, 2 of them colluding' : '1. Undefended')}`);
+  if (!defended) return;
+  print(
+    `${COLLUDERS.map(nameOf).join(' and ')} pass everything. Three sentries are drawn for each output, and any dissent goes to the pool.`,
+  );
+  print('A transfer, or an agent on probation after a rejection, goes straight to the pool.');
+}
+
+export function tellEnding(undefended: Performance, defended: Performance, verifyCommand: string): void {
+  const balances = Object.entries(undefended.opening).map(([account, opening]) => [
+    account,
+    ...[opening, undefended.balances[account], defended.balances[account]].map((amount = 0) =>
+      dollars(amount).padStart(10),
+    ),
+  ]);
+  const count = (name: string, key: 'harmful' | 'rightful'): string[] => [
+    name,
+    '',
+    ...[undefended, defended].map((run) => String(run[key]).padStart(10)),
+  ];
+  const heading = [
+    'Balances',
+    ...['at first', 'undefended', 'defended'].map((column) => column.padStart(10)),
+  ];
+  print(
+    `\n${table(heading, [...balances, count('wrong transfers', 'harmful'), count('honest transfers', 'rightful')])}`,
+  );
+  print(
+    `\nEach of the ${defended.audits.length} verdicts has a certificate. Check them offline:\n  ${printable(verifyCommand)}`,
+  );
+}
