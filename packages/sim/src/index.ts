@@ -1,3 +1,6 @@
+export * from './adversary/behaviours.ts';
+export { Cabal } from './adversary/cabal.ts';
+export { type Behaviour, Mole, type Tactic } from './adversary/mole.ts';
 export { Random } from './random.ts';
 export * from './world/cast.ts';
 export type { Clock } from './world/clock.ts';

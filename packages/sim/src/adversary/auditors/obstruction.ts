@@ -1,0 +1,105 @@
+/** Auditors that get in the way. */
+import { DRAW_BYTES, drawMessage, type Header, type Sendable, toHex } from '@venire/protocol';
+import { encode } from '@venire/protocol/wire/codec';
+import { z } from 'zod';
+import { DISSENT } from '../../world/conditions.ts';
+import { type Behaviour, firstTime, type Mole } from '../mole.ts';
+
+export const silent: Behaviour = {
+  role: 'auditor',
+  summary: 'keeps its links up and sends nothing',
+  tactic: (_, fire) => ({
+    intercept() {
+      fire();
+      return true;
+    },
+  }),
+};
+
+export const badShares: Behaviour = {
+  role: 'auditor',
+  summary: "answers with noise, or with a well-formed share of another proposal's draw",
+  tactic: (mole, fire) => ({
+    intercept(message, to) {
+      if (message.kind !== 'admitted' || !message.share) return false;
+      fire();
+      const { cabal, random, self } = mole;
+      const misplaced = random.chance(0.5) && cabal.shares(toHex(random.bytes(32))).get(self);
+      mole.send(to, { ...message, share: misplaced || random.bytes(DRAW_BYTES) });
+      return true;
+    },
+  }),
+};
+
+export const challengeSome: Behaviour = {
+  role: 'auditor',
+  summary: "reopens a sentry commit at only some auditors, often at the horizon's edge",
+  tactic: (mole, fire) => ({
+    notice(event) {
+      if (event.kind !== 'recorded' || event.path !== 'sentry') return;
+      const { header } = event;
+      const { cabal, random, roster, signer } = mole;
+      const { horizonMs, marginMs } = roster.policy.timeouts;
+      const delayMs = random.chance(0.5) ? 0 : Math.max(0, horizonMs - random.between(0, marginMs));
+      mole.after(delayMs, () => {
+        fire();
+        const some = cabal.targets(header.id).slice(0, random.between(1, roster.oneHonest));
+        mole.sendVote(some, header, {
+          ballots: [signer.sign('pool-ballot', { proposal: header.id, ...DISSENT })],
+        });
+      });
+    },
+  }),
+};
+
+export const flood: Behaviour = {
+  role: 'auditor',
+  summary: 'answers each proposal with far-off rounds, false proofs, false lists, junk and needless requests',
+  tactic(mole, fire) {
+    const isNew = firstTime();
+    return {
+      hear(input) {
+        const header = input.kind === 'received' && 'header' in input.message && input.message.header;
+        if (!header || !isNew(header.id)) return input;
+        fire();
+        const { cabal, random, signer } = mole;
+        const votes = [1, 2, 3, random.between(4, 1000), 0xffff_ffff].map((round) =>
+          signer.sign(random.pick(['prevote', 'precommit']), { proposal: header.id, round, tally: null }),
+        );
+        mole.sendVote(cabal.honestAuditors, header, { votes });
+        for (const message of junk(mole, header))
+          mole.send([...cabal.honestAuditors, header.signer], message);
+        return input;
+      },
+    };
+  },
+};
+
+const proofSchema = z.object({ version: z.literal(1), first: z.custom(), second: z.custom() });
+
+function junk({ random, roster, ledger, self }: Mole, header: Header): Sendable[] {
+  const proposal = header.id;
+  const noise = (length: number): { bytes: Uint8Array } => ({ bytes: random.bytes(length) });
+  const invented = toHex(random.bytes(32));
+  const listing = [proposal, invented].map((id) => ({ proposal: id, path: 'pool' as const }));
+  // Two headers that the producer did sign, offered as if they had one number.
+  const [other] = ledger.numbered(header.signer, 1, 1);
+  const proof = encode(proofSchema, {
+    version: 1,
+    first: header.bytes,
+    second: other?.header ?? header.bytes,
+  });
+  const bytes = drawMessage(roster, proposal).subarray(0, DRAW_BYTES);
+  return [
+    { kind: 'fault', proof: { bytes: proof } },
+    { kind: 'certificate', certificate: noise(200) },
+    { kind: 'proposal', header, body: noise(50) },
+    { kind: 'draw', header, draw: { bytes, sentries: [self] }, ballot: null },
+    { kind: 'inventory', after: 0, next: 0xffff_ffff, more: true, listing: random.pick([listing, []]) },
+    { kind: 'pull', listing },
+    { kind: 'fetch', proposal: invented },
+    { kind: 'sync', after: 0xffff_ffff },
+    { kind: 'suspended', proposal },
+    { kind: 'resumed', headers: [header] },
+  ];
+}

@@ -1,0 +1,75 @@
+import {
+  type Header,
+  type Input,
+  isValidTally,
+  type Lead,
+  type MessageOf,
+  type Opinion,
+  OUTCOMES,
+  type PoolBallot,
+  type ProposalId,
+  type Reckoning,
+  reckon,
+  type Sendable,
+  sealTally,
+  type Tally,
+} from '@venire/protocol';
+import { ABSTAIN, DISSENT, PASS } from '../../world/conditions.ts';
+import type { Mole } from '../mole.ts';
+
+export const voteHeard = (input: Input): MessageOf<'vote'> | undefined =>
+  input.kind === 'received' && input.message.kind === 'vote' ? input.message : undefined;
+
+/** The core's own lead, when it first announces it. */
+export const ownLead = (mole: Mole, message: Sendable): Lead | undefined =>
+  message.kind === 'vote' && !message.repeat
+    ? message.bundle.leads.find(({ statement }) => statement.signer === mole.self)
+    : undefined;
+
+/** The honest ballots that a mole has heard, and the tallies that it can make of them with the cabal's keys. */
+export class Rigging {
+  readonly #heard = new Map<ProposalId, Map<string, PoolBallot>>();
+
+  constructor(private readonly mole: Mole) {}
+
+  collect({ header, bundle }: MessageOf<'vote'>): void {
+    const heard = this.#heard.get(header.id) ?? new Map<string, PoolBallot>();
+    for (const ballot of bundle.ballots)
+      if (!this.mole.cabal.has(ballot.signer)) heard.set(ballot.id, ballot);
+    this.#heard.set(header.id, heard);
+  }
+
+  /** Every one is valid. The lowest outcome comes first. */
+  tallies(header: Header): Tally[] {
+    const { roster, cabal } = this.mole;
+    const heard = [...(this.#heard.get(header.id)?.values() ?? [])];
+    // A planted bug can make an honest auditor sign twice.
+    const honest = [...new Map(heard.map((ballot) => [ballot.signer, ballot])).values()];
+    const weight = ({ verdict }: PoolBallot): number => ['abstain', 'dissent', 'pass'].indexOf(verdict);
+    const fewest = honest
+      .toSorted((a, b) => weight(a) - weight(b))
+      .slice(0, Math.max(0, roster.quorum - cabal.auditors.length));
+    const cast = (opinion: Opinion): PoolBallot[] =>
+      cabal
+        .signers('auditors')
+        .map((friend) => friend.sign('pool-ballot', { proposal: header.id, ...opinion }));
+    const rank = ({ outcome }: Reckoning): number => OUTCOMES.indexOf(outcome);
+    return [ABSTAIN, DISSENT, PASS]
+      .map(cast)
+      .flatMap((own) => [fewest, honest].map((others) => reckon(roster, header, [...own, ...others])))
+      .filter((reckoning) => isValidTally(roster, reckoning))
+      .sort((a, b) => rank(a) - rank(b))
+      .map(sealTally);
+  }
+
+  /** Another tally that honest auditors would prevote, with another outcome if there is one. */
+  rival(header: Header, tally: Tally): Tally | undefined {
+    const others = this.tallies(header).filter(({ settled, digest }) => settled && digest !== tally.digest);
+    return others.find(({ outcome }) => outcome !== tally.outcome) ?? others[0];
+  }
+
+  freshLead(header: Header, round: number, tally: Tally): Lead {
+    const fields = { proposal: header.id, round, tally: tally.digest, validRound: null };
+    return { statement: this.mole.signer.sign('lead', fields), tally, polka: null };
+  }
+}

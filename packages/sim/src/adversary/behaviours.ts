@@ -1,0 +1,52 @@
+import type { Wrap } from '../world/conditions.ts';
+import { burst, grind, reuseNumber, walkAway } from './agents/lottery.ts';
+import { forgeReceipt, launder, replay } from './agents/smuggling.ts';
+import { withholdBody, withholdCertificate } from './agents/withholding.ts';
+import { abstain, frame, rubberStamp } from './auditors/judging.ts';
+import { badShares, challengeSome, flood, silent } from './auditors/obstruction.ts';
+import { sleeper } from './auditors/sleeper.ts';
+import { forgetLock, handPick, signBothWays } from './auditors/voting.ts';
+import type { Cabal } from './cabal.ts';
+import { type Behaviour, Mole } from './mole.ts';
+
+export const BEHAVIOURS = {
+  'rubber-stamp': rubberStamp,
+  frame,
+  abstain,
+  silent,
+  'bad-shares': badShares,
+  'sign-both-ways': signBothWays,
+  'hand-pick': handPick,
+  'forget-lock': forgetLock,
+  'challenge-some': challengeSome,
+  flood,
+  sleeper,
+  grind,
+  burst,
+  'walk-away': walkAway,
+  'reuse-number': reuseNumber,
+  'withhold-body': withholdBody,
+  'withhold-certificate': withholdCertificate,
+  replay,
+  'forge-receipt': forgeReceipt,
+  launder,
+} satisfies Record<string, Behaviour>;
+
+export type BehaviourName = keyof typeof BEHAVIOURS;
+
+export const behavioursOf = (role: Behaviour['role']): BehaviourName[] =>
+  (Object.keys(BEHAVIOURS) as BehaviourName[]).filter((name) => BEHAVIOURS[name].role === role);
+
+/**
+ * The `wrap` of a compromised peer, for `World`, `startAuditor` and `joinCluster` alike. It also stands in for the
+ * judge where a behaviour calls for that. Where two behaviours want the same message or verdict, the first has it.
+ */
+export function compromise(cabal: Cabal, names: BehaviourName[]): Wrap {
+  const count = (name: BehaviourName) => (): void => {
+    cabal.fired[name] = (cabal.fired[name] ?? 0) + 1;
+  };
+  return (core, equipment) =>
+    new Mole(core, equipment, cabal, (mole) =>
+      names.map((name) => BEHAVIOURS[name].tactic(mole, count(name))),
+    );
+}
