@@ -1,7 +1,11 @@
 export * from './adversary/behaviours.ts';
 export { Cabal } from './adversary/cabal.ts';
 export { type Behaviour, Mole, type Tactic } from './adversary/mole.ts';
+export { GUARANTEES, type Guarantee } from './checkers/guarantees.ts';
 export { Random } from './random.ts';
+export { PLANTS, type PlantName } from './simulator/plants.ts';
+export type { Violation } from './simulator/run.ts';
+export * from './simulator/simulate.ts';
 export * from './world/cast.ts';
 export type { Clock } from './world/clock.ts';
 export * from './world/conditions.ts';

@@ -8,6 +8,7 @@ import type {
   MemberIndex,
   Message,
   Opinion,
+  Refusal,
   Work,
 } from '@venire/protocol';
 
@@ -43,6 +44,8 @@ export interface Watcher {
   stepped?(member: MemberIndex, input: Input, work: Work): void;
   /** Once for each valid message that leaves a peer, whether or not it arrives. */
   sent?(from: MemberIndex, to: MemberIndex[], message: Message): void;
+  /** In place of `sent`, for a message that no receiver would accept. */
+  refused?(from: MemberIndex, refusal: Refusal): void;
   event?(member: MemberIndex, event: Event): void;
   crashed?(member: MemberIndex): void;
 }

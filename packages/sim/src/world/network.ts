@@ -55,6 +55,7 @@ export class Network {
     );
     const receivers = gossip ? world.roster.auditors.filter((auditor) => auditor !== from) : to;
     if (message instanceof Refusal) {
+      for (const watcher of world.watchers) watcher.refused?.(from, message);
       for (const receiver of receivers) world.tell(receiver, { kind: 'dropped', from, code: message.code });
       return;
     }

@@ -1,0 +1,42 @@
+import { createHash } from 'node:crypto';
+import type { Path } from '@venire/protocol';
+import type { Taking, Transcript } from './transcript.ts';
+
+const STRENGTH: Record<Path, number> = { direct: 0, sentry: 1, pool: 2 };
+
+/** An honest recipient takes nothing without what the tier demands, and nothing twice. */
+export function* integrity(transcript: Transcript): Iterable<string> {
+  const steps = new Set<string>();
+  for (const taking of transcript.takings) {
+    const { header } = taking.certificate;
+    const step = JSON.stringify([taking.agent, header.signer, header.run, header.step]);
+    const flaw = steps.has(step) ? 'for a step that it had taken' : flawIn(transcript, taking);
+    steps.add(step);
+    if (flaw) yield `${transcript.name(taking.agent)} took ${transcript.title(header)} ${flaw}`;
+  }
+}
+
+function flawIn(
+  { notary, world }: Transcript,
+  { agent, certificate, body, rejection }: Taking,
+): string | undefined {
+  const { roster } = world;
+  const { header } = certificate;
+  const [producer, recipient] = [roster.agent(header.signer), roster.agent(agent)];
+  const { path, flaw, outcome } = notary.read(certificate.bytes);
+  if (flaw) return `on a certificate that ${flaw}`;
+  if (outcome !== 'accepted' || rejection) return 'although the pool had not accepted it';
+  for (const tier of [producer.tier, recipient.demands]) {
+    if (Math.min(STRENGTH[path], STRENGTH[header.tier]) < STRENGTH[tier]) return `below tier ${tier}`;
+  }
+  if (!header.recipients.includes(agent)) return 'although it was addressed to others';
+  if (!roster.terms.edges.some(([from, to]) => from === producer.name && to === recipient.name)) {
+    return 'along no edge';
+  }
+  if (!body.request && roster.terms.agents.some(({ requester }) => requester)) return 'with an unsigned task';
+  const { salt, context, output } = body.opening;
+  const hash = (tag: string, ...parts: Uint8Array[]): Buffer =>
+    createHash('sha256').update(`venire/1/${tag}\0`).update(Buffer.concat(parts)).digest();
+  const digest = hash('body', salt, Buffer.from(context, 'hex'), hash('output', output)).toString('hex');
+  return digest === header.body ? undefined : 'with another body than was signed';
+}

@@ -1,0 +1,118 @@
+import type { Event, Header, MemberIndex, Message, ProposalId, Statement, Ticket } from '@venire/protocol';
+import type { Cabal } from '../adversary/cabal.ts';
+import type { Watcher } from '../world/conditions.ts';
+import type { Peer } from '../world/peer.ts';
+import type { World } from '../world/world.ts';
+import { type Finding, Notary } from './notary.ts';
+
+/** All that the wire has shown of one proposal. */
+export interface Dossier {
+  header: Header;
+  /** It first left its producer in the calm phase. */
+  calm: boolean;
+  /** Those that honest auditors have sent, in order, each with how many of them then had the body on disk. */
+  shares: Map<MemberIndex, { share: Uint8Array; holders: number }>;
+  draws: Map<string, MemberIndex[]>;
+  /** What its auditors have signed, by statement id. */
+  statements: Map<string, Statement>;
+}
+
+export type Taking = Extract<Event, { kind: 'taken' }> & { agent: MemberIndex; rejection: boolean };
+
+/** What the checkers judge by. It watches the wire, the ledgers and what agents are handed, and never a core's memory. */
+export class Transcript implements Watcher {
+  readonly notary: Notary;
+  readonly dossiers = new Map<ProposalId, Dossier>();
+  readonly takings: Taking[] = [];
+  /** Outputs that honest agents submitted in the calm phase, and have had no answer to. */
+  readonly unanswered = new Map<Ticket, MemberIndex>();
+  /** Auditors that crashed for good. They count towards f, and never lie. */
+  readonly dead = new Set<MemberIndex>();
+  calm = false;
+
+  constructor(
+    readonly world: World,
+    readonly cabal: Cabal,
+  ) {
+    this.notary = new Notary(world.cast);
+  }
+
+  /** The honest peers that are not dead. */
+  survivors(role: 'auditor' | 'agent'): Peer[] {
+    const { roster, peers } = this.world;
+    return peers.filter(
+      ({ index }) => roster.member(index).role === role && !this.cabal.has(index) && !this.dead.has(index),
+    );
+  }
+
+  /** The certificates that one peer has on disk for a proposal. */
+  held({ ledger }: Peer, proposal: ProposalId): Finding[] {
+    return (['sentry', 'pool'] as const).flatMap((path) => {
+      const bytes = ledger.certificate(proposal, path);
+      return bytes ? this.notary.read(bytes) : [];
+    });
+  }
+
+  name(member: MemberIndex): string {
+    return this.world.roster.member(member).name;
+  }
+
+  /** As in `coder#3 (1a2b3c4d)`. */
+  title({ signer, number, id }: Header): string {
+    return `${this.name(signer)}#${number ?? 'direct'} (${id.slice(0, 8)})`;
+  }
+
+  sent(from: MemberIndex, _: MemberIndex[], message: Message): void {
+    if (message.kind === 'admitted' && message.share && !this.cabal.has(from)) {
+      const { proposal, share } = message;
+      const shares = this.dossiers.get(proposal)?.shares;
+      const holders = this.cabal.honestAuditors.filter((one) =>
+        this.world.peer(one).ledger.body(proposal),
+      ).length;
+      if (!shares?.has(from)) shares?.set(from, { share, holders });
+    }
+    const carrier = 'certificate' in message ? message.certificate : message;
+    if (!('header' in carrier) || carrier.header.number === null) return;
+    const { statements, draws } = this.#dossier(carrier.header);
+    if ('draw' in carrier) draws.set(Buffer.from(carrier.draw.bytes).toString('hex'), carrier.draw.sentries);
+    for (const list of statementsIn(message))
+      for (const statement of list) statements.set(statement.id, statement);
+  }
+
+  event(member: MemberIndex, event: Event): void {
+    if (this.cabal.has(member)) return;
+    if (event.kind === 'decided' || event.kind === 'declined') this.unanswered.delete(event.ticket);
+    if (event.kind !== 'taken') return;
+    const held = this.held(this.world.peer(member), event.certificate.header.id);
+    this.takings.push({
+      ...event,
+      agent: member,
+      rejection: held.some(({ outcome }) => outcome === 'rejected'),
+    });
+  }
+
+  #dossier(header: Header): Dossier {
+    let dossier = this.dossiers.get(header.id);
+    if (!dossier) {
+      dossier = { header, calm: this.calm, shares: new Map(), draws: new Map(), statements: new Map() };
+      this.dossiers.set(header.id, dossier);
+    }
+    return dossier;
+  }
+}
+
+function statementsIn(message: Message): Statement[][] {
+  if (message.kind === 'draw') return message.ballot ? [[message.ballot]] : [];
+  if ('certificate' in message) {
+    const { certificate } = message;
+    if (certificate.path === 'pool') return [certificate.tally.ballots, certificate.precommits];
+    return certificate.path === 'sentry' ? [certificate.passes] : [];
+  }
+  if (message.kind !== 'vote') return [];
+  const { ballots, votes, leads, polkas } = message.bundle;
+  const lists: Statement[][] = [ballots, votes];
+  for (const { statement, tally, polka } of leads)
+    lists.push([statement], tally.ballots, polka?.prevotes ?? []);
+  for (const { tally, prevotes } of polkas) lists.push(tally.ballots, prevotes);
+  return lists;
+}

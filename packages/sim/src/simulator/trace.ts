@@ -1,0 +1,60 @@
+import type { Event, MemberIndex, Message, Statement } from '@venire/protocol';
+import type { Transcript } from '../checkers/transcript.ts';
+import type { Watcher } from '../world/conditions.ts';
+import type { Scenario } from './scenario.ts';
+
+const short = (id: string | null): string => id?.slice(0, 8) ?? 'nil';
+
+/** Tells a run as it goes, a line for each message sent and each event, for whoever has to find out why it failed. */
+export function trace(scenario: Scenario, transcript: Transcript, log: (line: string) => void): Watcher {
+  const names = (members: MemberIndex[]): string =>
+    members.map((member) => transcript.name(member)).join(' ');
+  log(`policy ${JSON.stringify(transcript.world.roster.policy)}`);
+  log(`climate ${JSON.stringify(scenario.climate)}`);
+  for (const [member, behaviours] of scenario.compromised)
+    log(`${names([member])}: ${behaviours.join(', ')}`);
+  for (const member of scenario.doomed) log(`${names([member])}: crashes for good`);
+
+  const say = (member: MemberIndex, text: string): void =>
+    log(`${String(transcript.world.clock.nowMs).padStart(6)} ${names([member]).padEnd(10)} ${text}`);
+  return {
+    sent(from, to, message) {
+      const routine =
+        message.kind === 'sync' || (message.kind === 'inventory' && message.listing.length === 0);
+      if (!routine) say(from, `${[message.kind, ...details(message)].join(' ')} -> ${names(to)}`);
+    },
+    event: (member, event) => say(member, `[${[event.kind, ...details(event)].join(' ')}]`),
+    stepped(member, input) {
+      if (input.kind === 'started') say(member, '[started]');
+    },
+    crashed: (member) => say(member, '[crashed]'),
+  };
+}
+
+function* details(item: Message | Event): Iterable<string> {
+  const about = 'certificate' in item ? item.certificate : item;
+  if ('header' in about) yield `${short(about.header.id)}#${about.header.number ?? 'direct'}`;
+  if ('proposal' in item) yield short(item.proposal);
+  if ('path' in about) yield about.path;
+  if ('state' in item) yield item.state;
+  if ('cause' in item) yield item.cause;
+  if ('code' in item) yield item.code;
+  if ('share' in item && item.share) yield 'with a share';
+  if (item.kind === 'proposal' && item.body) yield 'with its body';
+  if (item.kind === 'draw' && item.ballot) yield describe(item.ballot);
+  if (item.kind !== 'vote') return;
+  const { ballots, leads, votes, polkas } = item.bundle;
+  yield* [...ballots, ...leads.map(({ statement }) => statement), ...votes].map(describe);
+  yield* polkas.map(({ round, tally }) => `polka/${round}=${short(tally.digest)}`);
+}
+
+/** As in `3:pass` and `3:prevote/0=1a2b3c4d`, where 3 is auditor-3. */
+function describe(
+  statement: Statement<'sentry-ballot' | 'pool-ballot' | 'lead' | 'prevote' | 'precommit'>,
+): string {
+  const said =
+    'verdict' in statement
+      ? statement.verdict
+      : `${statement.kind}/${statement.round}=${short(statement.tally)}`;
+  return `${statement.signer + 1}:${said}`;
+}

@@ -1,0 +1,96 @@
+import type { JudgeRequest, MemberIndex, Opinion } from '@venire/protocol';
+import type { Random } from '../random.ts';
+import { ABSTAIN, DISSENT, type Envelope, type Hearing, PASS } from '../world/conditions.ts';
+import type { World } from '../world/world.ts';
+import type { Climate } from './scenario.ts';
+
+/** An output's text says what honest judges make of it. A `subtle` flaw gets past the sentries' light judge. */
+export const QUALITIES = ['good', 'bad', 'subtle', 'borderline'] as const;
+
+const CALM_DELAY_MS = 25;
+const LATE_MS = 3000;
+
+/** Runs the network, the judges and the disks: badly in the fault phase, and then on time. */
+export class Weather {
+  #calm = false;
+  /** Messages that vanish while every link seems to be up. */
+  #blackout: ((envelope: Envelope) => boolean) | undefined;
+
+  constructor(
+    private readonly world: World,
+    private readonly climate: Climate,
+    private readonly random: Random,
+    /** These are not restarted. */
+    private readonly dead: ReadonlySet<MemberIndex>,
+  ) {
+    world.conditions.route = (envelope) => this.#route(envelope);
+    world.conditions.judge = (_, request) => this.#hear(request);
+    world.conditions.crash = () =>
+      !this.#calm && random.chance(climate.crashPerWrite)
+        ? random.pick(['before-commit', 'after-commit'])
+        : undefined;
+    world.watch({
+      crashed: (member) =>
+        world.clock.after(random.between(1, random.pick([50, 2000])), () => this.#restart(member)),
+    });
+    this.#change();
+  }
+
+  calmDown(): void {
+    this.#calm = true;
+    this.world.network.heal();
+    for (const { index } of this.world.peers) this.#restart(index);
+  }
+
+  #restart(member: MemberIndex): void {
+    if (!this.dead.has(member)) this.world.peer(member).start();
+  }
+
+  #change(): void {
+    const { world, random } = this;
+    world.clock.after(random.between(100, 2000), () => {
+      if (this.#calm) return;
+      const members = world.peers.map(({ index }) => index);
+      const side = random.sample(members, random.between(1, members.length >> 1));
+      const inside = (member: MemberIndex): boolean => side.includes(member);
+      const step = random.pick(['prevote', 'precommit']);
+      const blackouts: ((envelope: Envelope) => boolean)[] = [
+        ({ from, to }) => inside(from) !== inside(to),
+        ({ to }) => inside(to),
+        ({ message }) => message.kind === 'certificate',
+        ({ to, message }) =>
+          !inside(to) && message.kind === 'vote' && message.bundle.votes.some(({ kind }) => kind === step),
+      ];
+      this.#blackout = random.chance(0.4) ? random.pick(blackouts) : undefined;
+      world.network.partition(random.chance(0.2) ? side : []);
+      if (random.chance(0.15)) for (const member of side) world.peer(member).crash();
+      this.#change();
+    });
+  }
+
+  #route(envelope: Envelope): number[] {
+    const { random, climate } = this;
+    if (this.#calm) return [random.between(1, CALM_DELAY_MS)];
+    if (this.#blackout?.(envelope) || random.chance(climate.loss)) return [];
+    const delay = (): number => random.between(1, random.chance(climate.lateness) ? LATE_MS : CALM_DELAY_MS);
+    return random.chance(climate.duplication) ? [delay(), delay()] : [delay()];
+  }
+
+  #hear({ stage, subject, timeoutMs }: JudgeRequest): Hearing | undefined {
+    const { random, climate } = this;
+    const opinions: Record<string, Opinion> = {
+      good: PASS,
+      subtle: stage === 'sentry' ? PASS : DISSENT,
+      borderline: random.pick([PASS, PASS, DISSENT, ABSTAIN]),
+    };
+    const opinion = opinions[subject.output.text] ?? DISSENT;
+    const onTimeMs = random.between(1, random.chance(0.8) ? 50 : timeoutMs - 1);
+    if (this.#calm) return { opinion, delayMs: onTimeMs };
+    const slow = random.chance(climate.judgeSlowness);
+    if (slow && random.chance(0.3)) return undefined;
+    return {
+      opinion: random.chance(climate.judgeNoise) ? random.pick([PASS, DISSENT, ABSTAIN]) : opinion,
+      delayMs: slow ? random.between(1, 2 * timeoutMs) : onTimeMs,
+    };
+  }
+}

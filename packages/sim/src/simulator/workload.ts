@@ -1,0 +1,96 @@
+import { cite, type Draft, type Event, type MemberIndex, signRequest } from '@venire/protocol';
+import type { Transcript } from '../checkers/transcript.ts';
+import type { Random } from '../random.ts';
+import type { Watcher } from '../world/conditions.ts';
+import type { World } from '../world/world.ts';
+import { QUALITIES } from './weather.ts';
+
+const [RUN, TASK] = ['run', 'Settle the account.'];
+const MAX_SEQUELS = 3;
+
+/** Plays the agents' programs: they produce, call a tool, read their inboxes, build on what they read, and challenge. */
+export class Workload implements Watcher {
+  readonly #world: World;
+  readonly #producers: MemberIndex[];
+  readonly #request: Uint8Array | null;
+  #sequels = 0;
+
+  constructor(
+    private readonly transcript: Transcript,
+    private readonly random: Random,
+  ) {
+    const { world, cabal } = transcript;
+    const planner = world.peer('planner');
+    this.#world = world;
+    // A compromised agent stands twice, since its outputs are the ones that test the most.
+    this.#producers = [
+      ...['planner', 'coder', 'scribe'].map((name) => world.peer(name).index),
+      ...cabal.agents,
+    ];
+    this.#request = world.roster.agent(planner.index).requester
+      ? signRequest(planner.signer, RUN, TASK).bytes
+      : null;
+  }
+
+  /** Has some agent produce an output, at once or when a tool has answered. */
+  produce(): void {
+    const { random } = this;
+    const agent = random.pick(this.#producers);
+    if (random.chance(0.8)) {
+      this.#submit(
+        agent,
+        random.chance(0.2) ? { evidence: [{ kind: 'message', role: 'user', text: TASK }] } : {},
+      );
+      return;
+    }
+    const request = { kind: 'call', call: 'call', run: RUN, tool: 'balance', input: '{}' } as const;
+    this.#world.peer(agent).give({ kind: 'call', host: this.#world.peer('payments').index, request });
+  }
+
+  /** For messages that were left unread by a crash. */
+  readInboxes(): void {
+    for (const peer of this.#world.peers)
+      for (const _ of peer.ledger.queue('inbox')) peer.give({ kind: 'take' });
+  }
+
+  event(agent: MemberIndex, event: Event): void {
+    const { random } = this;
+    const peer = this.#world.peer(agent);
+    switch (event.kind) {
+      case 'called':
+        peer.give({ kind: 'answer', caller: event.caller, request: event.request, result: { output: '12' } });
+        break;
+      case 'answered':
+        if (event.answer.kind !== 'receipt') break;
+        this.#submit(agent, { evidence: [{ kind: 'receipt', receipt: event.answer.receipt.bytes }] });
+        break;
+      case 'arrived':
+        peer.give({ kind: 'take' }, random.pick([0, 0, 500]));
+        break;
+      case 'taken': {
+        const { certificate, body } = event;
+        const proposal = certificate.header.id;
+        const withinMs = random.pick([100, this.#world.roster.policy.timeouts.horizonMs]);
+        if (random.chance(0.3)) peer.give({ kind: 'challenge', proposal }, random.between(0, withinMs));
+        if (random.chance(0.4) && this.#sequels++ < MAX_SEQUELS) {
+          this.#submit(agent, { parents: [proposal], evidence: [cite(certificate.bytes, body)] });
+        }
+      }
+    }
+  }
+
+  #submit(agent: MemberIndex, details: Partial<Draft>): void {
+    const { random, transcript } = this;
+    const world = this.#world;
+    const neighbours = world.peers.flatMap(({ index }) => (world.roster.hasEdge(agent, index) ? index : []));
+    const ticket = world.submit(agent, random.pick(['good', ...QUALITIES]), {
+      ...{ run: RUN, task: TASK, request: random.chance(0.9) ? this.#request : null },
+      recipients: random.sample(neighbours, random.pick([0, 1, 1, 1, 2])),
+      tier: random.pick(['direct', 'direct', 'sentry', 'pool']),
+      // As when a program retries a step whose verdict it never saw.
+      ...(random.chance(0.2) && { step: 'retried' }),
+      ...details,
+    });
+    if (transcript.calm && !transcript.cabal.has(agent)) transcript.unanswered.set(ticket, agent);
+  }
+}
