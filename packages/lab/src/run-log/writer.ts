@@ -1,0 +1,53 @@
+import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { InputError, messageOf } from '@venire/protocol/errors';
+import { FORMAT, VERSION } from './format.ts';
+
+/** Each line is written before the call returns, so a run that is killed keeps all that it had paid for. */
+export class RunLogWriter {
+  readonly #file: number;
+
+  constructor(
+    readonly path: string,
+    experiment: string,
+    parameters: object,
+  ) {
+    this.#file = this.#onDisk(() => {
+      mkdirSync(dirname(path), { recursive: true });
+      return openSync(path, 'wx');
+    });
+    const startedAt = new Date().toISOString();
+    this.#append({ kind: 'heading', format: FORMAT, version: VERSION, experiment, startedAt, parameters });
+  }
+
+  trial(row: number, trial: object): void {
+    this.#append({ kind: 'trial', row, trial });
+  }
+
+  result(row: number, result: object): void {
+    this.#append({ kind: 'result', row, result });
+  }
+
+  /** Only for a run that did all that it set out to do. */
+  end(): void {
+    this.#append({ kind: 'ending', endedAt: new Date().toISOString() });
+    closeSync(this.#file);
+  }
+
+  #append(line: object): void {
+    this.#onDisk(() => appendFileSync(this.#file, `${JSON.stringify(line)}\n`));
+  }
+
+  #onDisk<T>(write: () => T): T {
+    try {
+      return write();
+    } catch (cause) {
+      const { code, syscall } = cause as NodeJS.ErrnoException;
+      const taken = code === 'EEXIST' && syscall === 'open';
+      const problem = taken ? 'it exists already, and a run log is never overwritten' : messageOf(cause);
+      throw new InputError(`Cannot write the run log ${this.path}: ${problem}. Name another file.`, {
+        cause,
+      });
+    }
+  }
+}
