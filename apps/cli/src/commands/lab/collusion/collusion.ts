@@ -1,0 +1,91 @@
+import { join } from 'node:path';
+import { type ArenaOptions, arenaOpener } from '@venire/lab/collusion/arenas/open';
+import type { BenchMaker } from '@venire/lab/collusion/benches/bench';
+import { noisyBench } from '@venire/lab/collusion/benches/noisy';
+import { replayedBench } from '@venire/lab/collusion/benches/replayed';
+import { runExperiment } from '@venire/lab/collusion/experiment';
+import { isWeak } from '@venire/lab/collusion/lotteries';
+import type { Result } from '@venire/lab/collusion/result';
+import { type Sweep, settingsOf } from '@venire/lab/collusion/setting';
+import { toCsv } from '@venire/lab/run-log/csv';
+import { RunLogWriter } from '@venire/lab/run-log/writer';
+import { InputError } from '@venire/protocol/errors';
+import { DEFAULT_CLUSTER } from '../../../conventions.ts';
+import { self } from '../../../launcher.ts';
+import { startProgress } from '../../../progress.ts';
+import { onShutdown } from '../../../shutdown.ts';
+import { print, printJson, warn } from '../../../terminal.ts';
+import { describeResults } from './tables.ts';
+
+interface CollusionOptions extends Sweep {
+  trials: number;
+  good?: number;
+  seed: number;
+  miss?: number[];
+  falseAlarms?: number[];
+  correlation?: number[];
+  replay?: string;
+  panel?: string[];
+  signatures: ArenaOptions['signatures'];
+  processes?: boolean;
+  log?: string | false;
+  json?: boolean;
+  csv?: boolean;
+}
+
+export async function collusion({ log: logPath, json, csv, ...options }: CollusionOptions): Promise<void> {
+  const { seed, signatures, processes } = options;
+  const weak = options.lottery.find(isWeak);
+  if (processes && weak) throw new InputError(`No real peer runs ${weak}. Leave out --processes for it.`);
+  const settings = settingsOf(options);
+  const benches = await benchesOf(options);
+  const rows = benches.flatMap((make) =>
+    settings.map((setting) => ({ setting, bench: make(setting.auditors) })),
+  );
+  const trials = { error: options.trials, ok: options.good ?? Math.min(options.trials, 1000) };
+  const openArena = arenaOpener({
+    signatures,
+    processes: processes ? { launch: (args) => self('lab', 'node', ...args), onShutdown } : undefined,
+  });
+
+  const log = logPath === false ? undefined : new RunLogWriter(logPath ?? newLogPath(), 'collusion', options);
+  const progress = startProgress('outputs');
+  onShutdown(progress.stop);
+  const results: (Result & { seed: number })[] = [];
+  let done = 0;
+  for (const [row, { setting, bench }] of rows.entries()) {
+    const onTrial = (trial: object): void => {
+      log?.trial(row, trial);
+      progress.update(++done, rows.length * (trials.error + trials.ok));
+    };
+    const result = { ...(await runExperiment({ setting, bench, trials, seed, openArena, onTrial })), seed };
+    log?.result(row, result);
+    results.push(result);
+  }
+  log?.end();
+  progress.stop();
+
+  if (csv) process.stdout.write(toCsv(results));
+  else if (json) printJson(results.length === 1 ? results[0] : { rows: results });
+  else print(describeResults(results));
+  if (log) warn(`The run log is ${log.path}.`);
+}
+
+async function benchesOf(options: CollusionOptions): Promise<BenchMaker[]> {
+  const { replay, panel, miss = [0], falseAlarms = [0], correlation = [0] } = options;
+  if (replay !== undefined) return [await replayedBench(replay, panel)];
+  if (panel) throw new InputError('--panel names judges in a file of recorded verdicts. Add --replay FILE.');
+  return miss.flatMap((miss) =>
+    falseAlarms.flatMap((falseAlarms) =>
+      // Judges that never err have no errors to correlate.
+      (miss + falseAlarms > 0 ? correlation : [0]).map((correlation) =>
+        noisyBench({ miss, falseAlarms, correlation }),
+      ),
+    ),
+  );
+}
+
+function newLogPath(): string {
+  const moment = new Date().toISOString().replaceAll(/[-:]|\..*/g, '');
+  return join(DEFAULT_CLUSTER, 'runs', `collusion-${moment}-${process.pid}.jsonl`);
+}

@@ -1,0 +1,78 @@
+/** How the results of `lab collusion` look in a terminal. */
+import type { Quality } from '@venire/lab/collusion/benches/bench';
+import type { Figure, Result } from '@venire/lab/collusion/result';
+import { paint, printable, table } from '../../../terminal.ts';
+
+type Format = (amount: number) => string;
+
+const percent: Format = (share) => `${(100 * share).toFixed(2)}%`;
+const decimal: Format = (amount) => amount.toFixed(2);
+
+function engineNote({ lottery, engine, signatures }: Result): string {
+  switch (engine) {
+    case 'simulator':
+      return `${lottery} ran on the protocol's own cores in the simulator, with ${signatures} signatures.`;
+    case 'processes':
+      return `${lottery} ran on a real cluster, with a process for each auditor.`;
+    case 'model':
+      return `${lottery} was drawn with real signatures or hashes, and its ballots were only counted.`;
+  }
+}
+
+const cell = ({ value, interval: [low, high], predicted }: Figure, format = percent): string =>
+  `${format(value)} [${format(low)}, ${format(high)}] (${format(predicted)})`;
+
+const judgesCell = (judges: Quality): string =>
+  judges.kind === 'noisy' ? `noisy ${judges.miss}/${judges.falseAlarms}/${judges.correlation}` : judges.kind;
+
+function judgesNote(judges: Quality): string {
+  switch (judges.kind) {
+    case 'perfect':
+      return 'Perfect judges are programs that are never wrong.';
+    case 'noisy':
+      return 'Noisy judges are programs that err by chance: misses/false alarms/correlation.';
+    case 'replayed':
+      return `Replayed judges repeat the verdicts in ${judges.file} of ${judges.panel.join(', ')}.`;
+  }
+}
+
+export function describeResults(results: Result[]): string {
+  const section = (title: string, headings: string[], figures: (result: Result) => string[]): string => {
+    const rows = results.map((result) => {
+      const { lottery, auditors, colluders, sentries, passes, attack, judges } = result;
+      return [
+        lottery,
+        auditors,
+        colluders,
+        sentries || '-',
+        passes,
+        attack,
+        judgesCell(judges),
+        ...figures(result),
+      ];
+    });
+    const setting = ['lottery', 'N', 'c', 'k', 'm', 'attack', 'judges'];
+    return `${paint('cyan', title)}\n${table([...setting, ...headings, 'sent to the pool', 'judge calls'], rows)}\n`;
+  };
+  const cost = ({ escalated, judgeCalls }: Result['bad']): string[] => [
+    cell(escalated),
+    cell(judgeCalls, decimal),
+  ];
+  const notes = new Set([
+    ...results.map(engineNote),
+    ...results.map(({ judges }) => printable(judgesNote(judges))),
+  ]);
+
+  return [
+    section(`${results[0]?.attacks} bad outputs a row`, ['escaped'], ({ rate, interval, predicted, bad }) => [
+      cell({ value: rate, interval, predicted }),
+      ...cost(bad),
+    ]),
+    section(`${results[0]?.good.outputs} good outputs a row`, ['blocked'], ({ good }) => [
+      cell(good.blocked),
+      ...cost(good),
+    ]),
+    'Each figure is: measured [95% interval] (closed form).',
+    ...notes,
+  ].join('\n');
+}

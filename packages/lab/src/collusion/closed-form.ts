@@ -1,0 +1,49 @@
+/** What arithmetic expects of a setting. It is printed beside what was measured, and decides nothing. */
+import { allDrawnFrom, choose } from '@venire/judges/evaluation/odds';
+import type { Label } from '@venire/judges/evaluation/sheet';
+import type { Bench } from './benches/bench.ts';
+import { lieAbout, quorumOf, type Setting } from './setting.ts';
+
+export interface Expectation {
+  committed: number;
+  escalated: number;
+  judgeCalls: number;
+}
+
+export function expectationOf(setting: Setting, bench: Bench, label: Label): Expectation {
+  const { auditors, sentries, passes } = setting;
+  const lie = lieAbout(setting, label);
+  const liars = lie ? setting.colluders : 0;
+  const falsePasses = lie === 'pass' ? liars : 0;
+  const seized = canRig(setting, label) ? Math.min(liars, sentries) : 0;
+
+  const clears = (honestPasses: number): number => {
+    if (seized === 0) return allDrawnFrom(honestPasses + falsePasses, auditors, sentries);
+    const left = sentries - seized;
+    return lie === 'pass' ? choose(honestPasses, left) / choose(auditors - liars, left) : 0;
+  };
+
+  let [escalated, stopped] = [0, 0];
+  for (const { chance, sentry, pool } of bench.splits(label, auditors - liars)) {
+    const reachesPool = chance * (1 - clears(sentry));
+    escalated += reachesPool;
+    if (pool + falsePasses < passes) stopped += reachesPool;
+  }
+  return { committed: 1 - stopped, escalated, judgeCalls: sentries + escalated * auditors };
+}
+
+/** Whether an attacker with unlimited tries can seat the colluders for such an output. */
+function canRig({ lottery, auditors, colluders }: Setting, label: Label): boolean {
+  switch (lottery) {
+    case 'signature-hash':
+      return true;
+    // These attacks are the producer's, and a good output's producer is honest.
+    case 'public-hash':
+    case 'private-vrf':
+      return label === 'error';
+    case 'threshold':
+      return label === 'error' && colluders >= quorumOf(auditors);
+    default:
+      return false;
+  }
+}

@@ -1,0 +1,42 @@
+/** What the weak lotteries have in common. Each is sound against bad luck, and falls to one attack. */
+import type { Random } from '@venire/sim/random';
+import type { Setting } from '../setting.ts';
+
+/** So that a hopeless setting ends. An attacker who runs out goes ahead all the same. */
+export const MAX_TRIES = 20_000;
+
+/** Each gives the sentries of one output. */
+export interface WeakLottery {
+  fair(): number[];
+  /** The colluders and their agent do what they can to seat the colluders. */
+  rigged(): number[];
+  /** The colluders alone can rig it, and so also for an honest agent's output. */
+  needsNoAgent?: boolean;
+}
+
+export type WeakLotteryMaker = (setting: Setting, random: Random) => WeakLottery | Promise<WeakLottery>;
+
+/** Tickets are hex of one length, by auditor. Gives the holders of the lowest, lowest first. */
+export const lowest = (tickets: string[], count: number): number[] =>
+  tickets
+    .map((ticket, auditor) => ({ ticket, auditor }))
+    .sort((a, b) => (a.ticket < b.ticket ? -1 : 1))
+    .slice(0, count)
+    .map(({ auditor }) => auditor);
+
+/** Tries until a candidate scores `goal`, and gives the best. */
+export function search<T>(
+  next: () => T,
+  score: (candidate: T) => number,
+  goal: number,
+  limit = MAX_TRIES,
+): T {
+  let best = next();
+  let bestScore = score(best);
+  for (let tries = 1; tries < limit && bestScore < goal; tries++) {
+    const candidate = next();
+    const candidateScore = score(candidate);
+    if (candidateScore > bestScore) [best, bestScore] = [candidate, candidateScore];
+  }
+  return best;
+}
