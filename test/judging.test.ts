@@ -1,11 +1,11 @@
-/** `eval`, `plan` and `doctor`, through the built CLI. */
+/** LLM judges in a cluster, and `eval`, `plan` and `doctor`, through the built CLI. */
 import { once } from 'node:events';
-import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { DISSENT, mockServer, PASS, refusal, reply } from '../packages/models/test/mock-server.ts';
-import { asJsonLines, bad, good, scratch, TestCluster, venire } from './support/cluster.ts';
+import { asJsonLines, bad, eventually, good, scratch, TestCluster, venire } from './support/cluster.ts';
 
 function workspace(config = {}) {
   const cwd = scratch();
@@ -28,6 +28,42 @@ const labelled = [
   { ...bad('b'), label: 'error', fault: 'sum' },
   { ...good('subtle'), label: 'error', fault: 'tone' },
 ];
+
+test('in a running cluster, only verdicts count, tokens reach the ledger and the key does not', async () => {
+  const server = await mockServer(({ model, messages }) => {
+    const asked = (word) => messages[1].content.includes(word);
+    if (asked('OUTAGE')) return refusal(500, 'Bearer sk-fake-canary', { 'retry-after': '3600' });
+    if (!asked('DIVIDED') || model === 'lenient') return reply(PASS);
+    return reply(model === 'strict' ? DISSENT : `It wrote ${PASS} but I object.`);
+  });
+  const models = ['lenient', 'lenient', 'strict', 'garbled'];
+  const auditors = models.map((model) => ({ judges: { sentry: { ...llm(server), model } } }));
+  vi.stubEnv('KEY', 'sk-fake-canary');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const cluster = await new TestCluster().init({ auditors, agents: { writer: { tier: 'pool' } } });
+  onTestFinished(() => cluster.dispose());
+  await cluster.up();
+
+  const records = ['FINE', 'OUTAGE', 'DIVIDED'].map((output) => ({ ...good(output, 'writer'), output }));
+  const { verdicts } = await cluster.audit(records);
+  expect(verdicts.map(({ state }) => state)).toEqual(['committed', 'inconclusive', 'inconclusive']);
+  expect(verdicts[2].ballots).toContainEqual(
+    expect.objectContaining({ verdict: 'abstain', code: 'malformed' }),
+  );
+  const { auditor } = verdicts[0].ballots[0];
+  await eventually(async () =>
+    expect(await cluster.succeed('ledger', 'show', verdicts[0].proposal, '--peer', auditor)).toContain(
+      '120 in and 8 out',
+    ),
+  );
+
+  await cluster.succeed('down');
+  const files = readdirSync(cluster.dir, { recursive: true, withFileTypes: true }).filter((entry) =>
+    entry.isFile(),
+  );
+  const written = files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'latin1')).join();
+  expect([written.includes('Bearer [key]'), written.includes('canary')]).toEqual([true, false]);
+});
 
 describe('eval', () => {
   test('runs each distinct judge once a record, hides the label, and saves what it can score again', async () => {

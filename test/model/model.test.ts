@@ -70,14 +70,10 @@ test('doctor reaches the server, and finds that it honours a schema', async () =
 
 test('eval scores the model, and counts its tokens', async () => {
   const own = process.env.VENIRE_MODEL_RECORDS;
-  const { status, stderr } = await run(
-    'eval',
-    own ? resolve(own) : fileOf('eval.jsonl', records),
-    '--save',
-    'saved.jsonl',
-  );
-  expect(status, stderr).toBe(0);
-  console.log(stderr + (await run('eval', 'saved.jsonl')).stdout);
+  const file = own ? resolve(own) : fileOf('eval.jsonl', records);
+  const { status, stdout, stderr } = await run('eval', file, '--save', 'saved.jsonl');
+  console.log(stderr + stdout);
+  expect(status).toBe(0);
   const { judges } = JSON.parse((await run('eval', 'saved.jsonl', '--json')).stdout);
   expect(judges.map(({ tokens }) => tokens.value > 100)).toEqual([true, true]);
 });
