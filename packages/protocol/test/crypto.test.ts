@@ -1,0 +1,151 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { bls12_381 } from '@noble/curves/bls12-381.js';
+import { ED25519_TORSION_SUBGROUP, ed25519 } from '@noble/curves/ed25519.js';
+import { bytesToNumberLE, numberToBytesLE } from '@noble/curves/utils.js';
+import { describe, expect, test } from 'vitest';
+import { ed25519PublicKey, isSoundKey } from '../src/crypto/ed25519.ts';
+import { hashToG1, SIGNATURE_TAG } from '../src/crypto/threshold.ts';
+import { concat, drawMessage, fromHex, seat, toHex, utf8 } from '../src/index.ts';
+import { makePool, seededRandom } from './pool.ts';
+
+const pool = await makePool();
+const { roster } = pool;
+const { suite } = roster;
+const random = seededRandom('crypto');
+const noble = bls12_381.shortSignatures;
+
+describe('Ed25519', () => {
+  test('gives the same keys and signatures as noble, and refuses a changed message', () => {
+    for (const length of [0, 1, 64, 5000]) {
+      const [secret, message] = [random(32), random(length)];
+      const signature = suite.signer(secret)(message);
+      const verify = suite.verifier(ed25519PublicKey(secret));
+      expect(toHex(ed25519PublicKey(secret))).toBe(toHex(ed25519.getPublicKey(secret)));
+      expect(toHex(signature)).toBe(toHex(ed25519.sign(message, secret)));
+      expect(verify(message, signature)).toBe(true);
+      expect(verify(concat(message, utf8('!')), signature)).toBe(false);
+    }
+  });
+
+  test('refuses the signatures on which libraries disagree', () => {
+    const [secret, message] = [random(32), utf8('hello')];
+    const { scalar, pointBytes } = ed25519.utils.getExtendedPublicKey(secret);
+    const { ORDER } = ed25519.Point.Fn;
+    const verify = suite.verifier(pointBytes);
+
+    const honest = suite.signer(secret)(message);
+    const unreduced = numberToBytesLE(bytesToNumberLE(honest.subarray(32)) + ORDER, 32);
+    expect(verify(message, concat(honest.subarray(0, 32), unreduced))).toBe(false);
+
+    const identity = ed25519.Point.ZERO.toBytes();
+    const challenge = bytesToNumberLE(
+      createHash('sha512')
+        .update(concat(identity, pointBytes, message))
+        .digest(),
+    );
+    const zeroNonce = concat(identity, numberToBytesLE((challenge * scalar) % ORDER, 32));
+    expect(ed25519.verify(zeroNonce, message, pointBytes)).toBe(true);
+    expect(verify(message, zeroNonce)).toBe(false);
+  });
+
+  test('a key of small or mixed order is not sound', () => {
+    const sound = ed25519.Point.fromBytes(ed25519PublicKey(random(32)));
+    expect(isSoundKey(sound.toBytes())).toBe(true);
+    for (const torsion of ED25519_TORSION_SUBGROUP) expect(isSoundKey(fromHex(torsion))).toBe(false);
+    expect(isSoundKey(sound.add(ed25519.Point.fromHex(ED25519_TORSION_SUBGROUP[1])).toBytes())).toBe(false);
+  });
+});
+
+describe('the draw', () => {
+  const header = pool.header();
+  const message = drawMessage(roster, header.id);
+  const { bytes } = pool.draw(header);
+
+  test("a share is noble's signature, and noble verifies the draw under the pool's key", () => {
+    const point = noble.hash(message, SIGNATURE_TAG);
+    expect(toHex(pool.share(2, header))).toBe(noble.sign(point, pool.secrets[2].share).toHex(true));
+    expect(noble.verify(bytes, point, fromHex(roster.terms.poolKey))).toBe(true);
+  });
+
+  test('every quorum makes the same draw, and one share fewer makes none', () => {
+    for (let a = 0; a < 7; a++) {
+      for (let b = 0; b < a; b++) {
+        const quorum = roster.auditors.filter((auditor) => auditor !== a && auditor !== b).reverse();
+        expect(toHex(pool.draw(header, quorum).bytes)).toBe(toHex(bytes));
+      }
+    }
+    expect(roster.verifyDraw(message, bytes)).toBe(true);
+    expect(roster.verifyDraw(message, pool.draw(header, [0, 1, 2, 3]).bytes)).toBe(false);
+  });
+
+  test('it has one encoding: no infinity, no uncompressed form, no point outside the subgroup', () => {
+    const { Point } = bls12_381.G1;
+    const draw = Point.fromBytes(bytes);
+    // (0, 2) has order 3, and a pairing cannot see it.
+    const shifted = draw.add(Point.fromAffine({ x: 0n, y: 2n })).toAffine();
+    const outside = fromHex(shifted.x.toString(16).padStart(96, '0'));
+    outside[0] |= 2n * shifted.y > bls12_381.fields.Fp.ORDER ? 0xa0 : 0x80;
+    const infinity = fromHex(`c0${'00'.repeat(47)}`);
+    for (const wrong of [infinity, draw.toBytes(false), outside, concat(bytes, utf8('\0'))]) {
+      expect(roster.verifyDraw(message, wrong)).toBe(false);
+    }
+    expect(suite.thresholdVerifier(fromHex(`c0${'00'.repeat(95)}`))(message, infinity)).toBe(false);
+  });
+
+  test("any number of bad points leaves mcl's stack as it was", () => {
+    const junk = new Map([[0, new Uint8Array(48)]]);
+    for (let count = 0; count < 30_000; count++) if (suite.combine(junk)) expect.unreachable();
+    expect(roster.verifyDraw(message, bytes)).toBe(true);
+  });
+
+  test('every trio of sentries is as likely as any other', () => {
+    const counts = new Map();
+    const draws = 35 * 200;
+    for (let count = 0; count < draws; count++) {
+      const trio = seat(roster, random(48)).sentries.toSorted().join();
+      counts.set(trio, (counts.get(trio) ?? 0) + 1);
+    }
+    const chiSquared = [...counts.values()].reduce((sum, seen) => sum + (seen - 200) ** 2 / 200, 0);
+    expect(counts.size).toBe(35);
+    // The 99.9th percentile at 34 degrees of freedom.
+    expect(chiSquared).toBeLessThan(65.25);
+  });
+});
+
+const vectors = new URL('../../../../shared/data/vectors/', import.meta.url);
+const vector = (name) => readFileSync(new URL(name, vectors), 'utf8');
+
+describe('published vectors', () => {
+  const needVectors = ({ skip }) => skip(!existsSync(vectors), 'the vectors are not in ../shared/data');
+
+  test('RFC 9380: hashing to G1', (context) => {
+    needVectors(context);
+    const { dst, vectors: cases } = JSON.parse(vector('rfc9380-g1.json'));
+    expect(cases).toHaveLength(5);
+    for (const { msg, P } of cases) {
+      const point = bls12_381.G1.Point.fromBytes(hashToG1(utf8(msg), dst).serialize());
+      expect(point.toAffine()).toEqual({ x: BigInt(P.x), y: BigInt(P.y) });
+    }
+  });
+
+  test("drand's quicknet: each beacon verifies for its own round only", (context) => {
+    needVectors(context);
+    const verify = suite.thresholdVerifier(
+      fromHex(JSON.parse(vector('drand-quicknet-info.json')).public_key),
+    );
+    const messageOf = (round) =>
+      createHash('sha256')
+        .update(fromHex(round.toString(16).padStart(16, '0')))
+        .digest();
+    const beacons = vector('drand-quicknet-beacons.jsonl')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(beacons).toHaveLength(5);
+    for (const { round, signature } of beacons) {
+      expect(verify(messageOf(round), fromHex(signature))).toBe(true);
+      expect(verify(messageOf(round + 1), fromHex(signature))).toBe(false);
+    }
+  });
+});

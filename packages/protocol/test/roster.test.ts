@@ -1,0 +1,40 @@
+import { ED25519_TORSION_SUBGROUP } from '@noble/curves/ed25519.js';
+import { expect, test } from 'vitest';
+import { openRoster, signRoster } from '../src/index.ts';
+import { makePool } from './pool.ts';
+
+const { file, roster, operator } = await makePool();
+const { terms } = roster;
+const sign = (changes) => signRoster({ ...terms, ...changes }, roster.suite.signer(operator));
+
+test('the order of keys in the file does not change the id', async () => {
+  const reordered = Object.fromEntries(Object.entries(file).reverse());
+  expect((await openRoster(reordered, 'roster.json')).id).toBe(roster.id);
+});
+
+test('a roster that was edited after signing does not open', async () => {
+  const edited = { ...file, agents: file.agents.map((agent) => ({ ...agent, tier: 'direct' })) };
+  await expect(openRoster(edited, 'roster.json')).rejects.toThrow(
+    'roster.json was changed after the operator signed it',
+  );
+});
+
+test('a newer format, or no roster at all, says so', async () => {
+  await expect(openRoster({ version: 2 }, 'roster.json')).rejects.toThrow('format version 2. Upgrade');
+  await expect(openRoster([], 'roster.json')).rejects.toThrow('roster.json is not a roster');
+});
+
+test.each([
+  [
+    { agents: [{ ...terms.agents[0], key: ED25519_TORSION_SUBGROUP[1] }, terms.agents[1]] },
+    'a key of writer',
+  ],
+  [{ poolKey: `c0${'00'.repeat(95)}` }, 'a key of the pool'],
+  [{ agents: [{ ...terms.agents[0], key: terms.auditors[0].key }, terms.agents[1]] }, 'the same key'],
+  [{ policy: { ...terms.policy, faults: 3 } }, 'at least 10 auditors'],
+  [{ policy: { ...terms.policy, passes: 3 } }, 'from 4 (a majority) to 5 (a quorum)'],
+  [{ edges: [['writer', 'auditor-1']] }, 'not an agent'],
+  [{ epoch: 1 }, 'predecessor'],
+])('an unsound roster cannot be signed (%#)', async (changes, message) => {
+  await expect(sign(changes)).rejects.toThrow(message);
+});
