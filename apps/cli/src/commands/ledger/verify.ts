@@ -29,7 +29,9 @@ export async function verify(file: string, options: ClusterOptions & { roster?: 
   }
   // An export that failed leaves an empty file, and that must not pass for a clean one.
   if (valid + invalid === 0)
-    throw new InputError(`${file} holds no rows. "venire ledger export" writes them.`);
+    throw new InputError(
+      `${file === '-' ? 'standard input' : file} holds no rows. "venire ledger export" writes them.`,
+    );
   if (invalid > 0) process.exitCode = EXIT.no;
   if (options.json) printJson({ valid, invalid });
   else

@@ -1,0 +1,27 @@
+/** An agent's key and links with no core behind them, so that a test can send whatever bytes it likes. */
+import { openHome } from '@venire/peer';
+import { Network } from '@venire/peer/network/network';
+import { encodeMessage, readMessage, Signer, Verifier } from '@venire/protocol';
+import { expect } from 'vitest';
+import { eventually } from './cluster.ts';
+
+export async function startRogue(dir) {
+  const home = await openHome(dir);
+  const { roster } = home;
+  const verifier = new Verifier(roster);
+  const heard = [];
+  const network = new Network(home, {
+    frame: ({ bytes }) => heard.push(readMessage(verifier, bytes)),
+    link() {},
+    refused() {},
+  });
+  await network.start();
+
+  async function send(name, message) {
+    const { index } = roster.named(name);
+    await eventually(() => expect(network.linked).toContain(index));
+    network.send(index, [message instanceof Uint8Array ? message : encodeMessage(message)]);
+  }
+  const signer = new Signer(roster, home.self.index, home.secrets.identity);
+  return { roster, signer, heard, send, stop: () => network.stop() };
+}
