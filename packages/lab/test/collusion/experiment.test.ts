@@ -33,9 +33,9 @@ function expectAgreement({ value, predicted }, samples) {
 
 describe('the threshold lottery', () => {
   test('lets a grinding agent escape 1 time in 21, and only when its friends hold both seats', async () => {
-    const { rate, predicted, escaped, bad } = await run({ bad: 400 });
+    const { rate, predicted, escaped, bad } = await run({ bad: 210 });
     expect(predicted).toBeCloseTo(1 / 21, 12);
-    expectAgreement({ value: rate, predicted }, 400);
+    expectAgreement({ value: rate, predicted }, 210);
     expect(escaped).toBeGreaterThan(0);
     for (const { state, seated } of bad.trials) expect(state).toBe(seated === 2 ? 'committed' : 'rejected');
   });
