@@ -2,7 +2,7 @@
  * Reads certificates from their bytes and the roster's terms. It shares only the signature suite with the core:
  * the quorum, the seats and the outcome are worked out again here, so a fault in one does not hide in the other.
  */
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Outcome, Path, Tier } from '@venire/protocol';
 import { unpack } from 'msgpackr';
 import type { Cast } from '../world/cast.ts';
@@ -40,12 +40,12 @@ interface Wire {
 
 const tagged = (tag: string, ...parts: Uint8Array[]): Buffer =>
   Buffer.concat([Buffer.from(`venire/1/${tag}\0`), ...parts]);
-const sha256 = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('hex');
+const sha256 = (bytes: Uint8Array): string => hash('sha256', bytes);
 const hex = (text: string): Buffer => Buffer.from(text, 'hex');
 const signers = (statements: Signed[]): number => new Set(statements.map(({ signer }) => signer)).size;
 
-function remembering<T>(work: (key: string) => T): (key: string) => T {
-  const known = new Map<string, T>();
+function remembering<K, T>(work: (key: K) => T): (key: K) => T {
+  const known = new Map<K, T>();
   return (key) => (known.has(key) ? known : known.set(key, work(key))).get(key) as T;
 }
 
@@ -60,7 +60,7 @@ export class Notary {
   }
 
   /** The one right draw of a proposal, from keys that no peer has together. */
-  readonly draw = remembering((proposal) => {
+  readonly draw = remembering((proposal: string) => {
     const { roster, secrets } = this.cast;
     const message = tagged('draw', hex(roster.terms.seed), hex(proposal));
     const shares = secrets
@@ -71,7 +71,7 @@ export class Notary {
     return Buffer.from(roster.suite.combine(new Map(shares)) ?? []);
   });
 
-  readonly sentries = remembering((proposal) => {
+  readonly sentries = remembering((proposal: string) => {
     const { auditors, policy } = this.cast.roster.terms;
     const tickets = auditors.map(({ key }) => sha256(tagged('ticket', this.draw(proposal), hex(key))));
     return tickets
@@ -80,7 +80,7 @@ export class Notary {
       .map((ticket) => tickets.indexOf(ticket));
   });
 
-  readonly #statement = remembering((base64): Signed | undefined => {
+  readonly #statement = remembering((base64: string): Signed | undefined => {
     const { roster } = this.cast;
     const bytes = Buffer.from(base64, 'base64');
     const payload = bytes.subarray(0, -64);
@@ -92,8 +92,8 @@ export class Notary {
     return signed ? { ...fields, id: sha256(tagged('statement', payload)) } : undefined;
   });
 
-  readonly #certificate = remembering((base64): Finding => {
-    const wire: Wire = unpack(Buffer.from(base64, 'base64'));
+  readonly read = remembering((certificate: Uint8Array): Finding => {
+    const wire: Wire = unpack(Buffer.from(certificate));
     const header = this.#statement(wire.header.toString('base64'));
     const finding = { path: wire.path, proposal: header?.id ?? '', outcome: 'accepted' } as const;
     if (!header) return { ...finding, flaw: "lacks its producer's signature" };
@@ -103,10 +103,6 @@ export class Notary {
       ...(wire.path === 'sentry' ? this.#sentry(header, wire) : this.#pool(header, wire)),
     };
   });
-
-  read(certificate: Uint8Array): Finding {
-    return this.#certificate(Buffer.from(certificate).toString('base64'));
-  }
 
   #sentry(header: Signed, wire: Wire): Partial<Finding> {
     const passes = this.#about(header, 'sentry-ballot', wire.passes).filter(

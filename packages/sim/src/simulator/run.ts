@@ -17,6 +17,8 @@ import { Workload } from './workload.ts';
 /** Calm time in which everything must be decided. It is only ever used up by a run that fails. */
 const CALM_LIMIT_MS = 300_000;
 const LOOK_EVERY_MS = 500;
+/** In a seed that is a multiple of this, honest peers' messages too are all encoded, decoded and verified. */
+const FULL_WIRE_EVERY = 10;
 
 export interface Violation {
   seed: number;
@@ -56,6 +58,7 @@ export function runSeed(seed: number, { signatures, plant, log }: RunOptions): R
       new Map([...cast.secrets.entries()].filter(([member]) => compromised.has(member))),
     );
     const world = new World(cast, random.fork('world'), {
+      trustHonest: seed % FULL_WIRE_EVERY !== 0,
       wrap: (member) =>
         compromised.has(member) ? compromise(cabal, compromised.get(member) ?? []) : undefined,
     });

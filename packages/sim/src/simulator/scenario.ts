@@ -5,11 +5,11 @@ import type { Casting } from '../world/cast.ts';
 
 /** A run costs about N², and most faults need only four auditors to show. */
 const POOL_SIZES = [
-  [4, 46],
-  [7, 34],
-  [8, 12],
-  [10, 7],
-  [31, 1],
+  [4, 55],
+  [7, 31],
+  [8, 9],
+  [10, 4.5],
+  [31, 0.5],
 ] as const;
 
 /** How badly things go in the fault phase. All but the length are probabilities. */
@@ -96,7 +96,7 @@ function drawCasting(random: Random, auditors: number): Casting {
         standing: random.chance(0.1) ? 'probation' : 'good',
       },
       scribe: { tier: 'direct' },
-      payments: { demands: 'pool', hosts: ['balance'] },
+      payments: { demands: random.pick(['sentry', 'pool']), hosts: ['balance'] },
     },
     edges: [
       ['planner', 'coder'],

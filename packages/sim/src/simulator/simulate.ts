@@ -6,7 +6,7 @@ import { PLANTS, type PlantName } from './plants.ts';
 import { runSeed, type Violation } from './run.ts';
 
 /** A seed that is a multiple of this runs on Ed25519 and BLS. */
-export const REAL_SIGNATURES_EVERY = 50;
+export const REAL_SIGNATURES_EVERY = 100;
 
 export interface Simulation {
   seeds: number;

@@ -5,7 +5,12 @@ import type { World } from '../world/world.ts';
 import type { Climate } from './scenario.ts';
 
 /** An output's text says what honest judges make of it. A `subtle` flaw gets past the sentries' light judge. */
-export const QUALITIES = ['good', 'bad', 'subtle', 'borderline'] as const;
+export const QUALITIES = [
+  ['good', 4],
+  ['subtle', 3],
+  ['bad', 1],
+  ['borderline', 1],
+] as const;
 
 const CALM_DELAY_MS = 25;
 const LATE_MS = 3000;

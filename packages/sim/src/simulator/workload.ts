@@ -1,4 +1,11 @@
-import { cite, type Draft, type Event, type MemberIndex, signRequest } from '@venire/protocol';
+import {
+  cite,
+  type Draft,
+  type Event,
+  type MemberIndex,
+  type ProposalId,
+  signRequest,
+} from '@venire/protocol';
 import type { Transcript } from '../checkers/transcript.ts';
 import type { Random } from '../random.ts';
 import type { Watcher } from '../world/conditions.ts';
@@ -13,6 +20,8 @@ export class Workload implements Watcher {
   readonly #world: World;
   readonly #producers: MemberIndex[];
   readonly #request: Uint8Array | null;
+  /** Each agent's last numbered proposal. */
+  readonly #latest = new Map<MemberIndex, ProposalId>();
   #sequels = 0;
 
   constructor(
@@ -57,6 +66,9 @@ export class Workload implements Watcher {
     const { random } = this;
     const peer = this.#world.peer(agent);
     switch (event.kind) {
+      case 'numbered':
+        this.#latest.set(agent, event.header.id);
+        break;
       case 'called':
         peer.give({ kind: 'answer', caller: event.caller, request: event.request, result: { output: '12' } });
         break;
@@ -83,10 +95,16 @@ export class Workload implements Watcher {
     const { random, transcript } = this;
     const world = this.#world;
     const neighbours = world.peers.flatMap(({ index }) => (world.roster.hasEdge(agent, index) ? index : []));
-    const ticket = world.submit(agent, random.pick(['good', ...QUALITIES]), {
+    const latest = this.#latest.get(agent);
+    const ticket = world.submit(agent, random.weighted(QUALITIES), {
       ...{ run: RUN, task: TASK, request: random.chance(0.9) ? this.#request : null },
       recipients: random.sample(neighbours, random.pick([0, 1, 1, 1, 2])),
-      tier: random.pick(['direct', 'direct', 'sentry', 'pool']),
+      tier: random.weighted([
+        ['direct', 6],
+        ['sentry', 3],
+        ['pool', 1],
+      ]),
+      parents: latest && random.chance(0.6) ? [latest] : [],
       // As when a program retries a step whose verdict it never saw.
       ...(random.chance(0.2) && { step: 'retried' }),
       ...details,

@@ -15,7 +15,7 @@ import type {
 /** The same hook that `startAuditor` and `joinCluster` offer. It is called again at each restart. */
 export type Wrap = (core: Core, equipment: Equipment) => Core;
 
-/** One message on its way to one peer. It has been encoded, decoded and verified as on a real link. */
+/** One message on its way to one peer. Whatever would not verify has been left out. */
 export interface Envelope {
   from: MemberIndex;
   to: MemberIndex;

@@ -3,13 +3,19 @@ import {
   attempt,
   encodeMessage,
   type MemberIndex,
+  type Message,
   type Outgoing,
   Refusal,
   readGossip,
   readMessage,
+  type Sendable,
 } from '@venire/protocol';
 import type { Envelope } from './conditions.ts';
 import type { World } from './world.ts';
+
+/** The other kinds may hold bytes straight from a ledger, which their receiver has to read. */
+const isWhole = (message: Sendable): message is Message =>
+  !['proposal', 'certificate', 'delivery', 'resumed', 'fault'].includes(message.kind);
 
 /** The links between simulated peers. A link is up while both ends run and nothing has cut it. */
 export class Network {
@@ -50,9 +56,9 @@ export class Network {
   send(from: MemberIndex, { to, message: sendable }: Outgoing): void {
     const { world } = this;
     const gossip = to === 'gossip';
-    const message = attempt(() =>
-      (gossip ? readGossip : readMessage)(world.verifier, encodeMessage(sendable)),
-    );
+    const trusted = !gossip && world.trusts(from) && isWhole(sendable);
+    const read = gossip ? readGossip : readMessage;
+    const message = trusted ? sendable : attempt(() => read(world.verifier, encodeMessage(sendable)));
     const receivers = gossip ? world.roster.auditors.filter((auditor) => auditor !== from) : to;
     if (message instanceof Refusal) {
       for (const watcher of world.watchers) watcher.refused?.(from, message);

@@ -3,7 +3,7 @@
  * not to forge. The threshold scheme is BLS with the curve left out: Shamir shares of s, and H(m)·s as the signature.
  * So any q shares give the same one signature, and fewer, or one bad share, give another.
  */
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { Field } from '@noble/curves/abstract/modular.js';
 import { DRAW_BYTES, equalBytes, type Sign, type Suite, type Verify } from '@venire/protocol';
 import type { Dealing } from '@venire/protocol/crypto/dealer';
@@ -22,12 +22,11 @@ function write(element: bigint, length: number): Uint8Array {
 const signer =
   (key: Uint8Array): Sign =>
   (message) =>
-    createHash('sha512').update(key).update(message).digest();
+    hash('sha512', Buffer.concat([key, message]), 'buffer');
 
 function shareSigner(key: Uint8Array): Sign {
   const secret = read(key);
-  return (message) =>
-    write(field.mul(read(createHash('sha256').update(message).digest()), secret), DRAW_BYTES);
+  return (message) => write(field.mul(read(hash('sha256', message, 'buffer')), secret), DRAW_BYTES);
 }
 
 const bySigningAgain =

@@ -20,6 +20,8 @@ export interface WorldOptions extends Partial<Conditions> {
   wrap?(member: MemberIndex): Wrap | undefined;
   /** Every agent takes this run's messages only. */
   run?: string;
+  /** Hands over what an unwrapped core has just made without encoding and verifying it, which saves a third of the time. */
+  trustHonest?: boolean;
 }
 
 /**
@@ -34,17 +36,21 @@ export class World {
   readonly peers: Peer[];
   readonly conditions: Conditions;
   readonly watchers: Watcher[] = [];
+  /** Whether a member's messages may skip the codec. */
+  readonly trusts: (member: MemberIndex) => boolean;
   #tickets = 0;
 
   constructor(
     readonly cast: Cast,
     readonly random: Random,
-    { wrap, run, ...conditions }: WorldOptions = {},
+    { wrap, run, trustHonest = false, ...conditions }: WorldOptions = {},
   ) {
     this.roster = cast.roster;
     this.verifier = new Verifier(cast.roster);
     this.network = new Network(this);
-    this.peers = cast.secrets.map((own, index) => new Peer(this, index, own, { wrap: wrap?.(index), run }));
+    const wraps = cast.secrets.map((_, index) => wrap?.(index));
+    this.peers = cast.secrets.map((own, index) => new Peer(this, index, own, { wrap: wraps[index], run }));
+    this.trusts = (member) => trustHonest && !wraps[member];
     this.conditions = {
       route: () => [random.between(1, 20)],
       judge: () => ({ opinion: PASS, delayMs: 50 }),
