@@ -49,7 +49,8 @@ export class Case {
   #cleared: boolean;
   #summons: Summons | undefined;
   #spotCheck = false;
-  #fetched = false;
+  /** The peers that have been asked for the body. */
+  readonly #asked = new Set<MemberIndex>();
 
   /** `settle` is called after each of the case's timers. */
   constructor(
@@ -124,7 +125,7 @@ export class Case {
     if (this.#body && this.#admitted && !this.#cleared && !this.voting) this.sentry.serve(this.#body);
     if (this.#body && this.#spotCheck && !this.voting) this.#checkOnTheSpot(this.#body);
     this.#joinIfCalled();
-    if (!this.#fetched && this.informant !== undefined) this.#fetch([this.informant]);
+    if (!this.#body) this.#seekBody();
     if (!this.voting) return undefined;
 
     if (this.#body) this.#castPoolBallot(this.#body);
@@ -232,13 +233,24 @@ export class Case {
     this.minutes.announce('ballot', { ballots: [ballot] });
   }
 
+  /**
+   * The informant may be faulty, and the tally's deadline does not wait for a repeat.
+   * Among f + 1 auditors that have cast a ballot is an honest one, which has the body.
+   */
+  #seekBody(): void {
+    if (this.#asked.size === 0 && this.informant !== undefined) this.#fetch([this.informant]);
+    const voters = new Set(this.minutes.book.ballots.all().map(({ signer }) => signer));
+    const holders = [...voters].slice(0, this.#context.roster.oneHonest);
+    this.#fetch(holders.filter((holder) => !this.#asked.has(holder)));
+  }
+
   #fetch(from: MemberIndex[]): void {
     if (this.#body) return;
     const needed = this.waiting
       ? this.office.admission.consider(this.header) === 'now'
       : this.voting || this.#spotCheck;
     if (!needed) return;
-    this.#fetched = true;
+    for (const member of from) this.#asked.add(member);
     this.#context.send(from, { kind: 'fetch', proposal: this.header.id });
   }
 }
