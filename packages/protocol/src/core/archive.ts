@@ -13,11 +13,11 @@ export function storedHeader(context: Context, id: ProposalId): Header {
 }
 
 export function holdHeader(context: Context, header: Header): void {
-  const { ledger } = context;
-  if (ledger.proposal(header.id)) return;
+  if (context.ledger.proposal(header.id)) return;
   context.store({ kind: 'header', header, atMs: context.nowMs });
-  const parents = header.parents.map((parent) => ledger.proposal(parent));
-  if (parents.some((parent) => parent?.tainted || parent?.state === 'revoked')) taint(context, [header.id]);
+  const spoilt = (id: ProposalId): boolean =>
+    context.isTainted(id) || context.decision(id)?.state === 'revoked';
+  if (header.parents.some(spoilt)) taint(context, [header.id]);
 }
 
 /** Gives nothing if a certificate of that path is already held. */
@@ -31,7 +31,7 @@ export function recordCertificate(context: Context, certificate: Certificate): D
   holdHeader(context, header);
   context.store({ kind: 'certificate', proposal: header.id, path, bytes, decision });
   context.emit({ kind: 'recorded', header, path, state: decision.state });
-  if (decision.state === 'revoked') taint(context, context.ledger.children(header.id));
+  if (decision.state === 'revoked') taint(context, context.children(header.id));
   return decision;
 }
 
@@ -60,9 +60,9 @@ function taint(context: Context, roots: ProposalId[]): void {
   // A set's iterator also visits what is added on the way.
   const reached = new Set(roots);
   for (const proposal of reached) {
-    if (context.ledger.proposal(proposal)?.tainted) continue;
+    if (context.isTainted(proposal)) continue;
     context.store({ kind: 'tainted', proposal });
     context.emit({ kind: 'tainted', proposal });
-    for (const child of context.ledger.children(proposal)) reached.add(child);
+    for (const child of context.children(proposal)) reached.add(child);
   }
 }

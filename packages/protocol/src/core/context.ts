@@ -50,6 +50,20 @@ export class Context {
     return this.ledger.proposal(id);
   }
 
+  /** Counting the running step, as one input can taint a proposal and admit its child. */
+  isTainted(id: ProposalId): boolean {
+    const now = this.#work.store.some((entry) => entry.kind === 'tainted' && entry.proposal === id);
+    return now || (this.ledger.proposal(id)?.tainted ?? false);
+  }
+
+  /** Counting the running step. */
+  children(id: ProposalId): ProposalId[] {
+    const now = this.#work.store.flatMap((entry) =>
+      entry.kind === 'header' && entry.header.parents.includes(id) ? entry.header.id : [],
+    );
+    return [...this.ledger.children(id), ...now];
+  }
+
   send(to: MemberIndex | MemberIndex[], message: Sendable): void {
     const linked = [to].flat().filter((member) => this.linked.has(member));
     if (linked.length > 0) this.#work.send.push({ to: linked, message });
