@@ -29,8 +29,8 @@ export class TallyRule {
   }
 
   /**
-   * Without the ranking, a leader could pick two abstaining colluders and two dissents,
-   * and turn a unanimous rejection into `inconclusive`.
+   * Without the ranking, a leader could pick two abstaining colluders and three of five honest passes,
+   * and turn a unanimous acceptance into `inconclusive`.
    */
   allows(fresh: Reckoning): boolean {
     return fresh.settled || (this.#deadline === 'passed' && rank(fresh) >= rank(this.#best()));
