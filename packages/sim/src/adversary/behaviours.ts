@@ -1,5 +1,5 @@
 import type { Wrap } from '../world/conditions.ts';
-import { burst, grind, reuseNumber, walkAway } from './agents/lottery.ts';
+import { burst, grind, grindLeader, reuseNumber, walkAway } from './agents/lottery.ts';
 import { forgeReceipt, launder, replay } from './agents/smuggling.ts';
 import { withholdBody, withholdCertificate } from './agents/withholding.ts';
 import { abstain, frame, rubberStamp } from './auditors/judging.ts';
@@ -22,6 +22,7 @@ export const BEHAVIOURS = {
   flood,
   sleeper,
   grind,
+  'grind-leader': grindLeader,
   burst,
   'walk-away': walkAway,
   'reuse-number': reuseNumber,

@@ -12,6 +12,9 @@ const POOL_SIZES = [
   [31, 0.5],
 ] as const;
 
+/** These need more luck than the others to find an opening, so they get more runs. */
+const ON_AGREEMENT: BehaviourName[] = ['sign-both-ways', 'hand-pick', 'forget-lock'];
+
 /** How badly things go in the fault phase. All but the length are probabilities. */
 export interface Climate {
   faultPhaseMs: number;
@@ -54,8 +57,11 @@ export function drawScenario(random: Random): Scenario {
   for (const agent of random.sample([0, 1, 2], random.pick([0, 1, 1, 2]))) {
     compromised.set(auditors + agent, random.sample(behavioursOf('agent'), random.between(1, 2)));
   }
+  if (ON_AGREEMENT.some((name) => plot.includes(name)) && random.chance(0.4)) {
+    compromised.set(auditors + random.between(0, 2), ['grind-leader']);
+  }
   return {
-    casting: drawCasting(random, auditors),
+    casting: drawCasting(random, auditors, plot),
     compromised,
     doomed: order.slice(colluders, colluders + doomed),
     climate: {
@@ -67,17 +73,13 @@ export function drawScenario(random: Random): Scenario {
       judgeNoise: random.pick([0, 0.1, 0.4]),
       judgeSlowness: random.pick([0, 0.1, 0.4]),
     },
-    outputs: auditors > 10 ? 2 : random.between(3, 6),
+    outputs: auditors > 10 ? 2 : random.between(2, 5),
     lingers: auditors <= 10 && random.chance(0.15),
   };
 }
 
-/** Attacks on the agreement need more luck than the others to find an opening, so they get more runs. */
 function drawPlot(random: Random): BehaviourName[] {
-  const onAgreement = random.sample<BehaviourName>(
-    ['sign-both-ways', 'hand-pick', 'forget-lock'],
-    random.pick([0, 1, 1]),
-  );
+  const onAgreement = random.sample(ON_AGREEMENT, random.pick([0, 1, 1]));
   return [
     ...new Set([
       ...onAgreement,
@@ -86,7 +88,18 @@ function drawPlot(random: Random): BehaviourName[] {
   ];
 }
 
-function drawCasting(random: Random, auditors: number): Casting {
+/** No order among the time-outs is assumed, so a plot mostly gets the rounds that suit it. */
+function drawRoundMs(random: Random, plot: BehaviourName[]): number {
+  return random.weighted([
+    // Over before a repeat can spread a lock.
+    [100, plot.includes('forget-lock') ? 8 : 1],
+    [400, 1],
+    // Still open when the tally's deadline passes.
+    [2000, plot.includes('hand-pick') ? 8 : 1],
+  ]);
+}
+
+function drawCasting(random: Random, auditors: number, plot: BehaviourName[]): Casting {
   return {
     auditors,
     agents: {
@@ -115,12 +128,12 @@ function drawCasting(random: Random, auditors: number): Casting {
       suspension: random.chance(0.2) ? { rejections: random.between(1, 2), among: 3 } : null,
       spotChecksPerMillion: random.pick([0, 100_000, 500_000]),
       attestedEvidence: random.chance(0.1),
-      // No order among these is assumed, so none is kept: a round may be shorter or longer than the deadline.
+
       timeouts: {
         sentryJudgeMs: random.pick([300, 1000]),
         poolJudgeMs: random.pick([300, 1000]),
         marginMs: 400,
-        roundMs: random.pick([150, 400, 2000]),
+        roundMs: drawRoundMs(random, plot),
         repeatMs: random.pick([700, 2000]),
         syncMs: random.pick([2500, 5000]),
         horizonMs: random.pick([2000, 6000]),

@@ -1,4 +1,4 @@
-import type { JudgeRequest, MemberIndex, Opinion } from '@venire/protocol';
+import type { JudgeRequest, MemberIndex, Message, Opinion, Vote } from '@venire/protocol';
 import type { Random } from '../random.ts';
 import { ABSTAIN, DISSENT, type Envelope, type Hearing, PASS } from '../world/conditions.ts';
 import type { World } from '../world/world.ts';
@@ -14,6 +14,9 @@ export const QUALITIES = [
 
 const CALM_DELAY_MS = 25;
 const LATE_MS = 3000;
+
+const carries = (message: Message, step: Vote['kind']): boolean =>
+  message.kind === 'vote' && message.bundle.votes.some(({ kind }) => kind === step);
 
 /** Runs the network, the judges and the disks: badly in the fault phase, and then on time. */
 export class Weather {
@@ -58,13 +61,14 @@ export class Weather {
       const members = world.peers.map(({ index }) => index);
       const side = random.sample(members, random.between(1, members.length >> 1));
       const inside = (member: MemberIndex): boolean => side.includes(member);
-      const step = random.pick(['prevote', 'precommit']);
+      const step = random.pick(['prevote', 'precommit'] as const);
       const blackouts: ((envelope: Envelope) => boolean)[] = [
         ({ from, to }) => inside(from) !== inside(to),
         ({ to }) => inside(to),
         ({ message }) => message.kind === 'certificate',
-        ({ to, message }) =>
-          !inside(to) && message.kind === 'vote' && message.bundle.votes.some(({ kind }) => kind === step),
+        ({ from, message }) =>
+          message.kind === 'certificate' || (inside(from) && carries(message, 'precommit')),
+        ({ to, message }) => !inside(to) && carries(message, step),
       ];
       this.#blackout = random.chance(0.4) ? random.pick(blackouts) : undefined;
       world.network.partition(random.chance(0.2) ? side : []);

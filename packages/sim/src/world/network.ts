@@ -13,13 +13,19 @@ import {
 import type { Envelope } from './conditions.ts';
 import type { World } from './world.ts';
 
-/** The other kinds may hold bytes straight from a ledger, which their receiver has to read. */
-const isWhole = (message: Sendable): message is Message =>
-  !['proposal', 'certificate', 'delivery', 'resumed', 'fault'].includes(message.kind);
+/** It holds no bytes straight from a ledger, which its receiver would have to read. */
+function isWhole(message: Sendable): message is Message {
+  if ('certificate' in message && !('header' in message.certificate)) return false;
+  if ('body' in message && message.body && !('digest' in message.body)) return false;
+  if (message.kind === 'fault') return 'accused' in message.proof;
+  return message.kind !== 'resumed' || message.headers.length === 0;
+}
 
 /** The links between simulated peers. A link is up while both ends run and nothing has cut it. */
 export class Network {
   readonly #links: Set<MemberIndex>[];
+  /** Ledgers pass the same certificate around many times, so each is read once. */
+  readonly #certificates = new WeakMap<Uint8Array, Message>();
   #cut: (a: MemberIndex, b: MemberIndex) => boolean = () => false;
 
   constructor(private readonly world: World) {
@@ -56,9 +62,8 @@ export class Network {
   send(from: MemberIndex, { to, message: sendable }: Outgoing): void {
     const { world } = this;
     const gossip = to === 'gossip';
-    const trusted = !gossip && world.trusts(from) && isWhole(sendable);
-    const read = gossip ? readGossip : readMessage;
-    const message = trusted ? sendable : attempt(() => read(world.verifier, encodeMessage(sendable)));
+    const trusted = world.trusts(from) && isWhole(sendable);
+    const message = trusted ? sendable : this.#read(sendable, gossip);
     const receivers = gossip ? world.roster.auditors.filter((auditor) => auditor !== from) : to;
     if (message instanceof Refusal) {
       for (const watcher of world.watchers) watcher.refused?.(from, message);
@@ -78,6 +83,17 @@ export class Network {
   deliver({ from, to, message }: Envelope, delayMs = 0): void {
     const peer = this.world.peer(to);
     this.world.clock.after(delayMs, () => peer.step({ kind: 'received', from, message }));
+  }
+
+  #read(sendable: Sendable, gossip: boolean): Message | Refusal {
+    const known = sendable.kind === 'certificate' && this.#certificates.get(sendable.certificate.bytes);
+    if (known) return known;
+    const read = gossip ? readGossip : readMessage;
+    const message = attempt(() => read(this.world.verifier, encodeMessage(sendable)));
+    if (sendable.kind === 'certificate' && !(message instanceof Refusal) && message.kind === 'certificate') {
+      this.#certificates.set(sendable.certificate.bytes, message).set(message.certificate.bytes, message);
+    }
+    return message;
   }
 
   #tell(member: MemberIndex, other: MemberIndex, up: boolean): void {

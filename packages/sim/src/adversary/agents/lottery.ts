@@ -1,9 +1,22 @@
 /** Producers that want a better draw than chance gives them. */
-import { type Draft, type ProposalId, SALT_BYTES, seat, type Ticket } from '@venire/protocol';
-import type { Behaviour } from '../mole.ts';
+import { type Draft, leaderOf, type ProposalId, SALT_BYTES, seat, type Ticket } from '@venire/protocol';
+import type { Behaviour, Mole } from '../mole.ts';
 import { signDraft } from './forgery.ts';
 
 const GRIND_TRIES = 16;
+
+/** Of many saltings of a draft, the one whose proposal id scores highest. */
+function bestSalted(
+  { signer, ledger, random, self }: Mole,
+  draft: Draft,
+  score: (id: ProposalId) => number,
+): Draft {
+  const tries = Array.from({ length: GRIND_TRIES }, () => {
+    const salted = { ...draft, salt: random.bytes(SALT_BYTES) };
+    return { salted, points: score(signDraft(signer, salted, ledger.highestNumber(self) + 1).header.id) };
+  });
+  return tries.reduce((best, next) => (next.points > best.points ? next : best)).salted;
+}
 
 export const grind: Behaviour = {
   role: 'agent',
@@ -13,17 +26,28 @@ export const grind: Behaviour = {
     hear(input) {
       if (input.kind !== 'submit') return input;
       fire();
-      const { cabal, roster, signer, ledger, random, self } = mole;
-      const friendsSeated = (draft: Draft): number => {
-        const { header } = signDraft(signer, draft, ledger.highestNumber(self) + 1);
-        const guess = cabal.auditors.length > 0 && roster.suite.combine(cabal.shares(header.id));
+      const { cabal, roster } = mole;
+      const friendsSeated = (id: ProposalId): number => {
+        const guess = cabal.auditors.length > 0 && roster.suite.combine(cabal.shares(id));
         return guess ? seat(roster, guess).sentries.filter((sentry) => cabal.has(sentry)).length : 0;
       };
-      const tries = Array.from({ length: GRIND_TRIES }, () => {
-        const draft = { ...input.draft, salt: random.bytes(SALT_BYTES) };
-        return { draft, seats: friendsSeated(draft) };
-      });
-      return { ...input, draft: tries.reduce((best, next) => (next.seats > best.seats ? next : best)).draft };
+      return { ...input, draft: bestSalted(mole, input.draft, friendsSeated) };
+    },
+  }),
+};
+
+/** Unlike the seats, the leaders follow from the id. So this works, and the agreement has to bear it. */
+export const grindLeader: Behaviour = {
+  role: 'agent',
+  summary: 'asks for a pool vote, and salts its output until its friends lead the first rounds',
+  tactic: (mole, fire) => ({
+    hear(input) {
+      if (input.kind !== 'submit') return input;
+      fire();
+      const { cabal, roster } = mole;
+      const roundsLed = (id: ProposalId): number =>
+        roster.auditors.findIndex((_, round) => !cabal.has(leaderOf(roster, id, round)));
+      return { ...input, draft: bestSalted(mole, { ...input.draft, tier: 'pool' }, roundsLed) };
     },
   }),
 };

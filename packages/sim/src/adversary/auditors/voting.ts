@@ -1,5 +1,5 @@
 /** Auditors that attack the agreement on the tally. */
-import { type Header, type Lead, leaderOf, type MemberIndex, type Vote } from '@venire/protocol';
+import { type Header, type Lead, leaderOf, type MemberIndex, type Tally } from '@venire/protocol';
 import { DISSENT, PASS } from '../../world/conditions.ts';
 import { type Behaviour, firstTime } from '../mole.ts';
 import { ownLead, Rigging, voteHeard } from './rigging.ts';
@@ -93,38 +93,46 @@ export const forgetLock: Behaviour = {
   summary:
     'gets a bare quorum to lock, lets the round fail, then leads and prevotes as if nothing were locked',
   tactic(mole, fire) {
-    const { cabal, roster, signer } = mole;
+    const { cabal, roster, self, signer } = mole;
     const rigging = new Rigging(mole);
     const isNew = firstTime();
-    const back = (header: Header, { statement: { proposal, round, tally } }: Lead): void => {
+
+    const lead = (header: Header, round: number, tally: Tally): void => {
+      if (!isNew(`lead/${header.id}/${round}`)) return;
+      const fresh = rigging.freshLead(header, round, tally);
+      mole.sendVote([...cabal.bareQuorum(header.id), ...cabal.auditors], header, { leads: [fresh] });
+      back(header, fresh);
+    };
+
+    const back = (header: Header, { statement: { proposal, round }, tally }: Lead): void => {
       if (!isNew(`${proposal}/${round}`)) return;
       fire();
-      const vote = (kind: Vote['kind'], choice: string | null): { votes: Vote[] } => ({
-        votes: [signer.sign(kind, { proposal, round, tally: choice })],
+      const prevote = signer.sign('prevote', { proposal, round, tally: tally.digest });
+      mole.sendVote(cabal.bareQuorum(proposal), header, { votes: [prevote] });
+      // Any sooner, and the lured would pass the polka on while the others could still precommit it.
+      mole.after(3 * (round + 1) * roster.policy.timeouts.roundMs, () => {
+        const nil = signer.sign('precommit', { proposal, round, tally: null });
+        mole.sendVote(roster.auditors, header, { votes: [nil] });
+        const rival = leaderOf(roster, proposal, round + 1) === self && rigging.rival(header, tally);
+        if (rival) lead(header, round + 1, rival);
       });
-      const lured = cabal.bareQuorum(proposal);
-      mole.sendVote(lured, header, vote('prevote', tally));
-      mole.sendVote(roster.auditors, header, vote('precommit', null));
     };
+
     return {
       hear(input) {
         const message = voteHeard(input);
         if (!message) return input;
         rigging.collect(message);
-        for (const lead of message.bundle.leads) back(message.header, lead);
+        for (const heard of message.bundle.leads) back(message.header, heard);
         return input;
       },
       intercept(message, to) {
-        if (message.kind !== 'vote') return false;
+        if (message.kind !== 'vote') return message.kind === 'certificate';
         const { header, bundle } = message;
         if (bundle.ballots.length > 0) mole.sendVote(to, header, { ballots: bundle.ballots });
         const own = ownLead(mole, message);
-        if (own) {
-          const tally = (own.polka && rigging.rival(header, own.tally)) ?? own.tally;
-          const lead = rigging.freshLead(header, own.statement.round, tally);
-          mole.sendVote([...cabal.bareQuorum(header.id), ...cabal.auditors], header, { leads: [lead] });
-          back(header, lead);
-        }
+        if (own)
+          lead(header, own.statement.round, (own.polka && rigging.rival(header, own.tally)) ?? own.tally);
         return true;
       },
     };
