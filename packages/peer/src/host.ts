@@ -131,14 +131,17 @@ export class Host {
 
   #runBatch(): void {
     const batch: Work[] = [];
+    const step = (input: Input): void => {
+      const work = this.#core.step(input, nowMs());
+      this.ledger.write(work.store);
+      batch.push(work);
+    };
     try {
       const untilMs = nowMs() + BATCH_MS;
       while (this.#busy && nowMs() < untilMs) {
-        const input = this.#inputs.shift() ?? this.#readFrame();
-        if (!input) continue;
-        const work = this.#core.step(input, nowMs());
-        this.ledger.write(work.store);
-        batch.push(work);
+        const input = this.#inputs.shift();
+        if (input) step(input);
+        else this.#frames.serve((frame) => this.#receive(frame, step));
       }
       this.ledger.commit();
     } catch (cause) {
@@ -159,14 +162,14 @@ export class Host {
     return this.#inputs.length > 0 || !this.#frames.empty;
   }
 
-  #readFrame(): Input | undefined {
-    const frame = this.#frames.shift();
-    if (!frame) return undefined;
-    const message = attempt(() => (frame.vouch ? readGossip : readMessage)(this.verifier, frame.bytes));
-    frame.vouch?.(!(message instanceof Refusal));
-    if (!(message instanceof Refusal)) return { kind: 'received', from: frame.from, message };
-    this.#count(message.code);
-    return undefined;
+  /** Returns the time that it took, which is charged to the sender. */
+  #receive({ from, bytes, vouch }: Frame, step: (input: Input) => void): number {
+    const startedMs = nowMs();
+    const message = attempt(() => (vouch ? readGossip : readMessage)(this.verifier, bytes));
+    vouch?.(!(message instanceof Refusal));
+    if (message instanceof Refusal) this.#count(message.code);
+    else step({ kind: 'received', from, message });
+    return nowMs() - startedMs;
   }
 
   #send(batch: Work[]): void {

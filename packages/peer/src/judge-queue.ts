@@ -46,10 +46,12 @@ export class JudgeQueue {
   }
 
   #hearNext(): void {
-    while (this.#running < this.concurrency) {
-      const hearing = this.#queue.shift();
-      if (!hearing) return;
-      if (this.#unanswered.has(hearing)) void this.#hear(hearing);
+    while (this.#running < this.concurrency && !this.#queue.empty) {
+      this.#queue.serve((hearing) => {
+        if (!this.#unanswered.has(hearing)) return 0;
+        void this.#hear(hearing);
+        return 1;
+      });
     }
   }
 

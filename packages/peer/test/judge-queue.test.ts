@@ -11,7 +11,7 @@ test("one producer's flood does not keep another waiting", async () => {
   const queue = new JudgeQueue({ pool: async () => PASS }, 1, ({ proposal }) => answered.push(proposal));
   for (const proposal of ['f1', 'f2', 'f3', 'f4']) queue.ask(request('flooder', proposal));
   queue.ask(request('quiet', 'q1'));
-  await vi.waitFor(() => expect(answered).toEqual(['f1', 'f2', 'q1', 'f3', 'f4']), { timeout: 60_000 });
+  await vi.waitFor(() => expect(answered).toEqual(['f1', 'q1', 'f2', 'f3', 'f4']), { timeout: 60_000 });
 });
 
 test('a judge that throws abstains', async () => {
