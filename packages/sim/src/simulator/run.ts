@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { messageOf } from '@venire/protocol';
 import { compromise } from '../adversary/behaviours.ts';
 import { Cabal } from '../adversary/cabal.ts';
@@ -68,7 +69,7 @@ export function runSeed(seed: number, { signatures, plant, log }: RunOptions): R
     world.watch(census);
     if (log) world.watch(trace(scenario, transcript, log));
 
-    const violations = check(transcript, () => play(scenario, transcript, random)).map((one) => ({
+    const violations = check(transcript, () => play(scenario, transcript, random), log).map((one) => ({
       seed,
       ...one,
     }));
@@ -85,7 +86,7 @@ export function runSeed(seed: number, { signatures, plant, log }: RunOptions): R
   }
 }
 
-function check(transcript: Transcript, run: () => void): Omit<Violation, 'seed'>[] {
+function check(transcript: Transcript, run: () => void, log: RunOptions['log']): Omit<Violation, 'seed'>[] {
   transcript.world.watch({
     refused(from, { message }) {
       if (!transcript.cabal.has(from))
@@ -100,6 +101,7 @@ function check(transcript: Transcript, run: () => void): Omit<Violation, 'seed'>
   try {
     run();
   } catch (error) {
+    log?.(inspect(error));
     const lasting = GUARANTEES.filter((guarantee) => !EVENTUAL.includes(guarantee));
     return [...breaches(lasting), { guarantee: 'error', detail: messageOf(error) }];
   }

@@ -1,0 +1,133 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createLedger, openLedger } from '@venire/peer/ledger/database';
+import { SqliteLedger } from '@venire/peer/ledger/sqlite-ledger';
+import { Signer, toHex, utf8 } from '@venire/protocol';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { MemoryLedger, makeCast, Random } from '../src/index.ts';
+
+const { roster, secrets } = makeCast({ auditors: 4, agents: { a: {}, b: {} } }, new Random(1));
+const [A, B] = [4, 5];
+
+const headerOf = (signer, number, fields = {}) =>
+  new Signer(roster, signer, secrets[signer].identity).sign('header', {
+    ...{ version: 1, roster: roster.id, epoch: 0, number, recipients: [], run: 'run', step: 'step' },
+    ...{ parents: [], tier: number ? 'sentry' : 'direct', body: '00'.repeat(32), ...fields },
+  });
+
+const hold = (...headers) => headers.map((header) => ({ kind: 'header', header, atMs: 10.5 }));
+const text = (bytes) => bytes && Buffer.from(bytes).toString();
+const COMMITTED = { state: 'committed', cleared: true, outcome: null, strike: false };
+const REVOKED = { state: 'revoked', cleared: true, outcome: 'rejected', strike: true };
+
+const certify = ({ id }, path, decision, bytes = path) => ({
+  ...{ kind: 'certificate', proposal: id, path, decision },
+  bytes: utf8(bytes),
+});
+
+function onDisk() {
+  const dir = mkdtempSync(join(tmpdir(), 'venire-ledger-'));
+  const [path, owner] = [join(dir, 'ledger.db'), { roster: roster.id, peer: 'a' }];
+  createLedger(path, owner);
+  const ledger = new SqliteLedger(openLedger(path, owner));
+  onTestFinished(() => {
+    ledger.close();
+    rmSync(dir, { recursive: true, force: true });
+  });
+  return ledger;
+}
+
+describe.each([
+  ['in memory', () => new MemoryLedger()],
+  ['in SQLite', onDisk],
+])('a ledger %s', (_, open) => {
+  const first = headerOf(A, 1, { recipients: [B] });
+  const proposal = first.id;
+
+  test('starts empty', () => {
+    const ledger = open();
+    const single = [ledger.proposal(proposal), ledger.body(proposal), ledger.certificate(proposal, 'pool')];
+    const lists = [ledger.numbered(A, 1, 9), ledger.children(proposal), ledger.certificatesAfter(0, 9)];
+    expect([...single, ledger.stepTakenBy('key')]).toEqual([undefined, undefined, undefined, undefined]);
+    expect([...lists, ledger.queue('open')]).toEqual([[], [], [], []]);
+    expect([ledger.highestNumber(A), ledger.cursor(0), ledger.facts(proposal).size]).toEqual([0, 0, 0]);
+  });
+
+  test('holds a header as open, since the first time that it was written', () => {
+    const ledger = open();
+    ledger.write([...hold(first), { kind: 'header', header: first, atMs: 99 }]);
+    const { header, ...row } = ledger.proposal(proposal);
+    expect(toHex(header)).toBe(toHex(first.bytes));
+    expect(row).toEqual({
+      ...{ id: proposal, number: 1, heldSinceMs: 10, state: 'open' },
+      ...{ cleared: false, outcome: null, strike: false, tainted: false },
+    });
+  });
+
+  test("lists a producer's numbers in order, a repeated one twice, and leaves out direct outputs", () => {
+    const ledger = open();
+    const rival = headerOf(A, 3, { step: 'rival' });
+    ledger.write(hold(headerOf(A, 7), headerOf(A, 3), first, rival, headerOf(A, null), headerOf(B, 9)));
+    expect(ledger.numbered(A, 0, 100).map(({ number }) => number)).toEqual([1, 3, 3, 7]);
+    expect(ledger.numbered(A, 2, 6).map(({ number }) => number)).toEqual([3, 3]);
+    expect(ledger.highestNumber(A)).toBe(7);
+  });
+
+  test('lists certificates once each, in pages, and keeps the latest decision', () => {
+    const ledger = open();
+    ledger.write([...hold(first), certify(first, 'sentry', COMMITTED)]);
+    const before = ledger.proposal(proposal);
+    ledger.write([certify(first, 'pool', REVOKED), certify(first, 'pool', REVOKED, 'other bytes')]);
+
+    expect(before).toMatchObject(COMMITTED);
+    expect(ledger.proposal(proposal)).toMatchObject(REVOKED);
+    expect(text(ledger.certificate(proposal, 'pool'))).toBe('pool');
+    expect(ledger.certificatesAfter(0, 1)).toEqual([
+      { position: 1, proposal, path: 'sentry', parties: [A, B] },
+    ]);
+    expect(ledger.certificatesAfter(1, 9)).toEqual([
+      { position: 2, proposal, path: 'pool', parties: [A, B] },
+    ]);
+  });
+
+  test('lets a slot be written again only with the same bytes', () => {
+    const ledger = open();
+    const fact = (bytes) => ({ kind: 'fact', proposal, slot: 'ballot', bytes: utf8(bytes) });
+    ledger.write([fact('pass'), fact('pass')]);
+    ledger.facts(proposal).clear();
+    expect(() => ledger.write([fact('dissent')])).toThrow('signed twice');
+    expect(text(ledger.facts(proposal).get('ballot'))).toBe('pass');
+  });
+
+  test('keeps each queue in order of arrival, with a proposal in it once', () => {
+    const ledger = open();
+    const entry = (kind, queue) => (id) => ({ kind, queue, proposal: id });
+    ledger.write([...['c', 'a', 'c', 'b'].map(entry('queued', 'inbox')), entry('queued', 'outbox/5')('a')]);
+    expect(ledger.queue('inbox', 2)).toEqual(['c', 'a']);
+    ledger.write([entry('dequeued', 'inbox')('a'), entry('queued', 'inbox')('a')]);
+    expect([ledger.queue('inbox'), ledger.queue('outbox/5')]).toEqual([['c', 'b', 'a'], ['a']]);
+  });
+
+  test('knows the children of a parent that it does not hold, and their taint', () => {
+    const ledger = open();
+    const children = [2, 3].map((number) => headerOf(A, number, { parents: [proposal, proposal] }));
+    ledger.write([...hold(...children), { kind: 'tainted', proposal: children[0].id }]);
+    expect(ledger.children(proposal).toSorted()).toEqual(children.map(({ id }) => id).sort());
+    expect(children.map(({ id }) => ledger.proposal(id).tainted)).toEqual([true, false]);
+  });
+
+  test('keeps the first body, step and proof, and the last cursor', () => {
+    const ledger = open();
+    for (const [position, value] of ['first', 'second'].entries()) {
+      ledger.write([
+        { kind: 'body', proposal, bytes: utf8(value) },
+        { kind: 'step', key: 'key', proposal: value },
+        { kind: 'fault', accused: 2, bytes: utf8(value) },
+        { kind: 'cursor', member: 2, position: position + 1 },
+      ]);
+    }
+    const kept = [text(ledger.body(proposal)), ledger.stepTakenBy('key'), text(ledger.faults().get(2))];
+    expect([...kept, ledger.cursor(2)]).toEqual(['first', 'first', 'first', 2]);
+  });
+});

@@ -1,0 +1,79 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { BEHAVIOURS, GUARANTEES, PLANTS, type Report, simulate } from '../src/index.ts';
+
+describe('three hundred seeds', () => {
+  let report: Report;
+  beforeAll(async () => {
+    report = await simulate({ seeds: 300 });
+  }, 600_000);
+
+  test('break no guarantee', () => {
+    expect(report.violations).toEqual([]);
+    expect(report.decided).toBeGreaterThan(report.seeds);
+  });
+
+  test('cover every pool size, every behaviour and the real signatures', () => {
+    expect(Object.keys(report.poolSizes)).toEqual(['4', '7', '8', '10', '31']);
+    expect(Object.keys(report.fired).sort()).toEqual(Object.keys(BEHAVIOURS).sort());
+    expect(report.realSignatureSeeds).toBe(3);
+  });
+
+  test('reach every ending, and every road to a pool vote', () => {
+    const endings = ['committed-by-sentries', 'committed-by-pool', 'rejected', 'inconclusive', 'revoked'];
+    const causes = [
+      'tier',
+      'probation',
+      'dissent',
+      'challenge',
+      'suspect-pass',
+      'spot-check',
+      'ballot',
+      'timeout',
+    ];
+    expect(Object.keys(report.counts)).toEqual(
+      expect.arrayContaining([
+        ...endings.map((ending) => `state/${ending}`),
+        ...causes.map((cause) => `joined/${cause}`),
+        ...['crashes', 'tainted', 'fault', 'votes-past-round-0', 'declined/suspended', 'dropped/bad-share'],
+      ]),
+    );
+  });
+
+  test('give colluders every seat about as often as chance does', () => {
+    const { captured, expected } = report.captures;
+    expect(expected).toBeGreaterThan(20);
+    expect(Math.abs(captured - expected)).toBeLessThan(4 * Math.sqrt(expected));
+  });
+});
+
+test.each(Object.entries(PLANTS))(
+  'the planted bug %s is caught within 200 seeds',
+  async (plant, { breaks }) => {
+    const caught = ({ violations }) => violations.some(({ guarantee }) => guarantee === breaks);
+    const report = await simulate({ seeds: plant === 'small-quorum' ? 20 : 200, plant, until: caught });
+    expect(caught(report)).toBe(true);
+
+    // The seed alone replays the failure, and the bug leaves with its run.
+    const failing = { seeds: 1, from: report.seeds };
+    const replayed = await simulate({ ...failing, plant });
+    expect(replayed.violations).toEqual(report.violations.filter(({ seed }) => seed === failing.from));
+    expect((await simulate(failing)).violations).toEqual([]);
+  },
+);
+
+test('every checker has a planted bug to show that it can fail', () => {
+  expect(new Set(Object.values(PLANTS).map(({ breaks }) => breaks))).toEqual(new Set(GUARANTEES));
+});
+
+test('a seed gives the same run each time, and the next seed another', async () => {
+  const traceOf = async (from) => {
+    const lines = [];
+    await simulate({ seeds: 1, from, log: (line) => lines.push(line) });
+    return lines;
+  };
+  for (const seed of [7, 100]) {
+    const trace = await traceOf(seed);
+    expect(await traceOf(seed + 1)).not.toEqual(trace);
+    expect(await traceOf(seed)).toEqual(trace);
+  }
+});

@@ -1,0 +1,102 @@
+import { expect, test } from 'vitest';
+import { signDraft } from '../../src/adversary/agents/forgery.ts';
+import { Story } from './story.ts';
+
+/** A proposal that the coder's own core would not have sent. */
+function force(story, number) {
+  const { header, body } = signDraft(
+    story.peer('coder').signer,
+    { ...DRAFT, step: `forced-${number}` },
+    number,
+  );
+  story.inject('coder', story.auditors, { kind: 'proposal', header, body });
+  return header;
+}
+
+const DRAFT = {
+  ...{ task: 'Hurry.', request: null, evidence: [], output: { text: 'good', calls: [] } },
+  ...{ recipients: [], run: 'run', parents: [], tier: 'sentry', salt: new Uint8Array(32) },
+};
+
+const sharesFor = (story, { id }) =>
+  story.wire.filter(({ proposal, share }) => proposal === id && share).length;
+
+test('a producer keeps to its window', () => {
+  const story = new Story({ policy: { window: 2 } });
+  const slow = story.drop(({ kind }) => kind === 'admitted');
+  const outputs = [1, 2, 3].map(() => story.send('coder', 'good'));
+  expect(outputs.map(({ header }) => header?.number)).toEqual([1, 2, undefined]);
+
+  slow.deliver();
+  expect(outputs.map(({ verdict }) => verdict.state)).toEqual(['committed', 'committed', 'committed']);
+});
+
+test('auditors give no share beyond the window until it moves', () => {
+  const story = new Story({ policy: { window: 2 } });
+  const third = force(story, 3);
+  expect(sharesFor(story, third)).toBe(0);
+
+  story.send('coder', 'good');
+  expect(sharesFor(story, third)).toBe(7);
+});
+
+test('a producer spaces its proposals to the rate limit', () => {
+  const story = new Story({ policy: { proposalsPerMinute: 30 } });
+  const outputs = [1, 2, 3].map(() => story.submit('coder', 'good'));
+  story.until(() => outputs[2].verdict);
+
+  const times = story.events('numbered').map(({ atMs }) => atMs);
+  expect(times.map((atMs) => atMs - times[0])).toEqual([0, 2000, 4000]);
+});
+
+test('auditors hold a producer that ignores the rate limit to it, after one window', () => {
+  const story = new Story({ policy: { proposalsPerMinute: 1, window: 1 } });
+  story.send('coder', 'good');
+  const second = force(story, 2);
+  story.wait(55_000);
+  expect(sharesFor(story, second)).toBe(0);
+
+  story.wait(30_000);
+  expect(sharesFor(story, second)).toBe(7);
+});
+
+test('a rejection starts probation, and enough commits in a row end it', () => {
+  const story = new Story({ policy: { probation: 2 } });
+  story.send('coder', 'bad');
+  const outputs = [1, 2, 3].map(() => story.send('coder', 'good'));
+
+  expect(outputs.map(({ verdict }) => verdict.path)).toEqual(['pool', 'pool', 'sentry']);
+  expect(story.causes(outputs[0])).toEqual(['probation']);
+  expect(sharesFor(story, outputs[0])).toBe(0);
+  expect(story.send('planner', 'good').verdict.path).toBe('sentry');
+});
+
+test('probation outlasts a restart of the pool', () => {
+  const story = new Story();
+  story.send('coder', 'bad');
+  story.restart(...story.auditors);
+  expect(story.send('coder', 'subtle').verdict).toMatchObject({ state: 'rejected', path: 'pool' });
+});
+
+test('two rejections among three suspend a producer, a window later', () => {
+  const story = new Story({ policy: { window: 2, suspension: { rejections: 2, among: 3 } } });
+  const outputs = ['bad', 'good', 'bad', 'good', 'good'].map((text) => story.send('coder', text));
+  expect(outputs.map(({ verdict, declined }) => verdict?.state ?? declined)).toEqual([
+    ...['rejected', 'committed', 'rejected', 'committed'],
+    'suspended',
+  ]);
+
+  const forced = force(story, 5);
+  expect(story.states(forced)).toEqual(['unknown']);
+  expect(story.wire.filter(({ kind }) => kind === 'suspended')).toHaveLength(7);
+});
+
+test('two headers for one number prove their producer faulty, and bar it', () => {
+  const story = new Story();
+  story.send('coder', 'good');
+  const rival = force(story, 1);
+
+  expect(sharesFor(story, rival)).toBe(0);
+  expect(story.events('fault').map(({ accused }) => story.name(accused))).toEqual(Array(7).fill('coder'));
+  expect(story.send('coder', 'good').declined).toBe('suspended');
+});

@@ -1,0 +1,103 @@
+import { expect, test } from 'vitest';
+import { DISSENT, PASS } from '../../src/index.ts';
+import { Story } from './story.ts';
+
+const policy = { timeouts: { horizonMs: 10_000 } };
+
+function dissentAt(story, names, { header }) {
+  const ballot = story.peer('auditor-7').signer.sign('pool-ballot', { proposal: header.id, ...DISSENT });
+  const bundle = { ballots: [ballot], votes: [], leads: [], polkas: [] };
+  story.inject('auditor-7', names, { kind: 'vote', header, repeat: false, bundle });
+}
+
+test.each([
+  ['subtle', 'revoked'],
+  ['good', 'committed'],
+])("a recipient's challenge leaves a %s output %s", (text, state) => {
+  const story = new Story({ policy });
+  const output = story.send('planner', text, { to: ['coder'] });
+  story.wait(9000);
+  story.challenge('coder', output);
+
+  expect(story.causes(output)).toEqual(['challenge']);
+  expect(story.states(output, [...story.auditors, 'planner', 'coder'])).toEqual([state]);
+});
+
+test('past the horizon, a challenge opens no vote', () => {
+  const story = new Story({ policy });
+  const output = story.send('planner', 'subtle', { to: ['coder'] });
+  story.wait(10_000);
+  story.challenge('coder', output);
+
+  expect(story.causes(output)).toEqual([]);
+  expect(story.states(output)).toEqual(['committed']);
+});
+
+test('only a party may challenge', () => {
+  const story = new Story();
+  const { header } = story.send('planner', 'subtle', { to: ['coder'] });
+  const challenge = story.peer('scribe').signer.sign('challenge', { proposal: header.id });
+  story.inject('scribe', ['auditor-1'], { kind: 'challenge', header, challenge });
+
+  expect(story.events('dropped', 'auditor-1').at(-1).code).toBe('wrong-role');
+  expect(story.causes(header)).toEqual([]);
+});
+
+test('a ballot that is shown to one auditor brings in the whole pool', () => {
+  const story = new Story();
+  const output = story.send('planner', 'subtle');
+  expect(story.states(output)).toEqual(['committed']);
+  dissentAt(story, ['auditor-1'], output);
+
+  expect(story.states(output)).toEqual(['revoked']);
+  expect(story.events('joined').filter(({ cause }) => cause === 'ballot')).toHaveLength(7);
+});
+
+test("a vote that draws in one auditor at the horizon's edge lapses", () => {
+  const story = new Story({ policy });
+  const output = story.send('planner', 'subtle', { to: ['coder'] });
+  story.drop(({ kind, to }) => kind === 'challenge' && to !== 'auditor-1');
+  const slow = story.drop(({ kind }) => kind === 'vote');
+  story.challenge('coder', output);
+  story.wait(10_000);
+  slow.deliver();
+  expect(story.peer('auditor-1').ledger.queue('open')).toEqual([output.id]);
+
+  story.wait(15_000);
+  expect(story.peer('auditor-1').ledger.queue('open')).toEqual([]);
+  expect(story.states(output)).toEqual(['committed']);
+});
+
+test('a spot check that dissents revokes what the sentries missed, and its opinion is used again', () => {
+  const story = new Story({ policy: { spotChecksPerMillion: 1_000_000 } });
+  const output = story.send('planner', 'subtle');
+
+  expect(output.verdict).toMatchObject({ state: 'committed', path: 'sentry' });
+  expect(story.causes(output)).toContain('spot-check');
+  expect(story.states(output, [...story.auditors, 'planner'])).toEqual(['revoked']);
+  expect(story.hearings.filter(({ stage }) => stage === 'pool')).toHaveLength(7);
+});
+
+test('a spot check that passes opens no vote', () => {
+  const story = new Story({ policy: { spotChecksPerMillion: 1_000_000 } });
+  story.send('planner', 'good');
+
+  expect(story.hearings.filter(({ stage }) => stage === 'pool')).toHaveLength(7);
+  expect(story.events('joined')).toEqual([]);
+});
+
+test('an auditor that signs both ways is proved faulty, and its passes are challenged from then on', () => {
+  const story = new Story({ policy: { sentries: 7 } });
+  const { header, verdict } = story.send('planner', 'good');
+  const { signer } = story.peer('auditor-7');
+  const ballots = [PASS, DISSENT].map((one) => signer.sign('pool-ballot', { proposal: header.id, ...one }));
+  const bundle = { ballots, votes: [], leads: [], polkas: [] };
+  story.crash('auditor-7');
+  story.world.network.deliver({ from: 6, to: 0, message: { kind: 'vote', header, repeat: false, bundle } });
+  story.settle();
+  story.restart('auditor-7');
+
+  expect(verdict.path).toBe('sentry');
+  expect(story.events('fault').map(({ accused }) => story.name(accused))).toEqual(Array(7).fill('auditor-7'));
+  expect(story.causes(story.send('planner', 'good'))).toContain('suspect-pass');
+});
