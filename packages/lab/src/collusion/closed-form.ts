@@ -7,6 +7,7 @@ import { lieAbout, quorumOf, type Setting } from './setting.ts';
 export interface Expectation {
   committed: number;
   escalated: number;
+  /** A ceiling: a real auditor does not wait for a judge once the answer can no longer matter. */
   judgeCalls: number;
 }
 

@@ -13,7 +13,7 @@ export class RunLogWriter {
     parameters: object,
   ) {
     this.#file = this.#onDisk(() => {
-      mkdirSync(dirname(path), { recursive: true });
+      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
       return openSync(path, 'wx');
     });
     const startedAt = new Date().toISOString();

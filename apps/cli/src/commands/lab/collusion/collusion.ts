@@ -52,11 +52,13 @@ export async function collusion({ log: logPath, json, csv, ...options }: Collusi
   const progress = startProgress('outputs');
   onShutdown(progress.stop);
   const results: (Result & { seed: number })[] = [];
+  const total = rows.length * (trials.error + trials.ok);
   let done = 0;
+  progress.update(done, total);
   for (const [row, { setting, bench }] of rows.entries()) {
     const onTrial = (trial: object): void => {
       log?.trial(row, trial);
-      progress.update(++done, rows.length * (trials.error + trials.ok));
+      progress.update(++done, total);
     };
     const result = { ...(await runExperiment({ setting, bench, trials, seed, openArena, onTrial })), seed };
     log?.result(row, result);

@@ -1,9 +1,9 @@
 import { LOTTERIES } from '@venire/lab/collusion/lotteries';
+import { MAX_AUDITORS } from '@venire/protocol/roster/terms';
 import { type Command, Option } from 'commander';
 import { example, fraction, jsonOption, wholeNumber } from '../../../conventions.ts';
 import { listOf, oneOf, wholeNumbers } from './lists.ts';
 
-const MAX_AUDITORS = 100;
 const MAX_TRIALS = 10_000_000;
 
 const csvOption = (): Option => new Option('--csv', 'print CSV on standard output').conflicts('json');

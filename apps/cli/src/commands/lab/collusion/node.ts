@@ -40,7 +40,7 @@ export async function compromisedNode(options: NodeOptions): Promise<void> {
   const onFirstFire = (behaviour: string): void => warn(`${behaviour} has fired for the first time`);
   const { wrap, fired } = await conspire(home, { behaviours, friends, onFirstFire });
   onShutdown(() => {
-    for (const behaviour of behaviours) warn(`${behaviour} fired ${fired[behaviour] ?? 0} times`);
+    for (const behaviour of behaviours) warn(`Times that ${behaviour} fired: ${fired[behaviour] ?? 0}`);
   });
 
   if (role === 'auditor')

@@ -72,7 +72,7 @@ export function describeResults(results: Result[]): string {
       cell(good.blocked),
       ...cost(good),
     ]),
-    'Each figure is: measured [95% interval] (closed form).',
+    'Each figure is: measured [95% interval] (closed form). For judge calls the closed form is a ceiling.',
     ...notes,
   ].join('\n');
 }
