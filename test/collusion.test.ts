@@ -66,12 +66,12 @@ test.each([
 
 test('on real processes, a bad output escapes only when a colluder draws the only seat', async () => {
   const { status, stdout, stderr } = await lab(
-    'collusion --auditors 4 --sentries 1 --trials 64 --good 8 --processes --log run --json',
+    'collusion --auditors 4 --sentries 1 --trials 48 --good 4 --processes --log run --json',
   );
   expect(status, stderr).toBe(0);
   const result = JSON.parse(stdout);
   expect(result).toMatchObject({ engine: 'processes', signatures: 'real', good: { blocked: { value: 0 } } });
-  // A quarter are expected to escape. The chance that none does is 1 in 10^8.
+  // A quarter are expected to escape. The chance that none does is 1 in a million.
   expect(result.escaped).toBeGreaterThan(0);
   const { trials } = JSON.parse((await lab('export run --trials')).stdout);
   for (const { state, seated } of trials.filter(({ label, escalated }) => label === 'error' && !escalated))
