@@ -1,7 +1,7 @@
 /** The protocol on seven real auditor processes, with the agents in this one. */
 import '@venire/peer/polyfill';
 import { randomBytes } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { multiaddr } from '@multiformats/multiaddr';
 import { type AgentPeer, joinCluster, openHome } from '@venire/peer';
@@ -141,6 +141,31 @@ test('a recipient that demands the pool gets it, also when it was away at the ti
   const vault = await joinCluster({ home: cluster.homeOf('vault') });
   onTestFinished(() => vault.close());
   expect((await vault.inbox().next()).value).toMatchObject({ proposal: verdict.proposal, path: 'pool' });
+});
+
+test('a recipient whose ledger was lost and rebuilt does not act on a replay', async () => {
+  const [{ proposal }] = await cluster.exported('vault');
+  for (const suffix of ['', '-wal', '-shm'])
+    rmSync(join(cluster.homeOf('vault'), `ledger.db${suffix}`), { force: true });
+  await expect(joinCluster({ home: cluster.homeOf('vault') })).rejects.toThrow('is missing');
+  expect(await cluster.run('ledger', 'rebuild', '--peer', 'vault')).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('A direct output that this agent has acted on could be delivered again'),
+  });
+
+  const [vault, rogue] = [
+    await joinCluster({ home: cluster.homeOf('vault') }),
+    await startRogue(cluster.homeOf('rogue')),
+  ];
+  onTestFinished(() => Promise.all([vault.close(), rogue.stop()]));
+  const { ledger } = writer.host;
+  await rogue.send('vault', {
+    kind: 'delivery',
+    certificate: { bytes: warrant(ledger, proposal) },
+    body: { bytes: ledger.body(proposal) },
+  });
+  await eventually(() => expect(vault.host.dropped.replayed).toBe(1));
+  expect(vault.host.ledger.queue('inbox')).toEqual([]);
 });
 
 test('a stranger that dials in is turned away and counted', async () => {

@@ -35,11 +35,14 @@ export async function startAuditor(home: Home, options: AuditorOptions = {}): Pr
     },
     onJudge: (request) => queue.ask(request),
     onEvent(event) {
-      if (event.kind === 'recorded' && event.path === 'pool') queue.cancel(event.header.id);
+      if (event.kind === 'recorded' && event.path === 'pool')
+        queue.cancel(({ proposal }) => proposal === event.header.id);
+      if (event.kind === 'joined')
+        queue.cancel(({ proposal, stage }) => proposal === event.proposal && stage === 'sentry');
       options.onEvent?.(event);
     },
   });
-  void host.stopped.then(() => queue.cancel());
+  void host.stopped.then(() => queue.cancel(() => true));
   await host.start();
   return host;
 }

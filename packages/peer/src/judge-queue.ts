@@ -1,21 +1,20 @@
 import type { Judge } from '@venire/judges/judge';
-import { type JudgeRequest, messageOf, type Opinion, type ProposalId, type Stage } from '@venire/protocol';
+import {
+  type JudgeRequest,
+  type MemberIndex,
+  messageOf,
+  type Opinion,
+  type Stage,
+  timedOut,
+} from '@venire/protocol';
 import { FairQueue } from './fair-queue.ts';
 
 export type Judges = Record<Stage, Judge>;
 
-const MAX_QUEUED_PER_PRODUCER = 1024;
-
-interface Hearing {
-  request: JudgeRequest;
-  abort: AbortController;
-  timer: NodeJS.Timeout;
-}
-
-/** Runs an auditor's judges, a bounded number at a time, with a fair share for each producer. */
+/** Runs an auditor's judges, a bounded number at a time, with a fair share for each payer. The core bounds each one's queue. */
 export class JudgeQueue {
-  readonly #queue = new FairQueue<string, Hearing>(MAX_QUEUED_PER_PRODUCER, () => 1);
-  readonly #unanswered = new Set<Hearing>();
+  readonly #queue = new FairQueue<MemberIndex, JudgeRequest>();
+  readonly #unanswered = new Map<JudgeRequest, AbortController>();
   #running = 0;
 
   constructor(
@@ -25,57 +24,46 @@ export class JudgeQueue {
   ) {}
 
   ask(request: JudgeRequest): void {
-    // The core abstains by its own timer. This one frees the judge.
-    const hearing: Hearing = {
-      request,
-      abort: new AbortController(),
-      timer: setTimeout(() => this.#end(hearing), request.timeoutMs),
-    };
-    this.#unanswered.add(hearing);
-    if (!this.#queue.push(request.subject.agent, hearing)) {
-      this.#end(hearing, { verdict: 'abstain', code: 'overloaded', reason: "The judge's queue is full." });
-    }
+    this.#unanswered.set(request, new AbortController());
+    this.#queue.push(request.payer, request);
     this.#hearNext();
   }
 
-  /** Stops the judges' work on one proposal, or on all. */
-  cancel(proposal?: ProposalId): void {
-    for (const hearing of this.#unanswered) {
-      if (proposal === undefined || hearing.request.proposal === proposal) this.#end(hearing);
+  /** Stops the judges' work on what no longer needs an answer. */
+  cancel(needless: (request: JudgeRequest) => boolean): void {
+    for (const [request, abort] of this.#unanswered) {
+      if (needless(request) && this.#unanswered.delete(request)) abort.abort();
     }
   }
 
   #hearNext(): void {
     while (this.#running < this.concurrency && !this.#queue.empty) {
-      this.#queue.serve((hearing) => {
-        if (!this.#unanswered.has(hearing)) return 0;
-        void this.#hear(hearing);
-        return 1;
+      this.#queue.serve((request) => {
+        const abort = this.#unanswered.get(request);
+        if (abort) void this.#hear(request, abort);
+        return abort ? 1 : 0;
       });
     }
   }
 
-  async #hear(hearing: Hearing): Promise<void> {
-    const { stage, subject } = hearing.request;
+  async #hear(request: JudgeRequest, abort: AbortController): Promise<void> {
+    const { stage, subject, timeoutMs } = request;
+    const timer = setTimeout(() => abort.abort(), timeoutMs);
+    // A judge that ignores its signal must not keep its place.
+    const abandoned = new Promise<Opinion>((settle) =>
+      abort.signal.addEventListener('abort', () => settle(timedOut(request))),
+    );
+    let opinion: Opinion;
     this.#running++;
     try {
-      this.#end(hearing, await this.judges[stage](subject, hearing.abort.signal));
+      opinion = await Promise.race([abandoned, this.judges[stage](subject, abort.signal)]);
     } catch (error) {
-      this.#end(hearing, {
-        verdict: 'abstain',
-        code: 'error',
-        reason: `The judge failed: ${messageOf(error)}`,
-      });
+      opinion = { verdict: 'abstain', code: 'error', reason: `The judge failed: ${messageOf(error)}` };
     }
+    clearTimeout(timer);
+    if (this.#unanswered.delete(request)) this.answer(request, opinion);
     this.#running--;
     // Not at once: a queue of judges that never wait would keep the heartbeats from going out.
     setImmediate(() => this.#hearNext());
-  }
-
-  #end(hearing: Hearing, opinion?: Opinion): void {
-    if (!this.#unanswered.delete(hearing)) return;
-    clearTimeout(hearing.timer);
-    if (opinion) this.answer(hearing.request, opinion);
-    else hearing.abort.abort();
   }
 }

@@ -2,11 +2,11 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { JudgeQueue } from '../src/judge-queue.ts';
 
 const PASS = { verdict: 'pass', code: 'none', reason: '' };
-const request = (agent, proposal) => ({ proposal, stage: 'pool', subject: { agent }, timeoutMs: 60_000 });
+const request = (payer, proposal) => ({ proposal, stage: 'pool', payer, timeoutMs: 60_000 });
 
 afterEach(() => vi.useRealTimers());
 
-test("one producer's flood does not keep another waiting", async () => {
+test("one payer's flood does not keep another waiting", async () => {
   const answered = [];
   const queue = new JudgeQueue({ pool: async () => PASS }, 1, ({ proposal }) => answered.push(proposal));
   for (const proposal of ['f1', 'f2', 'f3', 'f4']) queue.ask(request('flooder', proposal));
@@ -26,14 +26,23 @@ test('a judge that throws abstains', async () => {
   });
 });
 
-test('a judge is told to stop when the pool has decided, or its time is up', () => {
+test('a judge is timed from when it starts, however long the queue was', async () => {
+  vi.useFakeTimers();
+  const answers = [];
+  const judge = () => new Promise((settle) => answers.length < 3 && setTimeout(() => settle(PASS), 50_000));
+  const queue = new JudgeQueue({ pool: judge }, 1, (_request, { code }) => answers.push(code));
+  for (const proposal of ['first', 'second', 'third', 'hung']) queue.ask(request('a', proposal));
+  await vi.advanceTimersByTimeAsync(300_000);
+  expect(answers).toEqual(['none', 'none', 'none', 'timeout']);
+});
+
+test('a judge whose answer is no longer needed is told to stop, and gives up its place', async () => {
   vi.useFakeTimers();
   const signals = [];
   const judge = (_subject, signal) => new Promise(() => signals.push(signal));
-  const queue = new JudgeQueue({ pool: judge }, 2, () => expect.unreachable());
-  for (const proposal of ['decided', 'slow']) queue.ask(request('a', proposal));
-  queue.cancel('decided');
+  const queue = new JudgeQueue({ pool: judge }, 1, () => expect.unreachable());
+  for (const proposal of ['decided', 'also decided', 'next']) queue.ask(request('a', proposal));
+  queue.cancel(({ proposal }) => proposal !== 'next');
+  await vi.advanceTimersByTimeAsync(1);
   expect(signals.map(({ aborted }) => aborted)).toEqual([true, false]);
-  vi.advanceTimersByTime(60_000);
-  expect(signals.map(({ aborted }) => aborted)).toEqual([true, true]);
 });

@@ -31,7 +31,7 @@ const [pass, dissent] = ['pass', 'dissent'].map((verdict) => pool.ballot('pool-b
 
 const messages = [
   { kind: 'proposal', header, body },
-  { kind: 'admitted', proposal: header.id, share: pool.share(0, header) },
+  { kind: 'share', proposal: header.id, share: pool.share(0, header) },
   { kind: 'draw', header, draw: pool.draw(header), ballot: null },
   { kind: 'challenge', header, challenge: pool.signers[8].sign('challenge', { proposal: header.id }) },
   {

@@ -25,16 +25,16 @@ export class DeclinedError extends InputError {
 
 interface Submission extends PromiseWithResolvers<Verdict> {
   submittedAtMs: number;
-  numberedAtMs?: number;
+  numbered?: boolean;
 }
 
-/** The callers that wait for a verdict. None waits for ever. */
+/** The callers that wait for a verdict. None waits for ever on a cluster that has stopped deciding. */
 export class Submissions {
   readonly #pending = new Map<Ticket, Submission>();
   readonly #watch = setInterval(() => this.#giveUpOnOverdue(), CHECK_MS).unref();
   #lastTicket = 0;
   #quorumAtMs = 0;
-  #numberedAtMs = 0;
+  #progressAtMs = 0;
   #closed: Error | undefined;
 
   constructor(private readonly host: Host) {}
@@ -60,10 +60,9 @@ export class Submissions {
     const submission = 'ticket' in event ? this.#pending.get(event.ticket) : undefined;
     if (event.kind === 'decided') submission?.resolve(event.verdict);
     if (event.kind === 'declined') submission?.reject(new DeclinedError(event.code, event.detail));
-    if (event.kind === 'numbered') {
-      this.#numberedAtMs = nowMs();
-      if (submission) submission.numberedAtMs = this.#numberedAtMs;
-    }
+    if (event.kind === 'numbered' && submission) submission.numbered = true;
+    // A long queue at the judges is slow, not stuck.
+    if (event.kind === 'numbered' || event.kind === 'decided') this.#progressAtMs = nowMs();
   }
 
   close(reason: Error): void {
@@ -87,15 +86,15 @@ export class Submissions {
     const patienceMs =
       60_000 + sentryJudgeMs + 2 * (poolJudgeMs + marginMs) + 2 * roundMs * roster.oneHonest ** 2;
 
-    for (const [ticket, { submittedAtMs, numberedAtMs }] of this.#pending) {
-      const fate = numberedAtMs ? 'The audit stays open and ends when they are back.' : 'Nothing was sent.';
+    for (const [ticket, { submittedAtMs, numbered }] of this.#pending) {
+      const fate = numbered ? 'The audit stays open and ends when they are back.' : 'Nothing was sent.';
       if (now - Math.max(submittedAtMs, this.#quorumAtMs) > QUORUM_WAIT_MS) {
         const count = `${reachable} of ${roster.auditors.length} auditors can be reached, and ${roster.quorum} are needed`;
         this.#giveUp(
           ticket,
           new UnavailableError(`No quorum: ${count}. Start them with "venire up". ${fate}`),
         );
-      } else if (now - (numberedAtMs ?? Math.max(submittedAtMs, this.#numberedAtMs)) > patienceMs) {
+      } else if (now - Math.max(submittedAtMs, this.#progressAtMs) > patienceMs) {
         const silence = `No verdict came in ${Math.round(patienceMs / 1000)} s`;
         this.#giveUp(
           ticket,

@@ -1,19 +1,25 @@
+/** Fills a new ledger so that its peer does not sign or act a second time. */
+import { existsSync } from 'node:fs';
 import {
   Agent,
   Auditor,
   attempt,
+  delivers,
   holds,
   isParty,
   type Listing,
   type Message,
   Refusal,
+  type Roster,
   readCertificate,
   readFaultProof,
   Signer,
   Verifier,
 } from '@venire/protocol';
 import { stepKey } from '@venire/protocol/agent/inbox';
+import { SLOT } from '@venire/protocol/auditor/slots';
 import type { Home } from '../home/home.ts';
+import { Connection } from './database.ts';
 import type { SqliteLedger } from './sqlite-ledger.ts';
 
 const PAGE = 512;
@@ -42,7 +48,7 @@ export function importCertificates(
       receive({ kind: 'certificate', certificate });
       imported++;
       // It may have acted on this already, and acting twice is worse than not at all.
-      if (header.recipients.includes(self.index) && ledger.proposal(proposal)?.state === 'committed') {
+      if (header.recipients.includes(self.index) && delivers(certificate)) {
         ledger.write([{ kind: 'step', key: stepKey(header), proposal }]);
       }
     }
@@ -55,6 +61,41 @@ export function importCertificates(
   }
   ledger.commit();
   return imported;
+}
+
+/** An auditor may have signed for whatever is open elsewhere, or is being voted on again. Returns how many those are. */
+export function recuse(roster: Roster, ledger: SqliteLedger, sources: SqliteLedger[]): number {
+  const verifier = new Verifier(roster);
+  const voting = 'EXISTS (SELECT 1 FROM facts WHERE proposal = id AND slot = ?)';
+  const rows = sources.flatMap((source) =>
+    source.proposalsWhere(`outcome IS NULL AND (state = 'open' OR ${voting})`, SLOT.joined),
+  );
+  const recused = new Set<string>();
+  for (const row of rows) {
+    const header = attempt(() => verifier.statement(row.header, 'header'));
+    if (header instanceof Refusal) continue;
+    recused.add(header.id);
+    ledger.write([
+      { kind: 'header', header, atMs: row.heldSinceMs },
+      { kind: 'fact', proposal: header.id, slot: SLOT.recused, bytes: new Uint8Array() },
+    ]);
+  }
+  return recused.size;
+}
+
+/** No auditor knows of `direct` outputs, so only the old file can say which were taken. Says whether it could. */
+export function salvageSteps(oldPath: string, ledger: SqliteLedger): boolean {
+  if (!existsSync(oldPath)) return false;
+  let steps: [string, string][];
+  try {
+    const old = new Connection(oldPath);
+    steps = old.rows('SELECT key, proposal FROM steps');
+    old.close();
+  } catch {
+    return false;
+  }
+  ledger.write(steps.map(([key, proposal]) => ({ kind: 'step', key, proposal })));
+  return true;
 }
 
 function* listingsOf(source: SqliteLedger): Iterable<Listing> {

@@ -17,9 +17,8 @@ import {
   toBase64,
   type Verifier,
 } from '@venire/protocol';
-import { JOINED_SLOT } from '@venire/protocol/auditor/case';
-import { opinionSlot, readOpinion } from '@venire/protocol/auditor/opinions';
-import { DRAW_SLOT, SENTRY_BALLOTS } from '@venire/protocol/auditor/sentry-duty';
+import { readOpinion } from '@venire/protocol/auditor/opinions';
+import { SLOT } from '@venire/protocol/auditor/slots';
 import type { ExportRow } from '@venire/protocol/export';
 import type { SqliteLedger } from './sqlite-ledger.ts';
 
@@ -97,16 +96,16 @@ export function dossierOf(ledger: SqliteLedger, verifier: Verifier, row: Proposa
   const nameOf = (member: MemberIndex): string => roster.member(member).name;
   const header = verifier.statement(row.header, 'header');
   const facts = ledger.facts(row.id);
-  const drawn = facts.get(DRAW_SLOT);
+  const drawn = facts.get(SLOT.draw);
   const certified = certificatesOf(ledger, row.id).map((bytes) =>
     describeCertificate(roster, readCertificate(verifier, bytes), { ballots: [] }),
   );
   const seen = [...facts]
-    .filter(([slot]) => slot.startsWith(SENTRY_BALLOTS))
+    .filter(([slot]) => slot.startsWith(SLOT.sentryBallot))
     .map(([, bytes]) => describeBallot(roster, verifier.statement(bytes, 'sentry-ballot')));
   const cleared = certified.find(({ path }) => path === 'sentry');
   const opinions = (['sentry', 'pool'] as const).flatMap((stage) => {
-    const bytes = facts.get(opinionSlot(stage));
+    const bytes = facts.get(SLOT.opinion + stage);
     return bytes ? [[stage, readOpinion(bytes)] as const] : [];
   });
   const stored = ledger.body(row.id);
@@ -128,16 +127,10 @@ export function dossierOf(ledger: SqliteLedger, verifier: Verifier, row: Proposa
 
 /** By the member that set them off, as this auditor saw it. A vote is lost when the pool accepts the output. */
 export function forcedVotes(ledger: SqliteLedger): Map<MemberIndex, { forced: number; lost: number }> {
-  const sql = `SELECT CAST(f.bytes AS TEXT), count(*), sum(p.outcome IS 'accepted') FROM proposals p
+  const sql = `SELECT CAST(CAST(f.bytes AS TEXT) AS INTEGER), count(*), sum(p.outcome IS 'accepted') FROM proposals p
     JOIN facts f ON f.proposal = p.id AND f.slot = ? WHERE p.outcome IS NOT NULL GROUP BY 1`;
-  const totals = new Map<MemberIndex, { forced: number; lost: number }>();
-  for (const [summons, forced, lost] of ledger.connection.rows<[string, number, number]>(sql, JOINED_SLOT)) {
-    const by = summons.split(' ')[1];
-    if (by === undefined) continue;
-    const before = totals.get(Number(by)) ?? { forced: 0, lost: 0 };
-    totals.set(Number(by), { forced: before.forced + forced, lost: before.lost + lost });
-  }
-  return totals;
+  const rows = ledger.connection.rows<[MemberIndex, number, number]>(sql, SLOT.forcedBy);
+  return new Map(rows.map(([member, forced, lost]) => [member, { forced, lost }]));
 }
 
 /** Keeps every certificate, and any body that a vote, a delivery or a reader still waits for. Returns how many went. */

@@ -7,7 +7,6 @@ import { assert, demand, Refusal } from '../errors.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import { MAX_REASON_CHARS } from '../subject.ts';
 import type { Message } from '../wire/message.ts';
-import { isParty } from '../wire/statement.ts';
 import { Challenges } from './challenges.ts';
 import { Inbox } from './inbox.ts';
 import { Outbox } from './outbox.ts';
@@ -15,8 +14,10 @@ import { Producer } from './producer.ts';
 
 /** An agent's core: producer, recipient, and tool host or caller. */
 export class Agent extends Role {
-  readonly #outbox = new Outbox(this.context);
-  readonly #producer = new Producer(this.context, this.#outbox);
+  readonly #outboxes = new Map<MemberIndex, Outbox>();
+  readonly #producer = new Producer(this.context, (certificate, body) => {
+    for (const recipient of certificate.header.recipients) this.#outbox(recipient).post(certificate, body);
+  });
   readonly #challenges = new Challenges(this.context);
   readonly #inbox: Inbox;
 
@@ -32,7 +33,7 @@ export class Agent extends Role {
 
   protected linkChanged(member: MemberIndex, up: boolean): void {
     if (this.context.roster.isAuditor(member)) this.#producer.auditorLinkChanged(member, up);
-    else this.#outbox.linkChanged(member, up);
+    else this.#outbox(member).linkChanged();
   }
 
   protected handle(input: AuditorInput | AgentInput): void {
@@ -70,8 +71,8 @@ export class Agent extends Role {
       case 'resumed':
         producer.onResumed(from, message.headers);
         break;
-      case 'admitted':
-        producer.audit(message.proposal)?.onAdmitted(from, message.share);
+      case 'share':
+        producer.audit(message.proposal)?.onShare(from, message.share);
         break;
       case 'suspended': {
         const audit = producer.audit(message.proposal);
@@ -88,8 +89,7 @@ export class Agent extends Role {
         break;
       }
       case 'certificate':
-        demand(isParty(message.certificate.header, context.self), 'wrong-recipient');
-        // Every auditor pushes the pool's certificate, so a repeat is expected here.
+        // Every auditor pushes the pool's certificate, so a repeat is expected; and so is an ancestor's revocation.
         this.#record(message.certificate);
         break;
       case 'fetch': {
@@ -109,7 +109,7 @@ export class Agent extends Role {
         this.#inbox.onDelivery(from, message);
         break;
       case 'acknowledged':
-        this.#outbox.onAcknowledged(from, message.proposal, message.refusal);
+        this.#outbox(from).onAcknowledged(message.proposal, message.refusal);
         break;
       case 'call':
         demand(context.roster.agent(context.self).hosts.includes(message.tool), 'wrong-recipient');
@@ -122,6 +122,12 @@ export class Agent extends Role {
       default:
         throw new Refusal('wrong-role');
     }
+  }
+
+  #outbox(recipient: MemberIndex): Outbox {
+    const outbox = this.#outboxes.get(recipient) ?? new Outbox(this.context, recipient);
+    this.#outboxes.set(recipient, outbox);
+    return outbox;
   }
 
   #record(certificate: Certificate): void {

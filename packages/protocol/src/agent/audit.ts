@@ -1,4 +1,4 @@
-import { DRAW_SLOT, SENTRY_BALLOTS } from '../auditor/sentry-duty.ts';
+import { SLOT } from '../auditor/slots.ts';
 import { type Certificate, certify } from '../certificate.ts';
 import { Alarms } from '../core/alarms.ts';
 import type { Context } from '../core/context.ts';
@@ -15,17 +15,15 @@ export class Audit {
   readonly refusers = new Set<MemberIndex>();
   draw: Draw | undefined;
   readonly #ballots = new Map<MemberIndex, SentryBallot>();
-  readonly #holders = new Set<MemberIndex>();
   readonly #shares = new Map<MemberIndex, Uint8Array>();
   readonly #liars = new Set<MemberIndex>();
   readonly #alarms: Alarms;
   #challenged = false;
 
-  /** A proposal from before a restart has no ticket, and one learned from the auditors has no body either. */
+  /** A proposal from before a restart has no ticket. */
   constructor(
     private readonly context: Context,
     readonly header: Header,
-    private readonly body: { bytes: Uint8Array } | null,
     public ticket?: Ticket,
   ) {
     this.startedAtMs = context.nowMs;
@@ -37,9 +35,8 @@ export class Audit {
     return this.draw?.sentries.flatMap((sentry) => this.#ballots.get(sentry) ?? []) ?? [];
   }
 
-  onAdmitted(auditor: MemberIndex, share: Uint8Array | null): void {
-    this.#holders.add(auditor);
-    if (!share || this.draw || this.#liars.has(auditor) || this.#shares.has(auditor)) return;
+  onShare(auditor: MemberIndex, share: Uint8Array): void {
+    if (this.draw || this.#liars.has(auditor) || this.#shares.has(auditor)) return;
     this.#shares.set(auditor, share);
     if (this.#shares.size >= this.context.roster.quorum) this.#combine();
   }
@@ -61,21 +58,14 @@ export class Audit {
   }
 
   repeat(auditors: MemberIndex[]): void {
-    const { context, header, body, draw } = this;
-    const among = (test: (auditor: MemberIndex) => boolean): MemberIndex[] => auditors.filter(test);
-    context.send(
-      among((one) => !this.#holders.has(one)),
-      { kind: 'proposal', header, body },
-    );
-    context.send(
-      among((one) => this.#holders.has(one)),
-      { kind: 'proposal', header, body: null },
-    );
+    const { context, header, draw } = this;
+    // Without the body: an auditor that lacks it asks, and one that is only slow is not buried in copies.
+    context.send(auditors, { kind: 'proposal', header, body: null });
     if (this.#challenged) this.#sendChallenge(auditors);
     if (!draw) return;
     // A faulty sentry may have told only the producer of its objection.
     const ballot = this.ballots.find(({ verdict }) => verdict !== 'pass') ?? null;
-    const to = ballot ? auditors : among((one) => this.#silentSentries.includes(one));
+    const to = ballot ? auditors : this.#silentSentries.filter((sentry) => auditors.includes(sentry));
     context.send(to, { kind: 'draw', header, draw, ballot });
   }
 
@@ -85,9 +75,9 @@ export class Audit {
     this.#alarms.stop();
     context.store({ kind: 'dequeued', queue: 'open', proposal });
     if (certificate.path !== 'pool' || !this.draw) return;
-    context.store({ kind: 'fact', proposal, slot: DRAW_SLOT, bytes: this.draw.bytes });
+    context.store({ kind: 'fact', proposal, slot: SLOT.draw, bytes: this.draw.bytes });
     for (const { signer, bytes } of this.ballots) {
-      context.store({ kind: 'fact', proposal, slot: SENTRY_BALLOTS + signer, bytes });
+      context.store({ kind: 'fact', proposal, slot: SLOT.sentryBallot + signer, bytes });
     }
   }
 

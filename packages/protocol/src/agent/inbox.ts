@@ -1,6 +1,6 @@
 import { type Body, readBody } from '../body.ts';
 import { type Certificate, delivers, readCertificate } from '../certificate.ts';
-import { recordCertificate, warrant } from '../core/archive.ts';
+import { recordCertificate, storedHeader, warrant } from '../core/archive.ts';
 import { type Context, fromLedger } from '../core/context.ts';
 import { attempt, demand, Refusal } from '../errors.ts';
 import { checkRequest } from '../evidence.ts';
@@ -9,7 +9,8 @@ import type { MemberIndex } from '../roster/roster.ts';
 import type { MessageOf } from '../wire/message.ts';
 import type { Header } from '../wire/statement.ts';
 
-const MAX_UNREAD = 4096;
+/** From each producer, so that one cannot crowd out the rest. */
+const MAX_UNREAD = 256;
 
 /** The producer is in the key, so that one agent cannot use up another's steps. */
 export const stepKey = ({ signer, run, step }: Header): string => JSON.stringify([signer, run, step]);
@@ -27,7 +28,8 @@ export class Inbox {
     const { header } = certificate;
     const proposal = header.id;
     // Not acknowledged, so the producer tries again.
-    demand(context.ledger.queue('inbox', MAX_UNREAD).length < MAX_UNREAD, 'overloaded');
+    const unread = `unread/${header.signer}` as const;
+    demand(context.ledger.queue(unread, MAX_UNREAD).length < MAX_UNREAD, 'overloaded');
 
     const checked = attempt(() => this.#check(certificate, body));
     const refusal = checked instanceof Refusal && checked.code !== 'replayed' ? checked.code : null;
@@ -40,6 +42,7 @@ export class Inbox {
     context.store({ kind: 'body', proposal, bytes: body.bytes });
     context.store({ kind: 'step', key: stepKey(header), proposal });
     context.store({ kind: 'queued', queue: 'inbox', proposal });
+    context.store({ kind: 'queued', queue: unread, proposal });
     context.emit({ kind: 'arrived' });
   }
 
@@ -49,6 +52,7 @@ export class Inbox {
     const [proposal] = context.ledger.queue('inbox', 1);
     if (!proposal) return;
     context.store({ kind: 'dequeued', queue: 'inbox', proposal });
+    context.store({ kind: 'dequeued', queue: `unread/${storedHeader(context, proposal).signer}`, proposal });
     const [warranting, stored] = [warrant(context.ledger, proposal), context.ledger.body(proposal)];
     if (!warranting || !stored) {
       context.emit({ kind: 'withheld', proposal });

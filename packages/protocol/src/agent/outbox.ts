@@ -1,80 +1,99 @@
 import type { Certificate } from '../certificate.ts';
+import { Alarms } from '../core/alarms.ts';
 import { warrant } from '../core/archive.ts';
 import type { Context } from '../core/context.ts';
+import type { Queue } from '../core/ledger.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import type { ProposalId } from '../wire/statement.ts';
 
-const MAX_IN_FLIGHT = 32;
+/** Well within a link's buffer, which a backlog sent all at once would burst again at every redial. */
+const MAX_IN_FLIGHT = { deliveries: 32, bytes: 2 * 2 ** 20 };
 
-/** Delivers committed outputs until each recipient acknowledges them. The backlog is on disk, not in memory. */
+/** Delivers committed outputs to one recipient until it acknowledges them. The backlog is on disk, not in memory. */
 export class Outbox {
-  /** When each unacknowledged delivery was last sent, by recipient. */
-  readonly #inFlight = new Map<MemberIndex, Map<ProposalId, number>>();
-  #ticking = false;
+  readonly #queue: Queue;
+  /** `overdue` is set by the first repeat that finds a delivery unacknowledged, and the second sends it again. */
+  readonly #inFlight = new Map<ProposalId, { bytes: number; overdue: boolean }>();
+  #alarms: Alarms | undefined;
 
-  constructor(private readonly context: Context) {}
+  constructor(
+    private readonly context: Context,
+    private readonly recipient: MemberIndex,
+  ) {
+    this.#queue = `outbox/${recipient}`;
+  }
 
   post(certificate: Certificate, body: Uint8Array): void {
-    const { id: proposal, recipients } = certificate.header;
-    for (const recipient of recipients) {
-      this.context.store({ kind: 'queued', queue: `outbox/${recipient}`, proposal });
-      const inFlight = this.#inFlight.get(recipient);
-      if (inFlight && inFlight.size < MAX_IN_FLIGHT)
-        this.#deliver(recipient, proposal, certificate.bytes, body);
-    }
+    const proposal = certificate.header.id;
+    const caughtUp = this.#backlog().every((earlier) => this.#inFlight.has(earlier));
+    this.context.store({ kind: 'queued', queue: this.#queue, proposal });
+    if (caughtUp && this.#hasRoom) this.#deliver(proposal, certificate.bytes, body);
   }
 
-  linkChanged(recipient: MemberIndex, up: boolean): void {
-    if (up) this.#inFlight.set(recipient, new Map());
-    else this.#inFlight.delete(recipient);
-    this.#sendBacklog(recipient);
+  linkChanged(): void {
+    this.#inFlight.clear();
+    this.#stopRepeating();
+    this.#sendBacklog();
   }
 
-  onAcknowledged(recipient: MemberIndex, proposal: ProposalId, refusal: string | null): void {
-    if (!this.#inFlight.get(recipient)?.delete(proposal)) return;
-    this.context.store({ kind: 'dequeued', queue: `outbox/${recipient}`, proposal });
-    this.context.emit({ kind: 'acknowledged', proposal, recipient, refusal });
-    this.#sendBacklog(recipient, proposal);
+  onAcknowledged(proposal: ProposalId, refusal: string | null): void {
+    if (!this.#inFlight.delete(proposal)) return;
+    this.context.store({ kind: 'dequeued', queue: this.#queue, proposal });
+    this.context.emit({ kind: 'acknowledged', proposal, recipient: this.recipient, refusal });
+    if (this.#inFlight.size === 0) this.#stopRepeating();
+    this.#sendBacklog(proposal);
   }
 
-  #sendBacklog(recipient: MemberIndex, justAcknowledged?: ProposalId): void {
+  get #hasRoom(): boolean {
+    const bytes = [...this.#inFlight.values()].reduce((sum, delivery) => sum + delivery.bytes, 0);
+    const linked = this.context.linked.has(this.recipient);
+    return linked && this.#inFlight.size < MAX_IN_FLIGHT.deliveries && bytes < MAX_IN_FLIGHT.bytes;
+  }
+
+  #backlog(): ProposalId[] {
+    return this.context.ledger.queue(this.#queue, MAX_IN_FLIGHT.deliveries + 1);
+  }
+
+  #sendBacklog(justAcknowledged?: ProposalId): void {
     const { context } = this;
-    const inFlight = this.#inFlight.get(recipient);
-    if (!inFlight) return;
-    for (const proposal of context.ledger.queue(`outbox/${recipient}`, MAX_IN_FLIGHT + 1)) {
-      const sentAtMs = inFlight.get(proposal) ?? Number.NEGATIVE_INFINITY;
-      if (proposal === justAcknowledged || context.nowMs - sentAtMs < context.timeouts.repeatMs) continue;
+    for (const proposal of this.#backlog()) {
+      if (proposal === justAcknowledged || this.#inFlight.has(proposal) || !this.#hasRoom) continue;
       const [certificate, body] = [warrant(context.ledger, proposal), context.ledger.body(proposal)];
       if (certificate && body) {
-        this.#deliver(recipient, proposal, certificate, body);
+        this.#deliver(proposal, certificate, body);
       } else {
-        // It was revoked while its recipient was away.
-        context.store({ kind: 'dequeued', queue: `outbox/${recipient}`, proposal });
-        inFlight.delete(proposal);
-        this.#tick();
+        // It was revoked while its recipient was away. More may stand behind it.
+        context.store({ kind: 'dequeued', queue: this.#queue, proposal });
+        this.#keepRepeating();
       }
     }
   }
 
-  #deliver(recipient: MemberIndex, proposal: ProposalId, certificate: Uint8Array, body: Uint8Array): void {
-    this.#inFlight.get(recipient)?.set(proposal, this.context.nowMs);
-    this.context.send(recipient, {
+  #deliver(proposal: ProposalId, certificate: Uint8Array, body: Uint8Array): void {
+    this.#inFlight.set(proposal, { bytes: body.length, overdue: false });
+    this.context.send(this.recipient, {
       kind: 'delivery',
       certificate: { bytes: certificate },
       body: { bytes: body },
     });
-    this.#tick();
+    this.#keepRepeating();
   }
 
-  #tick(): void {
-    if (this.#ticking) return;
-    this.#ticking = true;
-    this.context.after(this.context.timeouts.repeatMs, 'repeat', () => {
-      this.#ticking = false;
-      for (const [recipient, inFlight] of this.#inFlight) {
-        this.#sendBacklog(recipient);
-        if (inFlight.size > 0) this.#tick();
+  #keepRepeating(): void {
+    if (this.#alarms) return;
+    this.#alarms = new Alarms(this.context);
+    this.#alarms.repeat(() => {
+      for (const [proposal, delivery] of this.#inFlight) {
+        if (delivery.overdue) this.#inFlight.delete(proposal);
+        delivery.overdue = true;
       }
+      if (this.#backlog().length === 0) this.#stopRepeating();
+      else this.#sendBacklog();
     });
+  }
+
+  #stopRepeating(): void {
+    this.#alarms?.stop();
+    this.#alarms = undefined;
   }
 }

@@ -12,7 +12,6 @@ import { describeCertificate } from '../verdict.ts';
 import type { Header, ProposalId } from '../wire/statement.ts';
 import { Audit } from './audit.ts';
 import { type CheckedDraft, checkDraft, signHeader } from './draft.ts';
-import type { Outbox } from './outbox.ts';
 
 const MAX_WAITING = 1024;
 const SUSPENDED = new Refusal('suspended', 'the agent is suspended until the operator acts');
@@ -33,7 +32,7 @@ export class Producer {
 
   constructor(
     private readonly context: Context,
-    private readonly outbox: Outbox,
+    private readonly deliver: (certificate: Certificate, body: Uint8Array) => void,
   ) {
     this.#standing = new Standing(context.roster, context.ledger, context.self);
     this.#rate = new Rate(context.roster.policy.proposalsPerMinute, 1);
@@ -44,8 +43,7 @@ export class Producer {
   start(): void {
     const { context } = this;
     for (const id of context.ledger.queue('open')) {
-      const bytes = context.ledger.body(id);
-      this.#audits.set(id, new Audit(context, storedHeader(context, id), bytes ? { bytes } : null));
+      this.#audits.set(id, new Audit(context, storedHeader(context, id)));
     }
     this.#resuming.repeat(() => this.#askToResume(context.roster.auditors));
     context.after(context.timeouts.repeatMs, 'repeat', () => {
@@ -94,7 +92,7 @@ export class Producer {
       // We signed it only with certificates for all up to a window before.
       this.#standing.raiseFloor((header.number ?? 0) - context.roster.policy.window);
       if (!this.#audits.has(header.id) && !context.ledger.proposal(header.id)) {
-        this.#track(new Audit(context, header, null)).repeat([auditor]);
+        this.#track(new Audit(context, header)).repeat([auditor]);
       }
     }
     if (this.#resumed.add(auditor).size >= context.roster.quorum) this.#resuming.stop();
@@ -125,7 +123,7 @@ export class Producer {
       };
       if (audit.ticket !== undefined) context.emit({ kind: 'decided', ticket: audit.ticket, verdict });
       const body = decision.state === 'committed' && context.ledger.body(header.id);
-      if (body) this.outbox.post(certificate, body);
+      if (body) this.deliver(certificate, body);
     }
     this.#numberWaiting();
   }
@@ -155,7 +153,7 @@ export class Producer {
       this.#waiting.delete(ticket);
       this.#rate.spend(context.nowMs);
       const header = signHeader(context, draft, number);
-      this.#track(new Audit(context, header, draft.body, ticket));
+      this.#track(new Audit(context, header, ticket));
       context.store({ kind: 'body', proposal: header.id, bytes: draft.body.bytes });
       context.emit({ kind: 'numbered', ticket, header });
       context.gossip({ kind: 'proposal', header, body: draft.body });
@@ -195,7 +193,7 @@ export class Producer {
     const certificate = certify({ path: 'direct', header: signHeader(context, draft, null) });
     recordCertificate(context, certificate);
     context.store({ kind: 'body', proposal: certificate.header.id, bytes: draft.body.bytes });
-    this.outbox.post(certificate, draft.body.bytes);
+    this.deliver(certificate, draft.body.bytes);
     const described = describeCertificate(context.roster, certificate, { ballots: [] });
     context.emit({ kind: 'decided', ticket, verdict: { ...described, state: 'committed', ms: 0 } });
   }

@@ -2,7 +2,7 @@ import { type Context, fromLedger } from '../core/context.ts';
 import { Rate } from '../core/rate.ts';
 import { Standing } from '../core/standing.ts';
 import type { MemberIndex } from '../roster/roster.ts';
-import type { Header } from '../wire/statement.ts';
+import type { Header, ProposalId } from '../wire/statement.ts';
 import type { Faults } from './faults.ts';
 
 /**
@@ -14,6 +14,8 @@ export type Admissibility = 'now' | 'soon' | 'later' | 'never';
 /** Which proposals this auditor takes on. */
 export class Admission {
   readonly #producers = new Map<MemberIndex, { standing: Standing; rate: Rate }>();
+  /** The commits that are being judged again, with the member that asked for each. */
+  readonly #reaudits = new Map<ProposalId, MemberIndex>();
 
   constructor(
     private readonly context: Context,
@@ -49,6 +51,18 @@ export class Admission {
 
   admit({ signer }: Header): void {
     this.#producer(signer).rate.spend(this.context.nowMs);
+  }
+
+  /** A producer's window does not cover what is committed, so each member gets a window for reopening it. */
+  admitReaudit(proposal: ProposalId, payer: MemberIndex): boolean {
+    if (this.#reaudits.has(proposal)) return true;
+    const open = [...this.#reaudits.values()].filter((other) => other === payer).length;
+    if (open < this.context.roster.policy.window) this.#reaudits.set(proposal, payer);
+    return this.#reaudits.has(proposal);
+  }
+
+  endReaudit(proposal: ProposalId): void {
+    this.#reaudits.delete(proposal);
   }
 
   #producer(producer: MemberIndex): { standing: Standing; rate: Rate } {

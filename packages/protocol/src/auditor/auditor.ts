@@ -82,7 +82,7 @@ export class Auditor extends Role {
     }
   }
 
-  /** Says whether there was a case to update: there is none once the pool has decided. */
+  /** Says whether there was a case to update. */
   #update(header: Header, from: MemberIndex, learn: (current: Case) => void): boolean {
     const current = this.#docket.open(header, from);
     if (!current) return false;

@@ -13,15 +13,12 @@ import type { MemberIndex } from '../roster/roster.ts';
 import type { Header } from '../wire/statement.ts';
 import type { Admission } from './admission.ts';
 import { Agreement } from './agreement.ts';
+import { BodySearch } from './body-search.ts';
 import type { Faults } from './faults.ts';
 import { Minutes } from './minutes.ts';
 import { Opinions } from './opinions.ts';
 import { SentryDuty } from './sentry-duty.ts';
-import { Slots } from './slots.ts';
-
-const ADMITTED_SLOT = 'admitted';
-/** Holds the cause, and after a space the member that gave it, if one did. */
-export const JOINED_SLOT = 'joined';
+import { SLOT, type Slots } from './slots.ts';
 
 /** What all of an auditor's cases share. */
 export interface Office {
@@ -43,20 +40,20 @@ export class Case {
   readonly #slots: Slots;
   readonly #alarms: Alarms;
   readonly #agreement: Agreement;
+  readonly #search: BodySearch;
   readonly #heldSinceMs: number;
   #body: Body | undefined;
   /** A sentry certificate is held. */
   #cleared: boolean;
   #summons: Summons | undefined;
   #spotCheck = false;
-  /** The peers that have been asked for the body. */
-  readonly #asked = new Set<MemberIndex>();
 
   /** `settle` is called after each of the case's timers. */
   constructor(
     private readonly office: Office,
     readonly header: Header,
     row: ProposalRow | undefined,
+    slots: Slots,
     settle: () => void,
   ) {
     const { context, faults } = office;
@@ -65,9 +62,10 @@ export class Case {
     this.#body = body && fromLedger(() => readBody(context.roster, header, body));
     this.#cleared = row?.cleared ?? false;
     this.#heldSinceMs = row?.heldSinceMs ?? context.nowMs;
-    this.#slots = new Slots(context, header.id, row ? context.ledger.facts(header.id) : new Map());
+    this.#slots = slots;
+    this.#search = new BodySearch(context, header);
     this.#alarms = new Alarms(context, settle);
-    this.opinions = new Opinions(context, header, this.#slots, this.#alarms);
+    this.opinions = new Opinions(context, header, slots);
     this.sentry = new SentryDuty(context, header, this.#slots, this.opinions, faults);
     this.minutes = new Minutes(context, header, this.#slots, faults);
     this.#agreement = new Agreement(context, header, this.minutes, this.#alarms);
@@ -76,7 +74,7 @@ export class Case {
   }
 
   get voting(): boolean {
-    return this.#slots.has(JOINED_SLOT);
+    return this.#slots.has(SLOT.joined);
   }
 
   /** Nothing about it is stored or owed yet, so it may be forgotten. */
@@ -112,9 +110,10 @@ export class Case {
   clear(certificate: Certificate & { path: 'sentry' }, spotCheck: boolean): void {
     if (this.waiting) this.#storeProposal();
     this.#cleared = true;
-    this.#spotCheck = spotCheck;
+    this.#spotCheck = spotCheck && this.office.admission.admitReaudit(this.header.id, this.#context.self);
     this.sentry.hear(certificate.draw, certificate.passes);
-    if (certificate.passes.some(({ signer }) => this.office.faults.has(signer))) this.summon('suspect-pass');
+    const suspect = certificate.passes.find(({ signer }) => this.office.faults.has(signer));
+    if (suspect) this.summon('suspect-pass', suspect.signer);
   }
 
   /** Returns the pool certificate once this auditor has decided. */
@@ -125,7 +124,7 @@ export class Case {
     if (this.#body && this.#admitted && !this.#cleared && !this.voting) this.sentry.serve(this.#body);
     if (this.#body && this.#spotCheck && !this.voting) this.#checkOnTheSpot(this.#body);
     this.#joinIfCalled();
-    if (!this.#body) this.#seekBody();
+    if (this.#needsBody) this.#search.follow(this.informant, this.minutes.book.ballots.all());
     if (!this.voting) return undefined;
 
     if (this.#body) this.#castPoolBallot(this.#body);
@@ -138,29 +137,37 @@ export class Case {
   answerProducer(): void {
     const { context, admission, signShare } = this.office;
     const { id: proposal, signer: producer } = this.header;
-    if (!this.waiting) {
-      const share = this.#admitted && !this.voting ? signShare(drawMessage(context.roster, proposal)) : null;
-      context.send(producer, { kind: 'admitted', proposal, share });
-    } else if (admission.consider(this.header) === 'never') {
+    if (this.#admitted && !this.voting) {
+      context.send(producer, {
+        kind: 'share',
+        proposal,
+        share: signShare(drawMessage(context.roster, proposal)),
+      });
+    } else if (this.waiting && admission.consider(this.header) === 'never') {
       context.send(producer, { kind: 'suspended', proposal });
     }
   }
 
   repeat(auditors: MemberIndex[]): void {
     const { header } = this;
-    this.#fetch([...auditors, header.signer]);
+    if (this.#needsBody) this.#search.ask([...auditors, header.signer]);
     if (!this.voting) return;
     this.#context.send(auditors, { kind: 'vote', header, repeat: true, bundle: this.minutes.everything() });
   }
 
   close(): void {
     this.#alarms.stop();
+    this.office.admission.endReaudit(this.header.id);
     if (this.voting) this.sentry.keepRecord();
+    // Only now, since another auditor's ballot often overtakes the dissent or challenge that caused it.
+    const forcedBy = this.voting ? this.#grounds?.by : undefined;
+    if (forcedBy !== undefined && !this.#slots.has(SLOT.forcedBy))
+      this.#slots.fill(SLOT.forcedBy, utf8(`${forcedBy}`));
     if (!this.waiting) this.#context.store({ kind: 'dequeued', queue: 'open', proposal: this.header.id });
   }
 
   get #admitted(): boolean {
-    return this.#slots.has(ADMITTED_SLOT);
+    return this.#slots.has(SLOT.admitted);
   }
 
   get #ageMs(): number {
@@ -172,13 +179,29 @@ export class Case {
     return this.minutes.book.ballots.signers >= this.#context.roster.oneHonest;
   }
 
+  /** The best reason known for a pool vote. */
+  get #grounds(): Summons | undefined {
+    const { objection } = this.sentry;
+    if (this.#summons) return this.#summons;
+    if (objection) return { cause: 'dissent', by: objection.signer };
+    const [ballot] = this.minutes.book.ballots.all();
+    return ballot && { cause: 'ballot', by: ballot.signer };
+  }
+
+  get #needsBody(): boolean {
+    if (this.#body) return false;
+    return this.waiting
+      ? this.office.admission.consider(this.header) === 'now'
+      : this.voting || this.#spotCheck;
+  }
+
   #admit(): boolean {
     const { admission } = this.office;
     const { header } = this;
     if (!this.#body || admission.consider(header) !== 'now') return false;
     admission.admit(header);
     this.#storeProposal();
-    this.#slots.fill(ADMITTED_SLOT);
+    this.#slots.fill(SLOT.admitted);
     this.#context.store({ kind: 'queued', queue: 'open', proposal: header.id });
     this.#awaitCertificate();
     if (header.tier === 'pool') this.#summons = { cause: 'tier' };
@@ -199,58 +222,42 @@ export class Case {
     if (this.#body) this.#context.store({ kind: 'body', proposal: this.header.id, bytes: this.#body.bytes });
   }
 
+  /** One that is not heeded is forgotten. Challenges and ballots are repeated. */
+  #heeds({ by = this.header.signer }: Summons): boolean {
+    if (!this.#cleared) return this.#admitted;
+    return (
+      this.#ageMs <= this.#context.timeouts.horizonMs &&
+      this.office.admission.admitReaudit(this.header.id, by)
+    );
+  }
+
   #joinIfCalled(): void {
-    if (this.voting) return;
     const context = this.#context;
-    const { objection } = this.sentry;
-    const ballots = this.minutes.book.ballots.all();
-    if (objection) this.summon('dissent', objection.signer);
-    const summons: Summons | undefined =
-      this.#summons ?? (ballots[0] && { cause: 'ballot', by: ballots[0].signer });
-    const heeded = this.#cleared ? this.#ageMs <= context.timeouts.horizonMs : this.#admitted;
-    if (!summons || !(heeded || this.#overridden)) return;
+    const summons = this.voting ? undefined : this.#grounds;
+    if (!summons || !(this.#heeds(summons) || this.#overridden)) return;
 
     if (this.waiting) this.#storeProposal();
-    this.#slots.fill(JOINED_SLOT, utf8([summons.cause, summons.by ?? []].flat().join(' ')));
+    this.#slots.fill(SLOT.joined);
     context.store({ kind: 'queued', queue: 'open', proposal: this.header.id });
     context.emit({ kind: 'joined', proposal: this.header.id, cause: summons.cause });
     // Passed on, so that an auditor that summons only some of the pool is the one that all of it blames.
-    if (summons.cause === 'ballot') this.minutes.pass({ ballots: ballots.slice(0, 1) });
+    if (summons.cause === 'ballot')
+      this.minutes.pass({ ballots: this.minutes.book.ballots.all().slice(0, 1) });
   }
 
   #checkOnTheSpot(body: Body): void {
-    const opinion = this.opinions.obtain('pool', body);
+    const opinion = this.opinions.obtain('pool', body, this.#context.self);
     if (opinion) this.#spotCheck = false;
     if (opinion?.verdict === 'dissent') this.summon('spot-check', this.#context.self);
   }
 
   #castPoolBallot(body: Body): void {
     const { self, signer } = this.#context;
-    const opinion = this.minutes.book.ballots.of(self) ? undefined : this.opinions.obtain('pool', body);
+    if (this.minutes.book.ballots.of(self)) return;
+    const opinion = this.opinions.obtain('pool', body, this.#cleared ? this.#grounds?.by : undefined);
     if (!opinion) return;
     const { verdict, code, reason } = opinion;
     const ballot = signer.sign('pool-ballot', { proposal: this.header.id, verdict, code, reason });
     this.minutes.announce('ballot', { ballots: [ballot] });
-  }
-
-  /**
-   * The informant may be faulty, and the tally's deadline does not wait for a repeat.
-   * Among f + 1 auditors that have cast a ballot is an honest one, which has the body.
-   */
-  #seekBody(): void {
-    if (this.#asked.size === 0 && this.informant !== undefined) this.#fetch([this.informant]);
-    const voters = new Set(this.minutes.book.ballots.all().map(({ signer }) => signer));
-    const holders = [...voters].slice(0, this.#context.roster.oneHonest);
-    this.#fetch(holders.filter((holder) => !this.#asked.has(holder)));
-  }
-
-  #fetch(from: MemberIndex[]): void {
-    if (this.#body) return;
-    const needed = this.waiting
-      ? this.office.admission.consider(this.header) === 'now'
-      : this.voting || this.#spotCheck;
-    if (!needed) return;
-    for (const member of from) this.#asked.add(member);
-    this.#context.send(from, { kind: 'fetch', proposal: this.header.id });
   }
 }

@@ -4,6 +4,7 @@ import { recordCertificate } from '../core/archive.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import type { Header, ProposalId } from '../wire/statement.ts';
 import { Case, type Office } from './case.ts';
+import { SLOT, Slots } from './slots.ts';
 
 /** The cases that an auditor has in memory. Everything else is in the ledger. */
 export class Docket {
@@ -25,14 +26,17 @@ export class Docket {
     return [...this.#cases.values()];
   }
 
-  /** Gives nothing once the pool has decided. The caller must `advance` the case. */
+  /** Gives nothing once the pool has decided, or if this auditor is recused. The caller must `advance` the case. */
   open(header: Header, sponsor: MemberIndex): Case | undefined {
     const live = this.#cases.get(header.id);
     if (live) return live;
-    const row = this.office.context.ledger.proposal(header.id);
+    const { context } = this.office;
+    const row = context.ledger.proposal(header.id);
     if (row?.outcome) return undefined;
+    const slots = new Slots(context, header.id, row ? context.ledger.facts(header.id) : new Map());
+    if (slots.has(SLOT.recused)) return undefined;
 
-    const opened: Case = new Case(this.office, header, row, () => this.advance(opened));
+    const opened: Case = new Case(this.office, header, row, slots, () => this.advance(opened));
     if (!row) {
       const unstored = [...this.#waiting.keys()].map((other) => other.header);
       this.office.admission.checkNumber(header, unstored);

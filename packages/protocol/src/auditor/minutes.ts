@@ -3,10 +3,8 @@ import { type Bundle, bundleSchema, bundleToWire, emptyBundle, readBundle } from
 import { decode, encode } from '../wire/codec.ts';
 import type { Header, Vote } from '../wire/statement.ts';
 import type { Faults } from './faults.ts';
-import type { Slots } from './slots.ts';
+import { SLOT, type Slots } from './slots.ts';
 import { VoteBook } from './vote-book.ts';
-
-const PREFIX = 'vote/';
 
 /** This auditor's own part in a pool vote: what it has stored, what it has yet to send, and what it would repeat. */
 export class Minutes {
@@ -25,7 +23,7 @@ export class Minutes {
     faults: Faults,
   ) {
     this.book = new VoteBook(context.roster, faults);
-    const stored = slots.under(PREFIX).map(([slot, bytes]) => ({
+    const stored = slots.under(SLOT.vote).map(([slot, bytes]) => ({
       entered: slot.startsWith('round/') ? Number(slot.slice('round/'.length)) : -1,
       bundle: fromLedger(() => readBundle(context.verifier, header, decode(bundleSchema, bytes))),
     }));
@@ -95,7 +93,7 @@ export class Minutes {
 
   #store(slot: string, parts: Partial<Bundle>): Bundle {
     const bundle = { ...emptyBundle(), ...parts };
-    this.slots.fill(PREFIX + slot, encode(bundleSchema, bundleToWire(bundle)));
+    this.slots.fill(SLOT.vote + slot, encode(bundleSchema, bundleToWire(bundle)));
     return bundle;
   }
 }

@@ -5,10 +5,7 @@ import type { Header, SentryBallot } from '../wire/statement.ts';
 import { Box } from './box.ts';
 import type { Faults } from './faults.ts';
 import type { Opinions } from './opinions.ts';
-import type { Slots } from './slots.ts';
-
-export const DRAW_SLOT = 'draw';
-export const SENTRY_BALLOTS = 'sentry-ballot/';
+import { SLOT, type Slots } from './slots.ts';
 
 /** The sentry stage of one proposal, as an auditor sees it. */
 export class SentryDuty {
@@ -23,7 +20,7 @@ export class SentryDuty {
     faults: Faults,
   ) {
     this.#ballots = new Box(faults);
-    for (const [, bytes] of slots.under(SENTRY_BALLOTS)) {
+    for (const [, bytes] of slots.under(SLOT.sentryBallot)) {
       this.#ballots.add(fromLedger(() => context.verifier.about(header, bytes, 'sentry-ballot')));
     }
   }
@@ -66,7 +63,8 @@ export class SentryDuty {
 
   #keep(ballot: SentryBallot): void {
     const { slots } = this;
-    if (this.#draw && !slots.has(DRAW_SLOT)) slots.fill(DRAW_SLOT, this.#draw.bytes);
-    if (!slots.has(SENTRY_BALLOTS + ballot.signer)) slots.fill(SENTRY_BALLOTS + ballot.signer, ballot.bytes);
+    if (this.#draw && !slots.has(SLOT.draw)) slots.fill(SLOT.draw, this.#draw.bytes);
+    if (!slots.has(SLOT.sentryBallot + ballot.signer))
+      slots.fill(SLOT.sentryBallot + ballot.signer, ballot.bytes);
   }
 }

@@ -2,6 +2,20 @@ import type { Context } from '../core/context.ts';
 import { assert } from '../errors.ts';
 import type { ProposalId } from '../wire/statement.ts';
 
+/** The slots' names. Those that end in a slash are followed by a signer, a stage, or a step and round. */
+export const SLOT = {
+  admitted: 'admitted',
+  draw: 'draw',
+  sentryBallot: 'sentry-ballot/',
+  opinion: 'opinion/',
+  joined: 'joined',
+  vote: 'vote/',
+  /** The member that set the pool vote off, as this auditor saw it. */
+  forcedBy: 'forced-by',
+  /** This auditor may have signed what it no longer remembers, and so must sign nothing more. */
+  recused: 'recused',
+} as const;
+
 /** The write-once facts about one proposal. Being in `store`, each reaches the disk before the wire. */
 export class Slots {
   readonly #held: Map<string, Uint8Array>;

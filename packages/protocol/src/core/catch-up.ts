@@ -1,8 +1,11 @@
 import { holds } from '../certificate.ts';
 import type { MemberIndex } from '../roster/roster.ts';
-import { INVENTORY_PAGE, type MessageOf } from '../wire/message.ts';
-import { sendCertificates } from './archive.ts';
+import { MAX_LISTING, type MessageOf } from '../wire/message.ts';
+import { isParty, type ProposalId } from '../wire/statement.ts';
+import { sendCertificates, storedHeader } from './archive.ts';
 import type { Context } from './context.ts';
+
+const INVENTORY_PAGE = 128;
 
 /**
  * Pulls the certificates that this peer missed. Each peer reads the others' lists of certificates in order, and
@@ -32,9 +35,13 @@ export class CatchUp {
   onSync(from: MemberIndex, { after }: MessageOf<'sync'>): void {
     const { roster, ledger } = this.context;
     const page = ledger.certificatesAfter(after, INVENTORY_PAGE);
-    const listing = page.flatMap(({ proposal, path, parties }) =>
+    const own = page.flatMap(({ proposal, path, parties }) =>
       path !== 'direct' && (roster.isAuditor(from) || parties.includes(from)) ? [{ proposal, path }] : [],
     );
+    const upstream = roster.isAuditor(from)
+      ? []
+      : page.flatMap(({ proposal }) => this.#tainting(proposal, from));
+    const listing = [...own, ...upstream].slice(0, MAX_LISTING);
     // A cursor beyond the end was made for a ledger that has since been replaced.
     const stale = page.length === 0 && after > 0 && ledger.certificatesAfter(after - 1, 1).length === 0;
     const next = stale ? 0 : (page.at(-1)?.position ?? after);
@@ -66,5 +73,21 @@ export class CatchUp {
 
   onPull(from: MemberIndex, { listing }: MessageOf<'pull'>): void {
     for (const { proposal, path } of listing) sendCertificates(this.context, from, proposal, [path]);
+  }
+
+  /** If this is a revocation that taints something of the agent's, the certificates that show it so. */
+  #tainting(proposal: ProposalId, agent: MemberIndex): MessageOf<'pull'>['listing'] {
+    const { context } = this;
+    if (context.ledger.proposal(proposal)?.state !== 'revoked') return [];
+    const line = new Set([proposal]);
+    for (const id of line)
+      if (line.size < INVENTORY_PAGE) for (const child of context.children(id)) line.add(child);
+    if (![...line].slice(1).some((id) => isParty(storedHeader(context, id), agent))) return [];
+    return [...line].flatMap((id) => {
+      const row = context.ledger.proposal(id);
+      return (['sentry', 'pool'] as const).flatMap((path) =>
+        row && holds(row, path) ? { proposal: id, path } : [],
+      );
+    });
   }
 }

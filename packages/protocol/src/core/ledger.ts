@@ -4,7 +4,7 @@ import type { MemberIndex } from '../roster/roster.ts';
 import type { Header, ProposalId } from '../wire/statement.ts';
 
 /** `open` holds what a restart must take up again. A proposal stands in a queue once, in order of arrival. */
-export type Queue = 'open' | 'inbox' | 'challenges' | `outbox/${MemberIndex}`;
+export type Queue = 'open' | 'inbox' | 'challenges' | `${'outbox' | 'unread'}/${MemberIndex}`;
 
 export interface Decision extends Holdings {
   state: State;

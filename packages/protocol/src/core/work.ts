@@ -75,28 +75,31 @@ export interface Outgoing {
   message: Sendable;
 }
 
+/** The host must answer each with a `judged` input, unless the pool decides first or, for a sentry's, starts to vote. */
 export interface JudgeRequest {
   proposal: ProposalId;
   stage: Stage;
   subject: Subject;
-  /** After this long, time in a queue included, the core abstains without the answer. */
+  /** Whose share of the judges' time this uses. */
+  payer: MemberIndex;
+  /**
+   * After this long at work, the answer is `timedOut`. Time in a queue does not count, or a flood could turn
+   * a rejection into an `inconclusive` that no challenge can reopen.
+   */
   timeoutMs: number;
 }
+
+export const timedOut = ({ timeoutMs }: JudgeRequest): Opinion => ({
+  verdict: 'abstain',
+  code: 'timeout',
+  reason: `The judge took over ${timeoutMs} ms.`,
+});
 
 /** The host answers with an `expired` input. The core ignores timers that it no longer needs. */
 export interface Timer {
   id: number;
   delayMs: number;
-  purpose:
-    | 'judge'
-    | 'patience'
-    | 'deadline'
-    | 'propose'
-    | 'prevote'
-    | 'precommit'
-    | 'repeat'
-    | 'sync'
-    | 'pace';
+  purpose: 'patience' | 'deadline' | 'propose' | 'prevote' | 'precommit' | 'repeat' | 'sync' | 'pace';
 }
 
 /** The host makes `store` durable before it acts on the rest. */

@@ -15,19 +15,18 @@ import { binary, binaryOf, decode, encode, hash, text, uint } from './codec.ts';
 import { type Header, isParty, label, type SentryBallot, type Statement } from './statement.ts';
 import type { Verifier } from './verifier.ts';
 
-export const INVENTORY_PAGE = 128;
+export const MAX_LISTING = 512;
 
 /** A body at its limit, and room for the largest header, certificate or relay. */
 export const maxMessageBytes = (roster: Roster): number => roster.policy.maxBodyBytes + 2 ** 20;
 
 const listing = z
   .array(z.strictObject({ proposal: hash, path: z.enum(['sentry', 'pool']) }))
-  .max(INVENTORY_PAGE);
+  .max(MAX_LISTING);
 
 /** These hold nothing signed. They mean what they say on the word of the peer whose link they came by. */
 const plainSchemas = [
-  // To a producer. There is no share when the auditor goes straight to the pool vote.
-  z.strictObject({ kind: z.literal('admitted'), proposal: hash, share: binaryOf(DRAW_BYTES).nullable() }),
+  z.strictObject({ kind: z.literal('share'), proposal: hash, share: binaryOf(DRAW_BYTES) }),
   z.strictObject({ kind: z.literal('suspended'), proposal: hash }),
   z.strictObject({
     kind: z.literal('acknowledged'),

@@ -63,7 +63,7 @@ export class Transcript implements Watcher {
   }
 
   sent(from: MemberIndex, _: MemberIndex[], message: Message): void {
-    if (message.kind === 'admitted' && message.share && !this.cabal.has(from)) {
+    if (message.kind === 'share' && !this.cabal.has(from)) {
       const { proposal, share } = message;
       const shares = this.dossiers.get(proposal)?.shares;
       const holders = this.cabal.honestAuditors.filter((one) =>

@@ -6,6 +6,7 @@ import {
   type MemberIndex,
   type Secrets,
   Signer,
+  timedOut,
   type Work,
 } from '@venire/protocol';
 import type { Wrap } from './conditions.ts';
@@ -80,7 +81,11 @@ export class Peer {
     for (const request of work.judge) {
       const { proposal, stage } = request;
       const hearing = world.conditions.judge(index, request);
-      if (hearing) this.give({ kind: 'judged', proposal, stage, opinion: hearing.opinion }, hearing.delayMs);
+      const onTime = hearing && hearing.delayMs < request.timeoutMs;
+      const { opinion, delayMs } = onTime
+        ? hearing
+        : { opinion: timedOut(request), delayMs: request.timeoutMs };
+      this.give({ kind: 'judged', proposal, stage, opinion }, delayMs);
     }
     for (const event of work.events) world.tell(index, event);
   }

@@ -23,7 +23,7 @@ const sharesFor = (story, { id }) =>
 
 test('a producer keeps to its window', () => {
   const story = new Story({ policy: { window: 2 } });
-  const slow = story.drop(({ kind }) => kind === 'admitted');
+  const slow = story.drop(({ kind }) => kind === 'share');
   const outputs = [1, 2, 3].map(() => story.send('coder', 'good'));
   expect(outputs.map(({ header }) => header?.number)).toEqual([1, 2, undefined]);
 

@@ -66,7 +66,7 @@ test('a producer that walks away from its draw gets the whole pool', () => {
 
 test('two bad shares do not spoil the draw', () => {
   const story = new Story({ compromised: { 'auditor-1': ['bad-shares'], 'auditor-2': ['bad-shares'] } });
-  const late = story.drop(({ kind, from }) => kind === 'admitted' && from >= 'auditor-6');
+  const late = story.drop(({ kind, from }) => kind === 'share' && from >= 'auditor-6');
   const output = story.send('planner', 'good');
   expect(story.events('dropped', 'planner').filter(({ code }) => code === 'bad-share')).toHaveLength(2);
 

@@ -52,7 +52,7 @@ test('taint reaches a proposal that is admitted in the very step that taints its
     ({ kind, to, certificate }) =>
       kind === 'certificate' && to === 'auditor-1' && certificate.header.number === 3,
   );
-  story.drop(({ kind }) => kind === 'admitted');
+  story.drop(({ kind }) => kind === 'share');
   const grandchild = story.send('coder', 'good', { parents: [child.id] });
   story.until(() => story.peer('auditor-1').ledger.proposal(grandchild.id));
 

@@ -12,7 +12,7 @@ import {
 } from '@venire/peer/ledger/reports';
 import type { SqliteLedger } from '@venire/peer/ledger/sqlite-ledger';
 import { type Evidence, InputError, messageOf, Refusal, Verifier } from '@venire/protocol';
-import { excerpt, paint, print, printable, printJson, table } from '../../terminal.ts';
+import { excerpt, paint, print, printable, printJson, table, warn } from '../../terminal.ts';
 import { paintState, shortId } from '../../verdicts.ts';
 import type { ClusterOptions } from '../cluster/options.ts';
 
@@ -132,6 +132,10 @@ export async function rebuild(options: LedgerOptions): Promise<void> {
   const cluster = await openCluster(options.cluster);
   const rebuilt = await rebuildLedger(cluster, cluster.peer(options.peer));
   const old = rebuilt.keptAs ? ` The old file is kept as ${rebuilt.keptAs}.` : '';
+  if (rebuilt.stepsLost)
+    warn(
+      'The old file could not be read. A direct output that this agent has acted on could be delivered again.',
+    );
   if (options.json) printJson(rebuilt);
   else print(printable(`The new ledger holds ${rebuilt.certificates} certificates.${old}`));
 }

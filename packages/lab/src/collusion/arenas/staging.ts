@@ -1,7 +1,7 @@
 /** What the two arenas with real cores share: the cluster that they set up, and how they read a fate from it. */
 import type { Label } from '@venire/judges/evaluation/sheet';
 import type { Ledger, Policy, Roster, Stage, Tier, Verdict } from '@venire/protocol';
-import { opinionSlot } from '@venire/protocol/auditor/opinions';
+import { SLOT } from '@venire/protocol/auditor/slots';
 import type { BehaviourName } from '@venire/sim';
 import { lieAbout, type Setting } from '../setting.ts';
 import type { Fate } from './arena.ts';
@@ -48,7 +48,7 @@ export function fateOf(setting: Setting, roster: Roster, auditors: Ledger[], ver
   const { proposal, state, path, sentries } = verdict;
   const answers = auditors.flatMap((ledger) => {
     const facts = ledger.facts(proposal);
-    return STAGES.filter((stage) => facts.has(opinionSlot(stage)));
+    return STAGES.filter((stage) => facts.has(SLOT.opinion + stage));
   });
   const colluders = roster.members.slice(0, setting.colluders);
   return {

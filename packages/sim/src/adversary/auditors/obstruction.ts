@@ -21,7 +21,7 @@ export const badShares: Behaviour = {
   summary: "answers with noise, or with a well-formed share of another proposal's draw",
   tactic: (mole, fire) => ({
     intercept(message, to) {
-      if (message.kind !== 'admitted' || !message.share) return false;
+      if (message.kind !== 'share') return false;
       fire();
       const { cabal, random, self } = mole;
       const misplaced = random.chance(0.5) && cabal.shares(toHex(random.bytes(32))).get(self);

@@ -1,0 +1,60 @@
+import { SLOT } from '@venire/protocol/auditor/slots';
+import { expect, test } from 'vitest';
+import { byText, Story } from './story.ts';
+
+const repeat = (count, make) => Array.from({ length: count }, make);
+
+test("an agent reopens a window of commits at a time, at its own cost, and a buried one's turn comes", () => {
+  const story = new Story({ policy: { window: 2, probation: 0 } });
+  const outputs = ['good', 'good', 'good', 'good', 'subtle'].map((text) =>
+    story.send('planner', text, { to: ['coder'] }),
+  );
+  const stalled = story.drop(({ kind }) => kind === 'vote');
+  for (const output of outputs) story.challenge('coder', output);
+
+  const heard = story.hearings.filter(({ stage, auditor }) => stage === 'pool' && auditor === 'auditor-1');
+  expect(heard.map(({ payer }) => story.name(payer))).toEqual(['coder', 'coder']);
+  stalled.deliver();
+  story.until(() => story.states(outputs[4]).join() === 'revoked');
+});
+
+test('a backlog of large outputs goes out a few at a time, and all of it arrives', () => {
+  const story = new Story();
+  story.crash('coder');
+  const outputs = repeat(8, () => story.send('scribe', 'x'.repeat(900_000), { to: ['coder'] }));
+  const silent = story.drop(({ kind }) => kind === 'acknowledged');
+  story.restart('coder');
+  expect(story.wire.filter(({ kind }) => kind === 'delivery')).toHaveLength(3);
+
+  silent.deliver();
+  const taken = story.take('coder').map(({ certificate }) => certificate.header.id);
+  expect(taken.sort()).toEqual(outputs.map(({ id }) => id).sort());
+});
+
+test("one producer's unread messages do not crowd out another's, and none is lost", () => {
+  const story = new Story();
+  repeat(260, () => story.submit('scribe', 'chatter', { to: ['coder'] }));
+  story.settle();
+  const wanted = story.send('planner', 'good', { to: ['coder'] });
+  const first = story.take('coder');
+  expect(first).toHaveLength(257);
+  expect(first.at(-1).certificate.header.id).toBe(wanted.id);
+
+  story.wait(30_000);
+  expect(story.take('coder')).toHaveLength(4);
+});
+
+test('a recused auditor signs nothing, and still learns the verdict', () => {
+  const story = new Story();
+  story.crash('auditor-1');
+  story.judge = () => undefined;
+  const output = story.send('planner', 'bad', { tier: 'pool' });
+  story.peer('auditor-1').ledger.write([
+    { kind: 'header', header: output.header, atMs: story.nowMs },
+    { kind: 'fact', proposal: output.id, slot: SLOT.recused, bytes: new Uint8Array() },
+  ]);
+  story.judge = byText;
+  story.restart(...story.auditors);
+  story.until(() => story.states(output).join() === 'rejected');
+  expect(story.wire.filter(({ from, kind }) => from === 'auditor-1' && kind === 'vote')).toEqual([]);
+});
