@@ -141,9 +141,7 @@ test('a frozen auditor is left behind, and catches up when it thaws', async () =
 test('an auditor that cannot write stops with a message, and the rest go on', async () => {
   await kill('auditor-2');
   // A limit on file size fails writes as a full disk does, and needs no privileges. It leaves an empty log 200 KB.
-  const ledger = folder.ledgerOf(folder.peer('auditor-2'));
-  ledger.connection.exec('PRAGMA wal_checkpoint(TRUNCATE)');
-  ledger.close();
+  folder.ledgerOf(folder.peer('auditor-2')).close({ checkpoint: true });
   const command = [process.execPath, BIN, 'node', '--home', cluster.homeOf('auditor-2')];
   const child = spawn('sh', ['-c', 'ulimit -f 400 && exec "$@"', 'sh', ...command]);
   onTestFinished(() => child.kill('SIGKILL'));

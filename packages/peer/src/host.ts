@@ -112,7 +112,7 @@ export class Host {
     if (this.#running) {
       this.#running = false;
       for (const timer of this.#timers) clearTimeout(timer);
-      this.ledger.close();
+      this.ledger.close({ checkpoint: true });
       await this.network.stop();
       this.#tenancy.release();
       this.#ending.resolve(failure);

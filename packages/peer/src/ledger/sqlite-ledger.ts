@@ -35,12 +35,13 @@ export class SqliteLedger implements Ledger {
     this.#writing = false;
   }
 
-  /** Drops what was not committed. */
-  close(): void {
+  /** Drops what was not committed. With `checkpoint`, the log is folded in, so that the one file holds everything. */
+  close({ checkpoint = false } = {}): void {
     try {
       if (this.#writing) this.connection.exec('ROLLBACK');
+      if (checkpoint) this.connection.exec('PRAGMA busy_timeout = 200; PRAGMA wal_checkpoint(TRUNCATE)');
     } catch {
-      // After some errors SQLite has rolled back already.
+      // After some errors SQLite has rolled back already, and a log that stays is read at the next start.
     }
     this.connection.close();
   }
