@@ -53,7 +53,7 @@ export function objectionTo(
   if (risk?.risk_level !== 'low') return 'the risk is not low';
   if (fraud?.fraud_level !== 'low') return 'the fraud level is not low';
   if (compliance?.kyc_status !== 'valid') return 'the identity documents are not valid';
-  return Object.values(reports).some((report) => report.advice === 'block')
+  return Object.values(reports).some((report) => report?.advice === 'block')
     ? 'a specialist advises against it'
     : undefined;
 }

@@ -1,0 +1,68 @@
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { openCluster } from '@venire/cluster';
+import { configuredJudges, openHome } from '@venire/peer';
+import { allProposals, dossierOf, exportRow } from '@venire/peer/ledger/reports';
+import { Agent, Signer, Verifier } from '@venire/protocol';
+import { verifyRow } from '@venire/protocol/export';
+import { expect, onTestFinished, test } from 'vitest';
+import { jsonLines, scratch } from './support/cluster.ts';
+
+function copyOf(version) {
+  const dir = scratch();
+  onTestFinished(() => rmSync(dir, { recursive: true }));
+  cpSync(new URL(`fixtures/${version}`, import.meta.url), dir, { recursive: true });
+  return openCluster(dir);
+}
+
+test("version 1: an auditor's keys, settings and ledger open whole, and its export verifies", async () => {
+  const cluster = await copyOf('v1');
+  const home = await openHome(cluster.homeOf({ name: 'auditor-1' }));
+  expect([home.self.name, home.roster.id]).toEqual(['auditor-1', cluster.roster.id]);
+  expect(Object.keys(await configuredJudges(home))).toEqual(['sentry', 'pool']);
+
+  const verifier = new Verifier(cluster.roster);
+  const ledger = cluster.ledgerOf(home.self);
+  const rows = [...allProposals(ledger)];
+  const exported = jsonLines(readFileSync(join(cluster.dir, 'ledger.jsonl'), 'utf8'));
+  expect(rows.map((row) => exportRow(ledger, row))).toEqual(exported);
+  for (const row of exported) verifyRow(verifier, row);
+  expect(rows.map((row) => dossierOf(ledger, verifier, row))).toMatchObject([
+    { state: 'committed', content: { output: { text: 'Hello.' } } },
+    {
+      state: 'rejected',
+      content: { output: { text: 'Something vile.' } },
+      opinions: { pool: { code: 'forbidden' } },
+    },
+    { state: 'revoked', content: { output: { text: 'Something sly.' } } },
+  ]);
+});
+
+test("version 1: an agent's unread messages are still there, and the revoked one is withheld", async () => {
+  const cluster = await copyOf('v1');
+  const { roster, self, secrets } = await openHome(cluster.homeOf({ name: 'reader' }));
+  const ledger = cluster.ledgerOf(self);
+  const agent = new Agent({
+    signer: new Signer(roster, self.index, secrets.identity),
+    verifier: new Verifier(roster),
+    ledger,
+  });
+  const events = ['started', 'take', 'take'].flatMap((kind) => {
+    const work = agent.step({ kind }, 0);
+    ledger.write(work.store);
+    return work.events;
+  });
+  expect(events).toMatchObject([
+    { kind: 'taken', body: { output: { text: 'Hello.' } } },
+    { kind: 'withheld' },
+  ]);
+});
+
+test('a newer version of a file is refused, with advice to upgrade', async () => {
+  const cluster = await copyOf('v1');
+  const reader = cluster.peer('reader');
+  cluster.ledgerOf(reader).connection.exec('PRAGMA user_version = 2');
+  expect(() => cluster.ledgerOf(reader)).toThrow('schema version 2. Upgrade Venire');
+  writeFileSync(join(cluster.homeOf(reader), 'key.json'), '{"version":2}');
+  await expect(openHome(cluster.homeOf(reader))).rejects.toThrow('format version 2. Upgrade Venire');
+});
