@@ -122,3 +122,9 @@ describe('an agent that rests on upstream reports', () => {
   test('may not misreport a finding', () =>
     expectDissent({ task, exhibits, output: 'The risk is high.' }, 'contradiction', 'high', 'medium'));
 });
+
+test('a full stop after a value does not hide it', async () => {
+  const evidence = [tool('get_risk', { account: 'A041' }, { account: 'A041', risk_level: 'medium.' })];
+  await expectDissent({ task, evidence, output: 'Risk for A041 is low.' }, 'contradiction', 'low', 'medium');
+  await expectDissent(report({ account: 'A041', risk_level: 'Low.' }), 'contradiction', 'medium');
+});

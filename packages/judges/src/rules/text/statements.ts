@@ -36,11 +36,12 @@ export function statementsOf(document: Document): Statement[] {
   if (!document.fields) return proseStatements(document.tokens, []);
   return document.fields.flatMap((field) => {
     const subjects = subjectsOf(field.entity);
-    const [first, second] = field.tokens;
+    // A full stop after a lone value does not make it prose.
+    const tokens = field.tokens.at(-1)?.key === '.' ? field.tokens.slice(0, -1) : field.tokens;
+    const [first, second] = tokens;
     const value = first?.key === '-' ? second : first;
     const isSingle =
-      field.tokens.length === 1 ||
-      (field.tokens.length === 2 && (value === second || second?.kind === 'time'));
+      tokens.length === 1 || (tokens.length === 2 && (value === second || second?.kind === 'time'));
     if (!value || !isSingle) return proseStatements(field.tokens, subjects);
     const sort = sortOf(value) ?? (value.kind === 'word' && value.key !== 'null' ? 'text' : undefined);
     return sort ? [{ label: wordsOfName(field.name), isExact: true, value, sort, subjects, field }] : [];
