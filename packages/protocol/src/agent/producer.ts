@@ -14,7 +14,10 @@ import { Audit } from './audit.ts';
 import { type CheckedDraft, checkDraft, signHeader } from './draft.ts';
 
 const MAX_WAITING = 1024;
-const SUSPENDED = new Refusal('suspended', 'the agent is suspended until the operator acts');
+const SUSPENDED = new Refusal(
+  'suspended',
+  'the agent is suspended, for repeated rejections or for signing one number twice',
+);
 
 /** Numbers an agent's outputs and sees each through to a certificate. */
 export class Producer {
