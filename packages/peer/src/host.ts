@@ -26,7 +26,7 @@ import { type Frame, Network } from './network/network.ts';
 import { backlogBytes } from './network/node.ts';
 
 /** How long a batch may keep the event loop. */
-const BATCH_MS = 10;
+const BATCH_MS = 50;
 /** What a frame counts for beyond its bytes, so that tiny ones are bounded too. */
 const FRAME_OVERHEAD_BYTES = 2048;
 

@@ -204,9 +204,15 @@ export class Case {
     this.#slots.fill(SLOT.admitted);
     this.#context.store({ kind: 'queued', queue: 'open', proposal: header.id });
     this.#awaitCertificate();
-    if (header.tier === 'pool') this.#summons = { cause: 'tier' };
-    else if (admission.standing(header.signer).onProbation) this.#summons = { cause: 'probation' };
+    this.#summonIfDue();
     return true;
+  }
+
+  /** These causes are nobody's doing, and so they take the place of any other. */
+  #summonIfDue(): void {
+    const { tier, signer } = this.header;
+    if (tier === 'pool') this.#summons = { cause: 'tier' };
+    else if (this.office.admission.standing(signer).onProbation) this.#summons = { cause: 'probation' };
   }
 
   /** A producer that dislikes its draw and walks away gets the whole pool. */
@@ -236,7 +242,10 @@ export class Case {
     const summons = this.voting ? undefined : this.#grounds;
     if (!summons || !(this.#heeds(summons) || this.#overridden)) return;
 
-    if (this.waiting) this.#storeProposal();
+    if (this.waiting) {
+      this.#storeProposal();
+      this.#summonIfDue();
+    }
     this.#slots.fill(SLOT.joined);
     context.store({ kind: 'queued', queue: 'open', proposal: this.header.id });
     context.emit({ kind: 'joined', proposal: this.header.id, cause: summons.cause });
