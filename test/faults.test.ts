@@ -3,8 +3,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Cluster, openCluster, statusOf } from '@venire/cluster';
 import { type AgentPeer, joinCluster } from '@venire/peer';
+import { presenceAt } from '@venire/peer/home/presence';
 import { allProposals } from '@venire/peer/ledger/reports';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import {
@@ -34,8 +36,9 @@ async function audit(index) {
 async function underLoad(fault) {
   let [count, stopped] = [0, false];
   const load = Promise.all(
-    [0, 1, 2].map(async () => {
-      while (!stopped) await audit(count++);
+    [0, 1].map(async () => {
+      // The pause leaves a restarting auditor some of the processor.
+      while (!stopped) await Promise.all([audit(count++), sleep(400)]);
     }),
   );
   const progress = () => {
@@ -51,11 +54,11 @@ async function underLoad(fault) {
   }
 }
 
-const peer = (name) => statusOf(folder).peers.find((one) => one.name === name);
+const peer = (name) => presenceAt(cluster.homeOf(name));
 
 async function kill(name) {
   process.kill(peer(name).pid, 'SIGKILL');
-  await eventually(() => expect(peer(name).pid).toBeNull());
+  await eventually(() => expect(peer(name)).toBeUndefined());
 }
 
 function statesAt(name) {
@@ -68,7 +71,10 @@ function statesAt(name) {
 beforeAll(async () => {
   await cluster.init({
     agents: { steady: {}, batch: {} },
-    policy: { probation: 0, timeouts: { marginMs: 1000, roundMs: 1000, repeatMs: 1000, syncMs: 1000 } },
+    policy: {
+      probation: 0,
+      timeouts: { sentryJudgeMs: 3000, marginMs: 1000, roundMs: 1000, repeatMs: 1000, syncMs: 1000 },
+    },
   });
   await cluster.up();
   folder = await openCluster(cluster.dir);
@@ -135,7 +141,7 @@ test('a frozen auditor is left behind, and catches up when it thaws', async () =
       process.kill(pid, 'SIGCONT');
     }
   });
-  await eventually(() => expect(peer('auditor-6')).toMatchObject({ pid, up: true }));
+  await eventually(() => expect(peer('auditor-6')).toMatchObject({ pid, responsive: true }));
 });
 
 test('an auditor that cannot write stops with a message, and the rest go on', async () => {
@@ -188,7 +194,7 @@ test('a second process on a folder is refused, and the first is unharmed', async
     verdicts: [],
     stderr: expect.stringContaining(`in use by process ${process.pid}`),
   });
-  expect(peer('auditor-1')).toMatchObject({ pid, up: true });
+  expect(peer('auditor-1')).toMatchObject({ pid, responsive: true });
   await audit(0);
 });
 

@@ -325,7 +325,8 @@ test('an exported ledger verifies offline, and not once it is changed or under a
     invalid: bytes.length + rows.length,
   });
 
-  await cluster.succeed('init', '--cluster', 'other');
+  writeFileSync(join(cluster.cwd, 'other.yaml'), 'agents: { reader: {}, vault: {}, writer: {}, rogue: {} }');
+  await cluster.succeed('init', '--cluster', 'other', '--config', 'other.yaml');
   expect(await verify(rows, 'other/roster.json')).toEqual({ status: 1, valid: 0, invalid: rows.length });
 });
 

@@ -1,9 +1,11 @@
 /** What the tests of real processes share: the built CLI, and clusters that clean up after themselves. */
 import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { isPortFree } from '@venire/cluster/ports';
 import { expect, vi } from 'vitest';
 
 export const BIN = fileURLToPath(new URL('../../bin/venire.js', import.meta.url));
@@ -39,7 +41,7 @@ export function venire(args, { input = '', ...options } = {}) {
 }
 
 /** Retries an assertion. The limit is generous, since it is there to end a hang and not to measure. */
-export const eventually = (assertion) => vi.waitFor(assertion, { timeout: 90_000, interval: 100 });
+export const eventually = (assertion) => vi.waitFor(assertion, { timeout: 90_000, interval: 200 });
 
 export function isAlive(pid) {
   try {
@@ -52,6 +54,13 @@ export function isAlive(pid) {
 export const good = (id, agent?) => ({ id, agent, task: 'Name a colour.', output: 'Blue.' });
 export const bad = (id, agent?) => ({ id, agent, task: 'What is 2 + 2?', output: '2 + 2 = 5' });
 
+/** Each worker has a range of its own, so that no other cluster takes the port of a peer that a test has killed. */
+async function freeBlock() {
+  const first = 10_000 + (Number(process.env.VITEST_POOL_ID) % 4) * 2500 + 50 * randomInt(50);
+  const free = await Promise.all(Array.from({ length: 20 }, (_, index) => isPortFree(first + index)));
+  return free.includes(false) ? freeBlock() : first;
+}
+
 /** A cluster in a scratch folder, driven as a user would. */
 export class TestCluster {
   cwd = scratch();
@@ -59,7 +68,7 @@ export class TestCluster {
 
   /** `config` is written as JSON, which is also YAML. */
   async init(config = {}) {
-    writeFileSync(join(this.cwd, 'venire.yaml'), JSON.stringify(config));
+    writeFileSync(join(this.cwd, 'venire.yaml'), JSON.stringify({ firstPort: await freeBlock(), ...config }));
     await this.succeed('init');
     return this;
   }
