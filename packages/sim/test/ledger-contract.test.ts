@@ -60,7 +60,7 @@ describe.each([
     const { header, ...row } = ledger.proposal(proposal);
     expect(toHex(header)).toBe(toHex(first.bytes));
     expect(row).toEqual({
-      ...{ id: proposal, number: 1, heldSinceMs: 10, state: 'open' },
+      ...{ id: proposal, number: 1, parties: [A, B], heldSinceMs: 10, state: 'open' },
       ...{ cleared: false, outcome: null, strike: false, tainted: false },
     });
   });
@@ -83,12 +83,8 @@ describe.each([
     expect(before).toMatchObject(COMMITTED);
     expect(ledger.proposal(proposal)).toMatchObject(REVOKED);
     expect(text(ledger.certificate(proposal, 'pool'))).toBe('pool');
-    expect(ledger.certificatesAfter(0, 1)).toEqual([
-      { position: 1, proposal, path: 'sentry', parties: [A, B] },
-    ]);
-    expect(ledger.certificatesAfter(1, 9)).toEqual([
-      { position: 2, proposal, path: 'pool', parties: [A, B] },
-    ]);
+    expect(ledger.certificatesAfter(0, 1)).toEqual([{ position: 1, proposal, path: 'sentry' }]);
+    expect(ledger.certificatesAfter(1, 9)).toEqual([{ position: 2, proposal, path: 'pool' }]);
   });
 
   test('lets a slot be written again only with the same bytes', () => {

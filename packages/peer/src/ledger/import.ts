@@ -5,6 +5,7 @@ import {
   Auditor,
   attempt,
   delivers,
+  type Header,
   holds,
   isParty,
   type Listing,
@@ -14,6 +15,7 @@ import {
   readCertificate,
   readFaultProof,
   Signer,
+  UnavailableError,
   Verifier,
 } from '@venire/protocol';
 import { stepKey } from '@venire/protocol/agent/inbox';
@@ -74,6 +76,7 @@ export function recuse(roster: Roster, ledger: SqliteLedger, sources: SqliteLedg
   for (const row of rows) {
     const header = attempt(() => verifier.statement(row.header, 'header'));
     if (header instanceof Refusal) continue;
+    if (!recused.has(header.id)) refuseIfStranding(roster, header, sources);
     recused.add(header.id);
     ledger.write([
       { kind: 'header', header, atMs: row.heldSinceMs },
@@ -81,6 +84,19 @@ export function recuse(roster: Roster, ledger: SqliteLedger, sources: SqliteLedg
     ]);
   }
   return recused.size;
+}
+
+/** A recused auditor is as good as down for that proposal, and with more than f down it could never end. */
+function refuseIfStranding(roster: Roster, { id, signer }: Header, sources: SqliteLedger[]): void {
+  const decided = sources.some((source) => (source.proposal(id)?.state ?? 'open') !== 'open');
+  // A barred producer's proposals may never end anyway, and nothing waits for them.
+  if (decided || sources.some((source) => source.faults().has(signer))) return;
+  const already = sources.filter((source) => source.facts(id).has(SLOT.recused)).length;
+  if (already > 0 && already >= roster.policy.faults) {
+    throw new UnavailableError(
+      `Proposal ${id} is open, and ${already} rebuilt auditors are out of its vote already. With one more it could never end.`,
+    );
+  }
 }
 
 /** No auditor knows of `direct` outputs, so only the old file can say which were taken. Says whether it could. */

@@ -13,7 +13,18 @@ import type {
 } from '@venire/protocol';
 import type { Connection, Value } from './database.ts';
 
-type Columns = [string, Uint8Array, number | null, number, State, number, Outcome | null, number, number];
+type Columns = [
+  string,
+  Uint8Array,
+  number | null,
+  string,
+  number,
+  State,
+  number,
+  Outcome | null,
+  number,
+  number,
+];
 
 /** The core's ledger in SQLite. Writes gather in one transaction, so that one sync serves many steps. */
 export class SqliteLedger implements Ledger {
@@ -51,11 +62,11 @@ export class SqliteLedger implements Ledger {
   }
 
   proposalsWhere(condition: string, ...values: Value[]): ProposalRow[] {
-    const columns = 'id, header, number, held_since_ms, state, cleared, outcome, strike, tainted';
+    const columns = 'id, header, number, parties, held_since_ms, state, cleared, outcome, strike, tainted';
     return this.connection
       .rows<Columns>(`SELECT ${columns} FROM proposals WHERE ${condition}`, ...values)
-      .map(([id, header, number, heldSinceMs, state, cleared, outcome, strike, tainted]) => ({
-        ...{ id, header, number, heldSinceMs, state, outcome },
+      .map(([id, header, number, parties, heldSinceMs, state, cleared, outcome, strike, tainted]) => ({
+        ...{ id, header, number, parties: JSON.parse(parties), heldSinceMs, state, outcome },
         ...{ cleared: cleared === 1, strike: strike === 1, tainted: tainted === 1 },
       }));
   }
@@ -97,16 +108,11 @@ export class SqliteLedger implements Ledger {
   }
 
   certificatesAfter(position: number, limit: number): Listing[] {
-    const sql = `SELECT c.position, c.proposal, c.path, p.parties FROM certificates c
-      JOIN proposals p ON p.id = c.proposal WHERE c.position > ? ORDER BY c.position LIMIT ?`;
+    const sql =
+      'SELECT position, proposal, path FROM certificates WHERE position > ? ORDER BY position LIMIT ?';
     return this.connection
-      .rows<[number, string, Path, string]>(sql, position, limit)
-      .map(([position, proposal, path, parties]) => ({
-        position,
-        proposal,
-        path,
-        parties: JSON.parse(parties),
-      }));
+      .rows<[number, string, Path]>(sql, position, limit)
+      .map(([position, proposal, path]) => ({ position, proposal, path }));
   }
 
   queue(queue: Queue, limit = -1): ProposalId[] {

@@ -6,7 +6,7 @@ import type { Header, ProposalId } from '../wire/statement.ts';
 import type { Faults } from './faults.ts';
 
 /**
- * `soon`: worth holding until the window or the rate limit allows it.
+ * `soon`: worth holding until the windows and the rate limit allow it.
  * `later`: too far ahead to hold; its producer will repeat it.
  */
 export type Admissibility = 'now' | 'soon' | 'later' | 'never';
@@ -46,7 +46,7 @@ export class Admission {
     const { standing, rate } = this.#producer(signer);
     if (number === null || this.faults.has(signer) || standing.suspends(number)) return 'never';
     if (!standing.inWindow(number)) return standing.inWindow(number, 2) ? 'soon' : 'later';
-    return rate.waitMs(this.context.nowMs) > 0 ? 'soon' : 'now';
+    return rate.waitMs(this.context.nowMs) > 0 || !this.#mayReaudit(signer) ? 'soon' : 'now';
   }
 
   admit({ signer }: Header): void {
@@ -55,14 +55,23 @@ export class Admission {
 
   /** A producer's window does not cover what is committed, so each member gets a window for reopening it. */
   admitReaudit(proposal: ProposalId, payer: MemberIndex): boolean {
-    if (this.#reaudits.has(proposal)) return true;
-    const open = [...this.#reaudits.values()].filter((other) => other === payer).length;
-    if (open < this.context.roster.policy.window) this.#reaudits.set(proposal, payer);
+    if (this.#mayReaudit(payer)) this.chargeReaudit(proposal, payer);
     return this.#reaudits.has(proposal);
+  }
+
+  chargeReaudit(proposal: ProposalId, payer: MemberIndex): void {
+    if (!this.#reaudits.has(proposal)) this.#reaudits.set(proposal, payer);
   }
 
   endReaudit(proposal: ProposalId): void {
     this.#reaudits.delete(proposal);
+  }
+
+  #mayReaudit(payer: MemberIndex): boolean {
+    return (
+      [...this.#reaudits.values()].filter((other) => other === payer).length <
+      this.context.roster.policy.window
+    );
   }
 
   #producer(producer: MemberIndex): { standing: Standing; rate: Rate } {

@@ -110,6 +110,8 @@ export class Case {
   clear(certificate: Certificate & { path: 'sentry' }, spotCheck: boolean): void {
     if (this.waiting) this.#storeProposal();
     this.#cleared = true;
+    // The certificate moves its producer's window while the vote goes on, so the vote must count elsewhere.
+    if (this.voting) this.office.admission.chargeReaudit(this.header.id, this.header.signer);
     this.#spotCheck = spotCheck && this.office.admission.admitReaudit(this.header.id, this.#context.self);
     this.sentry.hear(certificate.draw, certificate.passes);
     const suspect = certificate.passes.find(({ signer }) => this.office.faults.has(signer));

@@ -15,8 +15,12 @@ const opinionSchema = z.strictObject({
   tokens: z.strictObject({ input: uint, output: uint }).optional(),
 });
 
+/**
+ * Takes the place of a pass. A dissent would let a faulty agent have an honest one struck, by revoking what it cited;
+ * and abstaining unheard would let a bad commit stand.
+ */
 const TAINTED: Opinion = {
-  verdict: 'dissent',
+  verdict: 'abstain',
   code: 'tainted',
   reason: 'It builds on an output that was revoked.',
 };
@@ -47,6 +51,7 @@ export class Opinions {
       code,
       reason: String(reason).slice(0, MAX_REASON_CHARS),
       ...(tokens && { tokens }),
+      ...(verdict === 'pass' && this.context.isTainted(this.header.id) && TAINTED),
     };
     const checked = opinionSchema.safeParse(opinion).data ?? {
       verdict: 'abstain',
@@ -59,8 +64,7 @@ export class Opinions {
   #ask(stage: Stage, body: Body, payer: MemberIndex): void {
     const { context, header } = this;
     this.#asked.add(stage);
-    // A revoked output's sentry certificate still verifies, so `examine` alone would take it as attested.
-    const subject = context.isTainted(header.id) ? TAINTED : examine(context.verifier, header, body);
+    const subject = examine(context.verifier, header, body);
     const timeoutMs = stage === 'sentry' ? context.timeouts.sentryJudgeMs : context.timeouts.poolJudgeMs;
     if ('verdict' in subject) this.answer(stage, subject);
     else context.judge({ proposal: header.id, stage, subject, payer, timeoutMs });

@@ -1,11 +1,14 @@
-import { holds } from '../certificate.ts';
+import { holds, NOTHING_HELD } from '../certificate.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import { MAX_LISTING, type MessageOf } from '../wire/message.ts';
-import { isParty, type ProposalId } from '../wire/statement.ts';
-import { sendCertificates, storedHeader } from './archive.ts';
+import { sendCertificates } from './archive.ts';
 import type { Context } from './context.ts';
+import type { Listing } from './ledger.ts';
+import { taintPaths } from './lineage.ts';
 
 const INVENTORY_PAGE = 128;
+
+type Items = MessageOf<'pull'>['listing'];
 
 /**
  * Pulls the certificates that this peer missed. Each peer reads the others' lists of certificates in order, and
@@ -33,25 +36,20 @@ export class CatchUp {
   }
 
   onSync(from: MemberIndex, { after }: MessageOf<'sync'>): void {
-    const { roster, ledger } = this.context;
+    const { ledger } = this.context;
     const page = ledger.certificatesAfter(after, INVENTORY_PAGE);
-    const own = page.flatMap(({ proposal, path, parties }) =>
-      path !== 'direct' && (roster.isAuditor(from) || parties.includes(from)) ? [{ proposal, path }] : [],
-    );
-    const upstream = roster.isAuditor(from)
-      ? []
-      : page.flatMap(({ proposal }) => this.#tainting(proposal, from));
-    const listing = [...own, ...upstream].slice(0, MAX_LISTING);
     // A cursor beyond the end was made for a ledger that has since been replaced.
     const stale = page.length === 0 && after > 0 && ledger.certificatesAfter(after - 1, 1).length === 0;
-    const next = stale ? 0 : (page.at(-1)?.position ?? after);
-    this.context.send(from, {
-      kind: 'inventory',
-      after,
-      next,
-      more: page.length === INVENTORY_PAGE,
-      listing,
-    });
+    const listing: Items = [];
+    let next = stale ? 0 : after;
+    for (const stored of page) {
+      const items = this.#itemsFor(from, stored).slice(0, MAX_LISTING);
+      if (listing.length + items.length > MAX_LISTING) break;
+      listing.push(...items);
+      next = stored.position;
+    }
+    const more = page.length === INVENTORY_PAGE || page.some(({ position }) => position > next);
+    this.context.send(from, { kind: 'inventory', after, next, more, listing });
   }
 
   onInventory(from: MemberIndex, { after, next, more, listing }: MessageOf<'inventory'>): void {
@@ -75,19 +73,18 @@ export class CatchUp {
     for (const { proposal, path } of listing) sendCertificates(this.context, from, proposal, [path]);
   }
 
-  /** If this is a revocation that taints something of the agent's, the certificates that show it so. */
-  #tainting(proposal: ProposalId, agent: MemberIndex): MessageOf<'pull'>['listing'] {
-    const { context } = this;
-    if (context.ledger.proposal(proposal)?.state !== 'revoked') return [];
-    const line = new Set([proposal]);
-    for (const id of line)
-      if (line.size < INVENTORY_PAGE) for (const child of context.children(id)) line.add(child);
-    if (![...line].slice(1).some((id) => isParty(storedHeader(context, id), agent))) return [];
-    return [...line].flatMap((id) => {
-      const row = context.ledger.proposal(id);
-      return (['sentry', 'pool'] as const).flatMap((path) =>
-        row && holds(row, path) ? { proposal: id, path } : [],
-      );
+  /** An auditor is shown everything. An agent is shown what it is party to, and the revocations that taint that. */
+  #itemsFor(reader: MemberIndex, { proposal, path }: Listing): Items {
+    const { roster, ledger } = this.context;
+    if (path === 'direct') return [];
+    if (roster.isAuditor(reader)) return [{ proposal, path }];
+    const row = ledger.proposal(proposal);
+    const upstream = (row?.state === 'revoked' ? taintPaths(ledger, proposal, reader) : []).flatMap((id) => {
+      const held = ledger.proposal(id) ?? NOTHING_HELD;
+      return (['sentry', 'pool'] as const)
+        .filter((one) => holds(held, one))
+        .map((one) => ({ proposal: id, path: one }));
     });
+    return row?.parties.includes(reader) ? [{ proposal, path }, ...upstream] : upstream;
   }
 }

@@ -29,6 +29,8 @@ export interface ProposalRow extends Decision {
   id: ProposalId;
   header: Uint8Array;
   number: number | null;
+  /** The producer, then the recipients. */
+  parties: MemberIndex[];
   heldSinceMs: number;
   tainted: boolean;
 }
@@ -40,8 +42,6 @@ export interface Listing {
   position: number;
   proposal: ProposalId;
   path: Path;
-  /** The producer, then the recipients. */
-  parties: MemberIndex[];
 }
 
 /** Shows the entries of every earlier step, and none of the step that is running. */

@@ -127,7 +127,8 @@ export class MemoryLedger implements Ledger {
   #hold(header: Header, heldSinceMs: number): void {
     const { id, signer, number, parents, bytes } = header;
     this.#headers.set(id, header);
-    this.#rows.set(id, { ...UNDECIDED, id, header: bytes, number, heldSinceMs, tainted: false });
+    const parties = [signer, ...header.recipients];
+    this.#rows.set(id, { ...UNDECIDED, id, header: bytes, number, parties, heldSinceMs, tainted: false });
     for (const parent of parents) keep(this.#children, parent, new Set()).add(id);
     if (number === null) return;
     const byNumber = keep(this.#byNumber, signer, []);
@@ -135,14 +136,12 @@ export class MemoryLedger implements Ledger {
   }
 
   #certify({ proposal, path, bytes, decision }: Extract<Entry, { kind: 'certificate' }>): void {
-    const header = this.#headers.get(proposal);
-    assert(header, 'a header is stored before its certificate');
+    assert(this.#headers.has(proposal), 'a header is stored before its certificate');
     const { state, cleared, outcome, strike } = decision;
     this.#update(proposal, { state, cleared, outcome, strike });
     if (this.certificate(proposal, path)) return;
     this.#certificates.set(`${path}/${proposal}`, bytes);
-    const parties = [header.signer, ...header.recipients];
-    this.#listings.push({ position: this.#listings.length + 1, proposal, path, parties });
+    this.#listings.push({ position: this.#listings.length + 1, proposal, path });
   }
 
   /** A row that has been read must not change under its reader, as it would not in a database. */

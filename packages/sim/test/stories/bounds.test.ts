@@ -18,6 +18,22 @@ test("an agent reopens a window of commits at a time, at its own cost, and a bur
   story.until(() => story.states(outputs[4]).join() === 'revoked');
 });
 
+test('a producer cannot pile up votes by challenging first and showing its sentry certificate after', () => {
+  const story = new Story({ policy: { window: 2, probation: 0 } });
+  const stalled = story.drop(({ kind }) => kind === 'vote');
+  const outputs = repeat(8, () => {
+    const passes = story.drop(({ kind, to }) => kind === 'draw' && to === 'planner');
+    const output = story.send('planner', 'good');
+    if (output.header) story.challenge('planner', output);
+    passes.deliver();
+    return output;
+  });
+  expect(story.events('joined', 'auditor-1')).toHaveLength(2);
+
+  stalled.deliver();
+  story.until(() => outputs.every(({ verdict }) => verdict?.state === 'committed'));
+});
+
 test('a backlog of large outputs goes out a few at a time, and all of it arrives', () => {
   const story = new Story();
   story.crash('coder');

@@ -1,19 +1,32 @@
 import { expect, test } from 'vitest';
 import { Story } from './story.ts';
 
-test('an output that builds on a revoked one is rejected, whatever the judges would say', () => {
+test('an output that builds on a revoked one is not delivered, and its producer is not blamed', () => {
   const story = new Story();
   const parent = story.send('planner', 'subtle', { to: ['coder'] });
   story.challenge('coder', parent);
   const { verdict } = story.send('coder', 'good', { to: ['payments'], parents: [parent.id] });
 
-  expect(verdict.state).toBe('rejected');
+  expect(verdict.state).toBe('inconclusive');
   expect(new Set(verdict.ballots.map(({ code }) => code))).toEqual(new Set(['tainted']));
+  expect(story.send('coder', 'good').verdict.path).toBe('sentry');
 });
 
-test('a recipient learns of a revocation upstream, although it is no party to it', () => {
+test.each([
+  ['good', 'committed'],
+  ['subtle', 'revoked'],
+])('a tainted commit is judged on its merits: a %s one ends %s', (text, state) => {
   const story = new Story();
+  const parent = story.send('planner', 'subtle', { to: ['coder'] });
+  const child = story.send('coder', text, { to: ['planner'], parents: [parent.id] });
+  for (const output of [parent, child]) story.challenge('planner', output);
+  expect(story.states(child)).toEqual([state]);
+});
+
+test('a recipient learns of a revocation upstream, although it is no party to it and decoys come first', () => {
+  const story = new Story({ auditors: 4 });
   const root = story.send('planner', 'subtle', { to: ['coder'] });
+  for (let decoy = 0; decoy < 140; decoy++) story.send('planner', 'good', { parents: [root.id] });
   const middle = story.send('coder', 'good', { parents: [root.id] });
   const leaf = story.send('coder', 'good', { to: ['payments'], parents: [middle.id] });
   story.challenge('coder', root);
