@@ -1,12 +1,15 @@
 /** The commands as a user meets them, bad input included. */
+
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, openSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import {
   asJsonLines,
+  BIN,
   bad,
   eventually,
   good,
@@ -116,7 +119,7 @@ describe('on a running cluster', () => {
     );
     expect([status, outcomes(stdout)]).toEqual([2, ['first committed', 'last committed']]);
     expect(stderr).toMatch(
-      /mixed.jsonl, line 2: .*\n.*line 3 \(who\): "codr" is not an agent.*\n.*line 4 \(huge\).*over the limit of 1048576/,
+      /mixed.jsonl, line 2: .*\n.*line 3, record who: "codr" is not an agent.*\n.*line 4, record huge.*over the limit of 1048576/,
     );
   });
 
@@ -141,6 +144,15 @@ describe('on a running cluster', () => {
       expect(text.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
     }
     expect(JSON.parse(shown[1]).content.task).toBe(nasty);
+  });
+
+  test.skipIf(!existsSync('/dev/full'))('an export that cannot be written is an error', () => {
+    const stdio = ['ignore', openSync('/dev/full', 'w'), 'pipe'];
+    const { status, stderr } = spawnSync(process.execPath, [BIN, 'ledger', 'export'], {
+      cwd: cluster.cwd,
+      stdio,
+    });
+    expect([status, `${stderr}`]).toEqual([3, expect.stringContaining('Cannot write the output: ENOSPC')]);
   });
 
   test('prune deletes old bodies, and what is left still verifies', async () => {

@@ -37,8 +37,12 @@ function report(error: unknown): number {
   return error instanceof InputError ? EXIT.badInput : EXIT.unreachable;
 }
 
-// A reader such as `head` may leave early.
-process.stdout.on('error', () => shutDown(EXIT.no));
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  // A reader such as `head` may leave early, which needs no message.
+  if (error.code !== 'EPIPE' && !interrupted.aborted)
+    warn(`venire: Cannot write the output: ${error.message}`);
+  shutDown(error.code === 'EPIPE' ? EXIT.no : EXIT.unreachable);
+});
 // A log on a full disk is no reason to stop.
 process.stderr.on('error', () => {});
 
@@ -49,5 +53,8 @@ try {
   if (!interrupted.aborted) process.exitCode = report(error);
 }
 await cleanUp();
-// Standard input, or a dial that is still under way, would keep the process alive.
-if (!interrupted.aborted) process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+await Promise.all(
+  [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))),
+);
+// Standard input, or a dial under way, would keep the process alive. A failed write is reported a turn late.
+setImmediate(() => interrupted.aborted || process.exit());

@@ -1,3 +1,4 @@
+import { fstatSync, writeFileSync } from 'node:fs';
 import { styleText } from 'node:util';
 
 // Controls, line separators and the marks that reorder text: each can make a terminal show a lie.
@@ -22,9 +23,19 @@ export function paint(style: Style, text: string): string {
   return process.stdout.isTTY && !process.env.NO_COLOR ? styleText(style, text) : text;
 }
 
-export function print(text = ''): void {
-  process.stdout.write(`${text}\n`);
+const toFile = fstatSync(1).isFile();
+
+export function write(text: string): void {
+  try {
+    // The stream would take a short write, the last before a disk is full, for a whole one.
+    if (toFile) writeFileSync(1, text);
+    else process.stdout.write(text);
+  } catch (error) {
+    process.stdout.emit('error', error);
+  }
 }
+
+export const print = (text = ''): void => write(`${text}\n`);
 
 /** One line of JSON. `JSON.stringify` alone leaves C1 controls and bidirectional marks raw. */
 export function printJson(value: unknown): void {

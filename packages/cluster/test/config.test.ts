@@ -75,6 +75,7 @@ test.each([
     'line 2, policy.spotCheck: unknown key "spotCheck". Did you mean "spotChecks"?',
   ],
   ['judges:\n  pool: { use: rules, forbids: [x] }', 'unknown key "forbids". Did you mean "forbid"?'],
+  ['network: {}', 'unknown key "network". Choose from: auditors, faults, sentries'],
   ['agents: { coder: { teir: pool } }', 'Did you mean "tier"?'],
   ['auditors: 6\nfaults: 2', 'faults is 2, which needs at least 7 auditors (N ≥ 3f + 1), but there are 6'],
   ['auditors: 3', 'needs at least 4 auditors'],

@@ -1,5 +1,5 @@
 /** Turns a schema's complaints into messages that name the line and the key. */
-import { closest } from 'fastest-levenshtein';
+import { closest, distance } from 'fastest-levenshtein';
 import { type Document, isMap, isNode, isScalar, type LineCounter } from 'yaml';
 import { z } from 'zod';
 
@@ -10,8 +10,13 @@ export interface Problem {
   message: string;
 }
 
-export const suggestion = (word: string, known: string[]): string =>
-  known.length > 0 ? ` Did you mean "${closest(word, known)}"?` : '';
+/** The nearest known word if it could be a slip, and otherwise all of them. */
+export function suggestion(word: string, known: string[]): string {
+  if (known.length === 0) return '';
+  const nearest = closest(word, known);
+  const isSlip = distance(word, nearest) <= Math.max(word.length, nearest.length) / 2;
+  return isSlip ? ` Did you mean "${nearest}"?` : ` Choose from: ${known.join(', ')}.`;
+}
 
 /** Only here is the object's schema at hand, with the keys that it knows. */
 export const unknownKeys: z.core.$ZodErrorMap = (issue) => {

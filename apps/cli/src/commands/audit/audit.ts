@@ -110,7 +110,9 @@ async function temporaryCluster(configFile: string | undefined): Promise<Cluster
 async function auditRecord(entry: RecordEntry, producers: Producers, fallback?: string): Promise<Result> {
   if ('error' in entry) return { problem: entry.error.message };
   const { id, agent, claim } = entry.record;
-  const problem = (error: unknown): Result => ({ problem: `${entry.where} (${id}): ${messageOf(error)}` });
+  const problem = (error: unknown): Result => ({
+    problem: `${entry.where}, record ${id}: ${messageOf(error)}`,
+  });
   let member: Member;
   try {
     member = producers.memberFor(agent ?? fallback);

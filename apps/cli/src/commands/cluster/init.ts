@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { DEFAULT_CONFIG_FILE, initCluster, loadConfig } from '@venire/cluster';
+import { DEFAULT_CLUSTER } from '../../conventions.ts';
 import { print, printable, printJson, table } from '../../terminal.ts';
 import type { ClusterOptions } from './options.ts';
 
@@ -22,5 +23,6 @@ export async function init(options: ClusterOptions & { config?: string }): Promi
     `${roster.auditors.length} auditors, of which ${faults} may be compromised or down; ${sentries} sentries an output.\n`,
   );
   print(table(['agent', 'tier', 'demands'], agents.map(Object.values)));
-  print('\nStart it with "venire up".');
+  const flag = options.cluster === DEFAULT_CLUSTER ? '' : ` --cluster ${printable(options.cluster)}`;
+  print(`\nStart it with "venire up${flag}".`);
 }

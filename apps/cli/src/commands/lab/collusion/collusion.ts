@@ -14,7 +14,7 @@ import { DEFAULT_CLUSTER } from '../../../conventions.ts';
 import { self } from '../../../launcher.ts';
 import { startProgress } from '../../../progress.ts';
 import { onShutdown } from '../../../shutdown.ts';
-import { print, printJson, warn } from '../../../terminal.ts';
+import { print, printJson, warn, write } from '../../../terminal.ts';
 import { describeResults } from './tables.ts';
 
 interface CollusionOptions extends Sweep {
@@ -67,7 +67,7 @@ export async function collusion({ log: logPath, json, csv, ...options }: Collusi
   log?.end();
   progress.stop();
 
-  if (csv) process.stdout.write(toCsv(results));
+  if (csv) write(toCsv(results));
   else if (json) printJson(results.length === 1 ? results[0] : { rows: results });
   else print(describeResults(results));
   if (log) warn(`The run log is ${log.path}.`);

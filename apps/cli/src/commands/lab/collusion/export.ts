@@ -1,10 +1,10 @@
 import { toCsv } from '@venire/lab/run-log/csv';
 import { readRunLog } from '@venire/lab/run-log/reader';
-import { printJson, warn } from '../../../terminal.ts';
+import { printJson, warn, write } from '../../../terminal.ts';
 
 export async function exportRun(file: string, options: { csv?: boolean; trials?: boolean }): Promise<void> {
   const { trials, ...log } = await readRunLog(file);
   if (log.endedAt === null) warn(`The run in ${file} has not ended. This is what it holds so far.`);
-  if (options.csv) process.stdout.write(toCsv(options.trials ? trials : log.results));
+  if (options.csv) write(toCsv(options.trials ? trials : log.results));
   else printJson(options.trials ? { ...log, trials } : log);
 }
