@@ -168,8 +168,10 @@ test('an auditor that cannot write stops with a message, and the rest go on', as
 test('a damaged ledger stops its auditor with a message, until it is rebuilt', async () => {
   const path = join(cluster.homeOf('auditor-5'), 'ledger.db');
   await kill('auditor-5');
-  for (const suffix of ['-wal', '-shm']) rmSync(path + suffix);
-  writeFileSync(path, readFileSync(path).fill(0x5a, 4096));
+  // A new file, because a reader of this process's that is collected late would fold the old log into the old one.
+  const damaged = readFileSync(path).fill(0x5a, 4096);
+  for (const suffix of ['', '-wal', '-shm']) rmSync(path + suffix, { force: true });
+  writeFileSync(path, damaged);
 
   const refused = await cluster.run('up', '--detach');
   expect(refused.status).toBe(2);
