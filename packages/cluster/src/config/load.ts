@@ -1,52 +1,21 @@
-import { readFileSync } from 'node:fs';
-import { dirname, resolve as resolvePath } from 'node:path';
-import { decodeText } from '@venire/judges/records/text';
-import { InputError, messageOf } from '@venire/protocol/errors';
-import { LineCounter, parseDocument } from 'yaml';
-import { describe, type Problem, problemOf, unknownKeys } from './explain.ts';
-import { type Config, configProblems, edgeProblems, resolve } from './resolve.ts';
-import { configSchema } from './schema.ts';
+import { type Config, configProblems, nameProblems, resolve } from './resolve.ts';
+import { configSchema, type Written } from './schema.ts';
+import { YamlFile } from './yaml-file.ts';
 
 export const DEFAULT_CONFIG_FILE = 'venire.yaml';
 
 /** With no path, the defaults. */
 export function loadConfig(path?: string): Config {
-  if (path === undefined) return parseConfig('');
-  let text: string;
-  try {
-    text = decodeText(readFileSync(path));
-  } catch (error) {
-    throw new InputError(`Cannot read the configuration ${path}: ${messageOf(error)}`);
-  }
-  return parseConfig(text, path);
+  return path === undefined ? parseConfig('') : configIn(YamlFile.read(path, 'configuration'));
 }
 
-/** The text is YAML, and so may be JSON. */
-export function parseConfig(text: string, file = DEFAULT_CONFIG_FILE): Config {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text.replaceAll(/\r\n?/g, '\n'), {
-    lineCounter,
-    prettyErrors: false,
-    merge: true,
-  });
-  const [broken] = [...document.errors, ...document.warnings];
-  if (broken)
-    throw new InputError(`${file}, line ${lineCounter.linePos(broken.pos[0]).line}: ${broken.message}`);
-  const refusal = (problems: Problem[]): InputError =>
-    new InputError(problems.map((problem) => describe(file, document, lineCounter, problem)).join('\n'));
+export const parseConfig = (text: string, path = DEFAULT_CONFIG_FILE): Config =>
+  configIn(new YamlFile(text, path));
 
-  let value: unknown;
-  try {
-    value = document.toJS();
-  } catch (error) {
-    throw refusal([{ path: [], message: messageOf(error) }]);
-  }
-  const parsed = configSchema.safeParse(value, { error: unknownKeys });
-  if (!parsed.success) throw refusal(parsed.error.issues.map(problemOf));
-  const badEdges = edgeProblems(parsed.data);
-  if (badEdges.length > 0) throw refusal(badEdges);
-  const config = resolve(parsed.data, dirname(resolvePath(file)));
-  const problems = configProblems(config);
-  if (problems.length > 0) throw refusal(problems);
+/** A file with more keys than these, such as a workflow, parses itself and gives the result as `written`. */
+export function configIn(file: YamlFile, written: Written = file.parse(configSchema)): Config {
+  file.refuse(nameProblems(written));
+  const config = resolve(written, file.dir);
+  file.refuse(configProblems(config));
   return config;
 }

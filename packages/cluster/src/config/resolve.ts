@@ -2,8 +2,9 @@
 import { type JudgeConfig, judgeChainSchema } from '@venire/judges/config';
 import type { Tier } from '@venire/protocol/quorum';
 import { defaultPolicy, namesFlaw, type Policy, policyFlaw } from '@venire/protocol/roster/terms';
+import { GATEWAY, type GatewayConfig } from '../gateway/config.ts';
 import { criticalAgents, type Edge, influenceOf } from '../topology.ts';
-import { type Problem, suggestion } from './explain.ts';
+import { type KeyPath, type Problem, suggestion } from './explain.ts';
 import type { Written } from './schema.ts';
 
 const DEFAULT_JUDGES = judgeChainSchema.parse({ use: 'rules' });
@@ -24,19 +25,30 @@ export interface Config {
   agents: AgentConfig[];
   edges: Edge[];
   policy: Policy;
+  /** Further tries after a rejection, under `onReject: retry`. */
+  retries: number;
+  /** The agent that rewrites a rejected output, under `onReject: correct`. */
+  inspector?: string;
+  gateway?: GatewayConfig;
   /** The folder from which judges' module paths resolve. */
   baseDir: string;
   firstPort?: number;
 }
 
-export function edgeProblems({ agents, edges }: Written): Problem[] {
+export function nameProblems({ agents, edges, policy: { inspector } }: Written): Problem[] {
   const names = Object.keys(agents);
-  return edges.flatMap(([from, to], index) => {
-    const unknown = [from, to].find((name) => !names.includes(name));
-    const path = ['edges', index];
-    if (unknown) return { path, message: `"${unknown}" is not under agents.${suggestion(unknown, names)}` };
-    return from === to ? { path, message: 'an edge joins two different agents.' } : [];
-  });
+  const strangers = (path: KeyPath, ...used: string[]): Problem[] =>
+    used
+      .filter((name) => !names.includes(name))
+      .map((name) => ({ path, message: `"${name}" is not under agents.${suggestion(name, names)}` }));
+  return [
+    ...edges.flatMap(([from, to], index) =>
+      from === to
+        ? { path: ['edges', index], message: 'an edge joins two different agents.' }
+        : strangers(['edges', index], from, to),
+    ),
+    ...(inspector ? strangers(['policy', 'inspector'], inspector) : []),
+  ];
 }
 
 export function resolve(written: Written, baseDir: string): Config {
@@ -48,19 +60,21 @@ export function resolve(written: Written, baseDir: string): Config {
     const concurrency = judges.concurrency ?? DEFAULT_CONCURRENCY;
     return { name: name ?? `auditor-${index + 1}`, judges: { sentry, pool, concurrency } };
   });
-  const { edges, firstPort } = written;
+  const { edges, firstPort, gateway } = written;
+  const { retries, inspector } = written.policy;
   const critical = criticalAgents(influenceOf(Object.keys(written.agents), edges), written.critical);
   const agents = Object.entries(written.agents).map(([name, agent]) => ({
     ...agent,
     name,
     tier: agent.tier ?? (critical.has(name) ? 'sentry' : 'direct'),
   }));
-  return { auditors, agents, edges, policy: policyOf(written, auditors), baseDir, firstPort };
+  const policy = policyOf(written, auditors);
+  return { auditors, agents, edges, policy, retries, inspector, gateway, baseDir, firstPort };
 }
 
 function policyOf(written: Written, auditors: AuditorConfig[]): Policy {
   const defaults = defaultPolicy(auditors.length);
-  const { spotChecks, timeouts, ...rest } = written.policy;
+  const { spotChecks, timeouts, retries, inspector, ...rest } = written.policy;
   const slowest = (stage: 'sentry' | 'pool'): number =>
     Math.max(
       ...auditors.map(({ judges }) => judges[stage].reduce((sum, judge) => sum + allowanceMs(judge), 0)),
@@ -88,8 +102,17 @@ function allowanceMs(judge: JudgeConfig): number {
   return judge.use === 'module' ? MODULE_JUDGE_MS : 0;
 }
 
-export function configProblems({ auditors, agents, policy }: Config): Problem[] {
-  const flaw =
-    namesFlaw([...auditors, ...agents].map(({ name }) => name)) ?? policyFlaw(auditors.length, policy);
-  return flaw ? [{ path: [], message: flaw }] : [];
+export function configProblems({ auditors, agents, policy, gateway }: Config): Problem[] {
+  const names = [...auditors, ...agents].map(({ name }) => name);
+  const flaw = namesFlaw(gateway ? [...names, GATEWAY] : names) ?? policyFlaw(auditors.length, policy);
+  if (flaw) return [{ path: [], message: flaw }];
+  if (gateway && policy.onReject === 'correct') {
+    const message = '"correct" needs a declared workflow. With a gateway, choose "block" or "retry".';
+    return [{ path: ['policy', 'onReject'], message }];
+  }
+  if (gateway?.upstream && policy.attestedEvidence) {
+    const message = 'a conversation carries no receipts, so the gateway would have every output rejected.';
+    return [{ path: ['policy', 'attestedEvidence'], message }];
+  }
+  return [];
 }

@@ -3,9 +3,10 @@ import { judgeChainSchema } from '@venire/judges/config';
 import { TIERS } from '@venire/protocol/quorum';
 import { MAX_AUDITORS, nameSchema, policySchema, timeoutsSchema } from '@venire/protocol/roster/terms';
 import { z } from 'zod';
+import { gatewaySchema } from '../gateway/config.ts';
 
 /** In YAML, a key with nothing after it is null. */
-const section = <T extends z.ZodType>(schema: T): z.ZodType<z.output<T>> =>
+export const section = <T extends z.ZodType>(schema: T): z.ZodType<z.output<T>> =>
   z.preprocess((value) => value ?? {}, schema);
 
 const judgesSchema = section(
@@ -29,7 +30,7 @@ const auditorsSchema = z.preprocess(
     .max(MAX_AUDITORS, COUNT_ADVICE),
 );
 
-const agentSchema = z.strictObject({
+export const agentSchema = z.strictObject({
   tier: z.enum(TIERS).optional(),
   demands: z.enum(TIERS).default('direct'),
   hosts: z.array(nameSchema).max(256).default([]),
@@ -46,34 +47,40 @@ const edgeSchema = z
   .refine((names) => names.length === 2 && !names.includes(''), EDGE_ADVICE)
   .transform(([from = '', to = '']): [string, string] => [from, to]);
 
+/** Each retry buys a bad agent another draw. */
+export const MAX_RETRIES = 10;
+
 const share = z.number().min(0).max(1);
 const limits = policySchema.shape;
 
-export const configSchema = section(
-  z.strictObject({
-    auditors: auditorsSchema,
-    faults: limits.faults.optional(),
-    sentries: limits.sentries.optional(),
-    passes: limits.passes.optional(),
-    judges: judgesSchema,
-    agents: section(z.record(nameSchema, section(agentSchema))),
-    edges: z.preprocess((value) => value ?? [], z.array(edgeSchema)),
-    critical: share.default(1),
-    policy: section(
-      z.strictObject({
-        onReject: z.literal('block', 'only "block" is available').optional(),
-        probation: limits.probation.optional(),
-        spotChecks: share.optional(),
-        suspension: limits.suspension.optional(),
-        window: limits.window.optional(),
-        maxBodyBytes: limits.maxBodyBytes.optional(),
-        proposalsPerMinute: limits.proposalsPerMinute.optional(),
-        attestedEvidence: limits.attestedEvidence.optional(),
-        timeouts: section(timeoutsSchema.partial()),
-      }),
-    ),
-    firstPort: z.int().min(1).max(65_535).optional(),
-  }),
-);
+export const configShape = {
+  auditors: auditorsSchema,
+  faults: limits.faults.optional(),
+  sentries: limits.sentries.optional(),
+  passes: limits.passes.optional(),
+  judges: judgesSchema,
+  agents: section(z.record(nameSchema, section(agentSchema))),
+  edges: z.preprocess((value) => value ?? [], z.array(edgeSchema)),
+  critical: share.default(1),
+  policy: section(
+    z.strictObject({
+      onReject: limits.onReject.optional(),
+      retries: z.int().min(1).max(MAX_RETRIES).default(2),
+      inspector: nameSchema.optional(),
+      probation: limits.probation.optional(),
+      spotChecks: share.optional(),
+      suspension: limits.suspension.optional(),
+      window: limits.window.optional(),
+      maxBodyBytes: limits.maxBodyBytes.optional(),
+      proposalsPerMinute: limits.proposalsPerMinute.optional(),
+      attestedEvidence: limits.attestedEvidence.optional(),
+      timeouts: section(timeoutsSchema.partial()),
+    }),
+  ),
+  firstPort: z.int().min(1).max(65_535).optional(),
+  gateway: section(gatewaySchema).optional(),
+};
+
+export const configSchema = section(z.strictObject(configShape));
 
 export type Written = z.output<typeof configSchema>;

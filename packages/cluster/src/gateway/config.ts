@@ -1,0 +1,55 @@
+/** The `gateway` section of `venire.yaml`. */
+import { endpointSchema } from '@venire/models/endpoint';
+import { TIERS } from '@venire/protocol/quorum';
+import { z } from 'zod';
+import { LOOPBACK } from '../ports.ts';
+
+/** The gateway's name among the peers, and its folder's. */
+export const GATEWAY = 'gateway';
+
+export interface Address {
+  host: string;
+  port: number;
+}
+
+export function addressOf(listen: string): Address | undefined {
+  const [, named, bracketed, port] = /^(?:(?:([\w.-]+)|\[([\da-f:.]+)\])?:)?(\d{1,5})$/i.exec(listen) ?? [];
+  if (port === undefined || Number(port) > 65_535) return undefined;
+  return { host: named ?? bracketed ?? LOOPBACK, port: Number(port) };
+}
+
+export const writeAddress = ({ host, port }: Address): string =>
+  `${host.includes(':') ? `[${host}]` : host}:${port}`;
+
+const LISTEN_ADVICE = 'give an address and a port, such as "127.0.0.1:8787"';
+
+const { baseUrl, apiKeyEnv, timeoutMs } = endpointSchema.shape;
+
+export const gatewaySchema = z.strictObject({
+  listen: z
+    .union([z.string(), z.int()], LISTEN_ADVICE)
+    .transform(String)
+    .refine(addressOf, LISTEN_ADVICE)
+    .default(`${LOOPBACK}:8787`),
+  /** Without one, the gateway serves only its own audit routes. */
+  upstream: z
+    .strictObject({
+      baseUrl,
+      apiKeyEnv,
+      // Under the 300 s after which a client that has had no headers silently asks again.
+      timeoutMs: timeoutMs.unwrap().default(240_000),
+    })
+    .optional(),
+  /** The lowest tier for an output that calls each tool. */
+  tools: z.record(z.string(), z.enum(TIERS)).default({}),
+  shadow: z.boolean().default(false),
+  maxRequestBytes: z
+    .int()
+    .min(1)
+    .max(2 ** 28)
+    .default(16 * 2 ** 20),
+  /** Requests that one agent may have under way. */
+  concurrency: z.int().min(1).max(1024).default(64),
+});
+
+export type GatewayConfig = z.output<typeof gatewaySchema>;
