@@ -1,12 +1,17 @@
 import type { Command } from 'commander';
 import { example } from '../../conventions.ts';
 import { collusionCommands } from './collusion/index.ts';
+import { fetchCommands } from './fetch/index.ts';
+import { harpCommands } from './harp/index.ts';
+import { resilienceCommands } from './resilience/index.ts';
 import { simulateCommands } from './simulate/index.ts';
+
+const COMMANDS = [simulateCommands, collusionCommands, harpCommands, resilienceCommands, fetchCommands];
 
 export function labCommand(program: Command): void {
   const lab = program
     .command('lab')
     .description('attack the protocol and measure it')
     .addHelpText('after', example('venire lab simulate --seeds 500'));
-  for (const register of [...simulateCommands, ...collusionCommands]) register(lab);
+  for (const register of COMMANDS.flat()) register(lab);
 }
