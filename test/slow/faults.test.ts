@@ -18,7 +18,7 @@ import {
   jsonLines,
   launch,
   TestCluster,
-} from './support/cluster.ts';
+} from '../support/cluster.ts';
 
 const cluster = new TestCluster();
 /** Every verdict that a caller has been given. */

@@ -1,6 +1,6 @@
 /** One cluster of seven, in which two auditors and three agents run the simulator's behaviours as real processes. */
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { asJsonLines, bad, eventually, good, jsonLines, launch, TestCluster } from './support/cluster.ts';
+import { asJsonLines, bad, eventually, good, jsonLines, launch, TestCluster } from '../support/cluster.ts';
 
 const FRIENDS = 'auditor-1,auditor-2,grinder,forger,twin';
 
