@@ -4,6 +4,7 @@ import { type ChatRequest, type Completion, readCompletion } from './chat.ts';
 import { blamed, bodyOf, type Dialect, type Feature, formatOf } from './dialect.ts';
 import { apiKeyOf, type Endpoint, type Environment } from './endpoint.ts';
 import { ModelFailure } from './failure.ts';
+import { Meter } from './meter.ts';
 import type { Transport } from './transport.ts';
 
 const MAX_RETRIES = 3;
@@ -11,7 +12,7 @@ const FIRST_BACKOFF_MS = 200;
 const MAX_MESSAGE_CHARS = 300;
 
 export interface ModelClient {
-  /** Rejects with a `ModelFailure`. */
+  /** Rejects with a `ModelFailure`, or under a `Meter` with `BudgetSpent`. */
   complete(request: ChatRequest, signal?: AbortSignal): Promise<Completion>;
   /** What this server has been found to refuse. */
   readonly refused: Dialect;
@@ -66,7 +67,7 @@ export function createModelClient(endpoint: Endpoint, env: Environment): ModelCl
     }
   }
 
-  async function complete(request: ChatRequest, caller?: AbortSignal): Promise<Completion> {
+  async function call(request: ChatRequest, caller?: AbortSignal): Promise<Completion> {
     const expiry = new AbortController();
     const expire = (): void => expiry.abort();
     const timer = setTimeout(expire, timeoutMs);
@@ -86,6 +87,14 @@ export function createModelClient(endpoint: Endpoint, env: Environment): ModelCl
       clearTimeout(timer);
       caller?.removeEventListener('abort', expire);
     }
+  }
+
+  const holdsKey = (completion: Completion): boolean =>
+    apiKey !== undefined && JSON.stringify(completion).includes(JSON.stringify(apiKey).slice(1, -1));
+
+  function complete(request: ChatRequest, signal?: AbortSignal): Promise<Completion> {
+    const send = (until?: AbortSignal): Promise<Completion> => call(request, until);
+    return Meter.current()?.complete({ endpoint, request, signal, send, holdsKey }) ?? send(signal);
   }
 
   return { complete, refused, redact };

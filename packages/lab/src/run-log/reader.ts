@@ -19,6 +19,9 @@ export interface RunLog extends Pick<Heading, 'version' | 'experiment' | 'starte
   trials: Fields[];
 }
 
+/** A trial may hold a whole trace. */
+const MAX_LINE_BYTES = 256 * 2 ** 20;
+
 const markSchema = z.object({ format: z.literal(FORMAT), version: z.int() });
 const kindSchema = z.object({ kind: z.string() });
 
@@ -26,7 +29,7 @@ const kindSchema = z.object({ kind: z.string() });
 export async function readRunLog(path: string): Promise<RunLog> {
   let log: RunLog | undefined;
   let torn: InputError | undefined;
-  for await (const line of readJsonValues(path)) {
+  for await (const line of readJsonValues(path, { maxLineBytes: MAX_LINE_BYTES })) {
     if (torn) throw torn;
     if ('error' in line) torn = line.error;
     else if (log) add(log, readEntry(line.value, line.where));
@@ -63,7 +66,7 @@ function add(log: RunLog, entry: Entry | undefined): void {
   if (entry?.kind === 'ending') log.endedAt = entry.endedAt;
 }
 
-function check<T>(schema: z.ZodType<T>, value: unknown, where: string): T {
+export function check<T>(schema: z.ZodType<T>, value: unknown, where: string): T {
   const { data, error } = schema.safeParse(value);
   if (!error) return data;
   const [issue] = error.issues;

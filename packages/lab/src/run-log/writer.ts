@@ -2,16 +2,23 @@ import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { InputError, messageOf } from '@venire/protocol/errors';
 import { FORMAT, VERSION } from './format.ts';
+import { reopen } from './reopen.ts';
 
 /** Each line is written before the call returns, so a run that is killed keeps all that it had paid for. */
 export class RunLogWriter {
   readonly #file: number;
 
+  /** With `resume`, it goes on with a log that the caller has read and found to be of this run. */
   constructor(
     readonly path: string,
     experiment: string,
     parameters: object,
+    { resume = false } = {},
   ) {
+    if (resume) {
+      this.#file = this.#onDisk(() => reopen(path));
+      return;
+    }
     this.#file = this.#onDisk(() => {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
       return openSync(path, 'wx');
@@ -31,6 +38,10 @@ export class RunLogWriter {
   /** Only for a run that did all that it set out to do. */
   end(): void {
     this.#append({ kind: 'ending', endedAt: new Date().toISOString() });
+    this.close();
+  }
+
+  close(): void {
     closeSync(this.#file);
   }
 

@@ -1,0 +1,47 @@
+/** 95% intervals by the percentile bootstrap. They err narrow under about 30 items. */
+import { type Estimate, mean, rateOf, sum } from '@venire/judges/evaluation/interval';
+import { Random } from '@venire/sim/random';
+
+const RESAMPLES = 2000;
+const TAIL = 0.025;
+
+/**
+ * Null for under two items, which show no spread, and where the statistic is not finite on the items or on
+ * more than a tail of their resamples: a ratio whose denominator may well be zero has no bounds.
+ */
+export function bootstrap<T>(
+  items: readonly T[],
+  statistic: (items: readonly T[]) => number,
+  seed: number | string = 1,
+): Estimate | null {
+  if (items.length < 2) return null;
+  const value = statistic(items);
+  if (!Number.isFinite(value)) return null;
+  const random = new Random(seed);
+  const values = Array.from({ length: RESAMPLES }, () => statistic(items.map(() => random.pick(items))))
+    .filter(Number.isFinite)
+    .sort((a, b) => a - b);
+  if (values.length < RESAMPLES * (1 - TAIL)) return null;
+  const cut = Math.floor(values.length * TAIL);
+  return { value, interval: [values[cut] as number, values.at(-1 - cut) as number], samples: items.length };
+}
+
+export const meanOf = (values: readonly number[], seed?: number | string): Estimate | null =>
+  bootstrap(values, mean, seed);
+
+/** The ratio of two sums. An item's two amounts are resampled together. */
+export const ratioOf = (
+  pairs: readonly (readonly [above: number, below: number])[],
+  seed?: number | string,
+): Estimate | null =>
+  bootstrap(
+    pairs,
+    (drawn) => sum(drawn.map(([above]) => above)) / sum(drawn.map(([, below]) => below)),
+    seed,
+  );
+
+/** The mean of scores from 0 to 1. Wilson's interval serves for passes and fails, and where none differ. */
+export function scoreOf(scores: readonly number[], seed?: number | string): Estimate | null {
+  const isRate = scores.every((score) => score === 0 || score === 1);
+  return isRate || new Set(scores).size === 1 ? rateOf(scores) : meanOf(scores, seed);
+}
