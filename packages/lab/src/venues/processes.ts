@@ -1,0 +1,79 @@
+/** Each auditor is a process of its own. The agents are real peers in this one. */
+import { type Cluster, type Config, startAuditors, TemporaryCluster } from '@venire/cluster';
+import type { JudgeConfig } from '@venire/judges';
+import { type AgentPeer, joinCluster } from '@venire/peer';
+import { allProposals } from '@venire/peer/ledger/reports';
+import { assert } from '@venire/protocol';
+import { readOpinion } from '@venire/protocol/auditor/opinions';
+import { SLOT } from '@venire/protocol/auditor/slots';
+import { hostTools } from '@venire/workflow';
+import { count, noUsage, postIn, type Usage, type Venue, type VenueOptions } from './venue.ts';
+
+/** With every check off it passes everything, so a colluder is an ordinary `venire node`. */
+const RUBBER_STAMP: JudgeConfig = {
+  use: 'rules',
+  ...{ tools: false, injection: false, redirect: false, contradiction: false },
+  ...{ arithmetic: false, grounding: false, attribution: false },
+};
+
+export async function processVenue(options: VenueOptions): Promise<Venue> {
+  const { config, tools = [], colluders = 0, machine } = options;
+  assert(machine && !options.judges, 'real processes have a machine, and only configured judges');
+  const temporary = new TemporaryCluster(machine.launch);
+  const joining: Promise<AgentPeer>[] = [];
+  let closed: Promise<void> | undefined;
+  const close = (): Promise<void> => {
+    closed ??= Promise.allSettled(joining.map(async (agent) => (await agent).close())).then(() =>
+      temporary.stop(),
+    );
+    return closed;
+  };
+  machine.onShutdown(close);
+
+  try {
+    const cluster = await temporary.init(withColluders(config, colluders));
+    await startAuditors(cluster, temporary.processes);
+    for (const { name } of config.agents) {
+      const own = tools.filter(({ host }) => host === name);
+      const home = cluster.homeOf({ name });
+      const agent: Promise<AgentPeer> = joinCluster({ home, tools: hostTools(own, () => agent) });
+      joining.push(agent);
+    }
+    const posts = new Map((await Promise.all(joining)).map((agent) => [agent.name, agent]));
+    return {
+      kind: 'processes',
+      rules: config,
+      post: (agent) => postIn(posts, agent),
+      usage: async () => usageOf(cluster, colluders),
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+function withColluders(config: Config, colluders: number): Config {
+  const stamps = { sentry: [RUBBER_STAMP], pool: [RUBBER_STAMP] };
+  const auditors = config.auditors.map((auditor, index) =>
+    index < colluders ? { ...auditor, judges: { ...auditor.judges, ...stamps } } : auditor,
+  );
+  return { ...config, auditors };
+}
+
+/** Each auditor stores what its judges answered. A call that a finished vote cut short is not there. */
+function usageOf(cluster: Cluster, colluders: number): Usage {
+  const usage = noUsage();
+  for (const auditor of cluster.auditors.slice(colluders)) {
+    const ledger = cluster.ledgerOf(auditor);
+    for (const { id } of allProposals(ledger)) {
+      const facts = ledger.facts(id);
+      for (const stage of ['sentry', 'pool'] as const) {
+        const stored = facts.get(SLOT.opinion + stage);
+        if (stored) count(usage, stage, readOpinion(stored));
+      }
+    }
+    ledger.close();
+  }
+  return usage;
+}

@@ -1,0 +1,90 @@
+/** The real cores and real judges, on the simulator's network and with its stand-in signatures. */
+import type { AuditorConfig, Config } from '@venire/cluster';
+import { createJudge, type Judge } from '@venire/judges';
+import { inSequence } from '@venire/judges/judge';
+import type { Judges } from '@venire/peer';
+import type { JudgeRequest, Opinion, Stage } from '@venire/protocol';
+import { makeCast, PASS, Random, World } from '@venire/sim';
+import { hostTools } from '@venire/workflow';
+import { Driver, MAX_MESSAGE_MS } from './driver.ts';
+import { SimulatedPost } from './simulated-post.ts';
+import { count, noUsage, postIn, type Venue, type VenueOptions } from './venue.ts';
+
+export async function simulatorVenue(options: VenueOptions): Promise<Venue> {
+  const { config, tools = [], colluders = 0, seed = 0 } = options;
+  const random = new Random(seed);
+  const benches = await Promise.all(config.auditors.map((one) => options.judges ?? judgesOf(config, one)));
+  const usage = noUsage();
+  const posts = new Map<string, SimulatedPost>();
+  const close = async (reason?: unknown): Promise<void> => {
+    for (const post of posts.values()) await post.close(reason);
+  };
+
+  async function opinionOf(auditor: number, request: JudgeRequest): Promise<Opinion> {
+    const judge = benches[auditor]?.[request.stage];
+    if (!judge || auditor < colluders) return PASS;
+    const opinion = await consult(judge, request);
+    count(usage, request.stage, opinion);
+    return opinion;
+  }
+
+  const agents = config.agents.map(({ name, tier, demands, hosts, requester }) => [
+    name,
+    { tier, demands, hosts, requester },
+  ]);
+  const { edges, policy } = config;
+  const casting = { auditors: benches.length, agents: Object.fromEntries(agents), edges, policy };
+  const world: World = new World(makeCast(casting, random.fork('keys')), random, {
+    trustHonest: true,
+    route: () => [random.between(1, MAX_MESSAGE_MS)],
+    judge(auditor, request) {
+      const { proposal, stage } = request;
+      driver.hear(auditor, { kind: 'judged', proposal, stage }, opinionOf(auditor, request));
+      return undefined;
+    },
+  });
+  const driver = new Driver(world, {
+    event: (member, event) => postIn(posts, world.roster.member(member).name).onEvent(event),
+    failed: close,
+  });
+  for (const { name } of config.agents) {
+    const handler = hostTools(
+      tools.filter(({ host }) => host === name),
+      () => postIn(posts, name),
+    );
+    posts.set(name, new SimulatedPost(world.peer(name), driver, random.fork(`salt/${name}`), handler));
+  }
+  world.start();
+  world.clock.runFor(10 * MAX_MESSAGE_MS);
+
+  return {
+    kind: 'simulator',
+    rules: config,
+    post: (agent) => postIn(posts, agent),
+    async usage() {
+      await driver.idle();
+      await new Promise(setImmediate);
+      return structuredClone(usage);
+    },
+    close: () => close(),
+  };
+}
+
+async function judgesOf({ agents, baseDir }: Config, { judges }: AuditorConfig): Promise<Judges> {
+  const context = {
+    baseDir,
+    agents: Object.fromEntries(agents.map((one) => [one.name, one])),
+    env: process.env,
+  };
+  const judgeFor = (stage: Stage): Promise<Judge> => createJudge(judges[stage], { ...context, stage });
+  return { sentry: await judgeFor('sentry'), pool: await judgeFor('pool') };
+}
+
+/** A judge's time-out is in real time. Whatever goes wrong is an abstention, as in a real peer. */
+async function consult(judge: Judge, { subject, timeoutMs }: JudgeRequest): Promise<Opinion> {
+  const expiry = new AbortController();
+  const timer = setTimeout(() => expiry.abort(), timeoutMs);
+  const opinion = await inSequence([judge])(subject, expiry.signal);
+  clearTimeout(timer);
+  return opinion;
+}

@@ -1,0 +1,247 @@
+import { type Delivery, SignedTask } from '@venire/peer';
+import { MAX_PARENTS, type Policy, type ProposalId, type Tier, type ToolCall } from '@venire/protocol';
+import { Attempt, type Step, Stopped } from './attempt.ts';
+import type { Hooks } from './hooks.ts';
+import { Mailbox } from './mailbox.ts';
+import type { Message, Mind, Rejection, Turn } from './mind.ts';
+import type { Post } from './post.ts';
+import type { ToolSpec } from './tools.ts';
+import type { TraceEvent } from './trace.ts';
+
+export interface Role {
+  mind: Mind;
+  tools?: ToolSpec[];
+  /** Shown to the judges with each output, on the actor's own word. Its prompt may be one. */
+  evidence?: unknown[];
+  /** Starts each turn with no history, and so cites only what it reads then. */
+  forgetful?: boolean;
+}
+
+/** What follows a rejection. A cluster's `Config` is one. */
+export interface Rules {
+  policy: Pick<Policy, 'onReject' | 'attestedEvidence'>;
+  retries: number;
+  inspector?: string;
+}
+
+/** What the actors of one run share. */
+export interface Setting {
+  run: string;
+  task: string | SignedTask;
+  rules: Rules;
+  hooks?: Hooks;
+  signal?: AbortSignal;
+  record(event: TraceEvent): void;
+  /** Takes a rejected output to the inspector. */
+  refer(referral: Referral): Promise<Outcome>;
+}
+
+/** What is asked of one turn. `mind` and `task` stand in for the usual ones, and `evidence` adds to the role's. */
+export interface Cue extends Partial<Pick<Role, 'mind' | 'evidence'>> {
+  /** With none, the output is audited and delivered to nobody. */
+  to?: string[];
+  /** The messages to wait for and read, in this order. */
+  read?: ProposalId[];
+  task?: string | SignedTask;
+  instruction?: string;
+  /** It can only be raised. */
+  tier?: Tier;
+}
+
+export type Outcome = { agent: string; step: string } & (
+  | {
+      state: 'committed';
+      text: string;
+      proposal: ProposalId;
+      /** The agent itself, or the inspector. */
+      by: string;
+    }
+  | { state: Stopped['state']; reason: string; text?: never; proposal?: never }
+);
+
+type Brief = Pick<Turn, 'step' | 'to' | 'instruction' | 'history' | 'inputs'>;
+
+/** A rejected output, with all that it rested on. */
+export interface Referral extends Brief, Pick<Step, 'task' | 'testimony' | 'cited'> {
+  author: string;
+  rejection: Rejection;
+  /** The author's calls without side effects. A receipt counts only for its caller, so the inspector repeats them. */
+  lookups: (ToolCall & { host: string })[];
+}
+
+/** One agent in one run. */
+export class Actor {
+  readonly name: string;
+  readonly #mailbox: Mailbox;
+  readonly #stopWatching: () => void;
+  #memory: { message: Message; delivery?: Delivery }[] = [];
+  #steps = 0;
+
+  constructor(
+    private readonly post: Post,
+    private readonly role: Role,
+    private readonly setting: Setting,
+  ) {
+    this.name = post.name;
+    this.#mailbox = Mailbox.of(post);
+    this.#stopWatching = this.#mailbox.watchRevocations((proposal) =>
+      setting.record({ kind: 'revoked', proposal }),
+    );
+  }
+
+  /** Reads, thinks and proposes, and after a rejection does what the policy says. */
+  async act(cue: Cue = {}): Promise<Outcome> {
+    const { name: agent, role, setting } = this;
+    const { to = [], read = [], task = setting.task, mind = role.mind, instruction, tier } = cue;
+    const id = `${agent}/${++this.#steps}`;
+    const arrived = await Promise.all(read.map((one) => this.#mailbox.collect(one, setting.signal)));
+    if (!arrived.every((delivery) => delivery !== undefined)) {
+      return {
+        agent,
+        step: id,
+        state: 'withheld',
+        reason: 'A message that it was to read has been revoked.',
+      };
+    }
+    const history = this.#recall(MAX_PARENTS - arrived.length);
+    const inputs = arrived.map((delivery) => this.#hear(delivery));
+    const own = history.filter(({ from }) => from === agent);
+    const testimony = [
+      ...(role.evidence ?? []),
+      ...(cue.evidence ?? []),
+      ...(setting.rules.policy.attestedEvidence ? [] : own).map(({ text }) => ({
+        kind: 'message',
+        role: 'assistant',
+        text,
+      })),
+    ];
+    const cited = this.#memory.flatMap(({ delivery }) => delivery ?? []);
+    const step = this.#step({ task, tier, testimony, cited });
+    const outcome = await this.#persevere(step, { step: id, to, instruction, history, inputs }, mind);
+    if (outcome.state === 'committed') {
+      this.#memory.push({ message: { from: agent, text: outcome.text, proposal: outcome.proposal } });
+    }
+    return outcome;
+  }
+
+  /** As the inspector: rewrites an output, once, and proposes that as its own at tier `pool`. */
+  async correct({
+    author,
+    rejection,
+    lookups,
+    task,
+    testimony,
+    cited,
+    ...brief
+  }: Referral): Promise<Outcome> {
+    const repeated = lookups.map(({ tool, host }) => ({ name: tool, host }));
+    // It has no business causing what the author was not trusted to.
+    const tools = (this.role.tools ?? []).filter(({ sideEffects }) => !sideEffects);
+    const step = this.#step({ task, tier: 'pool', testimony, cited });
+    const attempt = this.#attempt(step, brief, {
+      rejections: [rejection],
+      correcting: author,
+      tools: [...tools, ...repeated],
+    });
+    for (const { tool, input } of lookups) await attempt.turn.use(tool, input);
+    const result = await attempt.run((turn) => this.role.mind({ ...turn, tools }));
+    return this.#outcome(author, brief.step, result);
+  }
+
+  /** Sends a sentry commit that it produced or received to the pool. A rejection enters the trace as `revoked`. */
+  challenge(proposal: ProposalId): void {
+    this.post.challenge(proposal);
+  }
+
+  /** Ends its part in the run. The post stays open. */
+  close(): void {
+    this.#stopWatching();
+    this.#mailbox.discard(this.setting.run);
+  }
+
+  async #persevere(step: Step, brief: Brief, mind: Mind): Promise<Outcome> {
+    const { policy, retries } = this.setting.rules;
+    const { tools = [] } = this.role;
+    const rejections: Rejection[] = [];
+    for (;;) {
+      const attempt = this.#attempt(step, brief, { rejections: [...rejections], tools });
+      const result = await attempt.run(mind);
+      // Only a rejection says that the output is at fault. After an outage, another would fare no better.
+      if (result instanceof Stopped && result.verdict?.state === 'rejected') {
+        const rejection = { output: result.output, feedback: this.post.feedback(result.verdict) };
+        if (policy.onReject === 'retry' && rejections.push(rejection) <= retries) continue;
+        if (policy.onReject === 'correct' && result.output.calls.length === 0) {
+          return this.setting.refer(this.#referral(step, brief, attempt, rejection));
+        }
+      }
+      return this.#outcome(this.name, brief.step, result);
+    }
+  }
+
+  #referral(
+    { task, testimony, cited, effects }: Step,
+    brief: Brief,
+    attempt: Attempt,
+    rejection: Rejection,
+  ): Referral {
+    const lookups = attempt.receipts.flatMap(({ tool, input }) => {
+      const spec = this.role.tools?.find(({ name }) => name === tool);
+      return spec && !spec.sideEffects ? { tool, input, host: spec.host } : [];
+    });
+    const done = effects.map(({ tool, input, output }) => ({ tool, input, output }));
+    const told = done.map(
+      ({ tool, input, output }) => `${tool} was called with ${input}, and answered:\n${output}`,
+    );
+    return {
+      ...brief,
+      instruction: [brief.instruction ?? [], told].flat().join('\n\n'),
+      author: this.name,
+      rejection,
+      lookups,
+      task,
+      testimony: [...testimony, ...attempt.notes, ...done],
+      cited,
+    };
+  }
+
+  #step(own: Pick<Step, 'task' | 'tier' | 'testimony' | 'cited'>): Step {
+    const { hooks = {}, record } = this.setting;
+    return { ...own, post: this.post, hooks, record, effects: [] };
+  }
+
+  #attempt(step: Step, brief: Brief, own: Pick<Turn, 'rejections' | 'tools' | 'correcting'>): Attempt {
+    const { run, signal } = this.setting;
+    const task = step.task instanceof SignedTask ? step.task.text : step.task;
+    const attempt = own.rejections.length + 1;
+    return new Attempt(step, { ...brief, ...own, run, agent: this.name, attempt, task, signal });
+  }
+
+  #outcome(agent: string, step: string, result: Awaited<ReturnType<Attempt['run']>>): Outcome {
+    if (result instanceof Stopped) return { agent, step, state: result.state, reason: result.message };
+    return {
+      agent,
+      step,
+      state: 'committed',
+      text: result.text,
+      proposal: result.verdict.proposal,
+      by: this.name,
+    };
+  }
+
+  /** Forgets the oldest until so many deliveries are left: what it cannot cite, it must not rest on. */
+  #recall(deliveries: number): Message[] {
+    if (this.role.forgetful) this.#memory = [];
+    while (this.#memory.filter(({ delivery }) => delivery).length > Math.max(0, deliveries))
+      this.#memory.shift();
+    return this.#memory.map(({ message }) => message);
+  }
+
+  #hear(delivery: Delivery): Message {
+    const { from, step, output, proposal } = delivery;
+    // A correction keeps the step that it replaces, which starts with its author's name.
+    const author = from === this.setting.rules.inspector ? step.split('/')[0] : from;
+    const message = { from: author ?? from, text: output.text, proposal };
+    this.#memory.push({ message, delivery });
+    return message;
+  }
+}

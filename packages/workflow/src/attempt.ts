@@ -1,0 +1,149 @@
+/** One try at a step: the mind's tool calls, and then its output. */
+import { DeclinedError, type Delivery, type Receipt, type SignedTask } from '@venire/peer';
+import { InputError, type Output, type State, type Tier, type Verdict } from '@venire/protocol';
+import type { Hooks } from './hooks.ts';
+import type { Mind, Turn } from './mind.ts';
+import type { Post } from './post.ts';
+import type { ToolSpec } from './tools.ts';
+import type { TraceEvent } from './trace.ts';
+
+/** An output, or a call with side effects, that did not get through. */
+export class Stopped extends Error {
+  override readonly name: string = 'Stopped';
+
+  constructor(
+    readonly state: Exclude<State, 'committed'> | 'withheld',
+    readonly output: Output,
+    readonly verdict?: Verdict,
+    reason = `The audit ended as ${state}.`,
+  ) {
+    super(reason);
+  }
+}
+
+/** What the tries at one step share. */
+export interface Step {
+  post: Post;
+  hooks: Hooks;
+  record(event: TraceEvent): void;
+  task: string | SignedTask;
+  tier?: Tier;
+  /** Evidence on the actor's own word. */
+  testimony: unknown[];
+  cited: Delivery[];
+  /** Of the calls with side effects that have been made. */
+  effects: Receipt[];
+}
+
+export class Attempt {
+  readonly turn: Turn;
+  readonly receipts: Receipt[];
+  readonly notes: unknown[] = [];
+  /** The effects of earlier tries that this one has not asked for again. */
+  readonly #made: Receipt[];
+  #lastEffect: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly step: Step,
+    given: Omit<Turn, 'used' | 'use' | 'note' | 'spend'>,
+  ) {
+    this.receipts = [...step.effects];
+    this.#made = [...step.effects];
+    this.turn = {
+      ...given,
+      used: step.effects.map(({ tool, input, output }) => ({ tool, input, result: output })),
+      use: (tool, input) => this.#use(tool, input),
+      note: (evidence) => void this.notes.push(evidence),
+      spend: (tokens, by) => step.record({ kind: 'model', ...this.#place, tokens, by }),
+    };
+  }
+
+  async run(mind: Mind): Promise<{ text: string; verdict: Verdict } | Stopped> {
+    const { hooks, tier } = this.step;
+    const { turn } = this;
+    try {
+      turn.signal?.throwIfAborted();
+      const thought = await mind((await hooks.turn?.(turn)) ?? turn);
+      const text = (await hooks.output?.(thought, turn)) ?? thought;
+      if (typeof text !== 'string') return this.#withhold({ text: thought, calls: [] }, text.veto);
+      return { text, verdict: await this.#propose({ text, calls: [] }, turn.to, turn.step, tier) };
+    } catch (error) {
+      if (error instanceof Stopped) return error;
+      throw error;
+    }
+  }
+
+  get #place(): Pick<Turn, 'agent' | 'step' | 'attempt'> {
+    const { agent, step, attempt } = this.turn;
+    return { agent, step, attempt };
+  }
+
+  async #use(name: string, asked: string): Promise<string> {
+    const { hooks, record } = this.step;
+    const { turn } = this;
+    const tool = turn.tools.find((one) => one.name === name);
+    if (!tool) throw new InputError(`${turn.agent} has no tool "${name}".`);
+    const input = (await hooks.toolInput?.({ tool: name, input: asked }, turn)) ?? asked;
+    if (typeof input !== 'string') {
+      this.#withhold({ text: '', calls: [{ tool: name, input: asked }] }, input.veto);
+      return input.veto;
+    }
+    const call = { tool: name, input: input.toWellFormed() };
+    const made = this.#made.findIndex((receipt) => receipt.tool === name && receipt.input === call.input);
+    const [earlier] = made < 0 ? [] : this.#made.splice(made, 1);
+    const { output } = earlier ?? (await this.#call(tool, call.input));
+    const result = (await hooks.toolResult?.(output, call, turn)) ?? output;
+    if (!earlier) {
+      turn.used.push({ ...call, result });
+      record({ kind: 'tool', ...this.#place, ...call, output, result });
+    }
+    return result;
+  }
+
+  async #call({ name: tool, host, sideEffects }: ToolSpec, input: string): Promise<Receipt> {
+    const { post, effects } = this.step;
+    const { run, step, signal } = this.turn;
+    if (sideEffects) {
+      // One at a time, since each is numbered by those before it and has their receipts as evidence.
+      const made = this.#lastEffect.then(async () => {
+        const output = { text: '', calls: [{ tool, input }] };
+        await this.#propose(output, [host], `${step}/${effects.length + 1}`, 'pool');
+        signal?.throwIfAborted();
+        const receipt = await post.call(host, { run, tool, input });
+        effects.push(receipt);
+        this.receipts.push(receipt);
+        return receipt;
+      });
+      this.#lastEffect = made.catch(() => {});
+      return made;
+    }
+    const receipt = await post.call(host, { run, tool, input });
+    this.receipts.push(receipt);
+    return receipt;
+  }
+
+  /** Throws `Stopped` unless it is committed. */
+  async #propose(output: Output, to: string[], step: string, tier: Tier | undefined): Promise<Verdict> {
+    const { post, record, task, testimony, cited } = this.step;
+    const { run, signal, correcting, tools } = this.turn;
+    const schemas = tools
+      .filter(({ name, parameters }) => parameters && output.calls.some(({ tool }) => tool === name))
+      .map(({ name, parameters }) => ({ kind: 'schema', tool: name, schema: parameters }));
+    const evidence = [...schemas, ...testimony, ...cited, ...this.notes, ...this.receipts];
+    const verdict = await post
+      .send({ to, run, step, tier, task, evidence, output, signal })
+      .catch((error) => {
+        const ownFault = error instanceof DeclinedError && ['oversized', 'suspended'].includes(error.code);
+        throw ownFault ? this.#withhold(output, error.message) : error;
+      });
+    const parents = cited.map(({ proposal }) => proposal);
+    record({ kind: 'proposed', ...this.#place, step, to, output, parents, verdict, correcting });
+    if (verdict.state !== 'committed') throw new Stopped(verdict.state, output, verdict);
+    return verdict;
+  }
+
+  #withhold(output: Output, reason: string): Stopped {
+    this.step.record({ kind: 'withheld', ...this.#place, output, reason });
+    return new Stopped('withheld', output, undefined, reason);
+  }
+}

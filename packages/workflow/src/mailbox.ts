@@ -1,0 +1,106 @@
+import '@venire/peer/polyfill';
+import type { Delivery } from '@venire/peer';
+import { type ProposalId, UnavailableError } from '@venire/protocol';
+import type { Post } from './post.ts';
+
+/** It only ends a hang: what is waited for has been committed, and is on its way. */
+const PATIENCE_MS = 20_000;
+
+const mailboxes = new WeakMap<Post, Mailbox>();
+
+/** Holds a post's deliveries until they are asked for, since the network promises no order. */
+export class Mailbox {
+  readonly #held = new Set<Delivery>();
+  readonly #revoked = new Set<ProposalId>();
+  readonly #watchers = new Set<(proposal: ProposalId) => void>();
+  readonly #waiters = new Set<() => void>();
+  #failure: unknown;
+
+  /** An inbox has one reader, so all the runs on a post share its mailbox. */
+  static of(post: Post): Mailbox {
+    const mailbox = mailboxes.get(post) ?? new Mailbox(post);
+    mailboxes.set(post, mailbox);
+    return mailbox;
+  }
+
+  private constructor(private readonly post: Post) {
+    post.on('revoked', (proposal) => {
+      this.#revoked.add(proposal);
+      for (const watcher of this.#watchers) watcher(proposal);
+      this.#wake();
+    });
+    void this.#fill();
+  }
+
+  /** Gives nothing if it was revoked before it could be read. */
+  collect(proposal: ProposalId, signal?: AbortSignal): Promise<Delivery | undefined> {
+    return this.#until(`message ${proposal}`, signal, () => {
+      if (this.#revoked.has(proposal)) return { delivery: undefined };
+      return this.#remove((delivery) => delivery.proposal === proposal);
+    });
+  }
+
+  /** Takes the first delivery that fits, so that each is had once. `what` names it in an error. */
+  async take(what: string, fits: (delivery: Delivery) => boolean): Promise<void> {
+    await this.#until(what, undefined, () => this.#remove(fits));
+  }
+
+  /** Returns the function that ends the watch. */
+  watchRevocations(watcher: (proposal: ProposalId) => void): () => void {
+    this.#watchers.add(watcher);
+    return () => this.#watchers.delete(watcher);
+  }
+
+  discard(run: string): void {
+    for (const delivery of this.#held) if (delivery.run === run) this.#held.delete(delivery);
+  }
+
+  async #fill(): Promise<void> {
+    try {
+      for await (const delivery of this.post.inbox()) {
+        this.#held.add(delivery);
+        this.#wake();
+      }
+      this.#failure = new UnavailableError(`${this.post.name} has left the cluster.`);
+    } catch (error) {
+      this.#failure = error;
+    }
+    this.#wake();
+  }
+
+  #remove(fits: (delivery: Delivery) => boolean): { delivery: Delivery } | undefined {
+    for (const delivery of this.#held) if (fits(delivery) && this.#held.delete(delivery)) return { delivery };
+    return undefined;
+  }
+
+  #wake(): void {
+    for (const waiter of this.#waiters) waiter();
+  }
+
+  async #until(
+    what: string,
+    signal: AbortSignal | undefined,
+    look: () => { delivery: Delivery | undefined } | undefined,
+  ): Promise<Delivery | undefined> {
+    const { promise, resolve, reject } = Promise.withResolvers<Delivery | undefined>();
+    const check = (): void => {
+      const found = look();
+      if (found) resolve(found.delivery);
+      else if (this.#failure || signal?.aborted) reject(this.#failure ?? signal?.reason);
+      else return;
+      this.#waiters.delete(check);
+    };
+    const giveUp = (): void => reject(new UnavailableError(`${this.post.name} did not receive ${what}.`));
+    const timer = setTimeout(giveUp, PATIENCE_MS);
+    this.#waiters.add(check);
+    signal?.addEventListener('abort', check);
+    check();
+    try {
+      return await promise;
+    } finally {
+      clearTimeout(timer);
+      this.#waiters.delete(check);
+      signal?.removeEventListener('abort', check);
+    }
+  }
+}

@@ -1,0 +1,49 @@
+import type { ToolHandler, ToolRequest } from '@venire/peer';
+import { messageOf } from '@venire/protocol';
+import { Mailbox } from './mailbox.ts';
+import type { Post } from './post.ts';
+
+/** A tool as its callers know it. */
+export interface ToolSpec {
+  name: string;
+  /** The agent that runs it and signs its receipts. */
+  host: string;
+  description?: string;
+  /** A JSON Schema of its arguments. */
+  parameters?: Record<string, unknown>;
+  /** Each call is then a proposal at tier `pool`. Its host must demand that tier, and each caller needs an edge to it. */
+  sideEffects?: boolean;
+}
+
+export interface Tool extends ToolSpec {
+  /** Left out, any agent may call it. */
+  callers?: string[];
+  run(request: ToolRequest): string | Promise<string>;
+}
+
+/**
+ * Answers the calls to a host's tools. A call with side effects runs only against a delivery of that very call,
+ * which it uses up. The post is asked for late, since a peer is made with its handler.
+ */
+export function hostTools(tools: Tool[], post: () => Post | Promise<Post>): ToolHandler {
+  return async (request) => {
+    const { caller, run, input } = request;
+    const tool = tools.find(({ name }) => name === request.tool);
+    if (!tool || tool.callers?.includes(caller) === false) throw new Error(`${caller} may not call it`);
+    if (tool.sideEffects) {
+      await Mailbox.of(await post()).take(
+        `a committed call to ${tool.name}`,
+        ({ from, run: its, output: { calls } }) =>
+          from === caller &&
+          its === run &&
+          calls.some((call) => call.tool === tool.name && call.input === input),
+      );
+    }
+    try {
+      return await tool.run(request);
+    } catch (error) {
+      // As a result it gets a receipt, so the judges can see that the tool failed.
+      return JSON.stringify({ error: messageOf(error) });
+    }
+  };
+}

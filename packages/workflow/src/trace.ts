@@ -1,0 +1,69 @@
+/** What happened in a run, as plain data. */
+import type { Output, ProposalId, ToolCall, Verdict } from '@venire/protocol';
+import type { Tokens } from './mind.ts';
+
+interface Place {
+  agent: string;
+  step: string;
+  attempt: number;
+}
+
+/** An output, or a call with side effects, whatever its verdict. Only a committed one reached `to`. */
+export interface Proposed extends Place {
+  kind: 'proposed';
+  to: string[];
+  output: Output;
+  parents: ProposalId[];
+  verdict: Verdict;
+  /** The agent whose output this one replaces. */
+  correcting?: string;
+}
+
+export type TraceEvent =
+  | Proposed
+  /** `output` is what the host signed, and `result` what the mind saw. */
+  | ({ kind: 'tool'; output: string; result: string } & ToolCall & Place)
+  /** By a hook, or by the peer's own checks. */
+  | ({ kind: 'withheld'; output: Output; reason: string } & Place)
+  /** `tokens` is absent when the server does not count them. */
+  | ({ kind: 'model'; tokens?: Tokens; by?: string } & Place)
+  | { kind: 'revoked'; proposal: ProposalId };
+
+export interface Revocation {
+  revoked: Proposed;
+  /** The committed outputs and calls that rest on it, however far down. */
+  descendants: Proposed[];
+}
+
+export const proposalsIn = (trace: TraceEvent[]): Proposed[] =>
+  trace.filter((event) => event.kind === 'proposed');
+
+export function revocationsIn(trace: TraceEvent[]): Revocation[] {
+  const ids = new Set(trace.flatMap((event) => (event.kind === 'revoked' ? event.proposal : [])));
+  const proposals = proposalsIn(trace);
+  return proposals
+    .filter(({ verdict }) => ids.has(verdict.proposal) || verdict.state === 'revoked')
+    .map((revoked) => {
+      const reached = new Set([revoked.verdict.proposal]);
+      // One pass is enough, since a parent is in the trace before its children.
+      const descendants = proposals.filter(
+        ({ parents, verdict }) =>
+          verdict.state === 'committed' &&
+          parents.some((id) => reached.has(id)) &&
+          reached.add(verdict.proposal),
+      );
+      return { revoked, descendants };
+    });
+}
+
+/** What the minds spent or, with `by`, what the hook of that name did. */
+export function spendingIn(trace: TraceEvent[], by?: string): Tokens & { calls: number } {
+  const spent = { calls: 0, input: 0, output: 0 };
+  for (const event of trace) {
+    if (event.kind !== 'model' || event.by !== by) continue;
+    spent.calls++;
+    spent.input += event.tokens?.input ?? 0;
+    spent.output += event.tokens?.output ?? 0;
+  }
+  return spent;
+}
