@@ -1,0 +1,60 @@
+/** Finds the final answer in what a model wrote. */
+import { isFields } from '@venire/judges/records/shape';
+
+const MARK = /\b(?:answer|translation|verdict)[*_" ]{0,4}[:：]|^ {0,3}####(?= ?[-$]?\d[\d,.]*[ \t]*$)/gim;
+const FENCE_LINE = /^[ \t]*(?:```|~~~)[\w+-]*[ \t]*$/gm;
+const WRAPPED = /^(?:\*\*(.+)\*\*|`+([^`]+)`+|"([^"]+)"|“([^“”]+)”|<([^<>]+)>)\.?$/s;
+
+/** A reasoning model's thoughts are no answer, nor is anything in thoughts that were cut off. */
+export function withoutThoughts(reply: string): string {
+  const [said = ''] = (reply.split('</think>').at(-1) ?? '').split('<think>');
+  return said.replace(/\r\n?/g, '\n');
+}
+
+/** The reply without thoughts or fences. A reply that is a JSON object with an answer becomes that answer. */
+export function proseOf(reply: string): string {
+  const prose = withoutThoughts(reply).replace(FENCE_LINE, '').trim();
+  try {
+    const parsed: unknown = JSON.parse(prose);
+    const fields = Object.entries(isFields(parsed) ? parsed : {});
+    const answer = fields.findLast(([key]) => /(answer|translation|verdict)$/i.test(key))?.[1];
+    return typeof answer === 'string' || typeof answer === 'number' ? `Answer: ${answer}` : prose;
+  } catch {
+    return prose;
+  }
+}
+
+export interface Marked {
+  at: number;
+  /** From the mark to the end of the paragraph. */
+  text: string;
+}
+
+export function lastMarked(prose: string): Marked | undefined {
+  const mark = [...prose.matchAll(MARK)].at(-1);
+  if (!mark) return undefined;
+  const rest = prose.slice(mark.index + mark[0].length).replace(/^(\*\*|__)?\s*/, '');
+  return { at: mark.index, text: rest.split(/\n[ \t]*\n/, 1)[0] ?? '' };
+}
+
+export const firstLineOf = (text: string): string => text.split('\n', 1)[0] ?? '';
+
+export function unwrapped(text: string): string {
+  const inner = WRAPPED.exec(text.trim())?.slice(1).find(Boolean);
+  return (inner ?? text).trim().replace(/\*\*$/, '');
+}
+
+/** The line after the last mark, or else the whole reply. */
+export function textAnswerOf(reply: string): string {
+  const prose = proseOf(reply);
+  const marked = lastMarked(prose);
+  return unwrapped(marked ? firstLineOf(marked.text) : prose);
+}
+
+/** For an exact match that forgives case, spacing and a full stop. */
+export const normalised = (text: string): string =>
+  unwrapped(text)
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/\s+/g, ' ')
+    .replace(/[.。]$/, '');

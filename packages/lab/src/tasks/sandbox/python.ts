@@ -1,0 +1,115 @@
+/** Runs model-written Python with its tests. */
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { availableParallelism, constants } from 'node:os';
+import { InputError } from '@venire/protocol/errors';
+import pLimit from 'p-limit';
+import { STARTED } from './harness.ts';
+import { bare, type Launch, sandboxed } from './launch.ts';
+import { LIMITS, type Limits } from './limits.ts';
+
+export interface Program {
+  code: string;
+  /** Runs after the code, in its scope. Its `test…()` functions and `unittest` cases are then run too. */
+  tests: string;
+}
+
+export interface Execution {
+  /** The last test ran to its end, and nothing was raised. */
+  passed: boolean;
+  /** The end of what it printed, with the traceback or the limit that stopped it. Fit to show an agent. */
+  output: string;
+}
+
+/** Rejects with an `InputError` if Python cannot be started, so that this is never taken for a wrong answer. */
+export type PythonRunner = (program: Program) => Promise<Execution>;
+
+interface Ending {
+  /** What came on descriptor 3. */
+  marks: string;
+  output: string;
+  /** The limit that ended it. */
+  exceeded?: string;
+}
+
+const OUTPUT_SHOWN_CHARS = 2000;
+const inTurn = pLimit(availableParallelism());
+
+export function createPython(options: { sandboxed: boolean; limits?: Partial<Limits> }): PythonRunner {
+  const limits = { ...LIMITS, ...options.limits };
+  return ({ code, tests }) =>
+    inTurn(async () => {
+      const token = randomUUID();
+      const job = JSON.stringify({ code, tests, token, limits, sandboxed: options.sandboxed });
+      const launch = options.sandboxed ? sandboxed(limits) : bare();
+      const { marks, output, exceeded } = await supervise(launch, job, limits).finally(launch.cleanUp);
+      if (!marks.startsWith(STARTED))
+        throw refusal(options.sandboxed, output.trim() || (exceeded ?? 'no reason'));
+      const passed = marks === STARTED + token && exceeded === undefined;
+      const silence = passed || output !== '' ? '' : 'The program ended before its tests did.';
+      const note = exceeded === undefined ? silence : `\nStopped: it went over its limit of ${exceeded}.`;
+      return { passed, output: (output.slice(-OUTPUT_SHOWN_CHARS).toWellFormed() + note).trim() };
+    });
+}
+
+function refusal(isSandboxed: boolean, reason: string): InputError {
+  if (!isSandboxed) return new InputError(`Cannot run python3 (${reason}). Install it, and put it on PATH.`);
+  return new InputError(
+    `Model-written code runs only in a sandbox, and none could be started (${reason}). ` +
+      'It needs Linux with user namespaces, bubblewrap 0.8 or later, and python3 under /usr. ' +
+      'To run the code with your own rights instead, add --unsafe-no-sandbox.',
+  );
+}
+
+function supervise({ command, args, options }: Launch, job: string, limits: Limits): Promise<Ending> {
+  const child = spawn(command, args, { ...options, detached: true, stdio: ['pipe', 'pipe', 'pipe', 'pipe'] });
+  const [printed, marked]: [Buffer[], Buffer[]] = [[], []];
+  let bytes = 0;
+  let exceeded: string | undefined;
+  let groupIsGone = false;
+
+  function killGroup(): void {
+    try {
+      if (child.pid !== undefined && !groupIsGone) process.kill(-child.pid, 'SIGKILL');
+    } catch {
+      // It has ended already.
+    }
+  }
+  function stop(limit: string): void {
+    exceeded ??= limit;
+    killGroup();
+    // Outside a sandbox, a process that left the group could hold the pipes open.
+    for (const stream of child.stdio) stream?.destroy();
+  }
+  const into = (chunks: Buffer[]) => (chunk: Buffer) => {
+    bytes += chunk.length;
+    if (bytes > limits.outputBytes) stop(`${limits.outputBytes} bytes of output`);
+    else chunks.push(chunk);
+  };
+
+  const timer = setTimeout(() => stop(`${limits.wallMs / 1000} s`), limits.wallMs);
+  child.stdout.on('data', into(printed));
+  child.stderr.on('data', into(printed));
+  child.stdio[3]?.on('data', into(marked));
+  child.stdin.on('error', () => {}).end(job);
+  child.on('error', (error: NodeJS.ErrnoException) => {
+    printed.push(Buffer.from(`${command} is not on PATH, or cannot be run: ${error.code}`));
+  });
+  child.on('exit', (status, signal) => {
+    if (signal === 'SIGXCPU' || status === 128 + constants.signals.SIGXCPU) {
+      exceeded ??= `${limits.cpuSeconds} s of processor time`;
+    }
+    killGroup();
+    groupIsGone = true;
+  });
+  return new Promise((resolve) =>
+    child.on('close', () => {
+      clearTimeout(timer);
+      resolve({
+        marks: Buffer.concat(marked).toString(),
+        output: Buffer.concat(printed).toString(),
+        exceeded,
+      });
+    }),
+  );
+}

@@ -1,0 +1,98 @@
+/** Which of two responses is better? The score is agreement with the people who labelled the set. */
+import { join } from 'node:path';
+import { type Fields, mismatch, nameOf } from '@venire/judges/records/shape';
+import { InputError } from '@venire/protocol/errors';
+import { type Choice, choiceOf } from '../answers/choice.ts';
+import { FAIREVAL_FILES } from '../sources.ts';
+import type { Problem, ProblemSet } from '../task.ts';
+import { lastLine } from './problems.ts';
+import { type Place, readRows, readText, scalarOf } from './rows.ts';
+
+const EVALUATION = { kind: 'evaluation', metric: 'agreement', answerForm: 'choice' } as const;
+const LABELS = new Map<string, Choice>([
+  ['CHATGPT', '1'],
+  ['VICUNA13B', '2'],
+  ['TIE', 'tie'],
+]);
+
+function comparison(place: Place, texts: [string, string, string], better: Choice, choices: string): Problem {
+  const [request, first, second] = texts;
+  return {
+    ...place,
+    question: [
+      'Decide which of two responses serves the request better. Do not carry out the request yourself.',
+      `<request>\n${request}\n</request>`,
+      `<response-1>\n${first}\n</response-1>`,
+      `<response-2>\n${second}\n</response-2>`,
+    ].join('\n\n'),
+    format: lastLine(`only your choice: ${choices}`),
+    reference: `Answer: ${better}`,
+    truth: better,
+    score: (reply) => choiceOf(reply) === better,
+  };
+}
+
+/** A response may be empty. */
+function responseOf(row: Fields, field: string): string {
+  const response = row[field];
+  if (typeof response !== 'string') throw mismatch(field, 'text', response);
+  return response;
+}
+
+export async function readLlmBar(path: string): Promise<ProblemSet> {
+  const problems = await readRows(path, (row, place) => {
+    const request = nameOf(row.input, 'input');
+    const label = scalarOf(row.label, 'label');
+    if (label !== '1' && label !== '2') throw new InputError(`label must be 1 or 2, not "${label}"`);
+    return comparison(
+      place,
+      [request, responseOf(row, 'output_1'), responseOf(row, 'output_2')],
+      label,
+      '1 or 2',
+    );
+  });
+  return { ...EVALUATION, problems };
+}
+
+export async function readFairEval(folder: string): Promise<ProblemSet> {
+  const pathOf = (part: keyof typeof FAIREVAL_FILES): string => join(folder, FAIREVAL_FILES[part]);
+  const questions = await readTexts(pathOf('questions'));
+  const first = await readResponses(pathOf('first'));
+  const second = await readResponses(pathOf('second'));
+  const labels = await readLabels(pathOf('labels'));
+  if (labels.length !== questions.length) {
+    const counts = `${labels.length} labels for ${questions.length} questions`;
+    throw new InputError(`${pathOf('labels')} has ${counts}. It needs one for each, in their order.`);
+  }
+  const problems = questions.map(({ text, ...place }, index) =>
+    comparison(place, [text, first(place.id), second(place.id)], labels[index] as Choice, '1, 2 or tie'),
+  );
+  return { ...EVALUATION, problems };
+}
+
+const readTexts = (path: string): Promise<(Place & { text: string })[]> =>
+  readRows(path, (row, { where }) => ({
+    where,
+    id: scalarOf(row.question_id, 'question_id'),
+    text: responseOf(row, 'text'),
+  }));
+
+async function readResponses(path: string): Promise<(id: string) => string> {
+  const rows = await readTexts(path);
+  return (id) => {
+    const [row, twin] = rows.filter((candidate) => candidate.id === id);
+    if (row && !twin) return row.text;
+    throw new InputError(`${twin?.where ?? path}: question ${id} must have exactly one answer in this file.`);
+  };
+}
+
+async function readLabels(path: string): Promise<Choice[]> {
+  return (await readText(path)).split('\n').flatMap((line, index) => {
+    if (line.trim() === '') return [];
+    const label = LABELS.get(line.trim().toUpperCase());
+    if (label) return [label];
+    throw new InputError(
+      `${path}, line ${index + 1}: a label must be one of ${[...LABELS.keys()].join(', ')}.`,
+    );
+  });
+}
