@@ -19,6 +19,14 @@
  * An outcome has `text` only if it is committed. A model or a cluster that fails rejects the turn's promise.
  * `run.trace` has every proposal with its verdict, every tool call and every model call: see `trace.ts`.
  * `hooks.ts` says what can be intercepted, and `mind.ts` what a mind is given.
+ *
+ * A declared workflow (docs/workflows.md) scripts itself. `runWorkflow` runs one in this process, with the same hooks:
+ *
+ *     const workflow = await loadWorkflow('workflow.yaml');
+ *     const place = await open({ config: workflow.config, tools: workflow.tools });
+ *     const { state, result, turns, trace } = await runWorkflow(workflow, place, { input, id: 'item-1', hooks });
+ *
+ * `crew/` runs one with a process for each agent.
  */
 export {
   Actor,
@@ -30,6 +38,10 @@ export {
   type Setting,
 } from './actor.ts';
 export { Stopped } from './attempt.ts';
+export { runWorkflow, type WorkflowRunOptions } from './declared/in-process.ts';
+export type { Report, TurnReport } from './declared/report.ts';
+export { REQUESTER, TOOL_HOST } from './declared/schema.ts';
+export { type Connect, loadWorkflow, type Workflow } from './declared/workflow.ts';
 export { type Hooks, inOrder, type Veto } from './hooks.ts';
 export type { Message, Mind, Rejection, Tokens, ToolUse, Turn } from './mind.ts';
 export { conversationOf, INSPECTOR_PROMPT, type ModelMindOptions, modelMind } from './model-mind.ts';

@@ -1,0 +1,87 @@
+import type { AgentConfig, Config, Edge } from '@venire/cluster';
+import { configIn } from '@venire/cluster/config/load';
+import { agentSchema } from '@venire/cluster/config/schema';
+import { YamlFile } from '@venire/cluster/config/yaml-file';
+import { createModelClient, type Endpoint } from '@venire/models';
+import { assert } from '@venire/protocol';
+import type { Role } from '../actor.ts';
+import type { Mind } from '../mind.ts';
+import { INSPECTOR_PROMPT, type ModelMindOptions, modelMind } from '../model-mind.ts';
+import { staffed } from '../staffing.ts';
+import type { Tool } from '../tools.ts';
+import { Graph } from './graph.ts';
+import { loadModule } from './module.ts';
+import { castProblems, flowProblems } from './problems.ts';
+import { type Declaration, type Part, REQUESTER, TOOL_HOST, workflowSchema } from './schema.ts';
+
+export interface Workflow extends Pick<Declaration, 'input' | 'output' | 'rounds' | 'turnTimeoutMs'> {
+  /** The declared agents, with the requester, the tools' host and the edges that they and the inspector need. */
+  config: Config;
+  /** The declared edges alone. */
+  graph: Graph;
+  /** By declared agent. One without a program has a model. */
+  parts: Map<string, Part>;
+  tools: Tool[];
+  programs: Map<string, Mind>;
+}
+
+export type Connect = (endpoint: Endpoint, agent: string) => ModelMindOptions['client'];
+
+/** Reads the file and imports its module. Whatever is wrong with either is an `InputError` that names the line. */
+export async function loadWorkflow(path: string): Promise<Workflow> {
+  const file = YamlFile.read(path, 'workflow');
+  const declared = file.parse(workflowSchema);
+  const { input, output, rounds, turnTimeoutMs } = declared;
+  const entries = Object.entries(declared.agents);
+  file.refuse(castProblems(declared));
+  const terms = entries.map(([name, { tier, demands, criteria, allowedTools }]) => [
+    name,
+    agentSchema.parse({ tier, demands, criteria, allowedTools }),
+  ]);
+  const own = configIn(file, { ...declared, agents: Object.fromEntries(terms) });
+  const graph = new Graph(Object.keys(declared.agents), declared.edges);
+  file.refuse(flowProblems(declared, graph));
+  if (output === own.inspector) file.refuse([{ path: ['output'], message: 'the inspector only corrects.' }]);
+
+  const { tools, programs } = await loadModule(file, declared);
+  const parts = new Map(
+    entries.map(([name, part]) => [name, { ...part, model: part.model ?? declared.model }]),
+  );
+  const config = staffed(withServants(own, tools), tools);
+  return { input, output, rounds, turnTimeoutMs, config, graph, parts, tools, programs };
+}
+
+function withServants(config: Config, tools: Tool[]): Config {
+  const servant = (name: string): AgentConfig => ({
+    ...agentSchema.parse({ requester: name === REQUESTER }),
+    name,
+    tier: 'direct',
+  });
+  // The requester is last, so that nobody dials it: it signs, and need not run.
+  const servants = (tools.length > 0 ? [TOOL_HOST, REQUESTER] : [REQUESTER]).map(servant);
+  const callers = new Set(tools.flatMap(({ sideEffects, callers = [] }) => (sideEffects ? callers : [])));
+  const edges = [...config.edges, ...[...callers].map((caller): Edge => [caller, TOOL_HOST])];
+  return { ...config, agents: [...config.agents, ...servants], edges };
+}
+
+/** The agents that can have a turn. Under another policy than `correct`, the inspector has none. */
+export const workersOf = ({ parts, config }: Workflow): string[] =>
+  [...parts.keys()].filter((name) => name !== config.inspector || config.policy.onReject === 'correct');
+
+export function roleOf(
+  { parts, programs, tools: all, config }: Workflow,
+  agent: string,
+  connect: Connect = (endpoint) => createModelClient(endpoint, process.env),
+): Role {
+  const tools = all.filter(({ callers }) => callers?.includes(agent));
+  const program = programs.get(agent);
+  if (program) return { mind: program, tools };
+  const part = parts.get(agent);
+  assert(part?.model, `${agent} has a program or a model`);
+  const { prompt = INSPECTOR_PROMPT, toolRounds } = part;
+  const { temperature, maxTokens, ...endpoint } = part.model;
+  const mind = modelMind({ client: connect(endpoint, agent), prompt, toolRounds, temperature, maxTokens });
+  // A prompt may state facts, and the judges would otherwise take those for inventions.
+  const evidence = config.policy.attestedEvidence ? [] : [{ kind: 'message', role: 'system', text: prompt }];
+  return { mind, tools, evidence };
+}
