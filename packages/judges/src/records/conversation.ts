@@ -4,16 +4,32 @@ import { type Message, readMessage, unreadText } from './message.ts';
 import { fieldsOf, listOf, nameOf, textOf } from './shape.ts';
 
 type ToolUse = Extract<Testimony, { kind: 'tool' }>;
+export type Context = Omit<Claim, 'output'>;
 
 /** The last message is the output, the user's latest is the task, and all before the output is evidence. */
 export function readConversation(value: unknown): Claim {
-  const messages = listOf(value, 'messages').map((held, index) => readMessage(held, `messages[${index}]`));
+  const messages = readMessages(value);
   const last = messages.pop();
   if (!last) throw new InputError('messages is empty; its last item must be the output to audit');
   if (last.role !== 'assistant') {
     throw new InputError(`the last message is the output, so its role must be assistant, not ${last.role}`);
   }
+  return {
+    ...contextOf(messages),
+    output: {
+      text: [...last.texts, ...unreadText(last.unread, 'the last message')].join('\n'),
+      calls: last.calls.map(({ call }) => call),
+    },
+  };
+}
 
+/** A conversation whose answer is still to come. */
+export const readContext = (value: unknown): Context => contextOf(readMessages(value));
+
+const readMessages = (value: unknown): Message[] =>
+  listOf(value, 'messages').map((held, index) => readMessage(held, `messages[${index}]`));
+
+function contextOf(messages: Message[]): Context {
   const evidence = testimonies(messages);
   const requests = evidence.flatMap((item) =>
     item.kind === 'message' && item.role === 'user' ? [item] : [],
@@ -23,10 +39,6 @@ export function readConversation(value: unknown): Claim {
     task: task?.text ?? '',
     // In a longer conversation the task also keeps its place, since "yes" means nothing out of order.
     evidence: requests.length === 1 ? evidence.filter((item) => item !== task) : evidence,
-    output: {
-      text: [...last.texts, ...unreadText(last.unread, 'the last message')].join('\n'),
-      calls: last.calls.map(({ call }) => call),
-    },
   };
 }
 

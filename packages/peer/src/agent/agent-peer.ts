@@ -3,18 +3,21 @@ import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Agent,
+  attempt,
   type Claim,
   type Core,
   type Equipment,
   type Event,
   feedbackFor,
   InputError,
+  Refusal,
   type Roster,
   signRequest,
   UnavailableError,
   type Verdict,
 } from '@venire/protocol';
 import { type Home, openHome } from '../home/home.ts';
+import { askFor } from '../home/loan.ts';
 import { Host } from '../host.ts';
 import {
   type Addressing,
@@ -25,8 +28,8 @@ import {
   type Sending,
   SignedTask,
 } from './messages.ts';
-import { Submissions } from './submissions.ts';
-import { type ToolHandler, type ToolRequest, Tools } from './tools.ts';
+import { DeclinedError, Submissions } from './submissions.ts';
+import { type ToolCalling, type ToolHandler, Tools } from './tools.ts';
 
 const FLUSH_MS = 3000;
 
@@ -55,6 +58,7 @@ export async function joinCluster(options: JoinOptions): Promise<AgentPeer> {
   const home = await openHome(options.home);
   if (home.self.role !== 'agent')
     throw new InputError(`${options.home} is an auditor's folder, not an agent's.`);
+  await askFor(home.dir);
   const agent = new AgentPeer(home, options);
   await agent.host.start();
   return agent;
@@ -66,6 +70,7 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
   readonly host: Host;
   readonly #submissions: Submissions;
   readonly #tools: Tools;
+  #core: Agent | undefined;
   /** The reader that waits for the next message. */
   #reader: PromiseWithResolvers<Delivery | undefined> | undefined;
   #reading = false;
@@ -77,9 +82,9 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
     this.name = home.self.name;
     this.roster = home.roster;
     this.host = new Host(home, {
-      createCore(equipment) {
-        const core = new Agent(equipment, { run });
-        return wrap?.(core, equipment) ?? core;
+      createCore: (equipment) => {
+        this.#core = new Agent(equipment, { run });
+        return wrap?.(this.#core, equipment) ?? this.#core;
       },
       onEvent: (event) => this.#onEvent(event),
       onLink: () => this.#tools.onLink(),
@@ -99,18 +104,34 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
     return this.#submissions.submit(draftOfClaim(this.roster, claim, addressing), addressing.signal);
   }
 
+  /** Fails as `sendClaim` would for size, suspension or want of a quorum, before anyone pays for an output. */
+  async preflight(claim: Claim, signal?: AbortSignal): Promise<void> {
+    const tier = attempt(() => this.#core?.foresee(draftOfClaim(this.roster, claim, {})));
+    if (tier instanceof Refusal) throw new DeclinedError(tier.code, tier.message);
+    if (tier !== 'direct') await this.#submissions.awaitQuorum(signal);
+  }
+
   /** What passed the recipient's checks, each at most once. It ends when the agent closes. */
-  async *inbox(): AsyncGenerator<Delivery> {
+  async *inbox({ signal }: { signal?: AbortSignal } = {}): AsyncGenerator<Delivery> {
     if (this.#reading) throw new InputError(`${this.name}'s inbox has a reader already.`);
     this.#reading = true;
+    const abort = (): void => {
+      // A message that is leaving the queue must still reach the reader, or it would be lost.
+      if (this.#taking) return;
+      this.#reader?.resolve(undefined);
+      this.#reader = undefined;
+    };
+    signal?.addEventListener('abort', abort);
     try {
       while (!this.#closed) {
+        signal?.throwIfAborted();
         this.#reader = Promise.withResolvers();
         this.#take();
         const delivery = await this.#reader.promise;
         if (delivery) yield delivery;
       }
     } finally {
+      signal?.removeEventListener('abort', abort);
       this.#reading = false;
     }
   }
@@ -131,7 +152,7 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
     return new SignedTask(task, run, this.name, signRequest(this.host.signer, run, task).bytes);
   }
 
-  call(host: string, request: Omit<ToolRequest, 'caller'>): Promise<Receipt> {
+  call(host: string, request: ToolCalling): Promise<Receipt> {
     return this.#tools.call(host, request);
   }
 

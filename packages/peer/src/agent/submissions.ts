@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Draft,
   type Event,
@@ -33,7 +34,7 @@ export class Submissions {
   readonly #pending = new Map<Ticket, Submission>();
   readonly #watch = setInterval(() => this.#giveUpOnOverdue(), CHECK_MS).unref();
   #lastTicket = 0;
-  #quorumAtMs = 0;
+  #quorumAtMs = nowMs();
   #progressAtMs = 0;
   #closed: Error | undefined;
 
@@ -53,6 +54,15 @@ export class Submissions {
     } finally {
       signal?.removeEventListener('abort', abort);
       this.#pending.delete(ticket);
+    }
+  }
+
+  /** Waits out a start or a short outage. In one that has lasted, it fails at once. */
+  async awaitQuorum(signal?: AbortSignal): Promise<void> {
+    while (this.#reachable < this.host.home.roster.quorum) {
+      if (this.#closed) throw this.#closed;
+      if (nowMs() - this.#quorumAtMs > QUORUM_WAIT_MS) throw this.#noQuorum('Nothing was sent.');
+      await sleep(20, undefined, { signal });
     }
   }
 
@@ -76,11 +86,20 @@ export class Submissions {
     this.#pending.get(ticket)?.reject(reason);
   }
 
+  get #reachable(): number {
+    return this.host.network.linked.filter((member) => this.host.home.roster.isAuditor(member)).length;
+  }
+
+  #noQuorum(fate: string): UnavailableError {
+    const { auditors, quorum } = this.host.home.roster;
+    const count = `${this.#reachable} of ${auditors.length} auditors can be reached, and ${quorum} are needed`;
+    return new UnavailableError(`No quorum: ${count}. Start them with "venire up". ${fate}`);
+  }
+
   #giveUpOnOverdue(): void {
     const { roster } = this.host.home;
     const now = nowMs();
-    const reachable = this.host.network.linked.filter((member) => roster.isAuditor(member)).length;
-    if (reachable >= roster.quorum) this.#quorumAtMs = now;
+    if (this.#reachable >= roster.quorum) this.#quorumAtMs = now;
     // Every time-out of one audit in a row, and then the rounds of f leaders that say nothing.
     const { sentryJudgeMs, poolJudgeMs, marginMs, roundMs } = roster.policy.timeouts;
     const patienceMs =
@@ -89,11 +108,7 @@ export class Submissions {
     for (const [ticket, { submittedAtMs, numbered }] of this.#pending) {
       const fate = numbered ? 'The audit stays open and ends when they are back.' : 'Nothing was sent.';
       if (now - Math.max(submittedAtMs, this.#quorumAtMs) > QUORUM_WAIT_MS) {
-        const count = `${reachable} of ${roster.auditors.length} auditors can be reached, and ${roster.quorum} are needed`;
-        this.#giveUp(
-          ticket,
-          new UnavailableError(`No quorum: ${count}. Start them with "venire up". ${fate}`),
-        );
+        this.#giveUp(ticket, this.#noQuorum(fate));
       } else if (now - Math.max(submittedAtMs, this.#progressAtMs) > patienceMs) {
         const silence = `No verdict came in ${Math.round(patienceMs / 1000)} s`;
         this.#giveUp(

@@ -22,6 +22,8 @@ export interface ToolRequest {
   input: string;
 }
 
+export type ToolCalling = Omit<ToolRequest, 'caller'> & { signal?: AbortSignal };
+
 /** For tools without side effects. One with side effects is a proposal at tier `pool`, with its host as recipient. */
 export type ToolHandler = (request: ToolRequest) => string | Promise<string>;
 
@@ -35,13 +37,16 @@ interface Call extends PromiseWithResolvers<Receipt> {
 export class Tools {
   readonly #calls = new Map<string, Call>();
   readonly #running = new Map<MemberIndex, number>();
+  #closed: Error | undefined;
 
   constructor(
     private readonly host: Host,
     private readonly handler: ToolHandler | undefined,
   ) {}
 
-  async call(hostName: string, { run, tool, input }: Omit<ToolRequest, 'caller'>): Promise<Receipt> {
+  async call(hostName: string, { run, tool, input, signal }: ToolCalling): Promise<Receipt> {
+    signal?.throwIfAborted();
+    if (this.#closed) throw this.#closed;
     const { roster } = this.host.home;
     const host = agentNamed(roster, hostName);
     if (!roster.agent(host).hosts.includes(tool))
@@ -61,12 +66,15 @@ export class Tools {
       () => call.reject(new UnavailableError(`${hostName} did not answer.`)),
       CALL_TIMEOUT_MS,
     );
+    const abort = (): void => call.reject(signal?.reason);
+    signal?.addEventListener('abort', abort);
     this.#calls.set(request.call, call);
     this.onLink();
     try {
       return await call.promise;
     } finally {
       clearTimeout(timer);
+      signal?.removeEventListener('abort', abort);
       this.#calls.delete(request.call);
     }
   }
@@ -87,6 +95,7 @@ export class Tools {
   }
 
   close(reason: Error): void {
+    this.#closed = reason;
     for (const { reject } of this.#calls.values()) reject(reason);
   }
 

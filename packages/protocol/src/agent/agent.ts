@@ -2,8 +2,9 @@ import type { Certificate } from '../certificate.ts';
 import { recordCertificate } from '../core/archive.ts';
 import type { Equipment } from '../core/context.ts';
 import { Role } from '../core/role.ts';
-import type { AgentInput, AuditorInput } from '../core/work.ts';
+import type { AgentInput, AuditorInput, Draft } from '../core/work.ts';
 import { assert, demand, Refusal } from '../errors.ts';
+import type { Tier } from '../quorum.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import { MAX_REASON_CHARS } from '../subject.ts';
 import type { Message } from '../wire/message.ts';
@@ -24,6 +25,10 @@ export class Agent extends Role {
   constructor(equipment: Equipment, options: { run?: string } = {}) {
     super(equipment);
     this.#inbox = new Inbox(this.context, options.run);
+  }
+
+  foresee(draft: Draft): Tier {
+    return this.#producer.foresee(draft);
   }
 
   protected start(): void {

@@ -7,6 +7,7 @@ import { Rate } from '../core/rate.ts';
 import { Standing } from '../core/standing.ts';
 import type { Draft, Ticket } from '../core/work.ts';
 import { attempt, demand, Refusal } from '../errors.ts';
+import type { Tier } from '../quorum.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import { describeCertificate } from '../verdict.ts';
 import type { Header, ProposalId } from '../wire/statement.ts';
@@ -80,6 +81,13 @@ export class Producer {
     this.#numberWaiting();
   }
 
+  /** The tier at which this draft would go now. Throws the refusal that it would meet, and changes nothing. */
+  foresee(draft: Draft): Tier {
+    const { tier } = checkDraft(this.context, draft);
+    if (tier !== 'direct' && this.#isSuspendedAt(this.#nextNumber())) throw SUSPENDED;
+    return tier;
+  }
+
   withdraw(ticket: Ticket): void {
     this.#waiting.delete(ticket);
   }
@@ -147,7 +155,7 @@ export class Producer {
     const { context } = this;
     for (const [ticket, draft] of this.#waiting) {
       const number = this.#nextNumber();
-      if (this.#barred || this.#standing.suspends(number)) {
+      if (this.#isSuspendedAt(number)) {
         this.#waiting.delete(ticket);
         this.#decline(ticket, SUSPENDED);
         continue;
@@ -161,6 +169,10 @@ export class Producer {
       context.emit({ kind: 'numbered', ticket, header });
       context.gossip({ kind: 'proposal', header, body: draft.body });
     }
+  }
+
+  #isSuspendedAt(number: number): boolean {
+    return this.#barred || this.#standing.suspends(number);
   }
 
   /** The lowest that is free, so that a number lost with an old ledger leaves no gap. */

@@ -26,7 +26,7 @@ export function ledgerCommands(program: Command): void {
   );
   subcommand(
     'show <id>',
-    'show one proposal; the start of its id is enough',
+    "show one proposal, by the start of its id or by a model response's id",
     'show 3fa9c1 --peer auditor-1',
   ).action(async (id, options) => (await load()).show(id, options));
   subcommand(

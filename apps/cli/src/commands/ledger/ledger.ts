@@ -65,7 +65,7 @@ export const list = (options: LedgerOptions): Promise<void> =>
 
 export const show = (id: string, options: LedgerOptions): Promise<void> =>
   withLedger(options, (ledger, verifier) => {
-    const dossier = dossierOf(ledger, verifier, findProposal(ledger, id));
+    const dossier = dossierOf(ledger, verifier, findProposal(ledger, verifier, id));
     const content = dossier.content && {
       ...dossier.content,
       evidence: dossier.content.evidence.map(withBase64),

@@ -1,0 +1,38 @@
+/**
+ * The gateway speaks for every agent, but an agent's own program comes first. So the gateway holds a folder
+ * on loan: another process asks for it by leaving a file there, and gets it once the agent is idle.
+ */
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isLocked } from './lock.ts';
+import { presenceAt } from './presence.ts';
+
+const PATIENCE_MS = 10_000;
+
+const loanPath = (dir: string): string => join(dir, 'loan');
+const askedPath = (dir: string): string => join(dir, 'asked');
+
+/** Called by the process that holds the folder. */
+export function markAsLoan(dir: string): void {
+  rmSync(askedPath(dir), { force: true });
+  writeFileSync(loanPath(dir), String(process.pid));
+}
+
+export const isAskedFor = (dir: string): boolean => existsSync(askedPath(dir));
+
+/** Returns when the folder is free, is held for good, or has not been given back in time. */
+export async function askFor(dir: string): Promise<void> {
+  const deadlineMs = Date.now() + PATIENCE_MS;
+  while (isOnLoan(dir) && Date.now() < deadlineMs) {
+    writeFileSync(askedPath(dir), '');
+    await sleep(50);
+  }
+}
+
+/** The mark outlives its maker, so it counts only while that process holds the folder. */
+function isOnLoan(dir: string): boolean {
+  if (!existsSync(loanPath(dir)) || !isLocked(dir)) return false;
+  const holder = presenceAt(dir);
+  return !holder || String(holder.pid) === readFileSync(loanPath(dir), 'utf8');
+}
