@@ -8,13 +8,21 @@ import { SqliteLedger } from '@venire/peer/ledger/sqlite-ledger';
 import { InputError, type Member, type Roster } from '@venire/protocol';
 import { z } from 'zod';
 import { suggestion } from './config/explain.ts';
+import { GATEWAY } from './gateway/config.ts';
 
 export const FILES = {
   roster: 'roster.json',
   cluster: 'cluster.json',
   operator: 'operator.json',
   peers: 'peers',
+  gateway: GATEWAY,
 };
+
+/** A process that `up` starts. */
+export interface Service {
+  name: string;
+  home: string;
+}
 
 const clusterSchema = z.strictObject({ version: z.literal(1), guests: z.boolean() });
 
@@ -32,6 +40,16 @@ export class Cluster {
 
   get auditors(): Member[] {
     return this.roster.members.filter(({ role }) => role === 'auditor');
+  }
+
+  get gateway(): Service | undefined {
+    const home = join(this.dir, FILES.gateway);
+    return existsSync(home) ? { name: GATEWAY, home } : undefined;
+  }
+
+  get services(): Service[] {
+    const auditors = this.auditors.map((auditor) => ({ name: auditor.name, home: this.homeOf(auditor) }));
+    return auditors.concat(this.gateway ?? []);
   }
 
   homeOf({ name }: { name: string }): string {

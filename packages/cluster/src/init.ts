@@ -7,6 +7,8 @@ import { needsListener } from '@venire/peer/network/links';
 import { assert, type Charter, found, InputError, messageOf, openRoster, toHex } from '@venire/protocol';
 import type { Config } from './config/resolve.ts';
 import { Cluster, FILES } from './folder.ts';
+import { picksPort } from './gateway/config.ts';
+import { createGateway } from './gateway/home.ts';
 import { choosePorts, LOOPBACK } from './ports.ts';
 
 /** With no agent configured, the roster gets `guestSeats` agents that stand in for any name. */
@@ -25,7 +27,10 @@ export async function initCluster(dir: string, config: Config, guestSeats = 1): 
   const listeners = roster.members.filter(
     ({ role, index }) => role === 'auditor' || needsListener(roster, index),
   );
-  const firstPort = await choosePorts(listeners.length, config.firstPort);
+  const firstPort = await choosePorts(
+    listeners.length + (picksPort(config.gateway) ? 1 : 0),
+    config.firstPort,
+  );
   const addresses = new Map(
     listeners.map(({ name }, index) => [name, `/ip4/${LOOPBACK}/tcp/${firstPort + index}`]),
   );
@@ -44,6 +49,7 @@ export async function initCluster(dir: string, config: Config, guestSeats = 1): 
       };
       createHome({ dir: cluster.homeOf(self), roster, self, secrets: own, settings }, file);
     }
+    if (config.gateway) createGateway(cluster, config.gateway, config.retries, firstPort + listeners.length);
     createJsonFile(join(dir, FILES.cluster), { version: 1, guests });
     // Last, so that a folder with a roster is complete.
     createJsonFile(join(dir, FILES.roster), file);

@@ -1,11 +1,11 @@
-import { presenceAt } from '@venire/peer/home/presence';
+import { type Presence, presenceAt } from '@venire/peer/home/presence';
 import { forcedVotes } from '@venire/peer/ledger/reports';
 import type { Member } from '@venire/protocol';
 import type { Cluster } from './folder.ts';
 
 export interface PeerStatus {
   name: string;
-  role: Member['role'];
+  role: Member['role'] | 'gateway';
   pid: number | null;
   up: boolean;
   links: string[];
@@ -24,8 +24,13 @@ export interface Status {
   peers: PeerStatus[];
 }
 
+function statusFrom(name: string, role: PeerStatus['role'], presence: Presence | undefined): PeerStatus {
+  const { pid = null, responsive: up = false, links = [], dropped = {} } = presence ?? {};
+  return { name, role, pid, up, links, dropped, forced: 0, lost: 0, provedFaulty: false };
+}
+
 export function statusOf(cluster: Cluster): Status {
-  const { roster } = cluster;
+  const { roster, gateway } = cluster;
   const presences = roster.members.map((member) => presenceAt(cluster.homeOf(member)));
   const ledgers = cluster.auditorLedgers();
   const witness = ledgers.find(({ auditor }) => presences[auditor.index]?.responsive) ?? ledgers[0];
@@ -33,11 +38,14 @@ export function statusOf(cluster: Cluster): Status {
   const faulty = new Set(ledgers.flatMap(({ ledger }) => [...ledger.faults().keys()]));
   for (const { ledger } of ledgers) ledger.close();
 
-  const peers = roster.members.map(({ index, name, role }) => {
-    const { pid = null, responsive: up = false, links = [], dropped = {} } = presences[index] ?? {};
-    const votes = forced?.get(index) ?? { forced: 0, lost: 0 };
-    return { name, role, pid, up, links, dropped, ...votes, provedFaulty: faulty.has(index) };
-  });
+  const peers = roster.members.map(
+    ({ index, name, role }): PeerStatus => ({
+      ...statusFrom(name, role, presences[index]),
+      ...forced?.get(index),
+      provedFaulty: faulty.has(index),
+    }),
+  );
+  if (gateway) peers.push(statusFrom(gateway.name, 'gateway', presenceAt(gateway.home)));
   const ready = peers.filter(({ role, up }) => role === 'auditor' && up).length >= roster.quorum;
   return { ready, epoch: roster.terms.epoch, peers };
 }

@@ -21,6 +21,8 @@ export function addressOf(listen: string): Address | undefined {
 export const writeAddress = ({ host, port }: Address): string =>
   `${host.includes(':') ? `[${host}]` : host}:${port}`;
 
+export const picksPort = (gateway?: GatewayConfig): boolean => addressOf(gateway?.listen ?? '')?.port === 0;
+
 const LISTEN_ADVICE = 'give an address and a port, such as "127.0.0.1:8787"';
 
 const { baseUrl, apiKeyEnv, timeoutMs } = endpointSchema.shape;

@@ -14,11 +14,11 @@ export function clusterCommands(program: Command): void {
     .option('--config <file>', 'the configuration (default: venire.yaml if there is one)')
     .action(async (options) => (await import('./init.ts')).init(options));
 
-  command('up', 'start the auditors that are down, a process each', 'venire up --detach')
+  command('up', 'start the auditors and the gateway, a process each, if they are down', 'venire up --detach')
     .option('--detach', 'return when all are ready, in place of staying to restart any that stops')
     .action(async (options) => (await import('./up.ts')).up(options));
 
-  command('down', 'stop the auditors', 'venire down').action(async (options) =>
+  command('down', 'stop the auditors and the gateway', 'venire down').action(async (options) =>
     (await import('./up.ts')).down(options),
   );
 
@@ -26,10 +26,14 @@ export function clusterCommands(program: Command): void {
     async (options) => (await import('./status.ts')).status(options),
   );
 
+  command('env', "print an agent's gateway address and key as shell exports", 'eval "$(venire env coder)"')
+    .argument('<agent>', "the agent's name")
+    .action(async (agent, options) => (await import('./env.ts')).env(agent, options));
+
   program
     .command('node')
-    .description('run one peer in the foreground, for containers and service managers')
-    .requiredOption('--home <dir>', "the peer's folder")
+    .description('run one peer or the gateway in the foreground, for containers and service managers')
+    .requiredOption('--home <dir>', 'its folder')
     .addHelpText('after', example('venire node --home .venire/peers/auditor-1'))
     .action(async (options) => (await import('./node.ts')).node(options));
 }

@@ -1,3 +1,4 @@
+import { isGatewayHome } from '@venire/cluster/gateway/home';
 import { type AuditorOptions, type Host, joinCluster, openHome, startAuditor } from '@venire/peer';
 import type { Event, Roster } from '@venire/protocol';
 import { onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
@@ -29,7 +30,17 @@ export async function serve(starting: Promise<Host>): Promise<void> {
   if (failure) throw failure;
 }
 
+async function gateway(dir: string): Promise<void> {
+  const { startGateway } = await import('@venire/gateway');
+  const { address, stop, stopped } = await startGateway(dir, { log });
+  treatSignalsAsSuccess();
+  onShutdown(stop);
+  log(`the gateway is running as process ${process.pid} on ${address}`);
+  await stopped;
+}
+
 export async function node({ home: dir }: { home: string }): Promise<void> {
+  if (isGatewayHome(dir)) return gateway(dir);
   const home = await openHome(dir);
   const onEvent: AuditorOptions['onEvent'] = (event) => logEvent(home.roster, event);
   if (home.self.role === 'auditor') await serve(startAuditor(home, { onEvent }));

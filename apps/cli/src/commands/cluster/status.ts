@@ -22,7 +22,7 @@ function rowOf({
     role,
     state,
     pid ?? '',
-    up ? links.length : '',
+    up && role !== 'gateway' ? links.length : '',
     forced ? `${forced} (${lost})` : '',
     drops.join(', '),
   ];

@@ -1,0 +1,18 @@
+import { openCluster } from '@venire/cluster/folder';
+import { accessOf } from '@venire/cluster/gateway/home';
+import { print, printJson } from '../../terminal.ts';
+import type { ClusterOptions } from './options.ts';
+
+const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
+export async function env(agent: string, { cluster, json }: ClusterOptions): Promise<void> {
+  const access = accessOf(await openCluster(cluster), agent);
+  if (json) {
+    printJson(access);
+    return;
+  }
+  for (const client of ['OPENAI', 'VENIRE']) {
+    print(`export ${client}_BASE_URL=${quoted(access.baseUrl)}`);
+    print(`export ${client}_API_KEY=${quoted(access.apiKey)}`);
+  }
+}

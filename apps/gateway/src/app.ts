@@ -1,0 +1,104 @@
+/** The routes, and what stands before them: the key and the limits. */
+import { createHash, timingSafeEqual } from 'node:crypto';
+import type { HttpBindings } from '@hono/node-server';
+import { Hono } from 'hono';
+import { audit, findVerdict } from './audit.ts';
+import { bodyOf, type Call } from './call.ts';
+import { chat } from './chat/index.ts';
+import { type Denial, denialOf, deny } from './errors.ts';
+import { Exchange } from './exchange.ts';
+import { holdPlain, holdStream } from './hold.ts';
+import { responses } from './responses/index.ts';
+import type { Upstream } from './upstream.ts';
+
+export interface Parts extends Pick<Call, 'settings' | 'seats' | 'log'> {
+  keys: Map<string, string>;
+  upstream: Upstream | undefined;
+  silenceMs?: number;
+}
+
+type Scope = { Bindings: HttpBindings; Variables: { call: Call } };
+
+const BASE = '/agents/:agent/v1';
+const ROUTES = 'POST /chat/completions, /responses and /audit, and GET /models and /verdicts/ID';
+
+const digest = (key: string): Buffer => createHash('sha256').update(key).digest();
+
+export function createApp({ settings, seats, keys, upstream, log, silenceMs }: Parts): Hono<Scope> {
+  const app = new Hono<Scope>();
+  const underWay = new Map<string, number>();
+  const count = (agent: string, change: number): unknown =>
+    underWay.set(agent, (underWay.get(agent) ?? 0) + change);
+
+  function explain(error: unknown, call?: Call): Denial {
+    const denial = denialOf(error);
+    // An upstream's message may quote the conversation, so the log gets only the status.
+    if (denial && denial.status >= 500) call?.log(`answered ${denial.status}`);
+    if (!denial && !call?.signal.aborted) log(`failed: ${error instanceof Error ? error.stack : error}`);
+    return denial ?? deny('internal_error', 'The gateway failed, and released nothing. Its log says why.');
+  }
+
+  function upstreamOrDenial(): Upstream {
+    if (upstream) return upstream;
+    throw deny('unknown_route', 'This gateway has no upstream, so it serves only /audit and /verdicts/ID.');
+  }
+
+  app.use(`${BASE}/*`, async (context, next) => {
+    const agent = context.req.param('agent');
+    const [key, shown] = [
+      keys.get(agent),
+      /^bearer +(\S+)$/i.exec(context.req.header('authorization') ?? '')?.[1],
+    ];
+    if (!key || !shown || !timingSafeEqual(digest(key), digest(shown))) {
+      throw deny(
+        'invalid_api_key',
+        'That is not this agent\'s key. "venire env AGENT" prints its address and key.',
+      );
+    }
+    if ((underWay.get(agent) ?? 0) >= settings.concurrency) {
+      const message = `${agent} has ${settings.concurrency} requests under way, which is gateway.concurrency.`;
+      throw deny('too_many_requests', message, { 'retry-after': '1' });
+    }
+    const leaving = new AbortController();
+    count(agent, 1);
+    context.env.outgoing.once('close', () => {
+      count(agent, -1);
+      if (!context.env.outgoing.writableFinished) leaving.abort();
+    });
+    context.set('call', {
+      agent,
+      client: context.req.raw,
+      signal: leaving.signal,
+      settings,
+      seats,
+      log: (news) => log(`${agent}: ${news}`),
+    });
+    await next();
+  });
+
+  for (const dialect of [chat, responses()]) {
+    app.post(BASE + dialect.route, async ({ var: { call } }) => {
+      const server = upstreamOrDenial();
+      const request = await bodyOf(call);
+      const exchange = new Exchange(call, dialect, server, request);
+      if (settings.shadow) return exchange.shadow();
+      if (!request.fields.stream) return holdPlain(exchange.enforce());
+      return holdStream(exchange.enforce(), dialect, (error) => explain(error, call), silenceMs);
+    });
+  }
+  app.on('GET', [`${BASE}/models`, `${BASE}/models/:model{.+}`], async ({ req, var: { call } }) => {
+    const model = req.param('model');
+    const route = model === undefined ? '/models' : `/models/${encodeURIComponent(model)}`;
+    const listing = await upstreamOrDenial().list(route, call.client, call.signal);
+    return new Response(listing, { headers: { 'content-type': 'application/json' } });
+  });
+  app.post(`${BASE}/audit`, ({ var: { call } }) => audit(call));
+  app.get(`${BASE}/verdicts/:id{.+}`, ({ req, var: { call } }) => findVerdict(call, req.param('id')));
+
+  // Any other route could carry an output that we do not know how to audit.
+  app.notFound(
+    () => deny('unknown_route', `Under /agents/NAME/v1, the gateway serves only ${ROUTES}.`).response,
+  );
+  app.onError((error, context) => explain(error, context.get('call')).response);
+  return app;
+}

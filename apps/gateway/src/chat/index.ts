@@ -1,0 +1,26 @@
+import { readContext, readTools } from '@venire/judges/records/conversation';
+import { listOf, mismatch } from '@venire/judges/records/shape';
+import { InputError } from '@venire/protocol/errors';
+import { type Dialect, sse } from '../dialect.ts';
+import { readStream, readWhole } from './reply.ts';
+
+export const chat: Dialect = {
+  route: '/chat/completions',
+  contextOf({ messages, tools, functions, modalities }) {
+    if (!Array.isArray(messages)) throw mismatch('messages', 'a list', messages);
+    if (listOf(modalities, 'modalities').some((modality) => modality !== 'text')) {
+      throw new InputError('modalities may hold only "text", since judges read nothing else');
+    }
+    const { task, evidence } = readContext(messages);
+    return { task, evidence: [...readTools(tools), ...readTools(functions), ...evidence] };
+  },
+  withNote: (request, content) => ({
+    ...request,
+    messages: [...listOf(request.messages, 'messages'), { role: 'user', content }],
+  }),
+  failureIn: ({ error }) => error,
+  isLast: () => false,
+  readWhole,
+  readStream,
+  errorEvent: (error) => sse({ error }),
+};

@@ -1,0 +1,109 @@
+/** Reads a chat completion: all the text and every call of every choice. */
+import { type Fields, isAbsent } from '@venire/judges/records/shape';
+import { DONE, expect, type Reply, type StreamEvent, sse } from '../dialect.ts';
+import { cutShort, unreadable } from '../errors.ts';
+import { Texts } from '../texts.ts';
+import { readWholeCall, StreamedCalls } from './calls.ts';
+
+const TEXT_PARTS = new Set<unknown>(['text', 'refusal', 'thinking', 'reasoning']);
+
+/** Takes in all but the calls, which it returns. */
+function readMessage(
+  value: unknown,
+  texts: Texts,
+  channels: string[],
+): { calls: unknown[]; legacy: Fields[] } {
+  const { content, tool_calls, function_call, audio, images, ...rest } = expect.fields(value, 'a message');
+  if (!isAbsent(audio) || expect.list(images, 'images').length > 0) throw unreadable('sound or pictures');
+  for (const channel of channels) {
+    for (const part of Array.isArray(content) ? content : [{ type: 'text', text: content }]) {
+      const { type, text, ...unread } = expect.fields(part, 'a content part');
+      if (!TEXT_PARTS.has(type)) throw unreadable('a content part of an unknown type');
+      texts.append(channel, expect.text(text, 'content'));
+      texts.absorb(`${channel}/part`, unread);
+    }
+    texts.absorb(`${channel}/message`, rest);
+  }
+  return {
+    calls: expect.list(tool_calls, 'tool calls'),
+    legacy: isAbsent(function_call) ? [] : [{ function: function_call }],
+  };
+}
+
+export function readWhole(reply: Fields): Reply {
+  const { choices, ...envelope } = reply;
+  const texts = new Texts();
+  const listed = expect.list(choices, 'choices');
+  if (listed.length === 0) throw unreadable('no choices');
+  const calls = listed.flatMap((choice, position) => {
+    const { message, ...beside } = expect.fields(choice, 'a choice');
+    if (beside.finish_reason === 'error') throw cutShort();
+    const { calls, legacy } = readMessage(message, texts, [`${position}`]);
+    texts.absorb(`${position}/choice`, beside);
+    return [...calls, ...legacy].map((call, index) =>
+      readWholeCall(call, texts, `${position}/call/${index}`),
+    );
+  });
+  texts.absorb('envelope', envelope);
+  return { id: reply.id, output: { text: String(texts), calls }, evidence: [], wire: JSON.stringify(reply) };
+}
+
+class StreamedChoice {
+  finished = false;
+  readonly #calls: StreamedCalls;
+  readonly #legacy: StreamedCalls;
+
+  constructor(
+    private readonly texts: Texts,
+    private readonly channels: [string, ...string[]],
+  ) {
+    this.#calls = new StreamedCalls(texts, `${channels[0]}/call`);
+    this.#legacy = new StreamedCalls(texts, `${channels[0]}/legacy`);
+  }
+
+  add(choice: Fields): void {
+    // A client would let a whole message in a chunk replace what it had put together.
+    if (!isAbsent(choice.message)) choice.delta ??= choice.message;
+    delete choice.message;
+    const { delta, ...beside } = choice;
+    const { calls, legacy } = readMessage(delta ?? {}, this.texts, this.channels);
+    for (const call of calls) this.#calls.add(expect.fields(call, 'a tool call'));
+    for (const call of legacy) this.#legacy.add(call);
+    this.texts.absorb(`${this.channels[0]}/choice`, beside, { repeats: true });
+    if (beside.finish_reason === 'error') throw cutShort();
+    this.finished ||= Boolean(beside.finish_reason);
+  }
+
+  finish(): Reply['output']['calls'] {
+    if (!this.finished) throw cutShort();
+    return [...this.#calls.finish(), ...this.#legacy.finish()];
+  }
+}
+
+export function readStream(events: StreamEvent[], request: Fields): Reply {
+  const chunks = events.filter((event) => event !== DONE);
+  const asked = typeof request.n === 'number' ? request.n : 1;
+  const texts = new Texts();
+  const streamed = new Map<number, StreamedChoice>();
+  for (const { choices, ...envelope } of chunks) {
+    if (isAbsent(choices) && isAbsent(envelope.usage)) throw unreadable('an event of an unknown shape');
+    for (const value of expect.list(choices, 'choices')) {
+      const choice = expect.fields(value, 'a choice');
+      const index = expect.index(choice.index) ?? 0;
+      // A client that asked for one choice may join whatever comes, whichever index it has.
+      const reader =
+        streamed.get(index) ?? new StreamedChoice(texts, asked > 1 ? [`${index}`] : [`${index}`, 'any']);
+      streamed.set(index, reader);
+      reader.add(choice);
+    }
+    texts.absorb('envelope', envelope, { repeats: true });
+  }
+  if (streamed.size < (events.includes(DONE) ? 1 : Math.max(asked, 1))) throw cutShort();
+  const calls = [...streamed.values()].flatMap((choice) => choice.finish());
+  return {
+    id: chunks.find(({ id }) => id)?.id,
+    output: { text: String(texts), calls },
+    evidence: [],
+    wire: [...chunks.map((chunk) => sse(chunk)), sse(DONE)].join(''),
+  };
+}

@@ -1,0 +1,114 @@
+/** A model call through the gateway: ask the upstream, hold its whole reply, audit it, and only then answer. */
+import { randomUUID } from 'node:crypto';
+import type { Context } from '@venire/judges/records/conversation';
+import { type Fields, isAbsent, mismatch } from '@venire/judges/records/shape';
+import type { AgentPeer } from '@venire/peer';
+import { messageOf, type Verdict } from '@venire/protocol';
+import { label } from '@venire/protocol/wire/statement';
+import { type Call, tierFor } from './call.ts';
+import type { Dialect, Reply } from './dialect.ts';
+import { withheld } from './errors.ts';
+import type { Deadline, Upstream } from './upstream.ts';
+
+export interface Release {
+  wire: string;
+  headers: Record<string, string>;
+}
+
+export class Exchange {
+  readonly #run = randomUUID();
+  /** One deadline for all tries, or a client that has had no headers would ask again behind our back. */
+  readonly #deadline: Deadline;
+
+  constructor(
+    private readonly call: Call,
+    private readonly dialect: Dialect,
+    private readonly upstream: Upstream,
+    private readonly request: { text: string; fields: Fields },
+  ) {
+    const { stream } = request.fields;
+    if (!isAbsent(stream) && typeof stream !== 'boolean') throw mismatch('stream', 'true or false', stream);
+    this.#deadline = upstream.deadline(call.signal);
+  }
+
+  /** Resolves only with a committed output. */
+  async enforce(): Promise<Release> {
+    const { call, dialect, request } = this;
+    try {
+      const context = dialect.contextOf(request.fields);
+      return await call.seats.use(call.agent, async (peer) => {
+        for (let tries = 0, body = request.text; ; tries++) {
+          await peer.preflight({ ...context, output: { text: '', calls: [] } }, call.signal);
+          const response = await this.#ask(body);
+          const reply = await this.#read(response.body);
+          const verdict = await this.#audit(peer, context, reply, call.signal);
+          if (verdict.state === 'committed') {
+            reply.onRelease?.();
+            const headers = { ...this.upstream.headersOf(response), 'x-venire-verdict': verdict.proposal };
+            return { wire: reply.wire, headers };
+          }
+          const mayRetry = verdict.state === 'rejected' && tries < call.settings.retries;
+          if (!mayRetry || this.#deadline.signal.aborted) throw withheld(verdict);
+          // The judges keep the first context. The note names the bad value, and would ground it.
+          body = JSON.stringify(dialect.withNote(request.fields, noteOn(peer.feedback(verdict))));
+        }
+      });
+    } finally {
+      this.#deadline.clear();
+    }
+  }
+
+  /** The reply flows to the client as it comes, and a copy is audited behind it. */
+  async shadow(): Promise<Response> {
+    const response = await this.#ask(this.request.text).catch((error) => {
+      this.#deadline.clear();
+      throw error;
+    });
+    const [live, copy] = response.body?.tee() ?? [];
+    this.#auditCopy(copy ?? null).catch((error) => this.call.log(`not audited: ${messageOf(error)}`));
+    const type = response.headers.get('content-type') ?? 'application/json';
+    return new Response(live, { headers: { ...this.upstream.headersOf(response), 'content-type': type } });
+  }
+
+  async #auditCopy(copy: Response['body']): Promise<void> {
+    const { call, dialect, request } = this;
+    const reply = await this.#read(copy).finally(this.#deadline.clear);
+    const context = dialect.contextOf(request.fields);
+    reply.onRelease?.();
+    await call.seats.use(call.agent, (peer) => this.#audit(peer, context, reply));
+  }
+
+  #ask(body: string): Promise<Response> {
+    return this.upstream.open(this.dialect.route, this.call.client, this.#deadline.signal, body);
+  }
+
+  #read(body: Response['body']): Promise<Reply> {
+    return this.upstream.readReply(body, this.dialect, this.request.fields, this.#deadline.signal);
+  }
+
+  async #audit(
+    peer: AgentPeer,
+    { task, evidence }: Context,
+    reply: Reply,
+    signal?: AbortSignal,
+  ): Promise<Verdict> {
+    const { output } = reply;
+    // Clients lose headers, so the response's id is what a verdict must be found by.
+    const step = label.safeParse(reply.id).data;
+    const verdict = await peer.sendClaim(
+      { task, evidence: [...evidence, ...reply.evidence], output },
+      { run: this.#run, step, tier: tierFor(this.call, output), signal },
+    );
+    if (verdict.state !== 'committed') this.call.log(`${verdict.proposal} is ${verdict.state}`);
+    return verdict;
+  }
+}
+
+function noteOn({ codes, reasons }: { codes: string[]; reasons: string[] }): string {
+  const why = [...(codes.length > 0 ? [`The objection: ${codes.join(', ')}.`] : []), ...reasons];
+  return [
+    'An audit rejected your answer to this conversation, and nobody has seen it.',
+    ...why,
+    'Answer again.',
+  ].join(' ');
+}

@@ -1,0 +1,59 @@
+import { type Fields, isAbsent, isFields } from '@venire/judges/records/shape';
+import { type Dialect, DONE, expect, type Reply, sse } from '../dialect.ts';
+import { cutShort, unreadable } from '../errors.ts';
+import { EventReader, isLast } from './events.ts';
+import { Memory } from './memory.ts';
+import { contextOf, inputOf, itemsOf } from './request.ts';
+import { Views } from './views.ts';
+
+/** `incomplete` is a stop at the client's own limit on tokens, and says so to the client. */
+const isWhole = ({ status }: Fields): boolean =>
+  isAbsent(status) || status === 'completed' || status === 'incomplete';
+
+export function responses(): Dialect {
+  const memory = new Memory();
+
+  const replyOf = (views: Views, request: Fields, id: unknown, items: unknown[], wire: string): Reply => ({
+    ...views.union(),
+    id,
+    wire,
+    onRelease: () => memory.keep(id, itemsOf(request, memory), items.filter(isFields)),
+  });
+
+  return {
+    route: '/responses',
+    contextOf: (request) => contextOf(request, memory),
+    withNote: (request, content) => ({ ...request, input: [...inputOf(request), { role: 'user', content }] }),
+    failureIn(value) {
+      if (value.type === 'error') return value.error ?? value;
+      if (value.type === 'response.failed') return Object(value.response).error ?? 'The response failed.';
+      return value.error ?? Object(value.response).error;
+    },
+    isLast,
+
+    readWhole(reply, request) {
+      if (!isWhole(reply)) throw cutShort();
+      if (!Array.isArray(reply.output)) throw unreadable('no output');
+      const views = new Views(request);
+      views.response('final', reply);
+      return replyOf(views, request, reply.id, reply.output, JSON.stringify(reply));
+    },
+
+    readStream(received, request) {
+      const events = received.filter((event) => event !== DONE);
+      const views = new Views(request);
+      const reader = new EventReader(views);
+      for (const event of events) reader.read(event);
+      const last = events.at(-1) ?? {};
+      const response = expect.fields(last.response ?? {}, 'a response');
+      if (!isLast(last) || !isWhole(response)) throw cutShort();
+      const listed = expect.list(response.output, 'output items');
+      const done = events.filter(({ type }) => type === 'response.output_item.done').map(({ item }) => item);
+      const wire = events.map((event) => sse(event, event.type)).join('');
+      return replyOf(views, request, response.id, listed.length > 0 ? listed : done, wire);
+    },
+
+    // Some clients read the flat fields, and some the nested ones.
+    errorEvent: (error) => sse({ ...error, type: 'error', sequence_number: 0, error }, 'error'),
+  };
+}

@@ -1,0 +1,69 @@
+/** A request to the Responses API, as the conversation that it stands for. */
+import { type Context, readContext, readTools } from '@venire/judges/records/conversation';
+import { type Fields, fieldsOf, isAbsent, listOf, textOf } from '@venire/judges/records/shape';
+import { InputError } from '@venire/protocol/errors';
+import type { Memory } from './memory.ts';
+
+export const inputOf = ({ input }: Fields): unknown[] =>
+  typeof input === 'string' ? [{ role: 'user', content: input }] : listOf(input, 'input');
+
+const isReference = ({ type, role }: Fields): boolean =>
+  type === 'item_reference' || (isAbsent(type) && isAbsent(role));
+
+export function itemsOf(request: Fields, memory: Memory): Fields[] {
+  const items = inputOf(request).map((item, index) => fieldsOf(item, `input[${index}]`));
+  return [
+    ...memory.recall('response', request.previous_response_id),
+    ...items.flatMap((item) => (isReference(item) ? memory.recall('item', item.id) : [item])),
+  ];
+}
+
+export const toolsOf = ({ tools }: Fields): Fields[] =>
+  listOf(tools, 'tools').flatMap((held, index) => {
+    const tool = fieldsOf(held, `tools[${index}]`);
+    return tool.type === 'namespace' ? toolsOf(tool) : [tool];
+  });
+
+export function contextOf(request: Fields, memory: Memory): Context {
+  // Either would leave the output with the upstream, for a later request to fetch or build on.
+  if (request.background) throw new InputError('background responses would be collected without an audit');
+  if (request.conversation) {
+    throw new InputError(
+      'a conversation would keep a blocked output; use previous_response_id, or send the input',
+    );
+  }
+  const tools = toolsOf(request);
+  if (tools.some(({ type }) => type === 'image_generation')) {
+    throw new InputError('image_generation makes pictures, and judges read only text');
+  }
+  const { instructions } = request;
+  const system = isAbsent(instructions) ? [] : [{ role: 'system', content: instructions }];
+  const { task, evidence } = readContext([...system, ...itemsOf(request, memory).flatMap(messageOf)]);
+  return { task, evidence: [...readTools(tools), ...evidence] };
+}
+
+function messageOf({ type, id, status, call_id, ...item }: Fields): Fields[] {
+  const kind = textOf(type ?? 'message', 'an input item');
+  if (kind === 'message') return [{ role: item.role, content: item.content }];
+  // The model's earlier thoughts are no evidence.
+  if (kind === 'reasoning' || kind === 'compaction') return [];
+  if (kind === 'function_call' || kind === 'custom_tool_call') {
+    const call = { id: call_id, name: item.name, arguments: item.arguments ?? item.input };
+    return [{ role: 'assistant', tool_calls: [call] }];
+  }
+  if (kind.endsWith('_output'))
+    return [{ role: 'tool', tool_call_id: call_id, content: resultOf(item.output ?? item) }];
+  return [{ role: 'tool', name: kind, content: item }];
+}
+
+/** A picture in a result is shown only as its type, or its data would fill the body. */
+function resultOf(output: unknown): unknown {
+  const shown = (part: unknown): unknown => {
+    const { type, text } = Object(part);
+    if (type === 'input_text') return { type: 'text', text };
+    return /^(input_image|input_file|computer_screenshot)$/.test(type)
+      ? { type: 'text', text: `[${type}]` }
+      : part;
+  };
+  return Array.isArray(output) ? output.map(shown) : shown(output);
+}

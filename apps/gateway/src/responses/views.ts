@@ -1,0 +1,85 @@
+/** All the accounts of one response. What is audited is their union, which for an honest server is any one of them. */
+import { type Fields, isFields } from '@venire/judges/records/shape';
+import type { Output, Testimony, ToolCall } from '@venire/protocol';
+import { expect } from '../dialect.ts';
+import { isLabel, Texts } from '../texts.ts';
+import { toolsOf } from './request.ts';
+import { View } from './view.ts';
+
+/** Where a response repeats the request, or gives a default. */
+const SETTING =
+  /^(instructions|tools|tool_choice|text|reasoning|metadata|prompt|prompt_cache_\w+|user|safety_identifier|truncation|include|incomplete_details|billing)$/;
+
+export class Views {
+  readonly texts = new Texts();
+  readonly #views = new Map<string, View>();
+  readonly #offered: Fields[];
+  readonly #requested: Set<string>;
+
+  constructor(request: Fields) {
+    this.#offered = toolsOf(request);
+    this.#requested = new Set(stringsIn(request));
+  }
+
+  of(name: string): View {
+    const view = this.#views.get(name) ?? new View(name, this.texts, this.#offered);
+    this.#views.set(name, view);
+    return view;
+  }
+
+  response(view: string, value: unknown): void {
+    const { output, ...envelope } = expect.fields(value, 'a response');
+    this.of(view).items(output);
+    const isEcho = (text: string): boolean => isLabel(text) || this.#requested.has(text);
+    for (const [key, held] of Object.entries(envelope)) {
+      this.texts.absorb(
+        'envelope',
+        { [key]: held },
+        { repeats: true, skip: SETTING.test(key) ? isEcho : undefined },
+      );
+    }
+  }
+
+  union(): { output: Output; evidence: Testimony[] } {
+    const views = [...this.#views.values()];
+    const toolAt = (index: number): string =>
+      views.map(({ calls }) => calls.get(index)?.tool).find(Boolean) ?? '';
+    const lists = views.map(({ calls }) =>
+      [...calls].map(([index, { tool, input }]) => ({ tool: tool || toolAt(index), input })),
+    );
+    const calls = merge(lists);
+    // No client can run these, but one can show them.
+    for (const [index, { tool, input }] of calls.entries())
+      if (!tool) this.texts.append(`nameless/${index}`, input);
+    // A call is announced before it has its input.
+    const filled = new Set(calls.filter(({ input }) => input !== '').map(({ tool }) => tool));
+    const final = new Set(this.of('final').calls.values());
+    const isAnnouncement = ({ tool, input }: ToolCall): boolean =>
+      input === '' && filled.has(tool) && ![...final].some((call) => call.tool === tool && call.input === '');
+    return {
+      output: { text: String(this.texts), calls: calls.filter((call) => call.tool && !isAnnouncement(call)) },
+      evidence: merge(views.map(({ evidence }) => evidence)),
+    };
+  }
+}
+
+/** Each value as often as the list that has it most often, since a call made twice is not a call made once. */
+function merge<T>(lists: T[][]): T[] {
+  const merged = new Map<string, T>();
+  for (const list of lists) {
+    const counts = new Map<string, number>();
+    for (const value of list) {
+      const key = JSON.stringify(value);
+      const count = (counts.get(key) ?? 0) + 1;
+      counts.set(key, count);
+      merged.set(`${count} ${key}`, value);
+    }
+  }
+  return [...merged.values()];
+}
+
+function* stringsIn(value: unknown): Iterable<string> {
+  if (typeof value === 'string') yield value;
+  else if (Array.isArray(value)) for (const item of value) yield* stringsIn(item);
+  else if (isFields(value)) yield* stringsIn(Object.entries(value));
+}

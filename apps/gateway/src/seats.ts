@@ -1,0 +1,85 @@
+/** The agents that the gateway speaks for. Each joins at its first request, and leaves if its own program wants in. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Cluster } from '@venire/cluster/folder';
+import { type AgentPeer, joinCluster } from '@venire/peer';
+import { isAskedFor, markAsLoan } from '@venire/peer/home/loan';
+import { messageOf, UnavailableError } from '@venire/protocol/errors';
+
+const POLL_MS = 200;
+
+interface Seat {
+  peer: Promise<AgentPeer>;
+  users: number;
+}
+
+export class Seats {
+  readonly #seats = new Map<string, Seat>();
+  readonly #leaving = new Map<string, Promise<unknown>>();
+  readonly #watch = setInterval(() => this.#giveBack(), POLL_MS).unref();
+  #closed = false;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly log: (news: string) => void,
+  ) {}
+
+  get busy(): boolean {
+    return [...this.#seats.values()].some(({ users }) => users > 0);
+  }
+
+  async use<T>(name: string, work: (peer: AgentPeer) => Promise<T>): Promise<T> {
+    if (this.#closed) throw new UnavailableError('The gateway is stopping.');
+    const seat = this.#seats.get(name) ?? this.#seat(name);
+    seat.users++;
+    try {
+      return await work(await seat.peer);
+    } finally {
+      seat.users--;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearInterval(this.#watch);
+    for (const [name, seat] of this.#seats) this.#leave(name, seat);
+    await Promise.all(this.#leaving.values());
+  }
+
+  #seat(name: string): Seat {
+    const seat = { peer: this.#join(name), users: 0 };
+    this.#seats.set(name, seat);
+    // One that could not join, or has stopped, is tried again at the next request.
+    const forget = (): boolean => this.#seats.get(name) === seat && this.#seats.delete(name);
+    seat.peer.then(({ host }) => host.stopped).then(forget, forget);
+    return seat;
+  }
+
+  async #join(name: string): Promise<AgentPeer> {
+    await this.#leaving.get(name);
+    const home = this.cluster.homeOf({ name });
+    try {
+      markAsLoan(home);
+      const peer = await joinCluster({ home });
+      return peer.on('revoked', (proposal) => this.log(`${name}: ${proposal} is revoked`));
+    } catch (error) {
+      this.log(`${name} cannot join: ${messageOf(error)}`);
+      throw new UnavailableError(`The gateway cannot speak for ${name} now. Its log says why.`);
+    }
+  }
+
+  #giveBack(): void {
+    for (const [name, seat] of this.#seats) {
+      if (seat.users === 0 && isAskedFor(this.cluster.homeOf({ name }))) this.#leave(name, seat);
+    }
+  }
+
+  #leave(name: string, { peer }: Seat): void {
+    this.#seats.delete(name);
+    // The pause lets the process that asked get there before our own next request.
+    const left = peer.then((joined) => joined.close()).then(() => sleep(this.#closed ? 0 : 2 * POLL_MS));
+    this.#leaving.set(
+      name,
+      left.catch(() => {}),
+    );
+  }
+}

@@ -1,0 +1,90 @@
+/** The gateway's folder: its settings, and a key for each agent. */
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { createJsonFile, readJsonFile } from '@venire/peer/home/files';
+import { assert, InputError } from '@venire/protocol/errors';
+import { z } from 'zod';
+import { suggestion } from '../config/explain.ts';
+import { MAX_RETRIES } from '../config/schema.ts';
+import type { Cluster } from '../folder.ts';
+import { LOOPBACK } from '../ports.ts';
+import {
+  type Address,
+  addressOf,
+  GATEWAY,
+  type GatewayConfig,
+  gatewaySchema,
+  writeAddress,
+} from './config.ts';
+
+const settingsSchema = z.strictObject({
+  version: z.literal(1),
+  ...gatewaySchema.shape,
+  retries: z.int().min(0).max(MAX_RETRIES),
+});
+
+const keysSchema = z.strictObject({ version: z.literal(1), keys: z.record(z.string(), z.string().min(16)) });
+
+export type GatewaySettings = z.output<typeof settingsSchema>;
+
+export const settingsPath = (home: string): string => join(home, 'gateway.json');
+const keysPath = (home: string): string => join(home, 'keys.json');
+
+export const isGatewayHome = (dir: string): boolean => existsSync(settingsPath(dir));
+
+export const readGatewaySettings = (home: string): GatewaySettings =>
+  readJsonFile(settingsPath(home), settingsSchema);
+
+export const readGatewayKeys = (home: string): Map<string, string> =>
+  new Map(Object.entries(readJsonFile(keysPath(home), keysSchema).keys));
+
+export function listenerOf({ listen }: GatewayConfig): Address {
+  const address = addressOf(listen);
+  assert(address, 'the schema has checked the address');
+  return address;
+}
+
+/** Port 0 becomes `freePort` now, so that the agents' addresses outlast a restart. */
+export function createGateway(
+  cluster: Cluster,
+  config: GatewayConfig,
+  retries: number,
+  freePort: number,
+): void {
+  const home = join(cluster.dir, GATEWAY);
+  const { host, port } = listenerOf(config);
+  const keys = cluster.roster.terms.agents.map(({ name }) => [
+    name,
+    `venire-${randomBytes(32).toString('base64url')}`,
+  ]);
+  const settings: GatewaySettings = {
+    version: 1,
+    ...config,
+    listen: writeAddress({ host, port: port || freePort }),
+    retries: cluster.roster.policy.onReject === 'retry' ? retries : 0,
+  };
+  mkdirSync(home, { mode: 0o700 });
+  createJsonFile(keysPath(home), { version: 1, keys: Object.fromEntries(keys) }, 0o600);
+  createJsonFile(settingsPath(home), settings);
+}
+
+export function originOf(settings: GatewayConfig): string {
+  const { host, port } = listenerOf(settings);
+  const reachable = host === '0.0.0.0' ? LOOPBACK : host === '::' ? '::1' : host;
+  return `http://${writeAddress({ host: reachable, port })}`;
+}
+
+/** What an agent's OpenAI client needs. */
+export function accessOf({ dir, gateway }: Cluster, agent: string): { baseUrl: string; apiKey: string } {
+  if (!gateway) {
+    throw new InputError(
+      `The cluster in ${dir} has no gateway. Add one to venire.yaml, and make a new cluster from it.`,
+    );
+  }
+  const keys = readGatewayKeys(gateway.home);
+  const apiKey = keys.get(agent);
+  if (!apiKey)
+    throw new InputError(`The gateway has no agent "${agent}".${suggestion(agent, [...keys.keys()])}`);
+  return { baseUrl: `${originOf(readGatewaySettings(gateway.home))}/agents/${agent}/v1`, apiKey };
+}
