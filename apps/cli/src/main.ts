@@ -8,6 +8,7 @@ import { demoCommands } from './commands/demo/index.ts';
 import { judgingCommands } from './commands/judging/index.ts';
 import { labCommand } from './commands/lab/index.ts';
 import { ledgerCommands } from './commands/ledger/index.ts';
+import { runCommands } from './commands/run/index.ts';
 import { EXIT, example } from './conventions.ts';
 import { cleanUp, interrupted, shutDown } from './shutdown.ts';
 import { printableLines, warn } from './terminal.ts';
@@ -23,6 +24,7 @@ const program = new Command('venire')
 for (const register of [
   demoCommands,
   auditCommand,
+  runCommands,
   clusterCommands,
   ledgerCommands,
   ...judgingCommands,

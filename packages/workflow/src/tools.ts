@@ -16,7 +16,7 @@ export interface ToolSpec {
 }
 
 export interface Tool extends ToolSpec {
-  /** Left out, any agent may call it. */
+  /** Left out, any agent may call it. An inspector that is to repeat the calls must be among them. */
   callers?: string[];
   run(request: ToolRequest): string | Promise<string>;
 }

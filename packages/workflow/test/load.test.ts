@@ -27,7 +27,7 @@ it('adds the requester, the host and the edges that side effects and corrections
     { name: 'user', requester: true },
   ]);
   expect(config.edges.map((edge) => edge.join('>'))).toEqual(['a>b', 'b>tools', 'fixer>b']);
-  expect(tools.map(({ callers }) => callers)).toEqual([['a', 'b'], ['b']]);
+  expect(tools.map(({ callers }) => callers)).toEqual([['a', 'b', 'fixer'], ['b']]);
   expect(await tools[0].run({ caller: 'a', input: '{"at":1}' })).toBe('{"at":1,"caller":"a"}');
   await expect(tools[0].run({ caller: 'a', input: '{}' })).rejects.toThrow("required property 'at'");
 });

@@ -44,11 +44,23 @@ export async function loadWorkflow(path: string): Promise<Workflow> {
   if (output === own.inspector) file.refuse([{ path: ['output'], message: 'the inspector only corrects.' }]);
 
   const { tools, programs } = await loadModule(file, declared);
+  if (own.inspector) admitInspector(file, own.inspector, tools);
   const parts = new Map(
     entries.map(([name, part]) => [name, { ...part, model: part.model ?? declared.model }]),
   );
   const config = staffed(withServants(own, tools), tools);
   return { input, output, rounds, turnTimeoutMs, config, graph, parts, tools, programs };
+}
+
+/** It repeats the look-ups of whoever it corrects, and causes nothing. */
+function admitInspector(file: YamlFile, inspector: string, tools: Tool[]): void {
+  for (const { name, sideEffects, callers } of tools) {
+    if (!sideEffects) callers?.push(inspector);
+    else if (callers?.includes(inspector)) {
+      const message = `${name} has side effects, and the inspector only corrects.`;
+      file.refuse([{ path: ['agents', inspector, 'tools'], message }]);
+    }
+  }
 }
 
 function withServants(config: Config, tools: Tool[]): Config {
@@ -73,10 +85,10 @@ export function roleOf(
   agent: string,
   connect: Connect = (endpoint) => createModelClient(endpoint, process.env),
 ): Role {
-  const tools = all.filter(({ callers }) => callers?.includes(agent));
+  const part = parts.get(agent);
+  const tools = all.filter(({ name }) => part?.tools.includes(name));
   const program = programs.get(agent);
   if (program) return { mind: program, tools };
-  const part = parts.get(agent);
   assert(part?.model, `${agent} has a program or a model`);
   const { prompt = INSPECTOR_PROMPT, toolRounds } = part;
   const { temperature, maxTokens, ...endpoint } = part.model;

@@ -1,0 +1,87 @@
+import { Console } from 'node:console';
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { resolve } from 'node:path';
+import {
+  type Cluster,
+  type Config,
+  Processes,
+  startAuditors,
+  statusOf,
+  TemporaryCluster,
+} from '@venire/cluster';
+import { InputError, messageOf } from '@venire/protocol';
+import { Crew } from '@venire/workflow/crew/crew';
+import { clusterFor, untilRecorded } from '@venire/workflow/crew/kept-cluster';
+import { Conductor } from '@venire/workflow/declared/conductor';
+import { loadWorkflow, roleOf, workersOf } from '@venire/workflow/declared/workflow';
+import { EXIT } from '../../conventions.ts';
+import { plainPeer, self } from '../../launcher.ts';
+import { interrupted, onShutdown } from '../../shutdown.ts';
+import { print, printableLines, printJson, warn } from '../../terminal.ts';
+import { narrateEnd, narrateEvent, narrateTurn } from './narration.ts';
+
+interface RunOptions {
+  input: string;
+  cluster?: string;
+  json?: boolean;
+}
+
+export async function run(file: string, { input, cluster: dir, json }: RunOptions): Promise<void> {
+  if (input.trim() === '')
+    throw new InputError('--input is empty. Give the task that the workflow is to do.');
+  if (dir === '') throw new InputError('--cluster is empty. Name a folder, or leave it out.');
+  // What the user's module logs as it loads must not get into the result.
+  globalThis.console = new Console(process.stderr);
+  const workflow = await loadWorkflow(file);
+  // A missing key is reported before a cluster is started for nothing.
+  for (const agent of workersOf(workflow)) roleOf(workflow, agent);
+
+  const { cluster, auditors } = await openAuditors(workflow.config, dir);
+  const id = randomUUID();
+  const agents = new Processes((_, home) => self('run-agent', home, resolve(file), id));
+  onShutdown(() => agents.stop());
+  const halt = new AbortController();
+  setMaxListeners(0, halt.signal);
+  interrupted.addEventListener('abort', () => halt.abort());
+  const crew = new Crew(id, workflow, halt, narrateEvent);
+  await crew.start(cluster, agents, input);
+  const peers = [...auditors.running, ...agents.running].map(({ name, child }) => ({ name, pid: child.pid }));
+
+  const conductor = new Conductor(workflow, crew, halt, narrateTurn);
+  // The reason is in `halt`. What was done up to then is still reported.
+  await conductor.conduct().catch(() => {});
+  if (interrupted.aborted) return;
+  if (dir && !halt.signal.aborted) await untilRecorded(cluster, crew.trace);
+  const report = conductor.report();
+  const failure: unknown = halt.signal.reason;
+  // A temporary cluster's logs go with it.
+  if (failure instanceof Error && !dir) failure.message = failure.message.replace(/; see .*peer\.log/, '');
+
+  narrateEnd(report);
+  if (json) printJson({ ...report, ...(report.state === 'failed' && { error: messageOf(failure) }), peers });
+  else if (report.result)
+    print(report.result.text.replaceAll('\r\n', '\n').split('\t').map(printableLines).join('\t'));
+  halt.signal.throwIfAborted();
+  if (report.state !== 'done') process.exitCode = EXIT.no;
+}
+
+/** Starts the auditors that are down, and stops only those. */
+async function openAuditors(
+  config: Config,
+  dir?: string,
+): Promise<{ cluster: Cluster; auditors: Processes }> {
+  const temporary = dir ? undefined : new TemporaryCluster(plainPeer);
+  const auditors = temporary?.processes ?? new Processes(plainPeer);
+  const making = temporary?.init(config) ?? clusterFor(dir ?? '', config);
+  onShutdown(async () => {
+    // Keys that are half written would spoil the folder.
+    await Promise.allSettled([making, (temporary ?? auditors).stop()]);
+  });
+  const cluster = await making;
+  await startAuditors(cluster, auditors).catch((error) => {
+    if (error instanceof InputError || interrupted.aborted || !statusOf(cluster).ready) throw error;
+    warn(`${messageOf(error)} The rest are a quorum, so the run goes on.`);
+  });
+  return { cluster, auditors };
+}

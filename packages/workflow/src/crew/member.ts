@@ -1,0 +1,63 @@
+/** One peer of a workflow in a process of its own: an agent, or the tools' host. */
+import { type AgentPeer, Delivery, type Host, joinCluster, SignedTask } from '@venire/peer';
+import { assert } from '@venire/protocol';
+import { Actor, type Cue, type Outcome, type Referral } from '../actor.ts';
+import { TOOL_HOST } from '../declared/schema.ts';
+import { roleOf, type Workflow } from '../declared/workflow.ts';
+import { hostTools } from '../tools.ts';
+import type { TraceEvent } from '../trace.ts';
+import { Channel } from './channel.ts';
+
+export type MemberMethods = {
+  begin(task: SignedTask): void;
+  act(cue: Cue): Promise<Outcome>;
+  correct(referral: Referral): Promise<Outcome>;
+};
+
+export type ParentMethods = {
+  record(event: TraceEvent): void;
+  refer(referral: Referral): Promise<Outcome>;
+};
+
+/** An object loses its class on the way between processes. The auditors check the signatures in it all the same. */
+const revive = <T extends object>(kind: { prototype: T }, copy: T): T =>
+  Object.setPrototypeOf(copy, kind.prototype);
+
+export async function joinCrew(
+  workflow: Workflow,
+  { home, run }: { home: string; run: string },
+): Promise<Host> {
+  const joining: Promise<AgentPeer> = joinCluster({
+    home,
+    run,
+    tools: hostTools(workflow.tools, () => joining),
+  });
+  const post = await joining;
+  let begun: { actor: Actor; task: SignedTask } | undefined;
+
+  const methods: MemberMethods = {
+    begin(copy) {
+      if (post.name === TOOL_HOST) return;
+      const task = revive(SignedTask, copy);
+      const actor = new Actor(post, roleOf(workflow, post.name), {
+        run,
+        task,
+        rules: workflow.config,
+        record: (event) => void parent.ask('record', event),
+        refer: (referral) => parent.ask('refer', referral),
+      });
+      begun = { actor, task };
+    },
+    act(cue) {
+      assert(begun, 'the run has begun');
+      return begun.actor.act(cue);
+    },
+    correct(referral) {
+      assert(begun, 'the run has begun');
+      const cited = referral.cited.map((delivery) => revive(Delivery, delivery));
+      return begun.actor.correct({ ...referral, task: begun.task, cited });
+    },
+  };
+  const parent = new Channel<ParentMethods>(process, methods);
+  return post.host;
+}
