@@ -1,0 +1,31 @@
+"""Submits outputs to a Venire gateway for audit, and verifies certificates offline."""
+
+from ._answers import BlockedError, Feedback, GatewayError, Standing, UnavailableError, Verdict, is_blocked
+from ._certificate import Ballot, Certificate, verify_certificate
+from ._client import AsyncClient, Client
+from ._errors import InputError, Refusal, VenireError
+from ._export import verify_export, verify_row
+from ._roster import Roster, open_roster, read_roster
+
+__all__ = [
+    "AsyncClient",
+    "Ballot",
+    "BlockedError",
+    "Certificate",
+    "Client",
+    "Feedback",
+    "GatewayError",
+    "InputError",
+    "Refusal",
+    "Roster",
+    "Standing",
+    "UnavailableError",
+    "VenireError",
+    "Verdict",
+    "is_blocked",
+    "open_roster",
+    "read_roster",
+    "verify_certificate",
+    "verify_export",
+    "verify_row",
+]

@@ -1,0 +1,139 @@
+"""What a gateway answers: a verdict or an error."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+import httpx
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from ._certificate import Ballot, Path
+from ._errors import VenireError
+from ._export import State, verify_row
+from ._roster import Roster
+
+BLOCKED = "output_blocked"
+
+
+class _Answer(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True)
+
+
+class Feedback(_Answer):
+    """What f + 1 auditors said alike. Unlike a ballot's reason, it is fit for a prompt."""
+
+    codes: list[str]
+    reasons: list[str]
+
+
+class Standing(_Answer):
+    """A proposal's state, with the certificates that show it."""
+
+    id: str | int | float
+    proposal: str
+    state: State
+    certificates: list[str]
+    """In base64."""
+
+    def verify(self, roster: Roster) -> State:
+        """Raises `Refusal` unless the certificates are valid and give this proposal this state."""
+        return verify_row(roster, self.model_dump(include={"proposal", "state", "certificates"}))
+
+
+class Verdict(Standing):
+    """How an audit ended."""
+
+    blocked: bool
+    """True unless the state is `committed` or the gateway is in shadow mode."""
+    path: Path
+    sentries: list[str]
+    ballots: list[Ballot]
+    ms: float
+    feedback: Feedback
+
+
+class GatewayError(VenireError):
+    """The output may not go on. `status` is the HTTP status of an error answer, and `code` its code."""
+
+    def __init__(self, message: str, code: str | None = None, status: int | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.status = status
+
+
+class UnavailableError(GatewayError):
+    """The gateway or its pool gave no decision. Nothing was approved, and a later try may work."""
+
+
+class BlockedError(GatewayError):
+    """The pool rejected the output."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        codes = ", ".join(verdict.feedback.codes) or verdict.state
+        super().__init__(f"The output was blocked ({codes}); its proposal is {verdict.proposal}.", BLOCKED)
+        self.verdict = verdict
+
+    def __reduce__(self) -> tuple[type["BlockedError"], tuple[Verdict]]:
+        # Process pools and task queues pickle errors.
+        return type(self), (self.verdict,)
+
+
+class _Problem(BaseModel):
+    message: str
+    code: str | None = None
+
+
+class _Failure(BaseModel):
+    error: _Problem
+
+
+A = TypeVar("A", bound=_Answer)
+
+
+def read_answer(shape: type[A], response: httpx.Response) -> A:
+    status = response.status_code
+    kind = UnavailableError if status == 429 or status >= 500 else GatewayError
+    try:
+        if status == 200:
+            return shape.model_validate_json(response.content)
+        problem = _Failure.model_validate_json(response.content).error
+    except ValidationError:
+        advice = 'Give the base URL that "venire env AGENT" prints.'
+        raise kind(
+            f"{response.url} answered {status}, but not as a gateway does. {advice}", None, status
+        ) from None
+    raise kind(problem.message, problem.code, status)
+
+
+def let_through(verdict: Verdict) -> Verdict:
+    """As on the model routes, judges that could not decide are an outage and not a block."""
+    if not verdict.blocked:
+        return verdict
+    if verdict.state in ("rejected", "revoked"):
+        raise BlockedError(verdict)
+    raise UnavailableError(
+        f"The audit of proposal {verdict.proposal} is {verdict.state}.", "audit_unavailable"
+    )
+
+
+def is_blocked(error: BaseException) -> bool:
+    """Whether an error says that an output was blocked.
+
+    It knows this package's errors and the openai SDK's, also as the cause of another or in a group.
+    """
+    pending, seen = [error], set()
+    while pending:
+        current = pending.pop()
+        if id(current) in seen:
+            continue
+        seen.add(id(current))
+        body = getattr(current, "body", None)
+        if BLOCKED in (
+            getattr(current, "code", None),
+            body.get("code") if isinstance(body, Mapping) else None,
+        ):
+            return True
+        if current.__cause__:
+            pending.append(current.__cause__)
+        if isinstance(current, BaseExceptionGroup):
+            pending.extend(current.exceptions)
+    return False

@@ -1,0 +1,50 @@
+"""MessagePack with one encoding for each value, and the hashes that name things."""
+
+import hashlib
+from typing import Annotated, Literal, TypeVar
+
+import msgpack
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic.alias_generators import to_camel
+
+from ._errors import Refusal, demand
+
+MAX_AUDITORS = 100
+
+Uint = Annotated[int, Field(ge=0, le=0xFFFF_FFFF)]
+Positive = Annotated[int, Field(ge=1, le=0xFFFF_FFFF)]
+# Literal[1] would also take True.
+Version = Annotated[int, Field(ge=1, le=1)]
+Hex32 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+Tier = Literal["direct", "sentry", "pool"]
+
+
+class Wire(BaseModel):
+    """A map whose keys are encoded in the order of the fields."""
+
+    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, alias_generator=to_camel)
+
+    def encode(self, without: str = "") -> bytes:
+        return bytes(msgpack.packb(self.model_dump(by_alias=True, exclude={without})))
+
+
+W = TypeVar("W", bound=Wire)
+
+
+def decode(shape: TypeAdapter[W], encoded: bytes) -> W:
+    try:
+        # The limits keep a few bytes from claiming a huge list. No valid value comes over them.
+        value = msgpack.unpackb(encoded, max_array_len=MAX_AUDITORS, max_map_len=16, max_ext_len=0)
+        parsed = shape.validate_python(value)
+    except (ValueError, msgpack.UnpackException):
+        raise Refusal("malformed", "it is not MessagePack with the expected fields") from None
+    demand(parsed.encode() == encoded, "malformed", "it is not in the canonical encoding")
+    return parsed
+
+
+def tag(kind: str) -> bytes:
+    return f"venire/1/{kind}\0".encode()
+
+
+def digest(kind: str, *parts: bytes) -> bytes:
+    return hashlib.sha256(b"".join((tag(kind), *parts))).digest()

@@ -1,0 +1,115 @@
+"""What a roster's file says, and the rules that make it one a pool can run on."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ._codec import MAX_AUDITORS, Hex32, Positive, Tier, Uint, Version, Wire
+from ._crypto import is_sound_key, is_sound_threshold_key
+
+Name = Annotated[str, Field(pattern="^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+ThresholdKey = Annotated[str, Field(pattern="^[0-9a-f]{192}$")]
+DurationMs = Annotated[int, Field(ge=1, le=86_400_000)]
+
+
+class Timeouts(Wire):
+    sentry_judge_ms: DurationMs
+    pool_judge_ms: DurationMs
+    margin_ms: DurationMs
+    round_ms: DurationMs
+    repeat_ms: DurationMs
+    sync_ms: DurationMs
+    horizon_ms: Positive
+
+
+class Suspension(Wire):
+    rejections: Positive
+    among: Positive
+
+
+class Policy(Wire):
+    faults: Uint
+    sentries: Positive
+    passes: Positive
+    window: Annotated[int, Field(ge=1, le=256)]
+    max_body_bytes: Annotated[int, Field(ge=1, le=16 * 2**20)]
+    proposals_per_minute: Uint
+    probation: Uint
+    suspension: Suspension | None
+    spot_checks_per_million: Annotated[int, Field(ge=0, le=1_000_000)]
+    attested_evidence: bool
+    on_reject: Literal["block", "retry", "correct"]
+    timeouts: Timeouts
+
+
+class Auditor(Wire):
+    name: Name
+    key: Hex32
+    share_key: ThresholdKey
+
+
+class Agent(Wire):
+    name: Name
+    key: Hex32
+    tier: Tier
+    demands: Tier
+    hosts: Annotated[list[Name], Field(max_length=256)]
+    requester: bool
+    standing: Literal["good", "probation", "suspended"]
+
+
+class Terms(Wire):
+    version: Version
+    epoch: Uint
+    predecessor: Hex32 | None
+    operator: Hex32
+    seed: Hex32
+    pool_key: ThresholdKey
+    auditors: Annotated[list[Auditor], Field(min_length=1, max_length=MAX_AUDITORS)]
+    agents: Annotated[list[Agent], Field(max_length=1000)]
+    edges: list[Annotated[list[Name], Field(min_length=2, max_length=2)]]
+    policy: Policy
+    signature: Annotated[str, Field(pattern="^[0-9a-f]{128}$")]
+
+    @property
+    def members(self) -> list[Auditor | Agent]:
+        return [*self.auditors, *self.agents]
+
+
+def flaws(terms: Terms) -> Iterator[str]:
+    if (terms.epoch == 0) != (terms.predecessor is None):
+        yield "every epoch but the first names its predecessor"
+    yield from _membership_flaws(terms)
+    yield from _policy_flaws(len(terms.auditors), terms.policy)
+    yield from (f"a key of {owner} is not a point of prime order" for owner in _owners_of_weak_keys(terms))
+
+
+def _membership_flaws(terms: Terms) -> Iterator[str]:
+    members = terms.members
+    if len({member.key for member in members}) < len(members):
+        yield "two peers have the same key"
+    if len({member.name.lower() for member in members}) < len(members):
+        yield "two peers have the same name"
+    agents = {agent.name for agent in terms.agents}
+    for source, target in terms.edges:
+        if source == target or not {source, target} <= agents:
+            yield f'the edge from "{source}" to "{target}" does not join two agents'
+
+
+def _policy_flaws(auditors: int, policy: Policy) -> Iterator[str]:
+    if auditors < 3 * policy.faults + 1:
+        yield f"{auditors} auditors cannot bear {policy.faults} faults"
+    if policy.sentries > auditors:
+        yield "there are more sentries than auditors"
+    if not auditors // 2 < policy.passes <= auditors - policy.faults:
+        yield "passes is not between a majority and a quorum"
+    if policy.suspension and policy.suspension.rejections > policy.suspension.among:
+        yield "suspension.rejections is above suspension.among"
+
+
+def _owners_of_weak_keys(terms: Terms) -> Iterator[str]:
+    keys = [("the operator", terms.operator), *((member.name, member.key) for member in terms.members)]
+    yield from (owner for owner, key in keys if not is_sound_key(bytes.fromhex(key)))
+    keys = [("the pool", terms.pool_key), *((auditor.name, auditor.share_key) for auditor in terms.auditors)]
+    yield from (owner for owner, key in keys if not is_sound_threshold_key(bytes.fromhex(key)))

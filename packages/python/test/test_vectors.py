@@ -1,0 +1,64 @@
+"""vectors.test.ts holds the TypeScript verifier to the same file."""
+
+from base64 import b64decode
+
+import pytest
+from conftest import VECTORS
+
+import venire
+
+
+def each(kind):
+    return pytest.mark.parametrize("vector", VECTORS[kind], ids=lambda vector: vector["name"])
+
+
+def certificate_named(name):
+    return next(b64decode(each["certificate"]) for each in VECTORS["certificates"] if each["name"] == name)
+
+
+@each("rosters")
+def test_roster(vector, tmp_path):
+    file = tmp_path / "roster.json"
+    file.write_text(vector["text"], "utf-8")
+    if vector["expected"] == "valid":
+        assert len(venire.read_roster(file).auditors) == 5
+    else:
+        with pytest.raises(venire.InputError, match=r"roster\.json"):
+            venire.read_roster(file)
+
+
+@each("certificates")
+def test_certificate(vector, roster):
+    try:
+        certificate = venire.verify_certificate(roster, b64decode(vector["certificate"]))
+        result = certificate.outcome or certificate.path
+        assert certificate.delivers == (result in ("direct", "sentry", "accepted"))
+    except venire.Refusal as refusal:
+        result = refusal.code
+    assert result == vector["expected"]
+
+
+@each("rows")
+def test_row(vector, roster):
+    try:
+        result = venire.verify_row(roster, vector["row"])
+    except venire.Refusal as refusal:
+        result = refusal.code
+    assert result == vector["expected"]
+
+
+def test_a_certificate_names_its_parties(roster):
+    certificate = venire.verify_certificate(roster, certificate_named("q ballots that decide nothing"))
+    assert (certificate.producer, certificate.recipients) == ("writer", ("reader",))
+    assert (certificate.run, certificate.step, certificate.tier) == ("run", "step", "sentry")
+    assert certificate.ballots[2] == venire.Ballot("auditor-3", "pool", "dissent", "other", "")
+
+
+@pytest.mark.parametrize("name", ["direct", "sentry", "m passes, which settle it"])
+def test_a_change_to_any_byte_is_refused(name, roster):
+    genuine = certificate_named(name)
+    for at in range(len(genuine)):
+        changed = bytearray(genuine)
+        changed[at] ^= 1 << at % 8
+        with pytest.raises(venire.Refusal):
+            venire.verify_certificate(roster, bytes(changed))

@@ -1,0 +1,51 @@
+/** test_vectors.py holds the Python verifier to the same file. */
+import { readFileSync } from 'node:fs';
+import { attempt, InputError, openRoster, Refusal, readCertificate, Verifier } from '@venire/protocol';
+import { verifyRow } from '@venire/protocol/export';
+import { expect, test } from 'vitest';
+import { certificates } from './vectors/certificates.ts';
+import { founding } from './vectors/forge.ts';
+import { rosters } from './vectors/rosters.ts';
+import { rows } from './vectors/rows.ts';
+
+const FILE = 'fixtures/vectors.json';
+const stored = () => JSON.parse(readFileSync(new URL(FILE, import.meta.url), 'utf8'));
+const verifierOf = async ({ roster }) => new Verifier(await openRoster(roster, FILE));
+const byName = (cases, results) => cases.map(({ name }, at) => `${name}: ${results[at]}`);
+
+async function expectAll(cases, outcomeOf) {
+  const expected = cases.map((vector) => vector.expected);
+  expect(byName(cases, await Promise.all(cases.map(outcomeOf)))).toEqual(byName(cases, expected));
+}
+
+test('the file holds what the generator makes (`npx vitest run packages/python -u` writes it)', async () => {
+  const vectors = { version: 1, roster: founding.file, rosters, certificates, rows };
+  await expect(`${JSON.stringify(vectors, null, 1)}\n`).toMatchFileSnapshot(FILE);
+});
+
+test('rosters', () =>
+  expectAll(stored().rosters, async ({ text }) => {
+    try {
+      await openRoster(JSON.parse(text), FILE);
+      return 'valid';
+    } catch (error) {
+      if (error instanceof InputError || error instanceof SyntaxError) return 'invalid';
+      throw error;
+    }
+  }));
+
+test('certificates', async () => {
+  const verifier = await verifierOf(stored());
+  await expectAll(stored().certificates, ({ certificate }) => {
+    // A verifier that remembered the true draw would refuse a false one without looking at it.
+    const read = attempt(() =>
+      readCertificate(new Verifier(verifier.roster), Buffer.from(certificate, 'base64')),
+    );
+    return read instanceof Refusal ? read.code : (read.tally?.outcome ?? read.path);
+  });
+});
+
+test('rows', async () => {
+  const verifier = await verifierOf(stored());
+  await expectAll(stored().rows, ({ row }) => attempt(() => verifyRow(verifier, row))?.code ?? row.state);
+});
