@@ -11,10 +11,9 @@ import { holdPlain, holdStream } from './hold.ts';
 import { responses } from './responses/index.ts';
 import type { Upstream } from './upstream.ts';
 
-export interface Parts extends Pick<Call, 'settings' | 'seats' | 'log'> {
+interface Parts extends Pick<Call, 'settings' | 'seats' | 'log'> {
   keys: Map<string, string>;
   upstream: Upstream | undefined;
-  silenceMs?: number;
 }
 
 type Scope = { Bindings: HttpBindings; Variables: { call: Call } };
@@ -24,7 +23,7 @@ const ROUTES = 'POST /chat/completions, /responses and /audit, and GET /models a
 
 const digest = (key: string): Buffer => createHash('sha256').update(key).digest();
 
-export function createApp({ settings, seats, keys, upstream, log, silenceMs }: Parts): Hono<Scope> {
+export function createApp({ settings, seats, keys, upstream, log }: Parts): Hono<Scope> {
   const app = new Hono<Scope>();
   const underWay = new Map<string, number>();
   const count = (agent: string, change: number): unknown =>
@@ -83,7 +82,7 @@ export function createApp({ settings, seats, keys, upstream, log, silenceMs }: P
       const exchange = new Exchange(call, dialect, server, request);
       if (settings.shadow) return exchange.shadow();
       if (!request.fields.stream) return holdPlain(exchange.enforce());
-      return holdStream(exchange.enforce(), dialect, (error) => explain(error, call), silenceMs);
+      return holdStream(exchange.enforce(), dialect, (error) => explain(error, call));
     });
   }
   app.on('GET', [`${BASE}/models`, `${BASE}/models/:model{.+}`], async ({ req, var: { call } }) => {

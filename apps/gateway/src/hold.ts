@@ -3,7 +3,7 @@ import type { Dialect } from './dialect.ts';
 import type { Denial } from './errors.ts';
 import type { Release } from './exchange.ts';
 
-export const SILENCE_MS = 15_000;
+const SILENCE_MS = 15_000;
 
 const EVENT_STREAM = {
   'content-type': 'text/event-stream',
@@ -21,11 +21,10 @@ export async function holdStream(
   release: Promise<Release>,
   dialect: Dialect,
   explain: (error: unknown) => Denial,
-  silenceMs = SILENCE_MS,
 ): Promise<Response> {
   let timer: NodeJS.Timeout | undefined;
   const silence = new Promise<undefined>((lapse) => {
-    timer = setTimeout(() => lapse(undefined), silenceMs);
+    timer = setTimeout(() => lapse(undefined), SILENCE_MS);
   });
   const early = await Promise.race([release, silence]).finally(() => clearTimeout(timer));
   if (early) return new Response(early.wire, { headers: { ...early.headers, ...EVENT_STREAM } });
@@ -36,7 +35,7 @@ export async function holdStream(
   const write = (text: string): Promise<void> => writer.write(text).catch(() => {});
   const comment = (): void => void write(': waiting for a verdict\n\n');
   comment();
-  const comments = setInterval(comment, silenceMs / 3);
+  const comments = setInterval(comment, SILENCE_MS / 3);
   void release
     .then(
       ({ wire }) => wire,

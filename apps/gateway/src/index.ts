@@ -6,17 +6,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { getRequestListener } from '@hono/node-server';
 import { openCluster } from '@venire/cluster/folder';
 import {
-  type GatewaySettings,
   listenerOf,
   originOf,
   readGatewayKeys,
   readGatewaySettings,
   settingsPath,
+  upstreamKeyOf,
 } from '@venire/cluster/gateway/home';
-import { apiKeyOf } from '@venire/models/endpoint';
 import { occupy } from '@venire/peer/home/presence';
 import { InputError, messageOf } from '@venire/protocol/errors';
-import { createApp, type Parts } from './app.ts';
+import { createApp } from './app.ts';
 import { Seats } from './seats.ts';
 import { Upstream } from './upstream.ts';
 
@@ -29,14 +28,12 @@ export interface Gateway {
   stopped: Promise<void>;
 }
 
-export async function startGateway(
-  home: string,
-  options: Pick<Parts, 'log' | 'silenceMs'>,
-): Promise<Gateway> {
+export async function startGateway(home: string, log: (news: string) => void): Promise<Gateway> {
   const [settings, keys] = [readGatewaySettings(home), readGatewayKeys(home)];
-  const upstream = upstreamOf(settings, keys);
-  const seats = new Seats(await openCluster(resolve(home, '..')), options.log);
-  const app = createApp({ ...options, settings, keys, upstream, seats });
+  const upstream =
+    settings.upstream && new Upstream(settings.upstream, upstreamKeyOf(settings, keys, process.env));
+  const seats = new Seats(await openCluster(resolve(home, '..')), log);
+  const app = createApp({ log, settings, keys, upstream, seats });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   // Longer than clients keep a connection, or one could send a request just as we close it.
   server.keepAliveTimeout = 120_000;
@@ -59,15 +56,4 @@ export async function startGateway(
     ending.resolve();
   }
   return { address: originOf(settings), stop, stopped: ending.promise };
-}
-
-function upstreamOf({ upstream }: GatewaySettings, keys: Map<string, string>): Upstream | undefined {
-  if (!upstream) return undefined;
-  const key = apiKeyOf({ ...upstream, model: "the gateway's upstream" }, process.env);
-  if (key && [...keys.values()].includes(key)) {
-    throw new InputError(
-      `${upstream.apiKeyEnv} holds an agent's key from "venire env". Export the upstream's own key.`,
-    );
-  }
-  return new Upstream(upstream, key);
 }

@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { apiKeyOf, type Environment } from '@venire/models/endpoint';
 import { createJsonFile, readJsonFile } from '@venire/peer/home/files';
 import { assert, InputError } from '@venire/protocol/errors';
 import { z } from 'zod';
@@ -43,6 +44,20 @@ export function listenerOf({ listen }: GatewayConfig): Address {
   const address = addressOf(listen);
   assert(address, 'the schema has checked the address');
   return address;
+}
+
+export function upstreamKeyOf(
+  { upstream }: GatewayConfig,
+  keys: Map<string, string>,
+  env: Environment,
+): string | undefined {
+  const key = upstream && apiKeyOf({ ...upstream, model: "the gateway's upstream" }, env);
+  if (key && [...keys.values()].includes(key)) {
+    throw new InputError(
+      `${upstream.apiKeyEnv} holds an agent's key from "venire env". Export the upstream's own key.`,
+    );
+  }
+  return key;
 }
 
 /** Port 0 becomes `freePort` now, so that the agents' addresses outlast a restart. */

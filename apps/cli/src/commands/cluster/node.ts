@@ -32,7 +32,7 @@ export async function serve(starting: Promise<Host>): Promise<void> {
 
 async function gateway(dir: string): Promise<void> {
   const { startGateway } = await import('@venire/gateway');
-  const { address, stop, stopped } = await startGateway(dir, { log });
+  const { address, stop, stopped } = await startGateway(dir, log);
   treatSignalsAsSuccess();
   onShutdown(stop);
   log(`the gateway is running as process ${process.pid} on ${address}`);

@@ -3,6 +3,12 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { multiaddr } from '@multiformats/multiaddr';
 import { type Cluster, isPortFree, type PeerStatus, statusOf } from '@venire/cluster';
+import {
+  listenerOf as gatewayAddress,
+  readGatewayKeys,
+  readGatewaySettings,
+  upstreamKeyOf,
+} from '@venire/cluster/gateway/home';
 import type { Finding } from '@venire/judges/evaluation/checkup';
 import { type Home, openHome } from '@venire/peer/home/home';
 import { InputError, type Member } from '@venire/protocol';
@@ -24,9 +30,11 @@ export async function checkCluster(cluster: Cluster): Promise<{ checks: Check[];
   const { peers, ready } = statusOf(cluster);
   const stopped = homes.filter(({ self }) => !peers[self.index]?.pid);
   const keys = opened.flatMap(({ findings }) => findings);
+  const gateway = checkGateway(cluster, peers, ready);
   const checks = [
     ...summed('keys', keys, `all ${homes.length} peers hold the keys that the roster lists`),
-    ...(await checkPorts(stopped.flatMap(listenerOf))),
+    ...(await checkPorts([...stopped.flatMap(listenerOf), ...gateway.listeners])),
+    ...gateway.checks,
     ...checkPeers(peers, ready, cluster.roster.quorum),
   ];
   return { checks, homes };
@@ -61,6 +69,34 @@ async function open(cluster: Cluster, member: Member): Promise<{ home?: Home; fi
 function listenerOf({ self, settings }: Home): Listener[] {
   const [host, tcp] = settings.listen ? multiaddr(settings.listen).getComponents() : [];
   return tcp?.name === 'tcp' ? [{ name: self.name, host: host?.value, port: Number(tcp.value) }] : [];
+}
+
+/** A gateway that runs has shown that it has its key and its port. */
+function checkGateway(
+  { gateway }: Cluster,
+  peers: PeerStatus[],
+  ready: boolean,
+): { checks: Check[]; listeners: Listener[] } {
+  if (!gateway) return { checks: [], listeners: [] };
+  const status = peers.find(({ role }) => role === 'gateway');
+  const problems: Finding[] = [];
+  const listeners: Listener[] = [];
+  try {
+    const settings = readGatewaySettings(gateway.home);
+    const keys = readGatewayKeys(gateway.home);
+    if (settings.shadow)
+      problems.push({ status: 'warn', detail: 'it is in shadow mode, and blocks nothing' });
+    if (ready && !status?.up)
+      problems.push({ status: 'unreachable', detail: 'it is down: "venire up" starts it' });
+    if (!status?.pid) {
+      listeners.push({ name: gateway.name, ...gatewayAddress(settings) });
+      upstreamKeyOf(settings, keys, process.env);
+    }
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    problems.push({ status: 'fail', detail: error.message });
+  }
+  return { checks: summed('gateway', problems, 'its settings and keys are in order'), listeners };
 }
 
 /** Takes the peers that are not running. One that runs has shown that it could bind. */

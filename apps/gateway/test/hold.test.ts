@@ -1,0 +1,68 @@
+import '@venire/peer/polyfill';
+import OpenAI from 'openai';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { chat } from '../src/chat/index.ts';
+import { withheld } from '../src/errors.ts';
+import { holdStream } from '../src/hold.ts';
+import { responses } from '../src/responses/index.ts';
+import { chunks, sseOf } from './replies.ts';
+
+const BLOCK = withheld({ proposal: 'a'.repeat(64), state: 'rejected' });
+
+beforeEach(
+  () => void vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval'] }),
+);
+afterEach(() => void vi.useRealTimers());
+
+/** The response to a stream whose verdict comes after `ms`. */
+async function heldFor(ms, dialect, outcome) {
+  const release = new Promise((resolve, reject) =>
+    setTimeout(() => (outcome === BLOCK ? reject : resolve)(outcome), ms),
+  );
+  const held = holdStream(release, dialect, (error) => error).catch((error) => error.response);
+  await vi.advanceTimersByTimeAsync(ms);
+  return held;
+}
+
+const clientOf = (response) =>
+  new OpenAI({ apiKey: 'unused', baseURL: 'http://127.0.0.1:9', fetch: async () => response });
+
+test('a block within 15 s is a status', async () => {
+  expect((await heldFor(14_000, chat, BLOCK)).status).toBe(403);
+});
+
+test('a long wait is filled with comments, and then the whole output follows', async () => {
+  const wire = sseOf(chunks({ pieces: ['Blue.'] }));
+  const response = await heldFor(26_000, chat, { wire, headers: {} });
+  expect(await response.text()).toBe(': waiting for a verdict\n\n'.repeat(3) + wire);
+  expect(vi.getTimerCount()).toBe(0);
+});
+
+test('a late block is an error that the SDK throws, on both routes', async () => {
+  const error = { type: 'invalid_request_error', code: 'output_blocked' };
+  const chatClient = clientOf(await heldFor(16_000, chat, BLOCK));
+  const late = await heldFor(16_000, responses(), BLOCK);
+  vi.useRealTimers();
+  expect(JSON.parse(/^data: (.*)$/m.exec(await late.clone().text())[1])).toMatchObject({
+    type: 'error',
+    code: error.code,
+    error,
+  });
+  await expect(
+    chatClient.chat.completions.stream({ model: 'm', messages: [] }).finalContent(),
+  ).rejects.toMatchObject(error);
+  await expect(
+    clientOf(late).responses.stream({ model: 'm', input: '' }).finalResponse(),
+  ).rejects.toMatchObject(error);
+});
+
+test('a client that leaves during the comments leaves no timer behind', async () => {
+  const { promise, reject } = Promise.withResolvers();
+  const held = holdStream(promise, chat, (error) => error);
+  await vi.advanceTimersByTimeAsync(16_000);
+  await (await held).body.cancel();
+  await vi.advanceTimersByTimeAsync(10_000);
+  reject(BLOCK);
+  await vi.advanceTimersByTimeAsync(0);
+  expect(vi.getTimerCount()).toBe(0);
+});

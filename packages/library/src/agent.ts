@@ -1,0 +1,76 @@
+/** The public face of an agent's peer. */
+import { randomUUID } from 'node:crypto';
+import { textOf } from '@venire/judges/records/shape';
+import * as peer from '@venire/peer';
+import { exportRow } from '@venire/peer/ledger/reports';
+import { InputError, UnavailableError } from '@venire/protocol/errors';
+import { TIERS } from '@venire/protocol/quorum';
+import type { Agent, JoinOptions, Sending, Tool, Verdict } from './types.ts';
+
+/** Resolves once the agent is listening and dialling. It need not wait for the cluster: `send` does. */
+export async function joinCluster({ home, run, tools }: JoinOptions): Promise<Agent> {
+  if (typeof home !== 'string')
+    throw new InputError('joinCluster needs "home", such as ".venire/peers/risk".');
+  const inner = await peer.joinCluster({ home, run, tools: tools && handlerOf(tools) });
+  const running = (): peer.AgentPeer => {
+    if (inner.host.running) return inner;
+    throw new UnavailableError(`${inner.name} has left the cluster.`);
+  };
+  const listening =
+    (method: 'on' | 'once' | 'off'): Agent['on'] =>
+    (event, listener) => {
+      inner[method](event, listener);
+      return agent;
+    };
+
+  const agent: Agent = {
+    name: inner.name,
+    send: (sending) => send(inner, sending, run),
+    inbox: (options) => inner.inbox(options),
+    async call(host, tool, input, { run, signal }) {
+      const receipt = await inner.call(host, { run, tool, input: JSON.stringify(input ?? null), signal });
+      return Object.assign(receipt, { run });
+    },
+    request: (task, options) => inner.request(task, options?.run ?? run),
+    challenge: (proposal) => running().challenge(proposal),
+    feedback: (verdict) => inner.feedback(verdict),
+    certificates(proposal) {
+      const { ledger } = running().host;
+      const row = ledger.proposal(proposal);
+      return row ? exportRow(ledger, row).certificates : [];
+    },
+    on: listening('on'),
+    once: listening('once'),
+    off: listening('off'),
+    close: () => inner.close(),
+  };
+  return agent;
+}
+
+async function send(
+  inner: peer.AgentPeer,
+  sending: Sending,
+  joinedRun: string | undefined,
+): Promise<Verdict> {
+  const { to = [], task, evidence = [], output, step = randomUUID(), tier, signal } = sending;
+  if (!Array.isArray(to) || !Array.isArray(evidence))
+    throw new InputError('"to" and "evidence" must be lists.');
+  if (tier !== undefined && !TIERS.includes(tier))
+    throw new InputError(`"tier" must be one of ${TIERS.join(', ')}.`);
+  // Auditors reject signed evidence from another run, so the run follows it.
+  const signed = [task, ...evidence].find(
+    (item) =>
+      item instanceof peer.SignedTask || item instanceof peer.Delivery || item instanceof peer.Receipt,
+  );
+  const run: string | undefined = sending.run ?? Object(signed).run ?? joinedRun;
+  const given = task as peer.Sending['task'];
+  return { id: step, ...(await inner.send({ to, task: given, evidence, output, run, step, tier, signal })) };
+}
+
+function handlerOf(tools: Record<string, Tool>): peer.ToolHandler {
+  return async ({ tool, input, caller, run }) => {
+    const handler = Object.hasOwn(tools, tool) ? tools[tool] : undefined;
+    if (!handler) throw new Error('its host has no such tool');
+    return textOf(await handler(JSON.parse(input), { caller, run }), 'its result');
+  };
+}
