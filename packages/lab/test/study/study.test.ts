@@ -164,3 +164,14 @@ test('an interruption waits for no item, and records none that was under way', a
   );
   expect(keysOf((await readRunLog(log)).trials)).toBe('ab');
 });
+
+test('a study that the first version logged is read, and resumed', async () => {
+  const log = newPath();
+  writeFileSync(log, readFileSync(new URL('fixtures/version-1.jsonl', import.meta.url)));
+  expect((await readStudy(log, 'letters')).failed).toMatchObject([{ key: 'b', error: 'no luck' }]);
+  const { done } = await runStudy(
+    planOf(async () => 'new', 'ab'),
+    { log, resume: true },
+  );
+  expect(done.map(({ value }) => value)).toEqual(['A', 'new']);
+});

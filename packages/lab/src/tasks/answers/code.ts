@@ -2,6 +2,8 @@
 import { withoutThoughts } from './text.ts';
 
 const OPENING = /^([ \t]*)(?:[^`~]*: *)?(`{3,}|~{3,})[ \t]*([\w+-]*)[^`]*$/;
+/** A model may run on in blanks, which the pattern would take quadratic time over. */
+const MAX_OPENING_CHARS = 200;
 const PYTHON = /^(py|python3?|)$/i;
 const FIRST_LINE = /^(?:(?:async )?def \w+\(|class \w+[(:]|import \w|from [\w.]+ import |@\w|\w+ = )/;
 const PROSE = /^(?:\*\*|[A-Z][a-z']*[,:]? [A-Za-z`]|[A-Z][a-z]+:$)/;
@@ -31,7 +33,7 @@ export const fenced = (code: string): string => {
 function blocksOf(lines: string[]): string[] {
   const blocks: string[] = [];
   for (let at = 0; at < lines.length; at++) {
-    const [, indent = '', fence, language = ''] = OPENING.exec(lines[at] ?? '') ?? [];
+    const [, indent = '', fence, language = ''] = OPENING.exec(lines[at]?.slice(0, MAX_OPENING_CHARS) ?? '') ?? [];
     if (fence === undefined) continue;
     const body: string[] = [];
     const closing = new RegExp(`^[ \\t]{0,${indent.length + 3}}${fence}+\\s*$`);

@@ -35,6 +35,12 @@ interface Ending {
 const OUTPUT_SHOWN_CHARS = 2000;
 const inTurn = pLimit(availableParallelism());
 
+/** Each program has a process group of its own, which Ctrl-C does not reach. */
+const killers = new Set<() => void>();
+process.on('exit', () => {
+  for (const kill of killers) kill();
+});
+
 export function createPython(options: { sandboxed: boolean; limits?: Partial<Limits> }): PythonRunner {
   const limits = { ...LIMITS, ...options.limits };
   return ({ code, tests }) =>
@@ -66,11 +72,10 @@ function supervise({ command, args, options }: Launch, job: string, limits: Limi
   const [printed, marked]: [Buffer[], Buffer[]] = [[], []];
   let bytes = 0;
   let exceeded: string | undefined;
-  let groupIsGone = false;
 
   function killGroup(): void {
     try {
-      if (child.pid !== undefined && !groupIsGone) process.kill(-child.pid, 'SIGKILL');
+      if (child.pid !== undefined && killers.delete(killGroup)) process.kill(-child.pid, 'SIGKILL');
     } catch {
       // It has ended already.
     }
@@ -87,6 +92,7 @@ function supervise({ command, args, options }: Launch, job: string, limits: Limi
     else chunks.push(chunk);
   };
 
+  if (child.pid !== undefined) killers.add(killGroup);
   const timer = setTimeout(() => stop(`${limits.wallMs / 1000} s`), limits.wallMs);
   child.stdout.on('data', into(printed));
   child.stderr.on('data', into(printed));
@@ -100,7 +106,6 @@ function supervise({ command, args, options }: Launch, job: string, limits: Limi
       exceeded ??= `${limits.cpuSeconds} s of processor time`;
     }
     killGroup();
-    groupIsGone = true;
   });
   return new Promise((resolve) =>
     child.on('close', () => {
