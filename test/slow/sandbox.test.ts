@@ -60,6 +60,7 @@ describe.skipIf(!hasSandbox)('in the sandbox', () => {
   const run = (code, tests = '') => createPython({ sandboxed: true })({ code, tests });
 
   test.each([
+    (value) => `async def test_double():\n    assert double(2) == ${value}`,
     (value) => `def test_double():\n    assert double(2) == ${value}`,
     (value) =>
       `import unittest\nclass Double(unittest.TestCase):\n    def test(self): self.assertEqual(double(2), ${value})`,
@@ -128,8 +129,21 @@ if __name__ == "__main__":
   test("a user's own tests score code", async () => {
     const file = join(dir, 'own.jsonl');
     writeFileSync(file, JSON.stringify({ question: 'Write double(x).', tests: 'assert double(3) == 6' }));
-    const { score, items } = await loadTask('custom', { file });
+    const { score, items, ready } = await loadTask('custom', { file });
+    await ready();
     expect([await score(items[0], DOUBLE), await score(items[0], DOUBLE.replace('2', '3'))]).toEqual([1, 0]);
+  });
+
+  const OWN = { task_id: 'own', entry_point: 'f', canonical_solution: '    return 1', test: 'def check(f): f()' };
+
+  test.each([
+    ['custom', { question: 'Write f.', tests: 'def check(f): assert f()' }, /line 1: its tests pass with no code/],
+    ['custom', { question: 'Write f.', tests: 'assert f( == 1' }, /line 1: its tests are not Python/],
+    ['humaneval', { ...OWN, prompt: 'def\u00a0f():\n' }, /line 1: its own solution fails/],
+  ])('a %s item that would score all answers alike is refused (%#)', async (name, item, message) => {
+    const file = join(dir, 'flawed.jsonl');
+    writeFileSync(file, JSON.stringify(item));
+    await expect((await loadTask(name, { file })).ready()).rejects.toThrow(message);
   });
 
   test('every canonical HumanEval solution passes, and broken ones fail', async ({ skip }) => {

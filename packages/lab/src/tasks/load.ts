@@ -60,7 +60,11 @@ export async function loadTask(name: string, options: TaskOptions = {}): Promise
     })),
     digest: createHash('sha256').update(JSON.stringify(essence)).digest('hex'),
     async ready() {
-      if (answerForm === 'code') await runPython({ code: '', tests: '' });
+      if (answerForm !== 'code' || options.python) return;
+      await runPython({ code: '', tests: '' });
+      const flaws = await Promise.all(problems.map((problem) => problem.flaw?.(runPython)));
+      const at = flaws.findIndex((flaw) => flaw !== undefined);
+      if (at >= 0) throw new InputError(`${problems[at]?.where}: ${flaws[at]}`);
     },
     async score({ id }, answer) {
       const problem = byId.get(id);

@@ -24,7 +24,7 @@ export interface Task {
   items: TaskItem[];
   /** A hash of the items and their right answers, whatever form the file was saved in. */
   digest: string;
-  /** Rejects if this machine cannot score the task. */
+  /** Rejects if this machine cannot score the task, or if an item's tests could tell no answers apart. */
   ready(): Promise<void>;
   /** From 0 to 1. It rejects only when the scorer itself fails, which says nothing of the answer. */
   score(item: Pick<TaskItem, 'id'>, answer: string): Promise<number>;
@@ -42,6 +42,8 @@ export interface Problem {
   /** All that decides the score. */
   truth: unknown;
   score(answer: string, python: PythonRunner): number | boolean | Promise<number | boolean>;
+  /** What is wrong with the item's own Python, which would give every answer the same score. */
+  flaw?(python: PythonRunner): Promise<string | undefined>;
 }
 
 export interface ProblemSet extends Pick<Task, 'kind' | 'metric' | 'answerForm'> {

@@ -25,7 +25,9 @@ def run_declared(scope, before):
             suite = unittest.defaultTestLoader.loadTestsFromTestCase(value)
             assert unittest.TextTestRunner().run(suite).wasSuccessful(), name + " failed"
         elif name.startswith("test") and hasattr(value, "__code__") and value.__code__.co_argcount == 0:
-            value()
+            outcome = value()
+            if hasattr(outcome, "__await__"):
+                __import__("asyncio").run(outcome)
 
 def main():
     job = json.loads(sys.stdin.buffer.read())

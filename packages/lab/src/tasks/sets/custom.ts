@@ -62,6 +62,11 @@ function scoringOf(basis: Basis, row: Fields, source: string): Scoring {
 const byTests = (tests: string): Scoring => ({
   format: 'Give all of your code in one fenced Python code block.',
   truth: tests,
+  async flaw(python) {
+    const { passed, output } = await python({ code: '', tests });
+    if (passed) return 'its tests pass with no code at all. Make them call the code that they test.';
+    return /^(Syntax|Indentation|Tab)Error: /m.test(output) ? `its tests are not Python.\n${output}` : undefined;
+  },
   async score(reply, python) {
     const code = codeOf(reply);
     return code.trim() !== '' && (await python({ code, tests })).passed;

@@ -12,13 +12,18 @@ export async function readHumanEval(path: string): Promise<ProblemSet> {
     const name = nameOf(row.entry_point, 'entry_point');
     if (!/^\p{ID_Continue}+$/u.test(name)) throw new InputError('entry_point must be the name of a function');
     const tests = `${nameOf(row.test, 'test')}\n\ncheck(${name})\n`;
+    const solution = prompt + nameOf(row.canonical_solution, 'canonical_solution');
     return {
       id: nameOf(row.task_id, 'task_id'),
       where,
       question: `Complete this Python function.\n\n${fenced(prompt.trim())}`,
       format: 'Give the whole function, with any imports that it needs, in one fenced Python code block.',
-      reference: fenced(prompt + nameOf(row.canonical_solution, 'canonical_solution')),
+      reference: fenced(solution),
       truth: tests,
+      async flaw(python) {
+        const { passed, output } = await python({ code: solution, tests });
+        return passed ? undefined : `its own solution fails its tests. Fetch the file again.\n${output}`;
+      },
       async score(reply, python) {
         const answer = codeOf(reply, name);
         if (answer.trim() === '') return false;

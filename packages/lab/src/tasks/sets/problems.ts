@@ -5,7 +5,7 @@ import { textAnswerOf } from '../answers/text.ts';
 import { chrF } from '../chrf.ts';
 import type { Problem } from '../task.ts';
 
-export type Scoring = Pick<Problem, 'format' | 'reference' | 'truth' | 'score'>;
+export type Scoring = Pick<Problem, 'format' | 'reference' | 'truth' | 'score' | 'flaw'>;
 
 export const CHRF = 'chrF';
 

@@ -1,7 +1,7 @@
 /** Reads data files. One bad row refuses the file, since a study of the others would be another study. */
 import { readFile } from 'node:fs/promises';
 import { nameOfFile, readJsonValues } from '@venire/judges/records/json-values';
-import { type Fields, fieldsOf, nameOf, textOf } from '@venire/judges/records/shape';
+import { type Fields, fieldsOf, mismatch, nameOf, textOf } from '@venire/judges/records/shape';
 import { decodeText } from '@venire/judges/records/text';
 import { InputError, messageOf } from '@venire/protocol/errors';
 
@@ -46,8 +46,10 @@ export async function readText(path: string): Promise<string> {
 }
 
 /** Text, or a number as text. */
-export const scalarOf = (value: unknown, field: string): string =>
-  nameOf(typeof value === 'number' ? textOf(value, field) : value, field).trim();
+export function scalarOf(value: unknown, field: string): string {
+  if (typeof value !== 'string' && typeof value !== 'number') throw mismatch(field, 'text or a number', value);
+  return nameOf(textOf(value, field), field).trim();
+}
 
 /** One of those, or a list of one or more. */
 export function scalarsOf(value: unknown, field: string): string[] {
