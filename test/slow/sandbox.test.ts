@@ -48,10 +48,10 @@ describe.skipIf(!hasSandbox).each([true, false])('sandboxed: %s', (sandboxed) =>
     const stopped = (limit) => ({ passed: false, output: expect.stringContaining(`limit of ${limit}`) });
     const [loop, sleeper, flood] = await Promise.all([
       run('while True: pass', '', { cpuSeconds: 1 }),
-      run('import time; time.sleep(600)', '', { wallMs: 4000 }),
+      run('import time; time.sleep(600)', '', { wallMs: 500 }),
       run('while True: print("x" * 9999)'),
     ]);
-    expect([loop, sleeper, flood]).toEqual(['1 s of processor', '4 s', '1048576 bytes'].map(stopped));
+    expect([loop, sleeper, flood]).toEqual(['1 s of processor', '0.5 s', '1048576 bytes'].map(stopped));
     expect(flood.output.length).toBeLessThan(2100);
   });
 });
@@ -134,10 +134,19 @@ if __name__ == "__main__":
     expect([await score(items[0], DOUBLE), await score(items[0], DOUBLE.replace('2', '3'))]).toEqual([1, 0]);
   });
 
-  const OWN = { task_id: 'own', entry_point: 'f', canonical_solution: '    return 1', test: 'def check(f): f()' };
+  const OWN = {
+    task_id: 'own',
+    entry_point: 'f',
+    canonical_solution: '    return 1',
+    test: 'def check(f): f()',
+  };
 
   test.each([
-    ['custom', { question: 'Write f.', tests: 'def check(f): assert f()' }, /line 1: its tests pass with no code/],
+    [
+      'custom',
+      { question: 'Write f.', tests: 'def check(f): assert f()' },
+      /line 1: its tests pass with no code/,
+    ],
     ['custom', { question: 'Write f.', tests: 'assert f( == 1' }, /line 1: its tests are not Python/],
     ['humaneval', { ...OWN, prompt: 'def\u00a0f():\n' }, /line 1: its own solution fails/],
   ])('a %s item that would score all answers alike is refused (%#)', async (name, item, message) => {

@@ -33,7 +33,8 @@ export const fenced = (code: string): string => {
 function blocksOf(lines: string[]): string[] {
   const blocks: string[] = [];
   for (let at = 0; at < lines.length; at++) {
-    const [, indent = '', fence, language = ''] = OPENING.exec(lines[at]?.slice(0, MAX_OPENING_CHARS) ?? '') ?? [];
+    const [, indent = '', fence, language = ''] =
+      OPENING.exec(lines[at]?.slice(0, MAX_OPENING_CHARS) ?? '') ?? [];
     if (fence === undefined) continue;
     const body: string[] = [];
     const closing = new RegExp(`^[ \\t]{0,${indent.length + 3}}${fence}+\\s*$`);

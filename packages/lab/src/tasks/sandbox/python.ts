@@ -32,6 +32,7 @@ interface Ending {
   exceeded?: string;
 }
 
+const MAX_START_MS = 60_000;
 const OUTPUT_SHOWN_CHARS = 2000;
 const inTurn = pLimit(availableParallelism());
 
@@ -93,7 +94,13 @@ function supervise({ command, args, options }: Launch, job: string, limits: Limi
   };
 
   if (child.pid !== undefined) killers.add(killGroup);
-  const timer = setTimeout(() => stop(`${limits.wallMs / 1000} s`), limits.wallMs);
+  const stopAfter = (ms: number): NodeJS.Timeout => setTimeout(() => stop(`${ms / 1000} s`), ms);
+  let timer = stopAfter(MAX_START_MS);
+  // The program's time begins when it does, however long Python took to start.
+  child.stdio[3]?.once('data', () => {
+    clearTimeout(timer);
+    timer = stopAfter(limits.wallMs);
+  });
   child.stdout.on('data', into(printed));
   child.stderr.on('data', into(printed));
   child.stdio[3]?.on('data', into(marked));

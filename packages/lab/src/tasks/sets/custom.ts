@@ -65,7 +65,9 @@ const byTests = (tests: string): Scoring => ({
   async flaw(python) {
     const { passed, output } = await python({ code: '', tests });
     if (passed) return 'its tests pass with no code at all. Make them call the code that they test.';
-    return /^(Syntax|Indentation|Tab)Error: /m.test(output) ? `its tests are not Python.\n${output}` : undefined;
+    return /^(Syntax|Indentation|Tab)Error: /m.test(output)
+      ? `its tests are not Python.\n${output}`
+      : undefined;
   },
   async score(reply, python) {
     const code = codeOf(reply);

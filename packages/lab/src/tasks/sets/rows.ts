@@ -47,7 +47,8 @@ export async function readText(path: string): Promise<string> {
 
 /** Text, or a number as text. */
 export function scalarOf(value: unknown, field: string): string {
-  if (typeof value !== 'string' && typeof value !== 'number') throw mismatch(field, 'text or a number', value);
+  if (typeof value !== 'string' && typeof value !== 'number')
+    throw mismatch(field, 'text or a number', value);
   return nameOf(textOf(value, field), field).trim();
 }
 

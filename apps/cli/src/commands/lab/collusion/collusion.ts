@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { type ArenaOptions, arenaOpener } from '@venire/lab/collusion/arenas/open';
 import type { BenchMaker } from '@venire/lab/collusion/benches/bench';
 import { noisyBench } from '@venire/lab/collusion/benches/noisy';
@@ -10,11 +9,11 @@ import { type Sweep, settingsOf } from '@venire/lab/collusion/setting';
 import { toCsv } from '@venire/lab/run-log/csv';
 import { RunLogWriter } from '@venire/lab/run-log/writer';
 import { InputError } from '@venire/protocol/errors';
-import { DEFAULT_CLUSTER } from '../../../conventions.ts';
 import { self } from '../../../launcher.ts';
 import { startProgress } from '../../../progress.ts';
 import { onShutdown } from '../../../shutdown.ts';
 import { print, printJson, warn, write } from '../../../terminal.ts';
+import { newLogPath } from '../study.ts';
 import { describeResults } from './tables.ts';
 
 interface CollusionOptions extends Sweep {
@@ -48,7 +47,10 @@ export async function collusion({ log: logPath, json, csv, ...options }: Collusi
     processes: processes ? { launch: (args) => self('lab', 'node', ...args), onShutdown } : undefined,
   });
 
-  const log = logPath === false ? undefined : new RunLogWriter(logPath ?? newLogPath(), 'collusion', options);
+  const log =
+    logPath === false
+      ? undefined
+      : new RunLogWriter(logPath ?? newLogPath('collusion'), 'collusion', options);
   const progress = startProgress('outputs');
   onShutdown(progress.stop);
   const results: (Result & { seed: number })[] = [];
@@ -85,9 +87,4 @@ async function benchesOf(options: CollusionOptions): Promise<BenchMaker[]> {
       ),
     ),
   );
-}
-
-function newLogPath(): string {
-  const moment = new Date().toISOString().replaceAll(/[-:]|\..*/g, '');
-  return join(DEFAULT_CLUSTER, 'runs', `collusion-${moment}-${process.pid}.jsonl`);
 }
