@@ -71,13 +71,12 @@ async function openAuditors(
   config: Config,
   dir?: string,
 ): Promise<{ cluster: Cluster; auditors: Processes }> {
+  let making: Promise<Cluster> | undefined;
+  // First, so that no signal finds a folder that nobody will remove. Keys half written would spoil a kept one.
+  onShutdown(async () => void (await Promise.allSettled([making, (temporary ?? auditors).stop()])));
   const temporary = dir ? undefined : new TemporaryCluster(plainPeer);
   const auditors = temporary?.processes ?? new Processes(plainPeer);
-  const making = temporary?.init(config) ?? clusterFor(dir ?? '', config);
-  onShutdown(async () => {
-    // Keys that are half written would spoil the folder.
-    await Promise.allSettled([making, (temporary ?? auditors).stop()]);
-  });
+  making = temporary?.init(config) ?? clusterFor(dir ?? '', config);
   const cluster = await making;
   await startAuditors(cluster, auditors).catch((error) => {
     if (error instanceof InputError || interrupted.aborted || !statusOf(cluster).ready) throw error;
