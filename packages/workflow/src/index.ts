@@ -28,15 +28,7 @@
  *
  * `crew/` runs one with a process for each agent.
  */
-export {
-  Actor,
-  type Cue,
-  type Outcome,
-  type Referral,
-  type Role,
-  type Rules,
-  type Setting,
-} from './actor.ts';
+export { Actor } from './actor.ts';
 export { Stopped } from './attempt.ts';
 export { runWorkflow, type WorkflowRunOptions } from './declared/in-process.ts';
 export type { Report, TurnReport } from './declared/report.ts';
@@ -47,6 +39,7 @@ export type { Message, Mind, Rejection, Tokens, ToolUse, Turn } from './mind.ts'
 export { conversationOf, INSPECTOR_PROMPT, type ModelMindOptions, modelMind } from './model-mind.ts';
 export type { Feedback, Post } from './post.ts';
 export { type Place, Run, type RunOptions } from './run.ts';
+export type { Cue, Outcome, Referral, Role, Rules, Setting } from './script.ts';
 export { staffed } from './staffing.ts';
 export { hostTools, type Tool, type ToolSpec } from './tools.ts';
 export * from './trace.ts';

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { InputError, type ProposalId } from '@venire/protocol';
-import { Actor, type Cue, type Outcome, type Role, type Rules, type Setting } from './actor.ts';
+import { Actor } from './actor.ts';
 import type { Post } from './post.ts';
+import type { Cue, Outcome, Role, Rules, Setting } from './script.ts';
 import { proposalsIn, type TraceEvent } from './trace.ts';
 
 /** A place where agents have posts in this process. */

@@ -1,10 +1,10 @@
 import type { Cluster, Processes } from '@venire/cluster';
 import { openHome, SignedTask } from '@venire/peer';
 import { assert, Signer, signRequest, UnavailableError } from '@venire/protocol';
-import type { Cue, Outcome } from '../actor.ts';
 import type { Players } from '../declared/conductor.ts';
 import { REQUESTER, TOOL_HOST } from '../declared/schema.ts';
 import { type Workflow, workersOf } from '../declared/workflow.ts';
+import type { Cue, Outcome } from '../script.ts';
 import type { TraceEvent } from '../trace.ts';
 import { Channel } from './channel.ts';
 import type { MemberMethods, ParentMethods } from './member.ts';

@@ -1,9 +1,10 @@
 /** One peer of a workflow in a process of its own: an agent, or the tools' host. */
 import { type AgentPeer, Delivery, type Host, joinCluster, SignedTask } from '@venire/peer';
 import { assert } from '@venire/protocol';
-import { Actor, type Cue, type Outcome, type Referral } from '../actor.ts';
+import { Actor } from '../actor.ts';
 import { TOOL_HOST } from '../declared/schema.ts';
 import { roleOf, type Workflow } from '../declared/workflow.ts';
+import type { Cue, Outcome, Referral } from '../script.ts';
 import { hostTools } from '../tools.ts';
 import type { TraceEvent } from '../trace.ts';
 import { Channel } from './channel.ts';

@@ -1,7 +1,7 @@
 /** Says whose turn it is. It handles ids alone: the messages travel from post to post. */
 import '@venire/peer/polyfill';
 import { InputError, messageOf, type ProposalId, UnavailableError } from '@venire/protocol';
-import type { Cue, Outcome } from '../actor.ts';
+import type { Cue, Outcome } from '../script.ts';
 import type { TraceEvent } from '../trace.ts';
 import { isSpoilt, type Report, revocationsOf, type TurnReport } from './report.ts';
 import type { Workflow } from './workflow.ts';

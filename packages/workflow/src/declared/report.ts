@@ -1,5 +1,5 @@
 import type { ProposalId } from '@venire/protocol';
-import type { Outcome } from '../actor.ts';
+import type { Outcome } from '../script.ts';
 import { type Proposed, revocationsIn, type TraceEvent } from '../trace.ts';
 
 /** A turn that was taken, or one that was skipped for want of a message. Rounds count from 1 in each loop. */
