@@ -1,6 +1,7 @@
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openCluster } from '@venire/cluster';
+import { accessOf, readGatewaySettings } from '@venire/cluster/gateway/home';
 import { configuredJudges, openHome } from '@venire/peer';
 import { allProposals, dossierOf, exportRow } from '@venire/peer/ledger/reports';
 import { Agent, Signer, Verifier } from '@venire/protocol';
@@ -56,6 +57,17 @@ test("version 1: an agent's unread messages are still there, and the revoked one
     { kind: 'taken', body: { output: { text: 'Hello.' } } },
     { kind: 'withheld' },
   ]);
+});
+
+test("version 1: a gateway's settings and keys open whole", async () => {
+  const cluster = await copyOf('v1');
+  cpSync(new URL('fixtures/gateway-v1', import.meta.url), join(cluster.dir, 'gateway'), { recursive: true });
+  const stored = (name) => JSON.parse(readFileSync(join(cluster.gateway.home, name), 'utf8'));
+  expect(readGatewaySettings(cluster.gateway.home)).toEqual(stored('gateway.json'));
+  expect(accessOf(cluster, 'reader')).toEqual({
+    baseUrl: 'http://127.0.0.1:8787/agents/reader/v1',
+    apiKey: stored('keys.json').keys.reader,
+  });
 });
 
 test('a newer version of a file is refused, with advice to upgrade', async () => {

@@ -6,8 +6,14 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
 
-export const MODEL = 'SmolLM2-360M-Instruct';
-const REVISION = 'a10cc1512eabd3dde888204e902eca88bddb4951';
+const REVISIONS = {
+  'SmolLM2-135M-Instruct': '12fd25f77366fa6b3b4b768ec3050bf629380bac',
+  'SmolLM2-360M-Instruct': 'a10cc1512eabd3dde888204e902eca88bddb4951',
+};
+
+export const MODEL = process.env.VENIRE_MODEL ?? 'SmolLM2-360M-Instruct';
+const REVISION = REVISIONS[MODEL];
+if (!REVISION) throw new Error(`VENIRE_MODEL must be one of ${Object.keys(REVISIONS).join(', ')}.`);
 const SOURCE = `https://huggingface.co/HuggingFaceTB/${MODEL}/resolve/${REVISION}`;
 const FILES = ['config.json', 'tokenizer.json', 'tokenizer_config.json', 'model.safetensors'];
 const PACKAGES = ['llama.cpp=9222=cpu*', 'gguf=0.17', 'python=3.12'];
@@ -47,7 +53,7 @@ function installTools(): string {
 async function installWeights(python: string): Promise<string> {
   const weights = join(cache, `${MODEL}-q8_0.gguf`);
   if (existsSync(weights)) return weights;
-  console.error(`Downloading ${MODEL} (720 MB) into ${cache}`);
+  console.error(`Downloading ${MODEL} into ${cache}`);
   const checkpoint = join(cache, MODEL);
   mkdirSync(checkpoint, { recursive: true });
   for (const file of FILES) {
