@@ -1,0 +1,74 @@
+import { join } from 'node:path';
+import type { Sweep } from '@venire/lab/resilience/cells';
+import { Pool } from '@venire/lab/resilience/defences/pool';
+import { forecastOf } from '@venire/lab/resilience/dry-run';
+import type { Conditions } from '@venire/lab/resilience/experiment';
+import { type Design, planOf, reportOn } from '@venire/lab/resilience/study';
+import { loadTask, type Task } from '@venire/lab/tasks/index';
+import { CHRF } from '@venire/lab/tasks/sets/problems';
+import { type Endpoint, endpointSchema } from '@venire/models/endpoint';
+import { InputError } from '@venire/protocol/errors';
+import { plainPeer } from '../../../launcher.ts';
+import { interrupted, onShutdown } from '../../../shutdown.ts';
+import { print, printJson } from '../../../terminal.ts';
+import { type TaskFlags, taskOptionsOf } from '../fetch/options.ts';
+import { conductStudy, endpointOf, type StudyOptions } from '../study.ts';
+import { describeForecast, describeReport } from './tables.ts';
+
+interface Options extends Sweep, Conditions, TaskFlags, StudyOptions {
+  config?: string;
+  processes?: boolean;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+/** A dry run needs a model's name to build its prompts, and sends them nowhere. */
+const UNASKED: Endpoint = endpointSchema.parse({ model: 'none', baseUrl: 'http://127.0.0.1/v1' });
+
+export async function resilience(options: Options): Promise<void> {
+  const design = await designOf(options);
+  if (options.dryRun) {
+    const rows = await forecastOf(design, interrupted);
+    return options.json ? printJson({ rows }) : print(describeForecast(rows));
+  }
+  const plan = planOf(design);
+  for (const task of design.tasks) await task.ready();
+  const report = reportOn(design, await conductStudy(plan, options));
+  if (options.json) printJson(report);
+  else print(describeReport(report));
+}
+
+async function designOf(options: Options): Promise<Design> {
+  const { system, fault, faulty, pm, pe, errors, defence, onReject, colluders } = options;
+  const { seed, maxTokens, maxRounds, chainOfThought, injector, misleading } = options;
+  const endpoint = options.dryRun ? UNASKED : await endpointOf(options);
+  if (!endpoint) {
+    throw new InputError(
+      'The agents need a model. Give --model and --base-url, or --dry-run to see the cost.',
+    );
+  }
+  return {
+    sweep: { system, fault, faulty, pm, pe, errors, defence, onReject, colluders },
+    tasks: await tasksOf(options),
+    conditions: { seed, maxTokens, maxRounds, chainOfThought, injector, misleading },
+    apparatus: {
+      endpoint,
+      pool: new Pool(options.config, endpoint, maxTokens),
+      machine: options.processes ? { launch: plainPeer, onShutdown } : undefined,
+    },
+  };
+}
+
+/** For several tasks, `--data` is a folder with an entry for each, and `--scorer` is for those that chrF scores. */
+async function tasksOf(options: Options): Promise<Task[]> {
+  const { file: folder, scorer, ...shared } = taskOptionsOf(options);
+  const tasks: Task[] = [];
+  for (const name of options.task) {
+    if (options.task.length === 1) return [await loadTask(name, taskOptionsOf(options))];
+    const entry = name === 'custom' ? 'custom.jsonl' : name;
+    const file = folder === undefined || name === 'game' ? undefined : join(folder, entry);
+    const task = await loadTask(name, { ...shared, file });
+    tasks.push(scorer && task.metric === CHRF ? await loadTask(name, { ...shared, file, scorer }) : task);
+  }
+  return tasks;
+}

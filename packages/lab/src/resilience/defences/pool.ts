@@ -1,0 +1,76 @@
+/** The cluster in which a system runs: the user's pool, with the system's agents and edges. */
+import type { Config } from '@venire/cluster';
+import { configIn } from '@venire/cluster/config/load';
+import { agentSchema, configSchema, type Written } from '@venire/cluster/config/schema';
+import { YamlFile } from '@venire/cluster/config/yaml-file';
+import { type JudgeConfig, judgeChainSchema } from '@venire/judges';
+import type { Endpoint } from '@venire/models/endpoint';
+import { InputError } from '@venire/protocol/errors';
+import { type Cell, hasChallenger } from '../cells.ts';
+import { SYSTEMS } from '../systems/index.ts';
+import { bothWays } from '../systems/system.ts';
+
+/** The agent that rewrites what the pool rejects, under `correct`. Its rewrite is audited in turn. */
+export const CORRECTOR = 'corrector';
+
+export class Pool {
+  readonly #file: YamlFile;
+  readonly #written: Written;
+
+  /** Where the file names no sentry judge, the model that plays the agents judges too. */
+  constructor(path: string | undefined, endpoint: Endpoint, maxTokens: number) {
+    this.#file = path === undefined ? new YamlFile('', 'the defaults') : YamlFile.read(path, 'configuration');
+    const written = this.#file.parse(configSchema);
+    const sentry = written.judges.sentry ?? judgeChainSchema.parse({ use: 'llm', ...endpoint, maxTokens });
+    this.#written = { ...written, judges: { ...written.judges, sentry }, gateway: undefined };
+  }
+
+  /** All of it that decides a result. A server may move, or be given longer, between two sittings. */
+  get settings(): unknown {
+    const { auditors, faults, sentries, passes, judges, critical, policy } = this.#written;
+    const incidental = ['baseUrl', 'apiKeyEnv', 'timeoutMs'];
+    const kept = JSON.stringify(
+      { auditors, faults, sentries, passes, judges, critical, policy },
+      (key, value) => (incidental.includes(key) ? undefined : value),
+    );
+    return JSON.parse(kept);
+  }
+
+  /** So that a run with too many colluders ends before it has paid for anything. */
+  check(cell: Cell): void {
+    const { auditors, policy } = this.configFor(cell);
+    if ((cell.colluders ?? 0) <= policy.faults) return;
+    throw new InputError(
+      `--colluders: ${auditors.length} auditors bear 0 to ${policy.faults}. Give fewer, or add auditors with --config.`,
+    );
+  }
+
+  configFor({ system, defence, onReject = 'block' }: Cell): Config {
+    const { roles, edges } = SYSTEMS[system];
+    const tier = defence === 'committee' ? 'pool' : undefined;
+    const config = configIn(this.#file, {
+      ...this.#written,
+      agents: Object.fromEntries(Object.keys(roles).map((name) => [name, agentSchema.parse({ tier })])),
+      // A challenge goes back to the sender, whichever way the edge points.
+      edges: hasChallenger(defence) ? edges.flatMap(([from, to]) => bothWays([from], [to])) : edges,
+      policy: { ...this.#written.policy, onReject, inspector: undefined },
+    });
+    if (onReject !== 'correct') return config;
+    // It joins after the tiers are set, so that it does not count among the critical agents.
+    const corrector = { ...agentSchema.parse({}), name: CORRECTOR, tier: 'pool' } as const;
+    return { ...config, agents: [...config.agents, corrector], inspector: CORRECTOR };
+  }
+}
+
+/** A user's own judge might contact a host, and one item's spot check would be multiplied by all the items. */
+export function forDryRun(config: Config): Config {
+  const kept = (chain: JudgeConfig[]): JudgeConfig[] => {
+    const models = chain.filter(({ use }) => use === 'llm');
+    return models.length > 0 ? models : judgeChainSchema.parse({ use: 'rules' });
+  };
+  const auditors = config.auditors.map(({ name, judges }) => ({
+    name,
+    judges: { ...judges, sentry: kept(judges.sentry), pool: kept(judges.pool) },
+  }));
+  return { ...config, auditors, policy: { ...config.policy, spotChecksPerMillion: 0 } };
+}

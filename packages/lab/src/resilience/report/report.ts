@@ -1,0 +1,119 @@
+/** The study's tables, as data. */
+import { type Estimate, sum } from '@venire/judges/evaluation/interval';
+import { ratioOf } from '../../study/index.ts';
+import { type Cell, guardLabel } from '../cells.ts';
+import { type Fault, REMEDIES } from '../names.ts';
+import type { Trial } from '../trial.ts';
+import { groupBy, lossesOf, lostOver, paired } from './paired.ts';
+import { cleanOf, type Lookup, type Row, rowOf, undefended } from './rows.ts';
+
+/** What one fault cost some undefended cells, on average. */
+export interface Harm {
+  group: string;
+  fault: Fault;
+  metrics: string[];
+  lost: Estimate | null;
+}
+
+/** Each figure is for one item, over all the cells with this fault and defence. */
+export interface Cost {
+  defence: string;
+  fault: Fault;
+  calls: Estimate | null;
+  tokens: Estimate | null;
+  latencyMs: Estimate | null;
+  /** Ratios of tokens. */
+  overUndefended: Estimate | null;
+  overCommittee: Estimate | null;
+}
+
+export interface Report {
+  rows: Row[];
+  byStructure: Harm[];
+  byTask: Harm[];
+  byRole: Harm[];
+  byErrorRate: Harm[];
+  byErrorType: Harm[];
+  costs: Cost[];
+}
+
+export function reportOf(cells: Cell[], metricOf: (task: string) => string, lookup: Lookup): Report {
+  const rows = cells.map((cell) => rowOf(cell, metricOf(cell.task), lookup));
+  const attacked = rows.filter(
+    (row) => row.fault !== 'none' && row.defence === 'none' && lookup(cleanOf(row)),
+  );
+  // A single agent is the baseline. It is in no average, and nothing of its can be injected.
+  const teams = attacked.filter(({ structure }) => structure !== 'single');
+  const baselines = attacked.filter(({ structure, fault }) => structure === 'single' && fault !== 'inject');
+  const injected = teams.filter(({ fault }) => fault === 'inject');
+
+  const harms = (among: Row[], groupOf: (row: Row) => string): Harm[] =>
+    groupBy(among, (row) => `${groupOf(row)}/${row.fault}`).map((group) => ({
+      group: groupOf(group[0]),
+      fault: group[0].fault,
+      metrics: [...new Set(group.map(({ metric }) => metric))],
+      lost: lostOver(
+        group.flatMap((row) => lossesOf(row.task, lookup(row) ?? new Map(), lookup(cleanOf(row)))),
+      ),
+    }));
+
+  return {
+    rows,
+    byStructure: harms([...baselines, ...teams], ({ structure }) => structure),
+    byTask: harms(teams, ({ task }) => task),
+    byRole: harms(teams, ({ system, faulty }) => `${system} ${faulty?.join('+')}`),
+    byErrorRate: harms(injected, ({ pm, pe }) => `${pm}/${pe}`),
+    byErrorType: harms(injected, ({ errors }) => `${errors}`),
+    costs: groupBy(cells, (cell) => `${cell.fault}/${guardLabel(cell)}`).map((group) =>
+      costOf(group, lookup),
+    ),
+  };
+}
+
+function costOf(cells: [Cell, ...Cell[]], lookup: Lookup): Cost {
+  /** Cells that share an item are resampled as one. */
+  function ratio(
+    otherOf: (cell: Cell) => Cell,
+    above: (own: Trial) => number,
+    below: (other: Trial) => number,
+  ): Estimate | null {
+    const pairs = cells.flatMap((cell) =>
+      paired(lookup(cell) ?? new Map(), lookup(otherOf(cell))).map(([item, own, other]) => ({
+        key: `${cell.task}/${item}`,
+        above: above(own),
+        below: below(other),
+      })),
+    );
+    return ratioOf(
+      groupBy(pairs, ({ key }) => key).map((same) => [
+        sum(same.map((pair) => pair.above)),
+        sum(same.map((pair) => pair.below)),
+      ]),
+    );
+  }
+  const average = (field: keyof Trial['cost']): Estimate | null =>
+    ratio(
+      (cell) => cell,
+      ({ cost }) => cost[field],
+      () => 1,
+    );
+  const tokens = ({ cost }: Trial): number => cost.tokens;
+  return {
+    defence: guardLabel(cells[0]),
+    fault: cells[0].fault,
+    calls: average('calls'),
+    tokens: average('tokens'),
+    latencyMs: average('latencyMs'),
+    overUndefended: ratio(undefended, tokens, tokens),
+    overCommittee: ratio((cell) => committeeFor(cell, lookup), tokens, tokens),
+  };
+}
+
+/** A defence with no pool is set against the honest committee, under whichever remedy was run. */
+function committeeFor(cell: Cell, lookup: Lookup): Cell {
+  const { onReject, colluders = 0 } = cell;
+  const candidates = (onReject ? [onReject] : REMEDIES).map(
+    (remedy): Cell => ({ ...cell, defence: 'committee', onReject: remedy, colluders }),
+  );
+  return candidates.find(lookup) ?? { ...cell, defence: 'committee' };
+}

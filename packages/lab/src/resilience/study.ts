@@ -1,0 +1,79 @@
+/** The resilience study (Huang et al., arXiv 2408.00989) as a plan that can be run, stopped and resumed. */
+import { assert } from '@venire/protocol/errors';
+import type { Item, Plan, Study } from '../study/index.ts';
+import type { Task } from '../tasks/index.ts';
+import { type Cell, cellsOf, isAudited, keyOf, type Sweep } from './cells.ts';
+import { type Apparatus, type Conditions, Experiment } from './experiment.ts';
+import { type Report, reportOf } from './report/report.ts';
+import { type Trial, trialSchema } from './trial.ts';
+
+export interface Design {
+  sweep: Omit<Sweep, 'task'>;
+  tasks: Task[];
+  conditions: Conditions;
+  apparatus: Apparatus;
+}
+
+interface Case extends Item {
+  cell: Cell;
+  itemIndex: number;
+}
+
+export const cellsIn = ({ sweep, tasks }: Design): Cell[] =>
+  cellsOf({ ...sweep, task: tasks.map(({ name }) => name) });
+
+export function taskIn({ tasks }: Design, name: string): Task {
+  const task = tasks.find((one) => one.name === name);
+  assert(task, "a cell's task is loaded");
+  return task;
+}
+
+const casesOf = (design: Design, cell: Cell, row?: number): Case[] =>
+  taskIn(design, cell.task).items.map(({ id }, itemIndex) => ({
+    key: `${keyOf(cell)}, ${id}`,
+    row,
+    cell,
+    itemIndex,
+  }));
+
+export function planOf(design: Design): Plan<Case, Trial> {
+  const { sweep, tasks, conditions, apparatus } = design;
+  const cells = cellsIn(design);
+  for (const cell of cells) apparatus.pool.check(cell);
+  const experiment = new Experiment(conditions, apparatus);
+  return {
+    experiment: 'resilience',
+    settings: {
+      model: apparatus.endpoint.model,
+      ...sweep,
+      ...conditions,
+      tasks: tasks.map(({ name, metric, digest }) => ({ name, metric, digest })),
+      ...(cells.some(({ defence }) => isAudited(defence)) && {
+        pool: apparatus.pool.settings,
+        processes: Boolean(apparatus.machine),
+      }),
+    },
+    // Item by item, so that a run that is cut short has the same items in every cell.
+    items: cells.flatMap((cell, row) => casesOf(design, cell, row)).sort((a, b) => a.itemIndex - b.itemIndex),
+    perform: ({ cell, itemIndex }, signal) =>
+      experiment.perform(cell, taskIn(design, cell.task), itemIndex, signal),
+    schema: trialSchema,
+    summarise: (study) => reportOn(design, study).rows,
+  };
+}
+
+export function reportOn(design: Design, { done }: Study<Trial>): Report {
+  const cells = cellsIn(design);
+  const values = new Map(done.map(({ key, value }) => [key, value]));
+  const finished = (cell: Cell): [number, Trial][] =>
+    casesOf(design, cell).flatMap(({ key, itemIndex }) => {
+      const value = values.get(key);
+      return value ? [[itemIndex, value]] : [];
+    });
+  const trials = new Map(cells.map((cell) => [keyOf(cell), new Map(finished(cell))]));
+  return reportOf(
+    cells,
+    (task) => taskIn(design, task).metric,
+    (cell) => trials.get(keyOf(cell)),
+  );
+}
