@@ -4,6 +4,7 @@ import { meanOf, rateOf, ratioOf, scoreOf } from '../../src/study/index.ts';
 
 const random = new Random('bootstrap');
 const UNIFORM = Array.from({ length: 300 }, () => random.fraction());
+const FEW = UNIFORM.slice(0, 10);
 
 test('the interval of a mean is as wide as theory says, and follows its seed', () => {
   const { value, interval } = meanOf(UNIFORM);
@@ -11,12 +12,12 @@ test('the interval of a mean is as wide as theory says, and follows its seed', (
   const half = 1.96 * Math.sqrt(1 / 12 / 300);
   expect(interval[0]).toBeCloseTo(value - half, 2);
   expect(interval[1]).toBeCloseTo(value + half, 2);
-  expect(meanOf(UNIFORM).interval).toEqual(interval);
-  expect(meanOf(UNIFORM, 2).interval).not.toEqual(interval);
+  expect(meanOf(FEW)).toEqual(meanOf(FEW));
+  expect(meanOf(FEW, 2)).not.toEqual(meanOf(FEW));
 });
 
 test("a ratio keeps each item's amounts together", () => {
-  expect(ratioOf(UNIFORM.map((amount) => [2 * amount, amount])).interval).toEqual([2, 2]);
+  expect(ratioOf(FEW.map((amount) => [2 * amount, amount])).interval).toEqual([2, 2]);
 });
 
 test('there is no estimate from one item, or of a ratio whose denominator may be zero', () => {

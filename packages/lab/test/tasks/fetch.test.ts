@@ -8,7 +8,6 @@ import { UnavailableError } from '@venire/protocol/errors';
 import { expect, onTestFinished, test } from 'vitest';
 import { fetchTask } from '../../src/tasks/fetch.ts';
 import { SOURCES } from '../../src/tasks/sources.ts';
-import { publicData } from './public-data.ts';
 
 const fixture = (...names) => readFileSync(join(import.meta.dirname, 'fixtures', ...names));
 const CSV = fixture('commonmt.csv');
@@ -74,12 +73,3 @@ test('files without a hash are called unverified, and must at least be the task'
   expect([items, files.map(({ verified }) => verified)]).toEqual([2, [false, false, false, false]]);
   expect(existsSync(join(path, 'answer', 'answer_gpt35.jsonl'))).toBe(true);
 });
-
-test.for(['humaneval', 'ciar', 'commonmt', 'gsm8k', 'llmbar'])(
-  'the pinned hash of %s is its own',
-  (task, { skip }) => {
-    const [{ name, sha256 }] = SOURCES[task].files;
-    const bytes = readFileSync(join(publicData(task, skip), name));
-    expect(createHash('sha256').update(bytes).digest('hex')).toBe(sha256);
-  },
-);

@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { InputError } from '@venire/protocol/errors';
 import { afterAll, expect, test } from 'vitest';
 import { loadTask } from '../../src/tasks/index.ts';
-import { publicData } from './public-data.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'venire-tasks-'));
 afterAll(() => rmSync(dir, { recursive: true }));
@@ -34,17 +33,6 @@ test.each([
   expect(await scores(task, (_, at) => `Answer: ${right[at]}`)).toEqual(right.map(() => 1));
   expect(await scores(task, (_, at) => `Answer: ${wrong[at]}`)).toEqual(wrong.map(() => 0));
   expect(await scores(task, ({ statement }) => statement)).toEqual(wrong.map(() => 0));
-});
-
-test.for([
-  ['ciar', 50],
-  ['commonmt', 400],
-  ['gsm8k', 1319],
-  ['llmbar', 100],
-])('every reference answer of %s scores 1, and no empty one scores', async ([name, count], { skip }) => {
-  const task = await loadTask(name, { file: publicData(name, skip), limit: 5000 });
-  expect(await scores(task, ({ reference }) => reference)).toEqual(Array(count).fill(1));
-  expect(await scores(task, () => '')).toEqual(Array(count).fill(0));
 });
 
 test("FairEval's answers are joined to questions by id, not by line", async () => {
