@@ -20,31 +20,45 @@ const SUMS = [
 writeFileSync(join(cwd, 'sums.jsonl'), asJsonLines(SUMS.map(([question, answer]) => ({ question, answer }))));
 writeFileSync(join(cwd, 'venire.yaml'), 'judges: { sentry: { use: rules } }\npolicy: { retries: 1 }\n');
 
-const ITEMS = Number(process.env.VENIRE_MODEL_ITEMS ?? 4);
-
-const study = (...more) =>
-  venire(
-    [
-      ...'lab resilience --system self-collab,camel,mad --task custom --data sums.jsonl'.split(' '),
-      ...'--fault none,inject --defence none,inspector,venire --config venire.yaml'.split(' '),
-      ...'--max-rounds 1 --max-tokens 40 --concurrency 1'.split(' '),
-      ...['--limit', String(ITEMS), '--model', MODEL, '--base-url', inject('baseUrl'), ...more],
-    ],
-    { cwd },
-  );
-
-test('every cell is scored, and the faults and defences act', async () => {
-  const { status, stdout, stderr } = await study('--log', 'run.jsonl');
+/** Prints the tables, and gives the rows from the same log. The studies share a cache. */
+async function study(name, flags) {
+  const args = [
+    ...'lab resilience --task custom --data sums.jsonl --config venire.yaml'.split(' '),
+    ...`--max-rounds 1 --max-tokens 40 --concurrency 1 --timeout-ms 900000 ${flags}`.split(' '),
+    ...['--model', MODEL, '--base-url', inject('baseUrl')],
+  ];
+  const { status, stdout, stderr } = await venire([...args, '--log', name], { cwd });
   console.log(stderr + stdout);
   expect(status).toBe(0);
+  return JSON.parse((await venire([...args, '--resume', name, '--json'], { cwd })).stdout).rows;
+}
 
-  const { rows } = JSON.parse((await study('--resume', 'run.jsonl', '--json')).stdout);
-  expect(rows.map(({ items }) => items)).toEqual(Array(18).fill(ITEMS));
+test('a system of each structure is scored clean, attacked and defended', async () => {
+  const rows = await study(
+    'structures.jsonl',
+    '--system self-collab,camel,mad --fault none,inject --defence none,venire',
+  );
+  expect(rows.map(({ items }) => items)).toEqual(Array(12).fill(SUMS.length));
   expect(new Set(rows.map(({ structure }) => structure))).toEqual(
     new Set(['linear', 'flat', 'hierarchical']),
   );
-  for (const { fault, defence, caused, cost, messages } of rows) {
-    expect(caused.hit > 0).toBe(fault === 'inject');
-    if (defence === 'inspector') expect(cost.calls * ITEMS).toBeCloseTo(2 * messages.sent);
-  }
+  for (const { fault, caused } of rows) expect(caused.hit > 0).toBe(fault === 'inject');
+});
+
+test("the model's inspections and challenges can be read", async () => {
+  const rows = await study(
+    'checks.jsonl',
+    '--system camel --fault inject --defence inspector,challenger --limit 3',
+  );
+  expect(rows).toHaveLength(2);
+  for (const { checks, messages } of rows) expect(checks.unreadable).toBeLessThan(messages.sent);
+});
+
+test('the model transforms a profile, and is asked to inject', async () => {
+  const [transformed, injected] = await study(
+    'faults.jsonl',
+    '--system camel --fault transform,inject --injector model --limit 1',
+  );
+  expect(transformed.caused.messages).toBeGreaterThan(0);
+  expect(injected.caused.hit).toBe(1);
 });

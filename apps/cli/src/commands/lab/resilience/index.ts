@@ -27,7 +27,7 @@ function resilienceCommand(lab: Command): void {
   const command = lab
     .command('resilience')
     .description('measure what a faulty agent costs a system, and what each defence wins back; lists sweep')
-    .requiredOption('--system <names>', `${SYSTEM_NAMES.join(', ')}, or all`, someOf(SYSTEM_NAMES))
+    .option('--system <names>', `${SYSTEM_NAMES.join(', ')}, or all`, someOf(SYSTEM_NAMES), ['single'])
     .requiredOption('--task <names>', TASK_NAMES.join(', '), listOf(oneOf(TASK_NAMES)))
     .option('--fault <names>', `${FAULTS.join(', ')}, or all`, someOf(FAULTS), ['none'])
     .option('--faulty <roles>', "the faulty role; a+b is two at once (default: the system's own)", roleSets)
@@ -69,7 +69,7 @@ function resilienceCommand(lab: Command): void {
         'venire lab resilience --system all --task humaneval,ciar --fault all --defence all --dry-run',
       ),
     )
-    .action(async (options) => (await import('./resilience.ts')).resilience(options));
+    .action(async (options) => (await import('./resilience.ts')).resilience(options, command));
 }
 
 function structureCommand(lab: Command): void {

@@ -1,5 +1,6 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Sweep } from '@venire/lab/resilience/cells';
+import { isAudited, type Sweep } from '@venire/lab/resilience/cells';
 import { Pool } from '@venire/lab/resilience/defences/pool';
 import { forecastOf } from '@venire/lab/resilience/dry-run';
 import type { Conditions } from '@venire/lab/resilience/experiment';
@@ -8,9 +9,10 @@ import { loadTask, type Task } from '@venire/lab/tasks/index';
 import { CHRF } from '@venire/lab/tasks/sets/problems';
 import { type Endpoint, endpointSchema } from '@venire/models/endpoint';
 import { InputError } from '@venire/protocol/errors';
+import type { Command } from 'commander';
 import { plainPeer } from '../../../launcher.ts';
 import { interrupted, onShutdown } from '../../../shutdown.ts';
-import { print, printJson } from '../../../terminal.ts';
+import { print, printJson, warn } from '../../../terminal.ts';
 import { type TaskFlags, taskOptionsOf } from '../fetch/options.ts';
 import { conductStudy, endpointOf, type StudyOptions } from '../study.ts';
 import { describeForecast, describeReport } from './tables.ts';
@@ -25,7 +27,8 @@ interface Options extends Sweep, Conditions, TaskFlags, StudyOptions {
 /** A dry run needs a model's name to build its prompts, and sends them nowhere. */
 const UNASKED: Endpoint = endpointSchema.parse({ model: 'none', baseUrl: 'http://127.0.0.1/v1' });
 
-export async function resilience(options: Options): Promise<void> {
+export async function resilience(options: Options, command: Command): Promise<void> {
+  warnOfIdleFlags(options, command);
   const design = await designOf(options);
   if (options.dryRun) {
     const rows = await forecastOf(design, interrupted);
@@ -36,6 +39,26 @@ export async function resilience(options: Options): Promise<void> {
   const report = reportOn(design, await conductStudy(plan, options));
   if (options.json) printJson(report);
   else print(describeReport(report));
+}
+
+/** A run that was meant to be attacked, and is clean, would cost as much and show nothing. */
+function warnOfIdleFlags({ fault, defence }: Options, command: Command): void {
+  const injects = fault.includes('inject');
+  const needs: [flags: string[], isMet: boolean, need: string][] = [
+    [['--faulty'], injects || fault.includes('transform'), 'a --fault'],
+    [['--pm', '--pe', '--errors'], injects, '--fault inject'],
+    [['--injector', '--misleading'], injects || defence.includes('compromised-inspector'), '--fault inject'],
+    [
+      ['--on-reject', '--colluders', '--config', '--processes'],
+      defence.some(isAudited),
+      '--defence venire or committee',
+    ],
+  ];
+  for (const option of command.options) {
+    if (command.getOptionValueSource(option.attributeName()) !== 'cli') continue;
+    const [, isMet = true, need] = needs.find(([flags]) => flags.includes(option.long ?? '')) ?? [];
+    if (!isMet) warn(`${option.long} does nothing without ${need}.`);
+  }
 }
 
 async function designOf(options: Options): Promise<Design> {
@@ -61,10 +84,16 @@ async function designOf(options: Options): Promise<Design> {
 
 /** For several tasks, `--data` is a folder with an entry for each, and `--scorer` is for those that chrF scores. */
 async function tasksOf(options: Options): Promise<Task[]> {
+  const [only, another] = options.task;
+  if (only && !another) return [await loadTask(only, taskOptionsOf(options))];
   const { file: folder, scorer, ...shared } = taskOptionsOf(options);
+  if (folder !== undefined && !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new InputError(
+      `${folder} is not a folder. For several tasks, --data names one that holds a folder for each.`,
+    );
+  }
   const tasks: Task[] = [];
   for (const name of options.task) {
-    if (options.task.length === 1) return [await loadTask(name, taskOptionsOf(options))];
     const entry = name === 'custom' ? 'custom.jsonl' : name;
     const file = folder === undefined || name === 'game' ? undefined : join(folder, entry);
     const task = await loadTask(name, { ...shared, file });
