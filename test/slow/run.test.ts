@@ -70,7 +70,7 @@ it('runs the example, retries a wrong refund, and keeps certificates that verify
     return reply(`${again ? 'We are sorry. ' : ''}We have refunded 38.5 for order O-1042.`);
   });
   const example = parse(readFileSync(new URL('workflow.yaml', EXAMPLE), 'utf8'));
-  const file = declare({ ...example, model: { ...example.model, baseUrl } });
+  const file = declare({ ...example, auditors: 4, model: { ...example.model, baseUrl } });
   cpSync(new URL('tools.mjs', EXAMPLE), join(dirname(file), 'tools.mjs'));
 
   const input = 'Order O-1042 came broken. Please refund it.';
@@ -81,7 +81,7 @@ it('runs the example, retries a wrong refund, and keeps certificates that verify
   expect(report.turns.map(({ agent }) => agent).join(' ')).toBe(
     'clerk cashier writer reviewer writer reviewer',
   );
-  expect(new Set(report.peers.map(({ pid }) => pid)).size).toBe(7 + 4 + 1);
+  expect(new Set(report.peers.map(({ pid }) => pid)).size).toBe(4 + 4 + 1);
   const refunds = report.trace.filter(({ to, tool }) => to?.[0] === 'tools' || tool === 'refund');
   expect(refunds).toMatchObject([
     { verdict: { state: 'rejected', path: 'pool' } },
@@ -150,22 +150,33 @@ it('prints no result that rests on a revoked output, and names its descendants',
   expect(stderr).toMatch(/revoked a\/1 \(\w+\)\. These rest on it: b\/1/);
 });
 
-it('exits 3 when the model server is dead, and still gives the run as JSON', async () => {
-  const { baseUrl, close } = await mockServer(() => reply(''));
-  close();
-  const { status, report } = await start(alone({ prompt: 'Work.', model: { model: 'm', baseUrl } }), '--json')
-    .ended;
-  expect(status).toBe(3);
-  expect(report).toMatchObject({
-    state: 'failed',
-    result: null,
-    error: expect.stringMatching(/^a could not/),
+// Together, since a producer waits 15 s for its quorum.
+it('exits 3 when the quorum is lost, the model server is dead or an agent dies', async () => {
+  const asking = ({ baseUrl }) =>
+    alone({ prompt: 'Work.', model: { model: 'm', baseUrl, timeoutMs: 200_000 } });
+  const saboteur = await mockServer(async () => {
+    await venire(['down', '--cluster', 'kept'], { cwd: deserted.dir });
+    return reply('Too late.');
   });
-});
+  const deserted = start(asking(saboteur), '--cluster', 'kept');
+  const dead = await mockServer(() => reply(''));
+  dead.close();
 
-it('exits 3 when an agent dies', async () => {
-  const { status, stderr } = await start(alone({ program: 'crash' })).ended;
-  expect([status, stderr]).toEqual([3, expect.stringContaining('venire: a ended with SIGKILL.')]);
+  const unanswered = await start(asking(dead), '--json').ended;
+  expect(unanswered).toMatchObject({
+    status: 3,
+    report: { state: 'failed', result: null, error: expect.stringMatching(/^a could not take its turn/) },
+  });
+  const crashed = await start(alone({ program: 'crash' })).ended;
+  expect(crashed).toMatchObject({
+    status: 3,
+    stderr: expect.stringContaining('venire: a ended with SIGKILL.'),
+  });
+  expect(await deserted.ended).toMatchObject({
+    status: 3,
+    stdout: '',
+    stderr: expect.stringContaining('No quorum'),
+  });
 });
 
 it('leaves nothing behind after Ctrl-C', async () => {
@@ -173,19 +184,6 @@ it('leaves nothing behind after Ctrl-C', async () => {
   await eventually(() => expect(existsSync(join(dir, 'stuck'))).toBe(true));
   child.kill('SIGINT');
   expect(await ended).toMatchObject({ status: 130, stdout: '' });
-});
-
-it('exits 3 when the quorum is lost', async () => {
-  const { baseUrl } = await mockServer(async () => {
-    await venire(['down', '--cluster', 'kept'], { cwd: running.dir });
-    return reply('Too late.');
-  });
-  const running = start(alone({ prompt: 'Work.', model: { model: 'm', baseUrl } }), '--cluster', 'kept');
-  expect(await running.ended).toMatchObject({
-    status: 3,
-    stdout: '',
-    stderr: expect.stringContaining('No quorum'),
-  });
 });
 
 it('opens a venue on real auditors, one of which colludes', async () => {

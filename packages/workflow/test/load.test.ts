@@ -1,6 +1,6 @@
 import { InputError } from '@venire/protocol';
 import { expect, it } from 'vitest';
-import { loadWorkflow } from '../src/index.ts';
+import { loadWorkflow } from '../src/declared/workflow.ts';
 import { declare } from './files.ts';
 
 const CODE = `

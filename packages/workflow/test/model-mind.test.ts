@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { conversationOf, modelMind } from '../src/index.ts';
+import { conversationOf, modelMind } from '../src/model-mind.ts';
 
 const turn = (own = {}) => ({
   ...{ agent: 'me', task: 'Task.', history: [], inputs: [], rejections: [], used: [] },

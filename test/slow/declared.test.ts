@@ -1,9 +1,10 @@
-/** Declared workflows in one process. They are tested here because they need a venue. */
+/** Declared workflows in one process: whose turn it is, and what stands at the end. */
+
+import { openVenue } from '@venire/lab/venues/index';
 import { UnavailableError } from '@venire/protocol';
 import { loadWorkflow, proposalsIn, runWorkflow } from '@venire/workflow';
 import { expect, it, onTestFinished } from 'vitest';
-import { declare } from '../../workflow/test/files.ts';
-import { openVenue } from '../src/venues/index.ts';
+import { declare } from '../../packages/workflow/test/files.ts';
 
 const CODE = `
 export const relay = ({ agent, inputs }) => agent + '(' + inputs.map(({ text }) => text).join(' ') + ')';
