@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
 import type { TestProject } from 'vitest/node';
 import { install, MODEL } from './install.ts';
 
@@ -14,7 +15,8 @@ export default async function serve(project: TestProject): Promise<() => void> {
   const threads = process.env.VENIRE_MODEL_THREADS ?? '1';
   // One slot keeps the last prompt cached, and a pool's auditors all send the same one.
   const options = `--host 127.0.0.1 --port ${port} --alias ${MODEL} --threads ${threads} --ctx-size 8192 --parallel 1`;
-  const child = spawn(server, ['--model', weights, ...options.split(' ')], {
+  const template = fileURLToPath(new URL('tools.jinja', import.meta.url));
+  const child = spawn(server, ['--model', weights, '--chat-template-file', template, ...options.split(' ')], {
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   let log = '';
