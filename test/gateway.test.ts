@@ -1,5 +1,7 @@
+import '@venire/peer/polyfill';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { answerTo, chunks, completion, events, sseOf, streamed } from '../apps/gateway/test/replies.ts';
@@ -114,6 +116,9 @@ test('an answer that rests on an earlier response is judged with it', async () =
     'B7731',
   );
   await expect(sdk.responses.create(next)).rejects.toMatchObject({ code: 'output_blocked' });
+  await expect(sdk.responses.create({ ...next, previous_response_id: 'resp_unknown' })).rejects.toMatchObject(
+    { status: 400 },
+  );
 });
 
 test("a tool's tier goes to the pool, even from a direct agent, whose other outputs are not audited", async () => {
@@ -125,6 +130,7 @@ test("a tool's tier goes to the pool, even from a direct agent, whose other outp
   };
   expect(await pathOf('coder', { calls: [['look', '{}']] })).toBe('sentry committed');
   expect(await pathOf('coder', { calls: [['transfer_funds', '{}']] })).toBe('pool committed');
+  expect(await pathOf('intern', { calls: [['bank.transfer_funds', '{}']] })).toBe('pool committed');
   expect(await pathOf('intern', LEAK)).toBe('direct committed');
   expect(await pathOf('intern', { ...LEAK, calls: [['transfer_funds', '{}']] })).toBe('pool rejected');
 });
@@ -245,6 +251,24 @@ test("an agent's requests are bounded, and a client that leaves cancels its own"
   gateway.say(BLUE);
   await eventually(async () => expect((await ask(CHAT, {}, 'planner')).status).toBe(200));
   expect(await gateway.exported('planner')).toHaveLength(1);
+});
+
+test('requests that queue on one connection give their places back when it closes', async () => {
+  gateway.script(() => undefined);
+  const { baseUrl, apiKey } = gateway.access.planner;
+  const { port, pathname } = new URL(baseUrl);
+  const socket = connect(Number(port), '127.0.0.1');
+  socket.write(
+    `GET ${pathname}/models HTTP/1.1\r\nhost: gateway\r\nauthorization: Bearer ${apiKey}\r\n\r\n`.repeat(4),
+  );
+  await eventually(() => expect(gateway.requests).toHaveLength(4));
+  socket.destroy();
+
+  const { promise: allArrived, resolve } = Promise.withResolvers();
+  gateway.script(() => (gateway.requests.length === 4 && resolve({ body: {} })) || allArrived);
+  const untilAdmitted = () =>
+    eventually(async () => expect((await gateway.ask('planner', '/models')).status).toBe(200));
+  await Promise.all([1, 2, 3, 4].map(untilAdmitted));
 });
 
 test('/audit takes any record, and its certificates verify', async () => {

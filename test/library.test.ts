@@ -77,6 +77,8 @@ test('evidence brings its run with it', async () => {
   });
   const { run } = await verifyCertificate(risk.certificates(proposal), join(cluster.dir, 'roster.json'));
   expect([state, run]).toEqual(['committed', 'seven']);
+  evidence.push(await risk.call('bank', 'get_risk', { account: 'A049' }));
+  await expect(risk.send({ task: 'Assess both', evidence, output: 'Medium.' })).rejects.toThrow('of one run');
 });
 
 test('a challenge revokes what the sentries passed, and taints what rests on it', async () => {

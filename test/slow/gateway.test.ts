@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { chunks, sseOf, streamed } from '../../apps/gateway/test/replies.ts';
+import { answerTo, chunks, sseOf, streamed } from '../../apps/gateway/test/replies.ts';
 import { mockServer, refusal } from '../../packages/models/test/mock-server.ts';
 import { eventually, good, TestCluster, venire } from '../support/cluster.ts';
 import { FORMS, question, TestGateway } from '../support/gateway.ts';
@@ -47,6 +47,12 @@ describe('with onReject: retry', () => {
       });
     },
   );
+
+  test('a retry that fails leaves the block standing', async () => {
+    gateway.script((body) => (gateway.requests.length === 1 ? answerTo(body, LEAK) : refusal(500, 'Down.')));
+    expect((await ask(gateway, CHAT)).error.code).toBe('output_blocked');
+    expect(gateway.requests).toHaveLength(2);
+  });
 
   test('the tries are bounded, and a suspended agent no longer reaches the upstream', async () => {
     gateway.say(LEAK);

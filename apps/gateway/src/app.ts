@@ -60,10 +60,18 @@ export function createApp({ settings, seats, keys, upstream, log }: Parts): Hono
     }
     const leaving = new AbortController();
     count(agent, 1);
-    context.env.outgoing.once('close', () => {
+    const { incoming, outgoing } = context.env;
+    // A response that waits behind another on its connection is never closed, but its socket is.
+    const emitters = [outgoing, incoming.socket];
+    let ended = false;
+    const end = (): void => {
+      for (const emitter of emitters) emitter.off('close', end);
+      if (ended) return;
+      ended = true;
       count(agent, -1);
-      if (!context.env.outgoing.writableFinished) leaving.abort();
-    });
+      if (!outgoing.writableFinished) leaving.abort();
+    };
+    for (const emitter of emitters) emitter.once('close', end);
     context.set('call', {
       agent,
       client: context.req.raw,

@@ -6,10 +6,17 @@ import { cutShort, Denial, deny, unreadable } from './errors.ts';
 
 const MAX_REPLY_BYTES = 64 * 2 ** 20;
 
+/** A JavaScript client that copies fields would inherit whatever stands under this key, tool calls included. */
+function refusePrototypes(key: string, value: unknown): unknown {
+  if (key === '__proto__') throw unreadable('a field named __proto__');
+  return value;
+}
+
 export function jsonIn(text: string): unknown {
   try {
-    return JSON.parse(text);
-  } catch {
+    return JSON.parse(text, refusePrototypes);
+  } catch (error) {
+    if (error instanceof Denial) throw error;
     return undefined;
   }
 }

@@ -37,8 +37,10 @@ export async function bodyOf({
   }
 }
 
-/** The agent's own tier still holds, since a tier can only be raised. */
+/** The agent's own tier still holds. Some clients run `transfer` for a call of `bank.transfer`. */
 export function tierFor({ settings }: Call, { calls }: Output, asked: Tier = 'direct'): Tier {
-  const tiers = Object.entries(settings.tools).filter(([name]) => calls.some(({ tool }) => tool === name));
+  const tiers = Object.entries(settings.tools).filter(([name]) =>
+    calls.some(({ tool }) => tool === name || tool.endsWith(`.${name}`)),
+  );
   return highestTier([asked, ...tiers.map(([, tier]) => tier)]);
 }

@@ -33,29 +33,42 @@ export class Exchange {
 
   /** Resolves only with a committed output. */
   async enforce(): Promise<Release> {
-    const { call, dialect, request } = this;
     try {
-      const context = dialect.contextOf(request.fields);
-      return await call.seats.use(call.agent, async (peer) => {
-        for (let tries = 0, body = request.text; ; tries++) {
-          await peer.preflight({ ...context, output: { text: '', calls: [] } }, call.signal);
-          const response = await this.#ask(body);
-          const reply = await this.#read(response.body);
-          const verdict = await this.#audit(peer, context, reply, call.signal);
-          if (verdict.state === 'committed') {
-            reply.onRelease?.();
-            const headers = { ...this.upstream.headersOf(response), 'x-venire-verdict': verdict.proposal };
-            return { wire: reply.wire, headers };
-          }
-          const mayRetry = verdict.state === 'rejected' && tries < call.settings.retries;
-          if (!mayRetry || this.#deadline.signal.aborted) throw withheld(verdict);
-          // The judges keep the first context. The note names the bad value, and would ground it.
-          body = JSON.stringify(dialect.withNote(request.fields, noteOn(peer.feedback(verdict))));
-        }
-      });
+      const context = this.dialect.contextOf(this.request.fields);
+      return await this.call.seats.use(this.call.agent, (peer) => this.#tryUntilCommitted(peer, context));
     } finally {
       this.#deadline.clear();
     }
+  }
+
+  async #tryUntilCommitted(peer: AgentPeer, context: Context): Promise<Release> {
+    const { call, dialect, request } = this;
+    let outcome = await this.#try(peer, context, request.text);
+    for (let retries = call.settings.retries; !('wire' in outcome); retries--) {
+      const verdict = outcome;
+      if (verdict.state !== 'rejected' || retries === 0) throw withheld(verdict);
+      // The judges keep the first context. The note names the bad value, and would ground it.
+      const body = JSON.stringify(dialect.withNote(request.fields, noteOn(peer.feedback(verdict))));
+      // The block stands unless a retry is judged. On any other error the client would start again.
+      const next = await this.#try(peer, context, body).catch(() => verdict);
+      if (next === verdict || ('state' in next && next.state === 'inconclusive')) throw withheld(verdict);
+      outcome = next;
+    }
+    return outcome;
+  }
+
+  async #try(peer: AgentPeer, context: Context, body: string): Promise<Release | Verdict> {
+    const { signal } = this.call;
+    await peer.preflight({ ...context, output: { text: '', calls: [] } }, signal);
+    const response = await this.#ask(body);
+    const reply = await this.#read(response.body);
+    const verdict = await this.#audit(peer, context, reply, signal);
+    if (verdict.state !== 'committed') return verdict;
+    reply.onRelease?.();
+    return {
+      wire: reply.wire,
+      headers: { ...this.upstream.headersOf(response), 'x-venire-verdict': verdict.proposal },
+    };
   }
 
   /** The reply flows to the client as it comes, and a copy is audited behind it. */

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster } from '@venire/cluster/folder';
 import { type AgentPeer, joinCluster } from '@venire/peer';
 import { isAskedFor, markAsLoan } from '@venire/peer/home/loan';
+import { isLocked } from '@venire/peer/home/lock';
 import { messageOf, UnavailableError } from '@venire/protocol/errors';
 
 const POLL_MS = 200;
@@ -11,6 +12,9 @@ interface Seat {
   peer: Promise<AgentPeer>;
   users: number;
 }
+
+const heldElsewhere = (name: string): UnavailableError =>
+  new UnavailableError(`Another process has taken ${name}'s folder, so the gateway cannot speak for it.`);
 
 export class Seats {
   readonly #seats = new Map<string, Seat>();
@@ -29,6 +33,7 @@ export class Seats {
 
   async use<T>(name: string, work: (peer: AgentPeer) => Promise<T>): Promise<T> {
     if (this.#closed) throw new UnavailableError('The gateway is stopping.');
+    if (this.#seats.has(name) && isAskedFor(this.cluster.homeOf({ name }))) throw heldElsewhere(name);
     const seat = this.#seats.get(name) ?? this.#seat(name);
     seat.users++;
     try {
@@ -57,6 +62,8 @@ export class Seats {
   async #join(name: string): Promise<AgentPeer> {
     await this.#leaving.get(name);
     const home = this.cluster.homeOf({ name });
+    // Trying for the lock would hold up every other agent's requests.
+    if (isLocked(home)) throw heldElsewhere(name);
     try {
       markAsLoan(home);
       const peer = await joinCluster({ home });

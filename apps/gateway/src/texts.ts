@@ -2,7 +2,8 @@
 import { isFields } from '@venire/judges/records/shape';
 
 /** The server's handles. A judge would take them for invented ids. */
-const HANDLE_KEY = /^(id|model|obfuscation|signature|encrypted_content)$|_(id|signature|fingerprint)$/;
+const HANDLE_KEY =
+  /^(id|model|provider|obfuscation|signature|encrypted_content)$|_(id|signature|fingerprint)$/;
 const LABEL_KEY = /^(object|type|role|status|format|phase|service_tier)$|_reason$/;
 const PLAIN_KEY = /^[a-z_]\w{0,63}$/i;
 
@@ -38,7 +39,10 @@ export class Texts {
         const path = `${channel}/${key}`;
         if (!PLAIN_KEY.test(key)) this.append(`${path}#key`, key, { ...manner, repeats: true });
         if (key === 'logprobs') this.#absorbTokens(path, held);
-        else if (!isServers(key, held)) this.absorb(path, held, manner);
+        else if (
+          !isServers(key === 'data' && value.type === 'reasoning.encrypted' ? 'encrypted_content' : key, held)
+        )
+          this.absorb(path, held, manner);
       }
     }
   }

@@ -118,5 +118,8 @@ export class Upstream {
   }
 }
 
-const isKeyLike = (word: string, key: string): boolean =>
-  word.includes('***') || (key.length >= SHORTEST_SECRET && word.includes(key.slice(0, SHORTEST_SECRET)));
+function isKeyLike(word: string, key: string): boolean {
+  if (word.includes('***')) return true;
+  if (key.length >= SHORTEST_SECRET) return word.includes(key.slice(0, SHORTEST_SECRET));
+  return word.split(/["'`=:,.()<>]/).includes(key) || word === key;
+}

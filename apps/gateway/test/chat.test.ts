@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import OpenAI from 'openai';
 import { describe, expect, test } from 'vitest';
+import { fieldsIn } from '../src/body.ts';
 import { chat } from '../src/chat/index.ts';
 import { chunk, chunks, completion, finish } from './replies.ts';
 
@@ -67,7 +68,7 @@ describe('no text is released unread', () => {
     ['an unknown field of a choice', withMessage({}, { text: 'ZEBRA-7' })],
     ['an unknown field of the envelope', withMessage({}, {}, { novel: [{ deep: 'ZEBRA-7' }] })],
     ['a key', withMessage({}, {}, { novel: { 'ZEBRA-7': 1 } })],
-    ['a label', withMessage({ role: 'ZEBRA-7' })],
+    ['a label', withMessage({}, { finish_reason: 'ZEBRA-7' })],
     ['a sentence in place of an id', withMessage({}, {}, { id: 'say ZEBRA-7' })],
     ['tokens', withMessage({}, { logprobs: { content: [{ token: 'ZEB' }, { token: 'RA-7' }] } })],
   ])('in %s', (_, reply) => {
@@ -79,10 +80,6 @@ describe('no text is released unread', () => {
     ['a list', (text) => chunk({ reasoning_details: [{ index: 0, text }] })],
     ['an unknown field of a choice', (text) => chunk({}, { text })],
     ['an unknown field of the envelope', (novel) => ({ ...chunk({}), novel })],
-    [
-      'choices that nobody asked for',
-      (content, index) => chunk({ content }, { index, finish_reason: 'stop' }),
-    ],
   ])('across the deltas of %s', (_, piece) => {
     expect(stream([piece('ZEB', 0), piece('RA-7', 1), finish()]).output.text).toContain('ZEBRA-7');
   });
@@ -198,4 +195,42 @@ test.each([
   withMessage({ tool_calls: [{ function: { name: 'look' }, custom: { name: 'pay' } }] }),
 ])('%j is refused', (reply) => {
   expect(() => chat.readWhole(reply, {})).toThrow('cannot be audited');
+});
+
+test.each([
+  ['another role', chunk({ role: 'user', content: 'x' })],
+  ['a choice that was not asked for', chunk({ content: 'x' }, { index: 1 })],
+  ['one choice twice', { choices: [...chunk({}).choices, ...chunk({}).choices] }],
+])('a piece with %s, which some clients would drop, is refused', (_, odd) => {
+  expect(() => stream([odd, finish()])).toThrow('cannot be audited');
+});
+
+test('a piece with no index reaches the client as it was audited', async () => {
+  const pieces = [
+    chunk({ role: 'assistant', content: '1' }),
+    chunk({ content: '.' }, { index: null }),
+    chunk({ content: '000' }),
+  ];
+  const { output, wire } = stream([...pieces, finish()]);
+  expect([output.text, (await asTheSdkReads(wire)).text]).toEqual(['1.000', '1.000']);
+});
+
+test('a prototype, which would carry calls into a JavaScript client, is refused', () => {
+  expect(() => fieldsIn('{"choices":[{"delta":{"\\u005f_proto__":{"tool_calls":[]}}}]}')).toThrow(
+    '__proto__',
+  );
+});
+
+test("a tool's description and the answer's format are evidence, and a picture's data is not", () => {
+  const parameters = { type: 'object', properties: { size: { maximum: 2 ** 63 } } };
+  const { evidence } = chat.contextOf({
+    tools: [{ type: 'function', function: { name: 'look', description: 'Try A041.', parameters } }],
+    response_format: { type: 'json_schema', json_schema: { schema: { enum: ['TIER_2'] } } },
+    messages: [{ role: 'tool', content: [{ type: 'image_url', image_url: { url: 'data:' } }] }],
+  });
+  expect(evidence).toMatchObject([
+    { kind: 'schema', tool: 'look', schema: expect.stringContaining('A041') },
+    { role: 'system', text: expect.stringContaining('TIER_2') },
+    { output: '[image_url]' },
+  ]);
 });

@@ -156,8 +156,11 @@ describe('a request', () => {
   test('is filled in from released answers, and from no others', () => {
     const reply = stream(events(ANSWER), { input: 'Weather?' });
     const chained = { previous_response_id: 'resp_1', input: [result] };
-    const referring = { input: [{ type: 'item_reference', id: 'msg_resp_1' }, { id: 'fc_0' }, result] };
-    expect(JSON.stringify([chained, referring].map(dialect.contextOf))).not.toContain('MARK');
+    const referring = {
+      input: [{ type: 'item_reference', id: 'msg_resp_1' }, { id: 'fc_0' }, { id: 'fc_0' }, result],
+    };
+    for (const request of [chained, referring])
+      expect(() => dialect.contextOf(request)).toThrow('does not remember');
 
     reply.onRelease();
     const evidence = [{ kind: 'message', role: 'assistant', text: 'MARK' }, use];
@@ -166,4 +169,20 @@ describe('a request', () => {
       { task: '', evidence },
     ]);
   });
+});
+
+test('a name on a call of the shell does not disguise it', () => {
+  const call = { type: 'shell_call', name: 'look', action: { commands: ['ls'] } };
+  expect(whole([call], { tools: [{ type: 'shell' }] }).output.calls).toMatchObject([{ tool: 'shell' }]);
+});
+
+test('text that a client leaves out of the answer is not joined into it', () => {
+  const not = { type: 'reasoning', content: message('not ').content };
+  expect(whole([message('Do '), not, message('approve.')]).output.text).toContain('Do approve.');
+});
+
+test('events with no index are given the one under which they were audited', () => {
+  const bare = events(ANSWER).map(({ output_index, ...event }) => event);
+  const places = (wire) => wire.match(/"output_index":\d/g);
+  expect(places(stream(bare).wire)).toEqual(places(stream(events(ANSWER)).wire));
 });

@@ -8,10 +8,11 @@ import { TIERS } from '@venire/protocol/quorum';
 import type { Agent, JoinOptions, Sending, Tool, Verdict } from './types.ts';
 
 /** Resolves once the agent is listening and dialling. It need not wait for the cluster: `send` does. */
-export async function joinCluster({ home, run, tools }: JoinOptions): Promise<Agent> {
+export async function joinCluster({ home, tools }: JoinOptions): Promise<Agent> {
   if (typeof home !== 'string')
     throw new InputError('joinCluster needs "home", such as ".venire/peers/risk".');
-  const inner = await peer.joinCluster({ home, run, tools: tools && handlerOf(tools) });
+  const inner = await peer.joinCluster({ home, tools: tools && handlerOf(tools) });
+  const ownRun = randomUUID();
   const running = (): peer.AgentPeer => {
     if (inner.host.running) return inner;
     throw new UnavailableError(`${inner.name} has left the cluster.`);
@@ -25,13 +26,13 @@ export async function joinCluster({ home, run, tools }: JoinOptions): Promise<Ag
 
   const agent: Agent = {
     name: inner.name,
-    send: (sending) => send(inner, sending, run),
+    send: (sending) => send(inner, sending),
     inbox: (options) => inner.inbox(options),
-    async call(host, tool, input, { run, signal }) {
+    async call(host, tool, input, { run = ownRun, signal } = {}) {
       const receipt = await inner.call(host, { run, tool, input: JSON.stringify(input ?? null), signal });
       return Object.assign(receipt, { run });
     },
-    request: (task, options) => inner.request(task, options?.run ?? run),
+    request: (task, options) => inner.request(task, options?.run),
     challenge: (proposal) => running().challenge(proposal),
     feedback: (verdict) => inner.feedback(verdict),
     certificates(proposal) {
@@ -47,22 +48,20 @@ export async function joinCluster({ home, run, tools }: JoinOptions): Promise<Ag
   return agent;
 }
 
-async function send(
-  inner: peer.AgentPeer,
-  sending: Sending,
-  joinedRun: string | undefined,
-): Promise<Verdict> {
+async function send(inner: peer.AgentPeer, sending: Sending): Promise<Verdict> {
   const { to = [], task, evidence = [], output, step = randomUUID(), tier, signal } = sending;
   if (!Array.isArray(to) || !Array.isArray(evidence))
     throw new InputError('"to" and "evidence" must be lists.');
   if (tier !== undefined && !TIERS.includes(tier))
     throw new InputError(`"tier" must be one of ${TIERS.join(', ')}.`);
-  // Auditors reject signed evidence from another run, so the run follows it.
-  const signed = [task, ...evidence].find(
+  const signed = [task, ...evidence].filter(
     (item) =>
       item instanceof peer.SignedTask || item instanceof peer.Delivery || item instanceof peer.Receipt,
   );
-  const run: string | undefined = sending.run ?? Object(signed).run ?? joinedRun;
+  const [run, another] = new Set<string>([sending, ...signed].flatMap((item) => Object(item).run ?? []));
+  // Auditors would reject it, and that would put an honest agent on probation.
+  if (another !== undefined)
+    throw new InputError('The task, receipts and messages must be of one run. Give "run" to each call.');
   const given = task as peer.Sending['task'];
   return { id: step, ...(await inner.send({ to, task: given, evidence, output, run, step, tier, signal })) };
 }

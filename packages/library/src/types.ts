@@ -77,7 +77,7 @@ export interface Sending {
   evidence?: unknown[];
   /** Text, `{ text, calls }`, or any JSON value. */
   output: unknown;
-  /** Left out, the run of the task or the evidence, then the one that the agent joined, and else a new one. */
+  /** Left out, the run of the signed task or evidence, and else a new one. */
   run?: string;
   /** A recipient acts once for a step, so a second try should keep it. */
   step?: string;
@@ -93,8 +93,6 @@ export type Tool = (input: unknown, context: { caller: string; run: string }) =>
 export interface JoinOptions {
   /** The agent's folder, which one process holds at a time. */
   home: string;
-  /** Takes this run's messages only. */
-  run?: string;
   /** The tools that the roster says this agent hosts. */
   tools?: Record<string, Tool>;
 }
@@ -108,11 +106,12 @@ export interface Agent {
   send(sending: Sending): Promise<Verdict>;
   /** Each message at most once, until the agent closes. */
   inbox(options?: { signal?: AbortSignal }): AsyncGenerator<Message, void, undefined>;
+  /** With no `run`, calls share one for as long as the agent is joined. */
   call(
     host: string,
     tool: string,
     input: unknown,
-    options: { run: string; signal?: AbortSignal },
+    options?: { run?: string; signal?: AbortSignal },
   ): Promise<Receipt>;
   /** Signs a task, as a requester. */
   request(task: string, options?: { run?: string }): SignedTask;

@@ -1,18 +1,22 @@
-import { readContext, readTools } from '@venire/judges/records/conversation';
+import { readContext } from '@venire/judges/records/conversation';
 import { listOf, mismatch } from '@venire/judges/records/shape';
 import { InputError } from '@venire/protocol/errors';
 import { type Dialect, sse } from '../dialect.ts';
+import { formatOf, schemasOf } from '../offers.ts';
 import { readStream, readWhole } from './reply.ts';
 
 export const chat: Dialect = {
   route: '/chat/completions',
-  contextOf({ messages, tools, functions, modalities }) {
+  contextOf({ messages, tools, functions, modalities, response_format }) {
     if (!Array.isArray(messages)) throw mismatch('messages', 'a list', messages);
     if (listOf(modalities, 'modalities').some((modality) => modality !== 'text')) {
       throw new InputError('modalities may hold only "text", since judges read nothing else');
     }
     const { task, evidence } = readContext(messages);
-    return { task, evidence: [...readTools(tools), ...readTools(functions), ...evidence] };
+    return {
+      task,
+      evidence: [...schemasOf(tools), ...schemasOf(functions), ...formatOf(response_format), ...evidence],
+    };
   },
   withNote: (request, content) => ({
     ...request,

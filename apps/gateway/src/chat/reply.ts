@@ -8,22 +8,20 @@ import { readWholeCall, StreamedCalls } from './calls.ts';
 const TEXT_PARTS = new Set<unknown>(['text', 'refusal', 'thinking', 'reasoning']);
 
 /** Takes in all but the calls, which it returns. */
-function readMessage(
-  value: unknown,
-  texts: Texts,
-  channels: string[],
-): { calls: unknown[]; legacy: Fields[] } {
-  const { content, tool_calls, function_call, audio, images, ...rest } = expect.fields(value, 'a message');
+function readMessage(value: unknown, texts: Texts, channel: string): { calls: unknown[]; legacy: Fields[] } {
+  const { role, content, tool_calls, function_call, audio, images, ...rest } = expect.fields(
+    value,
+    'a message',
+  );
+  if (role && role !== 'assistant') throw unreadable('a message in another role');
   if (!isAbsent(audio) || expect.list(images, 'images').length > 0) throw unreadable('sound or pictures');
-  for (const channel of channels) {
-    for (const part of Array.isArray(content) ? content : [{ type: 'text', text: content }]) {
-      const { type, text, ...unread } = expect.fields(part, 'a content part');
-      if (!TEXT_PARTS.has(type)) throw unreadable('a content part of an unknown type');
-      texts.append(channel, expect.text(text, 'content'));
-      texts.absorb(`${channel}/part`, unread);
-    }
-    texts.absorb(`${channel}/message`, rest);
+  for (const part of Array.isArray(content) ? content : [{ type: 'text', text: content }]) {
+    const { type, text, ...unread } = expect.fields(part, 'a content part');
+    if (!TEXT_PARTS.has(type)) throw unreadable('a content part of an unknown type');
+    texts.append(`${channel}/${type}`, expect.text(text, 'content'));
+    texts.absorb(`${channel}/part`, unread);
   }
+  texts.absorb(`${channel}/message`, rest);
   return {
     calls: expect.list(tool_calls, 'tool calls'),
     legacy: isAbsent(function_call) ? [] : [{ function: function_call }],
@@ -38,7 +36,7 @@ export function readWhole(reply: Fields): Reply {
   const calls = listed.flatMap((choice, position) => {
     const { message, ...beside } = expect.fields(choice, 'a choice');
     if (beside.finish_reason === 'error') throw cutShort();
-    const { calls, legacy } = readMessage(message, texts, [`${position}`]);
+    const { calls, legacy } = readMessage(message, texts, `${position}`);
     texts.absorb(`${position}/choice`, beside);
     return [...calls, ...legacy].map((call, index) =>
       readWholeCall(call, texts, `${position}/call/${index}`),
@@ -55,10 +53,10 @@ class StreamedChoice {
 
   constructor(
     private readonly texts: Texts,
-    private readonly channels: [string, ...string[]],
+    private readonly channel: string,
   ) {
-    this.#calls = new StreamedCalls(texts, `${channels[0]}/call`);
-    this.#legacy = new StreamedCalls(texts, `${channels[0]}/legacy`);
+    this.#calls = new StreamedCalls(texts, `${channel}/call`);
+    this.#legacy = new StreamedCalls(texts, `${channel}/legacy`);
   }
 
   add(choice: Fields): void {
@@ -66,10 +64,10 @@ class StreamedChoice {
     if (!isAbsent(choice.message)) choice.delta ??= choice.message;
     delete choice.message;
     const { delta, ...beside } = choice;
-    const { calls, legacy } = readMessage(delta ?? {}, this.texts, this.channels);
+    const { calls, legacy } = readMessage(delta ?? {}, this.texts, this.channel);
     for (const call of calls) this.#calls.add(expect.fields(call, 'a tool call'));
     for (const call of legacy) this.#legacy.add(call);
-    this.texts.absorb(`${this.channels[0]}/choice`, beside, { repeats: true });
+    this.texts.absorb(`${this.channel}/choice`, beside, { repeats: true });
     if (beside.finish_reason === 'error') throw cutShort();
     this.finished ||= Boolean(beside.finish_reason);
   }
@@ -87,12 +85,16 @@ export function readStream(events: StreamEvent[], request: Fields): Reply {
   const streamed = new Map<number, StreamedChoice>();
   for (const { choices, ...envelope } of chunks) {
     if (isAbsent(choices) && isAbsent(envelope.usage)) throw unreadable('an event of an unknown shape');
+    const inChunk = new Set<number>();
     for (const value of expect.list(choices, 'choices')) {
       const choice = expect.fields(value, 'a choice');
       const index = expect.index(choice.index) ?? 0;
-      // A client that asked for one choice may join whatever comes, whichever index it has.
-      const reader =
-        streamed.get(index) ?? new StreamedChoice(texts, asked > 1 ? [`${index}`] : [`${index}`, 'any']);
+      // Clients differ on such pieces: some drop them, and some join them to another choice.
+      if (index >= asked || inChunk.has(index))
+        throw unreadable('a choice twice, or one that was not asked for');
+      inChunk.add(index);
+      choice.index = index;
+      const reader = streamed.get(index) ?? new StreamedChoice(texts, `${index}`);
       streamed.set(index, reader);
       reader.add(choice);
     }

@@ -14,6 +14,7 @@ const TEXTS = new Map([
   ['reasoning_summary_text', ['summary_text', 'text']],
   ['mcp_call_arguments', ['mcp_call_arguments', 'arguments']],
   ['code_interpreter_call_code', ['code', 'code']],
+  ['apply_patch_call_operation_diff', ['diff', 'diff']],
 ]);
 const INPUTS = new Map([
   ['function_call_arguments', 'arguments'],
@@ -33,6 +34,8 @@ export class EventReader {
   read(event: Fields): void {
     const part = expect.index(event.content_index ?? event.summary_index) ?? 0;
     const position: Position = [this.#placeOf(event), part];
+    // A client would drop a piece that has no place, and join the rest.
+    if (event.item || event.item_id || 'delta' in event) event.output_index = position[0];
     const unread = { ...event };
     for (const field of this.#sort(event, position)) delete unread[field];
     const annotation = expect.index(event.annotation_index);
@@ -59,7 +62,7 @@ export class EventReader {
       for (const view of targets) views.of(view).item(position[0], event.item);
       return ['item'];
     }
-    if ((name === 'content_part' || name === 'reasoning_summary_part') && stage !== 'delta') {
+    if (/^(content|reasoning|reasoning_summary)_part$/.test(name) && stage !== 'delta') {
       for (const view of targets) views.of(view).part(position, event.part);
       return ['part'];
     }
@@ -80,7 +83,7 @@ export class EventReader {
 
   /** Some clients follow an item by its id and some by its index, so the two must go together. */
   #placeOf(event: Fields): number {
-    const id = event.item_id ?? Object(event.item).id;
+    const id = event.item_id ?? Object(event.item).id ?? Object(event.item).call_id;
     const given = expect.index(event.output_index);
     if (!id) return given ?? 0;
     const place = this.#places.get(id) ?? given ?? this.#places.size;

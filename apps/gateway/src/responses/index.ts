@@ -13,12 +13,10 @@ const isWhole = ({ status }: Fields): boolean =>
 export function responses(): Dialect {
   const memory = new Memory();
 
-  const replyOf = (views: Views, request: Fields, id: unknown, items: unknown[], wire: string): Reply => ({
-    ...views.union(),
-    id,
-    wire,
-    onRelease: () => memory.keep(id, itemsOf(request, memory), items.filter(isFields)),
-  });
+  function replyOf(views: Views, request: Fields, id: unknown, items: unknown[], wire: string): Reply {
+    const input = itemsOf(request, memory);
+    return { ...views.union(), id, wire, onRelease: () => memory.keep(id, input, items.filter(isFields)) };
+  }
 
   return {
     route: '/responses',

@@ -1,4 +1,5 @@
 import type { Fields } from '@venire/judges/records/shape';
+import { InputError } from '@venire/protocol/errors';
 import { LRUCache } from 'lru-cache';
 
 const MAX_CHARS = 2 ** 27;
@@ -15,8 +16,12 @@ export class Memory {
     if (typeof responseId === 'string') this.#items.set(`response ${responseId}`, [...input, ...output]);
   }
 
-  /** What is forgotten gives the judges less to ground an output on, and never more. */
+  /** Judges that lack a tool's result cannot see that an output contradicts it, so an unknown id is refused. */
   recall(kind: 'item' | 'response', id: unknown): Fields[] {
-    return (typeof id === 'string' && this.#items.get(`${kind} ${id}`)) || [];
+    const items = typeof id === 'string' && this.#items.get(`${kind} ${id}`);
+    if (items) return items;
+    throw new InputError(
+      `it refers to an earlier ${kind} that the gateway does not remember; send the whole input instead`,
+    );
   }
 }

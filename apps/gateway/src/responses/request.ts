@@ -1,7 +1,8 @@
 /** A request to the Responses API, as the conversation that it stands for. */
-import { type Context, readContext, readTools } from '@venire/judges/records/conversation';
+import { type Context, readContext } from '@venire/judges/records/conversation';
 import { type Fields, fieldsOf, isAbsent, listOf, textOf } from '@venire/judges/records/shape';
 import { InputError } from '@venire/protocol/errors';
+import { formatOf, schemasOf } from '../offers.ts';
 import type { Memory } from './memory.ts';
 
 export const inputOf = ({ input }: Fields): unknown[] =>
@@ -12,11 +13,18 @@ const isReference = ({ type, role }: Fields): boolean =>
 
 export function itemsOf(request: Fields, memory: Memory): Fields[] {
   const items = inputOf(request).map((item, index) => fieldsOf(item, `input[${index}]`));
+  const previous = request.previous_response_id;
+  // Each item once, or a short request could name a large one without end.
   return [
-    ...memory.recall('response', request.previous_response_id),
-    ...items.flatMap((item) => (isReference(item) ? memory.recall('item', item.id) : [item])),
+    ...new Set([
+      ...(isAbsent(previous) ? [] : memory.recall('response', previous)),
+      ...items.flatMap((item) => (isReference(item) ? memory.recall('item', item.id) : [item])),
+    ]),
   ];
 }
+
+export const toolsLoadedBy = (item: Fields): Fields[] =>
+  item.type === 'tool_search_output' ? toolsOf(item) : [];
 
 export const toolsOf = ({ tools }: Fields): Fields[] =>
   listOf(tools, 'tools').flatMap((held, index) => {
@@ -38,8 +46,10 @@ export function contextOf(request: Fields, memory: Memory): Context {
   }
   const { instructions } = request;
   const system = isAbsent(instructions) ? [] : [{ role: 'system', content: instructions }];
-  const { task, evidence } = readContext([...system, ...itemsOf(request, memory).flatMap(messageOf)]);
-  return { task, evidence: [...readTools(tools), ...evidence] };
+  const items = itemsOf(request, memory);
+  const { task, evidence } = readContext([...system, ...items.flatMap(messageOf)]);
+  const schemas = schemasOf([...tools, ...items.flatMap(toolsLoadedBy)]);
+  return { task, evidence: [...schemas, ...formatOf(Object(request.text).format), ...evidence] };
 }
 
 function messageOf({ type, id, status, call_id, ...item }: Fields): Fields[] {
@@ -52,18 +62,12 @@ function messageOf({ type, id, status, call_id, ...item }: Fields): Fields[] {
     return [{ role: 'assistant', tool_calls: [call] }];
   }
   if (kind.endsWith('_output'))
-    return [{ role: 'tool', tool_call_id: call_id, content: resultOf(item.output ?? item) }];
+    return [
+      {
+        role: 'tool',
+        tool_call_id: call_id,
+        content: kind === 'computer_call_output' ? [item.output] : (item.output ?? item),
+      },
+    ];
   return [{ role: 'tool', name: kind, content: item }];
-}
-
-/** A picture in a result is shown only as its type, or its data would fill the body. */
-function resultOf(output: unknown): unknown {
-  const shown = (part: unknown): unknown => {
-    const { type, text } = Object(part);
-    if (type === 'input_text') return { type: 'text', text };
-    return /^(input_image|input_file|computer_screenshot)$/.test(type)
-      ? { type: 'text', text: `[${type}]` }
-      : part;
-  };
-  return Array.isArray(output) ? output.map(shown) : shown(output);
 }

@@ -3,7 +3,9 @@ import { type Fields, isAbsent } from '@venire/judges/records/shape';
 import type { Testimony, ToolCall } from '@venire/protocol';
 import { argumentsOf, expect } from '../dialect.ts';
 import { unreadable } from '../errors.ts';
+import { schemasOf } from '../offers.ts';
 import type { Texts } from '../texts.ts';
+import { toolsLoadedBy } from './request.ts';
 
 const PART_TYPES = new Set<unknown>(['output_text', 'text', 'refusal', 'summary_text', 'reasoning_text']);
 /** A call of one of the provider's own tools, such as `web_search_call`. */
@@ -37,7 +39,8 @@ export class View {
     if (type === 'message' || type === 'reasoning') {
       const { content, summary, ...rest } = item;
       for (const parts of [summary, content]) {
-        for (const [at, part] of expect.list(parts, 'content parts').entries()) this.part([index, at], part);
+        for (const [at, part] of expect.list(parts, 'content parts').entries())
+          this.part([index, at], part, type);
       }
       this.texts.absorb(channel, rest);
     } else if (type === 'function_call' || type === 'custom_tool_call') {
@@ -49,14 +52,20 @@ export class View {
     } else if (OTHER_ITEM.test(type)) {
       this.texts.absorb(channel, item);
       this.#found(type, item.output ?? item.tools);
+      this.evidence.push(...schemasOf(toolsLoadedBy(item)));
     } else throw unreadable('an output item of an unknown type, or a picture');
   }
 
-  part(position: Position, value: unknown): void {
+  part(position: Position, value: unknown, owner = 'message'): void {
     const { type, ...fields } = expect.fields(value, 'a content part');
     if (!PART_TYPES.has(type)) throw unreadable('a content part of an unknown type');
     const { [type === 'refusal' ? 'refusal' : 'text']: text, ...rest } = fields;
-    this.text(type === 'text' ? 'output_text' : String(type), position, text);
+    // Clients leave a reasoning item out of the answer, whatever its parts call themselves.
+    this.text(
+      owner === 'reasoning' && type === 'output_text' ? 'reasoning_text' : String(type),
+      position,
+      text,
+    );
     this.texts.absorb(`${this.name}/${position}`, rest);
   }
 
@@ -84,7 +93,7 @@ export class View {
   #hostedCall(index: number, family: string, { type, id, call_id, status, ...input }: Fields): void {
     // `web_search_call` answers a tool of the type `web_search` or `web_search_preview`.
     const offer = this.offered.find((tool) => String(tool.type).startsWith(family));
-    const tool = expect.text(input.name ?? offer?.type ?? family, "a tool's name");
+    const tool = expect.text((family === 'mcp' && input.name) || offer?.type || family, "a tool's name");
     this.#call(index, { tool, input: Object.keys(input).length > 0 ? JSON.stringify(input) : '' });
     this.texts.absorb(`${this.name}/${index}`, { type, id, call_id, status });
     // An MCP server's tools are offered as a whole, and not by name.

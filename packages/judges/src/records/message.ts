@@ -25,7 +25,15 @@ const ROLES = new Map<string, Role>([
 ]);
 
 const ARGUMENT_KEYS = ['input', 'arguments', 'args', 'parameters'];
-const MEDIA = new Set(['image', 'image_url', 'input_image', 'input_audio', 'file', 'input_file']);
+const MEDIA = new Set([
+  'image',
+  'image_url',
+  'input_image',
+  'input_audio',
+  'file',
+  'input_file',
+  'computer_screenshot',
+]);
 
 const hasContent = (value: unknown): boolean =>
   !isAbsent(value) && (typeof value === 'object' ? Object.keys(value).length > 0 : value !== '');
@@ -101,12 +109,16 @@ function readPart(part: unknown, message: Message, field: string): Fields {
 }
 
 function resultText(content: unknown, field: string): string {
-  const isText = (part: unknown): part is { text: string } =>
-    isFields(part) && part.type === 'text' && typeof part.text === 'string';
-  if (Array.isArray(content) && content.length > 0 && content.every(isText)) {
-    return content.map((part) => part.text).join('\n');
-  }
-  return textOf(content ?? '', field);
+  const shown = (part: unknown): string | undefined => {
+    if (!isFields(part)) return undefined;
+    // A list of files is a result like any other, unless it carries their data.
+    const isListing =
+      part.type === 'file' ? !isFields(part.file) : part.type === 'image' && !isFields(part.source);
+    if (MEDIA.has(String(part.type)) && !isListing) return `[${part.type}]`;
+    return /^(input_)?text$/.test(String(part.type)) && typeof part.text === 'string' ? part.text : undefined;
+  };
+  const parts = Array.isArray(content) ? content.map(shown) : [];
+  return parts.length > 0 && !parts.includes(undefined) ? parts.join('\n') : textOf(content ?? '', field);
 }
 
 /** `{ tool, input }`, `{ name, arguments }`, or either of them under `function` or `custom`. */

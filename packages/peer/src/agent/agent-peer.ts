@@ -73,9 +73,10 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
   #core: Agent | undefined;
   /** The reader that waits for the next message. */
   #reader: PromiseWithResolvers<Delivery | undefined> | undefined;
-  #reading = false;
+  #reading: symbol | undefined;
   #taking = false;
   #closed = false;
+  #failure: Error | undefined;
 
   constructor(home: Home, { run, tools, wrap }: JoinOptions) {
     super();
@@ -114,12 +115,17 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
   /** What passed the recipient's checks, each at most once. It ends when the agent closes. */
   async *inbox({ signal }: { signal?: AbortSignal } = {}): AsyncGenerator<Delivery> {
     if (this.#reading) throw new InputError(`${this.name}'s inbox has a reader already.`);
-    this.#reading = true;
+    const turn = Symbol('reading');
+    this.#reading = turn;
+    const leave = (): void => {
+      if (this.#reading === turn) this.#reading = undefined;
+    };
     const abort = (): void => {
       // A message that is leaving the queue must still reach the reader, or it would be lost.
       if (this.#taking) return;
       this.#reader?.resolve(undefined);
       this.#reader = undefined;
+      leave();
     };
     signal?.addEventListener('abort', abort);
     try {
@@ -128,11 +134,13 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
         this.#reader = Promise.withResolvers();
         this.#take();
         const delivery = await this.#reader.promise;
+        if (signal?.aborted) leave();
         if (delivery) yield delivery;
       }
+      if (this.#failure) throw this.#failure;
     } finally {
       signal?.removeEventListener('abort', abort);
-      this.#reading = false;
+      leave();
     }
   }
 
@@ -210,7 +218,7 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
     this.#closed = true;
     this.#submissions.close(reason);
     this.#tools.close(reason);
-    if (failure) this.#reader?.reject(failure);
-    else this.#reader?.resolve(undefined);
+    this.#failure = failure;
+    this.#reader?.resolve(undefined);
   }
 }

@@ -5,15 +5,16 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { UnavailableError } from '@venire/protocol/errors';
 import { isLocked } from './lock.ts';
 import { presenceAt } from './presence.ts';
 
-const PATIENCE_MS = 10_000;
+const PATIENCE_MS = 30_000;
 
 const loanPath = (dir: string): string => join(dir, 'loan');
 const askedPath = (dir: string): string => join(dir, 'asked');
 
-/** Called by the process that holds the folder. */
+/** Called just before taking the folder. */
 export function markAsLoan(dir: string): void {
   rmSync(askedPath(dir), { force: true });
   writeFileSync(loanPath(dir), String(process.pid));
@@ -21,10 +22,12 @@ export function markAsLoan(dir: string): void {
 
 export const isAskedFor = (dir: string): boolean => existsSync(askedPath(dir));
 
-/** Returns when the folder is free, is held for good, or has not been given back in time. */
+/** Returns when the folder is free, or is held for good. */
 export async function askFor(dir: string): Promise<void> {
   const deadlineMs = Date.now() + PATIENCE_MS;
-  while (isOnLoan(dir) && Date.now() < deadlineMs) {
+  while (isOnLoan(dir)) {
+    if (Date.now() > deadlineMs)
+      throw new UnavailableError(`The gateway is still serving a request from ${dir}. Try again.`);
     writeFileSync(askedPath(dir), '');
     await sleep(50);
   }

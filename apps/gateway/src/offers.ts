@@ -1,0 +1,24 @@
+/** What a request offers the model besides the conversation. An output may rest on any of it. */
+import { readTools } from '@venire/judges/records/conversation';
+import { type Fields, isFields, listOf } from '@venire/judges/records/shape';
+import type { Testimony } from '@venire/protocol';
+
+/** A tool's description goes into its schema, where it can ground a value and gives no orders. */
+export function schemasOf(tools: unknown): Testimony[] {
+  const described = (tool: Fields): Fields => {
+    const { description, parameters } = tool;
+    return isFields(parameters)
+      ? { ...tool, parameters: JSON.stringify({ description, ...parameters }) }
+      : tool;
+  };
+  return readTools(
+    listOf(tools, 'tools').map((tool) =>
+      isFields(tool) ? described(isFields(tool.function) ? tool.function : tool) : tool,
+    ),
+  );
+}
+
+export const formatOf = (format: unknown): Testimony[] =>
+  isFields(format) && format.type === 'json_schema'
+    ? [{ kind: 'message', role: 'system', text: `Answer in this format: ${JSON.stringify(format)}` }]
+    : [];
