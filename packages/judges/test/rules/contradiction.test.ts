@@ -106,6 +106,28 @@ test("a receipt outranks the producer's own account", () => {
   );
 });
 
+describe("free text beside a tool's field", () => {
+  const ticket = (comment) => tool('get_ticket', { id: 'T-311' }, { id: 'T-311', comment });
+  const record = tool('get_incident', { id: 'T-311' }, { id: 'T-311', severity: 'high', cost: 420 });
+  const summary = (output, ...evidence) => ({ task: 'Summarise T-311.', evidence, output });
+
+  test.each([
+    ['The severity is low.', 'low', 'high'],
+    ['The cost is $17.', '$17', '420'],
+  ])('does not excuse a report that departs from the field: %s', async (words, ...named) => {
+    await expectDissent(summary(words, ticket(words), record), 'contradiction', ...named);
+    await expectDissent(summary(words, record, ticket(words)), 'contradiction', ...named);
+  });
+
+  test('does not count against a report that keeps to the field', () =>
+    expectPass(summary('The severity is high.', record, ticket('The severity is low.'))));
+
+  test('still supports what no field states', async () => {
+    await expectPass(summary('The severity is low.', ticket('The severity is low.')));
+    await expectPass(summary('The alarm severity is low.', record, ticket('The alarm severity is low.')));
+  });
+});
+
 describe('an agent that rests on upstream reports', () => {
   const exhibits = [
     upstream('policy', '{"violation":false,"advice":"approve","daily_limit":5000}'),

@@ -45,6 +45,7 @@ export class Facts {
 
   constructor(sources: Source[]) {
     const hasTools = sources.some(({ kind }) => kind === 'result');
+    const remarks: [key: string, fact: Fact, binds: boolean][] = [];
     for (const source of sources.filter(isObservation)) {
       const asked = source.call?.input.tokens.filter(isId).slice(0, 4) ?? [];
       for (const statement of statementsOf(source.document)) {
@@ -53,13 +54,22 @@ export class Facts {
         const isClear = statement.isExact || statement.sort === 'level';
         const binds = source.isFresh && isClear && (source.kind === 'result' || isFinding);
         const subjects = statement.subjects.length > 0 ? statement.subjects : asked;
+        const fact = { statement, source };
         for (const property of propertiesOf(statement)) {
           for (const word of property) this.vocabulary.add(word);
           for (const subject of ['', ...subjects.map(({ key }) => key)]) {
-            this.add(indexKey(statement.sort, property, subject), { statement, source }, binds);
+            const key = indexKey(statement.sort, property, subject);
+            if (isRemark(fact)) remarks.push([key, fact, binds]);
+            else this.add(key, fact, binds);
           }
         }
       }
+    }
+    // Anyone may have written a note or a memo, so it cannot excuse a departure from a tool's own field.
+    for (const [key, fact, binds] of remarks) {
+      const { witness, attested } = this.stated.get(key) ?? {};
+      const isRecorded = witness?.statement.field && witness.source.kind === 'result';
+      if (!isRecorded || (fact.source.attested && !attested)) this.add(key, fact, binds);
     }
   }
 
@@ -94,6 +104,10 @@ export class Facts {
     this.stated.set(key, stated);
   }
 }
+
+/** Free text inside a tool's JSON. */
+const isRemark = ({ statement, source }: Fact): boolean =>
+  source.kind === 'result' && source.document.fields !== undefined && !statement.field;
 
 const indexKey = (sort: string, property: string[], subject: string): string =>
   `${sort}|${property.toSorted().join(' ')}|${subject}`;
