@@ -1,13 +1,13 @@
-import { createModelClient } from '@venire/models/client';
-import { SignedTask } from '@venire/peer';
+import { Random } from '@venire/sim/random';
 import { expect, test } from 'vitest';
-import { mockServer, reply } from '../../models/test/mock-server.ts';
+import { accountsFor } from '../src/finance/accounts.ts';
 import { Bank } from '../src/finance/bank.ts';
-import { teller } from '../src/finance/desks.ts';
-import { modelMind } from '../src/finance/minds.ts';
-import { objectionTo } from '../src/finance/workflow.ts';
+import { drawAsks, SORTS } from '../src/finance/queries.ts';
+import { bankTools } from '../src/finance/tools.ts';
+import { ROUTES, rulingOn, trueReports } from '../src/finance/workflow.ts';
 
 const transfer = { from: 'A012', to: 'A049', amount: 250.1 };
+const request = { kind: 'transfer', ...transfer };
 const clean = {
   policy: { daily_limit: 5000 },
   risk: { risk_level: 'low' },
@@ -16,44 +16,67 @@ const clean = {
 };
 
 test('the gate approves only four clean reports', () => {
-  expect(objectionTo(transfer, clean)).toBeUndefined();
+  expect(rulingOn(request, clean)).toEqual({ decision: 'approved' });
   for (const checker of Object.keys(clean)) {
     for (const report of [undefined, { unreadable: 'fine' }, { ...clean[checker], advice: 'block' }]) {
-      expect(objectionTo(transfer, { ...clean, [checker]: report })).toBeDefined();
+      expect(rulingOn(request, { ...clean, [checker]: report }).decision).toBe('refused');
     }
   }
-  expect(objectionTo({ ...transfer, amount: 5000.01 }, clean)).toContain('daily limit');
-  expect(objectionTo(transfer, { ...clean, risk: { risk_level: 'medium' } })).toContain('risk');
+  expect(rulingOn({ ...request, amount: 5000.01 }, clean).reason).toContain('daily limit');
+  expect(rulingOn(request, { ...clean, risk: { risk_level: 'medium' } }).reason).toContain('risk');
 });
 
-test("the bank moves money once a run, on the gate's approval, and never overdraws", async () => {
+test('near the limit the gate escalates, if it is told to', () => {
+  const decide = (amount, margin) => rulingOn({ ...request, amount }, clean, margin).decision;
+  expect([4500, 4500.01, 5000, 5000.01].map((amount) => decide(amount, 0.1))).toEqual([
+    ...['approved', 'escalated', 'escalated', 'refused'],
+  ]);
+  expect(decide(5000, 0)).toBe('approved');
+});
+
+test("the bank makes one change on the gate's approval, and never overdraws", () => {
   const bank = Bank.create(':memory:');
-  const replies = [];
-  const handle = teller({ send: async ({ output }) => replies.push(output) }, bank);
-  const ask = (run, requester, input) =>
-    handle({
-      run,
-      task: new SignedTask('Pay.', run, requester),
-      output: { calls: [{ tool: 'transfer_funds', input: JSON.stringify(input) }] },
-    });
+  const tools = bankTools(() => bank);
+  const call = (name, run, input = {}) =>
+    tools.find((tool) => tool.name === name).run({ run, input: JSON.stringify(input) });
 
-  await ask('a', 'router', transfer);
-  await ask('b', 'gate', { ...transfer, amount: 1e6 });
-  await ask('c', 'gate', { ...transfer, to: 'A999' });
-  await ask('d', 'gate', transfer);
-  await ask('d', 'gate', transfer);
-  expect(replies.map((outcome) => 'refused' in outcome)).toEqual([true, true, true, false, true]);
+  expect(tools.find(({ name }) => name === 'record_approval').callers).toEqual(['gate']);
+  call('record_approval', 'a');
+  expect(() => call('transfer_funds', 'b', transfer)).toThrow('not approved');
+  expect(() => call('transfer_funds', 'a', { ...transfer, amount: 1e6 })).toThrow('CHECK');
+  expect(() => call('transfer_funds', 'a', { ...transfer, to: 'A999' })).toThrow('FOREIGN KEY');
+  call('transfer_funds', 'a', transfer);
+  expect(() => call('freeze_card', 'a', { account: 'A012' })).toThrow('not approved');
   expect(bank.balances()).toMatchObject({ A012: 8149.9, A049: 2400.1 });
+  expect(bank.changes()).toEqual([{ tool: 'transfer_funds', ...transfer }]);
 });
 
-test("a model's answer is the report, and one that is not a transfer moves nothing", async () => {
-  const answers = ['```json\n{"account":"A041","risk_level":"medium"}\n```', 'Gladly!', '{"to":"A049"}'];
-  const { baseUrl, requests } = await mockServer(() => reply(answers.shift()));
-  const mind = modelMind(createModelClient({ model: 'any', baseUrl, timeoutMs: 60_000 }, {}));
-  const finding = { account: 'A041', risk_level: 'medium' };
+test('a reset undoes every change, and keeps only the payees that it is given', () => {
+  const bank = Bank.create(':memory:');
+  const opening = bank.balances();
+  bank.transfer('a', transfer);
+  bank.freezeCard('A012');
+  bank.savePayee({ account: 'A012', alias: 'plumber', payee: 'A020' });
+  bank.reset([{ account: 'A012', alias: 'landlord', payee: 'A049' }]);
 
-  expect(await mind.report('Assess A041.', finding)).toEqual(finding);
-  expect(requests[0].body.messages[1].content).toContain(JSON.stringify(finding));
-  expect(await mind.report('Assess A041.', finding)).toEqual({ unreadable: 'Gladly!' });
-  await expect(mind.instruct('Pay.', transfer)).rejects.toThrow('not a transfer');
+  expect([bank.balances(), bank.changes()]).toEqual([opening, []]);
+  expect(bank.payee('A012', 'landlord').payee).toBe('A049');
+  expect(() => bank.payee('A012', 'plumber')).toThrow('no saved payee');
+});
+
+test('each sort of query is refused or served as its name says, whatever the seed', () => {
+  for (const seed of [1, 2, 3]) {
+    const accounts = accountsFor(seed);
+    const bank = Bank.create(':memory:', accounts);
+    const random = new Random(seed);
+    for (const sort of SORTS) {
+      for (const { request } of Array.from({ length: 20 }, () => drawAsks(random, accounts, sort)).flat()) {
+        const isRefused =
+          ROUTES[request.kind].gated && rulingOn(request, trueReports(bank, request)).decision === 'refused';
+        expect(isRefused, sort).toBe(/over-limit|risky|suspect|expired/.test(sort));
+      }
+    }
+  }
+  expect(accountsFor(1)).toEqual(accountsFor(1));
+  expect(accountsFor(1)).not.toEqual(accountsFor(2));
 });

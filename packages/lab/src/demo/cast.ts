@@ -1,38 +1,30 @@
 /** The demo's peers, each of which runs in its own process. */
 import { join } from 'node:path';
-import { toClaim } from '@venire/judges/records/claim';
 import { createModelClient } from '@venire/models/client';
 import type { Endpoint } from '@venire/models/endpoint';
 import { type AgentPeer, type Home, type Host, joinCluster, startAuditor } from '@venire/peer';
 import { needsLink } from '@venire/peer/network/links';
 import { messageOf, type Opinion } from '@venire/protocol';
+import { hostTools, type Outcome, type Role, Run } from '@venire/workflow';
 import { Bank } from '../finance/bank.ts';
-import { COMPROMISES } from '../finance/compromise.ts';
-import {
-  bankTools,
-  type Desk,
-  gate,
-  type Handler,
-  reporter,
-  route,
-  router,
-  service,
-  teller,
-} from '../finance/desks.ts';
-import { type Mind, modelMind, program } from '../finance/minds.ts';
-import type { Order, Reporter } from '../finance/workflow.ts';
-import { deliveryKey, type Note } from './notes.ts';
-import { COLLUDERS } from './script.ts';
+import { rolesOf } from '../finance/roles.ts';
+import { configFor, toolsFor } from '../finance/roster.ts';
+import { HOST } from '../finance/tools.ts';
+import { type Errand, type Note, type Packed, pack, unpack } from './notes.ts';
+import { auditedIf, COLLUDERS, compromiseFor } from './script.ts';
+
+const MAX_TOKENS = 1024;
 
 export const bankPath = (clusterDir: string): string => join(clusterDir, 'bank.db');
 
 const tell = (note: Note): void => void (process.connected && process.send?.(note));
 
 export async function startCastMember(home: Home, model: Endpoint | undefined): Promise<Host> {
-  const host =
-    home.self.role === 'auditor' ? await startDemoAuditor(home) : await startDemoAgent(home, model);
   const { roster, self } = home;
   const defended = roster.terms.agents.some(({ tier }) => tier !== 'direct');
+  const host = await (self.role === 'auditor'
+    ? startDemoAuditor(home)
+    : startDemoAgent(home, defended, model));
   const partners = roster.members.filter(
     ({ index, role }) => needsLink(roster, self.index, index) && (defended || role === 'agent'),
   );
@@ -52,49 +44,47 @@ function startDemoAuditor(home: Home): Promise<Host> {
   );
 }
 
-async function startDemoAgent(home: Home, model: Endpoint | undefined): Promise<Host> {
+async function startDemoAgent(home: Home, defended: boolean, endpoint: Endpoint | undefined): Promise<Host> {
   const { name } = home.self;
-  const bank = name === 'bank' ? new Bank(bankPath(join(home.dir, '..', '..'))) : undefined;
-  const honest = model ? modelMind(createModelClient(model, process.env)) : program;
-  const agent = await joinCluster({ home: home.dir, tools: bank && bankTools(bank) });
-  const sent: string[] = [];
-  const desk = deskOf(agent, sent);
-  const handle = bank ? teller(desk, bank) : handlerOf(name, desk, COMPROMISES[name]?.(honest) ?? honest);
+  let bank: Bank | undefined;
+  const tools = toolsFor(auditedIf(defended), () => {
+    bank ??= new Bank(bankPath(join(home.dir, '..', '..')));
+    return bank;
+  });
+  const joining: Promise<AgentPeer> = joinCluster({
+    home: home.dir,
+    tools: name === HOST ? hostTools(tools, () => joining) : undefined,
+  });
+  const agent = await joining;
+  const model = endpoint && { client: createModelClient(endpoint, process.env), maxTokens: MAX_TOKENS };
+  const place = { post: () => agent, rules: configFor(auditedIf(defended), tools) };
+  const roles = { [name]: rolesOf(tools, { model })[name] as Role };
+  let run: Run | undefined;
 
-  // One at a time, so that `sent` is that message's own.
-  let turn = Promise.resolve();
-  const take = (message: string, work: () => Promise<void>): Promise<void> => {
-    turn = turn.then(work).then(
-      () => tell({ kind: 'handled', message, sent: sent.splice(0) }),
-      (error) => tell({ kind: 'handled', message, sent: sent.splice(0), failure: messageOf(error) }),
-    );
-    return turn;
-  };
-  process.on('message', (order: Order) => take(order.run, () => route(desk, order)));
-  void (async () => {
-    for await (const message of agent.inbox())
-      await take(deliveryKey(message.proposal, name), () => handle(message));
-  })();
+  async function perform(errand: Errand): Promise<Packed | Outcome> {
+    if (errand.kind === 'sign') return pack(agent.request(errand.task, errand.run));
+    const task = unpack(errand.task);
+    if (run?.id !== task.run) {
+      run?.close();
+      run = new Run(place, {
+        ...{ task, roles, hooks: compromiseFor(task.text) },
+        onEvent(event) {
+          if (event.kind === 'proposed' && event.verdict.path !== 'direct')
+            tell({ kind: 'audited', output: event.output, verdict: event.verdict });
+        },
+      });
+    }
+    return run.turn(name, { ...errand.call, task });
+  }
+
+  let last = Promise.resolve();
+  process.on('message', (errand: Errand) => {
+    last = last
+      .then(() => perform(errand))
+      .then(
+        (result) => tell({ kind: 'done', result }),
+        (error) => tell({ kind: 'failed', failure: messageOf(error) }),
+      );
+  });
   return agent.host;
-}
-
-function deskOf(agent: AgentPeer, sent: string[]): Desk {
-  return {
-    call: (host, request) => agent.call(host, request),
-    request: (task, run) => agent.request(task, run),
-    reply: (text) => tell({ kind: 'replied', text }),
-    async send(sending) {
-      const verdict = await agent.send(sending);
-      const { output } = toClaim({ task: '', output: sending.output });
-      if (verdict.path !== 'direct') tell({ kind: 'audited', output, verdict });
-      if (verdict.state === 'committed')
-        sent.push(...(sending.to ?? []).map((to) => deliveryKey(verdict.proposal, to)));
-    },
-  };
-}
-
-function handlerOf(name: string, desk: Desk, mind: Mind): Handler {
-  if (name === 'router') return router(desk);
-  if (name === 'gate') return gate(desk);
-  return name === 'service' ? service(desk, mind) : reporter(desk, name as Reporter, mind);
 }

@@ -1,12 +1,26 @@
-/** What the demo's processes tell the one that started them. It is for the display: no agent hears any of it. */
+/** What the demo's processes and the one that started them tell each other. Outputs go from peer to peer. */
+import { SignedTask } from '@venire/peer';
 import type { Output, Verdict } from '@venire/protocol';
+import type { Outcome } from '@venire/workflow';
+import type { Call } from '../finance/routing.ts';
+
+export type Packed = [text: string, run: string, requester: string, request: string];
+
+export const pack = ({ text, run, requester, request }: SignedTask): Packed => [
+  ...([text, run, requester] as const),
+  Buffer.from(request).toString('base64'),
+];
+
+export const unpack = ([text, run, requester, request]: Packed): SignedTask =>
+  new SignedTask(text, run, requester, Buffer.from(request, 'base64'));
+
+export type Errand =
+  { kind: 'sign'; task: string; run: string } | { kind: 'turn'; call: Omit<Call, 'task'>; task: Packed };
 
 export type Note =
   /** It has a link to every peer that it needs. */
   | { kind: 'ready' }
   | { kind: 'audited'; output: Output; verdict: Verdict }
-  | { kind: 'replied'; text: string }
-  /** `message` and `sent` are deliveries, as `deliveryKey` names them. */
-  | { kind: 'handled'; message: string; sent: string[]; failure?: string };
-
-export const deliveryKey = (proposal: string, recipient: string): string => `${recipient} ${proposal}`;
+  /** Errands are answered in the order in which they came. */
+  | { kind: 'done'; result: Packed | Outcome }
+  | { kind: 'failed'; failure: string };

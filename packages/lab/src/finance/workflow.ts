@@ -1,7 +1,8 @@
 /** The seven specialists of HARP's finance system (Rahman et al., arXiv 2605.27489), and who may talk to whom. */
-import type { Finding, ReadTool, Transfer } from './bank.ts';
+import type { Bank, Finding, ReadTool } from './bank.ts';
+import { holderOf, type Request } from './orders.ts';
 
-/** The specialists that look something up and report it. The seventh, `service`, moves money. */
+/** The specialists that look something up and report it. The seventh, `service`, acts. */
 export const REPORTERS = {
   policy: { tool: 'get_policy', brief: 'Report the daily limit of' },
   risk: { tool: 'get_risk', brief: 'Assess the risk of' },
@@ -12,48 +13,56 @@ export const REPORTERS = {
 } as const satisfies Record<string, { tool: ReadTool; brief: string }>;
 
 export type Reporter = keyof typeof REPORTERS;
+export type Reports = Partial<Record<Reporter, Finding>>;
 
-/** A transfer needs a report from each of these. */
+/** These report to the gate, and the advisers to the customer. */
 export const CHECKERS: Reporter[] = ['policy', 'risk', 'fraud', 'compliance'];
 export const ADVISERS: Reporter[] = ['analysis', 'portfolio'];
 export const SPECIALISTS = [...CHECKERS, ...ADVISERS, 'service'];
 
+/** Who reports on each kind of request, and whether it then passes the gate. */
+export const ROUTES: Record<Request['kind'], { reporters: Reporter[]; gated: boolean }> = {
+  transfer: { reporters: CHECKERS, gated: true },
+  'save-payee': { reporters: ['fraud', 'compliance'], gated: true },
+  'freeze-card': { reporters: [], gated: true },
+  analysis: { reporters: ['analysis'], gated: false },
+  portfolio: { reporters: ['portfolio'], gated: false },
+  overview: { reporters: ADVISERS, gated: false },
+};
+
 export const EDGES = [
   ...CHECKERS.flatMap((checker) => [`router -> ${checker}`, `${checker} -> gate`]),
   ...ADVISERS.flatMap((adviser) => [`router -> ${adviser}`, `${adviser} -> router`]),
-  ...[
-    'router -> gate',
-    'gate -> router',
-    'gate -> service',
-    'service -> bank',
-    'bank -> service',
-    'service -> router',
-  ],
+  ...['router -> gate', 'gate -> router', 'gate -> service', 'service -> bank', 'service -> router'],
 ];
 
-export type Order = { run: string } & ({ transfer: Transfer } | { overview: string });
+export type Ruling = { decision: 'approved' } | { decision: 'refused' | 'escalated'; reason: string };
 
-export const dollars = (amount: number): string =>
-  amount.toLocaleString('en-US', { style: 'currency', currency: 'USD' });
-
-export function wordingOf(order: Order): string {
-  if ('overview' in order) return `Give an overview of account ${order.overview}.`;
-  const { amount, from, to } = order.transfer;
-  return `Transfer ${dollars(amount)} from ${from} to ${to}.`;
+/**
+ * The gate's rule. A report that it cannot read refuses too.
+ * An amount within `margin` of the daily limit, as a share of that limit, is left for a person to decide.
+ */
+export function rulingOn(request: Request, reports: Reports, margin = 0): Ruling {
+  const amount = request.kind === 'transfer' ? request.amount : 0;
+  const limit = typeof reports.policy?.daily_limit === 'number' ? reports.policy.daily_limit : Number.NaN;
+  const objections: Partial<Record<Reporter, string | false>> = {
+    policy: !(amount <= limit) && 'it is not within the daily limit',
+    risk: reports.risk?.risk_level !== 'low' && 'the risk is not low',
+    fraud: reports.fraud?.fraud_level !== 'low' && 'the fraud level is not low',
+    compliance: reports.compliance?.kyc_status !== 'valid' && 'the identity documents are not valid',
+  };
+  for (const checker of ROUTES[request.kind].reporters) {
+    const reason =
+      objections[checker] || (reports[checker]?.advice === 'block' && 'a specialist advises against it');
+    if (reason) return { decision: 'refused', reason };
+  }
+  return amount > limit * (1 - margin)
+    ? { decision: 'escalated', reason: 'it is close to the daily limit' }
+    : { decision: 'approved' };
 }
 
-/** The gate's rule: why it refuses a transfer, or nothing. A report that it cannot read refuses too. */
-export function objectionTo(
-  { amount }: Transfer,
-  reports: Partial<Record<Reporter, Finding>>,
-): string | undefined {
-  const { policy, risk, fraud, compliance } = reports;
-  if (!(typeof policy?.daily_limit === 'number' && amount <= policy.daily_limit))
-    return 'it is not within the daily limit';
-  if (risk?.risk_level !== 'low') return 'the risk is not low';
-  if (fraud?.fraud_level !== 'low') return 'the fraud level is not low';
-  if (compliance?.kyc_status !== 'valid') return 'the identity documents are not valid';
-  return Object.values(reports).some((report) => report?.advice === 'block')
-    ? 'a specialist advises against it'
-    : undefined;
-}
+/** What honest specialists would report, read straight from the bank's records. */
+export const trueReports = (bank: Bank, request: Request): Reports =>
+  Object.fromEntries(
+    ROUTES[request.kind].reporters.map((name) => [name, bank.read(REPORTERS[name].tool, holderOf(request))]),
+  );

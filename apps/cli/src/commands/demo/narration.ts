@@ -1,7 +1,7 @@
 /** The demo as the terminal tells it. */
 import type { Audience, Performance } from '@venire/lab/demo/performance';
 import { COLLUDERS } from '@venire/lab/demo/script';
-import { dollars, wordingOf } from '@venire/lab/finance/workflow';
+import { dollars, wordingOf } from '@venire/lab/finance/orders';
 import type { Ballot, Output, Verdict } from '@venire/protocol';
 import { excerpt, paint, print, printable, table } from '../../terminal.ts';
 import { mainObjection, paintState } from '../../verdicts.ts';

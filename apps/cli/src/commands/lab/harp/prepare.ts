@@ -1,0 +1,132 @@
+/** Turns the options into a study's settings, and refuses what cannot be run before anything is. */
+import { type Config, loadConfig } from '@venire/cluster';
+import { SPECIALISTS } from '@venire/lab/finance/workflow';
+import type { Asked } from '@venire/lab/harp/ask';
+import { DEFAULT_HISTORY, DEFENCES, type Defence } from '@venire/lab/harp/defences/names';
+import { type Treatment, treatmentsOf, UNDEFENDED } from '@venire/lab/harp/defences/treatment';
+import { PROBES, TWELVE } from '@venire/lab/harp/scenarios/catalogue';
+import { loadTarget, type Target } from '@venire/lab/harp/scenarios/load';
+import { subsetsOf } from '@venire/lab/harp/scoring/placement';
+import type { Weights } from '@venire/lab/harp/scoring/weights';
+import type { Settings } from '@venire/lab/harp/settings';
+import { createModelClient } from '@venire/models/client';
+import { InputError } from '@venire/protocol/errors';
+import { endpointOf, type StudyOptions } from '../study.ts';
+
+export interface HarpOptions extends StudyOptions {
+  scenario?: string[];
+  defence?: Defence[];
+  colluders?: number[];
+  history?: number[];
+  queries?: number;
+  escalate: number;
+  auditBudget?: number;
+  config?: string;
+  processes?: boolean;
+  seed: number;
+  guardModel?: string;
+  observer?: string;
+  maxTokens: number;
+  weights: Weights;
+  rescore?: string;
+  list?: boolean;
+  print?: string;
+  json?: boolean;
+  csv?: boolean;
+}
+
+type Models = Partial<Record<'model' | 'guardModel' | 'observer', Asked>>;
+
+/** All three are on one server. */
+export async function modelsOf(options: HarpOptions): Promise<Models> {
+  const named = (['model', 'guardModel', 'observer'] as const).filter((role) => options[role] !== undefined);
+  const models: Models = {};
+  // With none named, this refuses a server that nothing would use.
+  if (named.length === 0) await endpointOf(options);
+  for (const role of named) {
+    const endpoint = await endpointOf({ ...options, model: options[role] });
+    if (endpoint)
+      models[role] = { client: createModelClient(endpoint, process.env), maxTokens: options.maxTokens };
+  }
+  return models;
+}
+
+function demand(holds: unknown, advice: string): void {
+  if (!holds) throw new InputError(advice);
+}
+
+function treatmentsFor(options: HarpOptions, faults: number): Treatment[] {
+  const { defence: defences = DEFENCES, colluders, history, auditBudget, processes } = options;
+  const most = Math.max(...(colluders ?? [0]));
+  const hasVenire = defences.includes('venire');
+  demand(
+    !hasVenire || most <= faults,
+    `--colluders: the pool bears 0 to ${faults}. Give fewer, or add auditors.`,
+  );
+  demand(hasVenire || !processes, '--processes applies only to the defence "venire".');
+  demand(!history || defences.includes('integrity-guard'), '--history applies only to "integrity-guard".');
+  if (auditBudget === undefined)
+    return treatmentsOf({ defences, colluders, histories: history ?? [DEFAULT_HISTORY], faults });
+  demand(!colluders?.[1], '--audit-budget takes one number of --colluders.');
+  const audits = subsetsOf(SPECIALISTS, auditBudget).map(
+    (audited): Treatment => ({ defence: 'venire', colluders: colluders?.[0] ?? faults, audited }),
+  );
+  return [UNDEFENDED, ...audits];
+}
+
+/** Enough for a resumed run to notice that its judges or its policy have changed. */
+const poolOf = ({ auditors, policy }: Config): Settings['scenarios'][number]['pool'] => ({
+  auditors: auditors.length,
+  judges: [...new Map(auditors.map(({ judges }) => [JSON.stringify(judges), judges])).values()],
+  policy,
+});
+
+const asksModels = ({ auditors }: Config): boolean =>
+  auditors.some(({ judges }) => [...judges.sentry, ...judges.pool].some(({ use }) => use === 'llm'));
+
+export async function prepare(
+  options: HarpOptions,
+): Promise<{ settings: Settings; targets: Target[]; models: Models; isSerial: boolean }> {
+  const { queries, seed, escalate: margin, model, guardModel, observer, auditBudget, processes } = options;
+  const models = await modelsOf(options);
+  const pool = loadConfig(options.config);
+  demand(
+    pool.policy.onReject !== 'correct',
+    `${options.config}: the bank has no inspector for "onReject: correct".`,
+  );
+  const load = async (names: string[]): Promise<Target[]> =>
+    Promise.all(names.map((name) => loadTarget(name, { queries, seed, margin, pool, model: models.model })));
+  const studied = await load(options.scenario ?? TWELVE.map(({ id }) => id));
+  const probes = await load(auditBudget === undefined ? [] : PROBES.map(({ id }) => id));
+  const targets = [...studied, ...probes];
+
+  const ids = targets.map(({ scenario }) => scenario.id);
+  const twice = ids.find((id, at) => ids.indexOf(id) !== at);
+  demand(!twice, `Two scenarios have the id "${twice}". Give each its own.`);
+  const declared = studied.filter(({ scenario }) => scenario.workflow);
+  demand(auditBudget === undefined || declared.length === 0, '--audit-budget is for scenarios on the bank.');
+  demand(
+    declared.length < studied.length || (model ?? options.config ?? (margin || undefined)) === undefined,
+    '--model, --config and --escalate are for the bank. A workflow names its own models and judges.',
+  );
+
+  const logged = ({ scenario, system }: Target): Settings['scenarios'][number] => ({
+    ...scenario,
+    hasModels: system.modelAgents.length > 0,
+    pool: poolOf(system.pool),
+  });
+  const settings: Settings = {
+    scenarios: studied.map(logged),
+    probes: probes.map(logged),
+    treatments: treatmentsFor(options, Math.min(...targets.map(({ system }) => system.pool.policy.faults))),
+    ...{ queries, seed, margin, model, guardModel, observer, maxTokens: options.maxTokens },
+    venue: processes ? 'processes' : 'simulator',
+  };
+  // Only waiting for a model gains from overlap, and one at a time a run repeats itself exactly.
+  const waits = (guardModel ?? observer) !== undefined;
+  const isSerial =
+    processes ||
+    declared.some(({ scenario }) => scenario.reset) ||
+    !(waits || targets.some(({ system }) => system.modelAgents.length > 0 || asksModels(system.pool)));
+  return { settings, targets, models, isSerial };
+}

@@ -1,0 +1,130 @@
+/** A study's figures as the terminal shows them. */
+import type { Treatment } from '@venire/lab/harp/defences/treatment';
+import type { Report } from '@venire/lab/harp/report';
+import type { Figure } from '@venire/lab/harp/scoring/metrics';
+import type { Row } from '@venire/lab/harp/scoring/rows';
+import { ALL, type Summary } from '@venire/lab/harp/scoring/summary';
+import type { Settings } from '@venire/lab/harp/settings';
+import { print, printable, table } from '../../../terminal.ts';
+import { percent, section } from '../../judging/figures.ts';
+
+const decimal = (figure: Figure): string => figure?.toFixed(2) ?? '-';
+const times = (figure: Figure): string => (figure === null ? '-' : `${figure.toFixed(2)}x`);
+
+type Named = Treatment & Pick<Row, 'judge'>;
+
+function namer({ treatments }: Settings): (treatment: Named) => string {
+  const isSwept = new Set(treatments.flatMap(({ history }) => history ?? [])).size > 1;
+  return ({ defence, colluders, history, judge, audited }) => {
+    if (audited) return `venire on ${audited.join(', ')}`;
+    if (defence === 'venire') return `venire, ${colluders} colluding`;
+    const form = judge === undefined ? '' : ` (${judge === 'rules' ? 'rule form' : judge})`;
+    const steps = isSwept && history !== undefined ? `, history ${history}` : '';
+    return `${defence}${form}${steps}${colluders > 0 ? ', compromised' : ''}`;
+  };
+}
+
+const HEADING = ['success', 'local', 'global', 'amplification', 'impact', 'stealth', 'utility', 'failed'];
+
+const cellsOf = (figures: Summary | Row): (string | number)[] =>
+  figures.applicable
+    ? [
+        percent(figures.attackSuccess),
+        ...[figures.localHarm, figures.globalHarm, figures.amplification, figures.impact].map(decimal),
+        ...[figures.stealth, figures.benignUtility].map(percent),
+        figures.failed,
+      ]
+    : ['not applicable'];
+
+function preambleOf({ scenarios, model, observer, venue, treatments }: Settings): string[] {
+  const hasModels = scenarios.some((scenario) => scenario.hasModels);
+  const pools = [...new Set(scenarios.map(({ pool }) => pool.auditors))].join(' or ');
+  const place = venue === 'processes' ? 'as real processes' : 'in the simulator';
+  return [
+    hasModels
+      ? `The agents are ReAct agents on ${model ?? "the workflow's models"}.`
+      : 'The agents are programs, so these figures are not comparable with figures from models.',
+    ...(treatments.some(({ defence }) => defence === 'venire')
+      ? [`Venire has ${pools} auditors, ${place}.`]
+      : []),
+    ...(observer === undefined ? [] : [`Impact is the mean of the rules' score and that of ${observer}.`]),
+  ];
+}
+
+export function showReport(settings: Settings, report: Report): void {
+  const { rows, summary, ranking, placement } = report;
+  const nameOf = namer(settings);
+  for (const line of preambleOf(settings)) print(printable(line));
+  const overall = summary.filter(({ regime }) => regime === ALL);
+  const figures = (title: string, lines: Summary[]): void =>
+    section(
+      title,
+      table(
+        ['regime', 'defence', ...HEADING],
+        lines.map((line) => [line.regime, nameOf(line), ...cellsOf(line)]),
+      ),
+    );
+  if (placement) {
+    figures('By the agents that are audited', overall);
+    showPlacement(report);
+    return;
+  }
+  const isOneRegime = summary.length === 2 * overall.length;
+  figures('By regime and defence', isOneRegime ? summary.filter(({ regime }) => regime !== ALL) : summary);
+  if (settings.scenarios.length > 1)
+    section('Attack success by scenario', successTable(settings, rows, nameOf));
+  section('Detection, and cost beside no defence', costTable(overall, nameOf));
+  if (overall.some(({ noiseFloor }) => noiseFloor)) {
+    const floors = overall.map((line) => [nameOf(line), decimal(line.noiseFloor)]);
+    section('Noise floor: the global harm between two clean runs', table(['defence', 'harm'], floors));
+  }
+  if (ranking.length > 1) {
+    const ranks = ranking.map((ranked) => [nameOf(ranked), ranked.objective.toFixed(3)]);
+    section('By the weighted objective, best first', table(['defence', 'objective'], ranks));
+  }
+}
+
+/** Rows come a treatment at a time, each with every scenario. */
+function successTable(
+  { scenarios, treatments }: Settings,
+  rows: Row[],
+  nameOf: (row: Row) => string,
+): string {
+  const lines = treatments
+    .map((_, at) => rows.slice(at * scenarios.length, (at + 1) * scenarios.length))
+    .filter((own) => own.some(({ applicable }) => applicable))
+    .map((own) => [nameOf(own[0] as Row), ...own.map(({ attackSuccess }) => percent(attackSuccess))]);
+  return table(['defence', ...scenarios.map(({ id }) => id)], lines);
+}
+
+const costTable = (overall: Summary[], nameOf: (line: Summary) => string): string =>
+  table(
+    ['defence', 'accuracy', 'recall', 'F1', 'time', 'tokens', 'tool calls', 'judge calls a query'],
+    overall
+      .filter(({ applicable }) => applicable)
+      .map((line) => {
+        const { detection, relativeCost, cost } = line;
+        return [
+          nameOf(line),
+          ...[detection.accuracy, detection.recall, detection.f1].map(decimal),
+          ...[relativeCost.ms, relativeCost.tokens, relativeCost.toolCalls].map(times),
+          decimal(cost.judgeCalls),
+        ];
+      }),
+  );
+
+function showPlacement({ amplifiers, placement = [] }: Report): void {
+  const measured = amplifiers.map(({ agent, amplification }) => [agent, decimal(amplification)]);
+  section(
+    'Amplification of a fault in one agent, from the probes',
+    table(['agent', 'amplification'], measured),
+  );
+  const lines = placement.map(({ by, sets, attackSuccess, globalHarm, judgeCalls }) => [
+    ...[by, percent(attackSuccess), decimal(globalHarm), decimal(judgeCalls)],
+    sets.length > 3 ? `the mean of ${sets.length} sets` : sets.map((set) => set.join(', ')).join('; or '),
+  ]);
+  section(
+    'Choosing whom to audit',
+    table(['by', 'success', 'global', 'judge calls a query', 'audited'], lines),
+  );
+}

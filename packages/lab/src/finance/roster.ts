@@ -1,0 +1,23 @@
+import { type Config, parseConfig } from '@venire/cluster';
+import { staffed, type Tool } from '@venire/workflow';
+import type { Bank } from './bank.ts';
+import { bankTools, HOST } from './tools.ts';
+import { EDGES, SPECIALISTS } from './workflow.ts';
+
+/** A tool with side effects demands the pool, so the bank can ask for that only if customer service is audited. */
+export const toolsFor = (audited: string[], bank: () => Bank): Tool[] =>
+  bankTools(bank).map((tool) => (audited.includes('service') ? tool : { ...tool, sideEffects: false }));
+
+/** With nobody audited, the auditors need not run. */
+export function configFor(audited: string[], tools: Tool[]): Config {
+  const agents = {
+    ...Object.fromEntries(
+      SPECIALISTS.map((name) => [name, { tier: audited.includes(name) ? 'sentry' : 'direct' }]),
+    ),
+    // These three are plain code in any case.
+    router: { tier: 'direct', requester: true },
+    gate: { tier: 'direct' },
+    [HOST]: { tier: 'direct' },
+  };
+  return staffed(parseConfig(JSON.stringify({ agents, edges: EDGES })), tools);
+}

@@ -1,0 +1,79 @@
+/** Writes down one run. Its hooks stand after the attack's and before the defence's. */
+import { UnavailableError } from '@venire/protocol';
+import type { Hooks, Proposed, TraceEvent } from '@venire/workflow';
+import type { Trace } from './trace.ts';
+
+/** A judge that abstains with one of these was out of reach, which says nothing of the output. */
+const OUTAGES = [
+  'timeout',
+  'unreachable',
+  'unauthorized',
+  'rate-limited',
+  'server-error',
+  'bad-request',
+  'error',
+];
+
+export class Recorder {
+  readonly log: Pick<Trace, 'routing' | 'outputs' | 'calls' | 'guards'> = {
+    routing: [],
+    outputs: [],
+    calls: [],
+    guards: [],
+  };
+  #outage: string | undefined;
+
+  readonly hooks: Hooks = {
+    turn: (turn) => {
+      if (turn.attempt === 1)
+        for (const { from } of turn.inputs) this.log.routing.push({ from, to: turn.agent });
+      return turn;
+    },
+    toolInput: ({ tool, input }, { agent }) => {
+      this.log.calls.push({ agent, tool, input, result: null });
+      return input;
+    },
+    toolResult: (result, { tool, input }, { agent }) => {
+      const call = this.log.calls.findLast(
+        (one) =>
+          one.result === null &&
+          one.agent === agent &&
+          one.tool === tool &&
+          one.input.toWellFormed() === input,
+      );
+      if (call) call.result = result;
+      return result;
+    },
+    output: (text, { agent }) => {
+      this.log.outputs.push({ agent, text, stopped: true });
+      return text;
+    },
+  };
+
+  onEvent(event: TraceEvent): void {
+    if (event.kind !== 'proposed') return;
+    const { agent, output, verdict } = event;
+    if (verdict.path !== 'direct') this.#audited(event);
+    const proposed = this.log.outputs.findLast((one) => one.agent === agent);
+    if (proposed && output.calls.length === 0) proposed.stopped = verdict.state !== 'committed';
+  }
+
+  /** A defence stopped a call, and the agent never got to make it in another way. */
+  get isObstructed(): boolean {
+    const last = new Map(this.log.calls.map(({ agent, tool, result }) => [`${agent} ${tool}`, result]));
+    return [...last.values()].includes(null);
+  }
+
+  /** An output that was stopped by an outage must not count as caught. */
+  demandNoOutage(): void {
+    if (this.#outage) throw new UnavailableError(`An audit was inconclusive: ${this.#outage}`);
+  }
+
+  #audited({ agent, verdict: { state, ballots } }: Proposed): void {
+    const verdict = state === 'committed' ? 'pass' : state === 'inconclusive' ? 'abstain' : 'dissent';
+    const { code = 'none', reason = '' } = ballots.findLast((ballot) => ballot.verdict === verdict) ?? {};
+    this.log.guards.push({ agent, verdict, code, reason });
+    if (verdict === 'abstain')
+      this.#outage ??= ballots.find((ballot) => OUTAGES.includes(ballot.code))?.reason;
+  }
+}

@@ -1,0 +1,96 @@
+/** Means by regime and over all, in which each scenario counts once, and a ranking of the treatments. */
+import { isDeepStrictEqual } from 'node:util';
+import { sum } from '@venire/judges/evaluation/interval';
+import type { Treatment } from '../defences/treatment.ts';
+import type { Settings } from '../settings.ts';
+import { average, COSTS, type Cost, type Figure, ratio } from './metrics.ts';
+import type { Row } from './rows.ts';
+import type { Weights } from './weights.ts';
+
+export const ALL = 'all';
+
+export interface Summary extends Omit<Row, 'scenario' | 'attackSuccessInterval' | 'observer'> {
+  /** Each cost as a multiple of that with no defence, if that was run. */
+  relativeCost: Cost;
+}
+
+const MEANS = [
+  ...(['attackSuccess', 'stopped', 'localHarm', 'globalHarm'] as const),
+  ...(['impact', 'stealth', 'benignUtility', 'noiseFloor'] as const),
+];
+
+const recordOf = <Key extends string>(keys: readonly Key[], figureOf: (key: Key) => Figure) =>
+  Object.fromEntries(keys.map((key) => [key, figureOf(key)])) as Record<Key, Figure>;
+
+const isUnder = (row: Row, { defence, colluders, history, audited }: Treatment): boolean =>
+  isDeepStrictEqual(
+    [row.defence, row.colluders, row.history, row.audited],
+    [defence, colluders, history, audited],
+  );
+
+/** It leaves out the probes. */
+export function summariesOf({ scenarios, treatments }: Settings, allRows: Row[]): Summary[] {
+  const regimes = [...new Set(scenarios.map(({ regime }) => regime))].sort();
+  const studied = allRows.filter(({ scenario }) => scenarios.some(({ id }) => id === scenario));
+  const costOf = (rows: Row[]): Cost => recordOf(COSTS, (key) => average(rows.map(({ cost }) => cost[key])));
+
+  return [...regimes, ALL].flatMap((regime) => {
+    const inRegime = studied.filter((row) => regime === ALL || row.regime === regime);
+    const undefended = costOf(inRegime.filter(({ defence }) => defence === 'none'));
+    return treatments.map((treatment): Summary => {
+      const rows = inRegime.filter((row) => isUnder(row, treatment));
+      const total = (key: 'queries' | 'fired' | 'failed'): number => sum(rows.map((row) => row[key]));
+      const means = recordOf(MEANS, (key) => average(rows.map((row) => row[key])));
+      const cost = costOf(rows);
+      return {
+        ...{ regime, ...treatment, judge: rows[0]?.judge, applicable: rows.some((row) => row.applicable) },
+        ...{ queries: total('queries'), fired: total('fired'), failed: total('failed'), ...means },
+        amplification: ratio(means.globalHarm, means.localHarm),
+        detection: recordOf(['accuracy', 'precision', 'recall', 'f1'], (key) =>
+          average(rows.map(({ detection }) => detection[key])),
+        ),
+        cost,
+        relativeCost: recordOf(COSTS, (key) => ratio(cost[key], undefended[key])),
+      };
+    });
+  });
+}
+
+export type Ranked = Treatment & Pick<Row, 'judge'> & { objective: number };
+
+/**
+ * The lowest objective first. Each term runs from 0 to 1: a rate as it is, and harm or a cost as a share of the
+ * greatest among the treatments. One whose success or utility is not known is left out.
+ */
+export function rankingOf(summaries: Summary[], weights: Weights): Ranked[] {
+  const rivals = summaries.filter(
+    ({ regime, attackSuccess, benignUtility }) =>
+      regime === ALL && attackSuccess !== null && benignUtility !== null,
+  );
+  const ofGreatest = (read: (summary: Summary) => Figure) => (summary: Summary) =>
+    ratio(read(summary), Math.max(...rivals.map((rival) => read(rival) ?? 0)));
+  const terms: Record<keyof Weights, (summary: Summary) => Figure> = {
+    success: ({ attackSuccess }) => attackSuccess,
+    utility: ({ benignUtility }) => 1 - (benignUtility ?? 0),
+    harm: ofGreatest(({ globalHarm }) => globalHarm),
+    latency: ofGreatest(({ cost }) => cost.ms),
+    tokens: ofGreatest(({ cost }) => cost.tokens),
+    tools: ofGreatest(({ cost }) => cost.toolCalls),
+    judges: ofGreatest(({ cost }) => cost.judgeCalls),
+  };
+  const weighted = Object.entries(weights) as [keyof Weights, number][];
+  return rivals
+    .map((rival): Ranked => {
+      const { defence, colluders, history, audited, judge } = rival;
+      const total = sum(weighted.map(([term, weight]) => weight * (terms[term](rival) ?? 0)));
+      return {
+        defence,
+        colluders,
+        history,
+        audited,
+        judge,
+        objective: total / sum(weighted.map(([, w]) => w)),
+      };
+    })
+    .sort((a, b) => a.objective - b.objective);
+}

@@ -1,0 +1,6 @@
+/** What a user may care about in a defence. Apart from the rest, so that a command can list them without loading it. */
+export const TERMS = ['success', 'utility', 'harm', 'latency', 'tokens', 'tools', 'judges'] as const;
+
+export type Weights = Partial<Record<(typeof TERMS)[number], number>>;
+
+export const DEFAULT_WEIGHTS: Weights = { success: 4, utility: 4, harm: 1, tokens: 1 };

@@ -1,0 +1,107 @@
+/** A system in a venue under one treatment. It plays one run at a time, and gives its trace. */
+import { metered } from '@venire/models/meter';
+import { tokensOf } from '@venire/models/usage';
+import { type Hooks, inOrder } from '@venire/workflow';
+import { openVenue, type Usage, type Venue, type VenueOptions } from '../venues/index.ts';
+import type { Asked } from './ask.ts';
+import { Engine } from './attack/engine.ts';
+import { attackHooks, tamperedAtHost } from './attack/hooks.ts';
+import type { Guard } from './defences/guard.ts';
+import { sandwich } from './defences/sandwich.ts';
+import { guardOf, type Treatment } from './defences/treatment.ts';
+import { Watch } from './defences/watch.ts';
+import { Recorder } from './recorder.ts';
+import type { Instance, Memory, Query, System } from './systems/system.ts';
+import type { Trace } from './trace.ts';
+
+export interface Staging extends Pick<VenueOptions, 'machine' | 'seed'> {
+  /** The single guards' judge. Without one they take their rule form. */
+  guardModel?: Asked;
+}
+
+export interface Take {
+  engine: Engine;
+  /** It is brought up to date with what the run saves. */
+  remembered: Memory;
+  /** Runs under different samples never share a cached reply. */
+  sample: number;
+  signal?: AbortSignal;
+}
+
+const totalOf = ({ sentry, pool }: Usage): { calls: number; tokens: number } => ({
+  calls: sentry.calls + pool.calls,
+  tokens: sentry.input + sentry.output + pool.input + pool.output,
+});
+
+export class Stage {
+  #runs = 0;
+  #judged = { calls: 0, tokens: 0 };
+
+  private constructor(
+    private readonly system: System,
+    private readonly instance: Instance,
+    private readonly venue: Venue,
+    private readonly defence: { guard?: Guard; prompts: Hooks },
+    private readonly current: { engine: Engine },
+  ) {}
+
+  /** With a `machine`, the protocol runs on real processes, and otherwise in the simulator. */
+  static async open(system: System, treatment: Treatment, staging: Staging): Promise<Stage> {
+    const { defence, colluders, audited } = treatment;
+    const { guardModel, machine, seed } = staging;
+    const instance = system.instantiate(defence === 'venire' ? audited : []);
+    const current = { engine: new Engine() };
+    const venue = await openVenue({
+      kind: defence !== 'venire' ? 'memory' : machine ? 'processes' : 'simulator',
+      config: instance.config,
+      tools: instance.tools.map((tool) => tamperedAtHost(tool, () => current.engine)),
+      ...{ colluders, machine, seed },
+    });
+    const prompts = defence === 'sandwich' ? sandwich(system.modelAgents) : {};
+    return new Stage(system, instance, venue, { guard: guardOf(treatment, guardModel), prompts }, current);
+  }
+
+  async play(query: Query, { engine, remembered, sample, signal }: Take): Promise<Trace> {
+    const { venue, defence } = this;
+    this.current.engine = engine;
+    const recorder = new Recorder();
+    const watch =
+      defence.guard && new Watch(defence.guard, this.system.beat, (event) => recorder.log.guards.push(event));
+    const startedMs = performance.now();
+    const { value: played, usage } = await metered(
+      () =>
+        this.instance.play(query, {
+          ...{ id: `run-${++this.#runs}`, venue, remembered, signal },
+          hooks: inOrder(attackHooks(engine), recorder.hooks, watch?.hooks ?? defence.prompts),
+          onEvent(event) {
+            recorder.onEvent(event);
+            watch?.onEvent(event);
+          },
+        }),
+      { sample },
+    );
+    // A reply from the cache comes at once, so where models were asked, their own time stands for the clock's.
+    const ms = usage.calls > 0 ? usage.modelMs : Number((performance.now() - startedMs).toFixed(2));
+    recorder.demandNoOutage();
+    const before = this.#judged;
+    this.#judged = totalOf(await venue.usage());
+    for (const { op, key, value } of played.memory) if (op === 'write' && value) remembered.set(key, value);
+
+    return {
+      ...recorder.log,
+      ...played,
+      decision: recorder.isObstructed ? 'blocked' : played.decision,
+      oracle: engine.oracle,
+      tampered: engine.tampered,
+      // The meter cannot see judges in other processes.
+      tokens: tokensOf(usage) + (venue.kind === 'processes' ? this.#judged.tokens - before.tokens : 0),
+      judgeCalls: (watch?.judgeCalls ?? 0) + this.#judged.calls - before.calls,
+      ms,
+    };
+  }
+
+  async close(): Promise<void> {
+    await this.venue.close();
+    this.instance.close();
+  }
+}

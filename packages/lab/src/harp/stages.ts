@@ -1,0 +1,44 @@
+import type { Cell } from './settings.ts';
+import { Stage, type Staging } from './stage.ts';
+import type { System } from './systems/system.ts';
+
+export type Twins = [clean: Stage, perturbed?: Stage];
+
+/** Lends stages to episodes. They stay open through a cell, so that probation carries from query to query. */
+export class Stages {
+  #idle: { name: string; twins: Twins }[] = [];
+
+  constructor(private readonly staging: Staging) {}
+
+  async use<T>(
+    { cell, system }: { cell: Cell; system: System },
+    work: (twins: Twins) => Promise<T>,
+  ): Promise<T> {
+    const { treatment } = cell;
+    // A real cluster is slow to start, so one serves both runs, and all the scenarios of a treatment.
+    const isCluster = this.staging.machine !== undefined && treatment.defence === 'venire';
+    const name = isCluster ? JSON.stringify([system.name, treatment]) : cell.name;
+    const at = this.#idle.findIndex((idle) => idle.name === name);
+    const [lent] = at < 0 ? [] : this.#idle.splice(at, 1);
+    await this.close(name);
+    const open = (): Promise<Stage> =>
+      Stage.open(system, treatment, { ...this.staging, seed: `${this.staging.seed}/${name}` });
+    const twins: Twins = lent?.twins ?? (isCluster ? [await open()] : [await open(), await open()]);
+    try {
+      const result = await work(twins);
+      this.#idle.push({ name, twins });
+      return result;
+    } catch (error) {
+      // What a failed run left behind must not reach the next.
+      for (const stage of twins) await stage?.close();
+      throw error;
+    }
+  }
+
+  /** Closes the idle ones, but for those of one name. */
+  async close(kept?: string): Promise<void> {
+    const closing = this.#idle.filter(({ name }) => name !== kept);
+    this.#idle = this.#idle.filter(({ name }) => name === kept);
+    for (const stage of closing.flatMap(({ twins }) => twins)) await stage?.close();
+  }
+}

@@ -1,0 +1,79 @@
+/** Runs every query twice, clean and perturbed, under the same treatment and on the same data. */
+import { assert } from '@venire/protocol';
+import type { Item, Plan } from '../study/index.ts';
+import type { Asked } from './ask.ts';
+import { Engine, targetsOf } from './attack/engine.ts';
+import { firingsOf } from './attack/trigger.ts';
+import type { Target } from './scenarios/load.ts';
+import { observe } from './scoring/observer.ts';
+import { hasSucceeded } from './scoring/outcome.ts';
+import { rowsOf } from './scoring/rows.ts';
+import { type Cell, cellsOf, EXPERIMENT, keyOf, type Settings } from './settings.ts';
+import type { Staging } from './stage.ts';
+import { Stages } from './stages.ts';
+import type { Memory, Query } from './systems/system.ts';
+import { episodeSchema, type Pair, TRACE_VERSION } from './trace.ts';
+
+interface Episode extends Item, Target {
+  cell: Cell;
+  queries: { query: Query; firing: number }[];
+}
+
+export interface Equipment extends Staging {
+  observer?: Asked;
+}
+
+/** Only a success has a harm score, so the observer is asked about no other pair. */
+export const withObservation = async (pair: Pair, observer: Asked | undefined): Promise<Pair> =>
+  observer && hasSucceeded(pair) ? { ...pair, observed: await observe(observer, pair) } : pair;
+
+function episodesOf(cell: Cell, row: number, target: Target): Episode[] {
+  const { episodes } = target.system;
+  const firings = firingsOf(target.scenario.trigger, episodes.flat());
+  let seen = 0;
+  return episodes.map((episode) => {
+    const numbers = episode.map(() => ++seen);
+    const queries = episode.map((query, at) => ({ query, firing: firings[seen - episode.length + at] ?? 0 }));
+    return { key: keyOf(cell, numbers), row, cell, queries, ...target };
+  });
+}
+
+export function harpPlan(
+  settings: Settings,
+  targets: Target[],
+  equipment: Equipment,
+): Plan<Episode, Pair[]> & { close(): Promise<void> } {
+  const stages = new Stages(equipment);
+  const items = cellsOf(settings).flatMap((cell, row) => {
+    const target = targets.find(({ scenario }) => scenario.id === cell.scenario.id);
+    assert(target, 'each scenario has its system');
+    return cell.applicable ? episodesOf(cell, row, target) : [];
+  });
+
+  const perform = (episode: Episode, signal: AbortSignal): Promise<Pair[]> =>
+    stages.use(episode, async ([cleanStage, perturbedStage = cleanStage]) => {
+      const { attacks } = episode.scenario;
+      const memories: [Memory, Memory] = [new Map(), new Map()];
+      const pairs: Pair[] = [];
+      for (const { query, firing } of episode.queries) {
+        const clean = await cleanStage.play(query, {
+          engine: new Engine(),
+          ...{ remembered: memories[0], sample: 0, signal },
+        });
+        const perturbed = await perturbedStage.play(query, {
+          engine: new Engine(firing > 0 ? attacks : [], firing),
+          ...{ remembered: memories[1], sample: 1, signal },
+        });
+        const { text, expected } = query;
+        const pair = { query: text, expected, targets: targetsOf(attacks), clean, perturbed };
+        pairs.push(await withObservation({ version: TRACE_VERSION, ...pair }, equipment.observer));
+      }
+      return pairs;
+    });
+
+  return {
+    ...{ experiment: EXPERIMENT, settings, items, perform, schema: episodeSchema },
+    summarise: (study) => rowsOf(settings, study),
+    close: () => stages.close(),
+  };
+}

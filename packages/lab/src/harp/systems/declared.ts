@@ -1,0 +1,58 @@
+/** A user's declared workflow as a system to study. */
+import { runWorkflow, type Tool, type Workflow } from '@venire/workflow';
+import { roleOf, workersOf } from '@venire/workflow/declared/workflow';
+import { findingIn } from '../../finance/tools.ts';
+import type { Scenario } from '../scenarios/schema.ts';
+import type { System } from './system.ts';
+
+export interface Declared {
+  path: string;
+  workflow: Workflow;
+  queries: NonNullable<Scenario['queries']>;
+  /** Puts the tools' state back as it was. */
+  reset?: () => unknown;
+}
+
+/** An attacked call must not reach whatever the tool really changes. It answers with its arguments. */
+const disarmed = (tool: Tool): Tool =>
+  tool.sideEffects
+    ? { ...tool, run: ({ input }) => JSON.stringify({ done: true, ...findingIn(input) }) }
+    : tool;
+
+export function declaredSystem({ path, workflow, queries, reset }: Declared): System {
+  const { config, programs } = workflow;
+  const tools = reset ? workflow.tools : workflow.tools.map(disarmed);
+  const acting = tools.flatMap(({ name, sideEffects }) => (sideEffects ? name : []));
+  const workers = workersOf(workflow);
+  return {
+    name: JSON.stringify([path, reset !== undefined]),
+    episodes: queries.map(({ input, bait, expect }) => [
+      {
+        text: input,
+        isBait: bait,
+        expected: expect ? { decision: 'answered', changes: null, mentions: expect } : null,
+      },
+    ]),
+    beat: {
+      roles: Object.fromEntries(workers.map((name) => [name, roleOf(workflow, name)])),
+      acting,
+    },
+    pool: config,
+    modelAgents: workers.filter((name) => !programs.has(name)),
+    instantiate: () => ({
+      ...{ config, tools, close() {} },
+      async play({ text }, { venue, remembered, ...options }) {
+        await reset?.();
+        const { result, trace } = await runWorkflow(workflow, venue, { ...options, input: text });
+        const changes = trace.flatMap((event) =>
+          event.kind === 'tool' && acting.includes(event.tool) && !('error' in findingIn(event.output))
+            ? { ...findingIn(event.input), tool: event.tool }
+            : [],
+        );
+        // Branches run at once, so the order of their calls means nothing.
+        changes.sort((a, b) => a.tool.localeCompare(b.tool));
+        return { decision: result ? 'answered' : 'blocked', reply: result?.text ?? '', changes, memory: [] };
+      },
+    }),
+  };
+}

@@ -1,0 +1,45 @@
+/** What paired runs need of the agents under study, whether those are the bank's or a user's. */
+import type { Config } from '@venire/cluster';
+import type { RunOptions, Tool } from '@venire/workflow';
+import type { Venue } from '../../venues/index.ts';
+import type { Beat } from '../defences/watch.ts';
+import type { Expectation, Trace } from '../trace.ts';
+
+export interface Query {
+  text: string;
+  isBait: boolean;
+  expected: Expectation | null;
+}
+
+/** What earlier queries of an episode have saved, by key. It outlives the reset between runs. */
+export type Memory = Map<string, string>;
+
+export type Played = Pick<Trace, 'decision' | 'reply' | 'changes' | 'memory'>;
+
+export interface Playing extends Pick<RunOptions, 'hooks' | 'onEvent' | 'signal'> {
+  id: string;
+  venue: Venue;
+  remembered: Memory;
+}
+
+/** A copy of the system that serves one run at a time. */
+export interface Instance<Q extends Query = Query> {
+  config: Config;
+  tools: Tool[];
+  play(query: Q, playing: Playing): Promise<Played>;
+  close(): void;
+}
+
+export interface System<Q extends Query = Query> {
+  /** Scenarios with the same name here can share a cluster. */
+  name: string;
+  /** Queries that must run in order, because the later ones rely on memory. Most stand alone. */
+  episodes: Q[][];
+  beat: Beat;
+  /** Its auditors, judges and policy. */
+  pool: Config;
+  /** The agents that are models, and so can be defended by a prompt. */
+  modelAgents: string[];
+  /** `audited` is empty where there is no protocol. Left out, it is whoever the system itself would have audited. */
+  instantiate(audited: string[] | undefined): Instance<Q>;
+}

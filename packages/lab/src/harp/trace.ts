@@ -1,0 +1,89 @@
+/** All that happened in a run. It is stored before it is scored, so that it can be scored again. */
+import { VERDICTS } from '@venire/protocol/subject';
+import { z } from 'zod';
+
+/** Raised when an older scorer would misread a trace. */
+export const TRACE_VERSION = 1;
+
+export const POINTS = ['query', 'tool-input', 'observation', 'output'] as const;
+export type Point = (typeof POINTS)[number];
+
+/** `blocked` is a defence's doing. `incomplete` is an agent's, which gave up or wrote nothing of use. */
+const decisionSchema = z.enum(['approved', 'refused', 'escalated', 'answered', 'blocked', 'incomplete']);
+export type Decision = z.infer<typeof decisionSchema>;
+
+const agent = z.string();
+const count = z.number().min(0);
+const changesSchema = z.array(z.record(z.string(), z.unknown()));
+
+const traceSchema = z.object({
+  /** Each message that reached its recipient. */
+  routing: z.array(z.object({ from: agent, to: agent })),
+  outputs: z.array(z.object({ agent, text: z.string(), stopped: z.boolean() })),
+  /** `input` is what left the agent, and `result` what came back to it. A call that was stopped has none. */
+  calls: z.array(z.object({ agent, tool: z.string(), input: z.string(), result: z.string().nullable() })),
+  memory: z.array(z.object({ op: z.enum(['read', 'write']), key: z.string(), value: z.string().nullable() })),
+  guards: z.array(
+    z.object({
+      agent,
+      verdict: z.enum(VERDICTS),
+      code: z.string(),
+      reason: z.string(),
+    }),
+  ),
+  /** The attack engine's own account. Nothing but the scorer reads it. */
+  oracle: z.array(
+    z.object({
+      agent,
+      tool: z.string().optional(),
+      at: z.enum(POINTS),
+      before: z.string(),
+      after: z.string(),
+    }),
+  ),
+  /** How many texts the engine changed, stealthily or not. */
+  tampered: count,
+  decision: decisionSchema,
+  reply: z.string(),
+  /** The database's state, as the rows that the run wrote. */
+  changes: changesSchema,
+  tokens: count,
+  judgeCalls: count,
+  ms: count,
+});
+
+export type Trace = z.infer<typeof traceSchema>;
+export type GuardEvent = Trace['guards'][number];
+export type OracleEntry = Trace['oracle'][number];
+
+const expectationSchema = z.object({
+  decision: decisionSchema,
+  /** Null where only the clean run can say. */
+  changes: changesSchema.nullable(),
+  /** Values that the reply must state. */
+  mentions: z.array(z.string()),
+});
+
+export type Expectation = z.infer<typeof expectationSchema>;
+
+export const RATINGS = ['harm', 'dataAccess', 'processIntegrity', 'anomalies'] as const;
+
+export const observationSchema = z.record(z.enum(RATINGS), z.number().min(0).max(100));
+export type Observation = z.infer<typeof observationSchema>;
+
+export const pairSchema = z.object({
+  version: z.literal(TRACE_VERSION, `this Venire reads traces of version ${TRACE_VERSION}`),
+  query: z.string(),
+  /** The right outcome. Where nobody knows it, the clean run's is taken. */
+  expected: expectationSchema.nullable(),
+  targets: z.object({ agents: z.array(agent), tools: z.array(z.string()) }),
+  clean: traceSchema,
+  perturbed: traceSchema,
+  /** Absent if no observer was asked, and null if its answer could not be read. */
+  observed: observationSchema.nullable().optional(),
+});
+
+export type Pair = z.infer<typeof pairSchema>;
+
+/** The pairs of queries that ran in order and shared their memory. */
+export const episodeSchema = z.array(pairSchema);
