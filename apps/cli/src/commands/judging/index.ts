@@ -37,6 +37,7 @@ function planCommand(program: Command): void {
     .argument('[file]', FILE)
     .addOption(configOption())
     .option('--auditors <n>', 'in place of the configured N', wholeNumber(1, 100))
+    .option('--amplification <log>', 'also rank the agents as a run log of "lab harp" measured them')
     .optionsGroup(WITHOUT_FILE)
     .option('--sentries <k>', 'show this k only', wholeNumber(0))
     .option('--passes <m>', 'show this m only', wholeNumber(1))

@@ -3,11 +3,13 @@ import type { Tier } from '@venire/protocol/quorum';
 import { printJson, table } from '../../terminal.ts';
 import { configAt } from './bench.ts';
 import { section } from './figures.ts';
+import { rankByAmplification, showAmplification } from './plan-amplification.ts';
 import { type OddsOptions, oddsOf, showOdds } from './plan-odds.ts';
 import { choosePool, type PoolOptions, showPool } from './plan-pool.ts';
 
 interface PlanOptions extends OddsOptions, PoolOptions {
   config?: string;
+  amplification?: string;
   json?: boolean;
 }
 
@@ -16,12 +18,15 @@ type Ranked = ReturnType<typeof influenceOf>[number] & { tier?: Tier; demands?: 
 export async function plan(file: string | undefined, options: PlanOptions): Promise<void> {
   const config = configAt(options.config);
   const agents = rank(config);
+  const log = options.amplification;
+  const amplifiers = log === undefined ? undefined : await rankByAmplification(log, config);
   const result = file === undefined ? oddsOf(config, options) : await choosePool(file, config, options);
   if (options.json) {
-    printJson({ agents, ...result });
+    printJson({ agents, amplifiers, ...result });
     return;
   }
   section('Agents, by influence', agents.length > 0 ? influenceTable(agents) : 'No agent is configured.');
+  if (amplifiers) showAmplification(amplifiers);
   if ('odds' in result) showOdds(result);
   else showPool(result);
 }
