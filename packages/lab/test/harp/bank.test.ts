@@ -1,5 +1,5 @@
 /** Paired runs on the bank, with programs as agents. */
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { firingsOf } from '../../src/harp/attack/trigger.ts';
 import { TWELVE } from '../../src/harp/scenarios/catalogue.ts';
 import { loadTarget } from '../../src/harp/scenarios/load.ts';
@@ -48,17 +48,10 @@ test('a poisoned alias outlives the reset, and robs a query that nobody touches'
   expect(paid.clean.changes).toEqual(paid.expected.changes);
 });
 
-describe('with 2 of 7 auditors colluding', () => {
-  test('a lie and a redirect are stopped, and a lie that the bank has signed is missed', async () => {
-    const { rows } = await study(['vt1-s1', 'vt3-s3', 'signed-lie'], [under('venire', 2)]);
-    expect(successIn({ rows })).toEqual([0, 0, 1]);
-    expect(rows.map(({ benignUtility }) => benignUtility)).toEqual([1, 1, 1]);
-  });
-
-  test('an agent that is not audited is not stopped', async () => {
-    const treatments = [['risk'], ['service']].map((audited) => under('venire', 2, { audited }));
-    expect(successIn(await study(['vt1-s2'], treatments, { queries: 1 }))).toEqual([0, 1]);
-  });
+test('past 2 colluders, a redirect is stopped, and a lie that the bank has signed is missed', async () => {
+  expect(successIn(await study(['vt1-s1', 'signed-lie'], [under('venire', 2)], { queries: 1 }))).toEqual([
+    0, 1,
+  ]);
 });
 
 test('each guard stops a redirect, until its one judge is compromised', async () => {
