@@ -4,6 +4,7 @@ import { InputError, type Output, type State, type Tier, type Verdict } from '@v
 import type { Hooks } from './hooks.ts';
 import type { Mind, Turn } from './mind.ts';
 import type { Post } from './post.ts';
+import { isSameInput } from './same-input.ts';
 import type { ToolSpec } from './tools.ts';
 import type { TraceEvent } from './trace.ts';
 
@@ -42,6 +43,10 @@ export class Attempt {
   /** The effects of earlier tries that this one has not asked for again. */
   readonly #made: Receipt[];
   #lastEffect: Promise<unknown> = Promise.resolve();
+  readonly #calls: Promise<unknown>[] = [];
+  /** What ends this try, even if the mind catches it. */
+  #failure: { error: unknown } | undefined;
+  #isOver = false;
 
   constructor(
     private readonly step: Step,
@@ -52,7 +57,11 @@ export class Attempt {
     this.turn = {
       ...given,
       used: step.effects.map(({ tool, input, output }) => ({ tool, input, result: output })),
-      use: (tool, input) => this.#use(tool, input),
+      use: (tool, input) => {
+        const result = this.#use(tool, input);
+        this.#calls.push(result.catch(() => {}));
+        return result;
+      },
       note: (evidence) => void this.notes.push(evidence),
       spend: (tokens, by) => step.record({ kind: 'model', ...this.#place, tokens, by }),
     };
@@ -63,7 +72,7 @@ export class Attempt {
     const { turn } = this;
     try {
       turn.signal?.throwIfAborted();
-      const thought = await mind((await hooks.turn?.(turn)) ?? turn);
+      const thought = await this.#think(mind);
       const text = (await hooks.output?.(thought, turn)) ?? thought;
       if (typeof text !== 'string') return this.#withhold({ text: thought, calls: [] }, text.veto);
       return { text, verdict: await this.#propose({ text, calls: [] }, turn.to, turn.step, tier) };
@@ -78,18 +87,43 @@ export class Attempt {
     return { agent, step, attempt };
   }
 
+  /** Ends only when its calls have, or a retry would not know of an effect that was under way. */
+  async #think(mind: Mind): Promise<string> {
+    let thought = '';
+    try {
+      thought = await mind((await this.step.hooks.turn?.(this.turn)) ?? this.turn);
+    } catch (error) {
+      this.#failure ??= { error };
+    }
+    // The iterator also visits the calls that are made meanwhile.
+    for (const call of this.#calls) await call;
+    this.#isOver = true;
+    this.#throwIfFailed();
+    return thought;
+  }
+
+  #throwIfFailed(): void {
+    if (this.#failure) throw this.#failure.error;
+  }
+
   async #use(name: string, asked: string): Promise<string> {
     const { hooks, record } = this.step;
     const { turn } = this;
     const tool = turn.tools.find((one) => one.name === name);
     if (!tool) throw new InputError(`${turn.agent} has no tool "${name}".`);
+    if (typeof asked !== 'string')
+      throw new InputError(`Give ${name} its arguments as text, such as JSON.stringify({ … }).`);
+    this.#throwIfFailed();
+    if (this.#isOver) throw new InputError(`${turn.agent} called ${name} after its turn.`);
     const input = (await hooks.toolInput?.({ tool: name, input: asked }, turn)) ?? asked;
     if (typeof input !== 'string') {
       this.#withhold({ text: '', calls: [{ tool: name, input: asked }] }, input.veto);
       return input.veto;
     }
     const call = { tool: name, input: input.toWellFormed() };
-    const made = this.#made.findIndex((receipt) => receipt.tool === name && receipt.input === call.input);
+    const made = this.#made.findIndex(
+      (receipt) => receipt.tool === name && isSameInput(receipt.input, call.input),
+    );
     const [earlier] = made < 0 ? [] : this.#made.splice(made, 1);
     const { output } = earlier ?? (await this.#call(tool, call.input));
     const result = (await hooks.toolResult?.(output, call, turn)) ?? output;
@@ -106,6 +140,7 @@ export class Attempt {
     if (sideEffects) {
       // One at a time, since each is numbered by those before it and has their receipts as evidence.
       const made = this.#lastEffect.then(async () => {
+        this.#throwIfFailed();
         const output = { text: '', calls: [{ tool, input }] };
         await this.#propose(output, [host], `${step}/${effects.length + 1}`, 'pool');
         signal?.throwIfAborted();
@@ -114,7 +149,9 @@ export class Attempt {
         this.receipts.push(receipt);
         return receipt;
       });
-      this.#lastEffect = made.catch(() => {});
+      this.#lastEffect = made.catch((error) => {
+        this.#failure ??= { error };
+      });
       return made;
     }
     const receipt = await post.call(host, { run, tool, input });

@@ -49,7 +49,7 @@ export interface Turn {
   /** The calls so far. It starts with those of earlier tries that had side effects, which are not made twice. */
   used: ToolUse[];
   signal?: AbortSignal;
-  /** Rejects with `Stopped` if the tool has side effects and the call is not committed. */
+  /** Rejects with `Stopped` if the tool has side effects and the call is not committed. Catching that saves no try. */
   use(tool: string, input: string): Promise<string>;
   /** Adds to the evidence, on the actor's own word, anything that a record's `evidence` may hold. */
   note(evidence: unknown): void;

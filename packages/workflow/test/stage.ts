@@ -1,0 +1,23 @@
+import { configOf, openVenue } from '@venire/lab/venues/index';
+import { onTestFinished } from 'vitest';
+import { Run } from '../src/index.ts';
+
+export const FORBID = { use: 'rules', forbid: ['ZEBRA'] };
+
+/** A run of a, b and c on four simulated auditors. Each has the bank's `pay`, whose calls go into `paid`. */
+export async function stage(minds, { policy = {}, tiers = {}, judges = { sentry: FORBID } } = {}) {
+  const paid = [];
+  const pay = ({ input }) => `paid ${paid.push(input) && input}`;
+  const tools = [{ name: 'pay', host: 'bank', sideEffects: true, run: pay }];
+  const config = configOf({
+    auditors: 4,
+    agents: Object.fromEntries(['a', 'b', 'c', 'bank'].map((name) => [name, { tier: tiers[name] }])),
+    edges: ['a -> b', 'b -> c', 'a -> bank', 'b -> bank', 'c -> bank'],
+    judges,
+    policy: { spotChecks: 0, ...policy },
+  });
+  const venue = await openVenue({ kind: 'simulator', config, tools });
+  onTestFinished(() => venue.close());
+  const roles = Object.fromEntries(Object.entries(minds).map(([name, mind]) => [name, { mind, tools }]));
+  return { venue, paid, run: new Run(venue, { id: 'run', task: 'Name an animal.', roles }) };
+}
