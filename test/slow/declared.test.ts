@@ -90,8 +90,8 @@ it('withholds a result that rests on a revoked output, and names what does', asy
   });
   const report = await play(['a -> b', 'b -> c', 'c -> d'], { c: { tier: 'direct' } }, { keys, hooks });
   expect(report).toMatchObject({ state: 'stopped', result: null });
-  expect(report.revocations).toMatchObject([{ agent: 'a', descendants: [{ agent: 'b' }, { agent: 'c' }] }]);
-  expect(story(report)).toBe('a b c d:skipped');
+  expect(report.revocations).toMatchObject([{ agent: 'a', descendants: [{ agent: 'b' }] }]);
+  expect(story(report)).toBe('a b c:withheld d:skipped');
 });
 
 it('fails with the first turn that does, and waits for no other', async () => {

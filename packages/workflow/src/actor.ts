@@ -40,7 +40,7 @@ export class Actor {
         reason: 'A message that it was to read has been revoked.',
       };
     }
-    const history = this.#recall(MAX_PARENTS - arrived.length);
+    const history = this.#recall(MAX_PARENTS - arrived.length, await setting.spoilt());
     const inputs = arrived.map((delivery) => this.#hear(delivery));
     const own = history.filter(({ from }) => from === agent);
     const testimony = [
@@ -80,8 +80,7 @@ export class Actor {
       correcting: author,
       tools: [...tools, ...repeated],
     });
-    for (const { tool, input } of lookups) await attempt.turn.use(tool, input);
-    const result = await attempt.run((turn) => this.role.mind({ ...turn, tools }));
+    const result = await attempt.run((turn) => this.role.mind({ ...turn, tools }), lookups);
     return this.#outcome(author, brief.step, result);
   }
 
@@ -142,8 +141,8 @@ export class Actor {
   }
 
   #step(own: Pick<Step, 'task' | 'tier' | 'testimony' | 'cited'>): Step {
-    const { hooks = {}, record } = this.setting;
-    return { ...own, post: this.post, hooks, record, effects: [] };
+    const { hooks = {}, record, spoilt } = this.setting;
+    return { ...own, post: this.post, hooks, record, spoilt, effects: [] };
   }
 
   #attempt(step: Step, brief: Brief, own: Pick<Turn, 'rejections' | 'tools' | 'correcting'>): Attempt {
@@ -165,9 +164,10 @@ export class Actor {
     };
   }
 
-  /** Forgets the oldest until so many deliveries are left: what it cannot cite, it must not rest on. */
-  #recall(deliveries: number): Message[] {
+  /** Forgets what is spoilt, and the oldest until so many deliveries are left: what it cannot cite, it must not rest on. */
+  #recall(deliveries: number, spoilt: ProposalId[]): Message[] {
     if (this.role.forgetful) this.#memory = [];
+    this.#memory = this.#memory.filter(({ message }) => !spoilt.includes(message.proposal));
     while (this.#memory.filter(({ delivery }) => delivery).length > Math.max(0, deliveries))
       this.#memory.shift();
     return this.#memory.map(({ message }) => message);

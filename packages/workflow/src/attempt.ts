@@ -1,10 +1,18 @@
 /** One try at a step: the mind's tool calls, and then its output. */
 import { DeclinedError, type Delivery, type Receipt, type SignedTask } from '@venire/peer';
-import { InputError, type Output, type State, type Tier, type Verdict } from '@venire/protocol';
+import {
+  InputError,
+  type Output,
+  type State,
+  type Tier,
+  type ToolCall,
+  type Verdict,
+} from '@venire/protocol';
 import type { Hooks } from './hooks.ts';
 import type { Mind, Turn } from './mind.ts';
 import type { Post } from './post.ts';
 import { isSameInput } from './same-input.ts';
+import type { Setting } from './script.ts';
 import type { ToolSpec } from './tools.ts';
 import type { TraceEvent } from './trace.ts';
 
@@ -23,7 +31,7 @@ export class Stopped extends Error {
 }
 
 /** What the tries at one step share. */
-export interface Step {
+export interface Step extends Pick<Setting, 'spoilt'> {
   post: Post;
   hooks: Hooks;
   record(event: TraceEvent): void;
@@ -67,11 +75,14 @@ export class Attempt {
     };
   }
 
-  async run(mind: Mind): Promise<{ text: string; verdict: Verdict } | Stopped> {
+  /** The `lookups` are made before the mind begins. */
+  async run(mind: Mind, lookups: ToolCall[] = []): Promise<{ text: string; verdict: Verdict } | Stopped> {
     const { hooks, tier } = this.step;
     const { turn } = this;
     try {
       turn.signal?.throwIfAborted();
+      await this.#withholdIfSpoilt({ text: '', calls: [] });
+      for (const { tool, input } of lookups) await turn.use(tool, input);
       const thought = await this.#think(mind);
       const text = (await hooks.output?.(thought, turn)) ?? thought;
       if (typeof text !== 'string') return this.#withhold({ text: thought, calls: [] }, text.veto);
@@ -137,12 +148,13 @@ export class Attempt {
   async #call({ name: tool, host, sideEffects }: ToolSpec, input: string): Promise<Receipt> {
     const { post, effects } = this.step;
     const { run, step, signal } = this.turn;
+    const output = { text: '', calls: [{ tool, input }] };
     if (sideEffects) {
       // One at a time, since each is numbered by those before it and has their receipts as evidence.
       const made = this.#lastEffect.then(async () => {
         this.#throwIfFailed();
-        const output = { text: '', calls: [{ tool, input }] };
         await this.#propose(output, [host], `${step}/${effects.length + 1}`, 'pool');
+        await this.#withholdIfSpoilt(output);
         signal?.throwIfAborted();
         const receipt = await post.call(host, { run, tool, input });
         effects.push(receipt);
@@ -154,6 +166,7 @@ export class Attempt {
       });
       return made;
     }
+    await this.#withholdIfSpoilt(output);
     const receipt = await post.call(host, { run, tool, input });
     this.receipts.push(receipt);
     return receipt;
@@ -162,7 +175,8 @@ export class Attempt {
   /** Throws `Stopped` unless it is committed. */
   async #propose(output: Output, to: string[], step: string, tier: Tier | undefined): Promise<Verdict> {
     const { post, record, task, testimony, cited } = this.step;
-    const { run, signal, correcting, tools } = this.turn;
+    const { run, signal, correcting, tools, history } = this.turn;
+    await this.#withholdIfSpoilt(output);
     const schemas = tools
       .filter(({ name, parameters }) => parameters && output.calls.some(({ tool }) => tool === name))
       .map(({ name, parameters }) => ({ kind: 'schema', tool: name, schema: parameters }));
@@ -174,9 +188,17 @@ export class Attempt {
         throw ownFault ? this.#withhold(output, error.message) : error;
       });
     const parents = cited.map(({ proposal }) => proposal);
-    record({ kind: 'proposed', ...this.#place, step, to, output, parents, verdict, correcting });
+    const recalled = history.map(({ proposal }) => proposal).filter((id) => !parents.includes(id));
+    record({ kind: 'proposed', ...this.#place, step, to, output, parents, recalled, verdict, correcting });
     if (verdict.state !== 'committed') throw new Stopped(verdict.state, output, verdict);
     return verdict;
+  }
+
+  async #withholdIfSpoilt(output: Output): Promise<void> {
+    const { history, inputs } = this.turn;
+    const spoilt = await this.step.spoilt();
+    if ([...history, ...inputs].some(({ proposal }) => spoilt.includes(proposal)))
+      throw this.#withhold(output, 'It rests on an output that has been revoked.');
   }
 
   #withhold(output: Output, reason: string): Stopped {

@@ -3,7 +3,7 @@ import { InputError, type ProposalId } from '@venire/protocol';
 import { Actor } from './actor.ts';
 import type { Post } from './post.ts';
 import type { Cue, Outcome, Role, Rules, Setting } from './script.ts';
-import { proposalsIn, type TraceEvent } from './trace.ts';
+import { proposalsIn, spoiltIn, type TraceEvent } from './trace.ts';
 
 /** A place where agents have posts in this process. */
 export interface Place {
@@ -40,7 +40,11 @@ export class Run {
         if (event.kind === 'revoked' && !this.#isNews(event.proposal)) return;
         this.trace.push(event);
         onEvent?.(event);
+        // A revocation can overtake the verdict of the commit that it undoes.
+        if (event.kind === 'proposed' && this.#revoked.delete(event.verdict.proposal))
+          setting.record({ kind: 'revoked', proposal: event.verdict.proposal });
       },
+      spoilt: () => spoiltIn(this.trace),
       refer: (referral) => this.actor(rules.inspector ?? 'inspector').correct(referral),
     };
     for (const [name, role] of Object.entries(roles))
@@ -54,7 +58,7 @@ export class Run {
   }
 
   /**
-   * Unless the cue says what to read, the agent reads what was committed to it since its last turn and is not revoked,
+   * Unless the cue says what to read, the agent reads what was committed to it since its last turn and still stands,
    * in the order in which those turns began. Turns that begin together do not hear each other.
    */
   async turn(agent: string, cue: Cue = {}): Promise<Outcome> {
@@ -71,10 +75,11 @@ export class Run {
   }
 
   unread(agent: string): ProposalId[] {
+    const spoilt = spoiltIn(this.trace);
     return (this.#unread.get(agent) ?? [])
       .toSorted((a, b) => a.turn - b.turn)
       .map(({ proposal }) => proposal)
-      .filter((proposal) => !this.#revoked.has(proposal));
+      .filter((proposal) => !spoilt.includes(proposal));
   }
 
   /** The posts stay open for other runs. */

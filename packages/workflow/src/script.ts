@@ -31,6 +31,8 @@ export interface Setting {
   hooks?: Hooks;
   signal?: AbortSignal;
   record(event: TraceEvent): void;
+  /** What is revoked or rests on that. No peer can say: its ledger loses the thread at a `direct` output. */
+  spoilt(): ProposalId[] | Promise<ProposalId[]>;
   /** Takes a rejected output to the inspector. */
   refer(referral: Referral): Promise<Outcome>;
 }

@@ -14,6 +14,8 @@ export interface Proposed extends Place {
   to: string[];
   output: Output;
   parents: ProposalId[];
+  /** Its author's earlier outputs that it remembered. The header cites only deliveries. */
+  recalled?: ProposalId[];
   verdict: Verdict;
   /** The agent whose output this one replaces. */
   correcting?: string;
@@ -47,14 +49,20 @@ export function revocationsIn(trace: TraceEvent[]): Revocation[] {
       const reached = new Set([revoked.verdict.proposal]);
       // One pass is enough, since a parent is in the trace before its children.
       const descendants = proposals.filter(
-        ({ parents, verdict }) =>
+        ({ parents, recalled = [], verdict }) =>
           verdict.state === 'committed' &&
-          parents.some((id) => reached.has(id)) &&
+          [...parents, ...recalled].some((id) => reached.has(id)) &&
           reached.add(verdict.proposal),
       );
       return { revoked, descendants };
     });
 }
+
+/** What is revoked, and all that rests on that. */
+export const spoiltIn = (trace: TraceEvent[]): ProposalId[] =>
+  revocationsIn(trace)
+    .flatMap(({ revoked, descendants }) => [revoked, ...descendants])
+    .map(({ verdict }) => verdict.proposal);
 
 /** What the minds spent or, with `by`, what the hook of that name did. */
 export function spendingIn(trace: TraceEvent[], by?: string): Tokens & { calls: number } {

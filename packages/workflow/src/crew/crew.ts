@@ -5,7 +5,7 @@ import type { Players } from '../declared/conductor.ts';
 import { REQUESTER, TOOL_HOST } from '../declared/schema.ts';
 import { type Workflow, workersOf } from '../declared/workflow.ts';
 import type { Cue, Outcome } from '../script.ts';
-import type { TraceEvent } from '../trace.ts';
+import { spoiltIn, type TraceEvent } from '../trace.ts';
 import { Channel } from './channel.ts';
 import type { MemberMethods, ParentMethods } from './member.ts';
 
@@ -32,6 +32,7 @@ export class Crew implements Players {
     const task = new SignedTask(input, id, REQUESTER, request.bytes);
     const methods: ParentMethods = {
       record: (event) => this.#record(event),
+      spoilt: () => spoiltIn(this.trace),
       refer: (referral) => this.#member(workflow.config.inspector).ask('correct', referral),
     };
     const { promise, resolve, reject } = Promise.withResolvers<unknown>();

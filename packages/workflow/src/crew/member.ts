@@ -1,6 +1,6 @@
 /** One peer of a workflow in a process of its own: an agent, or the tools' host. */
 import { type AgentPeer, Delivery, type Host, joinCluster, SignedTask } from '@venire/peer';
-import { assert } from '@venire/protocol';
+import { assert, type ProposalId } from '@venire/protocol';
 import { Actor } from '../actor.ts';
 import { TOOL_HOST } from '../declared/schema.ts';
 import { roleOf, type Workflow } from '../declared/workflow.ts';
@@ -17,6 +17,7 @@ export type MemberMethods = {
 
 export type ParentMethods = {
   record(event: TraceEvent): void;
+  spoilt(nothing: undefined): ProposalId[];
   refer(referral: Referral): Promise<Outcome>;
 };
 
@@ -45,6 +46,7 @@ export async function joinCrew(
         task,
         rules: workflow.config,
         record: (event) => void parent.ask('record', event),
+        spoilt: () => parent.ask('spoilt', undefined),
         refer: (referral) => parent.ask('refer', referral),
       });
       begun = { actor, task };

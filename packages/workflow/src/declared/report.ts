@@ -1,6 +1,6 @@
 import type { ProposalId } from '@venire/protocol';
 import type { Outcome } from '../script.ts';
-import { type Proposed, revocationsIn, type TraceEvent } from '../trace.ts';
+import { type Proposed, revocationsIn, spoiltIn, type TraceEvent } from '../trace.ts';
 
 /** A turn that was taken, or one that was skipped for want of a message. Rounds count from 1 in each loop. */
 export type TurnReport = { round: number } & (
@@ -40,5 +40,4 @@ export const revocationsOf = (trace: TraceEvent[]): Report['revocations'] =>
   }));
 
 /** Whether it is revoked, or rests on something that is. */
-export const isSpoilt = (trace: TraceEvent[], id: ProposalId): boolean =>
-  revocationsOf(trace).some((one) => [one, ...one.descendants].some(({ proposal }) => proposal === id));
+export const isSpoilt = (trace: TraceEvent[], id: ProposalId): boolean => spoiltIn(trace).includes(id);
