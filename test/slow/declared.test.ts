@@ -69,6 +69,23 @@ it('lets no draft out of a loop whose reviewer was stopped', async () => {
   expect([story(report), report.result]).toEqual(['a b c:rejected d:skipped', null]);
 });
 
+it('lets none out in the last round either, when its writer would go on with any message', async () => {
+  const report = await play(LOOP, { b: { join: 'any' }, c: { program: 'zebra' } }, { keys: { rounds: 1 } });
+  expect([story(report), report.result]).toEqual(['a b c:rejected d:skipped', null]);
+});
+
+it('says so when a loop ends before the output agent has had a turn', async () => {
+  const keys = { output: 'b', rounds: 1 };
+  const report = await play(['a -> c', 'c -> b', 'b -> c', 'a -> d'], {}, { kind: 'memory', keys });
+  expect(report.turns).toContainEqual(
+    expect.objectContaining({
+      agent: 'b',
+      state: 'skipped',
+      reason: 'Its loop ended before its first turn.',
+    }),
+  );
+});
+
 it('audits the result though no agent is critical', async () => {
   const report = await play(DIAMOND, { a: { program: 'zebra' } }, { keys: { critical: 0 } });
   expect([story(report), report.result]).toEqual(['a b c d:rejected', null]);

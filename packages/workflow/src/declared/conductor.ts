@@ -66,7 +66,7 @@ export class Conductor {
 
   /** A group starts when all that send to it have ended, and gets the last output of each. */
   async #play(group: string[]): Promise<void> {
-    const { graph, input, parts } = this.workflow;
+    const { graph, input, output, parts } = this.workflow;
     const outsiders = (agent: string): string[] => graph.senders(agent).filter((one) => !group.includes(one));
     await Promise.all(group.flatMap(outsiders).map((sender) => this.#ended(graph.groupOf(sender))));
     const lastOf = (from: string): Notice => ({ from, proposal: this.#final.get(from)?.proposal });
@@ -89,7 +89,18 @@ export class Conductor {
       }
       if (round === rounds && group.some((agent) => parts.get(agent)?.until)) this.#exhausted.push(group);
     }
-    for (const [agent, turn] of last) this.#final.set(agent, turn);
+    for (const [agent, turn] of last) {
+      const answers = mail.get(agent) ?? [];
+      // With one more round it would have been skipped, so the bound must not let its draft out.
+      if (answers.length === 0 || answers.some(({ proposal }) => proposal)) this.#final.set(agent, turn);
+    }
+    if (group.includes(output) && !last.has(output))
+      this.#tell({
+        round: 1,
+        agent: output,
+        state: 'skipped',
+        reason: 'Its loop ended before its first turn.',
+      });
   }
 
   async #turn(agent: string, round: number, notices: Notice[], starts: boolean): Promise<TurnReport> {
@@ -108,9 +119,13 @@ export class Conductor {
             round,
             ...(await this.#act(agent, { to: graph.recipients(agent), read, tier, instruction: lack })),
           };
+    this.#tell(turn);
+    return turn;
+  }
+
+  #tell(turn: TurnReport): void {
     this.#turns.push(turn);
     this.onTurn?.(turn);
-    return turn;
   }
 
   /** It does not wait for an actor that ignores the halt, or that has frozen. */
