@@ -6,6 +6,8 @@ import { declare } from './files.ts';
 const CODE = `
 export const look = { sideEffects: false, parameters: { required: ['at'] }, run: ({ at }, { caller }) => ({ at, caller }) };
 export const pay = { sideEffects: true, run() {} };
+export const insert = { sideEffects: true, run: () => ({ id: 7n }) };
+export const post = { sideEffects: true, run() { const reply = { status: 201 }; return Object.assign(reply, { reply }); } };
 export const vague = { run() {} };
 export const garbled = { sideEffects: false, parameters: { type: 'thing' }, run() {} };`;
 
@@ -30,6 +32,12 @@ it('adds the requester, the host and the edges that side effects and corrections
   expect(tools.map(({ callers }) => callers)).toEqual([['a', 'b', 'fixer'], ['b']]);
   expect(await tools[0].run({ caller: 'a', input: '{"at":1}' })).toBe('{"at":1,"caller":"a"}');
   await expect(tools[0].run({ caller: 'a', input: '{}' })).rejects.toThrow("required property 'at'");
+});
+
+it('does not report a tool that has had its effect as failed, for a result that is not JSON', async () => {
+  const { tools } = await load(withB({ tools: ['insert', 'post'] }));
+  const results = await Promise.all(tools.map(({ run }) => run({ caller: 'b', input: '{}' })));
+  expect(results).toEqual([expect.stringContaining('id: 7'), expect.stringContaining('status: 201')]);
 });
 
 it.each([

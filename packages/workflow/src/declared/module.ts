@@ -1,6 +1,7 @@
 /** The user's own code: tools and programs, as the named exports of one module. */
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { inspect } from 'node:util';
 import { type KeyPath, suggestion } from '@venire/cluster/config/explain';
 import type { YamlFile } from '@venire/cluster/config/yaml-file';
 import { messageOf } from '@venire/protocol';
@@ -31,6 +32,15 @@ const TOOL_NAME = /^[A-Za-z0-9][\w-]{0,63}$/;
 
 const asText = (value: unknown): string =>
   typeof value === 'string' ? value : JSON.stringify(value ?? null);
+
+/** The tool has run by now. An error would tell the model that it had not, and invite a second call. */
+function resultOf(value: unknown): string {
+  try {
+    return asText(value) ?? inspect(value);
+  } catch {
+    return inspect(value);
+  }
+}
 
 export interface Exports {
   tools: Tool[];
@@ -96,7 +106,7 @@ function toolOf(name: string, value: unknown): Tool {
     async run({ input, caller, run: id }) {
       const args: unknown = JSON.parse(input.trim() || '{}');
       if (!fits(args)) throw new Error(ajv.errorsText(fits.errors, { dataVar: 'arguments' }));
-      return asText(await run.call(value, args, { caller, run: id }));
+      return resultOf(await run.call(value, args, { caller, run: id }));
     },
   };
 }
