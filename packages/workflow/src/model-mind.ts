@@ -12,7 +12,7 @@ export interface ModelMindOptions extends Pick<ChatRequest, 'temperature' | 'max
   prompt: string;
   /** How many replies in a row may call tools. After that, the model is offered none. */
   toolRounds?: number;
-  /** Takes a reply that a token limit ended as it stands. Otherwise that is a failure. */
+  /** Takes a reply that a token limit ended, or an empty one, as it stands. Otherwise that is a failure. */
   acceptCutOff?: boolean;
 }
 
@@ -37,6 +37,8 @@ export function modelMind(options: ModelMindOptions): Mind {
           `${turn.agent}'s model refused, or was cut off at its token limit.`,
         );
       }
+      if (calls.length === 0 && text.trim() === '' && !acceptCutOff)
+        throw new ModelFailure('malformed', `${turn.agent}'s model gave an empty reply.`);
       if (calls.length === 0) return text;
       if (round >= toolRounds) {
         throw new ModelFailure(

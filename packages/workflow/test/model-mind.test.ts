@@ -55,3 +55,7 @@ it('takes a reply that was cut off only when told to', async () => {
   await expect(mindOf(cut).mind(turn())).rejects.toThrow('cut off');
   expect(await mindOf(cut, { acceptCutOff: true }).mind(turn())).toBe('Half');
 });
+
+it('does not take an empty reply for an output', async () => {
+  await expect(mindOf(() => ({ text: '\n' })).mind(turn())).rejects.toThrow('gave an empty reply');
+});
