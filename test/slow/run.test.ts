@@ -179,6 +179,15 @@ it('exits 3 when the quorum is lost, the model server is dead or an agent dies',
   });
 });
 
+it('exits 3 and leaves nothing behind when the module throws in the command itself', async () => {
+  const code = `${CODE}
+import { existsSync } from 'node:fs';
+if (!process.send) setInterval(() => existsSync('stuck') && Promise.reject(new Error('no database')), 20);`;
+  const file = declare({ ...SMALL, input: 'a', output: 'a', agents: { a: { program: 'stuck' } } }, code);
+  const { status, stderr } = await start(file).ended;
+  expect([status, stderr]).toEqual([3, expect.stringMatching(/^venire: .*no database/m)]);
+});
+
 it('leaves nothing behind after Ctrl-C', async () => {
   const { child, dir, ended } = start(alone({ program: 'stuck' }));
   await eventually(() => expect(existsSync(join(dir, 'stuck'))).toBe(true));

@@ -17,7 +17,7 @@ import { Conductor } from '@venire/workflow/declared/conductor';
 import { loadWorkflow, roleOf, workersOf } from '@venire/workflow/declared/workflow';
 import { EXIT } from '../../conventions.ts';
 import { plainPeer, self } from '../../launcher.ts';
-import { interrupted, onShutdown } from '../../shutdown.ts';
+import { interrupted, onShutdown, shutDown } from '../../shutdown.ts';
 import { print, printableLines, printJson, warn } from '../../terminal.ts';
 import { narrateEnd, narrateEvent, narrateTurn } from './narration.ts';
 
@@ -33,10 +33,16 @@ export async function run(file: string, { input, cluster: dir, json }: RunOption
   if (dir === '') throw new InputError('--cluster is empty. Name a folder, or leave it out.');
   // What the user's module logs as it loads must not get into the result.
   globalThis.console = new Console(process.stderr);
+  // It runs here too. Node's own way to crash would leave the cluster's folder, and its status 1 means "stopped".
+  process.on('uncaughtException', (error) => {
+    warn(`${error?.stack}\nvenire: The run has crashed: ${messageOf(error)}`);
+    shutDown(EXIT.unreachable);
+  });
   const workflow = await loadWorkflow(file);
   // A missing key is reported before a cluster is started for nothing.
   for (const agent of workersOf(workflow)) roleOf(workflow, agent);
 
+  if (interrupted.aborted) return;
   const { cluster, auditors } = await openAuditors(workflow.config, dir);
   const id = randomUUID();
   const agents = new Processes((_, home) => self('run-agent', home, resolve(file), id));
