@@ -1,6 +1,6 @@
 import '@venire/peer/polyfill';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Event, Input, MemberIndex, Opinion } from '@venire/protocol';
+import type { Event, Input, JudgeRequest, MemberIndex, Opinion } from '@venire/protocol';
 import type { World } from '@venire/sim';
 
 export const MAX_MESSAGE_MS = 3;
@@ -19,6 +19,9 @@ export class Driver {
   readonly #inputs: [MemberIndex, Input][] = [];
   readonly #events: [MemberIndex, Event][] = [];
   readonly #due: (() => Promise<void>)[] = [];
+  /** By auditor and proposal: the pool votes that were joined, and the spot checks that have not begun. */
+  readonly #votes = new Set<string>();
+  readonly #spotChecks = new Map<string, () => void>();
   #undecided = 0;
   #lastStirMs = 0;
   #running: Promise<void> | undefined;
@@ -35,6 +38,10 @@ export class Driver {
         if (kind !== 'expired') this.#lastStirMs = world.clock.nowMs;
       },
       event: (member, event) => {
+        if (event.kind === 'joined') {
+          this.#votes.add(`${member}/${event.proposal}`);
+          this.#beginSpotCheck(`${member}/${event.proposal}`);
+        }
         if (world.roster.isAuditor(member)) return;
         if (event.kind === 'decided' || event.kind === 'declined') this.#undecided--;
         if (event.kind === 'arrived') world.peer(member).give({ kind: 'take' });
@@ -48,19 +55,37 @@ export class Driver {
     this.#running ??= this.#run();
   }
 
-  /** Gives an auditor its judge's opinion a fixed time from now, however long that really takes. */
-  hear(
-    auditor: MemberIndex,
-    about: Omit<Extract<Input, { kind: 'judged' }>, 'opinion'>,
-    opinion: Promise<Opinion>,
-  ): void {
-    this.world.clock.after(JUDGE_MS, () =>
-      this.#due.push(async () => this.world.peer(auditor).step({ ...about, opinion: await opinion })),
-    );
+  /**
+   * Gives an auditor its judge's opinion a fixed time from now, however long that really takes. A spot check waits
+   * for a vote or for `finish`: agents take no time here, so it would always end before the next one could act.
+   */
+  hear(auditor: MemberIndex, { proposal, stage }: JudgeRequest, ask: () => Promise<Opinion>): void {
+    const begin = (): void => {
+      const opinion = ask();
+      this.#lastStirMs = this.world.clock.nowMs;
+      this.world.clock.after(JUDGE_MS, () =>
+        this.#due.push(async () =>
+          this.world.peer(auditor).step({ kind: 'judged', proposal, stage, opinion: await opinion }),
+        ),
+      );
+    };
+    const key = `${auditor}/${proposal}`;
+    if (stage === 'pool' && !this.#votes.has(key)) this.#spotChecks.set(key, begin);
+    else begin();
   }
 
-  async idle(): Promise<void> {
-    while (this.#running) await this.#running;
+  /** Lets every spot check and every vote end. */
+  async finish(): Promise<void> {
+    while (this.#running || this.#spotChecks.size > 0) {
+      if (!this.#running) for (const key of this.#spotChecks.keys()) this.#beginSpotCheck(key);
+      this.#running ??= this.#run();
+      await this.#running;
+    }
+  }
+
+  #beginSpotCheck(key: string): void {
+    this.#spotChecks.get(key)?.();
+    this.#spotChecks.delete(key);
   }
 
   async #run(): Promise<void> {

@@ -26,7 +26,9 @@
  *
  * A venue serves any number of runs, and probation carries from one to the next. The simulator repeats itself for one
  * seed and one order of sends, so runs that overlap and wait for a model should each open their own. There a verdict's
- * `ms` is simulated, and a spot check ends before the recipient's turn begins.
+ * `ms` is simulated, and a spot check ends only when `usage` is asked for, so it saves no run.
+ *
+ * Colluders only wave outputs through. They never dissent from a good one, so they lower the false blocks that a study sees.
  */
 import { type Config, parseConfig } from '@venire/cluster';
 import { InputError } from '@venire/protocol';

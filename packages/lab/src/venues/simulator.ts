@@ -38,8 +38,7 @@ export async function simulatorVenue(options: VenueOptions): Promise<Venue> {
     trustHonest: true,
     route: () => [random.between(1, MAX_MESSAGE_MS)],
     judge(auditor, request) {
-      const { proposal, stage } = request;
-      driver.hear(auditor, { kind: 'judged', proposal, stage }, opinionOf(auditor, request));
+      driver.hear(auditor, request, () => opinionOf(auditor, request));
       return undefined;
     },
   });
@@ -62,7 +61,7 @@ export async function simulatorVenue(options: VenueOptions): Promise<Venue> {
     rules: config,
     post: (agent) => postIn(posts, agent),
     async usage() {
-      await driver.idle();
+      await driver.finish();
       await new Promise(setImmediate);
       return structuredClone(usage);
     },

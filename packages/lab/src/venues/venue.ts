@@ -32,7 +32,7 @@ export type Usage = Record<Stage, Tokens & { calls: number }>;
 
 export interface Venue extends Place {
   kind: VenueKind;
-  /** Since it opened. In the simulator it first lets every vote end, so a challenge has then had its effect. */
+  /** Since it opened. In the simulator it first lets every spot check and vote end, so each has then had its effect. */
   usage(): Promise<Usage>;
   close(): Promise<void>;
 }
