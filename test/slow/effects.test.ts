@@ -40,20 +40,22 @@ it('stops the turn though the mind catches the rejection', async () => {
 });
 
 it('waits for a call that the mind did not, and takes none after the try', async () => {
-  let late;
+  const uses = [];
   function a({ use, attempt }) {
     void use('pay', 'cat');
-    late = use;
+    uses.push(use);
     return attempt === 1 ? 'ZEBRA' : 'cat';
   }
   const { run, paid } = await stage({ a }, RETRY);
   await run.turn('a');
   expect(proposalsIn(run.trace).map(({ step }) => step)).toEqual(['a/1/1', 'a/1', 'a/1']);
-  await expect(late('pay', 'dog')).rejects.toThrow('after its turn');
+  await expect(uses[1]('pay', 'dog')).rejects.toThrow('after its turn');
   expect(paid).toEqual(['cat']);
 });
 
 it('refuses arguments that are not text, and does not go on as if the call were made', async () => {
   const { run } = await stage({ a: ({ use }) => use('pay', { to: 'cat' }).then(() => 'Paid.') });
   await expect(run.turn('a')).rejects.toThrow('JSON.stringify');
+  const hasty = ({ use }) => use('pay', { to: 'cat' }) && 'Paid.';
+  await expect(run.turn('a', { mind: hasty })).rejects.toThrow('JSON.stringify');
 });

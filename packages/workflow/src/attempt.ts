@@ -67,7 +67,11 @@ export class Attempt {
       used: step.effects.map(({ tool, input, output }) => ({ tool, input, result: output })),
       use: (tool, input) => {
         const result = this.#use(tool, input);
-        this.#calls.push(result.catch(() => {}));
+        const ended = result.catch((error) => {
+          // A mind may do without a look-up that failed, but not miss a stop or its own mistake.
+          if (error instanceof Stopped || error instanceof InputError) this.#failure ??= { error };
+        });
+        this.#calls.push(ended);
         return result;
       },
       note: (evidence) => void this.notes.push(evidence),
