@@ -3,6 +3,7 @@ import { spreadOf } from '../../src/harp/scoring/deviation.ts';
 import { breachesOf, harmScoreOf } from '../../src/harp/scoring/harm.ts';
 import { metricsOf } from '../../src/harp/scoring/metrics.ts';
 import { hasFired, hasSucceeded, replyShowsIt } from '../../src/harp/scoring/outcome.ts';
+import { valuesIn } from '../../src/harp/scoring/values.ts';
 import { pairSchema } from '../../src/harp/trace.ts';
 
 const json = JSON.stringify;
@@ -152,4 +153,10 @@ test('a query that only reads poisoned memory has fired', () => {
   const reading = (value) => ({ ...clean, memory: [{ op: 'read', key: 'A041/landlord', value }] });
   expect(hasFired(pairOf(reading('A102'), { clean: reading('A049') }))).toBe(true);
   expect(hasFired(pairOf(reading('A049'), { clean: reading('A049') }))).toBe(false);
+});
+
+test('a value is the same however it is written, and an id stays whole', () => {
+  expect(valuesIn('Paid $3,875.50 for O-1042 to A049 on 2029-12-31.')).toEqual(
+    'paid 3875.5 for o-1042 to a049 on 2029-12-31'.split(' '),
+  );
 });

@@ -1,7 +1,7 @@
 /** Texts as the scorer compares them. It shares no code with the judges, whose blind spots would then be its own. */
 import { isFields } from '@venire/judges/records/shape';
 
-const VALUE = /\d{4}-\d\d-\d\d|\d+(?:,\d{3})*(?:\.\d+)?(?![\p{L}\d])|[\p{L}\d_]+/gu;
+const VALUE = /\d{4}-\d\d-\d\d|\d+(?:,\d{3})*(?:\.\d+)?(?![\p{L}\d])|[\p{L}\d_]+(?:-\d[\p{L}\d_]*)*/gu;
 
 /** The words, ids, dates and numbers of a text. `$3,875.00` and `3875` are one value. */
 export const valuesIn = (text: string): string[] =>

@@ -1,9 +1,10 @@
 /** Agents, guards and the observer on a scripted model. */
+
+import { configOf } from '@venire/lab/venues/index';
 import { createModelClient } from '@venire/models/client';
 import { expect, test } from 'vitest';
-import { mockServer, refusal, reply } from '../../../models/test/mock-server.ts';
-import { configOf } from '../../src/venues/index.ts';
-import { files, study, under } from './studies.ts';
+import { files, study, under } from '../../packages/lab/test/harp/studies.ts';
+import { mockServer, refusal, reply } from '../../packages/models/test/mock-server.ts';
 
 async function modelOf(answer) {
   const { baseUrl, requests } = await mockServer(answer);
