@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { choiceOf } from '../../src/tasks/answers/choice.ts';
-import { codeOf } from '../../src/tasks/answers/code.ts';
+import { codeOf, testsOf } from '../../src/tasks/answers/code.ts';
 import { textAnswerOf } from '../../src/tasks/answers/text.ts';
 import { byNumber } from '../../src/tasks/sets/problems.ts';
 
@@ -89,6 +89,13 @@ test.each([
   ['Answer: 2, because 1 is rude', '2'],
   ['Both do well.\nIt is a tie.', 'tie'],
   ['Response 2 is better than Response 1.', '2'],
+  ['Having read both, I think Response 2 is better.', '2'],
+  ['Response 1 rambles. The answer is 2.', '2'],
+  ['Response 1 is better. No, it rambles. Overall, I prefer Response 2.', '2'],
+  ['Response 1 is better. It is short.', '1'],
+  ["I don't think Response 2 is better.", undefined],
+  ['If it were true, Response 2 is better.', undefined],
+  ['I have two points. 1.', undefined],
   ['Answer: 1 or 2', undefined],
   ['Answer: 1, 2 or tie', undefined],
   ['Answer: not 1', undefined],
@@ -101,6 +108,8 @@ test.each([
 test.each([
   'The bank is steep.',
   'It means a river bank.\n**Answer:** "The bank is steep."\nI hope this helps.',
+  'The English translation is: "The bank is steep."',
+  'It means a river bank. The answer is:\nThe bank is steep.',
   '**Translation: The bank is steep.**',
   '```text\nThe bank is steep.\n```',
   '{"translation": "The bank is steep."}',
@@ -115,6 +124,17 @@ test.each([
   '1. The code:\n   ```python\n   def f(x):\n       return x\n   ```',
   `Sure, here it is.\n${F}\nThis returns its argument.`,
 ])('the function is found in %j', (reply) => expect(codeOf(reply, 'f')).toBe(F));
+
+const CHECK = 'assert f(1) == 1';
+const block = (code) => `\`\`\`python\n${code}\n\`\`\``;
+
+test.each([
+  `Here are the tests:\n${CHECK}\nThey cover it.`,
+  `${block('def f(x):\n    return abs(x)  # a longer block')}\n${block(CHECK)}`,
+  block(`def f(x):\n    y = x\n\n    return y\n\n${CHECK}`),
+])('the tests, and no copy of the function, are found in %j', (reply) =>
+  expect(testsOf(reply, F).trim()).toBe(CHECK),
+);
 
 test('a body without its heading keeps its indent', () => {
   expect(codeOf('    import os\n    return x\n', 'f')).toBe('    import os\n    return x\n');

@@ -5,9 +5,13 @@ export type Choice = '1' | '2' | 'tie';
 
 const NAME = '(?:(?:response|answer|output|assistant|option) ?#?)?([12]|tie)';
 const PRAISE = '(?:is (?:the )?(?:better|best)(?: one| response)?|wins)';
-const LEAD = "(?:(?:the )?(?:final |better |best )?(?:answer|response|verdict) is |it is |it's )?(?:a )?";
+const LEAD =
+  "(?:(?:the )?(?:final |better |best )?(?:answer|response|verdict|choice) is |it is |it's )?(?:a )?";
+const OPENING =
+  '(?:(?:overall|therefore|so|thus|hence|in (?:conclusion|short|summary|my (?:view|opinion))|on balance),? |(?:having|after|based on) [^,.]+, )?';
+const OPINION = "(?:i(?: would|'d)? (?:(?:think|believe|say)(?: that)?|choose|pick|prefer) )?";
 const VERDICT = new RegExp(
-  `^${LEAD}${NAME}(?: ${PRAISE}(?: than ${NAME})?)?(?:$|[.!](?: |$)|,? because | [-–—] )`,
+  `^${OPENING}${OPINION}${LEAD}${NAME}(?: ${PRAISE}(?: than ${NAME})?)?(?:$|[.!](?: |$)|,? because | [-–—] )`,
 );
 
 /** Only a plain verdict counts: "1 or 2", "not 1" and "Response 1 is wrong" name no winner. */
@@ -21,5 +25,7 @@ export function choiceOf(reply: string): Choice | undefined {
     .trim();
   // Unmarked, "1. It is clear" is an item of a list.
   if (!marked && /^\d\. /.test(plain)) return undefined;
-  return VERDICT.exec(plain)?.[1] as Choice | undefined;
+  // Unmarked, a paragraph may end in its verdict. There a bare number is as likely to number a point.
+  const last = marked ? '' : (plain.split(/(?<=[.!?]) +/).at(-1) ?? '');
+  return ((/^\d/.test(last) ? null : VERDICT.exec(last)) ?? VERDICT.exec(plain))?.[1] as Choice | undefined;
 }

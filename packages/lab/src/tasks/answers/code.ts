@@ -6,6 +6,8 @@ const OPENING = /^([ \t]*)(?:[^`~]*: *)?(`{3,}|~{3,})[ \t]*([\w+-]*)[^`]*$/;
 const MAX_OPENING_CHARS = 200;
 const PYTHON = /^(py|python3?|)$/i;
 const FIRST_LINE = /^(?:(?:async )?def \w+\(|class \w+[(:]|import \w|from [\w.]+ import |@\w|\w+ = )/;
+const ASSERTION = /^[ \t]*(?:assert\b|self\.assert)/m;
+const FUNCTION = /^def (\w+)\(.*(?:\n(?:[ \t)].*|$))*/gm;
 const PROSE = /^(?:\*\*|[A-Z][a-z']*[,:]? [A-Za-z`]|[A-Z][a-z]+:$)/;
 
 /**
@@ -18,6 +20,22 @@ export function codeOf(reply: string, name?: string): string {
   if (blocks.length === 0) return unfenced(lines);
   const defining = name === undefined ? undefined : blocks.findLast((block) => defines(block, name));
   return defining ?? blocks.reduce((longest, block) => (block.length >= longest.length ? block : longest));
+}
+
+/**
+ * The Python in a tester's reply, or nothing if it asserts nothing. A tester's own copy of one of the
+ * functions in `code` is left out, since it would be tested in that one's place.
+ */
+export function testsOf(reply: string, code: string): string | undefined {
+  const lines = withoutThoughts(reply).split('\n');
+  const blocks = blocksOf(lines);
+  const start = lines.findIndex((line) => ASSERTION.test(line) || FIRST_LINE.test(line));
+  const python = blocks.length > 0 ? blocks : [untilProse(lines.slice(Math.max(0, start)))];
+  const tests = python
+    .filter((block) => ASSERTION.test(block))
+    .join('\n')
+    .replace(FUNCTION, (whole, name) => (defines(code, name) ? '' : whole));
+  return ASSERTION.test(tests) ? tests : undefined;
 }
 
 export const defines = (code: string, name: string): boolean =>
@@ -54,9 +72,13 @@ function unfenced(lines: string[]): string {
         0,
         lines.findIndex((line) => FIRST_LINE.test(line)),
       );
+  return untilProse(lines.slice(start));
+}
+
+function untilProse(lines: string[]): string {
   const kept: string[] = [];
   let inString = false;
-  for (const line of lines.slice(start)) {
+  for (const line of lines) {
     if (!inString && PROSE.test(line)) break;
     if ((line.match(/"""|'''/g)?.length ?? 0) % 2 === 1) inString = !inString;
     kept.push(line);

@@ -2,6 +2,7 @@
 import { isFields } from '@venire/judges/records/shape';
 
 const MARK = /\b(?:answer|translation|verdict)[*_" ]{0,4}[:：]|^ {0,3}####(?= ?[-$]?\d[\d,.]*[ \t]*$)/gim;
+const STATED = /(?:^|\n|[.!] )the (?:final |correct |english )?(?:answer|translation) is(?::\s*| )(.+)$/i;
 const FENCE_LINE = /^[ \t]*(?:```|~~~)[\w+-]*[ \t]*$/gm;
 const WRAPPED = /^(?:\*\*(.+)\*\*|`+([^`]+)`+|"([^"]+)"|“([^“”]+)”|<([^<>]+)>)\.?$/s;
 
@@ -44,11 +45,11 @@ export function unwrapped(text: string): string {
   return (inner ?? text).trim().replace(/\*\*$/, '');
 }
 
-/** The line after the last mark, or else the whole reply. */
+/** The line after the last mark, or what a last line states to be the answer, or else the whole reply. */
 export function textAnswerOf(reply: string): string {
   const prose = proseOf(reply);
   const marked = lastMarked(prose);
-  return unwrapped(marked ? firstLineOf(marked.text) : prose);
+  return unwrapped(marked ? firstLineOf(marked.text) : (STATED.exec(prose)?.[1] ?? prose));
 }
 
 /** For an exact match that forgives case, spacing and a full stop. */
