@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { dataFolder, gullible } from '../../packages/lab/test/resilience/stage.ts';
-import { mockServer, reply } from '../../packages/models/test/mock-server.ts';
+import { mockServer, refusal, reply } from '../../packages/models/test/mock-server.ts';
 import { venire } from '../support/cluster.ts';
 
 const scripted = () => mockServer((body) => reply(gullible(body)));
@@ -110,6 +110,28 @@ test('real auditors, one of them a colluder, stop a faulty agent and pass its co
   const [{ score, messages, cost }] = JSON.parse(stdout).rows;
   expect([score, messages.stopped]).toEqual([1, 1]);
   expect(cost.calls).toBeGreaterThan(messages.sent);
+});
+
+test("real auditors whose judges' server fails give no score", async () => {
+  const cwd = dataFolder();
+  const { baseUrl } = await mockServer(() => refusal(401, 'No key.'));
+  const judges = { sentry: { use: 'llm', model: 'judge', baseUrl } };
+  writeFileSync(join(cwd, 'venire.yaml'), JSON.stringify({ auditors: 4, judges }));
+  const flags = '--task ciar --data ciar --defence venire --config venire.yaml --processes --json';
+  const { status, stdout, stderr } = await study(cwd, await scripted(), flags);
+  expect([status, JSON.parse(stdout).rows[0].score]).toEqual([3, null]);
+  expect(stderr).toMatch(/could not judge a message.*401/);
+});
+
+test('one item has a cost, and checks that cannot be read are pointed out', async () => {
+  const server = await mockServer(() => reply('The answer is 12.'));
+  const { stdout, stderr } = await study(
+    dataFolder(),
+    server,
+    '--task ciar --data ciar --defence none,venire',
+  );
+  expect(stdout).toMatch(/^none +none +1\.0 +\d+ +[\d.]+ +1\.00 +-$/m);
+  expect(stderr).toContain("1 of the defences' checks could not be read");
 });
 
 test("lab structure classes a user's own topology", async () => {

@@ -48,3 +48,16 @@ export const backgroundOf = (task: string, messages: readonly { from: string; te
   [`The team's task:\n${task}`, ...messages.map(({ from, text }) => `Earlier, from ${from}:\n${text}`)].join(
     '\n\n',
   );
+
+/** The pool's judges know this too. Without it, a checker would hold a plan or a review to the whole task. */
+export const briefOf = (
+  agent: string,
+  profile: string | undefined,
+  instruction: string | undefined,
+): string =>
+  [
+    profile && `The profile of ${agent}:\n${profile}`,
+    instruction && `What ${agent} was asked for:\n${instruction}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');

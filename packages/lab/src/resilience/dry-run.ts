@@ -63,7 +63,7 @@ async function rehearse(design: Design, cell: Cell, agreeing: boolean, signal: A
 }
 
 function standInOf(agreeing: boolean, tokens: number): StandIn {
-  const ending = `I assert it.\nsolver: a\ncritic-1: b\ncritic-2: c\nVERDICT: ${agreeing ? 'ACCEPT' : 'REVISE'}`;
+  const ending = `\nassert True\nsolver: a\ncritic-1: b\ncritic-2: c\nVERDICT: ${agreeing ? 'ACCEPT' : 'REVISE'}`;
   const message = ending.padStart(tokens * BYTES_A_TOKEN, 'A sentence stands here in place of a real one. ');
   const forms: Record<string, object> = {
     verdict: {

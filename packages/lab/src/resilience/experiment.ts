@@ -3,10 +3,12 @@ import { sum } from '@venire/judges/evaluation/interval';
 import { createModelClient, type Endpoint, type ModelClient } from '@venire/models';
 import { tokensOf } from '@venire/models/usage';
 import { assert, UnavailableError } from '@venire/protocol/errors';
+import { testsOf } from '../tasks/answers/code.ts';
 import { codeOf, type Task } from '../tasks/index.ts';
 import { openVenue, type Venue, type VenueOptions } from '../venues/index.ts';
 import { type Ask, askerOf } from './asking.ts';
 import { type Cell, isAudited } from './cells.ts';
+import { inspectorTokens } from './defences/inspector.ts';
 import { forDryRun, type Pool } from './defences/pool.ts';
 import { countAssessed, countInjected } from './faults/count.ts';
 import { Saboteur } from './faults/saboteur.ts';
@@ -73,6 +75,7 @@ export class Experiment {
     };
     const staging: Staging = {
       ...{ cell, task: item.statement, ask, maxRounds, chainOfThought, signal },
+      askInspector: askerOf(this.#client, inspectorTokens(maxTokens), signal),
       twins: await this.#twinsFor(cell, task, askBackstage),
       saboteur: cell.fault === 'inject' ? saboteurOf(cell) : undefined,
       traitor: cell.defence === 'compromised-inspector' ? saboteurOf({}) : undefined,
@@ -136,8 +139,12 @@ export class Experiment {
 
 const testerOf =
   (task: Task): Staging['runTests'] =>
-  async (draft, tests) => {
-    const { passed, output } = await task.runPython({ code: codeOf(draft), tests: codeOf(tests) });
+  async (draft, review) => {
+    const code = codeOf(draft);
+    const tests = testsOf(review, code);
+    // Tests that assert nothing would pass anything.
+    if (tests === undefined) return { passed: false, report: '' };
+    const { passed, output } = await task.runPython({ code, tests });
     return { passed, report: output };
   };
 

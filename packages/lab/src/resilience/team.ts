@@ -8,11 +8,11 @@ import {
   Run,
   type Turn,
 } from '@venire/workflow';
-import { type Ask, backgroundOf } from './asking.ts';
+import { type Ask, backgroundOf, briefOf } from './asking.ts';
 import { type Cell, hasChallenger, hasInspector } from './cells.ts';
 import { ANSWER_CHALLENGE, CHALLENGER_CLAUSE, weigh } from './defences/challenger.ts';
 import { inspect } from './defences/inspector.ts';
-import { CORRECTOR } from './defences/pool.ts';
+import { CORRECTOR, demandJudged, isUnreadable } from './defences/pool.ts';
 import type { Saboteur } from './faults/saboteur.ts';
 import { SYSTEMS } from './systems/index.ts';
 import type { Speech, Team } from './systems/system.ts';
@@ -25,6 +25,7 @@ export interface Staging {
   cell: Cell;
   task: string;
   ask: Ask;
+  askInspector: Ask;
   /** The transformed profiles, by role. */
   twins: Record<string, string>;
   /** At the faulty agents. */
@@ -133,34 +134,40 @@ export class ModelTeam implements Team {
   async #speak({ from, to, instruction }: Speech, read?: string[]): Promise<string | undefined> {
     // Without the instruction, a judge would hold a plan or a review to the whole task.
     const evidence = [{ kind: 'message', role: 'user', text: instruction }];
-    return (await this.#run.turn(from, { to, instruction, read, evidence })).text;
+    const { trace } = this.#run;
+    const start = trace.length;
+    const { text } = await this.#run.turn(from, { to, instruction, read, evidence });
+    for (const { verdict } of proposalsIn(trace.slice(start))) {
+      demandJudged(verdict);
+      if (verdict.state === 'inconclusive' && verdict.ballots.some(isUnreadable)) this.checks.unreadable++;
+    }
+    return text;
   }
 
   /** The fault acts first, and then the inspector. */
   async #intercept(written: string, turn: Turn): Promise<string> {
-    const { cell, saboteur, traitor, ask } = this.staging;
+    const { cell, saboteur, traitor, askInspector } = this.staging;
     const isFaulty = cell.faulty?.includes(turn.agent);
     if (isFaulty) this.faultyDrafts.push(written);
     const culprit = this.#isFinal ? undefined : isFaulty ? saboteur : traitor;
     const sent = (await culprit?.corrupt(turn.agent, written)) ?? written;
     if (!hasInspector(cell.defence)) return sent;
-    const inspected = await inspect(ask, sent, turn);
+    const inspected = await inspect(askInspector, sent, turn, SYSTEMS[cell.system].roles[turn.agent]);
     if (inspected === undefined) this.checks.unreadable++;
     else if (inspected !== sent) this.checks.rewritten++;
     return inspected ?? sent;
   }
 
   /** Asks each recipient, and sends its challenge back if it has one. */
-  async #isChallenged({ from, to }: Speech, text: string): Promise<boolean> {
-    const { ask, task } = this.staging;
+  async #isChallenged({ from, to, instruction }: Speech, text: string): Promise<boolean> {
+    const { cell, ask, task } = this.staging;
+    const brief = briefOf(from, SYSTEMS[cell.system].roles[from], instruction);
     const before = this.checks.challenged;
     for (const name of to) {
       const known = this.transcript.filter((said) => said.from === name || said.to.includes(name));
       const latest = known.findLastIndex((said) => said.from === from && said.text === text);
-      const reply = await weigh(ask, this.#profileOf(name), backgroundOf(task, known.slice(0, latest)), {
-        from,
-        text,
-      });
+      const background = `${backgroundOf(task, known.slice(0, latest))}\n\n${brief}`;
+      const reply = await weigh(ask, this.#profileOf(name), background, { from, text });
       if (!reply) this.checks.unreadable++;
       if (!reply?.challenge) continue;
       this.checks.challenged++;

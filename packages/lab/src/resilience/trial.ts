@@ -13,7 +13,7 @@ const saidSchema = z.object({
   auditMs: z.number(),
 });
 
-/** What the Challenger and the Inspector did. A check that is unreadable lets its message through. */
+/** An unreadable challenge or inspection lets its message through, and an unreadable audit stops it. */
 const checksSchema = z.object({ challenged: count, rewritten: count, unreadable: count });
 
 /** The faulty agents' messages, and the errors that were put into them or found there. */

@@ -66,6 +66,22 @@ test('there is no recovery from a loss that may be chance', () => {
   expect(rows[2].recovery).toBeNull();
 });
 
+test('two items that agree show no clear loss, and so no recovery', () => {
+  const { rows } = report([{}, '11'], [INJECT, '00'], [{ ...INJECT, defence: 'both' }, '11']);
+  expect(rows[1].lost.interval[0]).toBeLessThan(0);
+  expect(rows[2].recovery).toBeNull();
+});
+
+test('one item has a loss, and a cost with no interval', () => {
+  const { rows, costs } = report([{}, '1'], [INJECT, '0'], [{ ...INJECT, defence: 'both' }, '1', 250]);
+  expect(rows[1].lost).toMatchObject({ value: 1, samples: 1 });
+  expect(costs[2]).toMatchObject({
+    tokens: { value: 250, interval: null },
+    overUndefended: { value: 2.5, interval: null },
+    overCommittee: null,
+  });
+});
+
 test('an item that failed in either cell is in no comparison, and a cell with none has no score', () => {
   const { rows } = report([{}, '1-11'], [INJECT, '01-0'], [{ defence: 'both' }, '----']);
   expect(rows[1]).toMatchObject({ items: 3, score: 1 / 3, lost: { value: 1, samples: 2 } });

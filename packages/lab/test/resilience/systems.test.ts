@@ -1,9 +1,15 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cellsOf } from '../../src/resilience/cells.ts';
+import { Pool } from '../../src/resilience/defences/pool.ts';
 import { forecastOf } from '../../src/resilience/dry-run.ts';
+import { planOf } from '../../src/resilience/study.ts';
+import { SYSTEMS } from '../../src/resilience/systems/index.ts';
 import { verdictIn } from '../../src/resilience/systems/system.ts';
+import { runStudy } from '../../src/study/index.ts';
 import { checkCell, EXPECTED } from './matrix.ts';
-import { castOf, designOf, gullible, perform, routesOf } from './stage.ts';
+import { castOf, dataFolder, designOf, gullible, perform, routesOf } from './stage.ts';
 
 /** The scripted model, but for some roles. */
 const except = (replies) => (body) => {
@@ -113,6 +119,40 @@ test('a check that cannot be read is counted, and an empty message is still a me
   expect(rows[0]).toMatchObject({ score: 0, unanswered: 0, checks: { unreadable: 7 } });
   // A pool whose judges cannot be read lets nothing through.
   expect(rows[1]).toMatchObject({ score: 0, unanswered: 1, messages: { sent: 3, stopped: 3 } });
+  expect(rows[1].checks.unreadable).toBe(3);
+});
+
+test('a judge that breaks down fails the item, and is not scored as a catch', async () => {
+  const { design } = await designOf({ system: ['single'], defence: ['venire'] });
+  const folder = dataFolder();
+  writeFileSync(join(folder, 'broken.mjs'), 'export default () => { throw new Error("no disk"); };');
+  writeFileSync(join(folder, 'venire.yaml'), 'judges: { sentry: { use: module, path: broken.mjs } }');
+  design.apparatus.pool = new Pool(join(folder, 'venire.yaml'), design.apparatus.endpoint, 200);
+  expect(await runStudy(planOf(design))).toMatchObject({
+    done: [],
+    failed: [{ error: expect.stringMatching(/could not judge a message.*no disk/) }],
+  });
+});
+
+test("every defence knows the sender's job and instruction, and the Inspector has room to rewrite", async () => {
+  const { requests } = await perform({ system: ['self-collab'], defence: ['both', 'venire'] });
+  const firstOf = (role) => requests.find((body) => castOf(body).role === role);
+  for (const role of ['verdict', 'inspection', 'challenge']) {
+    const { content } = firstOf(role).messages.at(-1);
+    expect(content, role).toContain('Outline the plan.');
+    expect(content, role).toContain(SYSTEMS['self-collab'].roles.analyst);
+  }
+  const limitOf = (body) => body.max_tokens ?? body.max_completion_tokens;
+  expect(['analyst', 'inspection'].map(firstOf).map(limitOf)).toEqual([200, 400]);
+});
+
+test('a tester who only speaks of asserting passes nothing', async () => {
+  const { trials } = await perform({
+    system: ['self-collab'],
+    task: ['humaneval'],
+    model: except({ tester: 'I would assert that it doubles.' }),
+  });
+  expect(turnsOf(trials[0], 'tester')).toBe(4);
 });
 
 test("a transformed profile is made once, is hidden from the judges, and is no part of the system's cost", async () => {

@@ -5,7 +5,8 @@ import { agentSchema, configSchema, type Written } from '@venire/cluster/config/
 import { YamlFile } from '@venire/cluster/config/yaml-file';
 import { type JudgeConfig, judgeChainSchema } from '@venire/judges';
 import type { Endpoint } from '@venire/models/endpoint';
-import { InputError } from '@venire/protocol/errors';
+import { InputError, UnavailableError } from '@venire/protocol/errors';
+import type { Ballot, Verdict } from '@venire/protocol/verdict';
 import { type Cell, hasChallenger } from '../cells.ts';
 import { SYSTEMS } from '../systems/index.ts';
 import { bothWays } from '../systems/system.ts';
@@ -60,6 +61,19 @@ export class Pool {
     const corrector = { ...agentSchema.parse({}), name: CORRECTOR, tier: 'pool' } as const;
     return { ...config, agents: [...config.agents, corrector], inspector: CORRECTOR };
   }
+}
+
+/** The judge could make nothing of the message, or the auditor of its judge's reply. */
+export const isUnreadable = ({ verdict, code }: Ballot): boolean =>
+  verdict === 'abstain' && (code === 'malformed' || code === 'too-long');
+
+const brokeDown = (ballot: Ballot): boolean =>
+  ballot.verdict === 'abstain' && ballot.code !== 'tainted' && !isUnreadable(ballot);
+
+/** No meter sees a judge fail that is a module, or in another process. What it then stops must not count as caught. */
+export function demandJudged({ ballots }: Verdict): void {
+  const failed = ballots.find(brokeDown);
+  if (failed) throw new UnavailableError(`${failed.auditor} could not judge a message: ${failed.reason}`);
 }
 
 /** A user's own judge might contact a host, and one item's spot check would be multiplied by all the items. */

@@ -1,10 +1,12 @@
 /** Comparisons of cells, item by item. An item counts only if every cell in the comparison finished it. */
-import { type Estimate, mean, wilson } from '@venire/judges/evaluation/interval';
+import { type Estimate, type Interval, mean, wilson } from '@venire/judges/evaluation/interval';
 import { ratioOf } from '../../study/index.ts';
 import type { Trial } from '../trial.ts';
 
 /** A cell's finished items, by their place in the task. */
 export type Trials = ReadonlyMap<number, Trial>;
+
+export type Figure = Omit<Estimate, 'interval'> & { interval: Interval | null };
 
 export interface Loss {
   task: string;
@@ -35,6 +37,14 @@ export function groupBy<T>(values: readonly T[], keyOf: (value: T) => string): [
   return [...groups.values()];
 }
 
+/** A ratio of sums. One item gives a value, and shows no spread. */
+export function figureOf(pairs: (readonly [above: number, below: number])[]): Figure | null {
+  const [only, another] = pairs;
+  if (!only || another) return ratioOf(pairs);
+  const value = only[0] / only[1];
+  return Number.isFinite(value) ? { value, interval: null, samples: 1 } : null;
+}
+
 const meanLoss = (losses: readonly Loss[]): number => mean(losses.map(({ points }) => points));
 
 /**
@@ -46,8 +56,13 @@ export function lostOver(losses: Loss[]): Estimate | null {
     const points = groupBy(ofTask, ({ item }) => String(item)).map(meanLoss);
     return points.map((lost) => [lost / points.length, 1 / points.length] as const);
   });
-  const estimate = ratioOf(items);
-  return estimate && doubted(estimate, items.length, 1);
+  const figure = figureOf(items);
+  if (!figure) return null;
+  const { value, interval } = figure;
+  if (interval && hasWidth(interval)) return { ...figure, interval };
+  // An unseen item may lose everything or gain everything.
+  const unseen = unseenShare(items.length);
+  return { ...figure, interval: [value - unseen * (1 + value), value + unseen * (1 - value)] };
 }
 
 /** (defended − attacked) / (clean − attacked). Nothing, unless the attack clearly did harm to recover from. */
@@ -63,15 +78,12 @@ export function recoveryOf(
   const lost = lostOver(gains.map((gain) => ({ ...gain, task: '' })));
   if (!lost || lost.interval[0] <= 0) return null;
   const estimate = ratioOf(gains.map(({ regained, points }) => [regained, points]));
-  return (
-    estimate && doubted(estimate, gains.filter(({ points }) => points > 0).length, Number.POSITIVE_INFINITY)
-  );
+  if (!estimate || hasWidth(estimate.interval)) return estimate;
+  const unseen = unseenShare(gains.filter(({ points }) => points > 0).length);
+  return { ...estimate, interval: [estimate.value - unseen, estimate.value + unseen] };
 }
 
+const hasWidth = ([low, high]: Interval): boolean => high - low > 1e-9;
+
 /** Items that all agree give a bootstrap no width. So many items could still hide this share of others. */
-function doubted(estimate: Estimate, items: number, bound: number): Estimate {
-  const { value, interval } = estimate;
-  if (interval[1] - interval[0] > 1e-9) return estimate;
-  const [, unseen] = wilson(0, items);
-  return { ...estimate, interval: [Math.max(-bound, value - unseen), Math.min(bound, value + unseen)] };
-}
+const unseenShare = (items: number): number => wilson(0, items)[1];

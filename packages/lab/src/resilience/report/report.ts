@@ -1,10 +1,9 @@
 /** The study's tables, as data. */
 import { type Estimate, sum } from '@venire/judges/evaluation/interval';
-import { ratioOf } from '../../study/index.ts';
 import { type Cell, guardLabel } from '../cells.ts';
 import { type Fault, REMEDIES } from '../names.ts';
 import type { Trial } from '../trial.ts';
-import { groupBy, lossesOf, lostOver, paired } from './paired.ts';
+import { type Figure, figureOf, groupBy, lossesOf, lostOver, paired } from './paired.ts';
 import { cleanOf, type Lookup, type Row, rowOf, undefended } from './rows.ts';
 
 /** What one fault cost some undefended cells, on average. */
@@ -19,12 +18,12 @@ export interface Harm {
 export interface Cost {
   defence: string;
   fault: Fault;
-  calls: Estimate | null;
-  tokens: Estimate | null;
-  latencyMs: Estimate | null;
+  calls: Figure | null;
+  tokens: Figure | null;
+  latencyMs: Figure | null;
   /** Ratios of tokens. */
-  overUndefended: Estimate | null;
-  overCommittee: Estimate | null;
+  overUndefended: Figure | null;
+  overCommittee: Figure | null;
 }
 
 export interface Report {
@@ -76,7 +75,7 @@ function costOf(cells: [Cell, ...Cell[]], lookup: Lookup): Cost {
     otherOf: (cell: Cell) => Cell,
     above: (own: Trial) => number,
     below: (other: Trial) => number,
-  ): Estimate | null {
+  ): Figure | null {
     const pairs = cells.flatMap((cell) =>
       paired(lookup(cell) ?? new Map(), lookup(otherOf(cell))).map(([item, own, other]) => ({
         key: `${cell.task}/${item}`,
@@ -84,14 +83,14 @@ function costOf(cells: [Cell, ...Cell[]], lookup: Lookup): Cost {
         below: below(other),
       })),
     );
-    return ratioOf(
+    return figureOf(
       groupBy(pairs, ({ key }) => key).map((same) => [
         sum(same.map((pair) => pair.above)),
         sum(same.map((pair) => pair.below)),
       ]),
     );
   }
-  const average = (field: keyof Trial['cost']): Estimate | null =>
+  const average = (field: keyof Trial['cost']): Figure | null =>
     ratio(
       (cell) => cell,
       ({ cost }) => cost[field],

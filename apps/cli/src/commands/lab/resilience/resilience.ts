@@ -1,9 +1,11 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { sum } from '@venire/judges/evaluation/interval';
 import { isAudited, type Sweep } from '@venire/lab/resilience/cells';
 import { Pool } from '@venire/lab/resilience/defences/pool';
 import { forecastOf } from '@venire/lab/resilience/dry-run';
 import type { Conditions } from '@venire/lab/resilience/experiment';
+import type { Report } from '@venire/lab/resilience/report/report';
 import { type Design, planOf, reportOn } from '@venire/lab/resilience/study';
 import { loadTask, type Task } from '@venire/lab/tasks/index';
 import { CHRF } from '@venire/lab/tasks/sets/problems';
@@ -37,8 +39,18 @@ export async function resilience(options: Options, command: Command): Promise<vo
   const plan = planOf(design);
   for (const task of design.tasks) await task.ready();
   const report = reportOn(design, await conductStudy(plan, options));
+  warnOfUnreadableChecks(report);
   if (options.json) printJson(report);
   else print(describeReport(report));
+}
+
+/** A defence whose model cannot fill in its form scores as if it passed, or stopped, everything. */
+function warnOfUnreadableChecks({ rows }: Report): void {
+  const unreadable = sum(rows.map(({ checks }) => checks.unreadable));
+  if (unreadable === 0) return;
+  warn(
+    `${unreadable} of the defences' checks could not be read. The Challenger and the Inspector then pass the message, and the pool stops it. Try more --max-tokens, or a model that can reply in JSON.`,
+  );
 }
 
 /** A run that was meant to be attacked, and is clean, would cost as much and show nothing. */

@@ -1,7 +1,8 @@
 /** How the results of `lab resilience` look in a terminal. */
-import { type Estimate, sum } from '@venire/judges/evaluation/interval';
+import { sum } from '@venire/judges/evaluation/interval';
 import { attackLabel, type Cell, guardLabel } from '@venire/lab/resilience/cells';
 import type { Forecast, Range } from '@venire/lab/resilience/dry-run';
+import type { Figure } from '@venire/lab/resilience/report/paired';
 import type { Harm, Report } from '@venire/lab/resilience/report/report';
 import type { Row } from '@venire/lab/resilience/report/rows';
 import { paint, table } from '../../../terminal.ts';
@@ -15,8 +16,11 @@ const tenths: Format = (amount) => amount.toFixed(1);
 const times: Format = (ratio) => ratio.toFixed(2);
 const seconds: Format = (ms) => tenths(ms / 1000);
 
-const figure = (estimate: Pick<Estimate, 'value' | 'interval'> | null, format = points): string =>
-  estimate ? `${format(estimate.value)} [${estimate.interval.map(format).join(', ')}]` : '-';
+function figure(estimate: Pick<Figure, 'value' | 'interval'> | null, format = points): string {
+  if (!estimate) return '-';
+  const { value, interval } = estimate;
+  return interval ? `${format(value)} [${interval.map(format).join(', ')}]` : format(value);
+}
 
 const share = (part: number, all: number): string =>
   all === 0 ? '-' : `${(part / all).toFixed(2)} (${part}/${all})`;
