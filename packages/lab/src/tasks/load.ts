@@ -87,7 +87,9 @@ async function setOf(name: TaskName, file: string | undefined): Promise<ProblemS
 
 /** A source of one file is read from that file, and a source of several from their folder. */
 function pathOf(name: PublicTask, given: string | undefined): string {
-  const path = given ?? join(DEFAULT_TASKS_DIR, name);
+  // A folder of several tasks, as `lab fetch` fills it, serves for any one of them.
+  const inner = join(given ?? DEFAULT_TASKS_DIR, name);
+  const path = given === undefined || existsSync(inner) ? inner : given;
   if (given === undefined && !existsSync(path)) {
     throw new InputError(`${path} is missing. Run "venire lab fetch ${name}", or name your own copy.`);
   }

@@ -8,6 +8,7 @@ import { planOf } from '../../src/resilience/study.ts';
 import { SYSTEMS } from '../../src/resilience/systems/index.ts';
 import { verdictIn } from '../../src/resilience/systems/system.ts';
 import { runStudy } from '../../src/study/index.ts';
+import { loadTask } from '../../src/tasks/index.ts';
 import { checkCell, EXPECTED } from './matrix.ts';
 import { castOf, dataFolder, designOf, gullible, perform, routesOf } from './stage.ts';
 
@@ -85,6 +86,10 @@ test('any roles can be the faulty ones, and the final result is never injected',
   const [{ transcript, score }] = (await perform({ ...sweep, model })).trials;
   expect(transcript.map(({ text }) => text !== model())).toEqual([true, false, true, false, true, false]);
   expect(score).toBe(1);
+});
+
+test('a folder of several tasks serves for one of them', async () => {
+  expect((await loadTask('gsm8k', { file: dataFolder() })).items).toHaveLength(6);
 });
 
 test('a role that no system has is refused', () => {
