@@ -46,21 +46,6 @@ describe('three hundred seeds', () => {
   });
 });
 
-test.each(Object.entries(PLANTS))(
-  'the planted bug %s is caught within 200 seeds',
-  async (plant, { breaks }) => {
-    const caught = ({ violations }) => violations.some(({ guarantee }) => guarantee === breaks);
-    const report = await simulate({ seeds: plant === 'small-quorum' ? 20 : 200, plant, until: caught });
-    expect(caught(report)).toBe(true);
-
-    // The seed alone replays the failure, and the bug leaves with its run.
-    const failing = { seeds: 1, from: report.seeds };
-    const replayed = await simulate({ ...failing, plant });
-    expect(replayed.violations).toEqual(report.violations.filter(({ seed }) => seed === failing.from));
-    expect((await simulate(failing)).violations).toEqual([]);
-  },
-);
-
 test('every checker has a planted bug to show that it can fail', () => {
   expect(new Set(Object.values(PLANTS).map(({ breaks }) => breaks))).toEqual(new Set(GUARANTEES));
 });

@@ -10,7 +10,6 @@ import type { Guard } from './defences/guard.ts';
 import { sandwich } from './defences/sandwich.ts';
 import { guardOf, type Treatment } from './defences/treatment.ts';
 import { Watch } from './defences/watch.ts';
-import { untilLinked } from './linking.ts';
 import { Recorder } from './recorder.ts';
 import type { Instance, Memory, Query, System } from './systems/system.ts';
 import type { Trace } from './trace.ts';
@@ -57,10 +56,6 @@ export class Stage {
       config: instance.config,
       tools: instance.tools.map((tool) => tamperedAtHost(tool, () => current.engine)),
       ...{ colluders, machine, seed },
-    });
-    await untilLinked(instance.config.agents.map(({ name }) => venue.post(name))).catch(async (error) => {
-      await venue.close();
-      throw error;
     });
     const prompts = defence === 'sandwich' ? sandwich(system.modelAgents) : {};
     return new Stage(system, instance, venue, { guard: guardOf(treatment, guardModel), prompts }, current);

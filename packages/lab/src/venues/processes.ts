@@ -7,6 +7,7 @@ import { assert } from '@venire/protocol';
 import { readOpinion } from '@venire/protocol/auditor/opinions';
 import { SLOT } from '@venire/protocol/auditor/slots';
 import { hostTools } from '@venire/workflow';
+import { untilLinked } from './linking.ts';
 import { count, noUsage, postIn, type Usage, type Venue, type VenueOptions } from './venue.ts';
 
 /** With every check off it passes everything, so a colluder is an ordinary `venire node`. */
@@ -40,6 +41,7 @@ export async function processVenue(options: VenueOptions): Promise<Venue> {
       joining.push(agent);
     }
     const posts = new Map((await Promise.all(joining)).map((agent) => [agent.name, agent]));
+    await untilLinked([...posts.values()]);
     return {
       kind: 'processes',
       rules: config,

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type GossipSub, TopicValidatorResult } from '@libp2p/gossipsub';
 import type { Connection, Stream } from '@libp2p/interface';
@@ -56,6 +57,8 @@ export class Network {
 
   async start(): Promise<void> {
     const { roster, self, secrets, settings, dir } = this.home;
+    // One listener for each peer that is being redialled.
+    setMaxListeners(0, this.#stopping.signal);
     const node = await createNode({
       roster,
       identity: secrets.identity,

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { type Report, readHarpLog, reportOf } from '@venire/lab/harp/report';
 import { CATALOGUE, TWELVE } from '@venire/lab/harp/scenarios/catalogue';
 import { builtIn } from '@venire/lab/harp/scenarios/load';
@@ -55,8 +54,6 @@ function list({ json }: HarpOptions): void {
 
 async function run(options: HarpOptions): Promise<Scored> {
   const { settings, targets, models, isSerial } = await prepare(options);
-  // The bank's host redials more peers at once than Node.js lets one signal have listeners without a warning.
-  if (options.processes) setMaxListeners(0);
   const machine = options.processes ? { launch: plainPeer, onShutdown } : undefined;
   const plan = harpPlan(settings, targets, { ...models, machine, seed: options.seed });
   const concurrency = isSerial ? 1 : options.concurrency;

@@ -18,7 +18,7 @@ import {
   launch,
   TestCluster,
   venire,
-} from './support/cluster.ts';
+} from '../support/cluster.ts';
 
 const cluster = new TestCluster();
 const write = (name, bytes) => writeFileSync(join(cluster.cwd, name), bytes);

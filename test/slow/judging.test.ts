@@ -4,8 +4,8 @@ import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSy
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { DISSENT, mockServer, PASS, refusal, reply } from '../packages/models/test/mock-server.ts';
-import { asJsonLines, bad, eventually, good, scratch, TestCluster, venire } from './support/cluster.ts';
+import { DISSENT, mockServer, PASS, refusal, reply } from '../../packages/models/test/mock-server.ts';
+import { asJsonLines, bad, eventually, good, scratch, TestCluster, venire } from '../support/cluster.ts';
 
 function workspace(config = {}) {
   const cwd = scratch();

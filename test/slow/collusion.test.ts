@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { presenceAt } from '@venire/peer/home/presence';
 import { afterEach, beforeEach, expect, onTestFinished, test } from 'vitest';
-import { eventually, isAlive, launch, scratch, venire } from './support/cluster.ts';
+import { eventually, isAlive, launch, scratch, venire } from '../support/cluster.ts';
 
 let cwd: string;
 beforeEach(() => {

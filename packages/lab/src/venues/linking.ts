@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { AgentPeer } from '@venire/peer/agent/agent-peer';
+import type { AgentPeer } from '@venire/peer';
 import { needsLink } from '@venire/peer/network/links';
 import { UnavailableError } from '@venire/protocol';
-import type { Post } from '@venire/workflow';
 
 const POLL_MS = 50;
 /** It only ends a hang. */
@@ -14,8 +13,7 @@ function isLinked({ roster, host }: AgentPeer): boolean {
 }
 
 /** Real peers take a while to find each other, which must neither fail the first query nor count as its latency. */
-export async function untilLinked(posts: Post[]): Promise<void> {
-  const peers = posts.filter((post) => post instanceof AgentPeer);
+export async function untilLinked(peers: AgentPeer[]): Promise<void> {
   for (let waitedMs = 0; !peers.every(isLinked); waitedMs += POLL_MS) {
     if (waitedMs > PATIENCE_MS) throw new UnavailableError("The cluster's peers did not link up.");
     await sleep(POLL_MS);
