@@ -141,6 +141,10 @@ test('a recipient that demands the pool gets it, also when it was away at the ti
   const vault = await joinCluster({ home: cluster.homeOf('vault') });
   onTestFinished(() => vault.close());
   expect((await vault.inbox().next()).value).toMatchObject({ proposal: verdict.proposal, path: 'pool' });
+  // Without its acknowledgement the writer would deliver again, into the next test.
+  await eventually(() =>
+    expect(writer.host.ledger.queue(`outbox/${vault.host.home.self.index}`)).toEqual([]),
+  );
 });
 
 test('a recipient whose ledger was lost and rebuilt does not act on a replay', async () => {
