@@ -1,5 +1,5 @@
+import { BEHAVIOURS, GUARANTEES, PLANTS, type Report, simulate } from '@venire/sim';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { BEHAVIOURS, GUARANTEES, PLANTS, type Report, simulate } from '../src/index.ts';
 
 describe('three hundred seeds', () => {
   let report: Report;

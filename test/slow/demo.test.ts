@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { eventually, isAlive, launch, scratch, venire } from './support/cluster.ts';
+import { eventually, isAlive, launch, scratch, venire } from '../support/cluster.ts';
 
 const cwd = scratch();
 const options = { cwd, env: { TMPDIR: cwd } };
