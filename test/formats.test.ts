@@ -73,8 +73,8 @@ test("version 1: a gateway's settings and keys open whole", async () => {
 test('a newer version of a file is refused, with advice to upgrade', async () => {
   const cluster = await copyOf('v1');
   const reader = cluster.peer('reader');
-  cluster.ledgerOf(reader).connection.exec('PRAGMA user_version = 2');
-  expect(() => cluster.ledgerOf(reader)).toThrow('schema version 2. Upgrade Venire');
+  cluster.ledgerOf(reader).connection.exec('PRAGMA user_version = 99');
+  expect(() => cluster.ledgerOf(reader)).toThrow('schema version 99. Upgrade Venire');
   writeFileSync(join(cluster.homeOf(reader), 'key.json'), '{"version":2}');
   await expect(openHome(cluster.homeOf(reader))).rejects.toThrow('format version 2. Upgrade Venire');
 });

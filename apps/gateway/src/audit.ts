@@ -50,7 +50,7 @@ export async function audit(call: Call): Promise<Response> {
 export function findVerdict(call: Call, id: string): Promise<Response> {
   return call.seats.use(call.agent, async ({ host: { ledger, verifier, home } }) => {
     const self = home.self.index;
-    const row = ledger.proposal(id) ?? latestOfStep(ledger, verifier, id, self);
+    const row = ledger.proposal(id) ?? latestOfStep(ledger, id, self);
     if (row?.parties[0] !== self)
       throw deny('verdict_not_found', `${call.agent} has no output with that id.`);
     return Response.json({ id: verifier.statement(row.header, 'header').step, ...exportRow(ledger, row) });

@@ -1,50 +1,9 @@
-/** The ledger's file: its schema, and how it is made and opened. */
+/** The ledger's file: how it is made and opened. */
 import { existsSync } from 'node:fs';
 import { InputError, messageOf } from '@venire/protocol/errors';
 import Database from 'libsql';
-
-const SCHEMA_VERSION = 1;
-
-const SCHEMA = `
-CREATE TABLE identity (roster TEXT NOT NULL, peer TEXT NOT NULL);
-
-CREATE TABLE proposals (
-  position INTEGER PRIMARY KEY,
-  id TEXT NOT NULL UNIQUE,
-  producer INTEGER NOT NULL,
-  number INTEGER,
-  parties TEXT NOT NULL,
-  held_since_ms INTEGER NOT NULL,
-  state TEXT NOT NULL DEFAULT 'open',
-  cleared INTEGER NOT NULL DEFAULT 0,
-  outcome TEXT,
-  strike INTEGER NOT NULL DEFAULT 0,
-  tainted INTEGER NOT NULL DEFAULT 0,
-  header BLOB NOT NULL
-);
-CREATE INDEX proposals_by_number ON proposals (producer, number);
-
-CREATE TABLE parents (parent TEXT, child TEXT, PRIMARY KEY (parent, child)) WITHOUT ROWID;
-CREATE TABLE bodies (proposal TEXT PRIMARY KEY, bytes BLOB NOT NULL);
-CREATE TABLE facts (proposal TEXT NOT NULL, slot TEXT NOT NULL, bytes BLOB NOT NULL, UNIQUE (proposal, slot));
-CREATE TRIGGER facts_are_written_once BEFORE UPDATE ON facts
-  BEGIN SELECT RAISE(ABORT, 'a slot was about to be signed twice'); END;
-
-CREATE TABLE certificates (
-  position INTEGER PRIMARY KEY,
-  proposal TEXT NOT NULL,
-  path TEXT NOT NULL,
-  bytes BLOB NOT NULL,
-  UNIQUE (proposal, path)
-);
-
-CREATE TABLE queues (position INTEGER PRIMARY KEY, queue TEXT NOT NULL, proposal TEXT NOT NULL, UNIQUE (proposal, queue));
-CREATE INDEX queues_in_order ON queues (queue, position);
-
-CREATE TABLE steps (key TEXT PRIMARY KEY, proposal TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE faults (accused INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
-CREATE TABLE cursors (member INTEGER PRIMARY KEY, position INTEGER NOT NULL);
-`;
+import { migrate, schemaVersionOf } from './migrate.ts';
+import { MIGRATIONS, SCHEMA_VERSION } from './schema.ts';
 
 export type Value = string | number | Uint8Array | null;
 
@@ -76,6 +35,11 @@ export class Connection {
     return this.rows<[T]>(sql, ...values).map(([value]) => value);
   }
 
+  /** After some errors SQLite has rolled back already. */
+  rollBack(): void {
+    if (this.#database.inTransaction) this.exec('ROLLBACK');
+  }
+
   close(): void {
     this.#statements.clear();
     this.#database.close();
@@ -101,7 +65,7 @@ export function createLedger(path: string, { roster, peer }: Owner): void {
   const database = new Database(path);
   // No statement is prepared, because libsql keeps the file open for as long as one is uncollected.
   const quoted = (text: string): string => `'${text.replaceAll("'", "''")}'`;
-  database.exec(`BEGIN; ${SCHEMA}
+  database.exec(`BEGIN; ${MIGRATIONS.map(({ sql }) => sql).join('')}
     INSERT INTO identity VALUES (${quoted(roster)}, ${quoted(peer)});
     PRAGMA user_version = ${SCHEMA_VERSION}; COMMIT; PRAGMA journal_mode = WAL`);
   database.close();
@@ -114,10 +78,7 @@ export function openLedger(path: string, owner: Owner, { check = false } = {}): 
   let connection: Connection | undefined;
   try {
     connection = new Connection(path);
-    const [version = 0] = connection.column<number>('PRAGMA user_version');
-    if (version > SCHEMA_VERSION) {
-      throw new InputError(`The ledger ${path} has schema version ${version}. Upgrade Venire to read it.`);
-    }
+    const version = schemaVersionOf(connection);
     const [roster, peer] = connection.rows<[string, string]>('SELECT roster, peer FROM identity')[0] ?? [];
     if (roster !== owner.roster || peer !== owner.peer) {
       throw new InputError(
@@ -126,6 +87,7 @@ export function openLedger(path: string, owner: Owner, { check = false } = {}): 
     }
     const [finding] = check ? connection.column<string>('PRAGMA integrity_check(1)') : ['ok'];
     if (finding !== 'ok') throw new Error(finding?.split('\n').at(-1));
+    if (version < SCHEMA_VERSION) migrate(connection);
     return connection;
   } catch (error) {
     connection?.close();

@@ -20,7 +20,6 @@ import {
 import { readOpinion } from '@venire/protocol/auditor/opinions';
 import { SLOT } from '@venire/protocol/auditor/slots';
 import type { ExportRow } from '@venire/protocol/export';
-import { encode, text } from '@venire/protocol/wire/codec';
 import type { SqliteLedger } from './sqlite-ledger.ts';
 
 const PAGE = 512;
@@ -85,29 +84,24 @@ export function summarise(verifier: Verifier, row: ProposalRow): Summary {
 }
 
 /** By the start of its id, or else by its step, which for the gateway is the response's id. */
-export function findProposal(ledger: SqliteLedger, verifier: Verifier, id: string): ProposalRow {
+export function findProposal(ledger: SqliteLedger, _verifier: Verifier, id: string): ProposalRow {
   const start = id.toLowerCase();
   const [row, another] = ledger.proposalsWhere('id >= ? AND id < ? LIMIT 2', start, `${start}g`);
   if (another) throw new InputError(`Several ids start with "${id}". Give more of it.`);
-  const found = row ?? latestOfStep(ledger, verifier, id);
+  const found = row ?? latestOfStep(ledger, id);
   if (found) return found;
   throw new InputError(
     `This ledger has no proposal whose id starts with "${id}", and no response with that id.`,
   );
 }
 
-/** Steps have no index, so this reads headers from the newest back until it finds one. */
 export function latestOfStep(
   ledger: SqliteLedger,
-  verifier: Verifier,
   step: string,
   producer: MemberIndex | null = null,
 ): ProposalRow | undefined {
-  const encoded = Buffer.concat([encode(text, 'step'), encode(text, step)]);
-  const condition = 'producer = coalesce(?, producer) AND instr(header, ?) ORDER BY position DESC LIMIT 16';
-  return ledger
-    .proposalsWhere(condition, producer, encoded)
-    .find(({ header }) => verifier.statement(header, 'header').step === step);
+  const condition = 'step = ? AND producer = coalesce(?, producer) ORDER BY position DESC LIMIT 1';
+  return ledger.proposalsWhere(condition, step, producer)[0];
 }
 
 export function dossierOf(ledger: SqliteLedger, verifier: Verifier, row: ProposalRow): Dossier {

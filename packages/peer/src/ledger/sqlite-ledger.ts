@@ -34,10 +34,7 @@ export class SqliteLedger implements Ledger {
 
   /** Later reads see the entries at once. They are durable only after `commit`. */
   write(entries: Entry[]): void {
-    if (entries.length > 0 && !this.#writing) {
-      this.connection.exec('BEGIN IMMEDIATE');
-      this.#writing = true;
-    }
+    if (entries.length > 0) this.#begin();
     for (const entry of entries) this.#write(entry);
   }
 
@@ -135,12 +132,28 @@ export class SqliteLedger implements Ledger {
     return this.connection.column<number>('SELECT position FROM cursors WHERE member = ?', member)[0] ?? 0;
   }
 
+  /** How far this peer has read in another's history of this epoch. */
+  source(key: string): number {
+    return this.connection.column<number>('SELECT position FROM sources WHERE key = ?', key)[0] ?? 0;
+  }
+
+  /** Joins the open transaction, so that the position and what was read are durable together. */
+  advanceSource(key: string, position: number): void {
+    this.#begin();
+    this.connection.run('INSERT OR REPLACE INTO sources VALUES (?, ?)', key, position);
+  }
+
+  #begin(): void {
+    if (!this.#writing) this.connection.exec('BEGIN IMMEDIATE');
+    this.#writing = true;
+  }
+
   #write(entry: Entry): void {
     const run = this.connection.run.bind(this.connection);
     switch (entry.kind) {
       case 'header': {
-        const { id, signer, number, recipients, parents, bytes } = entry.header;
-        const columns = 'id, producer, number, parties, held_since_ms, header';
+        const { id, signer, number, recipients, parents, step, bytes } = entry.header;
+        const columns = 'id, producer, number, parties, held_since_ms, header, run, step';
         const values = [
           id,
           signer,
@@ -148,8 +161,10 @@ export class SqliteLedger implements Ledger {
           JSON.stringify([signer, ...recipients]),
           Math.floor(entry.atMs),
           bytes,
+          entry.header.run,
+          step,
         ];
-        run(`INSERT OR IGNORE INTO proposals (${columns}) VALUES (?, ?, ?, ?, ?, ?)`, ...values);
+        run(`INSERT OR IGNORE INTO proposals (${columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, ...values);
         for (const parent of parents) run('INSERT OR IGNORE INTO parents VALUES (?, ?)', parent, id);
         break;
       }
@@ -159,17 +174,19 @@ export class SqliteLedger implements Ledger {
       case 'fact': {
         // Other bytes for the slot become an update, which the schema's trigger refuses.
         const onConflict = 'ON CONFLICT DO UPDATE SET bytes = excluded.bytes WHERE bytes != excluded.bytes';
-        run(`INSERT INTO facts VALUES (?, ?, ?) ${onConflict}`, entry.proposal, entry.slot, entry.bytes);
+        const values = [entry.proposal, entry.slot, entry.bytes, Date.now()];
+        run(`INSERT INTO facts (proposal, slot, bytes, at_ms) VALUES (?, ?, ?, ?) ${onConflict}`, ...values);
         break;
       }
       case 'certificate': {
         const { proposal, path, bytes } = entry;
         const { state, cleared, outcome, strike } = entry.decision;
         run(
-          'INSERT OR IGNORE INTO certificates (proposal, path, bytes) VALUES (?, ?, ?)',
+          'INSERT OR IGNORE INTO certificates (proposal, path, bytes, at_ms) VALUES (?, ?, ?, ?)',
           proposal,
           path,
           bytes,
+          Date.now(),
         );
         const values = [state, Number(cleared), outcome, Number(strike), proposal];
         run('UPDATE proposals SET state = ?, cleared = ?, outcome = ?, strike = ? WHERE id = ?', ...values);
