@@ -1,0 +1,12 @@
+import { concat, domainTag, fromHex, type Sign, toHex } from '@venire/protocol';
+import { ed25519Verifier } from '@venire/protocol/crypto/ed25519';
+
+/** A kind, and the digests that are signed under its tag. */
+export type Claim = [kind: string, ...digests: string[]];
+
+const bytesOf = ([kind, ...digests]: Claim): Uint8Array => concat(domainTag(kind), ...digests.map(fromHex));
+
+export const signClaim = (claim: Claim, sign: Sign): string => toHex(sign(bytesOf(claim)));
+
+export const isSignedBy = (key: string, claim: Claim, signature: string): boolean =>
+  ed25519Verifier(fromHex(key))(bytesOf(claim), fromHex(signature));
