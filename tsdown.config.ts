@@ -9,7 +9,11 @@ export default defineConfig([
   {
     ...TARGET,
     name: 'code',
-    entry: { venire: 'apps/cli/src/main.ts', ...LIBRARY },
+    entry: {
+      venire: 'apps/cli/src/main.ts',
+      'ceremony-thread': 'packages/cluster/src/ceremony/thread-entry.ts',
+      ...LIBRARY,
+    },
     dts: false,
     // A bundled peer starts about three times faster. Only the native module stays outside.
     deps: { alwaysBundle: (id) => id !== 'libsql', neverBundle: ['libsql'], onlyBundle: false },
