@@ -25,9 +25,12 @@ export class Cabal {
 
   constructor(
     readonly roster: Roster,
-    friends: ReadonlyMap<MemberIndex, Secrets>,
+    /** A friend on another machine has no keys here. */
+    private readonly friends: ReadonlyMap<MemberIndex, Secrets | undefined>,
   ) {
-    for (const [member, { identity, share }] of friends) {
+    for (const [member, secrets] of friends) {
+      if (!secrets) continue;
+      const { identity, share } = secrets;
       this.#signers.set(member, new Signer(roster, member, identity));
       if (share) this.#shareSigners.set(member, roster.suite.shareSigner(share));
     }
@@ -40,7 +43,7 @@ export class Cabal {
 
   /** By member index or by name. */
   has(member: MemberIndex | string): boolean {
-    return this.#signers.has(typeof member === 'string' ? (this.roster.named(member)?.index ?? -1) : member);
+    return this.friends.has(typeof member === 'string' ? (this.roster.named(member)?.index ?? -1) : member);
   }
 
   signers(role: 'auditors' | 'agents'): Signer[] {
