@@ -180,7 +180,7 @@ test('a stranger that dials in is turned away and counted', async () => {
     identity: randomBytes(32),
     listen: null,
     memberOf,
-    onStranger() {},
+    admits: () => false,
   });
   await stranger.start();
   onTestFinished(() => stranger.stop());
@@ -196,7 +196,7 @@ test("an agent that subscribes to the pool's topic hears nothing", async () => {
     identity: secrets.identity,
     listen: null,
     memberOf,
-    onStranger() {},
+    admits: () => false,
   });
   await spy.start();
   onTestFinished(() => spy.stop());

@@ -1,5 +1,13 @@
 import { createJudge } from '@venire/judges/config';
-import { Auditor, type Core, type Equipment, type Event, InputError, type Stage } from '@venire/protocol';
+import {
+  Auditor,
+  assert,
+  type Core,
+  type Equipment,
+  type Event,
+  InputError,
+  type Stage,
+} from '@venire/protocol';
 import type { Home } from './home/home.ts';
 import { Host } from './host.ts';
 import { JudgeQueue, type Judges } from './judge-queue.ts';
@@ -21,27 +29,33 @@ export async function configuredJudges({ dir, settings: { judging } }: Home): Pr
 }
 
 export async function startAuditor(home: Home, options: AuditorOptions = {}): Promise<Host> {
-  const { share } = home.secrets;
-  if (home.self.role !== 'auditor' || !share) throw new InputError(`${home.self.name} is not an auditor.`);
+  if (home.self.role !== 'auditor') throw new InputError(`${home.self.name} is not an auditor.`);
   const judges = options.judges ?? (await configuredJudges(home));
   const concurrency = home.settings.judging?.concurrency ?? 1;
   const queue = new JudgeQueue(judges, concurrency, ({ proposal, stage }, opinion) =>
     host.give({ kind: 'judged', proposal, stage, opinion }),
   );
-  const host = new Host(home, {
-    createCore(equipment) {
-      const core = new Auditor(equipment, share);
+  let core: Auditor;
+  const host: Host = new Host(home, {
+    createCore(equipment, { secrets: { share } }) {
+      assert(share, "an auditor's home has a share");
+      core = new Auditor(equipment, share);
       return options.wrap?.(core, equipment) ?? core;
     },
     onJudge: (request) => queue.ask(request),
-    onEvent(event) {
-      if (event.kind === 'recorded' && event.path === 'pool')
-        queue.cancel(({ proposal }) => proposal === event.header.id);
-      if (event.kind === 'joined')
-        queue.cancel(({ proposal, stage }) => proposal === event.proposal && stage === 'sentry');
-      options.onEvent?.(event);
+    standings() {
+      const agents = host.home.roster.members.filter(({ role }) => role === 'agent');
+      return Object.fromEntries(agents.map(({ name, index }) => [name, core.standingOf(index)]));
     },
   });
+  host.on('event', (event) => {
+    if (event.kind === 'recorded' && event.path === 'pool')
+      queue.cancel(({ proposal }) => proposal === event.header.id);
+    if (event.kind === 'joined')
+      queue.cancel(({ proposal, stage }) => proposal === event.proposal && stage === 'sentry');
+    options.onEvent?.(event);
+  });
+  host.on('turned', () => queue.cancel(() => true));
   void host.stopped.then(() => queue.cancel(() => true));
   await host.start();
   return host;

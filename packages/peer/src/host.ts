@@ -1,118 +1,150 @@
-/** Runs a core on a real clock, disk and network. */
+/** A running peer. It holds its folder for life, and serves one term for each epoch. */
+import { EventEmitter } from 'node:events';
 import {
-  attempt,
   type Core,
   type Equipment,
   type Event,
-  encodeMessage,
   type Input,
+  InputError,
   type JudgeRequest,
   type MemberIndex,
   messageOf,
-  Refusal,
-  readGossip,
-  readMessage,
-  Signer,
+  type Signer,
+  toHex,
   UnavailableError,
-  Verifier,
-  type Work,
+  type Verifier,
 } from '@venire/protocol';
-import { FairQueue } from './fair-queue.ts';
-import { type Home, ledgerPath, ownerOf } from './home/home.ts';
+import { Desk } from './control/desk.ts';
+import { PAUSE, type RemoteStatus, STATUS } from './control/routes.ts';
+import { Editions } from './epochs/editions.ts';
+import { Pause } from './epochs/pause.ts';
+import { install, type Vetted } from './home/adopt.ts';
+import { type Home, homeAt } from './home/home.ts';
 import { occupy, type Tenancy } from './home/presence.ts';
-import { openLedger } from './ledger/database.ts';
-import { SqliteLedger } from './ledger/sqlite-ledger.ts';
-import { type Frame, Network } from './network/network.ts';
-import { backlogBytes } from './network/node.ts';
+import { isSilent } from './home/silence.ts';
+import type { SqliteLedger } from './ledger/sqlite-ledger.ts';
+import type { Network } from './network/network.ts';
+import { Term } from './term.ts';
 
-/** How long a batch may keep the event loop. */
-const BATCH_MS = 50;
-/** What a frame counts for beyond its bytes, so that tiny ones are bounded too. */
-const FRAME_OVERHEAD_BYTES = 2048;
-
-/** Wall-clock time that does not jump while the process runs. */
-export const nowMs = (): number => performance.timeOrigin + performance.now();
+export { nowMs } from './term.ts';
 
 export interface HostOptions {
-  createCore(equipment: Equipment): Core;
-  onEvent(event: Event): void;
+  /** Called once for each epoch. */
+  createCore(equipment: Equipment, home: Home): Core;
   onJudge?(request: JudgeRequest): void;
-  onLink?(): void;
+  standings?(): RemoteStatus['standings'];
 }
 
-export class Host {
-  readonly ledger: SqliteLedger;
-  readonly signer: Signer;
-  readonly verifier: Verifier;
-  readonly network: Network;
+interface HostEvents {
+  /** Member indices in it are those of the roster in force. */
+  event: [event: Event];
+  link: [member: MemberIndex, up: boolean];
+  /** A new epoch has begun, with a new core. Whatever was given to the old one is gone. */
+  turned: [];
+  /** A sentence for the log. */
+  notice: [news: string];
+}
+
+export class Host extends EventEmitter<HostEvents> {
+  readonly desk: Desk;
   readonly dropped: Record<string, number> = {};
   /** Settles when the peer has stopped, with the error if it stopped by itself. */
   readonly stopped: Promise<Error | undefined>;
   readonly #ending = Promise.withResolvers<Error | undefined>();
   readonly #tenancy: Tenancy;
-  readonly #core: Core;
-  readonly #inputs: Input[] = [];
-  readonly #frames: FairQueue<MemberIndex, Frame>;
-  readonly #timers = new Set<NodeJS.Timeout>();
-  #scheduled = false;
+  readonly #editions: Editions;
+  #term: Term;
+  #pause: Pause;
+  /** The networks start and stop in turn, since they share one port. */
+  #networking: Promise<unknown> = Promise.resolve();
   #running = true;
 
   /** Locks the folder and opens the ledger. */
   constructor(
-    readonly home: Home,
+    home: Home,
     private readonly options: HostOptions,
   ) {
-    const { roster, self, secrets, dir } = home;
+    super();
+    if (home.self.role === 'auditor' && isSilent(home.dir)) {
+      throw new InputError(
+        `${home.name} was restored, and may have forgotten what it signed. Start it with "venire node", and then run "venire roster renew".`,
+      );
+    }
     this.stopped = this.#ending.promise;
-    this.#frames = new FairQueue(backlogBytes(roster), ({ bytes }) => bytes.length + FRAME_OVERHEAD_BYTES);
-    this.network = new Network(home, {
-      frame: (frame) => (this.#frames.push(frame.from, frame) ? this.#schedule() : this.#count('overloaded')),
-      refused: (code) => this.#count(code),
-      link: (member, up) => {
-        if (!this.#running) return;
-        this.give({ kind: 'link', member, up });
-        this.#tenancy.beat();
-        options.onLink?.();
-      },
-    });
-    const links = (): string[] => this.network.linked.map((member) => roster.member(member).name);
-    this.#tenancy = occupy(dir, () => ({ links: links(), dropped: this.dropped }));
+    this.desk = new Desk(home);
+    let links = (): string[] => [];
+    this.#tenancy = occupy(home.dir, () => ({ links: links(), dropped: this.dropped }));
     try {
-      this.ledger = new SqliteLedger(openLedger(ledgerPath(dir), ownerOf(roster, self), { check: true }));
-      this.signer = new Signer(roster, self.index, secrets.identity);
-      this.verifier = new Verifier(roster);
-      this.#core = options.createCore({ signer: this.signer, verifier: this.verifier, ledger: this.ledger });
+      this.#term = this.#beginTerm(home);
     } catch (error) {
       this.#tenancy.release();
       throw error;
     }
+    links = () => this.#links;
+    this.#pause = new Pause(this.#term, this.desk);
+    this.#editions = new Editions(this.desk, {
+      adopt: (vetted) => this.#turn(vetted),
+      isAlone: () => !this.hasQuorum,
+      notice: (news) => this.emit('notice', news),
+    });
+    this.#serveOperator();
   }
 
-  async start(): Promise<void> {
-    this.give({ kind: 'started' });
-    try {
-      await this.network.start();
-    } catch (error) {
-      await this.stop();
-      throw error;
-    }
+  // Each of these belongs to the epoch in force, so none should be kept across an await.
+  get home(): Home {
+    return this.#term.home;
+  }
+  get ledger(): SqliteLedger {
+    return this.#term.ledger;
+  }
+  get signer(): Signer {
+    return this.#term.signer;
+  }
+  get verifier(): Verifier {
+    return this.#term.verifier;
+  }
+  get network(): Network {
+    return this.#term.network;
+  }
+  get backlog(): number {
+    return this.#term.backlog;
   }
 
   get running(): boolean {
     return this.#running;
   }
 
+  /** The auditors that it has a link to, itself included. */
+  get reachable(): number {
+    const { roster, self } = this.home;
+    return [self.index, ...this.network.linked].filter((member) => roster.isAuditor(member)).length;
+  }
+
+  get hasQuorum(): boolean {
+    return this.reachable >= this.home.roster.quorum;
+  }
+
+  async start(): Promise<void> {
+    const starting = this.network.start();
+    this.#networking = starting.catch(() => {});
+    try {
+      await starting;
+    } catch (error) {
+      await this.stop();
+      throw error;
+    }
+  }
+
   give(input: Input): void {
-    if (!this.#running) return;
-    this.#inputs.push(input);
-    this.#schedule();
+    this.#term.give(input);
   }
 
   async stop(failure?: Error): Promise<void> {
     if (this.#running) {
       this.#running = false;
-      for (const timer of this.#timers) clearTimeout(timer);
-      this.ledger.close({ checkpoint: true });
+      this.#editions.stop();
+      this.#term.halt();
+      await this.#networking;
       await this.network.stop();
       this.#tenancy.release();
       this.#ending.resolve(failure);
@@ -120,85 +152,84 @@ export class Host {
     await this.stopped;
   }
 
-  #schedule(): void {
-    if (this.#scheduled) return;
-    this.#scheduled = true;
-    setImmediate(() => {
-      this.#scheduled = false;
-      if (this.#running) this.#runBatch();
+  get #links(): string[] {
+    return this.network.linked.map((member) => this.home.roster.member(member).name);
+  }
+
+  #beginTerm(home: Home): Term {
+    return new Term(home, this.desk, {
+      createCore: this.options.createCore,
+      event: (event) => this.emit('event', event),
+      judge: (request) => this.options.onJudge?.(request),
+      link: (member, up) => {
+        this.#tenancy.beat();
+        if (up) this.#pause.onLink(member);
+        this.emit('link', member, up);
+      },
+      astray: (member) => void this.#editions.compareWith(member),
+      dropped: (code) => {
+        this.dropped[code] = (this.dropped[code] ?? 0) + 1;
+      },
+      failed: (error) => void this.stop(error),
     });
   }
 
-  #runBatch(): void {
-    const batch: Work[] = [];
-    const step = (input: Input): void => {
-      const work = this.#core.step(input, nowMs());
-      this.ledger.write(work.store);
-      batch.push(work);
-    };
+  /** There is no await between the old core's last step and the new one's first, so nobody sees a host without one. */
+  #turn(vetted: Vetted): void {
+    const { network, home } = this.#term;
+    const linked = network.linked.map((member) => ({ key: toHex(home.roster.member(member).key) }));
+    const { epoch } = vetted.chain.current.terms;
+    this.#term.halt();
     try {
-      const untilMs = nowMs() + BATCH_MS;
-      while (this.#busy && nowMs() < untilMs) {
-        const input = this.#inputs.shift();
-        if (input) step(input);
-        else this.#frames.serve((frame) => this.#receive(frame, step));
-      }
-      this.ledger.commit();
+      this.desk.site = install(home, vetted);
+      const spread = this.#networking.then(() => this.#editions.spread(linked));
+      this.#networking = spread;
+      const term = this.#beginTerm(homeAt(this.desk.site));
+      this.#term = term;
+      this.#pause = new Pause(term, this.desk);
+      this.#networking = spread
+        .then(() => network.stop())
+        .then(() => (term.running ? term.network.start() : undefined))
+        .catch((error: Error) => void this.stop(error));
     } catch (cause) {
-      // The core is now ahead of its disk. Sending any of this could make it contradict itself after a restart.
-      const { self, dir } = this.home;
-      const advice = `Nothing unstored was sent. Check the disk under ${dir}, then start it again.`;
-      void this.stop(
-        new UnavailableError(`${self.name} has stopped: ${messageOf(cause)}. ${advice}`, { cause }),
-      );
+      const why = `${home.name} could not move to epoch ${epoch}: ${messageOf(cause)}. Check the disk under ${home.dir}, then start it again.`;
+      const failure = cause instanceof InputError ? cause : new UnavailableError(why, { cause });
+      void this.stop(failure);
+      if (this.desk.site.chain !== vetted.chain) throw failure;
       return;
     }
-    this.#send(batch);
-    for (const work of batch) this.#act(work);
-    if (this.#busy) this.#schedule();
+    this.#tenancy.beat();
+    this.emit('notice', `${home.name} is now in epoch ${epoch}`);
+    this.emit('turned');
   }
 
-  get #busy(): boolean {
-    return this.#inputs.length > 0 || !this.#frames.empty;
+  #serveOperator(): void {
+    this.desk.serve(
+      STATUS,
+      ({ operator, viewer }) => operator || viewer,
+      () => this.#status(),
+    );
+    this.desk.serve(
+      PAUSE,
+      ({ operator, member }) => operator || (member?.role === 'auditor' && this.home.self.role === 'agent'),
+      ({ epoch, ms }, { member }) => {
+        const { name, roster } = this.home;
+        if (epoch !== roster.terms.epoch) throw new InputError(`${name} is in epoch ${roster.terms.epoch}.`);
+        this.#pause.lease(member?.index ?? 'operator', ms);
+        return {};
+      },
+    );
   }
 
-  /** Returns the time that it took, which is charged to the sender. */
-  #receive({ from, bytes, vouch }: Frame, step: (input: Input) => void): number {
-    const startedMs = nowMs();
-    const message = attempt(() => (vouch ? readGossip : readMessage)(this.verifier, bytes));
-    vouch?.(!(message instanceof Refusal));
-    if (message instanceof Refusal) this.#count(message.code);
-    else step({ kind: 'received', from, message });
-    return nowMs() - startedMs;
-  }
-
-  #send(batch: Work[]): void {
-    const byMember = new Map<MemberIndex, Uint8Array[]>();
-    for (const { to, message } of batch.flatMap(({ send }) => send)) {
-      const bytes = encodeMessage(message);
-      if (to === 'gossip') this.network.gossip(bytes);
-      else for (const member of to) byMember.set(member, [...(byMember.get(member) ?? []), bytes]);
-    }
-    for (const [member, messages] of byMember) this.network.send(member, messages);
-  }
-
-  #act({ timers, judge, events }: Work): void {
-    if (!this.#running) return;
-    for (const { id, delayMs } of timers) {
-      const timer = setTimeout(() => {
-        this.#timers.delete(timer);
-        this.give({ kind: 'expired', timer: id });
-      }, delayMs);
-      this.#timers.add(timer);
-    }
-    for (const request of judge) this.options.onJudge?.(request);
-    for (const event of events) {
-      if (event.kind === 'dropped') this.#count(event.code);
-      this.options.onEvent(event);
-    }
-  }
-
-  #count(code: string): void {
-    this.dropped[code] = (this.dropped[code] ?? 0) + 1;
+  #status(): RemoteStatus {
+    const { name, roster } = this.home;
+    if (!this.#running) throw new UnavailableError(`${name} is stopping.`);
+    return {
+      ...{ name, epoch: roster.terms.epoch, roster: roster.id, phase: 'running' },
+      ...{ links: this.#links, dropped: this.dropped },
+      ...{ open: this.ledger.queue('open').length, paused: this.#pause.on },
+      standings: this.options.standings?.() ?? {},
+      faulty: [...this.ledger.faults().keys()].map((member) => roster.member(member).name),
+    };
   }
 }

@@ -1,13 +1,13 @@
 /** A certificate verifies from the roster alone, without the body. */
 import { z } from 'zod';
-import { DRAW_BYTES } from './crypto/suite.ts';
+import { DRAW_BYTES, SIGNATURE_BYTES } from './crypto/suite.ts';
 import type { Draw } from './draw.ts';
 import { demand } from './errors.ts';
 import type { Outcome } from './quorum.ts';
 import { MAX_AUDITORS } from './roster/terms.ts';
 import { readQuorum, readTally, type Tally } from './tally.ts';
 import { binary, binaryOf, decode, encode } from './wire/codec.ts';
-import type { Header, SentryBallot, Vote } from './wire/statement.ts';
+import { type Header, type SentryBallot, statementSchema, type Vote } from './wire/statement.ts';
 import type { Verifier } from './wire/verifier.ts';
 
 type Contents =
@@ -57,6 +57,13 @@ function toWire(contents: Contents): z.infer<typeof schema> {
       return { ...common, path: 'pool', ballots: bytesOf(tally.ballots), precommits: bytesOf(precommits) };
     }
   }
+}
+
+/** Unverified: it serves only to choose the roster to verify against. */
+export function claimedEpoch(bytes: Uint8Array): number {
+  const header = decode(statementSchema, decode(schema, bytes).header.subarray(0, -SIGNATURE_BYTES));
+  demand(header.kind === 'header', 'malformed', 'a header was expected');
+  return header.epoch;
 }
 
 export function readCertificate(verifier: Verifier, bytes: Uint8Array): Certificate {

@@ -14,6 +14,8 @@ export * from './errors.ts';
 export * from './evidence.ts';
 export * from './fault.ts';
 export * from './quorum.ts';
+export * from './roster/chain.ts';
+export * from './roster/directory.ts';
 export * from './roster/file.ts';
 export * from './roster/founding.ts';
 export * from './roster/roster.ts';

@@ -66,7 +66,6 @@ export async function joinCluster(options: JoinOptions): Promise<AgentPeer> {
 
 export class AgentPeer extends EventEmitter<AgentEvents> {
   readonly name: string;
-  readonly roster: Roster;
   readonly host: Host;
   readonly #submissions: Submissions;
   readonly #tools: Tools;
@@ -81,18 +80,22 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
   constructor(home: Home, { run, tools, wrap }: JoinOptions) {
     super();
     this.name = home.self.name;
-    this.roster = home.roster;
     this.host = new Host(home, {
       createCore: (equipment) => {
         this.#core = new Agent(equipment, { run });
         return wrap?.(this.#core, equipment) ?? this.#core;
       },
-      onEvent: (event) => this.#onEvent(event),
-      onLink: () => this.#tools.onLink(),
     });
+    this.host.on('event', (event) => this.#onEvent(event));
+    this.host.on('link', () => this.#tools.onLink());
     this.#submissions = new Submissions(this.host);
     this.#tools = new Tools(this.host, tools);
     void this.host.stopped.then((failure) => this.#onStopped(failure));
+  }
+
+  /** The one in force. */
+  get roster(): Roster {
+    return this.host.home.roster;
   }
 
   /** Resolves with the verdict, whatever it is. Only `committed` is delivered. */

@@ -1,11 +1,32 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { decodeText } from '@venire/judges/records/text';
-import { InputError, messageOf, openRoster, type Roster } from '@venire/protocol';
+import { type Chain, InputError, messageOf, openChain, type Roster } from '@venire/protocol';
 import { z } from 'zod';
 
 /** Never overwrites. It is synced, since keys that are lost in a crash cannot be made again. */
 export function createJsonFile(path: string, value: unknown, mode = 0o644): void {
   writeFileSync(path, `${JSON.stringify(value, null, 2)}\n`, { flag: 'wx', mode, flush: true });
+}
+
+/** A crash leaves the old file or the new one, whole. */
+export function replaceJsonFile(path: string, value: unknown, mode?: number): void {
+  const draft = `${path}.${process.pid}.new`;
+  rmSync(draft, { force: true });
+  createJsonFile(draft, value, mode);
+  renameDurably(draft, path);
+}
+
+export function renameDurably(from: string, to: string): void {
+  renameSync(from, to);
+  // Windows cannot open a folder, and journals its renames.
+  if (process.platform === 'win32') return;
+  const folder = openSync(dirname(to), 'r');
+  try {
+    fsyncSync(folder);
+  } finally {
+    closeSync(folder);
+  }
 }
 
 function readJson(path: string): unknown {
@@ -34,4 +55,6 @@ export function readJsonFile<T>(path: string, schema: z.ZodType<T>): T {
   throw new InputError(`In ${path}, ${issue?.path.join('.') || 'the file'} is wrong: ${issue?.message}.`);
 }
 
-export const readRoster = (path: string): Promise<Roster> => openRoster(readJson(path), path);
+export const readChain = (path: string): Promise<Chain> => openChain(readJson(path), path);
+
+export const readRoster = async (path: string): Promise<Roster> => (await readChain(path)).current;

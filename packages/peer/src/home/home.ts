@@ -1,97 +1,73 @@
-/** A peer's folder: all that it needs to run, and nothing of any other peer's secrets. */
-import { existsSync, mkdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { multiaddr } from '@multiformats/multiaddr';
-import { judgeChainSchema } from '@venire/judges/config';
+/** A member's folder: all that it needs to run, and nothing of any other peer's secrets. */
 import {
-  equalBytes,
+  type Chain,
   fromHex,
   InputError,
   type Member,
   type Roster,
   type RosterFile,
   type Secrets,
-  toHex,
 } from '@venire/protocol';
-import { ed25519PublicKey } from '@venire/protocol/crypto/ed25519';
-import { hex } from '@venire/protocol/wire/codec';
-import { z } from 'zod';
 import { createLedger, type Owner } from '../ledger/database.ts';
-import { createJsonFile, readJsonFile, readRoster } from './files.ts';
+import { createJsonFile } from './files.ts';
+import { createKeys, readShare } from './keys.ts';
+import { settingsPath } from './settings.ts';
+import { ledgerPath, openSite, rosterPath, type Site } from './site.ts';
 
-const keySchema = z.strictObject({ version: z.literal(1), identity: hex(32), share: hex(32).optional() });
+export { readSettings, type Settings } from './settings.ts';
+export { ledgerPath };
 
-const address = z.string().refine((value) => {
-  try {
-    return multiaddr(value).getComponents().length > 0;
-  } catch {
-    return false;
-  }
-}, 'an address looks like /ip4/127.0.0.1/tcp/4001');
-
-/** Unsigned, so that an address or a judge can change without a new roster. Noise proves who answers. */
-const settingsSchema = z.strictObject({
-  version: z.literal(1),
-  /** Null for a peer that only dials. */
-  listen: address.nullable(),
-  addresses: z.record(z.string(), address),
-  judging: z
-    .strictObject({
-      sentry: judgeChainSchema,
-      pool: judgeChainSchema,
-      concurrency: z.int().min(1),
-      baseDir: z.string(),
-      agents: z.record(
-        z.string(),
-        z.strictObject({ criteria: z.string().optional(), allowedTools: z.array(z.string()).optional() }),
-      ),
-    })
-    .optional(),
-});
-
-export type Settings = z.output<typeof settingsSchema>;
-
-export interface Home {
-  dir: string;
+export interface Home extends Site {
+  chain: Chain;
+  /** The chain's newest. */
   roster: Roster;
   self: Member;
   secrets: Secrets;
-  settings: Settings;
 }
 
-export const ledgerPath = (dir: string): string => join(dir, 'ledger.db');
+export const ownerOf = (roster: Roster, { name }: { name: string }): Owner => ({
+  roster: roster.id,
+  peer: name,
+});
 
-export const ownerOf = (roster: Roster, member: Member): Owner => ({ roster: roster.id, peer: member.name });
-
-export function createHome({ dir, roster, self, secrets, settings }: Home, file: RosterFile): void {
-  mkdirSync(dir, { recursive: true, mode: 0o700 });
-  const key = { version: 1, identity: toHex(secrets.identity), share: secrets.share && toHex(secrets.share) };
-  createJsonFile(join(dir, 'key.json'), key, 0o600);
-  createJsonFile(join(dir, 'roster.json'), file);
-  createJsonFile(join(dir, 'peer.json'), settings);
+/** For a first epoch whose keys a dealer made. */
+export function createHome(
+  { dir, roster, self, secrets, settings }: Pick<Home, 'dir' | 'roster' | 'self' | 'secrets' | 'settings'>,
+  file: RosterFile,
+): void {
+  createKeys(dir, secrets);
+  createJsonFile(rosterPath(dir), file);
+  createJsonFile(settingsPath(dir), settings);
   createLedger(ledgerPath(dir), ownerOf(roster, self));
 }
 
-export const readSettings = (dir: string): Settings => readJsonFile(join(dir, 'peer.json'), settingsSchema);
+export const openHome = async (dir: string): Promise<Home> => homeAt(await openSite(dir));
 
-export async function openHome(dir: string): Promise<Home> {
-  const keyPath = join(dir, 'key.json');
-  if (!existsSync(keyPath)) {
+/** Throws unless the folder's peer is a member in its newest epoch. */
+export function homeAt(site: Site): Home {
+  const { dir, name, chain, identity } = site;
+  if (!chain) {
     throw new InputError(
-      `${dir} is not a peer's folder: it has no key.json. "venire init" makes one for each peer.`,
+      `${name} is on no roster yet. Give its card to the operator, and then run "venire node --home ${dir}" for an auditor, or "venire ceremony join" for an agent.`,
     );
   }
-  const key = readJsonFile(keyPath, keySchema);
-  const secrets = { identity: fromHex(key.identity), share: key.share ? fromHex(key.share) : undefined };
-  const roster = await readRoster(join(dir, 'roster.json'));
-  const publicKey = ed25519PublicKey(secrets.identity);
-  const self = roster.members.find((member) => equalBytes(member.key, publicKey));
-  if (!self)
-    throw new InputError(`The key in ${keyPath} is not on the roster beside it. Restore the right pair.`);
-  if (self.role === 'auditor' && !ownsShare(roster, self, secrets.share)) {
-    throw new InputError(`${keyPath} does not hold ${self.name}'s share of the pool's key. Restore it.`);
+  const roster = chain.current;
+  const self = roster.withKey(fromHex(site.key));
+  if (!self) throw removed(site, chain);
+  const share = self.role === 'auditor' ? readShare(dir, roster.terms.poolKey) : undefined;
+  if (self.role === 'auditor' && !ownsShare(roster, self, share)) {
+    throw new InputError(
+      `${dir} does not hold ${name}'s share of the pool's key. Restore it, or replace the auditor with "venire roster rekey ${name}".`,
+    );
   }
-  return { dir, roster, self, secrets, settings: readSettings(dir) };
+  return { ...site, chain, roster, self, secrets: { identity, share } };
+}
+
+export function removed({ dir, name, key }: Site, { rosters }: Chain): InputError {
+  const epoch = rosters.findLastIndex((roster) => roster.withKey(fromHex(key))) + 1;
+  return new InputError(
+    `The key of ${name} in ${dir} is not on the roster: the operator removed it in epoch ${epoch}. Its ledgers stay there. To come back, make a new card for "venire roster add".`,
+  );
 }
 
 function ownsShare(roster: Roster, self: Member, share: Uint8Array | undefined): boolean {

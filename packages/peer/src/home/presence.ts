@@ -13,6 +13,8 @@ const reportSchema = z.object({
   links: z.array(z.string()),
   /** Messages and connections that it refused since it started, by code. */
   dropped: z.record(z.string(), z.number()),
+  /** It waits for an epoch in which it may sign, and so does not count towards a quorum. */
+  standby: z.boolean().optional(),
 });
 
 const beatSchema = reportSchema.extend({ pid: z.int().positive(), atMs: z.number() });

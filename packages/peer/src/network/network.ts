@@ -3,11 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type GossipSub, TopicValidatorResult } from '@libp2p/gossipsub';
 import type { Connection, Stream } from '@libp2p/interface';
 import { multiaddr } from '@multiformats/multiaddr';
-import { InputError, type Member, type MemberIndex, messageOf, type Roster } from '@venire/protocol';
+import { fromHex, type Member, type MemberIndex, type Roster } from '@venire/protocol';
+import { Desk } from '../control/desk.ts';
 import type { Home } from '../home/home.ts';
+import { addressOf } from '../home/site.ts';
 import { Link } from './link.ts';
 import { needsLink } from './links.ts';
-import { createNode, linkProtocol, type Node, peerIdOf, poolTopic } from './node.ts';
+import { createNode, linkProtocol, type Node, peerIdOf, poolTopic, startNode } from './node.ts';
 
 const FIRST_REDIAL_MS = 100;
 const LAST_REDIAL_MS = 1000;
@@ -25,6 +27,8 @@ export interface NetworkListener {
   frame(frame: Frame): void;
   link(member: MemberIndex, up: boolean): void;
   refused(code: 'stranger' | 'oversized'): void;
+  /** The member answers, and is in another epoch. */
+  astray?(member: Member): void;
 }
 
 /** The method is public, but gossipsub's interface leaves it out. */
@@ -43,6 +47,7 @@ export class Network {
   constructor(
     private readonly home: Home,
     private readonly listener: NetworkListener,
+    private readonly desk = new Desk(home),
   ) {
     this.#roster = home.roster;
     const partners = home.roster.members.filter(({ index }) =>
@@ -56,7 +61,7 @@ export class Network {
   }
 
   async start(): Promise<void> {
-    const { roster, self, secrets, settings, dir } = this.home;
+    const { roster, self, secrets, settings } = this.home;
     // One listener for each peer that is being redialled.
     setMaxListeners(0, this.#stopping.signal);
     const node = await createNode({
@@ -64,18 +69,19 @@ export class Network {
       identity: secrets.identity,
       listen: settings.listen,
       memberOf: (peer) => this.#members.get(peer),
-      onStranger: () => this.listener.refused('stranger'),
+      admits: (peer) => {
+        const known = this.desk.admits(peer);
+        if (!known) this.listener.refused('stranger');
+        return known;
+      },
     });
     this.#node = node;
     await node.handle(linkProtocol(roster), (stream, connection) => void this.#attach(stream, connection));
-    try {
-      await node.start();
-    } catch (error) {
-      const why = messageOf(error).includes('EADDRINUSE') ? 'the port is in use' : messageOf(error);
-      throw new InputError(
-        `${self.name} cannot listen on ${settings.listen}: ${why}. Free it, or change "listen" in ${dir}/peer.json and "addresses" at the other peers.`,
-      );
-    }
+    await this.desk.attach(
+      node,
+      (key) => this.#links.get(roster.withKey(fromHex(key))?.index ?? -1)?.connection,
+    );
+    await startNode(node, this.home);
     if (self.role === 'auditor') this.#subscribe(node.services.pubsub as Validating);
     // One side dials, or each pair would connect twice.
     for (const member of this.#members.values())
@@ -154,7 +160,7 @@ export class Network {
 
   async #keepLinked(node: Node, member: Member): Promise<void> {
     const { signal } = this.#stopping;
-    const address = this.home.settings.addresses[member.name];
+    const address = addressOf(this.home, member.name);
     let waitMs = FIRST_REDIAL_MS;
     for (let dials = 1; address && !signal.aborted; dials++) {
       let connection: Connection | undefined;
@@ -163,8 +169,9 @@ export class Network {
         connection = await node.dial(multiaddr(`${address}/p2p/${peerIdOf(member)}`), options);
         await this.#attach(await connection.newStream(linkProtocol(this.#roster), options), connection);
         waitMs = FIRST_REDIAL_MS;
-      } catch {
+      } catch (error) {
         connection?.abort(new Error('No link was formed'));
+        if ((error as Error).name === 'UnsupportedProtocolError') this.listener.astray?.(member);
         if (dials === 1) this.listener.link(member.index, false);
         waitMs = Math.min(1.5 * waitMs, LAST_REDIAL_MS);
       }

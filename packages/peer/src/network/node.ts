@@ -1,4 +1,4 @@
-/** A libp2p node that admits only the roster. The limits replace defaults that lose links on a shared host. */
+/** libp2p nodes that admit only those whom they know. The limits replace defaults that lose links on a shared host. */
 import '../polyfill.ts';
 import { noise } from '@chainsafe/libp2p-noise';
 import { yamux } from '@chainsafe/libp2p-yamux';
@@ -8,14 +8,18 @@ import { identify } from '@libp2p/identify';
 import type { Libp2p, PeerId } from '@libp2p/interface';
 import { peerIdFromPublicKey } from '@libp2p/peer-id';
 import { tcp } from '@libp2p/tcp';
-import type { Member, Roster } from '@venire/protocol';
-import { createLibp2p } from 'libp2p';
+import { InputError, MAX_AUDITORS, type Member, messageOf, type Roster } from '@venire/protocol';
+import { createLibp2p, type Libp2pOptions } from 'libp2p';
+import type { Site } from '../home/site.ts';
 
 const HANDSHAKE_MS = 60_000;
 
+/** An agent may publish and is sent nothing, so it cannot listen in on other agents. A visitor is not even heard. */
+const SCORES = { auditor: 0, agent: -100, visitor: -10_000 };
+
 export type Node = Libp2p<{ pubsub: GossipSub }>;
 
-export const peerIdOf = ({ key }: Member): PeerId => peerIdFromPublicKey(publicKeyFromRaw(key));
+export const peerIdOf = ({ key }: { key: Uint8Array }): PeerId => peerIdFromPublicKey(publicKeyFromRaw(key));
 
 /** With the roster's id in them, peers of different clusters or epochs never form a link. */
 export const linkProtocol = (roster: Roster): string => `/venire/1/${roster.id}`;
@@ -24,39 +28,32 @@ export const poolTopic = (roster: Roster): string => `venire/1/${roster.id}/pool
 /** Room for a whole window of the largest proposals. Beyond it, the peer at the other end is frozen or flooding. */
 export const backlogBytes = ({ policy }: Roster): number => policy.window * policy.maxBodyBytes + 8 * 2 ** 20;
 
-export interface NodeOptions {
-  roster: Roster;
+interface BareOptions {
   identity: Uint8Array;
   listen: string | null;
-  memberOf(peer: string): Member | undefined;
-  onStranger(): void;
+  /** Asked of each peer that dials in. One that we dial is named in the dial, and Noise proves it. */
+  admits(peer: PeerId): boolean;
 }
 
-export async function createNode({
-  roster,
-  identity,
-  listen,
-  memberOf,
-  onStranger,
-}: NodeOptions): Promise<Node> {
-  const connections = 4 * roster.members.length + 64;
-  const isStranger = (peer: PeerId): boolean => {
-    const unknown = !memberOf(peer.toString());
-    if (unknown) onStranger();
-    return unknown;
-  };
+export interface NodeOptions extends BareOptions {
+  roster: Roster;
+  /** The peers that this one has a link to, or should have. */
+  memberOf(peer: string): Member | undefined;
+}
 
-  return createLibp2p({
+async function baseOf(
+  { identity, listen, admits }: BareOptions,
+  peers: number,
+): Promise<Omit<Libp2pOptions, 'services'>> {
+  const connections = 4 * peers + 64;
+  return {
     start: false,
     privateKey: await generateKeyPairFromSeed('Ed25519', identity),
     addresses: { listen: listen ? [listen] : [] },
     transports: [tcp()],
     connectionEncrypters: [noise()],
     streamMuxers: [yamux()],
-    connectionGater: {
-      denyInboundEncryptedConnection: isStranger,
-      denyOutboundEncryptedConnection: isStranger,
-    },
+    connectionGater: { denyInboundEncryptedConnection: (peer) => !admits(peer) },
     connectionManager: {
       maxConnections: connections,
       inboundConnectionThreshold: connections,
@@ -68,6 +65,28 @@ export async function createNode({
     },
     // Each link has a heartbeat of its own, on the stream that matters.
     connectionMonitor: { enabled: false },
+  };
+}
+
+/** For control calls alone. */
+export const createBareNode = async (options: BareOptions): Promise<Libp2p> =>
+  createLibp2p(await baseOf(options, MAX_AUDITORS));
+
+export async function startNode(node: Libp2p, { name, settings, dir }: Site): Promise<void> {
+  try {
+    await node.start();
+  } catch (error) {
+    const why = messageOf(error).includes('EADDRINUSE') ? 'the port is in use' : messageOf(error);
+    throw new InputError(
+      `${name} cannot listen on ${settings.listen}: ${why}. Free it, or change "listen" in ${dir}/peer.json and "addresses" at the other peers.`,
+    );
+  }
+}
+
+export async function createNode(options: NodeOptions): Promise<Node> {
+  const { roster, memberOf } = options;
+  return createLibp2p({
+    ...(await baseOf(options, roster.members.length)),
     services: {
       identify: identify({ timeout: HANDSHAKE_MS }),
       pubsub: gossipsub({
@@ -83,9 +102,8 @@ export async function createNode({
         ignoreDuplicatePublishError: true,
         maxInboundDataLength: backlogBytes(roster),
         maxOutboundBufferSize: backlogBytes(roster),
-        // An agent's score lets it publish but never be sent anything, so it cannot listen in on other agents' outputs.
         scoreParams: {
-          appSpecificScore: (peer) => (memberOf(peer)?.role === 'auditor' ? 0 : -100),
+          appSpecificScore: (peer) => SCORES[memberOf(peer)?.role ?? 'visitor'],
           appSpecificWeight: 1,
           IPColocationFactorWeight: 0,
           behaviourPenaltyWeight: 0,

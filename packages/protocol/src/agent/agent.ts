@@ -41,6 +41,10 @@ export class Agent extends Role {
     else this.#outbox(member).linkChanged();
   }
 
+  protected resume(): void {
+    this.#producer.resume();
+  }
+
   protected handle(input: AuditorInput | AgentInput): void {
     assert(input.kind !== 'judged', 'an agent has no judge');
     switch (input.kind) {

@@ -13,7 +13,8 @@ import type { Header } from '../wire/statement.ts';
 const MAX_UNREAD = 256;
 
 /** The producer is in the key, so that one agent cannot use up another's steps. */
-export const stepKey = ({ signer, run, step }: Header): string => JSON.stringify([signer, run, step]);
+export const stepKey = ({ signer, run, step }: Pick<Header, 'signer' | 'run' | 'step'>): string =>
+  JSON.stringify([signer, run, step]);
 
 /** The recipient's checks, and the messages that have passed them and wait to be read. */
 export class Inbox {

@@ -88,6 +88,10 @@ export class Producer {
     return tier;
   }
 
+  resume(): void {
+    this.#numberWaiting();
+  }
+
   withdraw(ticket: Ticket): void {
     this.#waiting.delete(ticket);
   }
@@ -146,7 +150,8 @@ export class Producer {
 
   /** Nothing is numbered without a quorum, so that a caller that gives up leaves nothing behind. */
   get #ready(): boolean {
-    const { roster, linked } = this.context;
+    const { roster, linked, paused } = this.context;
+    if (paused) return false;
     const reachable = roster.auditors.filter((auditor) => linked.has(auditor)).length;
     return this.#untried.size === 0 && Math.min(this.#resumed.size, reachable) >= roster.quorum;
   }

@@ -6,7 +6,7 @@ import type { Header, ProposalId } from '../wire/statement.ts';
 import type { Faults } from './faults.ts';
 
 /**
- * `soon`: worth holding until the windows and the rate limit allow it.
+ * `soon`: worth holding until the windows, the rate limit and any pause allow it.
  * `later`: too far ahead to hold; its producer will repeat it.
  */
 export type Admissibility = 'now' | 'soon' | 'later' | 'never';
@@ -46,6 +46,7 @@ export class Admission {
     const { standing, rate } = this.#producer(signer);
     if (number === null || this.faults.has(signer) || standing.suspends(number)) return 'never';
     if (!standing.inWindow(number)) return standing.inWindow(number, 2) ? 'soon' : 'later';
+    if (this.context.paused) return 'soon';
     return rate.waitMs(this.context.nowMs) > 0 || !this.#mayReaudit(signer) ? 'soon' : 'now';
   }
 

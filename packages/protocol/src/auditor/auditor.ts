@@ -4,6 +4,7 @@ import { Role } from '../core/role.ts';
 import type { AgentInput, AuditorInput } from '../core/work.ts';
 import { assert, demand, Refusal } from '../errors.ts';
 import type { MemberIndex } from '../roster/roster.ts';
+import type { AgentTerms } from '../roster/terms.ts';
 import type { Message, MessageOf } from '../wire/message.ts';
 import type { Header } from '../wire/statement.ts';
 import { Admission } from './admission.ts';
@@ -14,6 +15,7 @@ import { Faults } from './faults.ts';
 /** An auditor's core. It routes each message to its proposal's case. */
 export class Auditor extends Role {
   readonly #faults: Faults;
+  readonly #admission: Admission;
   readonly #docket: Docket;
 
   constructor(equipment: Equipment, secretShare: Uint8Array) {
@@ -22,10 +24,13 @@ export class Auditor extends Role {
     const faults = new Faults(context);
     const signShare = context.roster.suite.shareSigner(secretShare);
     this.#faults = faults;
-    this.#docket = new Docket(
-      { context, faults, admission: new Admission(context, faults), signShare },
-      secretShare,
-    );
+    this.#admission = new Admission(context, faults);
+    this.#docket = new Docket({ context, faults, admission: this.#admission, signShare }, secretShare);
+  }
+
+  /** What the next epoch's roster should say of an agent. */
+  standingOf(agent: MemberIndex): AgentTerms['standing'] {
+    return this.#admission.standing(agent).carriedOver;
   }
 
   protected start(): void {
@@ -41,6 +46,10 @@ export class Auditor extends Role {
       if (up) current.repeat([member]);
       else this.#docket.advance(current);
     }
+  }
+
+  protected resume(): void {
+    for (const current of this.#docket.all()) this.#docket.advance(current);
   }
 
   protected handle(input: AuditorInput | AgentInput): void {

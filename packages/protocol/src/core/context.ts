@@ -24,6 +24,7 @@ export class Context {
   readonly otherAuditors: MemberIndex[];
   readonly linked = new Set<MemberIndex>();
   nowMs = 0;
+  paused = false;
   #work = noWork();
   #lastTimer = 0;
   readonly #alarms = new Map<number, () => void>();

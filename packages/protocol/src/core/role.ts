@@ -17,6 +17,7 @@ export abstract class Role implements Core {
 
   protected abstract start(): void;
   protected abstract linkChanged(member: MemberIndex, up: boolean): void;
+  protected abstract resume(): void;
   /** Throws a `Refusal` at a message that this role does not take. */
   protected abstract receive(from: MemberIndex, message: Message): void;
   protected abstract handle(input: AuditorInput | AgentInput): void;
@@ -36,6 +37,10 @@ export abstract class Role implements Core {
         context.linked[input.up ? 'add' : 'delete'](input.member);
         if (input.up) this.#catchUp.ask(input.member);
         this.linkChanged(input.member, input.up);
+        break;
+      case 'pause':
+        context.paused = input.on;
+        if (!input.on) this.resume();
         break;
       case 'received': {
         const result = attempt(() => this.#route(input.from, input.message));

@@ -1,5 +1,5 @@
 import type { MemberIndex, Roster } from '../roster/roster.ts';
-import type { Policy } from '../roster/terms.ts';
+import type { AgentTerms, Policy } from '../roster/terms.ts';
 import type { Decision, Ledger } from './ledger.ts';
 
 const PAGE = 256;
@@ -31,6 +31,12 @@ export class Standing {
 
   get onProbation(): boolean {
     return this.#policy.probation > 0 && this.#strike !== undefined;
+  }
+
+  /** Numbers start again with an epoch, so a suspension that is on its way takes hold then. */
+  get carriedOver(): AgentTerms['standing'] {
+    if (Number.isFinite(this.#suspendedFrom)) return 'suspended';
+    return this.onProbation ? 'probation' : 'good';
   }
 
   isDecided(number: number): boolean {

@@ -29,7 +29,9 @@ export type PeerInput =
   | { kind: 'received'; from: MemberIndex; message: Message }
   /** Down may also come first, when the first dial fails. */
   | { kind: 'link'; member: MemberIndex; up: boolean }
-  | { kind: 'expired'; timer: number };
+  | { kind: 'expired'; timer: number }
+  /** While it is on, a producer numbers nothing and an auditor admits nothing, so that the epoch drains. */
+  | { kind: 'pause'; on: boolean };
 
 export type AuditorInput = { kind: 'judged'; proposal: ProposalId; stage: Stage; opinion: Opinion };
 

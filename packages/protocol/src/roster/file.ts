@@ -1,57 +1,115 @@
-/** `roster.json`: the terms in readable form, and the operator's signature on their id. */
+/** Signing `roster.json`, and checking one that was read. */
 import { z } from 'zod';
 import { concat, domainTag, fromHex, toHex } from '../bytes.ts';
-import { isSoundKey } from '../crypto/ed25519.ts';
+import { ed25519Verifier, isSoundKey } from '../crypto/ed25519.ts';
 import { loadSuite } from '../crypto/load.ts';
 import type { Sign } from '../crypto/suite.ts';
 import { isSoundThresholdKey } from '../crypto/threshold.ts';
 import { InputError } from '../errors.ts';
-import { hex } from '../wire/codec.ts';
-import { Roster } from './roster.ts';
-import { type Terms, termsFlaw, termsSchema } from './terms.ts';
+import { Chain, type RosterFile, rosterFileSchema, type SignedTerms } from './chain.ts';
+import { Roster, rosterId } from './roster.ts';
+import { successionFlaw } from './succession.ts';
+import { type Terms, termsFlaw } from './terms.ts';
 
-const fileSchema = z.strictObject({ ...termsSchema.shape, signature: hex(64) });
-export type RosterFile = z.infer<typeof fileSchema>;
+type Purpose = 'roster' | 'endorsement';
 
-const signedBytes = (roster: Roster): Uint8Array => concat(domainTag('roster'), fromHex(roster.id));
+const signedBytes = (purpose: Purpose, id: string): Uint8Array => concat(domainTag(purpose), fromHex(id));
 
-export async function signRoster(terms: Terms, operator: Sign): Promise<RosterFile> {
-  const roster = await soundRoster(terms, 'the new roster');
-  return { ...terms, signature: toHex(operator(signedBytes(roster))) };
+const signs = (key: string, purpose: Purpose, id: string, signature: string): boolean =>
+  ed25519Verifier(fromHex(key))(signedBytes(purpose, id), fromHex(signature));
+
+export const endorse = (terms: Terms, auditor: Sign): string =>
+  toHex(auditor(signedBytes('endorsement', rosterId(terms))));
+
+export function isEndorsement(terms: Terms, auditor: number, signature: string): boolean {
+  const key = terms.auditors[auditor]?.key;
+  return key !== undefined && signs(key, 'endorsement', rosterId(terms), signature);
+}
+
+const epochsOf = ({ earlier = [], ...last }: RosterFile): SignedTerms[] => [...earlier, last];
+
+/** `after` is the chain that these terms continue. */
+export async function signRoster(
+  terms: Terms,
+  operator: Sign,
+  { after, endorsements }: { after?: Chain; endorsements?: string[] } = {},
+): Promise<RosterFile> {
+  const file = {
+    ...terms,
+    signature: toHex(operator(signedBytes('roster', rosterId(terms)))),
+    ...(endorsements && { endorsements }),
+    ...(after && { earlier: epochsOf(after.file) }),
+  };
+  await openChain(file, 'the new roster');
+  return file;
 }
 
 /** `source` names the file in errors. */
-export async function openRoster(file: unknown, source: string): Promise<Roster> {
-  const { version } = z.object({ version: z.number() }).safeParse(file).data ?? { version: 1 };
+export async function openChain(value: unknown, source: string): Promise<Chain> {
+  const file = parse(value, source);
+  const suite = await loadSuite();
+  const epochs = epochsOf(file).map(({ signature, endorsements, ...terms }) => ({
+    roster: new Roster(terms, suite),
+    signature,
+    endorsements,
+  }));
+  const sound = new Set<string>();
+  for (const [index, { roster, signature, endorsements }] of epochs.entries()) {
+    const { terms, id } = roster;
+    const where = epochs.length > 1 ? `epoch ${terms.epoch} of ${source}` : source;
+    const previous = epochs[index - 1]?.roster;
+    const flaw = termsFlaw(terms) ?? keyFlaw(terms, sound);
+    if (flaw) throw new InputError(`In ${where}, ${flaw}`);
+    if (!signs(terms.operator, 'roster', id, signature))
+      throw new InputError(`${where} was changed after the operator signed it. Restore the original.`);
+    const broken = successionFlaw(previous, roster) ?? endorsementFlaw(previous, roster, endorsements);
+    if (broken) throw new InputError(`In ${where}, ${broken}`);
+  }
+  return new Chain(
+    file,
+    epochs.map(({ roster }) => roster),
+  );
+}
+
+export const openRoster = async (value: unknown, source: string): Promise<Roster> =>
+  (await openChain(value, source)).current;
+
+function parse(value: unknown, source: string): RosterFile {
+  const { version } = z.object({ version: z.number() }).safeParse(value).data ?? { version: 1 };
   if (version > 1)
     throw new InputError(`${source} has format version ${version}. Upgrade Venire to read it.`);
-  const parsed = fileSchema.safeParse(file);
-  if (!parsed.success) {
-    const [issue] = parsed.error.issues;
-    throw new InputError(`${source} is not a roster (${issue?.path.join('.') || 'top'}: ${issue?.message}).`);
-  }
-  const { signature, ...terms } = parsed.data;
-  const roster = await soundRoster(terms, source);
-  if (!roster.suite.verifier(fromHex(terms.operator))(signedBytes(roster), fromHex(signature))) {
-    throw new InputError(`${source} was changed after the operator signed it. Restore the original.`);
-  }
-  return roster;
+  const parsed = rosterFileSchema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw new InputError(`${source} is not a roster (${issue?.path.join('.') || 'top'}: ${issue?.message}).`);
 }
 
-async function soundRoster(terms: Terms, source: string): Promise<Roster> {
-  const suite = await loadSuite();
-  const flaw = termsFlaw(terms) ?? keyFlaw(terms);
-  if (flaw) throw new InputError(`In ${source}, ${flaw}`);
-  return new Roster(terms, suite);
+/** Only a first epoch may have had a dealer, so an operator cannot slip a key that it knows under a running pool. */
+function endorsementFlaw(
+  previous: Roster | undefined,
+  { terms, id }: Roster,
+  endorsements: string[] | undefined,
+): string | undefined {
+  const newKey = previous !== undefined && previous.terms.poolKey !== terms.poolKey;
+  if (!endorsements)
+    return newKey ? 'the pool key is new, and the auditors have not endorsed it.' : undefined;
+  if (endorsements.length !== terms.auditors.length) return 'there is not one endorsement for each auditor.';
+  const forged = terms.auditors.find(
+    ({ key }, index) => !signs(key, 'endorsement', id, endorsements[index] ?? ''),
+  );
+  return forged && `${forged.name}'s endorsement is wrong. Restore the original.`;
 }
 
-function keyFlaw({ operator, auditors, agents, poolKey }: Terms): string | undefined {
+/** `sound` holds the keys that have passed, since most stay from one epoch to the next. */
+function keyFlaw({ operator, auditors, agents, poolKey }: Terms, sound: Set<string>): string | undefined {
+  const isWeak = (key: string, isSound: (bytes: Uint8Array) => boolean): boolean =>
+    !sound.has(key) && !(isSound(fromHex(key)) && sound.add(key));
   const weak =
-    [{ name: 'the operator', key: operator }, ...auditors, ...agents].find(
-      ({ key }) => !isSoundKey(fromHex(key)),
+    [{ name: 'the operator', key: operator }, ...auditors, ...agents].find(({ key }) =>
+      isWeak(key, isSoundKey),
     ) ??
-    [{ name: 'the pool', shareKey: poolKey }, ...auditors].find(
-      ({ shareKey }) => !isSoundThresholdKey(fromHex(shareKey)),
+    [{ name: 'the pool', shareKey: poolKey }, ...auditors].find(({ shareKey }) =>
+      isWeak(shareKey, isSoundThresholdKey),
     );
   return weak && `a key of ${weak.name} is not a point of prime order. Make a new one.`;
 }

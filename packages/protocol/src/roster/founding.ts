@@ -2,7 +2,8 @@ import { toHex } from '../bytes.ts';
 import { deal } from '../crypto/dealer.ts';
 import { ed25519PublicKey, ed25519Signer } from '../crypto/ed25519.ts';
 import { quorum } from '../quorum.ts';
-import { type RosterFile, signRoster } from './file.ts';
+import type { RosterFile } from './chain.ts';
+import { signRoster } from './file.ts';
 import type { AgentTerms, Policy, Terms } from './terms.ts';
 
 /** A roster before it has keys. */

@@ -1,4 +1,4 @@
-import { digest, fromHex } from '../bytes.ts';
+import { digest, equalBytes, fromHex } from '../bytes.ts';
 import type { Suite, Verify } from '../crypto/suite.ts';
 import { assert } from '../errors.ts';
 import { type Count, highestTier, oneHonest, quorum, type Tier } from '../quorum.ts';
@@ -14,6 +14,8 @@ export interface Member {
   role: 'auditor' | 'agent';
   key: Uint8Array;
 }
+
+export const rosterId = (terms: Terms): string => digest('roster', encode(termsSchema, terms));
 
 /** The terms of one epoch, ready for look-ups. `openRoster` makes one from a file that it has checked. */
 export class Roster {
@@ -35,7 +37,7 @@ export class Roster {
     readonly suite: Suite,
   ) {
     const size = { auditors: terms.auditors.length, faults: terms.policy.faults };
-    this.id = digest('roster', encode(termsSchema, terms));
+    this.id = rosterId(terms);
     this.policy = terms.policy;
     this.members = [...terms.auditors, ...terms.agents].map(({ name, key }, index) => ({
       index,
@@ -61,6 +63,10 @@ export class Roster {
 
   named(name: string): Member | undefined {
     return this.#byName.get(name);
+  }
+
+  withKey(key: Uint8Array): Member | undefined {
+    return this.members.find((member) => equalBytes(member.key, key));
   }
 
   member(index: MemberIndex): Member {

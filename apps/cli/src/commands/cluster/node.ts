@@ -1,7 +1,8 @@
 import { isGatewayHome } from '@venire/cluster/gateway/home';
-import { type AuditorOptions, type Host, joinCluster, openHome, startAuditor } from '@venire/peer';
+import { type Host, joinCluster, openHome, startAuditor } from '@venire/peer';
+import { standBy } from '@venire/peer/standby';
 import type { Event, Roster } from '@venire/protocol';
-import { onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
+import { interrupted, onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
 import { warn } from '../../terminal.ts';
 
 const log = (news: string): void => warn(`${new Date().toISOString()} ${news}`);
@@ -24,6 +25,7 @@ export async function serve(starting: Promise<Host>): Promise<void> {
     ),
   );
   const host = await starting;
+  host.on('event', (event) => logEvent(host.home.roster, event)).on('notice', log);
   const { self, settings } = host.home;
   log(`${self.name} is running as process ${process.pid}${settings.listen ? ` on ${settings.listen}` : ''}`);
   const failure = await host.stopped;
@@ -41,9 +43,13 @@ async function gateway(dir: string): Promise<void> {
 
 export async function node({ home: dir }: { home: string }): Promise<void> {
   if (isGatewayHome(dir)) return gateway(dir);
+  treatSignalsAsSuccess();
+  const waiting = standBy(dir, { signal: interrupted, onNotice: log });
+  onShutdown(() => waiting.catch(() => {}));
+  await waiting;
+  if (interrupted.aborted) return;
   const home = await openHome(dir);
-  const onEvent: AuditorOptions['onEvent'] = (event) => logEvent(home.roster, event);
-  if (home.self.role === 'auditor') await serve(startAuditor(home, { onEvent }));
+  if (home.self.role === 'auditor') await serve(startAuditor(home));
   // An agent with no program still finishes its open audits, and keeps what is sent to it for the next reader.
-  else await serve(joinCluster({ home: dir }).then((agent) => agent.on('event', onEvent).host));
+  else await serve(joinCluster({ home: dir }).then((agent) => agent.host));
 }

@@ -1,0 +1,101 @@
+/** Moves a folder to a newer epoch. The caller holds its lock. */
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import {
+  type Chain,
+  type Directory,
+  type Edition,
+  equalBytes,
+  fromHex,
+  InputError,
+  isSignedBy,
+  openChain,
+} from '@venire/protocol';
+import { createLedger } from '../ledger/database.ts';
+import { renameDurably, replaceJsonFile } from './files.ts';
+import { ownerOf } from './home.ts';
+import { readSettings, type Settings, settingsPath } from './settings.ts';
+import {
+  candidatePath,
+  directoryPath,
+  ledgerPath,
+  nextRosterPath,
+  openSite,
+  rosterPath,
+  type Site,
+} from './site.ts';
+import { carryStepsOver } from './steps.ts';
+
+export interface Vetted {
+  chain: Chain;
+  directory: Directory;
+}
+
+/** Says whether the edition was newer than the folder's. */
+export async function adopt(dir: string, edition: Edition): Promise<boolean> {
+  const site = await openSite(dir);
+  const vetted = await vet(site, edition);
+  if (vetted) install(site, vetted);
+  return vetted !== undefined;
+}
+
+/** Gives nothing for an edition that is not newer, and throws at one that is wrong. */
+export async function vet(site: Site, { roster, directory }: Edition): Promise<Vetted | undefined> {
+  const { name, operator, chain: own } = site;
+  // The cheap checks come first, since any member may make us look at an edition.
+  if (roster.operator !== operator || !isSignedBy(directory, operator))
+    throw new InputError(`This roster is not from the operator whom ${name} trusts (${operator}).`);
+  if (own?.rosters[roster.epoch]?.id === directory.roster) return undefined;
+
+  const chain = await openChain(roster, 'the offered roster');
+  if (directory.roster !== chain.current.id) throw new InputError('The directory is for another roster.');
+  if (own && !chain.includes(own)) {
+    throw new InputError(
+      `This roster does not continue ${name}'s, which is at epoch ${own.epochs - 1}. The operator's key has signed two histories: keep the one that a quorum runs.`,
+    );
+  }
+  if (!own && chain.current.withKey(fromHex(site.key))?.name !== name)
+    throw new InputError(`This roster does not list ${name} with the key in ${site.dir}.`);
+  return { chain, directory };
+}
+
+/** Replacing roster.json is the one step that counts. A crash before it leaves the old epoch in force. */
+export function install(site: Site, { chain, directory }: Vetted): Site {
+  const { dir } = site;
+  const roster = chain.current;
+  const self = roster.withKey(fromHex(site.key));
+  const settings = forgetReplaced(site, chain);
+
+  discardUnfinished(dir);
+  replaceJsonFile(directoryPath(dir), directory);
+  replaceJsonFile(nextRosterPath(dir), chain.file);
+  if (self) createLedger(ledgerPath(dir, roster.terms.epoch), ownerOf(roster, self));
+  if (self?.role === 'agent') carryStepsOver(site, chain);
+  renameDurably(nextRosterPath(dir), rosterPath(dir));
+  rmSync(candidatePath(dir), { force: true });
+  return { ...site, settings, chain, directory };
+}
+
+/** Nothing was ever signed on the strength of that ledger. */
+function discardUnfinished(dir: string): void {
+  if (!existsSync(nextRosterPath(dir))) return;
+  const { epoch } = JSON.parse(readFileSync(nextRosterPath(dir), 'utf8'));
+  for (const suffix of ['', '-journal', '-wal', '-shm'])
+    rmSync(ledgerPath(dir, epoch) + suffix, { force: true });
+}
+
+/** An address in peer.json would outrank the directory's, even once its name belongs to another key. */
+function forgetReplaced({ dir, chain: old }: Site, { current }: Chain): Settings {
+  const settings = readSettings(dir);
+  const isReplaced = (name: string): boolean => {
+    const [before, after] = [old?.current.named(name), current.named(name)];
+    return before !== undefined && !(after && equalBytes(before.key, after.key));
+  };
+  const addresses = Object.entries(settings.addresses);
+  if (!addresses.some(([name]) => isReplaced(name))) return settings;
+  const kept = {
+    ...settings,
+    addresses: Object.fromEntries(addresses.filter(([name]) => !isReplaced(name))),
+  };
+  replaceJsonFile(settingsPath(dir), kept);
+  return kept;
+}

@@ -1,0 +1,31 @@
+import type { Chain, MemberIndex } from '@venire/protocol';
+import { stepKey } from '@venire/protocol/agent/inbox';
+import { openLedger } from '../ledger/database.ts';
+import { SqliteLedger } from '../ledger/sqlite-ledger.ts';
+import { ownerOf } from './home.ts';
+import { epochsWithLedger, ledgerPath, type Site } from './site.ts';
+
+/** A recipient acts once for a step, also when its producer sends it again under a new roster. */
+export function carryStepsOver(site: Site, chain: Chain): void {
+  const newest = chain.epochs - 1;
+  const last = epochsWithLedger(site.dir).findLast((epoch) => epoch < newest);
+  if (last === undefined) return;
+  const open = (epoch: number): SqliteLedger =>
+    new SqliteLedger(openLedger(ledgerPath(site.dir, epoch), ownerOf(chain.at(epoch), site)));
+
+  const old = open(last);
+  const steps = old.connection.rows<[string, string]>('SELECT key, proposal FROM steps');
+  old.close();
+  const ledger = open(newest);
+  try {
+    for (const [key, proposal] of steps) {
+      const [producer, run, step]: [MemberIndex, string, string] = JSON.parse(key);
+      const signer = chain.current.named(chain.at(last).member(producer).name)?.index;
+      if (signer !== undefined)
+        ledger.write([{ kind: 'step', key: stepKey({ signer, run, step }), proposal }]);
+    }
+    ledger.commit();
+  } finally {
+    ledger.close();
+  }
+}

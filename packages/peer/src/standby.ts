@@ -1,0 +1,107 @@
+/** A peer that may not sign yet: a candidate that waits for its roster, or an auditor that is silent for an epoch. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fromHex, InputError } from '@venire/protocol';
+import { Desk } from './control/desk.ts';
+import { PAUSE, type RemoteStatus, STATUS } from './control/routes.ts';
+import { Editions } from './epochs/editions.ts';
+import { install } from './home/adopt.ts';
+import { occupy } from './home/presence.ts';
+import { endSilence, isSilent, silenceThrough } from './home/silence.ts';
+import { isCandidate, openSite, type Site } from './home/site.ts';
+import { createBareNode, startNode } from './network/node.ts';
+
+/** For the answer to the call that ended the wait to leave. */
+const PARTING_MS = 250;
+
+export interface StandbyOptions {
+  signal?: AbortSignal;
+  /** Called only if there is a wait, and before the first call can come. */
+  onDesk?(desk: Desk): void;
+  onNotice?(news: string): void;
+}
+
+/** Returns when `openHome` has something to say of the folder, or when the signal fires. */
+export async function standBy(dir: string, { signal, onDesk, onNotice }: StandbyOptions = {}): Promise<void> {
+  if (!isCandidate(dir) && !isSilent(dir)) return;
+  const site = await openSite(dir);
+  const tenancy = occupy(dir, () => ({ links: [], dropped: {}, standby: true }));
+  try {
+    if (isOver(site)) return;
+    if (!site.settings.listen) {
+      throw new InputError(
+        `${site.name} is on no roster yet, and has no address at which to be given one. Run "venire ceremony join".`,
+      );
+    }
+    const desk = new Desk(site);
+    onDesk?.(desk);
+    await wait(desk, signal, onNotice);
+  } finally {
+    tenancy.release();
+  }
+}
+
+async function wait(
+  desk: Desk,
+  signal?: AbortSignal,
+  notice: (news: string) => void = () => {},
+): Promise<void> {
+  const { identity, settings, name, dir } = desk.site;
+  const over = Promise.withResolvers<void>();
+  const node = await createBareNode({
+    identity,
+    listen: settings.listen,
+    admits: (peer) => desk.admits(peer),
+  });
+  const editions = new Editions(desk, {
+    adopt(vetted) {
+      desk.site = install(desk.site, vetted);
+      if (isOver(desk.site)) over.resolve();
+    },
+    isAlone: () => true,
+    notice,
+  });
+  desk.serve(
+    STATUS,
+    ({ operator, viewer }) => operator || viewer,
+    () => statusOf(desk.site),
+  );
+  desk.serve(
+    PAUSE,
+    ({ operator }) => operator,
+    ({ epoch, ms }) => {
+      if (epoch + 1 < (desk.site.chain?.epochs ?? 0)) throw new InputError(`${name} is past epoch ${epoch}.`);
+      if (ms > 0 && isSilent(dir)) silenceThrough(dir, epoch);
+      return {};
+    },
+  );
+
+  const abort = (): void => over.resolve();
+  signal?.addEventListener('abort', abort);
+  try {
+    await desk.attach(node);
+    await startNode(node, desk.site);
+    notice(
+      desk.site.chain
+        ? `${name} may have forgotten what it signed, so it signs nothing until "venire roster renew"`
+        : `${name} waits on ${settings.listen} for the operator's ceremony`,
+    );
+    if (!signal?.aborted) await over.promise;
+    await sleep(PARTING_MS);
+  } finally {
+    signal?.removeEventListener('abort', abort);
+    editions.stop();
+    await node.stop();
+  }
+}
+
+/** For a peer that was removed it is over too, and `openHome` says so. */
+function isOver({ chain, key, dir }: Site): boolean {
+  if (!chain) return false;
+  return chain.current.withKey(fromHex(key))?.role !== 'auditor' || endSilence(dir, chain.epochs - 1);
+}
+
+const statusOf = ({ name, chain }: Site): RemoteStatus => ({
+  ...{ name, epoch: chain ? chain.epochs - 1 : null, roster: chain?.current.id ?? null },
+  phase: chain ? 'silent' : 'candidate',
+  ...{ links: [], dropped: {}, open: 0, paused: true, standings: {}, faulty: [] },
+});

@@ -1,0 +1,39 @@
+/** Where a roster's peers listen, and who may watch them. It stands apart, since a roster is public and this need not be. */
+import { z } from 'zod';
+import { concat, domainTag, fromHex, toHex } from '../bytes.ts';
+import { ed25519Verifier } from '../crypto/ed25519.ts';
+import type { Sign } from '../crypto/suite.ts';
+import { encode, hash, hex, text } from '../wire/codec.ts';
+import { rosterFileSchema } from './chain.ts';
+import { nameSchema } from './terms.ts';
+
+export const directorySchema = z.strictObject({
+  version: z.literal(1),
+  roster: hash,
+  addresses: z.record(nameSchema, text),
+  /** Keys that may read an auditor's status and ledger, and do nothing else. */
+  viewers: z.array(hex(32)),
+  signature: hex(64),
+});
+
+/** All that a peer needs in order to move to an epoch. Both parts are signed, so anyone may carry it. */
+export const editionSchema = z.strictObject({ roster: rosterFileSchema, directory: directorySchema });
+
+export type Directory = z.infer<typeof directorySchema>;
+export type Edition = z.infer<typeof editionSchema>;
+type Listings = Pick<Directory, 'addresses' | 'viewers'>;
+
+const listingsSchema = z.tuple([z.array(z.tuple([text, text])), z.array(text)]);
+
+function signedBytes(roster: string, { addresses, viewers }: Listings): Uint8Array {
+  const byName = Object.entries(addresses).sort(([a], [b]) => (a < b ? -1 : 1));
+  return concat(domainTag('directory'), fromHex(roster), encode(listingsSchema, [byName, viewers]));
+}
+
+export function signDirectory(roster: string, { addresses, viewers }: Listings, operator: Sign): Directory {
+  const signature = toHex(operator(signedBytes(roster, { addresses, viewers })));
+  return { version: 1, roster, addresses, viewers, signature };
+}
+
+export const isSignedBy = (directory: Directory, operator: string): boolean =>
+  ed25519Verifier(fromHex(operator))(signedBytes(directory.roster, directory), fromHex(directory.signature));
