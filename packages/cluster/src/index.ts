@@ -1,10 +1,10 @@
 export { DEFAULT_CONFIG_FILE, loadConfig, parseConfig } from './config/load.ts';
 export type { AgentConfig, AuditorConfig, Config } from './config/resolve.ts';
-export { Cluster, openCluster } from './folder.ts';
+export { Cluster, Folder, openCluster, openFolder } from './folder.ts';
 export { initCluster } from './init.ts';
 export { startAuditors, startGateway, stopServices, supervise } from './lifecycle.ts';
 export { isPortFree } from './ports.ts';
 export { type Launcher, type PeerProcess, Processes } from './processes.ts';
-export { type PeerStatus, type Status, statusOf } from './status.ts';
+export { isServing, type PeerStatus, type Status, statusOf, survey } from './status.ts';
 export { TemporaryCluster } from './temporary.ts';
 export { criticalAgents, type Edge, type Influence, influenceOf } from './topology.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createJsonFile } from '@venire/peer/home/files';
 import { createHome, type Settings } from '@venire/peer/home/home';
 import { needsListener } from '@venire/peer/network/links';
-import { assert, type Charter, found, InputError, messageOf, openRoster, toHex } from '@venire/protocol';
+import { assert, type Charter, found, InputError, messageOf, openChain, toHex } from '@venire/protocol';
 import type { Config } from './config/resolve.ts';
 import { Cluster, FILES } from './folder.ts';
 import { picksPort } from './gateway/config.ts';
@@ -21,7 +21,7 @@ export async function initCluster(dir: string, config: Config, guestSeats = 1): 
   }
   const guests = config.agents.length === 0;
   const { file, operator, secrets } = await found(charterOf(config, guests ? guestSeats : 0), randomBytes);
-  const cluster = new Cluster(dir, await openRoster(file, 'the new roster'), guests);
+  const cluster = new Cluster(dir, await openChain(file, 'the new roster'), guests);
   const { roster } = cluster;
 
   const listeners = roster.members.filter(

@@ -1,9 +1,9 @@
 /** Starting, watching and stopping a cluster's auditors and gateway on this machine. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isLocked } from '@venire/peer/home/lock';
-import { presenceAt } from '@venire/peer/home/presence';
-import { type Member, UnavailableError } from '@venire/protocol';
-import type { Cluster, Service } from './folder.ts';
+import { type Presence, presenceAt } from '@venire/peer/home/presence';
+import { InputError, UnavailableError } from '@venire/protocol/errors';
+import { Cluster, Folder, openFolder, type Service } from './folder.ts';
 import { GRACE_MS, type Processes } from './processes.ts';
 
 const POLL_MS = 50;
@@ -16,33 +16,34 @@ const isDown = (processes: Processes, { name, home }: Service): boolean =>
 const unresponsive = (name: string, pid: number): UnavailableError =>
   new UnavailableError(`${name} (process ${pid}) is not responding. "venire down" ends it.`);
 
-/** Starts the auditors that are down, and returns once each has a link to every other. */
-export async function startAuditors(cluster: Cluster, processes: Processes): Promise<void> {
+/** Starts the local auditors that are down, and returns once each has a link to every other, or stands by. */
+export async function startAuditors(folder: Folder, processes: Processes): Promise<void> {
+  const auditors = folder.auditorServices;
   const failures = new Map<string, Error>();
-  for (const { name } of cluster.auditors) {
-    const home = cluster.homeOf({ name });
-    if (isDown(processes, { name, home }))
-      void processes.start(name, home).ended.then((error) => failures.set(name, error));
-  }
+  for (const { name, home } of auditors.filter((auditor) => isDown(processes, auditor)))
+    void processes.start(name, home).ended.then((error) => failures.set(name, error));
 
   // The handshakes grow with the square of the pool, and share this machine's cores.
-  const deadlineMs = Date.now() + 60_000 + 100 * cluster.auditors.length ** 2;
+  const deadlineMs = Date.now() + 60_000 + 100 * auditors.length ** 2;
   for (;;) {
-    const expected: Member[] = [];
-    for (const auditor of cluster.auditors.filter(({ name }) => !failures.has(name))) {
-      const presence = presenceAt(cluster.homeOf(auditor));
-      if (!presence || presence.responsive || processes.get(auditor.name)) expected.push(auditor);
-      else failures.set(auditor.name, unresponsive(auditor.name, presence.pid));
+    const expected = new Map<string, Presence | undefined>();
+    for (const { name, home } of auditors.filter((auditor) => !failures.has(auditor.name))) {
+      const presence = presenceAt(home);
+      if (presence && !presence.responsive && !processes.get(name))
+        failures.set(name, unresponsive(name, presence.pid));
+      else if (!presence?.standby) expected.set(name, presence);
     }
     // One that cannot start is reported only after the rest are ready, since the pool can do without it.
-    const late = expected.filter((auditor) => {
-      const links = presenceAt(cluster.homeOf(auditor))?.links;
-      return !links || expected.some((other) => other !== auditor && !links.includes(other.name));
+    const names = [...expected.keys()];
+    const late = names.filter((name) => {
+      const links = expected.get(name)?.links;
+      return !links || names.some((other) => other !== name && !links.includes(other));
     });
     if (late.length === 0) break;
     if (Date.now() > deadlineMs) {
-      const names = late.map(({ name }) => name).join(', ');
-      throw new UnavailableError(`These auditors did not link up: ${names}. See peer.log in their folders.`);
+      throw new UnavailableError(
+        `These auditors did not link up: ${late.join(', ')}. See peer.log in their folders.`,
+      );
     }
     await sleep(POLL_MS);
   }
@@ -50,7 +51,7 @@ export async function startAuditors(cluster: Cluster, processes: Processes): Pro
 }
 
 /** Starts the gateway if there is one and it is down, and returns once it listens. */
-export async function startGateway({ gateway }: Cluster, processes: Processes): Promise<void> {
+export async function startGateway({ gateway }: Folder, processes: Processes): Promise<void> {
   if (!gateway) return;
   const { name, home } = gateway;
   let failure: Error | undefined;
@@ -73,14 +74,17 @@ export async function startGateway({ gateway }: Cluster, processes: Processes): 
 
 /** Starts any service that goes down, until the signal. One that keeps failing is tried less and less often. */
 export async function supervise(
-  cluster: Cluster,
+  { dir }: Folder,
   processes: Processes,
   signal: AbortSignal,
   report: (news: string) => void,
 ): Promise<void> {
   const restarts = new Map<string, { atMs: number; backoffMs: number }>();
+  const currentServices = followServices(dir, report);
   while (!signal.aborted) {
-    for (const { name, home } of cluster.services.filter((service) => isDown(processes, service))) {
+    const services = await currentServices();
+    if (signal.aborted) return;
+    for (const { name, home } of services.filter((service) => isDown(processes, service))) {
       const last = restarts.get(name);
       const sinceMs = Date.now() - (last?.atMs ?? 0);
       if (last && sinceMs < last.backoffMs) continue;
@@ -94,18 +98,40 @@ export async function supervise(
   }
 }
 
-/** Returns the names of the services that ran. */
-export async function stopServices(cluster: Cluster): Promise<string[]> {
-  const running = cluster.services.filter(({ home }) => isLocked(home));
+/** The folder's services under its newest roster. If that cannot be read, the last ones stand. */
+function followServices(dir: string, report: (news: string) => void): () => Promise<Service[]> {
+  let folder = new Folder(dir);
+  let stamp: string | undefined;
+  return async () => {
+    if (stamp === folder.stamp) return folder.services;
+    stamp = folder.stamp;
+    try {
+      folder = await openFolder(dir);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      report(error.message);
+    }
+    return folder.services;
+  };
+}
+
+/** Returns the names of the services that ran. A removed auditor that has not heard of it is stopped too. */
+export async function stopServices(folder: Folder): Promise<string[]> {
+  const rosters = folder instanceof Cluster ? folder.chain.rosters : [];
+  const roleOf = (name: string): string | undefined =>
+    rosters.map((roster) => roster.named(name)).findLast(Boolean)?.role;
+  const removed = folder.residents.filter(({ name }) => roleOf(name) === 'auditor');
+  const services = [...new Map([...folder.services, ...removed].map((one) => [one.home, one])).values()];
+  const running = services.filter(({ home }) => isLocked(home));
   // The supervisor would start them again, and the gateway needs the auditors to finish its requests.
-  await stopHolder(cluster.dir);
-  if (cluster.gateway) await stopHolder(cluster.gateway.home);
-  await Promise.all(cluster.services.map(({ home }) => stopHolder(home)));
+  await stopHolder(folder.dir);
+  if (folder.gateway) await stopHolder(folder.gateway.home);
+  await Promise.all(services.map(({ home }) => stopHolder(home)));
   return running.map(({ name }) => name);
 }
 
 /** The id comes from a folder that is locked now, so it cannot be a stale one that names another program. */
-async function stopHolder(dir: string): Promise<void> {
+export async function stopHolder(dir: string): Promise<void> {
   const startedMs = Date.now();
   let signalled: { pid: number; signal: NodeJS.Signals } | undefined;
   while (isLocked(dir)) {

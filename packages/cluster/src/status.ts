@@ -1,13 +1,20 @@
+import { openDialer } from '@venire/peer/control/dialer';
+import type { RemoteStatus } from '@venire/peer/control/routes';
 import { type Presence, presenceAt } from '@venire/peer/home/presence';
 import { forcedVotes } from '@venire/peer/ledger/reports';
 import type { Member } from '@venire/protocol';
-import type { Cluster } from './folder.ts';
+import { askStatus, identityOf } from './calls.ts';
+import { Cluster, type Folder } from './folder.ts';
 
 export interface PeerStatus {
   name: string;
   role: Member['role'] | 'gateway';
+  /** Its folder is on this machine. Only then has it a `pid`. */
+  local: boolean;
   pid: number | null;
   up: boolean;
+  /** Why a peer that is up does not count towards the quorum: it has no roster, is silenced, or is in another epoch. */
+  waiting: 'candidate' | 'silent' | 'other-epoch' | null;
   links: string[];
   /** What it has refused since it started, by code. */
   dropped: Record<string, number>;
@@ -20,32 +27,95 @@ export interface PeerStatus {
 export interface Status {
   /** A quorum of auditors is up. */
   ready: boolean;
-  epoch: number;
+  /** Null before the first roster. */
+  epoch: number | null;
   peers: PeerStatus[];
 }
 
+export const isServing = ({ role, up, waiting }: PeerStatus): boolean => role === 'auditor' && up && !waiting;
+
 function statusFrom(name: string, role: PeerStatus['role'], presence: Presence | undefined): PeerStatus {
-  const { pid = null, responsive: up = false, links = [], dropped = {} } = presence ?? {};
-  return { name, role, pid, up, links, dropped, forced: 0, lost: 0, provedFaulty: false };
+  const { pid = null, responsive: up = false, links = [], dropped = {}, standby } = presence ?? {};
+  const waiting = standby ? 'silent' : null;
+  return {
+    name,
+    role,
+    local: true,
+    pid,
+    up,
+    waiting,
+    links,
+    dropped,
+    forced: 0,
+    lost: 0,
+    provedFaulty: false,
+  };
 }
 
-export function statusOf(cluster: Cluster): Status {
-  const { roster, gateway } = cluster;
-  const presences = roster.members.map((member) => presenceAt(cluster.homeOf(member)));
-  const ledgers = cluster.auditorLedgers();
-  const witness = ledgers.find(({ auditor }) => presences[auditor.index]?.responsive) ?? ledgers[0];
-  const forced = witness && forcedVotes(witness.ledger);
-  const faulty = new Set(ledgers.flatMap(({ ledger }) => [...ledger.faults().keys()]));
-  for (const { ledger } of ledgers) ledger.close();
-
-  const peers = roster.members.map(
-    ({ index, name, role }): PeerStatus => ({
-      ...statusFrom(name, role, presences[index]),
-      ...forced?.get(index),
-      provedFaulty: faulty.has(index),
+/** It dials nobody. A peer elsewhere is up if it is among the `answers`, or if a peer that we hear from has a link to it. */
+export function statusOf(folder: Folder, answers = new Map<string, RemoteStatus>()): Status {
+  const members = folder instanceof Cluster ? membersOf(folder, answers) : [];
+  const candidates = folder.candidates.map(
+    ({ name, home }): PeerStatus => ({
+      ...statusFrom(name, 'auditor', presenceAt(home)),
+      waiting: 'candidate',
     }),
   );
+  const waiting = (name: string): PeerStatus | undefined => candidates.find((one) => one.name === name);
+  const peers = [
+    ...members.map((member) => (member.local && waiting(member.name)) || member),
+    ...candidates.filter(({ name }) => !members.some((member) => member.local && member.name === name)),
+  ];
+  const { gateway } = folder;
   if (gateway) peers.push(statusFrom(gateway.name, 'gateway', presenceAt(gateway.home)));
-  const ready = peers.filter(({ role, up }) => role === 'auditor' && up).length >= roster.quorum;
-  return { ready, epoch: roster.terms.epoch, peers };
+  if (!(folder instanceof Cluster)) return { ready: false, epoch: null, peers };
+  const { quorum, terms } = folder.roster;
+  return { ready: peers.filter(isServing).length >= quorum, epoch: terms.epoch, peers };
+}
+
+/** Like `statusOf`, but the auditors on other machines are asked, if this folder has a key that they answer. */
+export async function survey(folder: Folder): Promise<Status> {
+  if (!(folder instanceof Cluster)) return statusOf(folder);
+  const remote = folder.auditors.filter((auditor) => !folder.isLocal(auditor));
+  const identity = remote.length > 0 && identityOf(folder);
+  if (!identity) return statusOf(folder);
+  const dialer = await openDialer(identity);
+  try {
+    return statusOf(folder, await askStatus(folder, dialer, remote));
+  } finally {
+    await dialer.close();
+  }
+}
+
+function membersOf(cluster: Cluster, answers: Map<string, RemoteStatus>): PeerStatus[] {
+  const { roster } = cluster;
+  const locals = new Map(cluster.locals.map((member) => [member, presenceAt(cluster.homeOf(member))]));
+  const ledgers = cluster.auditorLedgers();
+  const witness = ledgers.find(({ auditor }) => locals.get(auditor)?.responsive) ?? ledgers[0];
+  const forced = witness && forcedVotes(witness.ledger);
+  const proved = new Set(ledgers.flatMap(({ ledger }) => [...ledger.faults().keys()]));
+  for (const { ledger } of ledgers) ledger.close();
+
+  const current = [...answers.values()].filter((answer) => answer.roster === roster.id);
+  // A status carries no proof, so it takes f + 1 of them to be believed.
+  const isReported = (pick: (answer: RemoteStatus) => string[], name: string): boolean =>
+    current.filter((answer) => pick(answer).includes(name)).length >= roster.oneHonest;
+  const isLinked = (name: string): boolean =>
+    [...locals.values()].some((presence) => presence?.responsive && presence.links.includes(name)) ||
+    isReported(({ links }) => links, name);
+
+  function elsewhere({ name, role }: Member): PeerStatus {
+    const unheard = { ...statusFrom(name, role, undefined), local: false, up: isLinked(name) };
+    const answer = answers.get(name);
+    if (!answer) return unheard;
+    const astray = answer.roster === roster.id ? null : 'other-epoch';
+    const waiting = answer.phase === 'running' ? astray : answer.phase;
+    return { ...unheard, up: true, waiting, links: answer.links, dropped: answer.dropped };
+  }
+
+  return roster.members.map((member) => ({
+    ...(locals.has(member) ? statusFrom(member.name, member.role, locals.get(member)) : elsewhere(member)),
+    ...forced?.get(member.index),
+    provedFaulty: proved.has(member.index) || isReported(({ faulty }) => faulty, member.name),
+  }));
 }

@@ -1,4 +1,4 @@
-import { type Config, configProblems, nameProblems, resolve } from './resolve.ts';
+import { auditorName, type Config, configProblems, nameProblems, resolve } from './resolve.ts';
 import { configSchema, type Written } from './schema.ts';
 import { YamlFile } from './yaml-file.ts';
 
@@ -7,6 +7,15 @@ export const DEFAULT_CONFIG_FILE = 'venire.yaml';
 /** With no path, the defaults. */
 export function loadConfig(path?: string): Config {
   return path === undefined ? parseConfig('') : configIn(YamlFile.read(path, 'configuration'));
+}
+
+/** For a pool that exists: what the file leaves to its size is worked out for these auditors, whatever it lists. */
+export function loadConfigFor(path: string, auditors: string[]): Config {
+  const file = YamlFile.read(path, 'configuration');
+  const written = file.parse(configSchema);
+  const judgesOf = (name: string): Written['judges'] =>
+    written.auditors.find((listed, index) => auditorName(listed, index) === name)?.judges ?? {};
+  return configIn(file, { ...written, auditors: auditors.map((name) => ({ name, judges: judgesOf(name) })) });
 }
 
 export const parseConfig = (text: string, path = DEFAULT_CONFIG_FILE): Config =>

@@ -51,6 +51,9 @@ export function nameProblems({ agents, edges, policy: { inspector } }: Written):
   ];
 }
 
+export const auditorName = ({ name }: { name?: string }, index: number): string =>
+  name ?? `auditor-${index + 1}`;
+
 export function resolve(written: Written, baseDir: string): Config {
   const auditors = written.auditors.map(({ name, judges: own }, index) => {
     const judges = { ...written.judges, ...own };
@@ -58,7 +61,7 @@ export function resolve(written: Written, baseDir: string): Config {
     // A pool that checked less than its sentries would overturn their every dissent.
     const pool = judges.pool ?? sentry;
     const concurrency = judges.concurrency ?? DEFAULT_CONCURRENCY;
-    return { name: name ?? `auditor-${index + 1}`, judges: { sentry, pool, concurrency } };
+    return { name: auditorName({ name }, index), judges: { sentry, pool, concurrency } };
   });
   const { edges, firstPort, gateway } = written;
   const { retries, inspector } = written.policy;

@@ -1,6 +1,6 @@
 /** The gateway's folder: its settings, and a key for each agent. */
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { apiKeyOf, type Environment } from '@venire/models/endpoint';
 import { createJsonFile, readJsonFile } from '@venire/peer/home/files';
@@ -39,6 +39,19 @@ export const readGatewaySettings = (home: string): GatewaySettings =>
 
 export const readGatewayKeys = (home: string): Map<string, string> =>
   new Map(Object.entries(readJsonFile(keysPath(home), keysSchema).keys));
+
+/** The keys as they are on the disk now, so that a running gateway follows the roster. */
+export function followGatewayKeys(home: string): { get(agent: string): string | undefined } {
+  let read: { stamp: string; keys: Map<string, string> } | undefined;
+  return {
+    get(agent) {
+      const { ino, mtimeMs } = statSync(keysPath(home));
+      const stamp = `${ino} ${mtimeMs}`;
+      if (read?.stamp !== stamp) read = { stamp, keys: readGatewayKeys(home) };
+      return read.keys.get(agent);
+    },
+  };
+}
 
 export function listenerOf({ listen }: GatewayConfig): Address {
   const address = addressOf(listen);

@@ -1,6 +1,6 @@
 /** What `up` says of the gateway. */
 import { isDeepStrictEqual } from 'node:util';
-import { type Cluster, DEFAULT_CONFIG_FILE, loadConfig } from '@venire/cluster';
+import { Cluster, DEFAULT_CONFIG_FILE, type Folder, loadConfig } from '@venire/cluster';
 import type { Service } from '@venire/cluster/folder';
 import { type GatewayConfig, picksPort } from '@venire/cluster/gateway/config';
 import { listenerOf, originOf, readGatewaySettings, settingsPath } from '@venire/cluster/gateway/home';
@@ -14,11 +14,14 @@ export function describeGateway({ home }: Service): string {
 }
 
 /** Only `init` reads venire.yaml. Someone who ends shadow mode there must not think that it has ended. */
-export function warnOfDrift({ gateway }: Cluster, dir: string): void {
+export function warnOfDrift(folder: Folder, dir: string): void {
+  const { gateway } = folder;
   const wanted = dir === DEFAULT_CLUSTER ? configuredGateway() : undefined;
   if (!wanted) return;
-  const unread = `${DEFAULT_CONFIG_FILE} is read only by "venire init"`;
+  const unread = `that part of ${DEFAULT_CONFIG_FILE} is read only when the cluster is made`;
   if (!gateway) {
+    // Across machines, the gateway may well be on another.
+    if (!(folder instanceof Cluster) || folder.locals.length < folder.roster.members.length) return;
     warn(`This cluster has no gateway, since ${unread}. Make a new cluster to have one.`);
     return;
   }

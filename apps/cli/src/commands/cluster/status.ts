@@ -1,50 +1,57 @@
-import { openCluster, type PeerStatus, statusOf } from '@venire/cluster';
+import { Cluster, isServing, openFolder, type PeerStatus, survey } from '@venire/cluster';
+import { identityOf } from '@venire/cluster/calls';
 import { EXIT } from '../../conventions.ts';
 import { paint, print, printJson, table } from '../../terminal.ts';
 import type { ClusterOptions } from './options.ts';
 
-function rowOf({
-  name,
-  role,
-  pid,
-  up,
-  links,
-  dropped,
-  forced,
-  lost,
-  provedFaulty,
-}: PeerStatus): (string | number)[] {
-  const idle = role === 'agent' ? 'not joined' : 'down';
-  const state = `${up ? 'up' : pid ? 'not responding' : idle}${provedFaulty ? ', proved faulty' : ''}`;
+const WAITING = { candidate: 'candidate', silent: 'silenced', 'other-epoch': 'in another epoch' };
+
+function stateOf({ role, local, pid, up, waiting }: PeerStatus): string {
+  if (up) return waiting ? WAITING[waiting] : 'up';
+  if (pid) return 'not responding';
+  if (role === 'agent') return 'not joined';
+  return local ? 'down' : 'not reached';
+}
+
+function rowOf(peer: PeerStatus): (string | number)[] {
+  const { name, role, local, pid, up, links, dropped, forced, lost, provedFaulty } = peer;
   const drops = Object.entries(dropped).map(([code, count]) => `${count} ${code}`);
   return [
     name,
     role,
-    state,
-    pid ?? '',
-    up && role !== 'gateway' ? links.length : '',
+    `${stateOf(peer)}${provedFaulty ? ', proved faulty' : ''}`,
+    local ? (pid ?? '') : 'elsewhere',
+    up && role !== 'gateway' && (local || links.length > 0) ? links.length : '',
     forced ? `${forced} (${lost})` : '',
     drops.join(', '),
   ];
 }
 
+function remedyFor(cluster: Cluster, auditors: PeerStatus[]): string {
+  if (auditors.some(({ waiting }) => waiting === 'other-epoch'))
+    return 'Some are in another epoch. "venire roster show" fetches a newer roster.';
+  if (auditors.some(({ local, up }) => local && !up)) return 'Start them with "venire up".';
+  if (auditors.some(({ waiting }) => waiting === 'silent')) return 'See "venire roster renew --help".';
+  if (identityOf(cluster)) return 'Start them with "venire up" on their machines.';
+  return "This folder has no operator's or viewer's key, so it knows only of those that its running peers have a link to.";
+}
+
 export async function status({ cluster: dir, json }: ClusterOptions): Promise<void> {
-  const cluster = await openCluster(dir);
-  const current = statusOf(cluster);
+  const cluster = await openFolder(dir);
+  const current = await survey(cluster);
   if (!current.ready) process.exitCode = EXIT.unreachable;
   if (json) {
     printJson(current);
     return;
   }
-  const up = current.peers.filter((peer) => peer.role === 'auditor' && peer.up).length;
-  const count = `${up} of ${cluster.auditors.length} auditors are up, and ${cluster.roster.quorum} are needed`;
-  print(
-    table(
-      ['peer', 'role', 'state', 'pid', 'links', 'votes forced (lost)', 'dropped'],
-      current.peers.map(rowOf),
-    ),
-  );
-  print();
+  const heading = ['peer', 'role', 'state', 'pid', 'links', 'votes forced (lost)', 'dropped'];
+  print(`${table(heading, current.peers.map(rowOf))}\n`);
+  if (!(cluster instanceof Cluster)) {
+    print(`${paint('red', 'No roster yet')}: the operator has still to take these peers' cards.`);
+    return;
+  }
+  const auditors = current.peers.filter(({ role }) => role === 'auditor');
+  const count = `${auditors.filter(isServing).length} of ${cluster.auditors.length} auditors are up, and ${cluster.roster.quorum} are needed`;
   if (current.ready) print(`${paint('green', 'Ready')} in epoch ${current.epoch}: ${count}.`);
-  else print(`${paint('red', 'No quorum')}: ${count}. Start them with "venire up".`);
+  else print(`${paint('red', 'No quorum')}: ${count}. ${remedyFor(cluster, auditors)}`);
 }

@@ -1,8 +1,8 @@
-/** `doctor`'s checks of a cluster's folder: keys, ports and peers. It dials nobody. */
+/** `doctor`'s checks of a cluster's folder: keys, ports and peers. It dials only auditors on other machines. */
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { multiaddr } from '@multiformats/multiaddr';
-import { type Cluster, isPortFree, type PeerStatus, statusOf } from '@venire/cluster';
+import { type Cluster, isPortFree, isServing, type PeerStatus, survey } from '@venire/cluster';
 import {
   listenerOf as gatewayAddress,
   readGatewayKeys,
@@ -11,7 +11,13 @@ import {
 } from '@venire/cluster/gateway/home';
 import type { Finding } from '@venire/judges/evaluation/checkup';
 import { type Home, openHome } from '@venire/peer/home/home';
-import { InputError, type Member } from '@venire/protocol';
+import { equalBytes, InputError, type Member } from '@venire/protocol';
+
+const WAITING = {
+  candidate: 'waits for its first roster',
+  silent: 'is silenced: "venire roster renew" frees it',
+  'other-epoch': 'is in another epoch than this folder',
+};
 
 export interface Check extends Finding {
   check: string;
@@ -25,14 +31,15 @@ export interface Listener {
 
 /** Also returns the folders that opened, since each names its own judges. */
 export async function checkCluster(cluster: Cluster): Promise<{ checks: Check[]; homes: Home[] }> {
-  const opened = await Promise.all(cluster.roster.members.map((member) => open(cluster, member)));
+  const opened = await Promise.all(cluster.locals.map((member) => open(cluster, member)));
   const homes = opened.flatMap(({ home }) => home ?? []);
-  const { peers, ready } = statusOf(cluster);
+  const { peers, ready } = await survey(cluster);
   const stopped = homes.filter(({ self }) => !peers[self.index]?.pid);
   const keys = opened.flatMap(({ findings }) => findings);
   const gateway = checkGateway(cluster, peers, ready);
+  const where = homes.length < cluster.roster.members.length ? ' on this machine' : '';
   const checks = [
-    ...summed('keys', keys, `all ${homes.length} peers hold the keys that the roster lists`),
+    ...summed('keys', keys, `all ${homes.length} peers${where} hold the keys that the roster lists`),
     ...(await checkPorts([...stopped.flatMap(listenerOf), ...gateway.listeners])),
     ...gateway.checks,
     ...checkPeers(peers, ready, cluster.roster.quorum),
@@ -50,16 +57,19 @@ async function open(cluster: Cluster, member: Member): Promise<{ home?: Home; fi
   const dir = cluster.homeOf(member);
   try {
     const home = await openHome(dir);
-    if (home.roster.id !== cluster.roster.id || home.self.index !== member.index) {
+    if (!cluster.chain.includes(home.chain) || !equalBytes(home.self.key, member.key)) {
       throw new InputError(`${dir} belongs to another peer or another roster. Restore ${member.name}'s.`);
     }
-    cluster.ledgerOf(member).close();
+    const { epoch } = home.roster.terms;
+    cluster.ledgerOf(member, epoch).close();
     const key = join(dir, 'key.json');
     const exposed = process.platform !== 'win32' && (statSync(key).mode & 0o077) !== 0;
-    return {
-      home,
-      findings: exposed ? [{ status: 'warn', detail: `${key} is open to other users: chmod 600 it` }] : [],
-    };
+    const warnings = [
+      exposed && `${key} is open to other users: chmod 600 it`,
+      epoch < cluster.roster.terms.epoch &&
+        `${member.name} is still in epoch ${epoch}: it catches up when it runs`,
+    ];
+    return { home, findings: warnings.flatMap((detail) => (detail ? { status: 'warn', detail } : [])) };
   } catch (error) {
     if (error instanceof InputError) return { findings: [{ status: 'fail', detail: error.message }] };
     throw error;
@@ -114,20 +124,28 @@ export async function checkPorts(listeners: Listener[]): Promise<Check[]> {
 
 function checkPeers(peers: PeerStatus[], ready: boolean, quorum: number): Check[] {
   const auditors = peers.filter(({ role }) => role === 'auditor');
-  const up = auditors.filter((peer) => peer.up);
+  const up = auditors.filter(isServing);
   const faulty = peers
     .filter(({ provedFaulty }) => provedFaulty)
-    .map(({ name }): Finding => ({ status: 'fail', detail: `${name} is proved faulty: replace it` }));
+    .map(
+      ({ name }): Finding => ({
+        status: 'fail',
+        detail: `${name} is proved faulty: see "venire roster --help"`,
+      }),
+    );
   // Before `up` and after `down` this is the normal state.
-  if (auditors.every(({ pid }) => pid === null)) {
+  if (auditors.every(({ local, pid }) => local && pid === null)) {
     return summed(
       'peers',
       [...faulty, { status: 'warn', detail: 'the cluster is stopped: "venire up" starts it' }],
       '',
     );
   }
-  const problems = auditors.flatMap(({ name, pid, up: responds, links }): Finding[] => {
+  const problems = auditors.flatMap(({ name, pid, local, up: responds, waiting, links }): Finding[] => {
     if (!responds) return [{ status: 'warn', detail: `${name} is ${pid ? 'not responding' : 'down'}` }];
+    if (waiting) return [{ status: 'warn', detail: `${name} ${WAITING[waiting]}` }];
+    // All that is known of it is that a peer here has a link to it.
+    if (!local && links.length === 0) return [];
     const unlinked = up.map((peer) => peer.name).filter((other) => other !== name && !links.includes(other));
     return unlinked.length > 0
       ? [{ status: 'warn', detail: `${name} has no link to ${unlinked.join(', ')}` }]
