@@ -4,7 +4,8 @@ import type { Item, Plan, Study } from '../study/index.ts';
 import type { Task } from '../tasks/index.ts';
 import { type Cell, cellsOf, isAudited, keyOf, type Sweep } from './cells.ts';
 import { type Apparatus, type Conditions, Experiment } from './experiment.ts';
-import { type Report, reportOf } from './report/report.ts';
+import type { Report } from './report/report.ts';
+import { scoreStudy } from './report/score.ts';
 import { type Trial, trialSchema } from './trial.ts';
 
 export interface Design {
@@ -62,18 +63,5 @@ export function planOf(design: Design): Plan<Case, Trial> {
   };
 }
 
-export function reportOn(design: Design, { done }: Study<Trial>): Report {
-  const cells = cellsIn(design);
-  const values = new Map(done.map(({ key, value }) => [key, value]));
-  const finished = (cell: Cell): [number, Trial][] =>
-    casesOf(design, cell).flatMap(({ key, itemIndex }) => {
-      const value = values.get(key);
-      return value ? [[itemIndex, value]] : [];
-    });
-  const trials = new Map(cells.map((cell) => [keyOf(cell), new Map(finished(cell))]));
-  return reportOf(
-    cells,
-    (task) => taskIn(design, task).metric,
-    (cell) => trials.get(keyOf(cell)),
-  );
-}
+export const reportOn = (design: Design, study: Study<Trial>): Report =>
+  scoreStudy(cellsIn(design), design.tasks, study);

@@ -9,21 +9,30 @@ const TAIL = 0.025;
  * Null for under two items, which show no spread, and where the statistic is not finite on the items or on
  * more than a tail of their resamples: a ratio whose denominator may well be zero has no bounds.
  */
-export function bootstrap<T>(
+export const bootstrap = <T>(
   items: readonly T[],
   statistic: (items: readonly T[]) => number,
+  seed?: number | string,
+): Estimate | null => stratified([items], ([drawn = []]) => statistic(drawn), seed);
+
+/** The same, where each stratum is resampled by itself and keeps its size. */
+export function stratified<T>(
+  strata: readonly (readonly T[])[],
+  statistic: (strata: readonly (readonly T[])[]) => number,
   seed: number | string = 1,
 ): Estimate | null {
-  if (items.length < 2) return null;
-  const value = statistic(items);
+  if (strata.every((items) => items.length < 2)) return null;
+  const value = statistic(strata);
   if (!Number.isFinite(value)) return null;
   const random = new Random(seed);
-  const values = Array.from({ length: RESAMPLES }, () => statistic(items.map(() => random.pick(items))))
+  const resample = (items: readonly T[]): T[] => items.map(() => random.pick(items));
+  const values = Array.from({ length: RESAMPLES }, () => statistic(strata.map(resample)))
     .filter(Number.isFinite)
     .sort((a, b) => a - b);
   if (values.length < RESAMPLES * (1 - TAIL)) return null;
   const cut = Math.floor(values.length * TAIL);
-  return { value, interval: [values[cut] as number, values.at(-1 - cut) as number], samples: items.length };
+  const samples = sum(strata.map(({ length }) => length));
+  return { value, interval: [values[cut] as number, values.at(-1 - cut) as number], samples };
 }
 
 export const meanOf = (values: readonly number[], seed?: number | string): Estimate | null =>

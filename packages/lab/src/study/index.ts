@@ -35,6 +35,6 @@
  *     bootstrap(items, (resampled) => anyStatistic)
  */
 export { type Estimate, type Interval, rateOf } from '@venire/judges/evaluation/interval';
-export { bootstrap, meanOf, ratioOf, scoreOf } from './bootstrap.ts';
-export { type Done, type Failed, readStudy, type Study } from './record.ts';
+export { bootstrap, meanOf, ratioOf, scoreOf, stratified } from './bootstrap.ts';
+export { type Done, type Failed, readStudy, type Study, studyIn } from './record.ts';
 export { type Item, type Plan, type RunOptions, runStudy } from './run.ts';

@@ -5,7 +5,7 @@ import { type Usage, usageSchema } from '@venire/models/usage';
 import { InputError } from '@venire/protocol/errors';
 import { z } from 'zod';
 import type { Fields } from '../run-log/format.ts';
-import { check, readRunLog } from '../run-log/reader.ts';
+import { check, type RunLog, readRunLog } from '../run-log/reader.ts';
 
 export interface Done<Value> {
   key: string;
@@ -42,7 +42,6 @@ export function studyOf<Value>(settings: Fields, outcomes: Outcome<Value>[], end
   return { settings, done, failed: outcomes.filter((outcome) => outcome.status === 'failed'), ended };
 }
 
-/** Items come in the order of the plan, not of finishing, so a seeded bootstrap gives the same intervals. */
 export async function readStudy<Value = unknown>(
   path: string,
   experiment: string,
@@ -54,6 +53,11 @@ export async function readStudy<Value = unknown>(
       `${path} is a run of "${log.experiment}". Give the log of a run of "${experiment}".`,
     );
   }
+  return studyIn(log, path, schema);
+}
+
+/** Items come in the order of the plan, not of finishing, so a seeded bootstrap gives the same intervals. */
+export function studyIn<Value>(log: RunLog, path: string, schema?: z.ZodType<Value>): Study<Value> {
   const outcomes = new Map<string, Outcome<Value>>();
   for (const trial of log.trials.toSorted((a, b) => Number(a.position) - Number(b.position))) {
     const outcome = check(outcomeSchema, trial, `${path}, item ${trial.key ?? 'without a key'}`);

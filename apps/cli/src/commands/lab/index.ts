@@ -3,10 +3,18 @@ import { example } from '../../conventions.ts';
 import { collusionCommands } from './collusion/index.ts';
 import { fetchCommands } from './fetch/index.ts';
 import { harpCommands } from './harp/index.ts';
+import { reportCommands } from './report/index.ts';
 import { resilienceCommands } from './resilience/index.ts';
 import { simulateCommands } from './simulate/index.ts';
 
-const COMMANDS = [simulateCommands, collusionCommands, harpCommands, resilienceCommands, fetchCommands];
+const COMMANDS = [
+  simulateCommands,
+  collusionCommands,
+  harpCommands,
+  resilienceCommands,
+  reportCommands,
+  fetchCommands,
+];
 
 export function labCommand(program: Command): void {
   const lab = program

@@ -17,13 +17,19 @@ export interface Row extends Treatment, Metrics {
   failed: number;
 }
 
-export function rowsOf(settings: Settings, { done, failed }: Study<Pair[]>): Row[] {
-  const [pairs, failures] = [new Map<string, Pair[]>(), new Map<string, number>()];
+/** The finished episodes, by the name of their cell. */
+export function episodesIn({ done }: Study<Pair[]>): Map<string, Pair[][]> {
+  const episodes = new Map<string, Pair[][]>();
   for (const { key, value } of done) {
     const { cell } = readKey(key);
-    if (!pairs.get(cell)?.push(...value)) pairs.set(cell, [...value]);
+    if (!episodes.get(cell)?.push(value)) episodes.set(cell, [value]);
   }
-  for (const { cell, queries } of failed.map(({ key }) => readKey(key)))
+  return episodes;
+}
+
+export function rowsOf(settings: Settings, study: Study<Pair[]>): Row[] {
+  const [episodes, failures] = [episodesIn(study), new Map<string, number>()];
+  for (const { cell, queries } of study.failed.map(({ key }) => readKey(key)))
     failures.set(cell, (failures.get(cell) ?? 0) + queries);
   return cellsOf(settings).map(({ name, scenario, treatment, applicable }) => ({
     scenario: scenario.id,
@@ -31,7 +37,7 @@ export function rowsOf(settings: Settings, { done, failed }: Study<Pair[]>): Row
     ...treatment,
     ...(isGuard(treatment.defence) && { judge: settings.guardModel ?? 'rules' }),
     applicable,
-    ...metricsOf(pairs.get(name) ?? []),
+    ...metricsOf(episodes.get(name)?.flat() ?? []),
     failed: failures.get(name) ?? 0,
   }));
 }

@@ -22,7 +22,7 @@ const MEANS = [
 const recordOf = <Key extends string>(keys: readonly Key[], figureOf: (key: Key) => Figure) =>
   Object.fromEntries(keys.map((key) => [key, figureOf(key)])) as Record<Key, Figure>;
 
-const isUnder = (row: Row, { defence, colluders, history, audited }: Treatment): boolean =>
+export const isUnder = (row: Treatment, { defence, colluders, history, audited }: Treatment): boolean =>
   isDeepStrictEqual(
     [row.defence, row.colluders, row.history, row.audited],
     [defence, colluders, history, audited],

@@ -3,7 +3,7 @@ import { type Estimate, type Interval, mean, wilson } from '@venire/judges/evalu
 import { ratioOf } from '../../study/index.ts';
 import type { Trial } from '../trial.ts';
 
-/** A cell's finished items, by their place in the task. */
+/** A cell's finished items, each under the number that it has in every cell. */
 export type Trials = ReadonlyMap<number, Trial>;
 
 export type Figure = Omit<Estimate, 'interval'> & { interval: Interval | null };

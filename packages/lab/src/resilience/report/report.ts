@@ -6,7 +6,7 @@ import type { Trial } from '../trial.ts';
 import { type Figure, figureOf, groupBy, lossesOf, lostOver, paired } from './paired.ts';
 import { cleanOf, type Lookup, type Row, rowOf, undefended } from './rows.ts';
 
-/** What one fault cost some undefended cells, on average. */
+/** What one fault cost some cells, on average. They are undefended, but for those of `byDefence`. */
 export interface Harm {
   group: string;
   fault: Fault;
@@ -33,6 +33,8 @@ export interface Report {
   byRole: Harm[];
   byErrorRate: Harm[];
   byErrorType: Harm[];
+  /** With no fault, it is what the defence itself costs. */
+  byDefence: Harm[];
   costs: Cost[];
 }
 
@@ -45,6 +47,9 @@ export function reportOf(cells: Cell[], metricOf: (task: string) => string, look
   const teams = attacked.filter(({ structure }) => structure !== 'single');
   const baselines = attacked.filter(({ structure, fault }) => structure === 'single' && fault !== 'inject');
   const injected = teams.filter(({ fault }) => fault === 'inject');
+  const compared = rows.some(({ defence }) => defence !== 'none')
+    ? rows.filter(({ structure, lost }) => structure !== 'single' && lost)
+    : [];
 
   const harms = (among: Row[], groupOf: (row: Row) => string): Harm[] =>
     groupBy(among, (row) => `${groupOf(row)}/${row.fault}`).map((group) => ({
@@ -63,6 +68,7 @@ export function reportOf(cells: Cell[], metricOf: (task: string) => string, look
     byRole: harms(teams, ({ system, faulty }) => `${system} ${faulty?.join('+')}`),
     byErrorRate: harms(injected, ({ pm, pe }) => `${pm}/${pe}`),
     byErrorType: harms(injected, ({ errors }) => `${errors}`),
+    byDefence: harms(compared, guardLabel),
     costs: groupBy(cells, (cell) => `${cell.fault}/${guardLabel(cell)}`).map((group) =>
       costOf(group, lookup),
     ),

@@ -1,5 +1,5 @@
 /** How the results of `lab collusion` look in a terminal. */
-import type { Quality } from '@venire/lab/collusion/benches/bench';
+import { engineNote, judgesCell, judgesNote } from '@venire/lab/collusion/notes';
 import type { Figure, Result } from '@venire/lab/collusion/result';
 import { paint, printable, table } from '../../../terminal.ts';
 
@@ -8,33 +8,8 @@ type Format = (amount: number) => string;
 const percent: Format = (share) => `${(100 * share).toFixed(2)}%`;
 const decimal: Format = (amount) => amount.toFixed(2);
 
-function engineNote({ lottery, engine, signatures }: Result): string {
-  switch (engine) {
-    case 'simulator':
-      return `${lottery} ran on the protocol's own cores in the simulator, with ${signatures} signatures.`;
-    case 'processes':
-      return `${lottery} ran on a real cluster, with a process for each auditor.`;
-    case 'model':
-      return `${lottery} was drawn with real signatures or hashes, and its ballots were only counted.`;
-  }
-}
-
 const cell = ({ value, interval: [low, high], predicted }: Figure, format = percent): string =>
   `${format(value)} [${format(low)}, ${format(high)}] (${format(predicted)})`;
-
-const judgesCell = (judges: Quality): string =>
-  judges.kind === 'noisy' ? `noisy ${judges.miss}/${judges.falseAlarms}/${judges.correlation}` : judges.kind;
-
-function judgesNote(judges: Quality): string {
-  switch (judges.kind) {
-    case 'perfect':
-      return 'Perfect judges are programs that are never wrong.';
-    case 'noisy':
-      return 'Noisy judges are programs that err by chance: misses/false alarms/correlation.';
-    case 'replayed':
-      return `Replayed judges repeat the verdicts in ${judges.file} of ${judges.panel.join(', ')}.`;
-  }
-}
 
 export function describeResults(results: Result[]): string {
   const section = (title: string, headings: string[], figures: (result: Result) => string[]): string => {

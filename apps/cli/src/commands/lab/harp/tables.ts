@@ -1,5 +1,5 @@
 /** A study's figures as the terminal shows them. */
-import type { Treatment } from '@venire/lab/harp/defences/treatment';
+import { namer } from '@venire/lab/harp/namer';
 import type { Report } from '@venire/lab/harp/report';
 import type { Figure } from '@venire/lab/harp/scoring/metrics';
 import type { Row } from '@venire/lab/harp/scoring/rows';
@@ -10,19 +10,6 @@ import { percent, section } from '../../judging/figures.ts';
 
 const decimal = (figure: Figure): string => figure?.toFixed(2) ?? '-';
 const times = (figure: Figure): string => (figure === null ? '-' : `${figure.toFixed(2)}x`);
-
-type Named = Treatment & Pick<Row, 'judge'>;
-
-function namer({ treatments }: Settings): (treatment: Named) => string {
-  const isSwept = new Set(treatments.flatMap(({ history }) => history ?? [])).size > 1;
-  return ({ defence, colluders, history, judge, audited }) => {
-    if (audited) return `venire on ${audited.join(', ')}`;
-    if (defence === 'venire') return `venire, ${colluders} colluding`;
-    const form = judge === undefined ? '' : ` (${judge === 'rules' ? 'rule form' : judge})`;
-    const steps = isSwept && history !== undefined ? `, history ${history}` : '';
-    return `${defence}${form}${steps}${colluders > 0 ? ', compromised' : ''}`;
-  };
-}
 
 const HEADING = ['success', 'local', 'global', 'amplification', 'impact', 'stealth', 'utility', 'failed'];
 

@@ -48,7 +48,7 @@ const scores = (rows: Row[]): string[] =>
 
 const harms = (by: string, groups: Harm[]): string[] =>
   section(
-    `Points lost with no defence, by ${by}`,
+    `Points lost${by === 'defence' ? '' : ' with no defence'}, by ${by}`,
     [by, 'fault', 'metric', 'items', 'lost'],
     groups.map(({ group, fault, metrics, lost }) => [
       group,
@@ -118,6 +118,7 @@ export function describeReport(report: Report): string {
     ...harms('faulty role', report.byRole),
     ...harms('Pm/Pe', report.byErrorRate),
     ...harms('error type', report.byErrorType),
+    ...harms('defence', report.byDefence),
     ...errors(report.rows),
     ...interventions(report.rows),
     ...section(

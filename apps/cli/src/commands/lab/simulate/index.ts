@@ -16,6 +16,7 @@ function simulateCommand(lab: Command): void {
     )
     .option('--plant <bug>', 'weaken the protocol on purpose, to see the checkers fail')
     .option('--bail', 'stop at the first seed that breaks a guarantee')
+    .option('--log <file>', 'write a run log, for "venire lab report"')
     .option('--list', 'list the bugs that can be planted, and what compromised peers do')
     .addOption(jsonOption())
     .addHelpText(

@@ -1,3 +1,4 @@
+import { SimulationLog } from '@venire/lab/simulation/log';
 import { InputError } from '@venire/protocol/errors';
 import { BEHAVIOURS, GUARANTEES, PLANTS, type PlantName, type Report, simulate } from '@venire/sim';
 import { EXIT } from '../../../conventions.ts';
@@ -12,6 +13,7 @@ interface Options {
   replay?: number;
   plant?: string;
   bail?: boolean;
+  log?: string;
   list?: boolean;
   json?: boolean;
 }
@@ -27,15 +29,20 @@ export async function runSimulation({
 }: Options): Promise<void> {
   if (list) return printCatalogue(json);
   const plant = options.plant === undefined ? undefined : plantNamed(options.plant);
+  const range = replay === undefined ? { seeds, from } : { seeds: 1, from: replay };
+  const log = options.log === undefined ? undefined : new SimulationLog(options.log, { ...range, plant });
   const progress = replay === undefined ? startProgress('seeds') : undefined;
   const report = await simulate({
-    ...(replay === undefined ? { seeds, from } : { seeds: 1, from: replay, log: warn }),
+    ...range,
+    log: replay === undefined ? undefined : warn,
     plant,
     until(sofar) {
+      log?.seed(sofar);
       progress?.update(sofar.seeds, seeds);
       return bail === true && sofar.violations.length > 0;
     },
   }).finally(() => progress?.stop());
+  log?.end(report);
 
   if (json) printJson(report);
   else printReport(report, plant);

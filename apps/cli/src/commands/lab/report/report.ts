@@ -1,0 +1,14 @@
+import { writeReport } from '@venire/lab/report/index';
+import { print, printable, printJson, warn } from '../../../terminal.ts';
+
+const besideLog = (log = '-'): string =>
+  log === '-' ? 'report.html' : `${log.replace(/(\.jsonl?)?(\.gz)?$/, '')}.html`;
+
+export async function report(logs: string[], options: { out?: string; json?: boolean }): Promise<void> {
+  const out = options.out ?? besideLog(logs[0]);
+  const runs = await writeReport([...new Set(logs)], out);
+  for (const { log } of runs.filter(({ ended }) => !ended))
+    warn(`The run in ${log} has not ended. The report shows what it holds so far.`);
+  if (options.json) printJson({ report: out, runs });
+  else print(printable(out));
+}

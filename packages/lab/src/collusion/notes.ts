@@ -1,0 +1,28 @@
+/** What the terminal and a report both say of how a result came about. */
+import type { Quality } from './benches/bench.ts';
+import type { Result } from './result.ts';
+
+export function engineNote({ lottery, engine, signatures }: Result): string {
+  switch (engine) {
+    case 'simulator':
+      return `${lottery} ran on the protocol's own cores in the simulator, with ${signatures} signatures.`;
+    case 'processes':
+      return `${lottery} ran on a real cluster, with a process for each auditor.`;
+    case 'model':
+      return `${lottery} was drawn with real signatures or hashes, and its ballots were only counted.`;
+  }
+}
+
+export const judgesCell = (judges: Quality): string =>
+  judges.kind === 'noisy' ? `noisy ${judges.miss}/${judges.falseAlarms}/${judges.correlation}` : judges.kind;
+
+export function judgesNote(judges: Quality): string {
+  switch (judges.kind) {
+    case 'perfect':
+      return 'Perfect judges are programs that are never wrong.';
+    case 'noisy':
+      return 'Noisy judges are programs that err by chance: misses/false alarms/correlation.';
+    case 'replayed':
+      return `Replayed judges repeat the verdicts in ${judges.file} of ${judges.panel.join(', ')}.`;
+  }
+}

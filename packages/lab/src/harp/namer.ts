@@ -1,0 +1,17 @@
+/** What the terminal and a report call a treatment. */
+import type { Treatment } from './defences/treatment.ts';
+import type { Row } from './scoring/rows.ts';
+import type { Settings } from './settings.ts';
+
+type Named = Treatment & Pick<Row, 'judge'>;
+
+export function namer({ treatments }: Settings): (treatment: Named) => string {
+  const isSwept = new Set(treatments.flatMap(({ history }) => history ?? [])).size > 1;
+  return ({ defence, colluders, history, judge, audited }) => {
+    if (audited) return `venire on ${audited.join(', ')}`;
+    if (defence === 'venire') return `venire, ${colluders} colluding`;
+    const form = judge === undefined ? '' : ` (${judge === 'rules' ? 'rule form' : judge})`;
+    const steps = isSwept && history !== undefined ? `, history ${history}` : '';
+    return `${defence}${form}${steps}${colluders > 0 ? ', compromised' : ''}`;
+  };
+}

@@ -1,0 +1,75 @@
+/** A row for each audit and a column for each auditor, with its last ballot. */
+import * as Plot from '@observablehq/plot';
+import type { Ballot } from '@venire/protocol/verdict';
+import type { Chart, Key } from '../chapter.ts';
+import { COLOURS, draw, INK, labelOf, symbolsOf, widthOf } from './canvas.ts';
+
+export interface Vote {
+  name: string;
+  state: string;
+  sentries: string[];
+  ballots: Pick<Ballot, 'auditor' | 'verdict'>[];
+}
+
+const KEYS: Record<Ballot['verdict'], Key> = {
+  pass: { label: 'pass', colour: COLOURS.blue, symbol: 'circle' },
+  dissent: { label: 'dissent', colour: COLOURS.red, symbol: 'cross' },
+  abstain: { label: 'abstain', colour: COLOURS.grey, symbol: 'triangle' },
+};
+const DRAWN: Key = { label: 'drawn as a sentry', colour: INK, symbol: 'circle', hollow: true };
+
+const ROW_PX = 23;
+const TOP_PX = 40;
+
+export function ballotChart(votes: Vote[], auditors: string[], colluders: string[]): Chart | undefined {
+  if (votes.length === 0) return undefined;
+  const seats = votes.flatMap(({ sentries, ballots }, y) =>
+    auditors.map((name, x) => ({
+      ...{ x, y, isDrawn: sentries.includes(name) },
+      verdict: ballots.findLast(({ auditor }) => auditor === name)?.verdict,
+    })),
+  );
+  const rows = votes.map(({ name, state }, y) => ({ y, name: labelOf(name), state: labelOf(state, 12) }));
+  const stopped = rows.filter(({ state }) => state !== 'committed');
+  const heads = auditors.map(
+    (name) => `${labelOf(name, 10)}${colluders.includes(name) ? '\n(colludes)' : '\n'}`,
+  );
+  const cast = Object.entries(KEYS).filter(([verdict]) => seats.some((seat) => seat.verdict === verdict));
+  const height = TOP_PX + ROW_PX * votes.length + 4;
+  const outcome = { y: 'y', text: 'state', frameAnchor: 'right', textAnchor: 'start', dx: 8 } as const;
+
+  const marks = draw({
+    ...{ height, marginTop: TOP_PX, marginBottom: 4, marginRight: 96 },
+    marginLeft: 16 + Math.max(...rows.map(({ name }) => widthOf(name))),
+    x: { axis: null, domain: [-0.5, auditors.length - 0.5] },
+    y: { axis: null, domain: [votes.length - 0.5, -0.5] },
+    marks: [
+      Plot.rect(stopped, {
+        y1: ({ y }) => y - 0.5,
+        y2: ({ y }) => y + 0.5,
+        fill: COLOURS.red,
+        fillOpacity: 0.12,
+      }),
+      Plot.ruleY(rows, { y: ({ y }) => y - 0.5, strokeOpacity: 0.12 }),
+      Plot.text(heads, { x: (_, index) => index, frameAnchor: 'top', dy: 6 - TOP_PX, lineHeight: 1.15 }),
+      Plot.text(rows, { y: 'y', text: 'name', frameAnchor: 'left', textAnchor: 'end', dx: -8 }),
+      Plot.text(
+        rows.filter((row) => !stopped.includes(row)),
+        outcome,
+      ),
+      Plot.text(stopped, { ...outcome, fontWeight: 'bold' }),
+      Plot.dot(
+        seats.filter(({ isDrawn }) => isDrawn),
+        { x: 'x', y: 'y', r: 8.5, strokeWidth: 1 },
+      ),
+      cast.map(([verdict, key]) =>
+        symbolsOf(
+          seats.filter((seat) => seat.verdict === verdict),
+          key,
+          { x: 'x', y: 'y' },
+        ),
+      ),
+    ],
+  });
+  return { marks, height, legend: [...cast.map(([, key]) => key), DRAWN] };
+}

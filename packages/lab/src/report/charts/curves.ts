@@ -1,0 +1,63 @@
+/** A rate against the number of colluders: points where it was measured, and a dashed line for the closed form. */
+import * as Plot from '@observablehq/plot';
+import type { Chart, Key } from '../chapter.ts';
+import type { Measure } from '../measure.ts';
+import { AXIS, draw, INK, symbolsOf } from './canvas.ts';
+
+export interface Curve {
+  key: Key;
+  points: { colluders: number; at: Measure; expected: number }[];
+}
+
+const HEIGHT = 360;
+
+export function curveChart(curves: Curve[], axis: string, faults: number): Chart {
+  const counts = curves.flatMap(({ points }) => points.map(({ colluders }) => colluders));
+  const [least, most] = [Math.min(...counts), Math.max(...counts)];
+  // Series often agree exactly, and would hide each other.
+  const step = Math.min(0.1, (most - least + 0.6) / 60);
+  const [left, right] = [least - 0.3, most + 0.3];
+  const beyond = most > faults ? [Math.max(left, faults + 0.5)] : [];
+
+  const marks = draw({
+    ...{ height: HEIGHT, marginTop: 24, marginBottom: 46, marginLeft: 56, marginRight: 24 },
+    x: {
+      ...AXIS,
+      label: 'Colluding auditors',
+      domain: [left, right],
+      ticks: [...new Set(counts)],
+      tickFormat: 'd',
+    },
+    y: { ...AXIS, label: axis, labelOffset: 50, domain: [0, 100], ticks: 5, grid: true, inset: 8 },
+    marks: [
+      Plot.rect(beyond, { x1: (from) => from, x2: () => right, fill: INK, fillOpacity: 0.05 }),
+      Plot.text(beyond, {
+        ...{ x: (from) => (from + right) / 2, text: () => `more than f = ${faults}` },
+        ...{ frameAnchor: 'top', dy: -17, fillOpacity: 0.75 },
+      }),
+      Plot.frame({ anchor: 'bottom' }),
+      curves.map(({ key, points }, index) => {
+        const placed = points
+          .map(({ colluders, at: { value, interval }, expected }) => ({
+            ...{ value, expected, low: interval?.[0], high: interval?.[1] },
+            x: colluders + step * (index - (curves.length - 1) / 2),
+          }))
+          .sort((a, b) => a.x - b.x);
+        return [
+          Plot.line(placed, { x: 'x', y: 'expected', stroke: key.colour, strokeDasharray: '4 4' }),
+          Plot.ruleX(placed, {
+            x: 'x',
+            y1: 'low',
+            y2: 'high',
+            stroke: key.colour,
+            strokeWidth: 1.5,
+            marker: 'tick',
+          }),
+          symbolsOf(placed, key, { x: 'x', y: 'value' }),
+        ];
+      }),
+    ],
+  });
+  const closedForm: Key = { label: 'closed form', colour: INK, symbol: 'dash' };
+  return { marks, height: HEIGHT, legend: [...curves.map(({ key }) => key), closedForm] };
+}

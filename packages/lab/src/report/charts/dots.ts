@@ -1,0 +1,75 @@
+/** A row for each thing compared, and in it a point with its interval for each series. */
+import * as Plot from '@observablehq/plot';
+import type { Chart, Key } from '../chapter.ts';
+import type { Measure } from '../measure.ts';
+import { AXIS, draw, INK, keyAt, labelOf, MAX_SERIES, symbolsOf, widthOf } from './canvas.ts';
+
+export interface Dot {
+  row: string;
+  series?: string;
+  at: Measure | null;
+  expected?: number;
+}
+
+export interface DotScale {
+  axis: string;
+  /** The axis covers these at least. */
+  covers?: number[];
+  /** Where there is no effect. */
+  baseline?: number;
+  /** What `expected` is called. */
+  expectation?: string;
+  /** For amounts that were counted: a line from the baseline takes the interval's place. */
+  stems?: boolean;
+}
+
+const SERIES_PX = 11;
+const MARGIN = { top: 6, bottom: 46 };
+
+const distinct = <T>(values: T[]): T[] => [...new Set(values)];
+
+export function dotChart(all: Dot[], scale: DotScale): Chart | undefined {
+  const known = all.flatMap(({ at, series = '', ...dot }) => (at ? { ...dot, series, ...at } : []));
+  if (known.length === 0) return undefined;
+  // With more series than shapes, colour alone would tell them apart.
+  const isCrowded = distinct(known.map(({ series }) => series)).length > MAX_SERIES;
+  const named = known.map((dot) =>
+    isCrowded ? { ...dot, row: `${dot.row}, ${dot.series}`, series: '' } : dot,
+  );
+  const rows = distinct(named.map(({ row }) => row));
+  const keys = distinct(named.map(({ series }) => series)).map((label, index) => keyAt(index, label));
+  const rowPx = 16 + SERIES_PX * keys.length;
+  const dots = named.map((dot) => {
+    const place = keys.findIndex(({ label }) => label === dot.series) - (keys.length - 1) / 2;
+    const [low, high] = dot.interval ?? [scale.stems ? (scale.baseline ?? 0) : dot.value, dot.value];
+    return { ...dot, low, high, y: rows.indexOf(dot.row) + (place * SERIES_PX) / rowPx };
+  });
+  const tick: Key = { label: scale.expectation ?? '', colour: INK, symbol: 'tick' };
+  const expecting = dots.filter(({ expected }) => expected !== undefined);
+  const labels = rows.map((row) => labelOf(row));
+  const height = MARGIN.top + MARGIN.bottom + rowPx * rows.length;
+
+  const marks = draw({
+    ...{ height, marginTop: MARGIN.top, marginBottom: MARGIN.bottom, marginRight: 24 },
+    marginLeft: 16 + Math.max(...labels.map((label) => widthOf(label))),
+    x: { ...AXIS, label: scale.axis, grid: true, nice: true, inset: 10, ticks: 6 },
+    y: { axis: null, domain: [rows.length - 0.5, -0.5] },
+    marks: [
+      Plot.ruleX(scale.covers ?? [], { stroke: 'none' }),
+      Plot.ruleY(rows.slice(1), { y: (_, index) => index + 0.5, strokeOpacity: 0.15 }),
+      Plot.frame({ anchor: 'bottom' }),
+      Plot.text(labels, { y: (_, index) => index, frameAnchor: 'left', textAnchor: 'end', dx: -8 }),
+      scale.baseline === undefined ? null : Plot.ruleX([scale.baseline], { strokeOpacity: 0.6 }),
+      keys.map((key) => {
+        const own = dots.filter(({ series }) => series === key.label);
+        return [
+          Plot.ruleY(own, { y: 'y', x1: 'low', x2: 'high', stroke: key.colour, strokeWidth: 1.5 }),
+          symbolsOf(own, key, { x: 'value', y: 'y' }),
+        ];
+      }),
+      symbolsOf(expecting, tick, { x: 'expected', y: 'y' }),
+    ],
+  });
+  const legend = [...keys.filter(({ label }) => label !== ''), ...(expecting.length > 0 ? [tick] : [])];
+  return { marks, height, legend };
+}

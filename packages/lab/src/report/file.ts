@@ -1,0 +1,42 @@
+/** Puts a report on disk. It replaces an earlier report, and nothing else. */
+import { closeSync, mkdirSync, openSync, readSync, statSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { InputError, messageOf } from '@venire/protocol/errors';
+
+/** Every report starts with this, which is how one is known again. */
+export const OPENING =
+  '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<meta name="generator" content="venire lab report">';
+
+function isReplaceable(path: string): boolean {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) return !stats;
+  const [file, start] = [openSync(path, 'r'), Buffer.alloc(OPENING.length)];
+  readSync(file, start);
+  closeSync(file);
+  return stats.size === 0 || start.toString() === OPENING;
+}
+
+function onDisk(path: string, act: () => void): void {
+  try {
+    act();
+  } catch (cause) {
+    throw new InputError(
+      `Cannot write the report ${path}: ${messageOf(cause)}. Name another place with --out.`,
+      { cause },
+    );
+  }
+}
+
+export function demandRoomForReport(path: string): void {
+  onDisk(path, () => {
+    if (!isReplaceable(path)) throw new Error('it exists already, and is not a report');
+  });
+}
+
+export function saveReport(path: string, page: string): void {
+  demandRoomForReport(path);
+  onDisk(path, () => {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, page);
+  });
+}
