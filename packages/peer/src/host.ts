@@ -16,7 +16,9 @@ import {
 } from '@venire/protocol';
 import { Desk } from './control/desk.ts';
 import { PAUSE, type RemoteStatus, STATUS } from './control/routes.ts';
+import { Archive } from './epochs/archive.ts';
 import { Editions } from './epochs/editions.ts';
+import { History } from './epochs/history.ts';
 import { Pause } from './epochs/pause.ts';
 import { install, type Vetted } from './home/adopt.ts';
 import { type Home, homeAt } from './home/home.ts';
@@ -38,6 +40,8 @@ export interface HostOptions {
 interface HostEvents {
   /** Member indices in it are those of the roster in force. */
   event: [event: Event];
+  /** An event of an ended epoch, which was learnt of late. */
+  recalled: [event: Event];
   link: [member: MemberIndex, up: boolean];
   /** A new epoch has begun, with a new core. Whatever was given to the old one is gone. */
   turned: [];
@@ -45,16 +49,23 @@ interface HostEvents {
   notice: [news: string];
 }
 
+/** All that ends with an epoch. */
+interface Epoch {
+  term: Term;
+  pause: Pause;
+  history: History;
+}
+
 export class Host extends EventEmitter<HostEvents> {
   readonly desk: Desk;
+  readonly archive = new Archive(() => this.home);
   readonly dropped: Record<string, number> = {};
   /** Settles when the peer has stopped, with the error if it stopped by itself. */
   readonly stopped: Promise<Error | undefined>;
   readonly #ending = Promise.withResolvers<Error | undefined>();
   readonly #tenancy: Tenancy;
   readonly #editions: Editions;
-  #term: Term;
-  #pause: Pause;
+  #epoch: Epoch;
   /** The networks start and stop in turn, since they share one port. */
   #networking: Promise<unknown> = Promise.resolve();
   #running = true;
@@ -75,13 +86,12 @@ export class Host extends EventEmitter<HostEvents> {
     let links = (): string[] => [];
     this.#tenancy = occupy(home.dir, () => ({ links: links(), dropped: this.dropped }));
     try {
-      this.#term = this.#beginTerm(home);
+      this.#epoch = this.#begin(home);
     } catch (error) {
       this.#tenancy.release();
       throw error;
     }
     links = () => this.#links;
-    this.#pause = new Pause(this.#term, this.desk);
     this.#editions = new Editions(this.desk, {
       adopt: (vetted) => this.#turn(vetted),
       isAlone: () => !this.hasQuorum,
@@ -92,22 +102,25 @@ export class Host extends EventEmitter<HostEvents> {
 
   // Each of these belongs to the epoch in force, so none should be kept across an await.
   get home(): Home {
-    return this.#term.home;
+    return this.#epoch.term.home;
   }
   get ledger(): SqliteLedger {
-    return this.#term.ledger;
+    return this.#epoch.term.ledger;
   }
   get signer(): Signer {
-    return this.#term.signer;
+    return this.#epoch.term.signer;
   }
   get verifier(): Verifier {
-    return this.#term.verifier;
+    return this.#epoch.term.verifier;
   }
   get network(): Network {
-    return this.#term.network;
+    return this.#epoch.term.network;
+  }
+  get history(): History {
+    return this.#epoch.history;
   }
   get backlog(): number {
-    return this.#term.backlog;
+    return this.#epoch.term.backlog;
   }
 
   get running(): boolean {
@@ -136,14 +149,15 @@ export class Host extends EventEmitter<HostEvents> {
   }
 
   give(input: Input): void {
-    this.#term.give(input);
+    this.#epoch.term.give(input);
   }
 
   async stop(failure?: Error): Promise<void> {
     if (this.#running) {
       this.#running = false;
       this.#editions.stop();
-      this.#term.halt();
+      this.#epoch.term.halt();
+      this.archive.close();
       await this.#networking;
       await this.network.stop();
       this.#tenancy.release();
@@ -156,14 +170,17 @@ export class Host extends EventEmitter<HostEvents> {
     return this.network.linked.map((member) => this.home.roster.member(member).name);
   }
 
-  #beginTerm(home: Home): Term {
-    return new Term(home, this.desk, {
+  #begin(home: Home): Epoch {
+    const term = new Term(home, this.desk, {
       createCore: this.options.createCore,
       event: (event) => this.emit('event', event),
       judge: (request) => this.options.onJudge?.(request),
       link: (member, up) => {
         this.#tenancy.beat();
-        if (up) this.#pause.onLink(member);
+        if (up) {
+          pause.onLink(member);
+          void history.readFrom(home.roster.member(member));
+        }
         this.emit('link', member, up);
       },
       astray: (member) => void this.#editions.compareWith(member),
@@ -172,21 +189,27 @@ export class Host extends EventEmitter<HostEvents> {
       },
       failed: (error) => void this.stop(error),
     });
+    const pause = new Pause(term, this.desk);
+    const history = new History(term, this.desk, this.archive, {
+      recalled: (event) => this.emit('recalled', event),
+      notice: (news) => this.emit('notice', news),
+    });
+    return { term, pause, history };
   }
 
   /** There is no await between the old core's last step and the new one's first, so nobody sees a host without one. */
   #turn(vetted: Vetted): void {
-    const { network, home } = this.#term;
+    const { network, home } = this.#epoch.term;
     const linked = network.linked.map((member) => ({ key: toHex(home.roster.member(member).key) }));
     const { epoch } = vetted.chain.current.terms;
-    this.#term.halt();
+    this.#epoch.term.halt();
+    this.history.end();
     try {
       this.desk.site = install(home, vetted);
       const spread = this.#networking.then(() => this.#editions.spread(linked));
       this.#networking = spread;
-      const term = this.#beginTerm(homeAt(this.desk.site));
-      this.#term = term;
-      this.#pause = new Pause(term, this.desk);
+      this.#epoch = this.#begin(homeAt(this.desk.site));
+      const { term } = this.#epoch;
       this.#networking = spread
         .then(() => network.stop())
         .then(() => (term.running ? term.network.start() : undefined))
@@ -215,7 +238,7 @@ export class Host extends EventEmitter<HostEvents> {
       ({ epoch, ms }, { member }) => {
         const { name, roster } = this.home;
         if (epoch !== roster.terms.epoch) throw new InputError(`${name} is in epoch ${roster.terms.epoch}.`);
-        this.#pause.lease(member?.index ?? 'operator', ms);
+        this.#epoch.pause.lease(member?.index ?? 'operator', ms);
         return {};
       },
     );
@@ -227,7 +250,7 @@ export class Host extends EventEmitter<HostEvents> {
     return {
       ...{ name, epoch: roster.terms.epoch, roster: roster.id, phase: 'running' },
       ...{ links: this.#links, dropped: this.dropped },
-      ...{ open: this.ledger.queue('open').length, paused: this.#pause.on },
+      ...{ open: this.ledger.queue('open').length, paused: this.#epoch.pause.on },
       standings: this.options.standings?.() ?? {},
       faulty: [...this.ledger.faults().keys()].map((member) => roster.member(member).name),
     };

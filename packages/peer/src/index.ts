@@ -1,6 +1,6 @@
 export { type AgentPeer, type JoinOptions, joinCluster } from './agent/agent-peer.ts';
+export { DeclinedError } from './agent/declined.ts';
 export { Delivery, Receipt, type Sending, SignedTask } from './agent/messages.ts';
-export { DeclinedError } from './agent/submissions.ts';
 export type { ToolHandler, ToolRequest } from './agent/tools.ts';
 export { type AuditorOptions, configuredJudges, startAuditor } from './auditor.ts';
 export { type Home, openHome } from './home/home.ts';

@@ -19,6 +19,8 @@ import {
 import { type Home, openHome } from '../home/home.ts';
 import { askFor } from '../home/loan.ts';
 import { Host } from '../host.ts';
+import { DeclinedError } from './declined.ts';
+import { Leftovers } from './leftovers.ts';
 import {
   type Addressing,
   Delivery,
@@ -28,7 +30,7 @@ import {
   type Sending,
   SignedTask,
 } from './messages.ts';
-import { DeclinedError, Submissions } from './submissions.ts';
+import { Submissions } from './submissions.ts';
 import { type ToolCalling, type ToolHandler, Tools } from './tools.ts';
 
 const FLUSH_MS = 3000;
@@ -69,6 +71,7 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
   readonly host: Host;
   readonly #submissions: Submissions;
   readonly #tools: Tools;
+  readonly #leftovers: Leftovers;
   #core: Agent | undefined;
   /** The reader that waits for the next message. */
   #reader: PromiseWithResolvers<Delivery | undefined> | undefined;
@@ -86,10 +89,15 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
         return wrap?.(this.#core, equipment) ?? this.#core;
       },
     });
-    this.host.on('event', (event) => this.#onEvent(event));
-    this.host.on('link', () => this.#tools.onLink());
     this.#submissions = new Submissions(this.host);
     this.#tools = new Tools(this.host, tools);
+    this.#leftovers = new Leftovers(this.host, this.#submissions);
+    this.#leftovers.survey();
+    this.host
+      .on('event', (event) => this.#onEvent(event))
+      .on('recalled', (event) => this.#announce(event))
+      .on('link', () => this.#tools.onLink())
+      .on('turned', () => this.#onTurned());
     void this.host.stopped.then((failure) => this.#onStopped(failure));
   }
 
@@ -100,12 +108,14 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
 
   /** Resolves with the verdict, whatever it is. Only `committed` is delivered. */
   async send(sending: Sending): Promise<Verdict> {
-    return this.#submissions.submit(draftOf(this.roster, sending), sending.signal);
+    return this.#submissions.submit(draftOf(this.roster, sending), { signal: sending.signal });
   }
 
   /** Like `send`, for a record that has been read already. */
   async sendClaim(claim: Claim, addressing: Addressing = {}): Promise<Verdict> {
-    return this.#submissions.submit(draftOfClaim(this.roster, claim, addressing), addressing.signal);
+    return this.#submissions.submit(draftOfClaim(this.roster, claim, addressing), {
+      signal: addressing.signal,
+    });
   }
 
   /** Fails as `sendClaim` would for size, suspension or want of a quorum, before anyone pays for an output. */
@@ -134,9 +144,10 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
     try {
       while (!this.#closed) {
         signal?.throwIfAborted();
-        this.#reader = Promise.withResolvers();
+        const reader = Promise.withResolvers<Delivery | undefined>();
+        this.#reader = reader;
         this.#take();
-        const delivery = await this.#reader.promise;
+        const delivery = await reader.promise;
         if (signal?.aborted) leave();
         if (delivery) yield delivery;
       }
@@ -150,7 +161,10 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
   /** Sends a sentry commit that this agent produced or received to the pool. A rejection comes as `revoked`. */
   challenge(proposal: string): void {
     if (!this.host.ledger.proposal(proposal)?.number) {
-      throw new InputError(`${this.name} holds no audited proposal ${proposal}.`);
+      const why = this.host.archive.find(proposal)
+        ? 'Its epoch has ended'
+        : `${this.name} holds no such audited proposal`;
+      throw new InputError(`${proposal} cannot be challenged. ${why}.`);
     }
     this.host.give({ kind: 'challenge', proposal });
   }
@@ -184,36 +198,44 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
 
   /** One request at a time, or a second message could leave the queue with no reader to take it. */
   #take(): void {
-    if (
-      !this.#reader ||
-      this.#taking ||
-      !this.host.running ||
-      this.host.ledger.queue('inbox', 1).length === 0
-    )
-      return;
+    if (!this.#reader || this.#taking || !this.host.running) return;
+    const leftover = this.#leftovers.take();
+    if (leftover) this.#handOver(leftover);
+    if (leftover || this.host.ledger.queue('inbox', 1).length === 0) return;
     this.#taking = true;
     this.host.give({ kind: 'take' });
+  }
+
+  #handOver(delivery: Delivery | undefined): void {
+    this.#reader?.resolve(delivery);
+    this.#reader = undefined;
+    this.#taking = false;
+  }
+
+  #onTurned(): void {
+    this.#submissions.onTurned();
+    this.#tools.onTurned();
+    this.#leftovers.survey();
+    // The reader asks again, and so finds what the old inbox holds.
+    this.#handOver(undefined);
   }
 
   #onEvent(event: Event): void {
     this.#submissions.onEvent(event);
     this.#tools.onEvent(event);
-    if (event.kind === 'taken' || event.kind === 'withheld') {
-      const delivery =
-        event.kind === 'taken'
-          ? new Delivery(this.host.verifier, event.certificate, event.body, event.tainted)
-          : undefined;
-      this.#reader?.resolve(delivery);
-      this.#reader = undefined;
-      this.#taking = false;
-    }
+    if (event.kind === 'taken')
+      this.#handOver(new Delivery(this.host.verifier, event.certificate, event.body, event.tainted));
+    if (event.kind === 'withheld') this.#handOver(undefined);
     if (event.kind === 'arrived') this.#take();
-    // Later, so that a listener that throws cannot cost the host the rest of its batch.
-    queueMicrotask(() => {
-      if (event.kind === 'recorded' && event.state === 'revoked') this.emit('revoked', event.header.id);
-      if (event.kind === 'tainted') this.emit('tainted', event.proposal);
-      this.emit('event', event);
-    });
+    this.#announce(event);
+    queueMicrotask(() => this.emit('event', event));
+  }
+
+  /** Later, so that a listener that throws cannot cost the host the rest of its batch. */
+  #announce(event: Event): void {
+    if (event.kind === 'recorded' && event.state === 'revoked')
+      queueMicrotask(() => this.emit('revoked', event.header.id));
+    if (event.kind === 'tainted') queueMicrotask(() => this.emit('tainted', event.proposal));
   }
 
   #onStopped(failure: Error | undefined): void {

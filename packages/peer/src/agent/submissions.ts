@@ -1,32 +1,29 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Draft,
+  describeCertificate,
   type Event,
-  InputError,
-  type RefusalCode,
+  type ProposalId,
+  readCertificate,
   type Ticket,
   UnavailableError,
   type Verdict,
 } from '@venire/protocol';
 import { type Host, nowMs } from '../host.ts';
+import { DeclinedError } from './declined.ts';
+import { restate } from './restate.ts';
 
 const CHECK_MS = 250;
 /** Long enough for a peer to start, or for an auditor to restart. */
 export const QUORUM_WAIT_MS = 15_000;
 
-/** The agent's own checks, or its suspension, kept an output from being audited. */
-export class DeclinedError extends InputError {
-  constructor(
-    readonly code: RefusalCode,
-    readonly detail: string,
-  ) {
-    super(`The output was not sent: ${detail}.`);
-  }
-}
-
 interface Submission extends PromiseWithResolvers<Verdict> {
+  draft: Draft;
+  /** The epoch in whose places the draft names its recipients. */
+  epoch: number;
   submittedAtMs: number;
-  numbered?: boolean;
+  /** Its id, once it is numbered. */
+  proposal?: ProposalId;
 }
 
 /** The callers that wait for a verdict. None waits for ever on a cluster that has stopped deciding. */
@@ -40,14 +37,17 @@ export class Submissions {
 
   constructor(private readonly host: Host) {}
 
-  async submit(draft: Draft, signal?: AbortSignal): Promise<Verdict> {
+  async submit(
+    draft: Draft,
+    { signal, epoch = this.#epoch }: { signal?: AbortSignal; epoch?: number },
+  ): Promise<Verdict> {
     signal?.throwIfAborted();
     if (this.#closed) throw this.#closed;
     const ticket = ++this.#lastTicket;
-    const submission = { ...Promise.withResolvers<Verdict>(), submittedAtMs: nowMs() };
+    const submission = { ...Promise.withResolvers<Verdict>(), draft, epoch, submittedAtMs: nowMs() };
     const abort = (): void => this.#giveUp(ticket, signal?.reason);
     this.#pending.set(ticket, submission);
-    this.host.give({ kind: 'submit', ticket, draft });
+    this.#hand(ticket, submission);
     signal?.addEventListener('abort', abort);
     try {
       return await submission.promise;
@@ -59,7 +59,7 @@ export class Submissions {
 
   /** Waits out a start or a short outage. In one that has lasted, it fails at once. */
   async awaitQuorum(signal?: AbortSignal): Promise<void> {
-    while (this.#reachable < this.host.home.roster.quorum) {
+    while (!this.host.hasQuorum) {
       if (this.#closed) throw this.#closed;
       if (nowMs() - this.#quorumAtMs > QUORUM_WAIT_MS) throw this.#noQuorum('Nothing was sent.');
       await sleep(20, undefined, { signal });
@@ -70,9 +70,23 @@ export class Submissions {
     const submission = 'ticket' in event ? this.#pending.get(event.ticket) : undefined;
     if (event.kind === 'decided') submission?.resolve(event.verdict);
     if (event.kind === 'declined') submission?.reject(new DeclinedError(event.code, event.detail));
-    if (event.kind === 'numbered' && submission) submission.numbered = true;
+    if (event.kind === 'numbered' && submission) submission.proposal = event.header.id;
     // A long queue at the judges is slow, not stuck.
     if (event.kind === 'numbered' || event.kind === 'decided') this.#progressAtMs = nowMs();
+  }
+
+  /** What the old core had not finished has expired, and goes to the new one. */
+  onTurned(): void {
+    const { history } = this.host;
+    this.#quorumAtMs = nowMs();
+    for (const [ticket, submission] of this.#pending) {
+      if (submission.proposal === undefined) this.#hand(ticket, submission);
+      else {
+        void history.caughtUp
+          .then(() => history === this.host.history && this.#takeUp(ticket, submission))
+          .catch(submission.reject);
+      }
+    }
   }
 
   close(reason: Error): void {
@@ -86,27 +100,54 @@ export class Submissions {
     this.#pending.get(ticket)?.reject(reason);
   }
 
-  get #reachable(): number {
-    return this.host.network.linked.filter((member) => this.host.home.roster.isAuditor(member)).length;
+  get #epoch(): number {
+    return this.host.home.roster.terms.epoch;
+  }
+
+  #hand(ticket: Ticket, submission: Submission): void {
+    try {
+      submission.draft = restate(this.host, submission.draft, submission.epoch);
+      submission.epoch = this.#epoch;
+      submission.proposal = undefined;
+      this.host.give({ kind: 'submit', ticket, draft: submission.draft });
+    } catch (error) {
+      submission.reject(error);
+    }
+  }
+
+  /** The old pool may have decided it while this agent was cut off. That verdict stands, but it can deliver nothing. */
+  #takeUp(ticket: Ticket, submission: Submission): void {
+    if (this.#closed || !this.#pending.has(ticket)) return;
+    const { epoch, proposal = '', draft, submittedAtMs } = submission;
+    const ledger = this.host.archive.ledger(epoch);
+    const state = ledger.proposal(proposal)?.state ?? 'open';
+    const bytes = ledger.certificate(proposal, 'pool') ?? ledger.certificate(proposal, 'sentry');
+    if (!bytes || (state === 'committed' && draft.recipients.length > 0)) {
+      this.#hand(ticket, submission);
+      return;
+    }
+    const verifier = this.host.home.chain.verifier(epoch);
+    const described = describeCertificate(verifier.roster, readCertificate(verifier, bytes), { ballots: [] });
+    submission.resolve({ ...described, state, ms: nowMs() - submittedAtMs });
   }
 
   #noQuorum(fate: string): UnavailableError {
     const { auditors, quorum } = this.host.home.roster;
-    const count = `${this.#reachable} of ${auditors.length} auditors can be reached, and ${quorum} are needed`;
+    const count = `${this.host.reachable} of ${auditors.length} auditors can be reached, and ${quorum} are needed`;
     return new UnavailableError(`No quorum: ${count}. Start them with "venire up". ${fate}`);
   }
 
   #giveUpOnOverdue(): void {
     const { roster } = this.host.home;
     const now = nowMs();
-    if (this.#reachable >= roster.quorum) this.#quorumAtMs = now;
+    if (this.host.hasQuorum) this.#quorumAtMs = now;
     // Every time-out of one audit in a row, and then the rounds of f leaders that say nothing.
     const { sentryJudgeMs, poolJudgeMs, marginMs, roundMs } = roster.policy.timeouts;
     const patienceMs =
       60_000 + sentryJudgeMs + 2 * (poolJudgeMs + marginMs) + 2 * roundMs * roster.oneHonest ** 2;
 
-    for (const [ticket, { submittedAtMs, numbered }] of this.#pending) {
-      const fate = numbered ? 'The audit stays open and ends when they are back.' : 'Nothing was sent.';
+    for (const [ticket, { submittedAtMs, proposal }] of this.#pending) {
+      const fate = proposal ? 'The audit stays open and ends when they are back.' : 'Nothing was sent.';
       if (now - Math.max(submittedAtMs, this.#quorumAtMs) > QUORUM_WAIT_MS) {
         this.#giveUp(ticket, this.#noQuorum(fate));
       } else if (now - Math.max(submittedAtMs, this.#progressAtMs) > patienceMs) {

@@ -28,6 +28,7 @@ export type ToolCalling = Omit<ToolRequest, 'caller'> & { signal?: AbortSignal }
 export type ToolHandler = (request: ToolRequest) => string | Promise<string>;
 
 interface Call extends PromiseWithResolvers<Receipt> {
+  hostName: string;
   host: MemberIndex;
   request: MessageOf<'call'>;
   sent: boolean;
@@ -61,7 +62,7 @@ export class Tools {
       tool,
       input: input.toWellFormed(),
     } as const;
-    const call = { ...Promise.withResolvers<Receipt>(), host, request, sent: false };
+    const call = { ...Promise.withResolvers<Receipt>(), hostName, host, request, sent: false };
     const timer = setTimeout(
       () => call.reject(new UnavailableError(`${hostName} did not answer.`)),
       CALL_TIMEOUT_MS,
@@ -89,6 +90,14 @@ export class Tools {
     }
   }
 
+  /** The tools have no side effects, so each open call is made again, to wherever its host now stands. */
+  onTurned(): void {
+    for (const call of this.#calls.values()) {
+      call.host = this.host.home.roster.named(call.hostName)?.index ?? -1;
+      call.sent = false;
+    }
+  }
+
   onEvent(event: Event): void {
     if (event.kind === 'called') void this.#serve(event.caller, event.request);
     if (event.kind === 'answered') this.#settle(event.host, event.answer);
@@ -104,6 +113,7 @@ export class Tools {
   }
 
   async #serve(caller: MemberIndex, request: MessageOf<'call'>): Promise<void> {
+    const { roster } = this.host.home;
     const running = this.#running.get(caller) ?? 0;
     let result: ToolResult;
     this.#running.set(caller, running + 1);
@@ -111,7 +121,7 @@ export class Tools {
       if (!this.handler || running >= MAX_RUNNING_PER_CALLER) throw new Error('it is not taking calls');
       const { run, tool, input } = request;
       const output = await this.handler({
-        caller: this.host.home.roster.member(caller).name,
+        caller: roster.member(caller).name,
         run,
         tool,
         input,
@@ -121,7 +131,8 @@ export class Tools {
       result = { failure: messageOf(error) };
     }
     this.#running.set(caller, (this.#running.get(caller) ?? 1) - 1);
-    this.host.give({ kind: 'answer', caller, request, result });
+    // Under another roster the caller's place may be somebody else's. It will ask again.
+    if (roster === this.host.home.roster) this.host.give({ kind: 'answer', caller, request, result });
   }
 
   #settle(from: MemberIndex, answer: MessageOf<'receipt' | 'call-failed'>): void {

@@ -1,0 +1,74 @@
+/** Signatures count under one roster only, so a draft that has lived through a change needs restating. */
+import {
+  attempt,
+  type Chain,
+  type Citation,
+  citedOutput,
+  claimedEpoch,
+  type Draft,
+  type Evidence,
+  Refusal,
+  readCertificate,
+  type Statement,
+} from '@venire/protocol';
+import type { Host } from '../host.ts';
+import { DeclinedError } from './declined.ts';
+import { agentNamed } from './messages.ts';
+
+/**
+ * Auditors would reject an old receipt or citation, and put an honest agent on probation. So it goes as the
+ * producer's own word, unless the policy demands more. `epoch` is the one whose places the recipients are.
+ */
+export function restate(host: Host, draft: Draft, epoch: number): Draft {
+  const { chain, roster } = host.home;
+  if (chain.epochs === 1) return draft;
+  const recipients = draft.recipients.map((index) => agentNamed(roster, chain.at(epoch).member(index).name));
+  const evidence = draft.evidence.map((item) => ownWord(host, item) ?? item);
+  if (roster.policy.attestedEvidence && evidence.some((item, index) => item !== draft.evidence[index]))
+    throw stale('its evidence was signed under an earlier roster. Ask for it again');
+
+  const staleTask = draft.request && signedEarlier(chain, draft.request, 'request');
+  if (staleTask && recipients.length > 0 && roster.terms.agents.some(({ requester }) => requester))
+    throw stale('its task was signed under an earlier roster. The requester must sign it again');
+  const parents = draft.parents.filter((id) => !host.archive.find(id));
+  return { ...draft, recipients, evidence, parents, request: staleTask ? null : draft.request };
+}
+
+const stale = (detail: string): DeclinedError => new DeclinedError('wrong-roster', detail);
+
+function ownWord(host: Host, item: Evidence): Evidence | undefined {
+  if (item.kind === 'citation') return quote(host, item);
+  const receipt = item.kind === 'receipt' && signedEarlier(host.home.chain, item.receipt, 'receipt');
+  return receipt
+    ? { kind: 'tool', tool: receipt.tool, input: receipt.input, output: receipt.output }
+    : undefined;
+}
+
+function quote({ home: { chain }, archive }: Host, citation: Citation): Evidence | undefined {
+  const epoch = claimedEpoch(citation.certificate);
+  if (epoch >= chain.epochs - 1) return undefined;
+  const { header } = readCertificate(chain.verifier(epoch), citation.certificate);
+  // The new pool cannot see the old epoch's taint.
+  const row = archive.find(header.id)?.row;
+  if (row?.tainted || row?.state === 'revoked') throw stale('it rests on an output that was revoked');
+  const output = citedOutput(header, citation);
+  const tool = chain.at(epoch).member(header.signer).name;
+  return {
+    kind: 'tool',
+    tool,
+    input: '',
+    output: output.calls.length > 0 ? JSON.stringify(output) : output.text,
+  };
+}
+
+function signedEarlier<Kind extends 'request' | 'receipt'>(
+  chain: Chain,
+  bytes: Uint8Array,
+  kind: Kind,
+): Statement<Kind> | undefined {
+  for (let epoch = chain.epochs - 1; epoch >= 0; epoch--) {
+    const statement = attempt(() => chain.verifier(epoch).statement(bytes, kind));
+    if (!(statement instanceof Refusal)) return epoch < chain.epochs - 1 ? statement : undefined;
+  }
+  return undefined;
+}
