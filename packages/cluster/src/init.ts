@@ -45,7 +45,7 @@ export async function initCluster(dir: string, config: Config, guestSeats = 1): 
         version: 1,
         listen: addresses.get(self.name) ?? null,
         addresses: Object.fromEntries(addresses),
-        judging: judgingOf(config, self.index),
+        judging: judgingOf(config, self.name),
       };
       createHome({ dir: cluster.homeOf(self), roster, self, secrets: own, settings }, file);
     }
@@ -59,23 +59,29 @@ export async function initCluster(dir: string, config: Config, guestSeats = 1): 
   return cluster;
 }
 
-function charterOf({ auditors, agents, edges, policy }: Config, guestSeats: number): Charter {
+/** The agent that stands in for any name, in a cluster with none configured. */
+export const GUEST = 'agent';
+
+function charterOf(config: Config, guestSeats: number): Charter {
+  const { auditors, edges, policy } = config;
   const guests: Charter['agents'] = Array.from({ length: guestSeats }, (_, seat) => ({
-    name: guestSeats === 1 ? 'agent' : `agent-${seat + 1}`,
+    name: guestSeats === 1 ? GUEST : `${GUEST}-${seat + 1}`,
     ...{ tier: 'sentry', demands: 'direct', hosts: [], requester: false },
   }));
-  const configured = agents.map(({ name, tier, demands, hosts, requester }) => ({
-    name,
-    tier,
-    demands,
-    hosts,
-    requester,
-  }));
-  return { auditors: auditors.map(({ name }) => name), agents: [...configured, ...guests], edges, policy };
+  return {
+    auditors: auditors.map(({ name }) => name),
+    agents: [...agentTermsOf(config), ...guests],
+    edges,
+    policy,
+  };
 }
 
-function judgingOf({ auditors, agents, baseDir }: Config, index: number): Settings['judging'] {
-  const auditor = auditors[index];
+export const agentTermsOf = ({ agents }: Config): Charter['agents'] =>
+  agents.map(({ name, tier, demands, hosts, requester }) => ({ name, tier, demands, hosts, requester }));
+
+/** Nothing for a peer that is not one of the configuration's auditors. */
+export function judgingOf({ auditors, agents, baseDir }: Config, peer: string): Settings['judging'] {
+  const auditor = auditors.find(({ name }) => name === peer);
   const terms = agents.map(({ name, criteria, allowedTools }) => [name, { criteria, allowedTools }]);
   return auditor && { ...auditor.judges, baseDir, agents: Object.fromEntries(terms) };
 }

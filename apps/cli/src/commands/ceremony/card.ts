@@ -1,0 +1,54 @@
+import { type Card, cardAt, homeOfCard, makeCard } from '@venire/cluster/ceremony/card';
+import { configFile, judgingFor } from '@venire/cluster/ceremony/charter';
+import {
+  createOperator,
+  hasOperator,
+  operatorKeyOf,
+  readOperator,
+  readOperatorKey,
+} from '@venire/cluster/ceremony/operator';
+import { InputError } from '@venire/protocol/errors';
+import { print, printJson } from '../../terminal.ts';
+import type { ClusterOptions } from '../cluster/options.ts';
+import { type ConfigOptions, configPath } from './options.ts';
+
+interface CardOptions extends ConfigOptions {
+  operator?: string;
+  role?: Card['role'];
+  address?: string;
+  listen?: string;
+}
+
+export function operator({ cluster, json }: ClusterOptions): void {
+  const key = operatorKeyOf(createOperator(cluster));
+  if (json) printJson({ operator: key });
+  else print(key);
+}
+
+export function card(name: string, options: CardOptions): void {
+  const { cluster, address, listen } = options;
+  const old = cardAt(homeOfCard(cluster, { name, role: options.role ?? 'auditor' }));
+  const role = options.role ?? old?.role ?? 'auditor';
+  // Printing a card again must not reset its judges.
+  const setsJudges = role === 'auditor' && (!old || options.config !== undefined);
+  const judging = setsJudges ? judgingFor(configFile(configPath(options)), name) : undefined;
+  const made = makeCard(cluster, {
+    name,
+    role,
+    operator: operatorOf(options, old),
+    address,
+    listen,
+    judging,
+  });
+  if (options.json) printJson(made);
+  else print(JSON.stringify(made, null, 2));
+}
+
+function operatorOf({ operator, cluster }: CardOptions, old?: Card): string {
+  if (operator !== undefined) return readOperatorKey(operator);
+  if (old) return old.operator;
+  if (hasOperator(cluster)) return operatorKeyOf(readOperator(cluster));
+  throw new InputError(
+    'Say whom this peer trusts, with --operator and what "venire ceremony operator" printed on the operator\'s host.',
+  );
+}

@@ -1,0 +1,65 @@
+import { abortCeremony, ceremonyStatus, type Standing } from '@venire/cluster/ceremony/oversight';
+import { EXIT } from '../../conventions.ts';
+import { print, printable, printJson, table } from '../../terminal.ts';
+import type { ClusterOptions } from '../cluster/options.ts';
+
+const STEPS: Record<Standing['step'], string> = {
+  commit: 'committed to a secret',
+  deal: "checked the others' commitments",
+  combine: 'has its share',
+  endorse: 'endorsed the roster',
+};
+
+export async function status(options: ClusterOptions): Promise<void> {
+  const standing = await ceremonyStatus(options.cluster);
+  show(standing, options);
+  if (standing.state !== 'running' && standing.state !== 'finished') process.exitCode = EXIT.no;
+}
+
+export async function abort(options: ClusterOptions): Promise<void> {
+  const standing = await abortCeremony(options.cluster);
+  show(standing, options);
+  if (standing.state !== 'finished') return;
+  if (!options.json) print('It cannot be aborted now. Change the cluster with "venire roster".');
+  process.exitCode = EXIT.no;
+}
+
+function show(
+  { id, list, began, state, step, waiting, reason, findings }: Standing,
+  { json }: ClusterOptions,
+): void {
+  const { epoch, threshold } = list;
+  const deadline = new Date(Date.parse(began) + list.deadlineMs).toISOString();
+  if (json) {
+    const auditors = list.auditors.map(({ name }) => name);
+    printJson({
+      ceremony: id,
+      epoch,
+      state,
+      step,
+      began,
+      deadline,
+      threshold,
+      auditors,
+      waiting,
+      reason,
+      findings,
+    });
+    return;
+  }
+  const phrase = {
+    running: `runs until ${deadline} at the latest`,
+    finished: 'has finished',
+    failed: `failed: ${reason}`,
+    aborted: `was aborted: ${reason}`,
+    interrupted: 'was cut short, and made no roster. Run the command again',
+  }[state];
+  print(printable(`The key ceremony ${id.slice(0, 8)} for epoch ${epoch} ${phrase}.`));
+  for (const finding of findings) print(printable(`  ${finding.name} ${finding.reason}`));
+  if (state !== 'running') return;
+  const rows = list.auditors.map(({ name }) => [
+    name,
+    waiting.find((one) => one.name === name)?.reason ?? STEPS[step],
+  ]);
+  print(`\n${table(['auditor', `step: ${step}`], rows)}`);
+}
