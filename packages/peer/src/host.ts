@@ -206,7 +206,9 @@ export class Host extends EventEmitter<HostEvents> {
     this.history.end();
     try {
       this.desk.site = install(home, vetted);
-      const spread = this.#networking.then(() => this.#editions.spread(linked));
+      const spread = this.#networking
+        .then(() => this.#editions.spread(linked))
+        .then(() => this.desk.finish());
       this.#networking = spread;
       this.#epoch = this.#begin(homeAt(this.desk.site));
       const { term } = this.#epoch;

@@ -1,5 +1,4 @@
 /** A peer that may not sign yet: a candidate that waits for its roster, or an auditor that is silent for an epoch. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fromHex, InputError } from '@venire/protocol';
 import { Desk } from './control/desk.ts';
 import { PAUSE, type RemoteStatus, STATUS } from './control/routes.ts';
@@ -9,9 +8,6 @@ import { occupy } from './home/presence.ts';
 import { endSilence, isSilent, silenceThrough } from './home/silence.ts';
 import { isCandidate, openSite, type Site } from './home/site.ts';
 import { createBareNode, startNode } from './network/node.ts';
-
-/** For the answer to the call that ended the wait to leave. */
-const PARTING_MS = 250;
 
 export interface StandbyOptions {
   signal?: AbortSignal;
@@ -86,7 +82,7 @@ async function wait(
         : `${name} waits on ${settings.listen} for the operator's ceremony`,
     );
     if (!signal?.aborted) await over.promise;
-    await sleep(PARTING_MS);
+    await desk.finish();
   } finally {
     signal?.removeEventListener('abort', abort);
     editions.stop();

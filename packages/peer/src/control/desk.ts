@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection, Libp2p, PeerId, Stream } from '@libp2p/interface';
 import { fromHex, InputError, type Member, messageOf, toHex, UnavailableError } from '@venire/protocol';
 import type { Site } from '../home/site.ts';
+import { cut } from '../network/node.ts';
 import { Dialer, type Target } from './dialer.ts';
 import {
   CONTROL_PROTOCOL,
@@ -16,6 +18,7 @@ import {
 const TRANSFER_MS = 30_000;
 /** A peer that was removed may stay long enough to learn of it. */
 const VISIT_MS = 10_000;
+const PARTING_MS = 1000;
 
 /** Noise has proved the key. */
 export interface Caller {
@@ -33,6 +36,7 @@ const keyOf = ({ publicKey }: PeerId): string => (publicKey ? toHex(publicKey.ra
 export class Desk {
   readonly #services = new Map<string, Service>();
   readonly #guests = new Set<Set<string>>();
+  readonly #answering = new Set<Promise<void>>();
   #dialer: Dialer | undefined;
 
   constructor(public site: Site) {}
@@ -80,12 +84,23 @@ export class Desk {
     node.addEventListener('connection:open', ({ detail: connection }) => {
       const key = keyOf(connection.remotePeer);
       if (connection.direction === 'outbound' || this.#isWelcome(key)) return;
-      setTimeout(() => connection.abort(new Error('The visit is over')), VISIT_MS).unref();
+      setTimeout(() => cut(connection, 'The visit is over'), VISIT_MS).unref();
     });
-    await node.handle(CONTROL_PROTOCOL, (stream, connection) => this.#answer(stream, connection), {
+    const take = (stream: Stream, connection: Connection): void => {
+      const answering: Promise<void> = this.#answer(stream, connection).then(
+        () => void this.#answering.delete(answering),
+      );
+      this.#answering.add(answering);
+    };
+    await node.handle(CONTROL_PROTOCOL, take, {
       maxInboundStreams: MAX_CALLS_AT_ONCE,
       maxOutboundStreams: MAX_CALLS_AT_ONCE,
     });
+  }
+
+  /** Gives the answers that are under way a moment to leave, before the node stops. */
+  async finish(): Promise<void> {
+    await Promise.race([Promise.all(this.#answering), sleep(PARTING_MS, undefined, { ref: false })]);
   }
 
   #callerOf(key: string): Caller {

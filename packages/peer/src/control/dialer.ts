@@ -1,7 +1,7 @@
 import type { Connection, Libp2p, Stream } from '@libp2p/interface';
 import { multiaddr } from '@multiformats/multiaddr';
 import { fromHex, messageOf, UnavailableError } from '@venire/protocol';
-import { createBareNode, peerIdOf } from '../network/node.ts';
+import { createBareNode, cut, peerIdOf } from '../network/node.ts';
 import {
   CONTROL_PROTOCOL,
   JsonStream,
@@ -110,7 +110,7 @@ export class Dialer {
   #hangUp(address: string, line: Line): void {
     this.#forget(address, line);
     line.connection.then(
-      (open) => open.abort(new Error('No call is waiting')),
+      (open) => cut(open, 'No call is waiting'),
       () => {},
     );
   }

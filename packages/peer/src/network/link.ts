@@ -1,7 +1,7 @@
 import type { Connection, Stream } from '@libp2p/interface';
 import { LengthPrefixedDecoder } from '@libp2p/utils';
 import { maxMessageBytes, type Roster } from '@venire/protocol';
-import { backlogBytes } from './node.ts';
+import { backlogBytes, cut } from './node.ts';
 
 const LENGTH_BYTES = 4;
 const HEARTBEAT_MS = 2000;
@@ -69,7 +69,7 @@ export class Link {
     if (this.#closed) return;
     this.#closed = true;
     clearInterval(this.#heartbeat);
-    this.connection.abort(new Error('The link was closed'));
+    cut(this.connection, 'The link was closed');
     this.listener.closed();
   }
 }

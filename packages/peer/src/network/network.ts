@@ -9,7 +9,7 @@ import type { Home } from '../home/home.ts';
 import { addressOf } from '../home/site.ts';
 import { Link } from './link.ts';
 import { needsLink } from './links.ts';
-import { createNode, linkProtocol, type Node, peerIdOf, poolTopic, startNode } from './node.ts';
+import { createNode, cut, linkProtocol, type Node, peerIdOf, poolTopic, startNode } from './node.ts';
 
 const FIRST_REDIAL_MS = 100;
 const LAST_REDIAL_MS = 1000;
@@ -138,7 +138,7 @@ export class Network {
   #attach(stream: Stream, connection: Connection): Promise<void> | undefined {
     const from = this.#members.get(connection.remotePeer.toString())?.index;
     if (from === undefined || this.#stopping.signal.aborted) {
-      connection.abort(new Error('No link is wanted'));
+      cut(connection, 'No link is wanted');
       return undefined;
     }
     // The peer has restarted before we noticed that it was gone.
@@ -170,7 +170,7 @@ export class Network {
         await this.#attach(await connection.newStream(linkProtocol(this.#roster), options), connection);
         waitMs = FIRST_REDIAL_MS;
       } catch (error) {
-        connection?.abort(new Error('No link was formed'));
+        cut(connection, 'No link was formed');
         if ((error as Error).name === 'UnsupportedProtocolError') this.listener.astray?.(member);
         if (dials === 1) this.listener.link(member.index, false);
         waitMs = Math.min(1.5 * waitMs, LAST_REDIAL_MS);

@@ -5,7 +5,7 @@ import { yamux } from '@chainsafe/libp2p-yamux';
 import { generateKeyPairFromSeed, publicKeyFromRaw } from '@libp2p/crypto/keys';
 import { type GossipSub, gossipsub, StrictNoSign } from '@libp2p/gossipsub';
 import { identify } from '@libp2p/identify';
-import type { Libp2p, PeerId } from '@libp2p/interface';
+import type { Connection, Libp2p, PeerId } from '@libp2p/interface';
 import { peerIdFromPublicKey } from '@libp2p/peer-id';
 import { tcp } from '@libp2p/tcp';
 import { InputError, MAX_AUDITORS, type Member, messageOf, type Roster } from '@venire/protocol';
@@ -27,6 +27,14 @@ export const poolTopic = (roster: Roster): string => `venire/1/${roster.id}/pool
 
 /** Room for a whole window of the largest proposals. Beyond it, the peer at the other end is frozen or flooding. */
 export const backlogBytes = ({ policy }: Roster): number => policy.window * policy.maxBodyBytes + 8 * 2 ** 20;
+
+export function cut(connection: Connection | undefined, why: string): void {
+  try {
+    connection?.abort(new Error(why));
+  } catch {
+    // yamux writes a farewell, and throws if the other end has just closed the socket.
+  }
+}
 
 interface BareOptions {
   identity: Uint8Array;
