@@ -100,3 +100,24 @@ test('two headers for one number prove their producer faulty, and bar it', () =>
   expect(story.events('fault').map(({ accused }) => story.name(accused))).toEqual(Array(7).fill('coder'));
   expect(story.send('coder', 'good').declined).toBe('suspended');
 });
+
+test('a pause lets what is open finish, and holds back the rest until it is lifted', () => {
+  const story = new Story();
+  const pause = (on) => {
+    for (const name of ['coder', ...story.auditors]) story.peer(name).give({ kind: 'pause', on });
+    story.settle();
+  };
+  const slow = story.drop(({ kind }) => kind === 'share');
+  const open = story.send('coder', 'good');
+  pause(true);
+  const waiting = story.send('coder', 'good');
+  slow.deliver();
+  expect(open.verdict.state).toBe('committed');
+  expect(waiting.header).toBeUndefined();
+
+  const heedless = force(story, 3);
+  expect(sharesFor(story, heedless)).toBe(0);
+  pause(false);
+  expect(waiting.verdict.state).toBe('committed');
+  expect(sharesFor(story, heedless)).toBe(7);
+});

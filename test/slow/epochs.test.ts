@@ -1,0 +1,288 @@
+/** The peers' side of a change of roster, with an operator that is careless on purpose: it drains nothing. */
+import { randomBytes } from 'node:crypto';
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { joinCluster, openHome, startAuditor } from '@venire/peer';
+import { type Dialer, openDialer } from '@venire/peer/control/dialer';
+import { OFFER, PAUSE, STATUS } from '@venire/peer/control/routes';
+import { adopt } from '@venire/peer/home/adopt';
+import { readChain } from '@venire/peer/home/files';
+import { createBareNode } from '@venire/peer/network/node';
+import {
+  type Chain,
+  fromHex,
+  openChain,
+  type Sign,
+  signDirectory,
+  signRoster,
+  toHex,
+} from '@venire/protocol';
+import { ed25519Signer } from '@venire/protocol/crypto/ed25519';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { eventually, TestCluster } from '../support/cluster.ts';
+
+const AUDITORS = ['auditor-1', 'auditor-2', 'auditor-3', 'auditor-4'];
+const cluster = new TestCluster();
+const hosts = {};
+const agents = {};
+/** While it is set, no judge answers. */
+let held: PromiseWithResolvers<void> | undefined;
+let chain: Chain;
+let dialer: Dialer;
+let sign: Sign;
+let addresses: Record<string, string>;
+
+async function judge({ output }) {
+  await held?.promise;
+  return { verdict: output.text === 'bad' ? 'dissent' : 'pass', code: 'none', reason: '' };
+}
+
+async function start(name) {
+  const home = cluster.homeOf(name);
+  if (AUDITORS.includes(name)) {
+    hosts[name] = await startAuditor(await openHome(home), { judges: { sentry: judge, pool: judge } });
+  } else {
+    agents[name] = await joinCluster({ home, tools: ({ input }) => input });
+    hosts[name] = agents[name].host;
+  }
+}
+
+const targetOf = (name) => ({ key: toHex(chain.at(0).named(name).key), address: addresses[name] });
+const epochOf = (name) => hosts[name].home.roster.terms.epoch;
+const send = (output, more = {}) => agents.writer.send({ task: 'Say it.', output, ...more });
+const read = async (name) => {
+  for await (const message of agents[name].inbox()) return message;
+};
+
+async function editionAfter(after, changes = {}) {
+  const { terms, id } = after.current;
+  // Every agent's place changes, so that nothing passes by keeping an index.
+  const moved = [...terms.agents.slice(1), terms.agents[0]];
+  const next = { ...terms, epoch: terms.epoch + 1, predecessor: id, agents: moved, ...changes };
+  const roster = await signRoster(next, sign, { after });
+  const signed = await openChain(roster, 'the new roster');
+  return {
+    signed,
+    edition: { roster, directory: signDirectory(signed.current.id, { addresses, viewers: [] }, sign) },
+  };
+}
+
+/** A peer's port closes for a moment at each change, so an operator tries again. */
+const announce = (edition) => eventually(() => dialer.call(targetOf('auditor-2'), OFFER, { edition }));
+
+/** Tells one auditor, and waits until all who run have heard. */
+async function change(changes = {}) {
+  const { signed, edition } = await editionAfter(chain, changes);
+  chain = signed;
+  await announce(edition);
+  await eventually(() => {
+    for (const [name, host] of Object.entries(hosts))
+      if (host.running) expect(epochOf(name)).toBe(chain.epochs - 1);
+  });
+}
+
+const linked = () =>
+  eventually(() => {
+    for (const host of Object.values(hosts)) if (host.running) expect(host.reachable).toBe(4);
+  });
+
+beforeAll(async () => {
+  await cluster.init({
+    auditors: 4,
+    agents: { bank: { hosts: ['echo'] }, reader: {}, writer: {} },
+    edges: ['writer -> reader'],
+    policy: { probation: 0, spotChecks: 0 },
+  });
+  const identity = fromHex(JSON.parse(readFileSync(join(cluster.dir, 'operator.json'), 'utf8')).identity);
+  [sign, dialer] = [ed25519Signer(identity), await openDialer(identity)];
+  chain = await readChain(join(cluster.dir, 'roster.json'));
+  // The last agent has no listener, and needs one once it moves up the roster.
+  const path = join(cluster.homeOf('writer'), 'peer.json');
+  const settings = JSON.parse(readFileSync(path, 'utf8'));
+  const listen = settings.addresses.reader.replace(/\d+$/, (port) => Number(port) + 1);
+  writeFileSync(path, JSON.stringify({ ...settings, listen }));
+  addresses = { ...settings.addresses, writer: listen };
+  for (const name of [...AUDITORS, 'bank', 'reader', 'writer']) await start(name);
+  await linked();
+});
+
+afterAll(async () => {
+  await Promise.all([dialer.close(), ...Object.values(hosts).map((host) => host.stop())]);
+  await cluster.dispose();
+});
+
+test('what was open at the change expires, and its caller gets a verdict from the new epoch', async () => {
+  held = Promise.withResolvers();
+  const sending = send('caught open', { to: ['reader'] });
+  await eventually(() => expect(hosts['auditor-1'].ledger.queue('open')).toHaveLength(1));
+  const [expired] = hosts['auditor-1'].ledger.queue('open');
+  await change();
+  held.resolve();
+
+  const { proposal, state } = await sending;
+  expect(state).toBe('committed');
+  expect(await read('reader')).toMatchObject({ proposal, from: 'writer', output: { text: 'caught open' } });
+  expect(hosts['auditor-1'].archive.find(expired)).toMatchObject({ epoch: 0, row: { state: 'open' } });
+});
+
+test('a message that had arrived is still read, and its step stays taken', async () => {
+  const again = { to: ['reader'], run: 'one', step: 'pay' };
+  await send('arrived', again);
+  await eventually(() => expect(hosts.reader.ledger.queue('inbox')).toHaveLength(1));
+  await change();
+
+  expect((await read('reader')).output.text).toBe('arrived');
+  await send('a second time', again);
+  await send('another step', { to: ['reader'] });
+  expect((await read('reader')).output.text).toBe('another step');
+});
+
+test('a commit whose recipient was away is audited again under the new roster, and delivered', async () => {
+  await agents.reader.close();
+  const old = await send('never arrived', { to: ['reader'] });
+  await change();
+  await change();
+  await start('reader');
+
+  const message = await read('reader');
+  expect(message.output.text).toBe('never arrived');
+  expect(message.proposal).not.toBe(old.proposal);
+  expect(epochOf('reader')).toBe(chain.epochs - 1);
+});
+
+test("evidence from an ended epoch goes as the producer's own word, unless the policy demands more", async () => {
+  const receipt = await agents.writer.call('bank', { run: 'two', tool: 'echo', input: '"hello"' });
+  await send('upstream', { to: ['reader'], run: 'two' });
+  const message = await read('reader');
+  await change();
+
+  expect((await send('good', { run: 'two', evidence: [receipt] })).state).toBe('committed');
+  const citing = { task: 'Say it.', output: 'good', run: 'two', evidence: [message] };
+  expect((await agents.reader.send(citing)).state).toBe('committed');
+
+  const { policy } = chain.current.terms;
+  await change({ policy: { ...policy, attestedEvidence: true } });
+  await expect(agents.reader.send(citing)).rejects.toThrow('signed under an earlier roster');
+  await change({ policy });
+});
+
+test('an auditor that was down through two changes catches up, with every verdict that it missed', async () => {
+  await linked();
+  await hosts['auditor-1'].stop();
+  const missed = [await send('good'), await send('bad')];
+  await change();
+  missed.push(await send('good'));
+  await change();
+  await start('auditor-1');
+
+  await eventually(() => {
+    const states = missed.map(({ proposal }) => hosts['auditor-1'].archive.find(proposal)?.row.state);
+    expect(states).toEqual(['committed', 'rejected', 'committed']);
+  });
+  await linked();
+});
+
+test('a verdict that was reached while its producer was cut off is not reached again', async () => {
+  await linked();
+  held = Promise.withResolvers();
+  const sending = send('bad', { tier: 'pool' });
+  await eventually(() => {
+    for (const name of AUDITORS) expect(hosts[name].ledger.queue('open')).toHaveLength(1);
+  });
+  const [proposal] = hosts.writer.ledger.queue('open');
+  await hosts.writer.network.stop();
+  held.resolve();
+  await eventually(() => expect(hosts['auditor-2'].ledger.proposal(proposal).state).toBe('rejected'));
+
+  const { signed, edition } = await editionAfter(chain);
+  chain = signed;
+  await announce(edition);
+  // Its network comes back only with the new epoch, so it is told over a node of its own.
+  const node = await createBareNode({
+    identity: hosts.writer.home.identity,
+    listen: null,
+    admits: () => false,
+  });
+  await hosts.writer.desk.attach(node);
+  await node.start();
+  onTestFinished(() => node.stop());
+
+  expect(await sending).toMatchObject({ proposal, state: 'rejected' });
+});
+
+test('a pause holds outputs back, and ends by itself if the operator is gone', async () => {
+  await linked();
+  const pause = (name, ms) => dialer.call(targetOf(name), PAUSE, { epoch: chain.epochs - 1, ms });
+  const isPaused = async (name) => (await dialer.call(targetOf(name), STATUS, {})).paused;
+
+  await pause('auditor-1', 100_000);
+  await eventually(async () => expect(await isPaused('auditor-1')).toBe(true));
+  expect(await isPaused('writer')).toBe(false);
+
+  await pause('auditor-2', 100_000);
+  await eventually(async () => expect(await isPaused('writer')).toBe(true));
+  const before = hosts.writer.ledger.highestNumber(hosts.writer.home.self.index);
+  const sending = send('good');
+  await isPaused('writer');
+  expect(hosts.writer.ledger.highestNumber(hosts.writer.home.self.index)).toBe(before);
+
+  await Promise.all(['auditor-1', 'auditor-2'].map((name) => pause(name, 50)));
+  expect((await sending).state).toBe('committed');
+});
+
+test('only the operator may pause or ask, and a stranger cannot even call', async () => {
+  const request = { epoch: chain.epochs - 1, ms: 1000 };
+  for (const caller of ['writer', 'auditor-3']) {
+    const { desk } = hosts[caller];
+    await expect(desk.call(targetOf('auditor-1'), PAUSE, request)).rejects.toThrow('does not take "pause"');
+    await expect(desk.call(targetOf('auditor-1'), STATUS, {})).rejects.toThrow('does not take "status"');
+  }
+  const stranger = await openDialer(randomBytes(32));
+  onTestFinished(() => stranger.close());
+  await expect(stranger.call(targetOf('auditor-1'), STATUS, {})).rejects.toThrow('did not answer');
+});
+
+test('a peer never goes back, or over to a fork, or to addresses that the operator did not sign', async () => {
+  const offer = (edition) => dialer.call(targetOf('auditor-1'), OFFER, { edition });
+  const first = await openChain(chain.file.earlier[0], 'the first roster');
+  expect(await offer((await editionAfter(first)).edition)).toEqual({ epoch: chain.epochs - 1 });
+
+  let fork = await editionAfter(first, { edges: [] });
+  while (fork.signed.epochs <= chain.epochs) fork = await editionAfter(fork.signed);
+  await expect(offer(fork.edition)).rejects.toThrow('has signed two histories');
+
+  const { roster, directory } = (await editionAfter(chain)).edition;
+  await expect(offer({ roster, directory: { ...directory, addresses: {} } })).rejects.toThrow(
+    'not from the operator',
+  );
+  expect(hosts['auditor-1'].home.roster.id).toBe(chain.current.id);
+});
+
+test('an install that was cut short leaves the old epoch in force, and is done again', async () => {
+  await agents.bank.close();
+  const home = cluster.homeOf('bank');
+  const before = readFileSync(join(home, 'roster.json'));
+  const { signed, edition } = await editionAfter(chain);
+  await adopt(home, edition);
+  copyFileSync(join(home, 'roster.json'), join(home, 'roster.next.json'));
+  writeFileSync(join(home, 'roster.json'), before);
+  expect((await openHome(home)).roster.id).toBe(chain.current.id);
+
+  chain = signed;
+  await announce(edition);
+  await start('bank');
+  await eventually(() => expect(epochOf('bank')).toBe(chain.epochs - 1));
+});
+
+test('a peer that is removed stops and says so, whether it ran at the time or not', async () => {
+  await linked();
+  await agents.bank.close();
+  await change({ agents: chain.current.terms.agents.filter(({ name }) => name === 'writer'), edges: [] });
+  const removal = `the operator removed it in epoch ${chain.epochs - 1}`;
+  expect((await hosts.reader.stopped).message).toContain(removal);
+
+  await start('bank');
+  expect((await hosts.bank.stopped).message).toContain(removal);
+  await expect(start('bank')).rejects.toThrow(removal);
+  expect((await send('good')).state).toBe('committed');
+});
