@@ -3,6 +3,7 @@ import { InputError, messageOf, UnavailableError } from '@venire/protocol/errors
 import { Command, CommanderError } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { auditCommand } from './commands/audit/index.ts';
+import { ceremonyCommands } from './commands/ceremony/index.ts';
 import { clusterCommands } from './commands/cluster/index.ts';
 import { demoCommands } from './commands/demo/index.ts';
 import { judgingCommands } from './commands/judging/index.ts';
@@ -26,6 +27,7 @@ for (const register of [
   auditCommand,
   runCommands,
   clusterCommands,
+  ceremonyCommands,
   ledgerCommands,
   ...judgingCommands,
   labCommand,
