@@ -1,29 +1,31 @@
 /** The routes, and what stands before them: the key and the limits. */
 import { createHash, timingSafeEqual } from 'node:crypto';
-import type { HttpBindings } from '@hono/node-server';
+import { whereFrom } from '@venire/peer/monitor/log';
+import type { Monitor } from '@venire/peer/monitor/monitor';
 import { Hono } from 'hono';
 import { audit, findVerdict } from './audit.ts';
-import { bodyOf, type Call } from './call.ts';
+import { bodyOf, type Call, type Scope } from './call.ts';
 import { chat } from './chat/index.ts';
 import { type Denial, denialOf, deny } from './errors.ts';
 import { Exchange } from './exchange.ts';
 import { holdPlain, holdStream } from './hold.ts';
+import { measure } from './measure.ts';
 import { responses } from './responses/index.ts';
 import type { Upstream } from './upstream.ts';
 
-interface Parts extends Pick<Call, 'settings' | 'seats' | 'log'> {
-  keys: Map<string, string>;
+interface Parts extends Pick<Call, 'settings' | 'seats'> {
+  monitor: Monitor;
+  keys: Pick<Map<string, string>, 'get'>;
   upstream: Upstream | undefined;
 }
-
-type Scope = { Bindings: HttpBindings; Variables: { call: Call } };
 
 const BASE = '/agents/:agent/v1';
 const ROUTES = 'POST /chat/completions, /responses and /audit, and GET /models and /verdicts/ID';
 
 const digest = (key: string): Buffer => createHash('sha256').update(key).digest();
 
-export function createApp({ settings, seats, keys, upstream, log }: Parts): Hono<Scope> {
+export function createApp({ settings, seats, keys, upstream, monitor }: Parts): Hono<Scope> {
+  const { log } = monitor;
   const app = new Hono<Scope>();
   const underWay = new Map<string, number>();
   const count = (agent: string, change: number): unknown =>
@@ -32,8 +34,10 @@ export function createApp({ settings, seats, keys, upstream, log }: Parts): Hono
   function explain(error: unknown, call?: Call): Denial {
     const denial = denialOf(error);
     // An upstream's message may quote the conversation, so the log gets only the status.
-    if (denial && denial.status >= 500) call?.log(`answered ${denial.status}`);
-    if (!denial && !call?.signal.aborted) log(`failed: ${error instanceof Error ? error.stack : error}`);
+    if (denial && denial.status >= 500)
+      call?.log.warn({ event: 'denied', status: denial.status }, `answered ${denial.status}`);
+    if (!denial && !call?.signal.aborted)
+      log.error({ event: 'failed', ...whereFrom(error) }, 'a request failed');
     return denial ?? deny('internal_error', 'The gateway failed, and released nothing. Its log says why.');
   }
 
@@ -42,6 +46,7 @@ export function createApp({ settings, seats, keys, upstream, log }: Parts): Hono
     throw deny('unknown_route', 'This gateway has no upstream, so it serves only /audit and /verdicts/ID.');
   }
 
+  app.use(measure(monitor));
   app.use(`${BASE}/*`, async (context, next) => {
     const agent = context.req.param('agent');
     const [key, shown] = [
@@ -78,7 +83,8 @@ export function createApp({ settings, seats, keys, upstream, log }: Parts): Hono
       signal: leaving.signal,
       settings,
       seats,
-      log: (news) => log(`${agent}: ${news}`),
+      log: log.child({ peer: agent }),
+      proposals: [],
     });
     await next();
   });

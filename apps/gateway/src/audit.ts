@@ -2,12 +2,22 @@
 import { randomUUID } from 'node:crypto';
 import { toClaim } from '@venire/judges/records/claim';
 import { isAbsent } from '@venire/judges/records/shape';
+import type { Host } from '@venire/peer';
 import { exportRow, latestOfStep } from '@venire/peer/ledger/reports';
-import { assert, InputError, TIERS } from '@venire/protocol';
+import { assert, type Claim, InputError, type State, TIERS } from '@venire/protocol';
 import { label, MAX_LABEL_CHARS } from '@venire/protocol/wire/statement';
 import { z } from 'zod';
-import { bodyOf, type Call, tierFor } from './call.ts';
+import { bodyOf, type Call, sendForAudit } from './call.ts';
 import { deny } from './errors.ts';
+
+interface Stored {
+  id: string;
+  proposal: string;
+  state: State | 'expired';
+  certificates: string[];
+}
+
+const NO_CLAIM: Claim = { task: '', evidence: [], output: { text: '', calls: [] } };
 
 const name = z.union([z.string(), z.int().transform(String)]).pipe(label);
 const addressingSchema = z.object({ id: name.nullish(), run: name.nullish(), tier: z.enum(TIERS).nullish() });
@@ -27,32 +37,40 @@ export async function audit(call: Call): Promise<Response> {
   }
   const claim = toClaim(fields);
   const id = data.id ?? randomUUID();
-  const tier = tierFor(call, claim.output, data.tier ?? undefined);
+  const labels = { run: data.run ?? undefined, step: id, tier: data.tier ?? undefined, signal: call.signal };
 
   return call.seats.use(call.agent, async (peer) => {
-    await peer.preflight(claim, call.signal);
-    const verdict = await peer.sendClaim(claim, {
-      run: data.run ?? undefined,
-      step: id,
-      tier,
-      signal: call.signal,
-    });
-    if (verdict.state !== 'committed') call.log(`${verdict.proposal} is ${verdict.state}`);
-    const row = peer.host.ledger.proposal(verdict.proposal);
-    assert(row, 'a verdict is stored before it is given');
+    // Only to fail at once in an outage. Sending checks the size, so the body is encoded once.
+    await peer.preflight(NO_CLAIM, call.signal);
+    const verdict = await sendForAudit(call, peer, claim, labels);
+    const stored = lookUp(peer.host, verdict.proposal);
+    assert(stored, 'a verdict is stored before it is given');
     // The ledger's state, since the pool may have revoked a commit already.
-    const { state, certificates } = exportRow(peer.host.ledger, row);
+    const { state, certificates } = stored;
     const blocked = state !== 'committed' && !call.settings.shadow;
     return Response.json({ id, ...verdict, state, blocked, certificates, feedback: peer.feedback(verdict) });
   });
 }
 
 export function findVerdict(call: Call, id: string): Promise<Response> {
-  return call.seats.use(call.agent, async ({ host: { ledger, verifier, home } }) => {
-    const self = home.self.index;
-    const row = ledger.proposal(id) ?? latestOfStep(ledger, id, self);
-    if (row?.parties[0] !== self)
-      throw deny('verdict_not_found', `${call.agent} has no output with that id.`);
-    return Response.json({ id: verifier.statement(row.header, 'header').step, ...exportRow(ledger, row) });
+  return call.seats.use(call.agent, async ({ host }) => {
+    const found = lookUp(host, id);
+    if (!found) throw deny('verdict_not_found', `${call.agent} has no output with that id.`);
+    return Response.json(found);
   });
+}
+
+/** One of the agent's own outputs, by its proposal's id or its step, from the newest epoch back. */
+function lookUp({ home, ledger: current, archive }: Host, id: string): Stored | undefined {
+  const now = home.roster.terms.epoch;
+  for (const epoch of [...archive.epochs, now].toReversed()) {
+    const ledger = epoch === now ? current : archive.ledger(epoch);
+    const self = home.chain.at(epoch).named(home.name)?.index ?? -1;
+    const row = ledger.proposal(id) ?? latestOfStep(ledger, id, self);
+    if (row?.parties[0] !== self) continue;
+    const exported = exportRow(ledger, row);
+    const state = epoch < now && row.state === 'open' ? 'expired' : row.state;
+    return { id: home.chain.verifier(epoch).statement(row.header, 'header').step, ...exported, state };
+  }
+  return undefined;
 }

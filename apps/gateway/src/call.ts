@@ -1,6 +1,9 @@
+import type { HttpBindings } from '@hono/node-server';
 import type { GatewaySettings } from '@venire/cluster/gateway/home';
 import { type Fields, fieldsOf } from '@venire/judges/records/shape';
-import { highestTier, InputError, type Output, type Tier } from '@venire/protocol';
+import type { AgentPeer } from '@venire/peer';
+import type { Log } from '@venire/peer/monitor/log';
+import { type Claim, highestTier, InputError, type Output, type Tier, type Verdict } from '@venire/protocol';
 import { deny } from './errors.ts';
 import type { Seats } from './seats.ts';
 
@@ -12,8 +15,12 @@ export interface Call {
   signal: AbortSignal;
   settings: GatewaySettings;
   seats: Seats;
-  log(news: string): void;
+  log: Log;
+  /** The audits that it has caused, for its span to link to. */
+  proposals: string[];
 }
+
+export type Scope = { Bindings: HttpBindings; Variables: { call: Call } };
 
 export async function bodyOf({
   client,
@@ -37,8 +44,26 @@ export async function bodyOf({
   }
 }
 
+interface Labels {
+  run?: string;
+  step?: string;
+  tier?: Tier;
+  signal?: AbortSignal;
+}
+
+export async function sendForAudit(
+  call: Call,
+  peer: AgentPeer,
+  claim: Claim,
+  labels: Labels,
+): Promise<Verdict> {
+  const verdict = await peer.sendClaim(claim, { ...labels, tier: tierFor(call, claim.output, labels.tier) });
+  call.proposals.push(verdict.proposal);
+  return verdict;
+}
+
 /** The agent's own tier still holds. Some clients run `transfer` for a call of `bank.transfer`. */
-export function tierFor({ settings }: Call, { calls }: Output, asked: Tier = 'direct'): Tier {
+function tierFor({ settings }: Call, { calls }: Output, asked: Tier = 'direct'): Tier {
   const tiers = Object.entries(settings.tools).filter(([name]) =>
     calls.some(({ tool }) => tool === name || tool.endsWith(`.${name}`)),
   );

@@ -3,11 +3,12 @@ import { randomUUID } from 'node:crypto';
 import type { Context } from '@venire/judges/records/conversation';
 import { type Fields, isAbsent, mismatch } from '@venire/judges/records/shape';
 import type { AgentPeer } from '@venire/peer';
-import { messageOf, type Verdict } from '@venire/protocol';
+import { whereFrom } from '@venire/peer/monitor/log';
+import type { Verdict } from '@venire/protocol';
 import { label } from '@venire/protocol/wire/statement';
-import { type Call, tierFor } from './call.ts';
+import { type Call, sendForAudit } from './call.ts';
 import type { Dialect, Reply } from './dialect.ts';
-import { withheld } from './errors.ts';
+import { denialOf, withheld } from './errors.ts';
 import type { Deadline, Upstream } from './upstream.ts';
 
 export interface Release {
@@ -78,7 +79,12 @@ export class Exchange {
       throw error;
     });
     const [live, copy] = response.body?.tee() ?? [];
-    this.#auditCopy(copy ?? null).catch((error) => this.call.log(`not audited: ${messageOf(error)}`));
+    this.#auditCopy(copy ?? null).catch((error) => {
+      // A message may quote the conversation.
+      const denial = denialOf(error);
+      const fields = denial ? { status: denial.status } : whereFrom(error);
+      this.call.log.warn({ event: 'unaudited', ...fields }, 'a reply was released and not audited');
+    });
     const type = response.headers.get('content-type') ?? 'application/json';
     return new Response(live, { headers: { ...this.upstream.headersOf(response), 'content-type': type } });
   }
@@ -99,21 +105,12 @@ export class Exchange {
     return this.upstream.readReply(body, this.dialect, this.request.fields, this.#deadline.signal);
   }
 
-  async #audit(
-    peer: AgentPeer,
-    { task, evidence }: Context,
-    reply: Reply,
-    signal?: AbortSignal,
-  ): Promise<Verdict> {
+  #audit(peer: AgentPeer, { task, evidence }: Context, reply: Reply, signal?: AbortSignal): Promise<Verdict> {
     const { output } = reply;
     // Clients lose headers, so the response's id is what a verdict must be found by.
     const step = label.safeParse(reply.id).data;
-    const verdict = await peer.sendClaim(
-      { task, evidence: [...evidence, ...reply.evidence], output },
-      { run: this.#run, step, tier: tierFor(this.call, output), signal },
-    );
-    if (verdict.state !== 'committed') this.call.log(`${verdict.proposal} is ${verdict.state}`);
-    return verdict;
+    const claim = { task, evidence: [...evidence, ...reply.evidence], output };
+    return sendForAudit(this.call, peer, claim, { run: this.#run, step, signal });
   }
 }
 

@@ -2,10 +2,10 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { getRequestListener } from '@hono/node-server';
 import { openCluster } from '@venire/cluster/folder';
 import {
+  followGatewayKeys,
   listenerOf,
   originOf,
   readGatewayKeys,
@@ -14,13 +14,12 @@ import {
   upstreamKeyOf,
 } from '@venire/cluster/gateway/home';
 import { occupy } from '@venire/peer/home/presence';
+import { drain } from '@venire/peer/monitor/drain';
+import type { Monitor } from '@venire/peer/monitor/monitor';
 import { InputError, messageOf } from '@venire/protocol/errors';
 import { createApp } from './app.ts';
 import { Seats } from './seats.ts';
 import { Upstream } from './upstream.ts';
-
-/** Within the time that a supervisor gives before it kills. */
-const DRAIN_MS = 3000;
 
 export interface Gateway {
   address: string;
@@ -28,15 +27,22 @@ export interface Gateway {
   stopped: Promise<void>;
 }
 
-export async function startGateway(home: string, log: (news: string) => void): Promise<Gateway> {
-  const [settings, keys] = [readGatewaySettings(home), readGatewayKeys(home)];
+export async function startGateway(home: string, monitor: Monitor): Promise<Gateway> {
+  const [settings, keys] = [readGatewaySettings(home), followGatewayKeys(home)];
+  const cluster = await openCluster(resolve(home, '..'));
   const upstream =
-    settings.upstream && new Upstream(settings.upstream, upstreamKeyOf(settings, keys, process.env));
-  const seats = new Seats(await openCluster(resolve(home, '..')), log);
-  const app = createApp({ log, settings, keys, upstream, seats });
+    settings.upstream &&
+    new Upstream(settings.upstream, upstreamKeyOf(settings, readGatewayKeys(home), process.env));
+  const seats = new Seats(cluster, monitor);
+  const app = createApp({ monitor, settings, keys, upstream, seats });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   // Longer than clients keep a connection, or one could send a request just as we close it.
   server.keepAliveTimeout = 120_000;
+  let unanswered = 0;
+  server.on('request', (_, response) => {
+    unanswered++;
+    response.once('close', () => unanswered--);
+  });
   try {
     await once(server.listen(listenerOf(settings)), 'listening');
   } catch (error) {
@@ -46,10 +52,13 @@ export async function startGateway(home: string, log: (news: string) => void): P
   // Only now, since `up` takes a holder of the folder for a gateway that is ready.
   const tenancy = occupy(home);
   const ending = Promise.withResolvers<void>();
+  monitor.check = () => seats.unreadiness(cluster.residents.filter(({ name }) => keys.get(name)));
+  // The first check seats an agent, so the first probe need not find it starting.
+  if (monitor.metrics) monitor.check();
 
   async function stop(): Promise<void> {
     server.close();
-    for (let waitedMs = 0; seats.busy && waitedMs < DRAIN_MS; waitedMs += 20) await sleep(20);
+    await drain(() => seats.busy || unanswered > 0);
     await seats.close();
     server.closeAllConnections();
     tenancy.release();

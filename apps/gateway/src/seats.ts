@@ -1,15 +1,19 @@
 /** The agents that the gateway speaks for. Each joins at its first request, and leaves if its own program wants in. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Cluster } from '@venire/cluster/folder';
+import type { Folder, Service } from '@venire/cluster/folder';
 import { type AgentPeer, joinCluster } from '@venire/peer';
 import { isAskedFor, markAsLoan } from '@venire/peer/home/loan';
 import { isLocked } from '@venire/peer/home/lock';
+import type { Monitor } from '@venire/peer/monitor/monitor';
+import { unreadiness } from '@venire/peer/monitor/readiness';
 import { messageOf, UnavailableError } from '@venire/protocol/errors';
 
 const POLL_MS = 200;
 
 interface Seat {
   peer: Promise<AgentPeer>;
+  /** The same, once it has joined. */
+  joined?: AgentPeer;
   users: number;
 }
 
@@ -20,11 +24,12 @@ export class Seats {
   readonly #seats = new Map<string, Seat>();
   readonly #leaving = new Map<string, Promise<unknown>>();
   readonly #watch = setInterval(() => this.#giveBack(), POLL_MS).unref();
+  #probes = 0;
   #closed = false;
 
   constructor(
-    private readonly cluster: Cluster,
-    private readonly log: (news: string) => void,
+    private readonly cluster: Folder,
+    private readonly monitor: Monitor,
   ) {}
 
   get busy(): boolean {
@@ -43,6 +48,20 @@ export class Seats {
     }
   }
 
+  /** The gateway has links only through an agent. So with none seated, a probe seats the next of `agents` that is free. */
+  unreadiness(agents: Service[]): string | undefined {
+    if (this.#closed) return 'stopping';
+    const reasons = [...this.#seats.values()].map(({ joined }) =>
+      joined ? unreadiness(joined.host) : 'starting',
+    );
+    if (reasons.length > 0) return reasons.includes(undefined) ? undefined : reasons[0];
+    const free = agents.filter(({ home }) => !isLocked(home));
+    // In turn, so that one agent that cannot join does not hide the others.
+    const next = free[this.#probes++ % free.length];
+    if (next) this.#seat(next.name);
+    return next ? 'starting' : "no agent's folder is free";
+  }
+
   async close(): Promise<void> {
     this.#closed = true;
     clearInterval(this.#watch);
@@ -51,11 +70,16 @@ export class Seats {
   }
 
   #seat(name: string): Seat {
-    const seat = { peer: this.#join(name), users: 0 };
+    const seat: Seat = { peer: this.#join(name), users: 0 };
     this.#seats.set(name, seat);
     // One that could not join, or has stopped, is tried again at the next request.
     const forget = (): boolean => this.#seats.get(name) === seat && this.#seats.delete(name);
-    seat.peer.then(({ host }) => host.stopped).then(forget, forget);
+    seat.peer
+      .then((peer) => {
+        seat.joined = peer;
+        return peer.host.stopped;
+      })
+      .then(forget, forget);
     return seat;
   }
 
@@ -67,9 +91,10 @@ export class Seats {
     try {
       markAsLoan(home);
       const peer = await joinCluster({ home });
-      return peer.on('revoked', (proposal) => this.log(`${name}: ${proposal} is revoked`));
+      this.monitor.watch(peer.host);
+      return peer;
     } catch (error) {
-      this.log(`${name} cannot join: ${messageOf(error)}`);
+      this.monitor.log.error({ event: 'failed', peer: name }, `${name} cannot join: ${messageOf(error)}`);
       throw new UnavailableError(`The gateway cannot speak for ${name} now. Its log says why.`);
     }
   }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { createJudge } from '@venire/judges/config';
 import {
   Auditor,
@@ -6,6 +7,7 @@ import {
   type Equipment,
   type Event,
   InputError,
+  messageOf,
   type Stage,
 } from '@venire/protocol';
 import type { Home } from './home/home.ts';
@@ -20,7 +22,10 @@ export interface AuditorOptions {
   onEvent?(event: Event): void;
 }
 
-export async function configuredJudges({ dir, settings: { judging } }: Home): Promise<Judges> {
+export async function configuredJudges({
+  dir,
+  settings: { judging },
+}: Pick<Home, 'dir' | 'settings'>): Promise<Judges> {
   if (!judging) throw new InputError(`${dir}/peer.json names no judges. Restore its "judging" section.`);
   const { baseDir, agents } = judging;
   const judgeFor = (stage: Stage): ReturnType<typeof createJudge> =>
@@ -30,7 +35,12 @@ export async function configuredJudges({ dir, settings: { judging } }: Home): Pr
 
 export async function startAuditor(home: Home, options: AuditorOptions = {}): Promise<Host> {
   if (home.self.role !== 'auditor') throw new InputError(`${home.self.name} is not an auditor.`);
-  const judges = options.judges ?? (await configuredJudges(home));
+  let { judging } = home.settings;
+  let bench = Promise.resolve(options.judges ?? (await configuredJudges(home)));
+  const judges: Judges = {
+    sentry: async (...asked) => (await bench).sentry(...asked),
+    pool: async (...asked) => (await bench).pool(...asked),
+  };
   const concurrency = home.settings.judging?.concurrency ?? 1;
   const queue = new JudgeQueue(judges, concurrency, ({ proposal, stage }, opinion) =>
     host.give({ kind: 'judged', proposal, stage, opinion }),
@@ -55,7 +65,16 @@ export async function startAuditor(home: Home, options: AuditorOptions = {}): Pr
       queue.cancel(({ proposal, stage }) => proposal === event.proposal && stage === 'sentry');
     options.onEvent?.(event);
   });
-  host.on('turned', () => queue.cancel(() => true));
+  host.on('turned', () => {
+    queue.cancel(() => true);
+    if (options.judges || isDeepStrictEqual(judging, host.home.settings.judging)) return;
+    judging = host.home.settings.judging;
+    // If they fail it abstains, since the old judges might pass what the new criteria forbid.
+    bench = configuredJudges(host.home);
+    bench.catch((error) =>
+      host.emit('notice', `${home.name} abstains until it is restarted: ${messageOf(error)}`),
+    );
+  });
   void host.stopped.then(() => queue.cancel(() => true));
   await host.start();
   return host;

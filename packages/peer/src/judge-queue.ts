@@ -8,13 +8,19 @@ import {
   timedOut,
 } from '@venire/protocol';
 import { FairQueue } from './fair-queue.ts';
+import { reportHearing } from './monitor/hearings.ts';
 
 export type Judges = Record<Stage, Judge>;
+
+interface Pending {
+  abort: AbortController;
+  askedAtMs: number;
+}
 
 /** Runs an auditor's judges, a bounded number at a time, with a fair share for each payer. The core bounds each one's queue. */
 export class JudgeQueue {
   readonly #queue = new FairQueue<MemberIndex, JudgeRequest>();
-  readonly #unanswered = new Map<JudgeRequest, AbortController>();
+  readonly #unanswered = new Map<JudgeRequest, Pending>();
   #running = 0;
 
   constructor(
@@ -24,14 +30,14 @@ export class JudgeQueue {
   ) {}
 
   ask(request: JudgeRequest): void {
-    this.#unanswered.set(request, new AbortController());
+    this.#unanswered.set(request, { abort: new AbortController(), askedAtMs: performance.now() });
     this.#queue.push(request.payer, request);
     this.#hearNext();
   }
 
   /** Stops the judges' work on what no longer needs an answer. */
   cancel(needless: (request: JudgeRequest) => boolean): void {
-    for (const [request, abort] of this.#unanswered) {
+    for (const [request, { abort }] of this.#unanswered) {
       if (needless(request) && this.#unanswered.delete(request)) abort.abort();
     }
   }
@@ -39,15 +45,16 @@ export class JudgeQueue {
   #hearNext(): void {
     while (this.#running < this.concurrency && !this.#queue.empty) {
       this.#queue.serve((request) => {
-        const abort = this.#unanswered.get(request);
-        if (abort) void this.#hear(request, abort);
-        return abort ? 1 : 0;
+        const pending = this.#unanswered.get(request);
+        if (pending) void this.#hear(request, pending);
+        return pending ? 1 : 0;
       });
     }
   }
 
-  async #hear(request: JudgeRequest, abort: AbortController): Promise<void> {
-    const { stage, subject, timeoutMs } = request;
+  async #hear(request: JudgeRequest, { abort, askedAtMs }: Pending): Promise<void> {
+    const { proposal, stage, subject, timeoutMs } = request;
+    const startedAtMs = performance.now();
     const timer = setTimeout(() => abort.abort(), timeoutMs);
     // A judge that ignores its signal must not keep its place.
     const abandoned = new Promise<Opinion>((settle) =>
@@ -61,7 +68,16 @@ export class JudgeQueue {
       opinion = { verdict: 'abstain', code: 'error', reason: `The judge failed: ${messageOf(error)}` };
     }
     clearTimeout(timer);
-    if (this.#unanswered.delete(request)) this.answer(request, opinion);
+    const needed = this.#unanswered.delete(request);
+    if (needed) this.answer(request, opinion);
+    reportHearing({
+      proposal,
+      stage,
+      outcome: needed ? opinion.verdict : 'cancelled',
+      waitedMs: startedAtMs - askedAtMs,
+      tookMs: performance.now() - startedAtMs,
+      tokens: opinion.tokens,
+    });
     this.#running--;
     // Not at once: a queue of judges that never wait would keep the heartbeats from going out.
     setImmediate(() => this.#hearNext());

@@ -12,15 +12,23 @@ const isWhole = ({ status }: Fields): boolean =>
 
 export function responses(): Dialect {
   const memory = new Memory();
+  const resolved = new WeakMap<Fields, Fields[]>();
+
+  /** Once a request, so that what is remembered is what the judges saw, whatever the memory drops in between. */
+  function resolve(request: Fields): Fields[] {
+    const items = resolved.get(request) ?? itemsOf(request, memory);
+    resolved.set(request, items);
+    return items;
+  }
 
   function replyOf(views: Views, request: Fields, id: unknown, items: unknown[], wire: string): Reply {
-    const input = itemsOf(request, memory);
+    const input = resolve(request);
     return { ...views.union(), id, wire, onRelease: () => memory.keep(id, input, items.filter(isFields)) };
   }
 
   return {
     route: '/responses',
-    contextOf: (request) => contextOf(request, memory),
+    contextOf: (request) => contextOf(request, resolve),
     withNote: (request, content) => ({ ...request, input: [...inputOf(request), { role: 'user', content }] }),
     failureIn(value) {
       if (value.type === 'error') return value.error ?? value;

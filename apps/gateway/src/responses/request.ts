@@ -32,7 +32,7 @@ export const toolsOf = ({ tools }: Fields): Fields[] =>
     return tool.type === 'namespace' ? toolsOf(tool) : [tool];
   });
 
-export function contextOf(request: Fields, memory: Memory): Context {
+export function contextOf(request: Fields, resolve: (request: Fields) => Fields[]): Context {
   // Either would leave the output with the upstream, for a later request to fetch or build on.
   if (request.background) throw new InputError('background responses would be collected without an audit');
   if (request.conversation) {
@@ -46,7 +46,7 @@ export function contextOf(request: Fields, memory: Memory): Context {
   }
   const { instructions } = request;
   const system = isAbsent(instructions) ? [] : [{ role: 'system', content: instructions }];
-  const items = itemsOf(request, memory);
+  const items = resolve(request);
   const { task, evidence } = readContext([...system, ...items.flatMap(messageOf)]);
   const schemas = schemasOf([...tools, ...items.flatMap(toolsLoadedBy)]);
   return { task, evidence: [...schemas, ...formatOf(Object(request.text).format), ...evidence] };

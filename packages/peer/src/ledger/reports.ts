@@ -146,10 +146,4 @@ export function forcedVotes(ledger: SqliteLedger): Map<MemberIndex, { forced: nu
   return new Map(rows.map(([member, forced, lost]) => [member, { forced, lost }]));
 }
 
-/** Keeps every certificate, and any body that a vote, a delivery or a reader still waits for. Returns how many went. */
-export function pruneBodies(ledger: SqliteLedger, heldBeforeMs: number): number {
-  ledger.connection.exec('PRAGMA secure_delete = ON');
-  const old = `SELECT id FROM proposals WHERE held_since_ms < ? AND state != 'open'`;
-  const sql = `DELETE FROM bodies WHERE proposal IN (${old}) AND proposal NOT IN (SELECT proposal FROM queues)`;
-  return ledger.connection.run(sql, heldBeforeMs);
-}
+export { pruneBodies } from './retention.ts';

@@ -1,7 +1,13 @@
 import type { Command } from 'commander';
 import { clusterOption, example, jsonOption } from '../../conventions.ts';
+import { monitorOption } from './monitor-option.ts';
 
 export function clusterCommands(program: Command): void {
+  // It names one port, which the peers that other commands start would fight over.
+  program.hook('preAction', (_, running) => {
+    if (running.name() !== 'node') delete process.env.VENIRE_MONITOR;
+  });
+
   const command = (name: string, description: string, ...examples: string[]): Command =>
     program
       .command(name)
@@ -16,7 +22,16 @@ export function clusterCommands(program: Command): void {
 
   command('up', 'start the auditors and the gateway, a process each, if they are down', 'venire up --detach')
     .option('--detach', 'return when all are ready, in place of staying to restart any that stops')
-    .action(async (options) => (await import('./up.ts')).up(options));
+    .option(
+      '--monitor <host:port>',
+      'from now on, serve health and metrics on a port each, from this one up; or "off"',
+    )
+    .option('--keep-bodies <period>', 'from now on, keep bodies this long, such as 30d or "forever"')
+    .action(async (options) => {
+      if (options.monitor !== undefined || options.keepBodies !== undefined)
+        await (await import('./remember.ts')).remember(options.cluster, options);
+      await (await import('./up.ts')).up(options);
+    });
 
   command('down', 'stop the auditors and the gateway', 'venire down').action(async (options) =>
     (await import('./up.ts')).down(options),
@@ -34,6 +49,7 @@ export function clusterCommands(program: Command): void {
     .command('node')
     .description('run one peer or the gateway in the foreground, for containers and service managers')
     .requiredOption('--home <dir>', 'its folder')
+    .addOption(monitorOption())
     .addHelpText('after', example('venire node --home .venire/peers/auditor-1'))
     .action(async (options) => (await import('./node.ts')).node(options));
 }

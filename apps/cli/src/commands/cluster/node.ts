@@ -1,55 +1,108 @@
 import { isGatewayHome } from '@venire/cluster/gateway/home';
 import { type Host, joinCluster, openHome, startAuditor } from '@venire/peer';
+import type { Desk } from '@venire/peer/control/desk';
+import { drainHost } from '@venire/peer/monitor/drain';
+import { whereFrom } from '@venire/peer/monitor/log';
+import { Monitor } from '@venire/peer/monitor/monitor';
+import { unreadiness } from '@venire/peer/monitor/readiness';
+import { checkSetting, settingOf } from '@venire/peer/monitor/settings';
 import { standBy } from '@venire/peer/standby';
-import type { Event, Roster } from '@venire/protocol';
+import { InputError, UnavailableError } from '@venire/protocol/errors';
 import { interrupted, onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
 import { warn } from '../../terminal.ts';
 
-const log = (news: string): void => warn(`${new Date().toISOString()} ${news}`);
+export interface NodeOptions {
+  monitor?: string;
+}
 
-/** Only what an operator should look at, and never a key or a body. */
-function logEvent(roster: Roster, event: Event): void {
-  if (event.kind === 'fault') log(`${roster.member(event.accused).name} is proved faulty`);
-  if (event.kind === 'recorded' && event.state !== 'committed') {
-    log(`${event.header.id} by ${roster.member(event.header.signer).name} is ${event.state}`);
+/** The monitor is the first to start and the last to stop, so that it can say what happens in between. */
+function startMonitor(): Monitor {
+  const monitor = new Monitor(warn);
+  treatSignalsAsSuccess();
+  onShutdown(() => monitor.close());
+  interrupted.addEventListener('abort', () => monitor.stopping());
+  return monitor;
+}
+
+async function monitored(
+  dir: string,
+  options: NodeOptions,
+  run: (monitor: Monitor) => Promise<void>,
+): Promise<void> {
+  const monitor = startMonitor();
+  try {
+    // A wrong setting should stop it now, and not fail at the first sweep.
+    settingOf(dir, 'keepBodies');
+    const { monitor: flag } = options;
+    await monitor.listen(
+      flag === undefined ? settingOf(dir, 'monitor') : checkSetting('monitor', flag, '--monitor'),
+    );
+    await run(monitor);
+  } catch (error) {
+    // For a reader that takes only JSON. The plain last line follows, as for every command.
+    if (error instanceof InputError || error instanceof UnavailableError)
+      monitor.log.fatal({ event: 'failed' }, error.message);
+    else monitor.log.fatal({ event: 'failed', ...whereFrom(error) }, 'it has crashed');
+    throw error;
   }
 }
 
+/** What a peer answers on its port besides the protocol, whether it stands by or runs. */
+function serveCalls(_desk: Desk): void {}
+
 /** Runs a started peer until it is told to stop, or fails. */
-export async function serve(starting: Promise<Host>): Promise<void> {
-  treatSignalsAsSuccess();
-  onShutdown(() =>
-    starting.then(
-      (host) => host.stop(),
-      () => {},
-    ),
-  );
+export async function serve(starting: Promise<Host>, monitor = startMonitor()): Promise<void> {
+  onShutdown(async () => {
+    const host = await starting.catch(() => {});
+    if (!host) return;
+    await drainHost(host);
+    await host.stop();
+  });
   const host = await starting;
-  host.on('event', (event) => logEvent(host.home.roster, event)).on('notice', log);
-  const { self, settings } = host.home;
-  log(`${self.name} is running as process ${process.pid}${settings.listen ? ` on ${settings.listen}` : ''}`);
+  const { name, self, settings } = host.home;
+  serveCalls(host.desk);
+  monitor.introduce(name);
+  monitor.watch(host);
+  monitor.check = () => unreadiness(host);
+  await monitor.trace(name, self.role);
+  const where = settings.listen ? ` on ${settings.listen}` : '';
+  monitor.log.info({ event: 'started' }, `${name} is running as process ${process.pid}${where}`);
   const failure = await host.stopped;
   if (failure) throw failure;
 }
 
-async function gateway(dir: string): Promise<void> {
+/** Stands by for as long as the folder must, and then runs the peer that `start` gives. */
+export const runPeer = (dir: string, options: NodeOptions, start: () => Promise<Host>): Promise<void> =>
+  monitored(dir, options, async (monitor) => {
+    const waiting = standBy(dir, {
+      signal: interrupted,
+      onNotice: (news) => monitor.log.warn({ event: 'notice' }, news),
+      onDesk(desk) {
+        serveCalls(desk);
+        monitor.introduce(desk.site.name);
+        monitor.check = () => `standing by for ${desk.site.chain ? 'a new epoch' : 'a ceremony'}`;
+      },
+    });
+    onShutdown(() => waiting.catch(() => {}));
+    await waiting;
+    if (!interrupted.aborted) await serve(start(), monitor);
+  });
+
+async function runGateway(dir: string, monitor: Monitor): Promise<void> {
   const { startGateway } = await import('@venire/gateway');
-  const { address, stop, stopped } = await startGateway(dir, log);
-  treatSignalsAsSuccess();
+  monitor.introduce('gateway');
+  await monitor.trace('gateway', 'gateway');
+  const { address, stop, stopped } = await startGateway(dir, monitor);
   onShutdown(stop);
-  log(`the gateway is running as process ${process.pid} on ${address}`);
+  monitor.log.info({ event: 'started' }, `the gateway is running as process ${process.pid} on ${address}`);
   await stopped;
 }
 
-export async function node({ home: dir }: { home: string }): Promise<void> {
-  if (isGatewayHome(dir)) return gateway(dir);
-  treatSignalsAsSuccess();
-  const waiting = standBy(dir, { signal: interrupted, onNotice: log });
-  onShutdown(() => waiting.catch(() => {}));
-  await waiting;
-  if (interrupted.aborted) return;
-  const home = await openHome(dir);
-  if (home.self.role === 'auditor') await serve(startAuditor(home));
-  // An agent with no program still finishes its open audits, and keeps what is sent to it for the next reader.
-  else await serve(joinCluster({ home: dir }).then((agent) => agent.host));
+export function node({ home: dir, ...options }: NodeOptions & { home: string }): Promise<void> {
+  if (isGatewayHome(dir)) return monitored(dir, options, (monitor) => runGateway(dir, monitor));
+  return runPeer(dir, options, async () => {
+    const home = await openHome(dir);
+    // An agent with no program still finishes its open audits, and keeps what is sent to it for the next reader.
+    return home.self.role === 'auditor' ? startAuditor(home) : (await joinCluster({ home: dir })).host;
+  });
 }

@@ -1,0 +1,55 @@
+/** How one service is looked after. The environment overrides `upkeep.json` in its folder, which is optional. */
+import { existsSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { InputError } from '@venire/protocol/errors';
+import { z } from 'zod';
+import { readJsonFile } from '../home/files.ts';
+import { addressOf } from './address.ts';
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+/** Infinite for `forever`, and NaN for what is no period. */
+export function periodMs(text: string): number {
+  const [, count, unit = ''] = /^(\d{1,9})([smhd])$/.exec(text) ?? [];
+  return text === 'forever' ? Number.POSITIVE_INFINITY : Number(count) * (UNIT_MS[unit] ?? Number.NaN);
+}
+
+const upkeepSchema = z.strictObject({
+  version: z.literal(1),
+  monitor: z
+    .string()
+    .refine((text) => text === 'off' || addressOf(text), 'give an address such as 127.0.0.1:9464, or "off"')
+    .optional(),
+  keepBodies: z
+    .string()
+    .refine((text) => periodMs(text) >= 0, 'give a period such as 12h or 30d, or "forever"')
+    .optional(),
+});
+
+export type Upkeep = Omit<z.output<typeof upkeepSchema>, 'version'>;
+
+const VARIABLES = { monitor: 'VENIRE_MONITOR', keepBodies: 'VENIRE_KEEP_BODIES' } as const;
+
+const upkeepPath = (dir: string): string => join(dir, 'upkeep.json');
+
+/** `source` names the flag or variable that the text came from. */
+export function checkSetting(key: keyof Upkeep, text: string, source: string): string {
+  const { error } = upkeepSchema.shape[key].safeParse(text);
+  if (error) throw new InputError(`${source} is "${text}": ${error.issues[0]?.message}.`);
+  return text;
+}
+
+export const storedUpkeep = (dir: string): Upkeep =>
+  existsSync(upkeepPath(dir)) ? readJsonFile(upkeepPath(dir), upkeepSchema) : {};
+
+export function settingOf(dir: string, key: keyof Upkeep): string | undefined {
+  const text = process.env[VARIABLES[key]];
+  return text ? checkSetting(key, text, VARIABLES[key]) : storedUpkeep(dir)[key];
+}
+
+export function storeUpkeep(dir: string, changes: Upkeep): void {
+  const path = upkeepPath(dir);
+  const upkeep = upkeepSchema.parse({ version: 1, ...storedUpkeep(dir), ...changes });
+  writeFileSync(`${path}.new`, `${JSON.stringify(upkeep, null, 2)}\n`, { flush: true });
+  renameSync(`${path}.new`, path);
+}
