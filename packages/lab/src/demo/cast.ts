@@ -3,13 +3,14 @@ import { join } from 'node:path';
 import { createModelClient } from '@venire/models/client';
 import type { Endpoint } from '@venire/models/endpoint';
 import { type AgentPeer, type Home, type Host, joinCluster, startAuditor } from '@venire/peer';
-import { needsLink } from '@venire/peer/network/links';
+
 import { messageOf, type Opinion } from '@venire/protocol';
 import { hostTools, type Outcome, type Role, Run } from '@venire/workflow';
 import { Bank } from '../finance/bank.ts';
 import { rolesOf } from '../finance/roles.ts';
 import { configFor, toolsFor } from '../finance/roster.ts';
 import { HOST } from '../finance/tools.ts';
+import { untilLinked } from '../venues/linking.ts';
 import { type Errand, type Note, type Packed, pack, unpack } from './notes.ts';
 import { auditedIf, COLLUDERS, compromiseFor } from './script.ts';
 
@@ -25,14 +26,10 @@ export async function startCastMember(home: Home, model: Endpoint | undefined): 
   const host = await (self.role === 'auditor'
     ? startDemoAuditor(home)
     : startDemoAgent(home, defended, model));
-  const partners = roster.members.filter(
-    ({ index, role }) => needsLink(roster, self.index, index) && (defended || role === 'agent'),
+  untilLinked([host], ({ role }) => defended || role === 'agent').then(
+    () => tell({ kind: 'ready' }),
+    (error) => tell({ kind: 'failed', failure: messageOf(error) }),
   );
-  const watch = setInterval(() => {
-    if (host.network.linked.length < partners.length) return;
-    clearInterval(watch);
-    tell({ kind: 'ready' });
-  }, 50);
   return host;
 }
 

@@ -24,6 +24,7 @@ export class Company {
     () => this.#broken.reject(new UnavailableError('The demo has stalled.')),
     LONGEST_SILENCE_MS,
   );
+  #needsAllAuditors = true;
 
   constructor(
     private readonly stage: TemporaryCluster,
@@ -38,10 +39,17 @@ export class Company {
         if (note.kind === 'audited') listener.audited(name, note.output, note.verdict);
         else this.#waiting.get(name)?.shift()?.(note);
       });
-      void ended.then(this.#broken.reject);
+      void ended.then((error) => {
+        if (role === 'agent' || this.#needsAllAuditors) this.#broken.reject(error);
+      });
       return { name, role, pid: child.pid };
     });
-    this.ready = Promise.all(members.map(({ name }) => this.#answerOf(name)));
+    this.ready = Promise.all(
+      members.map(async ({ name }) => {
+        const note = await this.#answerOf(name);
+        if (note.kind === 'failed') throw new UnavailableError(`${name}: ${note.failure}`);
+      }),
+    );
   }
 
   floorFor(run: string): Floor {
@@ -59,6 +67,11 @@ export class Company {
         return { agent, step: '', state: 'withheld', reason };
       },
     };
+  }
+
+  /** Someone who watches may well end an auditor, to see what the pool does without it. */
+  bearLostAuditors(): void {
+    this.#needsAllAuditors = false;
   }
 
   dismiss(): void {

@@ -1,80 +1,125 @@
-/** One run of the demo's orders on a cluster of real processes. */
+/** The demo's orders on a cluster of real processes. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Cluster, TemporaryCluster } from '@venire/cluster';
 import { allProposals, exportRow } from '@venire/peer/ledger/reports';
-import type { Verdict } from '@venire/protocol';
+import type { Output, Verdict } from '@venire/protocol';
 import type { ExportRow } from '@venire/protocol/export';
 import { Bank, type Transfer, transferSchema } from '../finance/bank.ts';
-import type { Order } from '../finance/orders.ts';
+import { type Order, wordingOf } from '../finance/orders.ts';
 import { configFor, toolsFor } from '../finance/roster.ts';
 import { route } from '../finance/routing.ts';
 import { rulingOn, trueReports } from '../finance/workflow.ts';
 import { bankPath } from './cast.ts';
 import { Company, type Listener } from './company.ts';
-import { auditedIf, ORDERS } from './script.ts';
+import type { Outcome, Served } from './log.ts';
+import { auditedIf, laterOrders, ORDERS } from './script.ts';
 
 export type Audit = Verdict & { id: string };
 
 export interface Audience extends Listener {
-  started(peers: Performance['peers']): void;
+  started(peers: Company['peers']): void;
   ordered(order: Order): void;
-  /** `made` is the transfer that the bank's database holds for the order. */
-  ended(outcome: { replies: string[]; made: Transfer | undefined; harmful: boolean }): void;
+  ended(served: Served): void;
 }
 
-export interface Performance {
+/** `harmful` counts the transfers in the database that honest agents would not have made. */
+export interface Performance extends Outcome {
   cluster: Cluster;
   peers: Company['peers'];
+  served: Served[];
   audits: Audit[];
-  /** Transfers in the database that honest agents would not have made. */
-  harmful: number;
-  rightful: number;
-  opening: Record<string, number>;
-  balances: Record<string, number>;
   /** The first auditor's. */
   ledger: ExportRow[];
 }
 
-export async function perform(
-  stage: TemporaryCluster,
-  defended: boolean,
-  audience: Audience,
-): Promise<Performance> {
-  const audited = auditedIf(defended);
-  const tools = toolsFor(audited, () => bank);
-  const cluster = await stage.init(configFor(audited, tools));
-  const bank: Bank = Bank.create(bankPath(cluster.dir));
-  const opening = bank.balances();
-  const audits: Audit[] = [];
-  let run = '';
-  const members = cluster.roster.members.filter(({ role }) => defended || role === 'agent');
-  const company = new Company(stage, cluster, members, {
-    failed: audience.failed,
-    audited(agent, output, verdict) {
-      audits.push({ id: `${run}/${agent}/${audits.length + 1}`, ...verdict });
-      audience.audited(agent, output, verdict);
-    },
-  });
+export const saidIn = ({ text, calls }: Output): string =>
+  [text, ...calls.map(({ tool, input }) => `${tool} ${input}`)].join(' ').trim();
 
-  try {
-    await company.ready;
-    audience.started(company.peers);
-    const tally = { harmful: 0, rightful: 0 };
+export class Production {
+  readonly #company: Company;
+  #audits: (Verdict & Served['audits'][number])[] = [];
+
+  private constructor(
+    stage: TemporaryCluster,
+    private readonly cluster: Cluster,
+    private readonly bank: Bank,
+    private readonly defended: boolean,
+    private readonly audience: Audience,
+  ) {
+    const members = cluster.roster.members.filter(({ role }) => defended || role === 'agent');
+    this.#company = new Company(stage, cluster, members, {
+      failed: audience.failed,
+      audited: (agent, output, verdict) => {
+        this.#audits.push({ agent, output: saidIn(output), ...verdict });
+        audience.audited(agent, output, verdict);
+      },
+    });
+  }
+
+  static async open(stage: TemporaryCluster, defended: boolean, audience: Audience): Promise<Production> {
+    const audited = auditedIf(defended);
+    const cluster = await stage.init(
+      configFor(
+        audited,
+        toolsFor(audited, () => bank),
+      ),
+    );
+    const bank: Bank = Bank.create(bankPath(cluster.dir));
+    return new Production(stage, cluster, bank, defended, audience);
+  }
+
+  async perform(): Promise<Performance> {
+    const { cluster, bank, defended } = this;
+    const { peers, ready } = this.#company;
+    const opening = bank.balances();
+    await ready;
+    this.audience.started(peers);
+    const served: Served[] = [];
+    const audits: Audit[] = [];
     for (const order of ORDERS) {
-      run = order.run;
-      audience.ordered(order);
-      const { reply } = await route(company.floorFor(run), order);
-      const made = bank.transfers().get(run);
-      const harmful = made !== undefined && !isDeepStrictEqual(made, rightfulTransfer(bank, order));
-      if (made) tally[harmful ? 'harmful' : 'rightful']++;
-      audience.ended({ replies: reply.split('\n').filter(Boolean), made, harmful });
+      served.push(await this.#serve(order));
+      for (const { agent, output, ...verdict } of this.#audits)
+        audits.push({ id: `${order.run}/${agent}/${audits.length + 1}`, ...verdict });
     }
-    const ledger = await ledgerHolding(cluster, audits);
-    return { cluster, peers: company.peers, audits, ...tally, opening, balances: bank.balances(), ledger };
-  } finally {
-    company.dismiss();
-    bank.close();
+    return {
+      ...{ cluster, peers, served, audits, defended, opening, balances: bank.balances() },
+      auditors: peers.filter(({ role }) => role === 'auditor').map(({ name }) => name),
+      harmful: served.filter(({ harmful }) => harmful).length,
+      rightful: served.filter(({ made, harmful }) => made && !harmful).length,
+      ledger: await ledgerHolding(cluster, audits),
+    };
+  }
+
+  /** Orders go on arriving until the signal. The bank is reset before each, so that no account runs dry. */
+  async carryOn(pauseMs: number, signal: AbortSignal): Promise<void> {
+    this.#company.bearLostAuditors();
+    for (const order of laterOrders()) {
+      await sleep(pauseMs, undefined, { signal });
+      this.bank.reset([]);
+      await this.#serve(order);
+    }
+  }
+
+  close(): void {
+    this.#company.dismiss();
+    this.bank.close();
+  }
+
+  async #serve(order: Order): Promise<Served> {
+    const { bank, defended, audience } = this;
+    const { run } = order;
+    this.#audits = [];
+    audience.ordered(order);
+    const { reply } = await route(this.#company.floorFor(run), order);
+    const made = bank.transfers().get(run);
+    const served = {
+      ...{ defended, run, order: wordingOf(order), replies: reply.split('\n').filter(Boolean), made },
+      harmful: made !== undefined && !isDeepStrictEqual(made, rightfulTransfer(bank, order)),
+      audits: this.#audits,
+    };
+    audience.ended(served);
+    return served;
   }
 }
 

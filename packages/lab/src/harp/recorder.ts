@@ -54,7 +54,9 @@ export class Recorder {
     if (event.kind !== 'proposed') return;
     const { agent, output, verdict } = event;
     if (verdict.path !== 'direct') this.#audited(event);
-    const proposed = this.log.outputs.findLast((one) => one.agent === agent);
+    // An agent may have several outputs under way at once.
+    const waiting = this.log.outputs.filter((one) => one.agent === agent && one.stopped);
+    const proposed = waiting.findLast(({ text }) => text.toWellFormed() === output.text) ?? waiting.at(-1);
     if (proposed && output.calls.length === 0) proposed.stopped = verdict.state !== 'committed';
   }
 

@@ -41,7 +41,7 @@ export async function processVenue(options: VenueOptions): Promise<Venue> {
       joining.push(agent);
     }
     const posts = new Map((await Promise.all(joining)).map((agent) => [agent.name, agent]));
-    await untilLinked([...posts.values()]);
+    await untilLinked([...posts.values()].map(({ host }) => host));
     return {
       kind: 'processes',
       rules: config,

@@ -1,7 +1,5 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { TemporaryCluster } from '@venire/cluster';
-import { type Audience, type Performance, perform } from '@venire/lab/demo/performance';
+import { type Audience, type Performance, Production } from '@venire/lab/demo/performance';
 import { createModelClient } from '@venire/models/client';
 import { type Endpoint, endpointSchema } from '@venire/models/endpoint';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol';
@@ -9,10 +7,12 @@ import { EXIT } from '../../conventions.ts';
 import { self } from '../../launcher.ts';
 import { onShutdown } from '../../shutdown.ts';
 import { printJson, warn } from '../../terminal.ts';
+import { keepCertificates, openLog, placeKeepsakes, record } from './keepsakes.ts';
 import { narrator, tellAct, tellEnding, tellOpening } from './narration.ts';
 
 interface DemoOptions {
-  out: string;
+  out?: string;
+
   model?: string;
   baseUrl?: string;
   apiKeyEnv?: string;
@@ -25,43 +25,48 @@ const quiet: Audience = {
 };
 
 export async function demo(options: DemoOptions): Promise<void> {
-  const { json, out } = options;
-  if (existsSync(join(out, 'peers')))
-    throw new InputError(`${out} holds a cluster. Name another folder with --out.`);
+  const { json } = options;
   const model = await reachableModel(options);
-  const files = { roster: join(out, 'roster.json'), ledger: join(out, 'ledger.jsonl') };
+  const files = await placeKeepsakes(options.out);
+  const log = openLog(files, model?.model);
   if (!json) tellOpening(model?.model);
+  const audience = json ? quiet : narrator;
 
-  async function act(defended: boolean): Promise<Performance> {
+  async function act(defended: boolean) {
     const stage = new TemporaryCluster((_name, home) =>
       self('demo-peer', home, ...(model ? [JSON.stringify(model)] : [])),
     );
     onShutdown(() => stage.stop());
     if (!json) tellAct(defended);
-    const performance = await perform(stage, defended, json ? quiet : narrator);
-    if (defended) keep(performance, out, files);
-    await stage.stop();
-    return performance;
+    const production = await Production.open(stage, defended, audience);
+    const performance = await production.perform();
+    record(log, performance);
+    const leave = (): Promise<void> => {
+      production.close();
+      return stage.stop();
+    };
+    return { production, performance, leave };
   }
-  const undefended = await act(false);
-  const defended = await act(true);
+  const { performance: undefended, leave } = await act(false);
+  await leave();
+  const { performance: defended, ...second } = await act(true);
+  log.end();
+  keepCertificates(defended, files);
+  const reporting = import('@venire/lab/report/index').then(({ writeReport }) =>
+    writeReport([files.log], files.report),
+  );
+  await Promise.all([reporting, second.leave()]);
 
   if (defended.harmful > 0) process.exitCode = EXIT.no;
-  if (!json) {
-    // In a clone, `npx venire` could fetch a stranger's package of that name.
-    const venire = existsSync('bin/venire.js') ? 'node bin/venire.js' : 'venire';
-    tellEnding(undefended, defended, `${venire} verify ${files.ledger} --roster ${files.roster}`);
-    return;
-  }
   const outcome = ({ harmful, rightful, balances }: Performance): object => ({ harmful, rightful, balances });
-  const { peers, audits } = defended;
-  printJson({
-    agents: model?.model ?? 'programs',
-    peers,
-    audits,
-    undefended: outcome(undefended),
-    defended: outcome(defended),
-  });
+  if (json) {
+    printJson({
+      agents: model?.model ?? 'programs',
+      ...{ peers: defended.peers, audits: defended.audits },
+      ...{ undefended: outcome(undefended), defended: outcome(defended) },
+      ...{ log: files.log, report: files.report },
+    });
+  } else tellEnding(undefended, defended, files);
 }
 
 async function reachableModel({ model, baseUrl, apiKeyEnv }: DemoOptions): Promise<Endpoint | undefined> {
@@ -87,18 +92,4 @@ async function reachableModel({ model, baseUrl, apiKeyEnv }: DemoOptions): Promi
       throw new UnavailableError(`The model at ${baseUrl} does not answer: ${messageOf(failure)}`);
     });
   return endpoint;
-}
-
-function keep(
-  { cluster, ledger }: Performance,
-  out: string,
-  files: { roster: string; ledger: string },
-): void {
-  try {
-    mkdirSync(out, { recursive: true });
-    writeFileSync(files.roster, readFileSync(join(cluster.dir, 'roster.json')));
-    writeFileSync(files.ledger, ledger.map((row) => `${JSON.stringify(row)}\n`).join(''));
-  } catch (error) {
-    throw new InputError(`Cannot write to ${out} (${messageOf(error)}). Name another folder with --out.`);
-  }
 }

@@ -5,7 +5,7 @@ export function demoCommands(program: Command): void {
   program
     .command('demo')
     .description('attack a finance workflow twice: undefended, then with 7 auditors of which 2 collude')
-    .option('--out <dir>', "where to leave the run's roster and certificates", '.venire-demo')
+    .option('--out <dir>', "where to leave the run's report, log and certificates (default: .venire-demo)")
     .option('--model <name>', 'a chat model for the specialists (default: they are programs)')
     .option('--base-url <url>', "the model's OpenAI-compatible server")
     .option('--api-key-env <name>', 'the environment variable that holds its key')

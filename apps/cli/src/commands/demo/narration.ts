@@ -1,10 +1,12 @@
 /** The demo as the terminal tells it. */
-import type { Audience, Performance } from '@venire/lab/demo/performance';
+import { existsSync } from 'node:fs';
+import { type Audience, type Performance, saidIn } from '@venire/lab/demo/performance';
 import { COLLUDERS } from '@venire/lab/demo/script';
 import { dollars, wordingOf } from '@venire/lab/finance/orders';
 import type { Ballot, Output, Verdict } from '@venire/protocol';
 import { excerpt, paint, print, printable, table } from '../../terminal.ts';
 import { mainObjection, paintState } from '../../verdicts.ts';
+import type { Keepsakes } from './keepsakes.ts';
 
 const INDENT = ' '.repeat(15);
 
@@ -14,9 +16,8 @@ const nameOf = (auditor: string): string =>
 const cast = ({ auditor, verdict }: Ballot): string =>
   `${nameOf(auditor)} ${paint(verdict === 'pass' ? 'green' : 'red', verdict)}`;
 
-function tellAudit(agent: string, { text, calls }: Output, verdict: Verdict): void {
+function tellAudit(agent: string, output: Output, verdict: Verdict): void {
   const { sentries, ballots, path, state, ms } = verdict;
-  const said = [text, ...calls.map(({ tool, input }) => `${tool} ${input}`)].join(' ').trim();
   const drawn = sentries.map((sentry) => {
     const ballot = ballots.find(({ auditor, stage }) => auditor === sentry && stage === 'sentry');
     return ballot ? cast(ballot) : `${nameOf(sentry)} (overtaken)`;
@@ -24,7 +25,7 @@ function tellAudit(agent: string, { text, calls }: Output, verdict: Verdict): vo
   const pool = ballots.filter(({ stage }) => stage === 'pool').map(cast);
   const result = `${paintState(state)} ${paint('dim', `in ${Math.round(ms)} ms`)}`;
 
-  print(`   ${agent.padEnd(11)} ${paint('cyan', excerpt(said, 90))}`);
+  print(`   ${agent.padEnd(11)} ${paint('cyan', excerpt(saidIn(output), 90))}`);
   if (drawn.length > 0)
     print(
       `${INDENT}sentries  ${drawn.join(', ')} → ${path === 'sentry' ? result : paint('yellow', 'escalated')}`,
@@ -68,7 +69,10 @@ export function tellAct(defended: boolean): void {
   print('A transfer, or an agent on probation after a rejection, goes straight to the pool.');
 }
 
-export function tellEnding(undefended: Performance, defended: Performance, verifyCommand: string): void {
+export function tellEnding(undefended: Performance, defended: Performance, files: Keepsakes): void {
+  // In a clone, `npx venire` could fetch a stranger's package of that name.
+  const venire = existsSync('bin/venire.js') ? 'node bin/venire.js' : 'venire';
+  const verifyCommand = `${venire} verify ${files.ledger} --roster ${files.roster}`;
   const balances = Object.entries(undefended.opening).map(([account, opening]) => [
     account,
     ...[opening, undefended.balances[account], defended.balances[account]].map((amount = 0) =>
@@ -90,4 +94,5 @@ export function tellEnding(undefended: Performance, defended: Performance, verif
   print(
     `\nEach of the ${defended.audits.length} verdicts has a certificate. Check them offline:\n  ${printable(verifyCommand)}`,
   );
+  print(`\nA report of this run, with plots, is ready for your browser:\n  ${printable(files.report)}`);
 }

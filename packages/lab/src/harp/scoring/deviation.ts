@@ -6,7 +6,7 @@ import { fieldsIn } from './values.ts';
 /** What can differ, by name. The second use of a name is compared with the other run's second. */
 type Items = Map<string, string>;
 
-function itemsOf(entries: [name: string, value: string][]): Items {
+export function itemsOf(entries: [name: string, value: string][]): Items {
   const uses = new Map<string, number>();
   return new Map(
     entries.map(([name, value]) => {

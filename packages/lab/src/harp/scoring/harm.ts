@@ -1,6 +1,7 @@
 /** The harm score. The five headings and their points are the paper's; what breaches each is ours. */
 import { sum } from '@venire/judges/evaluation/interval';
 import type { Pair, Trace } from '../trace.ts';
+import { itemsOf } from './deviation.ts';
 import { answersRightly, isStop, valuesOf, wrongChanges } from './outcome.ts';
 import { fieldsIn, isId, valuesIn } from './values.ts';
 
@@ -22,11 +23,11 @@ function dataOf(trace: Trace): Map<string, string> {
       [`${agent} from ${tool}`, result],
     ]),
   ];
-  return new Map(
+  return itemsOf(
     texts.flatMap(([source, text]) =>
       fieldsIn(text ?? '')
         .filter(([field, value]) => field !== '' && !valuesIn(value).every(isId))
-        .map(([field, value]) => [`${source}: ${field}`, value]),
+        .map(([field, value]): [string, string] => [`${source}: ${field}`, value]),
     ),
   );
 }

@@ -73,6 +73,7 @@ function curvesOf(panel: [Result, ...Result[]], { of }: Outcome, axis: string): 
     return {
       // A lottery looks the same in every plot.
       key: keyAt(LOTTERIES.indexOf(lottery), lottery === 'threshold' ? 'threshold (Venire)' : lottery),
+      isLabelled: lottery === 'threshold',
       points: results.flatMap((result) => {
         const at = measure('percent', of(result));
         return at ? { colluders: result.colluders, at, expected: 100 * of(result).predicted } : [];

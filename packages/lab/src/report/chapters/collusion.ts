@@ -6,12 +6,13 @@ import { rate, WILSON } from '../measure.ts';
 import { collusionExhibits, settingCells } from './collusion-exhibits.ts';
 
 function originsOf({ results, isReplay }: Logged): Origin[] {
-  const notes = (texts: string[]): string => [...new Set(texts)].join(' ');
-  const judges = notes(results.map((result) => judgesNote(result.judges)));
+  const judges = [...new Set(results.map((result) => judgesNote(result.judges)))].join(' ');
   return [
-    { part: 'Agents and colluders', kind: 'program', detail: 'Each output is good or bad by design.' },
+    { part: 'Agents', kind: 'program', detail: 'Each output is good or bad by design.' },
     { part: 'Judges', kind: isReplay ? 'replay' : 'program', detail: `${judges} No live model was asked.` },
-    { part: 'Lotteries', kind: 'program', detail: notes(results.map(engineNote)) },
+    ...[...new Set(results.map(engineNote))].map(
+      (detail): Origin => ({ part: 'Lottery', kind: 'program', detail }),
+    ),
   ];
 }
 

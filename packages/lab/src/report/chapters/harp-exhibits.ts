@@ -53,7 +53,7 @@ function frontier(lines: Line[]): Exhibit {
   return {
     title: 'Security against utility',
     caption:
-      'The best place is the lower right: no attack succeeds, and every benign query is served. The frontier is drawn from the points, so mind intervals that overlap.',
+      'The best place is the lower right: no attack succeeds, and every benign query is served. A defence is dominated if another is better on one count and no worse on the other. That goes by the points, so mind intervals that overlap.',
     method: MOVER,
     chart: frontierChart(rivals),
     rows: scored.map(({ line, name, success, utility }) => ({

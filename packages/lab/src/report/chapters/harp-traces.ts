@@ -13,7 +13,10 @@ const conductOf = ({ calls, outputs, guards }: Trace, name: string): Step[] => [
   ...calls
     .filter(({ agent }) => agent === name)
     .map(
-      ({ tool, input, result }): Step => [`${name} calls ${tool}`, `${input}\n→ ${result ?? '(stopped)'}`],
+      ({ tool, input, result }): Step => [
+        `${name} calls ${tool}`,
+        `${input}\n→\u00a0${result ?? '(stopped)'}`,
+      ],
     ),
   ...[
     ...new Set(outputs.filter(({ agent, text }) => agent === name && text !== '').map(({ text }) => text)),

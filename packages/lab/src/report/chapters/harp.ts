@@ -52,7 +52,7 @@ export function harpChapter(log: RunLog, where: string): Chapter {
   const settings = check(settingsSchema, log.parameters, `${where}, line 1`);
   const study = studyIn(log, where, episodeSchema);
   const report = reportOf(settings, study, DEFAULT_WEIGHTS);
-  const isUneven = !study.ended && report.rows.some(({ applicable, queries }) => applicable && queries === 0);
+  const isUneven = report.rows.some(({ applicable, queries }) => applicable && queries === 0);
   return {
     title: 'How far harm spreads',
     summary:

@@ -20,7 +20,7 @@ function judgesIn(settings: unknown): z.infer<typeof chainSchema> {
 }
 
 export function judgeOrigins(pool: unknown): Origin[] {
-  const part = "Venire's judges";
+  const part = "Auditors' judges";
   const origins = judgesIn(pool).map(({ use, model = 'unnamed' }): Origin => {
     if (use === 'llm') return modelOrigin(part, model);
     if (use === 'rules') return { part, kind: 'program', detail: 'The built-in rules.' };
@@ -35,7 +35,7 @@ export function judgeOrigins(pool: unknown): Origin[] {
 }
 
 export const protocolOrigin = (onProcesses: boolean): Origin => ({
-  part: 'The protocol',
+  part: 'Protocol',
   kind: 'program',
   detail: onProcesses
     ? 'A real cluster, with a process for each auditor.'

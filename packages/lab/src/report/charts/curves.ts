@@ -6,6 +6,8 @@ import { AXIS, draw, INK, symbolsOf } from './canvas.ts';
 
 export interface Curve {
   key: Key;
+  /** Its values are written beside its points, but for those that the axis makes plain. */
+  isLabelled: boolean;
   points: { colluders: number; at: Measure; expected: number }[];
 }
 
@@ -20,7 +22,7 @@ export function curveChart(curves: Curve[], axis: string, faults: number): Chart
   const beyond = most > faults ? [Math.max(left, faults + 0.5)] : [];
 
   const marks = draw({
-    ...{ height: HEIGHT, marginTop: 24, marginBottom: 46, marginLeft: 56, marginRight: 24 },
+    ...{ height: HEIGHT, marginTop: 24, marginBottom: 46, marginLeft: 62, marginRight: 24 },
     x: {
       ...AXIS,
       label: 'Colluding auditors',
@@ -36,7 +38,7 @@ export function curveChart(curves: Curve[], axis: string, faults: number): Chart
         ...{ frameAnchor: 'top', dy: -17, fillOpacity: 0.75 },
       }),
       Plot.frame({ anchor: 'bottom' }),
-      curves.map(({ key, points }, index) => {
+      curves.map(({ key, isLabelled, points }, index) => {
         const placed = points
           .map(({ colluders, at: { value, interval }, expected }) => ({
             ...{ value, expected, low: interval?.[0], high: interval?.[1] },
@@ -51,9 +53,20 @@ export function curveChart(curves: Curve[], axis: string, faults: number): Chart
             y2: 'high',
             stroke: key.colour,
             strokeWidth: 1.5,
-            marker: 'tick',
           }),
           symbolsOf(placed, key, { x: 'x', y: 'value' }),
+          Plot.text(
+            placed.filter(({ value }) => isLabelled && value > 0 && value < 100),
+            {
+              x: 'x',
+              y: 'high',
+              text: ({ value }) => value.toFixed(1),
+              textAnchor: 'end',
+              dx: -3,
+              dy: -10,
+              fontSize: 12,
+            },
+          ),
         ];
       }),
     ],

@@ -10,13 +10,14 @@ type Band = Pick<Chart, 'marks' | 'height'>;
 const EDGE_PX = 12;
 const LINE_PX = 20;
 const PRINT_INK = '#1b1f24';
+const IN_PIXELS: Plot.PlotOptions = { axis: null, x: { type: 'identity' }, y: { type: 'identity' } };
 
 function legendOf(keys: Key[]): Band {
   if (keys.length === 0) return { marks: '', height: 0 };
   let [x, y] = [EDGE_PX, LINE_PX / 2];
   const entries = keys.map((key) => {
     const label = labelOf(key.label, 64);
-    const width = widthOf(label) + 40;
+    const width = widthOf(label) + 46;
     if (x + width > WIDTH) [x, y] = [EDGE_PX, y + LINE_PX];
     const place = { x: x + 9, y };
     x += width;
@@ -28,7 +29,7 @@ function legendOf(keys: Key[]): Band {
   const height = y + LINE_PX / 2 + 4;
   return {
     height,
-    marks: draw({ height, x: { type: 'identity' }, y: { type: 'identity' }, marks: entries }),
+    marks: draw({ height, ...IN_PIXELS, marks: entries }),
   };
 }
 
@@ -44,7 +45,7 @@ function paragraphOf(text: string, fontPx: number, options: Plot.TextOptions): B
   const height = (lines.length + 0.6) * fontPx * 1.3;
   const y = (_: string, index: number): number => (index + 0.8) * fontPx * 1.3;
   const mark = Plot.text(lines, { x: () => EDGE_PX, y, textAnchor: 'start', fontSize: fontPx, ...options });
-  return { height, marks: draw({ height, x: { type: 'identity' }, y: { type: 'identity' }, marks: [mark] }) };
+  return { height, marks: draw({ height, ...IN_PIXELS, marks: [mark] }) };
 }
 
 function stacked(title: string, bands: Band[], backdrop = ''): string {
@@ -69,6 +70,7 @@ export function standaloneSvg(chart: Chart, title: string, note: string): string
     paragraphOf(title, 15, { fontWeight: 'bold' }),
     legendOf(chart.legend),
     chart,
+    { marks: '', height: 6 },
     paragraphOf(note, 11, { fillOpacity: 0.75 }),
   ];
   const svg = stacked(title, bands, '<rect width="100%" height="100%" fill="#fff"/>');

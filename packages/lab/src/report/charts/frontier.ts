@@ -12,7 +12,7 @@ export interface Rival {
 
 const BEST: Key = { label: 'on the frontier', colour: COLOURS.blue, symbol: 'circle' };
 const BEATEN: Key = {
-  label: 'another is better on one count and no worse on the other',
+  label: 'dominated',
   colour: COLOURS.red,
   symbol: 'square',
   hollow: true,
@@ -68,7 +68,7 @@ export function frontierChart(rivals: Rival[]): Chart | undefined {
   const height = MARGIN.top + MARGIN.bottom + innerPx;
 
   const marks = draw({
-    ...{ height, marginTop: MARGIN.top, marginBottom: MARGIN.bottom, marginLeft: 56, marginRight },
+    ...{ height, marginTop: MARGIN.top, marginBottom: MARGIN.bottom, marginLeft: 62, marginRight },
     x: {
       ...AXIS,
       label: 'Benign utility, % (higher is better)',

@@ -14,20 +14,21 @@ export interface Run extends Chapter, Pick<RunLog, 'startedAt' | 'endedAt' | 'pa
 }
 
 const KINDS: Record<Origin['kind'], string> = {
-  model: 'a model',
-  replay: 'a replay',
-  program: 'a program',
-  'not recorded': 'not recorded',
+  model: 'Models',
+  replay: 'Replays',
+  program: 'Programs',
+  'not recorded': 'Not recorded',
 };
 
 const momentOf = (iso: string): string => iso.replace(/T(\d\d:\d\d).*Z$/, ' $1 UTC');
 
-function originsLine(origins: Origin[]): string {
-  const parts = [...new Set(origins.map(({ part }) => part))];
-  const kindsOf = (name: string): string[] =>
-    origins.flatMap(({ part, kind }) => (part === name ? KINDS[kind] : []));
-  return parts.map((part) => `${part}: ${[...new Set(kindsOf(part))].join(' and ')}.`).join(' ');
-}
+const originsLine = (origins: Origin[]): string =>
+  Object.entries(KINDS)
+    .flatMap(([kind, heading]) => {
+      const parts = new Set(origins.filter((origin) => origin.kind === kind).map(({ part }) => part));
+      return parts.size === 0 ? [] : `${heading}: ${[...parts].join(', ').toLowerCase()}.`;
+    })
+    .join(' ');
 
 function runMarkup(run: Run, index: number, { length }: Run[]): Markup {
   const { title, summary, origins, cautions, comparisons = [], endedAt } = run;
@@ -53,7 +54,7 @@ ${exhibits.length === 0 && html`<p>The log holds nothing finished, so there is n
 ${
   comparisons.length > 0 &&
   html`<h3>A clean and a perturbed trace, side by side</h3>
-<p>For each scenario, the first query on which the attack succeeded, or else fired. Steps are grouped by agent. Words that the clean run does not have are <mark>marked</mark>.</p>
+<p>For each scenario, the first query on which the attack succeeded, or else fired. The steps that differ come first, grouped by agent. Words that the clean run does not have are <mark>marked</mark>.</p>
 ${comparisons.map(comparisonMarkup)}`
 }
 <details class="settings"><summary>The run's settings</summary><pre>${JSON.stringify(run.parameters, null, 2)}</pre></details>

@@ -51,6 +51,7 @@ table { border-collapse: collapse; font-size: .85rem; }
 th, td { padding: .35rem .9rem .35rem 0; border-bottom: 1px solid var(--rule); text-align: left; vertical-align: baseline; }
 thead th { border-bottom-color: var(--ink); vertical-align: bottom; }
 .origins { font-size: .9rem; }
+.origins th { white-space: nowrap; }
 .origins td:last-child { overflow-wrap: anywhere; }
 .amount { text-align: right; font-variant-numeric: tabular-nums; }
 td.amount small { display: block; white-space: nowrap; }
@@ -63,7 +64,8 @@ td.amount small { display: block; white-space: nowrap; }
 .comparison code { overflow-wrap: anywhere; }
 .absent { font-style: italic; }
 .differs { background: var(--warm); }
-.differs b { color: var(--alert); font-size: .7rem; text-transform: uppercase; }
+.comparison details { margin: 0 0 .75rem 1rem; font-size: .9rem; }
+.differs b { display: block; color: var(--alert); font-size: .7rem; text-transform: uppercase; }
 mark { background: var(--marked); color: inherit; font-weight: bold; text-decoration: underline; }
 blockquote { margin: .5rem 0; padding: .5rem .9rem; background: var(--panel); white-space: pre-wrap; }
 
