@@ -1,3 +1,4 @@
+import { serveCeremony } from '@venire/cluster/ceremony/serve';
 import { isGatewayHome } from '@venire/cluster/gateway/home';
 import { type Host, joinCluster, openHome, startAuditor } from '@venire/peer';
 import type { Desk } from '@venire/peer/control/desk';
@@ -48,7 +49,11 @@ async function monitored(
 }
 
 /** What a peer answers on its port besides the protocol, whether it stands by or runs. */
-function serveCalls(_desk: Desk): void {}
+function serveCalls(desk: Desk, monitor: Monitor): void {
+  const log = (news: string): void => monitor.log.info({ event: 'ceremony' }, news);
+  // A candidate has no role yet.
+  if (desk.site.chain?.current.named(desk.site.name)?.role !== 'agent') serveCeremony(desk, { log });
+}
 
 /** Runs a started peer until it is told to stop, or fails. */
 export async function serve(starting: Promise<Host>, monitor = startMonitor()): Promise<void> {
@@ -60,7 +65,7 @@ export async function serve(starting: Promise<Host>, monitor = startMonitor()): 
   });
   const host = await starting;
   const { name, self, settings } = host.home;
-  serveCalls(host.desk);
+  serveCalls(host.desk, monitor);
   monitor.introduce(name);
   monitor.watch(host);
   monitor.check = () => unreadiness(host);
@@ -78,7 +83,7 @@ export const runPeer = (dir: string, options: NodeOptions, start: () => Promise<
       signal: interrupted,
       onNotice: (news) => monitor.log.warn({ event: 'notice' }, news),
       onDesk(desk) {
-        serveCalls(desk);
+        serveCalls(desk, monitor);
         monitor.introduce(desk.site.name);
         monitor.check = () => `standing by for ${desk.site.chain ? 'a new epoch' : 'a ceremony'}`;
       },
