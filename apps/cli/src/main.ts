@@ -10,6 +10,7 @@ import { judgingCommands } from './commands/judging/index.ts';
 import { labCommand } from './commands/lab/index.ts';
 import { ledgerCommands } from './commands/ledger/index.ts';
 import { runCommands } from './commands/run/index.ts';
+import { upkeepCommands } from './commands/upkeep/index.ts';
 import { EXIT, example } from './conventions.ts';
 import { cleanUp, interrupted, shutDown } from './shutdown.ts';
 import { printableLines, warn } from './terminal.ts';
@@ -28,6 +29,7 @@ for (const register of [
   runCommands,
   clusterCommands,
   ceremonyCommands,
+  upkeepCommands,
   ledgerCommands,
   ...judgingCommands,
   labCommand,
