@@ -24,6 +24,7 @@ import { install, type Vetted } from './home/adopt.ts';
 import { type Home, homeAt } from './home/home.ts';
 import { occupy, type Tenancy } from './home/presence.ts';
 import { isSilent } from './home/silence.ts';
+import { retain } from './ledger/retention.ts';
 import type { SqliteLedger } from './ledger/sqlite-ledger.ts';
 import type { Network } from './network/network.ts';
 import { Term } from './term.ts';
@@ -146,6 +147,7 @@ export class Host extends EventEmitter<HostEvents> {
       await this.stop();
       throw error;
     }
+    retain(this);
   }
 
   give(input: Input): void {
