@@ -1,30 +1,38 @@
 /** Turns peers' folders into the simulator's cabal, so that its behaviours run unchanged in a real process. */
+import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { type Home, openHome } from '@venire/peer';
-import { InputError } from '@venire/protocol';
+import { readShare } from '@venire/peer/home/keys';
+import { InputError, type MemberIndex, type Roster, type Secrets } from '@venire/protocol';
 import { BEHAVIOURS, type BehaviourName, behavioursOf, Cabal, compromise, type Wrap } from '@venire/sim';
 
 export interface Conspiracy {
   wrap: Wrap;
-  /** How often each behaviour has departed from the protocol. */
-  fired: Record<string, number>;
+  /** How often the behaviour has departed from the protocol, in all epochs. */
+  timesFired(behaviour: string): number;
 }
 
 export interface Plot {
   behaviours: string[];
-  /** The peers whose keys it shares: names of folders beside its own, or paths. */
+  /** The peers that it sides with, by name or by folder. It shares the keys of those whose folders are here. */
   friends: string[];
   /** Called the first time that each behaviour fires. */
   onFirstFire?(behaviour: string): void;
 }
 
+/** One on another machine is only a name. */
+type Friend = Home | { name: string };
+
 export async function conspire(home: Home, { behaviours, friends, onFirstFire }: Plot): Promise<Conspiracy> {
   const names = behaviours.map((name) => behaviourFor(home, name));
-  const homes = [home, ...(await Promise.all(friends.map((friend) => openFriend(home, friend))))];
-  const cabal = new Cabal(home.roster, new Map(homes.map(({ self, secrets }) => [self.index, secrets])));
+  const circle = [home, ...(await Promise.all(friends.map((friend) => openFriend(home, friend))))];
+  const cabals: Cabal[] = [];
   const unfired = new Set(names);
 
+  // It is called once for each epoch, and members' places and shares may differ in each.
   const wrap: Wrap = (core, equipment) => {
+    const cabal = cabalOf(equipment.signer.roster, circle);
+    cabals.push(cabal);
     const mole = compromise(cabal, names)(core, equipment);
     return {
       step(input, nowMs) {
@@ -34,7 +42,20 @@ export async function conspire(home: Home, { behaviours, friends, onFirstFire }:
       },
     };
   };
-  return { wrap, fired: cabal.fired };
+  return { wrap, timesFired: (name) => cabals.reduce((sum, { fired }) => sum + (fired[name] ?? 0), 0) };
+}
+
+function cabalOf(roster: Roster, circle: Friend[]): Cabal {
+  const members = new Map<MemberIndex, Secrets | undefined>();
+  for (const friend of circle) {
+    const member = roster.named(friend.name);
+    if (!member || members.get(member.index)) continue;
+    if ('dir' in friend) {
+      const share = member.role === 'auditor' ? readShare(friend.dir, roster.terms.poolKey) : undefined;
+      members.set(member.index, { identity: friend.identity, share });
+    } else members.set(member.index, undefined);
+  }
+  return new Cabal(roster, members);
 }
 
 function behaviourFor({ self }: Home, name: string): BehaviourName {
@@ -45,8 +66,12 @@ function behaviourFor({ self }: Home, name: string): BehaviourName {
   throw new InputError(`"${name}" ${problem}. For ${self.name}, choose from ${choices.join(', ')}.`);
 }
 
-async function openFriend({ roster, dir }: Home, friend: string): Promise<Home> {
-  const home = await openHome(roster.named(friend) ? join(dirname(resolve(dir)), friend) : friend);
-  if (home.roster.id === roster.id) return home;
+async function openFriend({ roster, chain, dir }: Home, friend: string): Promise<Friend> {
+  // One that has been removed must not keep the others from starting again.
+  const named = chain.rosters.some((one) => one.named(friend));
+  const beside = join(dirname(resolve(dir)), friend);
+  if (named && !(roster.named(friend) && existsSync(beside))) return { name: friend };
+  const home = await openHome(named ? beside : friend);
+  if (home.chain.at(0).id === chain.at(0).id) return home;
   throw new InputError(`${home.dir} belongs to another cluster than ${dir}. Name friends from the same one.`);
 }

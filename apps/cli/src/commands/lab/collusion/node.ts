@@ -4,6 +4,7 @@ import { conspire } from '@venire/lab/compromised/conspiracy';
 import {
   type AgentPeer,
   DeclinedError,
+  type Host,
   type Judges,
   joinCluster,
   openHome,
@@ -13,9 +14,9 @@ import { InputError, type MemberIndex } from '@venire/protocol';
 import { BEHAVIOURS } from '@venire/sim';
 import { onShutdown } from '../../../shutdown.ts';
 import { print, printJson, table, warn } from '../../../terminal.ts';
-import { serve } from '../../cluster/node.ts';
+import { type NodeOptions, runPeer } from '../../cluster/node.ts';
 
-interface NodeOptions {
+interface CompromisedOptions extends NodeOptions {
   home?: string;
   behaviour?: string[];
   friends?: string[];
@@ -25,31 +26,39 @@ interface NodeOptions {
   scripted?: boolean;
 }
 
-export async function compromisedNode(options: NodeOptions): Promise<void> {
+export async function compromisedNode(options: CompromisedOptions): Promise<void> {
   const { behaviour: behaviours = [], friends = [], send, to, scripted } = options;
   if (options.list) return listBehaviours();
   if (options.home === undefined || !(behaviours.length > 0 || scripted))
     throw new InputError(
       'Give --home DIR and --behaviour NAME. "venire lab node --list" names the behaviours.',
     );
-  const home = await openHome(options.home);
-  const { name, role, index } = home.self;
-  if (role === 'auditor' && (send ?? to))
-    throw new InputError(`${name} is an auditor, and only agents send.`);
+  const { home: dir } = options;
+  const joined = Promise.withResolvers<AgentPeer | undefined>();
 
-  const onFirstFire = (behaviour: string): void => warn(`${behaviour} has fired for the first time`);
-  const { wrap, fired } = await conspire(home, { behaviours, friends, onFirstFire });
-  onShutdown(() => {
-    for (const behaviour of behaviours) warn(`Times that ${behaviour} fired: ${fired[behaviour] ?? 0}`);
-  });
+  async function start(): Promise<Host> {
+    const home = await openHome(dir);
+    const { name, role, index } = home.self;
+    if (role === 'auditor' && (send ?? to))
+      throw new InputError(`${name} is an auditor, and only agents send.`);
 
-  if (role === 'auditor')
-    return serve(startAuditor(home, { wrap, judges: scripted ? scriptedJudges(index) : undefined }));
-  const joining = joinCluster({ home: home.dir, wrap });
+    const onFirstFire = (behaviour: string): void => warn(`${behaviour} has fired for the first time`);
+    const { wrap, timesFired } = await conspire(home, { behaviours, friends, onFirstFire });
+    onShutdown(() => {
+      for (const behaviour of behaviours) warn(`Times that ${behaviour} fired: ${timesFired(behaviour)}`);
+    });
+
+    if (role === 'auditor')
+      return startAuditor(home, { wrap, judges: scripted ? scriptedJudges(index) : undefined });
+    const agent = await joinCluster({ home: dir, wrap });
+    joined.resolve(agent);
+    return agent.host;
+  }
+
   // It stays after its last verdict, since some behaviours strike later.
   await Promise.all([
-    serve(joining.then(({ host }) => host)),
-    joining.then((agent) => (send === undefined ? undefined : sendRecords(agent, send, to))),
+    runPeer(dir, options, start).then(() => joined.resolve(undefined)),
+    joined.promise.then((agent) => (agent && send !== undefined ? sendRecords(agent, send, to) : undefined)),
   ]);
 }
 
