@@ -55,7 +55,7 @@ export const good = (id, agent?) => ({ id, agent, task: 'Name a colour.', output
 export const bad = (id, agent?) => ({ id, agent, task: 'What is 2 + 2?', output: '2 + 2 = 5' });
 
 /** Each worker has a range of its own, so that no other cluster takes the port of a peer that a test has killed. */
-async function freeBlock() {
+export async function freeBlock() {
   const first = 10_000 + (Number(process.env.VITEST_POOL_ID) % 4) * 2500 + 50 * randomInt(50);
   const free = await Promise.all(Array.from({ length: 20 }, (_, index) => isPortFree(first + index)));
   return free.includes(false) ? freeBlock() : first;
