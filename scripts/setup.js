@@ -33,4 +33,5 @@ if (changedAtMs('node_modules/.package-lock.json') < changedAtMs('package-lock.j
   run('npm ci --include=dev --ignore-scripts --loglevel=error');
 }
 const sources = ['packages', 'apps', 'tsdown.config.ts', 'package-lock.json'];
-if (changedAtMs('dist/venire.js') < Math.max(...sources.map(changedAtMs))) run('npm run --silent build');
+const builtAtMs = Math.min(...['dist/venire.js', 'dist/dashboard/index.html'].map(changedAtMs));
+if (builtAtMs < Math.max(...sources.map(changedAtMs))) run('npm run --silent build');

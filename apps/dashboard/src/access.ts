@@ -1,0 +1,55 @@
+/** Who may look. Ledgers hold outputs and their evidence, so a page that only reads still needs a door. */
+import { createHash, timingSafeEqual } from 'node:crypto';
+import { isIPv4 } from 'node:net';
+import type { MiddlewareHandler } from 'hono';
+import { getCookie, setCookie } from 'hono/cookie';
+
+const SIGN_IN = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>Venire</title>
+<link rel="icon" href="icon.svg">
+<link rel="stylesheet" href="sign-in.css">
+<form>
+  <h1>This dashboard needs its token</h1>
+  <p>It is in the address that <code>venire dashboard</code> printed, or in <code>VENIRE_DASHBOARD_TOKEN</code> where it runs.</p>
+  <label>Token <input name="token" type="password" autocomplete="current-password" required autofocus></label>
+  <button>Open</button>
+</form>
+</html>`;
+
+export function isLoopback(host: string): boolean {
+  return ['localhost', '::1', '[::1]'].includes(host) || (isIPv4(host) && host.startsWith('127.'));
+}
+
+/** Any site can point its own name at 127.0.0.1, but the browser then sends that name. The port is free, for tunnels. */
+export const loopbackOnly: MiddlewareHandler = async (context, next) => {
+  if (isLoopback(context.req.header('host')?.toLowerCase().replace(/:\d+$/, '') ?? '')) return next();
+  const error = 'Open the dashboard as localhost. To reach it by another name, set VENIRE_DASHBOARD_TOKEN.';
+  return context.json({ error }, 403);
+};
+
+const digestOf = (text: string): Buffer => createHash('sha256').update(text).digest();
+
+/** The token comes once in the address, and from then on in a cookie. A script sends it as a bearer token. */
+export function tokenOnly(token: string, port: number): MiddlewareHandler {
+  const isRight = (given?: string): boolean =>
+    given !== undefined && timingSafeEqual(digestOf(given), digestOf(token));
+  // Browsers share cookies among a host's ports.
+  const cookie = `venire-${port}`;
+  return async (context, next) => {
+    const { req } = context;
+    if (isRight(req.query('token'))) {
+      const secure = req.header('x-forwarded-proto') === 'https';
+      setCookie(context, cookie, token, { httpOnly: true, sameSite: 'Lax', secure });
+      return next();
+    }
+    if (isRight(getCookie(context, cookie)) || isRight(req.header('authorization')?.replace(/^Bearer /i, '')))
+      return next();
+    context.header('www-authenticate', 'Bearer');
+    if (req.path === '/') return context.html(SIGN_IN, 401);
+    return context.json({ error: 'The token is missing or has changed. Reload the page to give it.' }, 401);
+  };
+}

@@ -1,0 +1,144 @@
+/** One audit, from all that the peers hold. Signed things are verified and pooled, and the rest is attributed. */
+import { BODY, HOLDING } from '@venire/peer/feed/routes';
+import {
+  attempt,
+  type Body,
+  type Certificate,
+  type Draw,
+  describeBallot,
+  digest,
+  holding,
+  NOTHING_HELD,
+  Refusal,
+  type Roster,
+  readBody,
+  stateOf,
+  toBase64,
+  toHex,
+} from '@venire/protocol';
+import type { Watch } from '../cluster/watch.ts';
+import { commonest, fateOf, fromBase64, mergeRows } from '../pages/rows.ts';
+import type { Audit, BallotView } from '../views.ts';
+import { type Account, readAccount } from './account.ts';
+import { passagesOf } from './passages.ts';
+
+const ballotsIn = (certificate: Certificate): Account['ballots'] => {
+  if (certificate.path === 'direct') return [];
+  return certificate.path === 'sentry' ? certificate.passes : certificate.tally.ballots;
+};
+
+function signersOf(certificate: Certificate): number[] {
+  if (certificate.path === 'direct') return [certificate.header.signer];
+  return (certificate.path === 'sentry' ? certificate.passes : certificate.precommits).map(
+    ({ signer }) => signer,
+  );
+}
+
+function ballotsOf(
+  roster: Roster,
+  accounts: Account[],
+  certificates: Certificate[],
+  draw?: Draw,
+): BallotView[] {
+  const certified = new Set(certificates.flatMap(ballotsIn).map(({ id }) => id));
+  const all = [...certificates.flatMap(ballotsIn), ...accounts.flatMap(({ ballots }) => ballots)];
+  return [...new Map(all.map((ballot) => [ballot.id, ballot])).values()]
+    .filter(({ kind, signer }) => kind === 'pool-ballot' || draw?.sentries.includes(signer))
+    .sort((a, b) => b.kind.localeCompare(a.kind) || a.signer - b.signer)
+    .map((signed) => {
+      const ballot = describeBallot(roster, signed);
+      const tokens =
+        accounts.find(({ peer }) => peer === ballot.auditor)?.opinions[ballot.stage]?.tokens ?? null;
+      return { ...ballot, certified: certified.has(signed.id), tokens };
+    });
+}
+
+function drawOf(roster: Roster, { bytes, sentries }: Draw): Audit['draw'] {
+  const tickets = roster.auditors.map((index) => {
+    const { name, key } = roster.member(index);
+    return { auditor: name, ticket: digest('ticket', bytes, key), drawn: sentries.includes(index) };
+  });
+  return { signature: toHex(bytes), tickets: tickets.sort((a, b) => (a.ticket < b.ticket ? -1 : 1)) };
+}
+
+async function fetchBody(
+  watch: Watch,
+  accounts: Account[],
+): Promise<{ from: string; body: Body } | undefined> {
+  for (const { peer, header, problems } of accounts.filter(({ holding }) => holding.hasBody)) {
+    const { epoch, id } = header;
+    const given = await watch
+      .named(peer)
+      .ask(BODY, { epoch, id })
+      .catch(() => null);
+    const body =
+      given === null ? undefined : attempt(() => readBody(watch.chain.at(epoch), header, fromBase64(given)));
+    if (body instanceof Refusal) problems.push(body.message);
+    else if (body) return { from: peer, body };
+  }
+  return undefined;
+}
+
+/** Nothing if no peer that answers holds it. */
+export async function auditOf(watch: Watch, id: string): Promise<Audit | undefined> {
+  const { answers, missed } = await watch.askAll((source) => source.ask(HOLDING, { id }));
+  const { chain } = watch;
+  const accounts: Account[] = [];
+  const refused: Audit['refused'] = [];
+  for (const { source, answer } of answers) {
+    const account = answer && attempt(() => readAccount(chain, id, source.name, answer));
+    if (account instanceof Refusal) refused.push({ peer: source.name, problem: account.message });
+    else if (account) accounts.push(account);
+  }
+  const header = accounts[0]?.header;
+  if (!header) return undefined;
+
+  const { epoch, number, tier, run, step } = header;
+  const roster = chain.at(epoch);
+  const nameOf = (member: number): string => roster.member(member).name;
+  const held = accounts.flatMap(({ certificates }) => certificates);
+  // Two pool certificates may differ in their precommits, and never in their tally.
+  const certificates = ['direct', 'sentry', 'pool'].flatMap(
+    (path) => held.find((one) => one.path === path) ?? [],
+  );
+  const draw =
+    certificates.find((one) => one.path === 'sentry')?.draw ?? accounts.find(({ draw }) => draw)?.draw;
+  const ballots = ballotsOf(roster, accounts, certificates, draw);
+  const fetched = await fetchBody(watch, accounts);
+  const parents = mergeRows(accounts.flatMap((account) => account.parents));
+  const times = accounts.map(({ holding }) => holding.heldSinceMs).sort((a, b) => a - b);
+  return {
+    ...{ id, epoch, number, tier, run, step, ballots, missed },
+    ...{
+      agent: nameOf(header.signer),
+      recipients: header.recipients.map(nameOf),
+      needed: roster.needed(tier),
+    },
+    state: fateOf(chain, epoch, stateOf(certificates.reduce(holding, NOTHING_HELD))),
+    heldSinceMs: times[(times.length - 1) >> 1] ?? 0,
+    taintedBy: accounts.filter(({ holding }) => holding.tainted).map(({ peer }) => peer),
+    forcedBy: commonest(accounts.flatMap(({ forcedBy }) => forcedBy ?? [])) ?? null,
+    content: fetched ? { from: fetched.from, ...passagesOf(chain, header, fetched.body, ballots) } : null,
+    draw: draw ? drawOf(roster, draw) : null,
+    timeline: accounts.map(({ peer, moments }) => ({ peer, moments })),
+    certificates: certificates.map((certificate) => ({
+      ...{
+        path: certificate.path,
+        base64: toBase64(certificate.bytes),
+        signers: signersOf(certificate).map(nameOf),
+      },
+      heldBy: accounts
+        .filter((one) => one.certificates.some(({ path }) => path === certificate.path))
+        .map(({ peer }) => peer),
+    })),
+    parents: [...new Set(header.parents)].map((parent) => parents.find((row) => row.id === parent) ?? parent),
+    descendants: mergeRows(accounts.flatMap(({ descendants }) => descendants)),
+    moreDescendants: accounts.some(({ holding }) => holding.moreDescendants),
+    refused: [
+      ...refused,
+      ...accounts.flatMap(({ peer, problems }) =>
+        [...new Set(problems)].map((problem) => ({ peer, problem })),
+      ),
+    ],
+  };
+}

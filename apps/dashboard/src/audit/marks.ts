@@ -1,0 +1,41 @@
+import type { Mark, Marked } from '../views.ts';
+import type { Dispute } from './disputes.ts';
+
+export type Marker = (text: string) => Marked;
+
+/** A reason may come from a compromised auditor, and must not make the page or the search large. */
+const MAX_VALUES = 24;
+const MAX_MARKS = 200;
+
+const PIECE = /[\p{L}\p{N}]+|\S/gu;
+/** Not inside a longer word or number: 5 is not in 150, in 0.5 or in 5,000. */
+const STARTS = '(?<![\\p{L}\\p{N}]|\\d[.,](?=\\d))';
+const ENDS = '(?![\\p{L}\\p{N}]|(?<=\\d)[.,]\\d)';
+
+/** A reason spaces a value in its own way, may cut it short, and leaves out the escapes of JSON. */
+function patternOf(value: string): string {
+  const whole = value.replace(/…$/, '');
+  const pieces = (whole.match(PIECE) ?? []).map((piece) => piece.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'));
+  if (pieces.length === 0) return '(?!)';
+  const [opens, closes] = [/^[\p{L}\p{N}]/u.test(whole), whole === value && /[\p{L}\p{N}]$/u.test(whole)];
+  return `${opens ? STARTS : ''}${pieces.join('[\\s\\\\]{0,8}')}${closes ? ENDS : ''}`;
+}
+
+/** `usual` is the mark of a value whose reason does not say on which side it stands. */
+export function markerOf(disputes: Dispute[], usual: Mark): Marker {
+  const values = [...new Map(disputes.map(({ value, mark }) => [value, mark ?? usual]))]
+    .slice(0, MAX_VALUES)
+    .sort(([a], [b]) => b.length - a.length);
+  const pattern = new RegExp(values.map(([value]) => `(${patternOf(value)})`).join('|') || '(?!)', 'giu');
+  return (text) => {
+    const marked: Marked = [];
+    let done = 0;
+    for (const match of text.matchAll(pattern)) {
+      const mark = values[match.slice(1).findIndex(Boolean)]?.[1];
+      marked.push({ text: text.slice(done, match.index) }, { text: match[0], mark });
+      done = match.index + match[0].length;
+      if (marked.length >= 2 * MAX_MARKS) break;
+    }
+    return [...marked, { text: text.slice(done) }].filter((piece) => piece.text !== '');
+  };
+}

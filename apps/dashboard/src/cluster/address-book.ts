@@ -1,0 +1,47 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { Cluster, openCluster } from '@venire/cluster/folder';
+import { readSettings, settingsPath } from '@venire/peer/home/settings';
+import { type Chain, type Edition, isSignedBy, type Member, openChain } from '@venire/protocol';
+
+/** The newest roster, from the folder or from a peer, and where its members are. Nothing is written. */
+export class AddressBook {
+  #stamp: string;
+
+  constructor(public cluster: Cluster) {
+    this.#stamp = cluster.stamp;
+  }
+
+  get chain(): Chain {
+    return this.cluster.chain;
+  }
+
+  homeOf(member: Member): string | undefined {
+    return this.cluster.isLocal(member) ? this.cluster.homeOf(member) : undefined;
+  }
+
+  /** As for a peer, what a viewer's own peer.json says outranks the directory. */
+  addressOf(member: Member): string | undefined {
+    const viewer = join(this.cluster.dir, 'viewer');
+    const own = existsSync(settingsPath(viewer)) ? readSettings(viewer).addresses : {};
+    return Object.hasOwn(own, member.name) ? own[member.name] : this.cluster.addressOf(member);
+  }
+
+  async reread(): Promise<void> {
+    const { stamp, dir } = this.cluster;
+    if (stamp === this.#stamp) return;
+    const stored = await openCluster(dir);
+    // The folder has moved on, or now holds another cluster.
+    if (!this.chain.includes(stored.chain)) this.cluster = stored;
+    this.#stamp = stamp;
+  }
+
+  /** Anyone may have carried it, so it counts only if it continues the chain that is held. */
+  async consider({ roster, directory }: Edition): Promise<void> {
+    const chain = await openChain(roster, 'the offered roster');
+    const { id, terms } = chain.current;
+    const newer = chain.epochs > this.chain.epochs && chain.includes(this.chain);
+    if (newer && directory.roster === id && isSignedBy(directory, terms.operator))
+      this.cluster = new Cluster(this.cluster.dir, chain, this.cluster.guests, directory);
+  }
+}

@@ -1,0 +1,128 @@
+import { identityOf } from '@venire/cluster/calls';
+import { openCluster } from '@venire/cluster/folder';
+import { type Dialer, openDialer } from '@venire/peer/control/dialer';
+import { type Chain, InputError, messageOf, toHex, UnavailableError } from '@venire/protocol';
+import { AddressBook } from './address-book.ts';
+import { Source } from './source.ts';
+
+const PROBE_MS = 1500;
+
+export interface Answers<T> {
+  answers: { source: Source; answer: T }[];
+  /** The auditors that are down, and any peer that failed to answer. */
+  missed: string[];
+}
+
+/** Follows a cluster's roster and its peers' health, and chooses whom to ask. */
+export class Watch {
+  #sources = new Map<string, Source>();
+  #timer: NodeJS.Timeout | undefined;
+  #closed = false;
+  /** Kept until it fails, so that a list does not change its view with every poll. */
+  #witness: Source | undefined;
+
+  private constructor(
+    readonly book: AddressBook,
+    private readonly dialer: Dialer | undefined,
+  ) {}
+
+  static async open(dir: string): Promise<Watch> {
+    const cluster = await openCluster(dir);
+    const [book, identity] = [new AddressBook(cluster), identityOf(cluster)];
+    const watch = new Watch(book, identity && (await openDialer(identity)));
+    // The first answers may bring a newer roster, with peers that have yet to be asked.
+    for (let known: Chain | undefined; known !== book.chain; await watch.#probe()) known = book.chain;
+    watch.#timer = setInterval(() => void watch.#refresh(), PROBE_MS);
+    return watch;
+  }
+
+  get chain(): Chain {
+    return this.book.chain;
+  }
+
+  /** In roster order. */
+  get sources(): Source[] {
+    return [...this.#sources.values()];
+  }
+
+  get auditors(): Source[] {
+    return this.sources.filter(({ member }) => member.role === 'auditor');
+  }
+
+  named(name: string): Source {
+    const source = this.sources.find((source) => source.name === name);
+    if (!source) throw new InputError(`The roster has no peer "${name}".`);
+    return source;
+  }
+
+  /** Asks one peer: the named one, or else each that can be read until one answers. `last` is asked only if no other does. */
+  async askOne<T>(
+    ask: (source: Source) => Promise<T>,
+    { view, last }: { view?: string; last?: string } = {},
+  ): Promise<{ source: Source; answer: T }> {
+    const problems: string[] = [];
+    for (const source of view ? [this.named(view)] : this.#candidates(last)) {
+      try {
+        const answer = await ask(source);
+        if (!view && !last) this.#witness = source;
+        return { source, answer };
+      } catch (error) {
+        problems.push(`${source.name} cannot be read. ${messageOf(error)}`);
+      }
+    }
+    throw new UnavailableError(problems[0] ?? 'No auditor answers, and no ledger is on this machine.');
+  }
+
+  /** Throws if none answers, since "nobody holds it" would then be a guess. */
+  async askAll<T>(ask: (source: Source) => Promise<T>, among = this.sources): Promise<Answers<T>> {
+    const asked = among.filter(({ readable, member }) => readable || member.role === 'auditor');
+    const results = await Promise.allSettled(
+      asked.map(async (source) => ({ source, answer: await ask(source) })),
+    );
+    const answers = results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+    if (answers.length === 0)
+      throw new UnavailableError('No peer answers, and no ledger can be read on this machine.');
+    return {
+      answers,
+      missed: asked.filter((_, at) => results[at]?.status === 'rejected').map(({ name }) => name),
+    };
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearInterval(this.#timer);
+    await this.dialer?.close();
+    for (const source of this.sources) source.close();
+  }
+
+  #candidates(last: string | undefined): Source[] {
+    const faults = (source: Source): boolean[] => [
+      source.member.role !== 'auditor',
+      source.name === last,
+      !['up', 'paused'].includes(source.health.state),
+      source !== this.#witness,
+      !source.local,
+    ];
+    const rank = (source: Source): number =>
+      faults(source).reduce((sum, fault) => 2 * sum + Number(fault), 0);
+    return this.sources.filter(({ readable }) => readable).sort((a, b) => rank(a) - rank(b));
+  }
+
+  async #refresh(): Promise<void> {
+    // The folder may be half-way through a change. The roster that is held serves until the next look.
+    await this.book.reread().catch(() => {});
+    if (!this.#closed) await this.#probe();
+  }
+
+  async #probe(): Promise<void> {
+    const before = this.#sources;
+    this.#sources = new Map(
+      this.chain.current.members.map((member) => {
+        const key = toHex(member.key);
+        return [key, before.get(key) ?? new Source(member, this.book, this.dialer)];
+      }),
+    );
+    for (const [key, source] of before) if (!this.#sources.has(key)) source.close();
+    await Promise.all(this.sources.map((source) => source.probe()));
+  }
+}

@@ -1,0 +1,97 @@
+import { noConduct, noUsage } from '@venire/peer/feed/counts';
+import { CONDUCT, type ConductCounts, SLICE_ROWS, USAGE } from '@venire/peer/feed/routes';
+import { type Chain, toHex, UnavailableError } from '@venire/protocol';
+import { type Counted, Slices } from '../cluster/slices.ts';
+import type { Source } from '../cluster/source.ts';
+import type { Watch } from '../cluster/watch.ts';
+import type { AuditorRecord, Conduct, Coverage } from '../views.ts';
+import { proofsOf } from './proofs.ts';
+
+const MAX_AUDITS = 200_000;
+/** The normal quantile that leaves 1% outside. */
+const Z_99 = 2.576;
+
+/** Adds each number in `more` to the one in its place. */
+function add<T extends object>(sum: T, more: T): void {
+  for (const [key, value] of Object.entries(more) as [keyof T, unknown][]) {
+    if (typeof value === 'number') (sum[key] as number) += value;
+    else add(sum[key] as object, value as object);
+  }
+}
+
+const coverageOf = ({ name }: Source, { slices, total, counting }: Counted<unknown>): Coverage => ({
+  ...{ read: name, total, counting },
+  counted: slices.reduce((sum, { rows }) => sum + rows, 0),
+});
+
+/** The chance of a seat is k / N of each draw's own epoch. */
+function conductOf(chain: Chain, name: string, { slices }: Counted<ConductCounts>): Conduct {
+  const sum = noConduct();
+  let [draws, expected, variance] = [0, 0, 0];
+  for (const { epoch, counts } of slices) {
+    const roster = chain.at(epoch);
+    const own = counts.auditors[roster.named(name)?.index ?? -1];
+    if (!own) continue;
+    const chance = roster.policy.sentries / roster.auditors.length;
+    add(sum, own);
+    draws += counts.draws;
+    expected += counts.draws * chance;
+    variance += counts.draws * chance * (1 - chance);
+  }
+  const spread = Z_99 * Math.sqrt(variance);
+  const range: Conduct['range'] = [
+    Math.max(0, Math.floor(expected - spread)),
+    Math.min(draws, Math.ceil(expected + spread)),
+  ];
+  return { ...sum, name, draws, expected, range };
+}
+
+const unlessUnavailable = <T>(asking: Promise<{ answer: T }>): Promise<T | null> =>
+  asking.then(
+    ({ answer }) => answer,
+    (error: unknown) => (error instanceof UnavailableError ? null : Promise.reject(error)),
+  );
+
+export class AuditorPage {
+  readonly #conduct = new Slices(CONDUCT, SLICE_ROWS.conduct, MAX_AUDITS / SLICE_ROWS.conduct);
+  readonly #usage = new Slices(USAGE, SLICE_ROWS.usage, MAX_AUDITS / SLICE_ROWS.usage);
+
+  constructor(private readonly watch: Watch) {}
+
+  /** Nothing if no epoch had an auditor of that name. */
+  async read(name: string): Promise<AuditorRecord | undefined> {
+    const { watch } = this;
+    const rosters = watch.chain.rosters.filter((roster) => roster.named(name)?.role === 'auditor');
+    const member = rosters.at(-1)?.named(name);
+    if (!member) return undefined;
+    const serving = watch.auditors.some((source) => source.name === name);
+    const [conduct, usage, proofs] = await Promise.all([
+      // An auditor is a poor witness to its own conduct.
+      unlessUnavailable(watch.askOne((source) => this.#conductAt(source, name), { last: name })),
+      serving ? unlessUnavailable(watch.askOne((source) => this.#usageAt(source), { view: name })) : null,
+      proofsOf(watch),
+    ]);
+    return {
+      ...{ name, key: toHex(member.key), conduct, usage },
+      epochs: rosters.map(({ terms }) => terms.epoch),
+      proofs: proofs.filter(({ accused }) => accused === name),
+    };
+  }
+
+  async #conductAt(source: Source, name: string): Promise<AuditorRecord['conduct']> {
+    const { chain } = this.watch;
+    const counted = await this.#conduct.read(source, chain);
+    const names = new Set([...chain.current.terms.auditors.map((auditor) => auditor.name), name]);
+    return {
+      ...coverageOf(source, counted),
+      auditors: [...names].map((each) => conductOf(chain, each, counted)),
+    };
+  }
+
+  async #usageAt(source: Source): Promise<AuditorRecord['usage']> {
+    const counted = await this.#usage.read(source, this.watch.chain);
+    const sum = noUsage();
+    for (const { counts } of counted.slices) add(sum, counts);
+    return { ...coverageOf(source, counted), ...sum };
+  }
+}

@@ -1,0 +1,30 @@
+import { FAULTS } from '@venire/peer/feed/routes';
+import { attempt, Refusal, readFaultProof, UnavailableError } from '@venire/protocol';
+import type { Watch } from '../cluster/watch.ts';
+import type { AuditorRecord } from '../views.ts';
+import { fromBase64 } from './rows.ts';
+
+export type Proof = AuditorRecord['proofs'][number] & { accused: string };
+
+/** One for each accused peer and epoch. Each is verified, so that no auditor can slander another. */
+export async function proofsOf(watch: Watch): Promise<Proof[]> {
+  const { chain } = watch;
+  const asked = await watch
+    .askAll((source) => source.ask(FAULTS, {}), watch.auditors)
+    .catch((error: unknown) => {
+      if (!(error instanceof UnavailableError)) throw error;
+    });
+  const proofs = new Map<string, Proof>();
+  for (const { source, answer } of asked?.answers ?? []) {
+    for (const { epoch, bytes } of answer.filter(({ epoch }) => epoch < chain.epochs)) {
+      const proof = attempt(() => readFaultProof(chain.verifier(epoch), fromBase64(bytes)));
+      // An honest auditor holds no bad proof, so the rest of this one's are not worth checking.
+      if (proof instanceof Refusal) break;
+      const accused = chain.at(epoch).member(proof.accused).name;
+      const key = `${epoch} ${accused}`;
+      const known = proofs.get(key) ?? { accused, epoch, slot: proof.slot, base64: bytes, heldBy: [] };
+      proofs.set(key, { ...known, heldBy: [...new Set([...known.heldBy, source.name])] });
+    }
+  }
+  return [...proofs.values()];
+}

@@ -1,0 +1,64 @@
+import type { VNode } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { Overview } from '../src/views.ts';
+import { AuditPage } from './audit/page.tsx';
+import { AuditorPage } from './auditor/page.tsx';
+import { useShortcuts } from './keys.ts';
+import { Paused, useLive } from './live.ts';
+import { Masthead } from './masthead.tsx';
+import { OverviewPage } from './overview/page.tsx';
+import { Notice } from './parts/notice.tsx';
+import { type Route, useRoute } from './route.ts';
+import { SearchPage } from './search.tsx';
+
+function Page({ route: { page, subject, query }, overview }: { route: Route; overview?: Overview }): VNode {
+  if (page === 'audit' && /^[0-9a-f]{64}$/.test(subject)) return <AuditPage id={subject} />;
+  if (page === 'audit') return <SearchPage query={{ q: subject }} overview={overview} />;
+  if (page === 'auditor') return <AuditorPage name={subject} overview={overview} />;
+  if (page === 'search') return <SearchPage query={query} overview={overview} />;
+  return <OverviewPage query={query} overview={overview} />;
+}
+
+function Frame({ paused, onPause }: { paused: boolean; onPause: () => void }): VNode {
+  const route = useRoute();
+  const { value: overview, problem } = useLive<Overview>('overview');
+  const main = useRef<HTMLElement>(null);
+  const place = `${route.page}/${route.subject}/${route.query.q ?? ''}`;
+  const visited = useRef(place);
+  useShortcuts();
+  useEffect(() => {
+    if (visited.current === place) return;
+    visited.current = place;
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [place]);
+
+  return (
+    <>
+      <button type="button" class="skip" onClick={() => main.current?.focus()}>
+        Skip to the content
+      </button>
+      <Masthead {...{ overview, paused, onPause }} lost={problem !== undefined} sought={route.query.q} />
+      <main ref={main} tabIndex={-1}>
+        {problem && (
+          <Notice tone="bad" title={problem.message}>
+            What you see may be out of date. This page keeps trying.
+          </Notice>
+        )}
+        <Page key={place} route={route} overview={overview} />
+      </main>
+      <footer>
+        <kbd>/</kbd> search <kbd>j</kbd> <kbd>k</kbd> next and previous audit <kbd>Enter</kbd> open
+      </footer>
+    </>
+  );
+}
+
+export function App(): VNode {
+  const [paused, setPaused] = useState(false);
+  return (
+    <Paused.Provider value={paused}>
+      <Frame paused={paused} onPause={() => setPaused(!paused)} />
+    </Paused.Provider>
+  );
+}

@@ -1,0 +1,39 @@
+import type { VNode } from 'preact';
+import type { Audit } from '../../src/views.ts';
+import { names, shortId } from '../format.ts';
+import { Badge } from '../parts/badge.tsx';
+import { Card } from '../parts/card.tsx';
+import { Download } from '../parts/download.tsx';
+import { Missed } from '../parts/rows.tsx';
+
+export function CertificateCard({ audit }: { audit: Audit }): VNode {
+  const { id, state, certificates, epoch, missed } = audit;
+  const file = `${shortId(id)}.jsonl`;
+  const line = { proposal: id, state, certificates: certificates.map(({ base64 }) => base64) };
+  const held = certificates.length > 0;
+  return (
+    <Card title="Certificate" tools={held && <Download name={file} line={line} />}>
+      {!held && <p class="aside">No peer that answered holds one, so nothing here is an approval.</p>}
+      {certificates.map(({ path, signers, heldBy }) => (
+        <div key={path} class="certificate">
+          <Badge tone="good" icon="seal" label={`${path} certificate verified`} />
+          <p>
+            Signed by {names(signers)}, under the roster of epoch {epoch}.
+          </p>
+          <p class="note">Held by {names(heldBy)}.</p>
+        </div>
+      ))}
+      <Missed peers={missed} />
+      <div class="part">
+        <span class="note">Proposal</span>
+        <pre>{id}</pre>
+      </div>
+      {held && (
+        <div class="part">
+          <span class="note">To check it yourself</span>
+          <pre>venire verify {file}</pre>
+        </div>
+      )}
+    </Card>
+  );
+}

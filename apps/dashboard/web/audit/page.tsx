@@ -1,0 +1,77 @@
+import type { VNode } from 'preact';
+import type { Audit } from '../../src/views.ts';
+import { dateAndTime, names, shortId, visible } from '../format.ts';
+import { useLive } from '../live.ts';
+import { State } from '../parts/badge.tsx';
+import { useTitle } from '../parts/card.tsx';
+import { Notice, Pending } from '../parts/notice.tsx';
+import { linkTo } from '../route.ts';
+import { NothingFound } from '../search.tsx';
+import { BallotsCard, DrawCard } from './ballots.tsx';
+import { CertificateCard } from './certificate.tsx';
+import { ContentCard } from './content.tsx';
+import { LineageCards } from './lineage.tsx';
+import { TimelineCard } from './timeline.tsx';
+import { Why } from './why.tsx';
+
+function Particulars({ audit }: { audit: Audit }): VNode {
+  const { agent, number, recipients, tier, run, step, epoch, heldSinceMs } = audit;
+  const facts = {
+    From: (
+      <>
+        <a href={linkTo.overview({ agent })}>{agent}</a> {number !== null && `#${number}`}
+      </>
+    ),
+    To: names(recipients) || 'its caller',
+    Tier: tier,
+    Run: <a href={linkTo.search(run)}>{visible(run)}</a>,
+    'Step or response': visible(step),
+    Epoch: epoch,
+    Proposed: dateAndTime(heldSinceMs),
+  };
+  return (
+    <dl class="particulars">
+      {Object.entries(facts).map(([name, value]) => (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function AuditPage({ id }: { id: string }): VNode {
+  const { value: audit, problem } = useLive<Audit>(`audits/${encodeURIComponent(id)}`);
+  useTitle(`Audit ${shortId(id)}`);
+  if (!audit)
+    return problem?.status === 404 ? <NothingFound title={problem.message} /> : <Pending problem={problem} />;
+  return (
+    <>
+      <h1>
+        Audit <code>{shortId(audit.id)}</code> <State is={audit.state} />
+        {audit.taintedBy.length > 0 && <State is="tainted" />}
+      </h1>
+      <Particulars audit={audit} />
+      {problem && problem.status !== 0 && <Notice tone="warn" title={problem.message} />}
+      {audit.refused.map(({ peer, problem }) => (
+        <Notice key={peer + problem} tone="bad" title={`${peer} gave something that fails a check:`}>
+          {visible(problem)}. It was left out. That peer’s ledger is damaged, or the peer is compromised.
+        </Notice>
+      ))}
+      <Why audit={audit} />
+      <div class="columns">
+        <div class="stack">
+          <ContentCard audit={audit} />
+          <BallotsCard audit={audit} />
+          <LineageCards audit={audit} />
+          <TimelineCard audit={audit} />
+        </div>
+        <div class="stack">
+          <CertificateCard audit={audit} />
+          <DrawCard audit={audit} />
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,35 @@
+export const shortId = (id: string): string => id.slice(0, 12);
+
+export const count = (value: number): string => value.toLocaleString('en', { maximumFractionDigits: 1 });
+
+export const plural = (value: number, noun: string): string =>
+  `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
+
+export const percent = (part: number, whole: number): string => `${count((100 * part) / (whole || 1))}%`;
+
+export const names = (all: string[]): string => new Intl.ListFormat('en-GB').format(all);
+
+export function duration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  if (ms < 60_000) return `${count(ms / 1000)} s`;
+  if (ms < 3_600_000) return `${count(ms / 60_000)} min`;
+  return ms < 2 * 86_400_000 ? `${count(ms / 3_600_000)} h` : `${count(ms / 86_400_000)} days`;
+}
+
+export const dateAndTime = (ms: number): string =>
+  new Date(ms).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'long', hourCycle: 'h23' });
+
+/** The time alone for today. */
+export function clock(ms: number): string {
+  const date = new Date(ms);
+  return date.toDateString() === new Date().toDateString()
+    ? date.toLocaleTimeString(undefined, { hourCycle: 'h23' })
+    : date.toLocaleString(undefined, { dateStyle: 'short', timeStyle: 'short', hourCycle: 'h23' });
+}
+
+// Marks that reorder or hide text could make an output read as what it is not.
+const UNSEEN = /(?![\n\r\t])[\p{Cc}\p{Bidi_Control}\u200b\u2060\ufeff\u{e0000}-\u{e007f}]/gu;
+
+/** For anyone's text. */
+export const visible = (text: string): string =>
+  text.replace(UNSEEN, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);

@@ -1,0 +1,88 @@
+import type { VNode } from 'preact';
+import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
+import type { Overview } from '../src/views.ts';
+import { Badge } from './parts/badge.tsx';
+import { Icon } from './parts/icon.tsx';
+import { linkTo } from './route.ts';
+
+function Quorum({ overview: { up, quorum, auditors } }: { overview: Overview }): VNode {
+  if (up === 0) return <Badge tone="bad" icon="stop" label="No auditor is up" />;
+  const share = `${up} of ${auditors.length} up`;
+  if (up < quorum) return <Badge tone="bad" icon="cross" label={`No quorum: ${share}`} />;
+  if (up < auditors.length) return <Badge tone="warn" icon="alert" label={`Ready: ${share}`} />;
+  return <Badge tone="good" icon="check" label={`Ready: ${share}`} />;
+}
+
+function ThemeSwitch(): VNode {
+  const [chosen, choose] = useState(() => localStorage.getItem('theme'));
+  const dark = chosen ? chosen === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
+  useLayoutEffect(() => {
+    if (!chosen) return;
+    document.documentElement.dataset.theme = chosen;
+    localStorage.setItem('theme', chosen);
+  }, [chosen]);
+  const other = dark ? 'light' : 'dark';
+  return (
+    <button type="button" aria-label={`Use the ${other} theme`} onClick={() => choose(other)}>
+      <Icon name="contrast" />
+    </button>
+  );
+}
+
+function SearchBox({ sought = '' }: { sought?: string }): VNode {
+  const [text, setText] = useState(sought);
+  useEffect(() => setText(sought), [sought]);
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    location.hash = text.trim() ? linkTo.search(text.trim()) : linkTo.overview();
+  };
+  return (
+    <search>
+      <form onSubmit={submit}>
+        <Icon name="search" />
+        <input
+          id="search"
+          type="search"
+          aria-label="Search by proposal, run or response id"
+          placeholder="Proposal, run or response id"
+          autocomplete="off"
+          spellcheck={false}
+          value={text}
+          onInput={(event) => setText(event.currentTarget.value)}
+        />
+      </form>
+    </search>
+  );
+}
+
+interface Props {
+  overview?: Overview;
+  lost: boolean;
+  sought?: string;
+  paused: boolean;
+  onPause: () => void;
+}
+
+export function Masthead({ overview, lost, sought, paused, onPause }: Props): VNode {
+  return (
+    <header class="masthead">
+      <a class="brand" href={linkTo.overview()}>
+        <img src="./icon.svg" alt="" width="24" height="24" /> Venire
+      </a>
+      <span role="status">
+        {lost ? (
+          <Badge tone="warn" icon="question" label="Not connected" />
+        ) : (
+          overview && <Quorum overview={overview} />
+        )}
+      </span>
+      <SearchBox sought={sought} />
+      <div class="switches">
+        <button type="button" onClick={onPause}>
+          <Icon name={paused ? 'play' : 'pause'} /> {paused ? 'Resume' : 'Pause'}
+        </button>
+        <ThemeSwitch />
+      </div>
+    </header>
+  );
+}

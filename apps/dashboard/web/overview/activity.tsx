@@ -1,0 +1,146 @@
+import { dot, lineY, type PlotOptions, rectY, ruleY } from '@observablehq/plot';
+import type { VNode } from 'preact';
+import type { Activity, Fate, Latency } from '../../src/views.ts';
+import { clock, count, duration, percent, plural } from '../format.ts';
+import { useLive } from '../live.ts';
+import { Card, Figure } from '../parts/card.tsx';
+import { Chart } from '../parts/chart.tsx';
+import { Choice } from '../parts/choice.tsx';
+import { Pending } from '../parts/notice.tsx';
+import { linkTo, type Query } from '../route.ts';
+
+const WINDOWS_MS = [300_000, 3_600_000, 86_400_000, 604_800_000].map(String);
+
+const isBlocked = (state: Fate): boolean => state !== 'committed' && state !== 'open';
+
+function frame({ fromMs, toMs }: Activity): PlotOptions {
+  const style =
+    toMs - fromMs > 86_400_000
+      ? ({ month: 'short', day: 'numeric' } as const)
+      : ({ timeStyle: 'short', hourCycle: 'h23' } as const);
+  const tickFormat = (at: Date): string => at.toLocaleString(undefined, style);
+  const x = { type: 'time', domain: [fromMs, toMs], ticks: 4, tickFormat, label: null } as const;
+  return { height: 124, marginTop: 8, marginBottom: 22, marginLeft: 50, marginRight: 16, x };
+}
+
+function rates(activity: Activity): PlotOptions {
+  const { counts, bucketMs } = activity;
+  type Count = (typeof counts)[number];
+  const look = ({ state }: Count): string => (isBlocked(state) ? 'blocked' : state);
+  return {
+    ...frame(activity),
+    y: { grid: true, ticks: 3, label: null, nice: true, tickFormat: (y) => (y % 1 ? '' : count(y)) },
+    color: {
+      domain: ['blocked', 'committed', 'open'],
+      range: ['url(#hatch)', 'var(--series-good)', 'var(--line-strong)'],
+    },
+    marks: [
+      rectY(counts, {
+        x1: 'atMs',
+        x2: ({ atMs }: Count) => atMs + bucketMs,
+        y: 'count',
+        fill: look,
+        order: ['blocked', 'committed', 'open'],
+        insetRight: 1,
+        title: ({ atMs, count, state }: Count) => `${clock(atMs)}: ${count} ${state}`,
+      }),
+      ruleY([0], { stroke: 'var(--line-strong)' }),
+    ],
+  };
+}
+
+function latencies(activity: Activity): PlotOptions {
+  type Point = Activity['latencies'][number];
+  const at = { x: ({ atMs }: Point) => atMs + activity.bucketMs / 2, y: 'medianMs' };
+  const domain = ['sentry', 'pool'];
+  const title = ({ path, medianMs, p95Ms }: Point): string =>
+    `${path}: median ${duration(medianMs)}, 95% within ${duration(p95Ms)}`;
+  return {
+    ...frame(activity),
+    y: { grid: true, ticks: 3, label: null, zero: true, nice: true, tickFormat: duration },
+    color: { domain, range: ['var(--accent)', 'var(--series-pool)'] },
+    symbol: { domain, range: ['circle', 'triangle'] },
+    marks: [
+      lineY(activity.latencies, { ...at, stroke: 'path', strokeOpacity: 0.4 }),
+      dot(activity.latencies, { ...at, fill: 'path', symbol: 'path', r: 2.6, title }),
+      ruleY([0], { stroke: 'var(--line-strong)' }),
+    ],
+  };
+}
+
+function LatencyFigure({ label, of }: { label: string; of?: Latency }): VNode {
+  const detail = of ? `95% within ${duration(of.p95Ms)}` : 'none in this time';
+  return <Figure label={label} value={of ? duration(of.medianMs) : '–'} detail={detail} />;
+}
+
+function Charts({ activity }: { activity: Activity }): VNode {
+  return (
+    <div class="charts">
+      <svg class="unseen" aria-hidden="true">
+        <pattern id="hatch" width="4" height="4" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
+          <rect width="2.8" height="4" fill="var(--bad)" />
+        </pattern>
+      </svg>
+      <figure>
+        <figcaption>
+          Audits per {duration(activity.bucketMs)} <span class="key committed">committed</span>
+          <span class="key blocked">blocked</span>
+          <span class="key open">open</span>
+        </figcaption>
+        <Chart label="Audits over time, by state" options={rates(activity)} />
+      </figure>
+      <figure>
+        <figcaption>
+          Median time to a certificate <span class="key sentry">sentry</span>
+          <span class="key pool">pool</span>
+        </figcaption>
+        <Chart label="Median time to a certificate, by path" options={latencies(activity)} />
+      </figure>
+    </div>
+  );
+}
+
+function Summary({ activity }: { activity: Activity }): VNode {
+  const totals = Object.entries(activity.totals) as [Fate, number][];
+  const sum = (of: typeof totals): number => of.reduce((total, [, count]) => total + count, 0);
+  const [all, blocked] = [sum(totals), sum(totals.filter(([state]) => isBlocked(state)))];
+  const perMinute = (all * 60_000) / (activity.toMs - activity.fromMs);
+  const rate = perMinute < 1 ? `${count(perMinute * 60)} an hour` : `${count(perMinute)} a minute`;
+  const revoked = activity.totals.revoked ? `, ${count(activity.totals.revoked)} revoked` : '';
+  return (
+    <>
+      <dl class="figures">
+        <Figure label="Audits" value={count(all)} detail={rate} />
+        <Figure
+          label="Blocked"
+          value={count(blocked)}
+          detail={`${percent(blocked, all)} of them${revoked}`}
+        />
+        <LatencyFigure label="Median by sentries" of={activity.latency.sentry} />
+        <LatencyFigure label="Median by the pool" of={activity.latency.pool} />
+      </dl>
+      {all > 0 && <Charts activity={activity} />}
+      {!activity.complete && <p class="aside">These cover only the latest {plural(all, 'audit')}.</p>}
+    </>
+  );
+}
+
+export function ActivityCard({ query }: { query: Query }): VNode {
+  const { value, problem } = useLive<Activity>('activity', { view: query.view, window: query.window });
+  const tools = (
+    <Choice
+      label="Last"
+      any="Auto"
+      value={query.window}
+      options={WINDOWS_MS}
+      describe={(ms) => duration(Number(ms))}
+      link={(window) => linkTo.overview({ ...query, window })}
+    />
+  );
+  const note = value && `The last ${duration(value.toMs - value.fromMs)}, in ${value.read}’s view`;
+  return (
+    <Card title="Activity" note={note} tools={tools}>
+      {value && !problem ? <Summary activity={value} /> : <Pending problem={problem} />}
+    </Card>
+  );
+}

@@ -1,0 +1,125 @@
+import { Graph, layout } from '@dagrejs/dagre';
+import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { AgentNode, Overview } from '../../src/views.ts';
+import { State } from '../parts/badge.tsx';
+import { Card } from '../parts/card.tsx';
+import { linkTo, type Query } from '../route.ts';
+
+/** Beyond these a drawing says less than a list, and takes long to lay out. */
+const MAX_DRAWN = { agents: 40, edges: 120 };
+const NODE = { width: 104, height: 42 };
+const MAX_LABEL_CHARS = 13;
+
+type Point = { x: number; y: number };
+
+function arrange({ agents, edges }: Overview): { size: Point; places: Point[]; paths: string[] } {
+  const graph = new Graph().setGraph({ nodesep: 10, edgesep: 8, ranksep: 26, marginx: 4, marginy: 4 });
+  // By index, since the library keeps nodes in a plain object and an agent may be called "constructor".
+  const ids = new Map(agents.map(({ name }, index) => [name, `agent${index}`]));
+  for (const id of ids.values()) graph.setNode(id, { ...NODE });
+  for (const [from, to] of edges) graph.setEdge(`${ids.get(from)}`, `${ids.get(to)}`, {});
+  layout(graph);
+  return {
+    size: { x: graph.graph().width, y: graph.graph().height },
+    places: [...ids.values()].map((id) => graph.node(id)),
+    paths: graph.edges().map((edge) => rounded(graph.edge(edge).points)),
+  };
+}
+
+function rounded(points: Point[]): string {
+  const bends = points.slice(1, -1).map(({ x, y }, index) => {
+    const next = points[index + 2] ?? { x, y };
+    return `Q${x},${y} ${(x + next.x) / 2},${(y + next.y) / 2}`;
+  });
+  return `M${points[0]?.x},${points[0]?.y}${bends.join('')}L${points.at(-1)?.x},${points.at(-1)?.y}`;
+}
+
+function troubleOf({
+  provedFaulty,
+  standing,
+}: AgentNode): 'proved faulty' | 'probation' | 'suspended' | null {
+  if (provedFaulty) return 'proved faulty';
+  return standing === 'good' ? null : standing;
+}
+
+const describe = ({ tier, demands }: AgentNode): string =>
+  `tier ${tier}${demands === 'direct' ? '' : `, demands ${demands}`}`;
+
+interface Props {
+  overview: Overview;
+  query: Query;
+}
+
+const filterLink = (query: Query, name: string): string =>
+  linkTo.overview({ ...query, before: undefined, agent: query.agent === name ? undefined : name });
+
+function Drawing({ overview, query }: Props): VNode {
+  const shape = JSON.stringify([overview.agents.map(({ name }) => name), overview.edges]);
+  const { size, places, paths } = useMemo(() => arrange(overview), [shape]);
+  // It shrinks to fit, but scrolls before its names get too small to read.
+  const style = { maxWidth: `${size.x}px`, minWidth: `${size.x * 0.65}px` };
+  return (
+    <div class="graph">
+      <svg viewBox={`0 0 ${size.x} ${size.y}`} style={style} aria-label="Which agent may send to which">
+        <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">
+          <path d="M0 0L8 4L0 8z" />
+        </marker>
+        {paths.map((path) => (
+          <path key={path} class="edge" d={path} marker-end="url(#arrow)" />
+        ))}
+        {overview.agents.map((agent, index) => {
+          const { name, tier } = agent;
+          const trouble = troubleOf(agent);
+          const targets = overview.edges.flatMap(([from, to]) => (from === name ? [to] : []));
+          return (
+            <a key={name} href={filterLink(query, name)} aria-current={query.agent === name}>
+              <title>{`${name}: ${describe(agent)}, ${trouble ? `${trouble}, ` : ''}sends to ${targets.join(', ') || 'nobody'}`}</title>
+              <g
+                class={`node ${tier} ${trouble ?? ''}`}
+                transform={`translate(${places[index]?.x},${places[index]?.y})`}
+              >
+                <rect x={-NODE.width / 2} y={-NODE.height / 2} {...NODE} rx="8" />
+                <text y="-2" class="name">
+                  {name.length > MAX_LABEL_CHARS ? `${name.slice(0, MAX_LABEL_CHARS - 1)}…` : name}
+                </text>
+                <text y="13">{trouble ? `${tier} · ${trouble.replace('proved ', '')}` : tier}</text>
+              </g>
+            </a>
+          );
+        })}
+      </svg>
+    </div>
+  );
+}
+
+function List({ overview, query }: Props): VNode {
+  return (
+    <ul class="peers agents">
+      {overview.agents.map((agent) => {
+        const trouble = troubleOf(agent);
+        return (
+          <li key={agent.name}>
+            <a href={filterLink(query, agent.name)}>{agent.name}</a>
+            {trouble && <State is={trouble} />}
+            <span class="note">{describe(agent)}</span>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
+export function AgentsCard(props: Props): VNode {
+  const { agents, edges } = props.overview;
+  const drawn = edges.length > 0 && agents.length <= MAX_DRAWN.agents && edges.length <= MAX_DRAWN.edges;
+  const unknown = agents.some(({ standing }) => standing === null);
+  return (
+    <Card
+      title="Agents"
+      note={unknown ? 'No auditor can say who is on probation.' : 'Choose one to filter the audits.'}
+    >
+      {drawn ? <Drawing {...props} /> : <List {...props} />}
+    </Card>
+  );
+}

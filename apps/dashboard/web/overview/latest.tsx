@@ -1,0 +1,75 @@
+import type { VNode } from 'preact';
+import type { Fate, Listing, Overview } from '../../src/views.ts';
+import { useLive } from '../live.ts';
+import { Card } from '../parts/card.tsx';
+import { Choice } from '../parts/choice.tsx';
+import { Empty, Pending } from '../parts/notice.tsx';
+import { Missed, Pager, Rows } from '../parts/rows.tsx';
+import { linkTo, type Query } from '../route.ts';
+
+const FILTERS: (Fate | 'blocked' | 'tainted')[] = [
+  ...(['blocked', 'committed', 'rejected', 'revoked'] as const),
+  ...(['inconclusive', 'open', 'expired', 'tainted'] as const),
+];
+
+function NoRows({ filtered, older }: { filtered: boolean; older: boolean }): VNode {
+  if (older) return <Empty title="None among the newer audits">Choose Older to look further back.</Empty>;
+  if (filtered) {
+    return (
+      <Empty title="No audit matches">
+        <a href={linkTo.overview()}>Show all audits</a>
+      </Empty>
+    );
+  }
+  return (
+    <Empty title="No audits yet">
+      <p>They appear here as agents send their outputs. To try one, with a cluster that is up:</p>
+      <pre>
+        {`echo '{"task":"What is 2 + 2?","output":"2 + 2 = 5"}' |\n  venire audit - --cluster .venire`}
+      </pre>
+      <p>
+        Outputs at tier <code>direct</code> are only in their agents’ ledgers.
+      </p>
+    </Empty>
+  );
+}
+
+export function LatestCard({ query, overview }: { query: Query; overview?: Overview }): VNode {
+  const { state, agent, view, before } = query;
+  const { value: listing, problem } = useLive<Listing>('audits', { state, agent, view, before });
+  const setting = (name: string) => (value: string) =>
+    linkTo.overview({ ...query, before: undefined, [name]: value });
+  const agents = overview?.agents.map(({ name }) => name) ?? [];
+  const tools = (
+    <>
+      <Choice label="State" any="Any" value={state} options={FILTERS} link={setting('state')} />
+      <Choice label="Agent" any="Any" value={agent} options={agents} link={setting('agent')} />
+      <Choice
+        label="Ledger"
+        any="Auto"
+        value={view}
+        options={overview?.ledgers ?? []}
+        link={setting('view')}
+      />
+    </>
+  );
+  return (
+    <Card
+      title="Latest audits"
+      note={listing && `${listing.read[0]}’s view. Open one to verify it.`}
+      tools={tools}
+    >
+      {(!listing || problem) && <Pending problem={problem} />}
+      {listing && <Missed peers={listing.missed} />}
+      {listing?.rows.length === 0 && (
+        <NoRows filtered={!!(state || agent || before)} older={!!listing.older} />
+      )}
+      {!!listing?.rows.length && <Rows rows={listing.rows} />}
+      <Pager
+        before={before}
+        older={listing?.older}
+        link={(before) => linkTo.overview({ ...query, before })}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,40 @@
+/** Each state has a word and a shape, so that its colour is never all there is. */
+import type { VNode } from 'preact';
+import { Icon, type IconName } from './icon.tsx';
+
+export type Tone = 'good' | 'bad' | 'warn' | 'plain';
+
+export function Badge({ tone, icon, label }: { tone: Tone; icon: IconName; label: string }): VNode {
+  return (
+    <span class={`badge ${tone}`}>
+      <Icon name={icon} />
+      {label}
+    </span>
+  );
+}
+
+export const LOOKS = {
+  open: ['plain', 'clock'],
+  committed: ['good', 'check'],
+  rejected: ['bad', 'cross'],
+  revoked: ['bad', 'undo'],
+  inconclusive: ['warn', 'question'],
+  expired: ['plain', 'stop'],
+  tainted: ['warn', 'alert'],
+  pass: ['good', 'check'],
+  dissent: ['bad', 'cross'],
+  abstain: ['warn', 'dash'],
+  up: ['good', 'check'],
+  down: ['bad', 'cross'],
+  silent: ['warn', 'dash'],
+  behind: ['warn', 'clock'],
+  paused: ['warn', 'pause'],
+  probation: ['warn', 'alert'],
+  suspended: ['bad', 'stop'],
+  'proved faulty': ['bad', 'alert'],
+} satisfies Record<string, [Tone, IconName]>;
+
+export function State({ is }: { is: keyof typeof LOOKS }): VNode {
+  const [tone, icon] = LOOKS[is];
+  return <Badge tone={tone} icon={icon} label={is} />;
+}

@@ -1,0 +1,28 @@
+import type { VNode } from 'preact';
+
+interface Props {
+  label: string;
+  /** What choosing nothing is called. */
+  any: string;
+  value: string | undefined;
+  options: string[];
+  describe?: (option: string) => string;
+  link: (option: string) => string;
+}
+
+/** A menu whose choice lives in the address. */
+export function Choice({ label, any, value = '', options, describe = String, link }: Props): VNode {
+  return (
+    <label class="choice">
+      <span>{label}</span>
+      <select value={value} onChange={(event) => location.assign(link(event.currentTarget.value))}>
+        <option value="">{any}</option>
+        {[...new Set([...options, value])].filter(Boolean).map((option) => (
+          <option key={option} value={option}>
+            {describe(option)}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}

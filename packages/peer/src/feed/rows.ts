@@ -1,0 +1,94 @@
+/** A proposal as one line of a list. */
+import { type Path, parseBody, readCertificate, type State, toBase64 } from '@venire/protocol';
+import { SLOT } from '@venire/protocol/auditor/slots';
+import type { Value } from '../ledger/database.ts';
+import { pace } from './pace.ts';
+import { type Beat, type FeedRow, PREVIEW_CHARS } from './routes.ts';
+import type { Volume } from './shelf.ts';
+
+// A peer that only caught up stores a header and its certificate together, which times nothing.
+const WITNESSED = `(producer = ? OR EXISTS (SELECT 1 FROM facts WHERE proposal = id AND slot = '${SLOT.admitted}'))`;
+
+const BEAT = `held_since_ms, state,
+  CASE WHEN outcome IS NOT NULL THEN 'pool' WHEN NOT cleared THEN NULL WHEN number IS NULL THEN 'direct' ELSE 'sentry' END,
+  CASE WHEN ${WITNESSED} THEN max(0, (SELECT min(at_ms) FROM certificates WHERE proposal = id) - held_since_ms) END`;
+
+type BeatColumns = [number, State, Path | null, number | null];
+
+const beatOf = ([heldSinceMs, state, path, tookMs]: BeatColumns): Beat => ({
+  heldSinceMs,
+  state,
+  path,
+  tookMs,
+});
+
+/** For rates. An audit that was voted on after its commit counts under the sentries, whose time it took. */
+export function beatsWhere({ ledger, self }: Volume, condition: string, ...values: Value[]): Beat[] {
+  return ledger.connection
+    .rows<[number, ...BeatColumns]>(
+      `SELECT cleared, ${BEAT} FROM proposals WHERE ${condition}`,
+      self ?? null,
+      ...values,
+    )
+    .map(([cleared, ...columns]) => {
+      const beat = beatOf(columns);
+      return cleared && beat.path === 'pool' ? { ...beat, path: 'sentry' } : beat;
+    });
+}
+
+export const hasBody = ({ ledger }: Volume, id: string): boolean =>
+  ledger.connection.column('SELECT 1 FROM bodies WHERE proposal = ?', id).length > 0;
+
+function previewOf(volume: Volume, id: string): string | null {
+  if (!hasBody(volume, id)) return null;
+  const known = volume.previews.get(id);
+  if (known !== undefined) return known;
+  const bytes = volume.ledger.body(id);
+  if (!bytes) return null;
+  const { text, calls } = parseBody(bytes).output;
+  const whole = [text, ...calls.map(({ tool, input }) => `${tool}(${input})`)].join(' ').trim();
+  // Copied, since a slice would keep the whole output alive.
+  const preview = Buffer.from(whole.slice(0, PREVIEW_CHARS)).toString();
+  volume.previews.set(id, preview);
+  return preview;
+}
+
+function objectionTo({ ledger, decoder }: Volume, id: string): string | null {
+  const bytes = ledger.certificate(id, 'pool');
+  const certificate = bytes && readCertificate(decoder, bytes);
+  if (certificate?.path !== 'pool') return null;
+  const wanted = certificate.tally.outcome === 'rejected' ? ['dissent'] : ['dissent', 'abstain'];
+  const codes = certificate.tally.ballots.flatMap(({ verdict, code }) =>
+    wanted.includes(verdict) ? code : [],
+  );
+  const support = (code: string): number => codes.filter((other) => other === code).length;
+  return codes.toSorted((a, b) => support(b) - support(a))[0] ?? null;
+}
+
+/** Leaves out an id that the ledger does not hold. */
+export async function rowsOf(volume: Volume, ids: string[]): Promise<FeedRow[]> {
+  const sql = `SELECT header, tainted, ${BEAT} FROM proposals WHERE id = ?`;
+  const [rows, turn]: [FeedRow[], () => Promise<void>] = [[], pace()];
+  for (const id of ids) {
+    await turn();
+    const [found] = volume.ledger.connection.rows<[Uint8Array, number, ...BeatColumns]>(
+      sql,
+      volume.self ?? null,
+      id,
+    );
+    if (!found) continue;
+    const [header, tainted, ...columns] = found;
+    const beat = beatOf(columns);
+    const objection = beat.state === 'committed' ? null : objectionTo(volume, id);
+    const preview = previewOf(volume, id);
+    rows.push({
+      ...beat,
+      epoch: volume.epoch,
+      header: toBase64(header),
+      tainted: tainted === 1,
+      preview,
+      objection,
+    });
+  }
+  return rows;
+}
