@@ -51,7 +51,7 @@ async function knownAt(dir: string): Promise<Known> {
 }
 
 /** Unverified, since checking every agent's copy of the same roster would take seconds. */
-function claimedEpochAt(home: string): number {
+export function claimedEpochAt(home: string): number {
   try {
     return Number(JSON.parse(readFileSync(rosterPath(home), 'utf8')).epoch);
   } catch {

@@ -1,12 +1,13 @@
+import { existsSync } from 'node:fs';
 import { type AgentPeer, joinCluster } from '@venire/peer';
 import { agentNamed } from '@venire/peer/agent/messages';
-import { InputError, type Member } from '@venire/protocol';
+import { InputError } from '@venire/protocol';
 import type { Cluster } from './folder.ts';
 
 /** The agents that one process speaks for. Each joins the cluster when its name first comes up. */
 export class Producers {
-  readonly #joined = new Map<Member, Promise<AgentPeer>>();
-  readonly #seats = new Map<string | undefined, number>();
+  readonly #joined = new Map<string, Promise<AgentPeer>>();
+  readonly #seats = new Map<string | undefined, string>();
 
   constructor(
     private readonly cluster: Cluster,
@@ -14,26 +15,32 @@ export class Producers {
   ) {}
 
   /** With no name, the first agent that is audited: a record must not go unchecked for want of a field. */
-  memberFor(name: string | undefined): Member {
-    const { roster, guests } = this.cluster;
-    const agents = roster.members.filter(({ role }) => role === 'agent');
-    if (guests) {
-      const seat = this.#seats.get(name) ?? this.#seats.size % agents.length;
+  agentFor(name: string | undefined): string {
+    const { roster, chain, guests } = this.cluster;
+    const { agents } = roster.terms;
+    const seats = guests ? chain.at(0).terms.agents.filter((seat) => roster.named(seat.name)) : [];
+    const isAdded = agents.some((agent) => agent.name === name) && !seats.some((seat) => seat.name === name);
+    const seat = isAdded
+      ? undefined
+      : (this.#seats.get(name) ?? seats[this.#seats.size % seats.length]?.name);
+    if (seat !== undefined) {
       this.#seats.set(name, seat);
-      return roster.member(roster.auditors.length + seat);
+      return seat;
     }
-    if (name !== undefined) return roster.member(agentNamed(roster, name));
-    const audited = agents.find(({ index }) => roster.agent(index).tier !== 'direct');
-    if (!audited) throw new InputError('It names no agent, and every agent of this cluster is direct.');
-    return audited;
+    if (name !== undefined) return roster.member(agentNamed(roster, name)).name;
+    const audited = agents.filter(({ tier }) => tier !== 'direct');
+    const first = audited.find((agent) => existsSync(this.cluster.homeOf(agent))) ?? audited[0];
+    if (!first) throw new InputError('It names no agent, and every agent of this cluster is direct.');
+    return first.name;
   }
 
-  join(member: Member): Promise<AgentPeer> {
-    let agent = this.#joined.get(member);
+  /** By name, since a member's place may change with the roster while it is joined. */
+  join(name: string): Promise<AgentPeer> {
+    let agent = this.#joined.get(name);
     if (!agent) {
-      agent = joinCluster({ home: this.cluster.homeOf(member) });
+      agent = joinCluster({ home: this.cluster.homeOf({ name }) });
       agent.then(this.onJoin, () => {});
-      this.#joined.set(member, agent);
+      this.#joined.set(name, agent);
     }
     return agent;
   }

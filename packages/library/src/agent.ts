@@ -36,9 +36,10 @@ export async function joinCluster({ home, tools }: JoinOptions): Promise<Agent> 
     challenge: (proposal) => running().challenge(proposal),
     feedback: (verdict) => inner.feedback(verdict),
     certificates(proposal) {
-      const { ledger } = running().host;
+      const { ledger, archive } = running().host;
       const row = ledger.proposal(proposal);
-      return row ? exportRow(ledger, row).certificates : [];
+      const found = row ? { ledger, row } : archive.find(proposal);
+      return found ? exportRow(found.ledger, found.row).certificates : [];
     },
     on: listening('on'),
     once: listening('once'),

@@ -29,6 +29,9 @@ export interface Verdict {
 
 /** What certificates prove, with no trust in whoever sent them. */
 export interface Certified extends Omit<Verdict, 'ms'> {
+  epoch: number;
+  /** The roster has changed since. The certificates are then history, and authorise no delivery. */
+  ended: boolean;
   agent: string;
   run: string;
   recipients: string[];

@@ -1,15 +1,14 @@
-import { readRoster } from '@venire/peer/home/files';
+import { readChain } from '@venire/peer/home/files';
 import {
   attempt,
   describeCertificate,
   type MemberIndex,
-  openRoster,
+  openChain,
   Refusal,
   toBase64,
-  Verifier,
 } from '@venire/protocol';
 import { InputError } from '@venire/protocol/errors';
-import { readCertificates } from '@venire/protocol/export';
+import { readCertificates, verifierFor } from '@venire/protocol/export';
 import type { Certified } from './types.ts';
 
 export class InvalidCertificateError extends InputError {
@@ -18,7 +17,7 @@ export class InvalidCertificateError extends InputError {
 
 /**
  * Checks one proposal's certificates offline, and throws `InvalidCertificateError` unless all verify.
- * A rejection has a valid certificate too, so look at `state`.
+ * A rejection has a valid certificate too, so look at `state`. So has an earlier epoch's output, so look at `ended`.
  *
  * @param certificates In base64 or as bytes: one, or all of a proposal's.
  * @param roster The path of `roster.json`, or its parsed contents.
@@ -27,16 +26,17 @@ export async function verifyCertificate(
   certificates: string | Uint8Array | (string | Uint8Array)[],
   roster: string | object,
 ): Promise<Certified> {
-  const opened = await (typeof roster === 'string' ? readRoster(roster) : openRoster(roster, 'the roster'));
+  const chain = await (typeof roster === 'string' ? readChain(roster) : openChain(roster, 'the roster'));
   const encoded = [certificates]
     .flat()
     .map((one) => (one instanceof Uint8Array ? toBase64(one) : String(one)));
-  const read = attempt(() => readCertificates(new Verifier(opened), encoded));
+  const read = attempt(() => readCertificates(verifierFor(chain, encoded), encoded));
   if (read instanceof Refusal)
     throw new InvalidCertificateError(`The certificate is not valid: ${read.message}.`);
   const header = read.certificates[0]?.header;
   if (!header) throw new InvalidCertificateError('There is no certificate to check.');
 
+  const opened = chain.at(header.epoch);
   const described = read.certificates.map((one) => describeCertificate(opened, one, { ballots: [] }));
   const nameOf = (member: MemberIndex): string => opened.member(member).name;
   return {
@@ -46,6 +46,8 @@ export async function verifyCertificate(
     path: described.some(({ path }) => path === 'pool') ? 'pool' : header.tier,
     sentries: described.flatMap(({ sentries }) => sentries),
     ballots: described.flatMap(({ ballots }) => ballots),
+    epoch: header.epoch,
+    ended: opened !== chain.current,
     agent: nameOf(header.signer),
     run: header.run,
     recipients: header.recipients.map(nameOf),

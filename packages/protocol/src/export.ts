@@ -11,7 +11,8 @@ import {
   stateOf,
 } from './certificate.ts';
 import { demand } from './errors.ts';
-import { hash } from './wire/codec.ts';
+import type { Chain } from './roster/chain.ts';
+import { hash, uint } from './wire/codec.ts';
 import type { Verifier } from './wire/verifier.ts';
 
 export interface ExportRow {
@@ -21,14 +22,76 @@ export interface ExportRow {
   certificates: string[];
 }
 
-const rowSchema = z.object({ proposal: hash, state: z.string(), certificates: z.array(z.string()) });
+/** A row of a ledger that spans epochs. What stayed open when its epoch ended has expired. */
+export interface HistoryRow extends Omit<ExportRow, 'state'> {
+  state: State | 'expired';
+  epoch: number;
+  /** In base64, for an expired proposal only. With no certificate, nothing else ties it to its epoch. */
+  header?: string;
+}
+
+const rowSchema = z.object({
+  proposal: hash,
+  state: z.string(),
+  certificates: z.array(z.string()),
+  epoch: uint.optional(),
+  header: z.string().optional(),
+});
+
+function readRow(value: unknown): z.infer<typeof rowSchema> {
+  const row = rowSchema.safeParse(value).data;
+  demand(row, 'malformed', 'it is not a row of { proposal, state, certificates }');
+  return row;
+}
+
+function fromBase64(encoded: string, what: string): Uint8Array {
+  const bytes = Buffer.from(encoded, 'base64');
+  // Node.js skips stray characters and spare bits, which would let a changed row pass.
+  demand(toBase64(bytes) === encoded, 'malformed', `${what} is not in plain base64`);
+  return bytes;
+}
 
 /** Throws a `Refusal` unless each certificate verifies and together they give the row's state. */
 export function verifyRow(verifier: Verifier, value: unknown): void {
-  const row = rowSchema.safeParse(value).data;
-  demand(row, 'malformed', 'it is not a row of { proposal, state, certificates }');
+  const row = readRow(value);
   const { state } = readCertificates(verifier, row.certificates, row.proposal);
   demand(row.state === state, 'bad-certificate', `it says ${row.state}, but its certificates say ${state}`);
+}
+
+/** For the epoch that the first of a proposal's certificates names. */
+export const verifierFor = (chain: Chain, [first]: string[]): Verifier =>
+  first === undefined
+    ? chain.verifier(chain.epochs - 1)
+    : chain.verifierOf(fromBase64(first, 'a certificate'));
+
+/** Like `verifyRow`, against the row's own epoch. Returns that epoch, unless the row is open and so proves none. */
+export function verifyHistoryRow(chain: Chain, value: unknown): number | undefined {
+  const row = readRow(value);
+  const last = chain.epochs - 1;
+  const { epoch: claimed = last } = row;
+  demand(claimed <= last, 'wrong-roster', `it is of epoch ${claimed}, and this roster ends at epoch ${last}`);
+  if (row.state === 'expired' && row.certificates.length === 0) {
+    demand(
+      claimed < last,
+      'bad-certificate',
+      `it says expired, but in this roster epoch ${last} has not ended`,
+    );
+    demand(row.header !== undefined, 'malformed', 'it says expired, and has no header');
+    const header = chain.verifier(claimed).statement(fromBase64(row.header, 'its header'), 'header');
+    demand(header.id === row.proposal, 'wrong-proposal', 'its header is for another proposal');
+    demand(header.tier !== 'direct', 'bad-certificate', 'it says expired, but a direct output is never open');
+    return claimed;
+  }
+  const verifier = verifierFor(chain, row.certificates);
+  verifyRow(verifier, row);
+  if (row.certificates.length === 0) return undefined;
+  const { epoch } = verifier.roster.terms;
+  demand(
+    (row.epoch ?? epoch) === epoch,
+    'wrong-roster',
+    `it says epoch ${claimed}, but its certificates say ${epoch}`,
+  );
+  return epoch;
 }
 
 /** One proposal's certificates, from base64, and the state that they give it. */
@@ -40,10 +103,7 @@ export function readCertificates(
   const certificates: Certificate[] = [];
   let holdings = NOTHING_HELD;
   for (const encoded of encodings) {
-    const bytes = Buffer.from(encoded, 'base64');
-    // Node.js skips stray characters and spare bits, which would let a changed row pass.
-    demand(toBase64(bytes) === encoded, 'malformed', 'a certificate is not in plain base64');
-    const certificate = readCertificate(verifier, bytes);
+    const certificate = readCertificate(verifier, fromBase64(encoded, 'a certificate'));
     const wanted = proposal ?? (certificates[0] ?? certificate).header.id;
     demand(certificate.header.id === wanted, 'wrong-proposal', 'a certificate is for another proposal');
     demand(!holds(holdings, certificate.path), 'malformed', `it has two ${certificate.path} certificates`);

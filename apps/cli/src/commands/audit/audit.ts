@@ -10,7 +10,7 @@ import {
 import { Producers } from '@venire/cluster/producers';
 import { type RecordEntry, readRecords } from '@venire/judges/records/records';
 import { DeclinedError } from '@venire/peer';
-import { InputError, type Member, messageOf, type Verdict } from '@venire/protocol';
+import { InputError, messageOf, type Verdict } from '@venire/protocol';
 import { EXIT } from '../../conventions.ts';
 import { plainPeer } from '../../launcher.ts';
 import { startProgress } from '../../progress.ts';
@@ -113,14 +113,14 @@ async function auditRecord(entry: RecordEntry, producers: Producers, fallback?: 
   const problem = (error: unknown): Result => ({
     problem: `${entry.where}, record ${id}: ${messageOf(error)}`,
   });
-  let member: Member;
+  let producer: string;
   try {
-    member = producers.memberFor(agent ?? fallback);
+    producer = producers.agentFor(agent ?? fallback);
   } catch (error) {
     return problem(error);
   }
   try {
-    const verdict = await (await producers.join(member)).sendClaim(claim);
+    const verdict = await (await producers.join(producer)).sendClaim(claim);
     return { verdict: { id, ...verdict } };
   } catch (error) {
     return error instanceof DeclinedError ? problem(error) : { failure: error };

@@ -10,7 +10,7 @@ export function ledgerCommands(program: Command): void {
     ledger
       .command(usage)
       .description(description)
-      .option('--peer <name>', 'whose ledger (default: the first auditor)')
+      .option('--peer <name>', 'whose ledger (default: the first peer on this machine)')
       .addOption(clusterOption())
       .addOption(jsonOption())
       .addHelpText('after', example(`venire ledger ${exampleLine}`));

@@ -6,37 +6,21 @@ import {
   type Dossier,
   dossierOf,
   exportRow,
-  findProposal,
-  pruneBodies,
+  latestOfStep,
   summarise,
 } from '@venire/peer/ledger/reports';
-import type { SqliteLedger } from '@venire/peer/ledger/sqlite-ledger';
-import { type Evidence, InputError, messageOf, Refusal, Verifier } from '@venire/protocol';
+import { pruneBodies } from '@venire/peer/ledger/retention';
+import { type Evidence, InputError, type ProposalRow, type State, toBase64 } from '@venire/protocol';
+import type { HistoryRow } from '@venire/protocol/export';
 import { excerpt, paint, print, printable, printJson, table, warn } from '../../terminal.ts';
 import { paintState, shortId } from '../../verdicts.ts';
-import type { ClusterOptions } from '../cluster/options.ts';
+import { eachEpoch, holderOf, type LedgerOptions, type Volume } from './epochs.ts';
 
-type LedgerOptions = ClusterOptions & { peer?: string };
+const shownState = (state: State, { ended }: Volume): State | 'expired' =>
+  ended && state === 'open' ? 'expired' : state;
 
-async function withLedger(
-  options: LedgerOptions,
-  use: (ledger: SqliteLedger, verifier: Verifier) => Promise<void> | void,
-): Promise<void> {
-  const cluster = await openCluster(options.cluster);
-  const peer = options.peer === undefined ? cluster.roster.member(0) : cluster.peer(options.peer);
-  const ledger = cluster.ledgerOf(peer);
-  try {
-    await use(ledger, new Verifier(cluster.roster));
-  } catch (error) {
-    const damaged = error instanceof Refusal || /malformed|not a database/.test(messageOf(error));
-    if (!damaged) throw error;
-    throw new InputError(
-      `${peer.name}'s ledger is damaged (${messageOf(error)}). See "venire ledger rebuild --help".`,
-    );
-  } finally {
-    ledger.close();
-  }
-}
+const painted = (state: State | 'expired', width = 0): string =>
+  state === 'expired' ? paint('dim', state.padEnd(width)) : paintState(state, width);
 
 /** A slow reader must not make the whole ledger pile up in memory. */
 async function drained(): Promise<void> {
@@ -44,35 +28,62 @@ async function drained(): Promise<void> {
 }
 
 export const exportLedger = (options: LedgerOptions): Promise<void> =>
-  withLedger(options, async (ledger) => {
+  eachEpoch(options, async (volume) => {
+    const { ledger, epoch } = volume;
     for (const row of allProposals(ledger)) {
-      printJson(exportRow(ledger, row));
+      const state = shownState(row.state, volume);
+      const header = state === 'expired' ? toBase64(row.header) : undefined;
+      printJson({ ...exportRow(ledger, row), state, epoch, header } satisfies HistoryRow);
       await drained();
     }
   });
 
 export const list = (options: LedgerOptions): Promise<void> =>
-  withLedger(options, async (ledger, verifier) => {
+  eachEpoch(options, async (volume) => {
+    const { ledger, verifier, epoch } = volume;
     for (const row of allProposals(ledger)) {
-      const summary = summarise(verifier, row);
+      const summary = { ...summarise(verifier, row), state: shownState(row.state, volume), epoch };
       const { heldSince, proposal, state, agent, number, tainted } = summary;
-      const name = `${agent}${number === null ? '' : ` #${number}`}${tainted ? ', tainted' : ''}`;
+      const name = `${agent}${number === null ? '' : ` #${number}`}${epoch > 0 ? ` of epoch ${epoch}` : ''}`;
       if (options.json) printJson(summary);
-      else print(`${heldSince}  ${shortId(proposal)}  ${paintState(state, 12)}  ${name}`);
+      else
+        print(
+          `${heldSince}  ${shortId(proposal)}  ${painted(state, 12)}  ${name}${tainted ? ', tainted' : ''}`,
+        );
       await drained();
     }
   });
 
-export const show = (id: string, options: LedgerOptions): Promise<void> =>
-  withLedger(options, (ledger, verifier) => {
-    const dossier = dossierOf(ledger, verifier, findProposal(ledger, verifier, id));
-    const content = dossier.content && {
-      ...dossier.content,
-      evidence: dossier.content.evidence.map(withBase64),
-    };
-    if (options.json) printJson({ ...dossier, content });
-    else printDossier(dossier);
+type Shown = Omit<Dossier, 'state'> & { state: State | 'expired'; epoch: number; ended: boolean };
+
+/** By the start of its id, or else by its step, which for the gateway is the response's id. */
+export async function show(id: string, options: LedgerOptions): Promise<void> {
+  const start = id.toLowerCase();
+  const byId: Shown[] = [];
+  let byStep: Shown | undefined;
+  await eachEpoch(options, (volume) => {
+    const { ledger, verifier, epoch, ended } = volume;
+    const shown = (row: ProposalRow): Shown => ({
+      ...dossierOf(ledger, verifier, row),
+      ...{ state: shownState(row.state, volume), epoch, ended },
+    });
+    byId.push(...ledger.proposalsWhere('id >= ? AND id < ? LIMIT 2', start, `${start}g`).map(shown));
+    const latest = latestOfStep(ledger, id);
+    if (latest) byStep = shown(latest);
   });
+  if (byId.length > 1) throw new InputError(`Several ids start with "${id}". Give more of it.`);
+  const dossier = byId[0] ?? byStep;
+  if (!dossier)
+    throw new InputError(
+      `This ledger has no proposal whose id starts with "${id}", and no response with that id.`,
+    );
+  const content = dossier.content && {
+    ...dossier.content,
+    evidence: dossier.content.evidence.map(withBase64),
+  };
+  if (options.json) printJson({ ...dossier, content });
+  else printDossier(dossier);
+}
 
 const withBase64 = (item: Evidence): Record<string, string> =>
   Object.fromEntries(
@@ -82,12 +93,13 @@ const withBase64 = (item: Evidence): Record<string, string> =>
     ]),
   );
 
-function printDossier({ proposal, agent, number, tier, state, tainted, content, ...rest }: Dossier): void {
+function printDossier({ proposal, agent, number, tier, state, tainted, content, ...rest }: Shown): void {
   const field = (name: string, value: string): void => {
     if (value !== '') print(`${paint('dim', name.padEnd(10))} ${value}`);
   };
   field('proposal', proposal);
-  field('state', `${paintState(state)}${tainted ? ', tainted' : ''}`);
+  field('state', `${painted(state)}${tainted ? ', tainted' : ''}`);
+  field('epoch', `${rest.epoch}${rest.ended ? ', which has ended' : ''}`);
   field('agent', `${agent}${number === null ? '' : ` #${number}`}, tier ${tier}`);
   field('to', rest.recipients.join(', '));
   field('run', printable(`${rest.run}, step ${rest.step}`));
@@ -116,26 +128,44 @@ function printDossier({ proposal, agent, number, tier, state, tainted, content, 
   if (ballots.length > 0) print(`\n${table(['stage', 'auditor', 'verdict', 'code', 'reason'], ballots)}`);
 }
 
-export const prune = (options: LedgerOptions): Promise<void> =>
-  withLedger(options, (ledger, { roster }) => {
-    const heldBeforeMs = Date.now() - 2 * roster.policy.timeouts.horizonMs;
-    const pruned = pruneBodies(ledger, heldBeforeMs);
-    if (options.json) printJson({ pruned });
-    else
-      print(
-        `Deleted ${pruned} bodies from before ${new Date(heldBeforeMs).toISOString()}. Every certificate is kept.`,
-      );
+export async function prune(options: LedgerOptions): Promise<void> {
+  let [pruned, heldBeforeMs] = [0, 0];
+  await eachEpoch(options, ({ ledger, verifier, ended }) => {
+    heldBeforeMs = Date.now() - 2 * verifier.roster.policy.timeouts.horizonMs;
+    pruned += pruneBodies(ledger, heldBeforeMs, { ended });
   });
+  if (options.json) printJson({ pruned });
+  else
+    print(
+      `Deleted ${pruned} bodies from before ${new Date(heldBeforeMs).toISOString()}. Every certificate is kept.`,
+    );
+}
 
 export async function rebuild(options: LedgerOptions): Promise<void> {
   if (options.peer === undefined) throw new InputError('Name the peer whose ledger to replace with --peer.');
   const cluster = await openCluster(options.cluster);
-  const rebuilt = await rebuildLedger(cluster, cluster.peer(options.peer));
-  const old = rebuilt.keptAs ? ` The old file is kept as ${rebuilt.keptAs}.` : '';
-  if (rebuilt.stepsLost)
+  const rebuilt = await rebuildLedger(cluster, cluster.peer(holderOf(cluster, options.peer).name));
+  const { certificates, stepsLost, silenced, emptied, keptAs } = rebuilt;
+  if (stepsLost) {
+    const which = certificates === 0 ? 'An' : 'A direct';
     warn(
-      'The old file could not be read. A direct output that this agent has acted on could be delivered again.',
+      `The old file could not be read. ${which} output that this agent has acted on could be delivered again.`,
     );
-  if (options.json) printJson(rebuilt);
-  else print(printable(`The new ledger holds ${rebuilt.certificates} certificates.${old}`));
+  }
+  if (options.json) {
+    printJson(rebuilt);
+    return;
+  }
+  const old = keptAs ? ` The old file is kept as ${keptAs}.` : '';
+  if (certificates === null) print('The ledger of the present epoch is sound, and was left as it is.');
+  else print(printable(`The new ledger holds ${certificates} certificates.${old}`));
+  if (emptied.length > 0)
+    print(
+      `The ledgers of these ended epochs start empty, and fill when the peer runs: ${emptied.join(', ')}.`,
+    );
+  if (silenced) {
+    print(
+      `Too few other ledgers are on this machine to tell what ${options.peer} has signed, so it is silenced. Start it, and have the operator run "venire roster renew".`,
+    );
+  }
 }

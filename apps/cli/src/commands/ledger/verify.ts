@@ -1,21 +1,25 @@
 import { join } from 'node:path';
 import { readJsonValues } from '@venire/judges/records/json-values';
-import { readRoster } from '@venire/peer/home/files';
-import { attempt, InputError, Refusal, Verifier } from '@venire/protocol';
-import { verifyRow } from '@venire/protocol/export';
+import { readChain } from '@venire/peer/home/files';
+import { attempt, InputError, Refusal } from '@venire/protocol';
+import { verifyHistoryRow } from '@venire/protocol/export';
 import { EXIT } from '../../conventions.ts';
 import { startProgress } from '../../progress.ts';
 import { paint, print, printJson, warn } from '../../terminal.ts';
 import type { ClusterOptions } from '../cluster/options.ts';
 
 export async function verify(file: string, options: ClusterOptions & { roster?: string }): Promise<void> {
-  const roster = await readRoster(options.roster ?? join(options.cluster, 'roster.json'));
-  const verifier = new Verifier(roster);
+  const chain = await readChain(options.roster ?? join(options.cluster, 'roster.json'));
+  const byEpoch = new Map<number, number>();
+  const check = (row: unknown): void => {
+    const epoch = verifyHistoryRow(chain, row);
+    if (epoch !== undefined) byEpoch.set(epoch, (byEpoch.get(epoch) ?? 0) + 1);
+  };
   const progress = startProgress('rows');
   let [valid, invalid] = [0, 0];
   try {
     for await (const entry of readJsonValues(file)) {
-      const flaw = 'error' in entry ? entry.error : attempt(() => verifyRow(verifier, entry.value));
+      const flaw = 'error' in entry ? entry.error : attempt(() => check(entry.value));
       if (flaw) {
         invalid++;
         progress.above(() =>
@@ -36,6 +40,11 @@ export async function verify(file: string, options: ClusterOptions & { roster?: 
   if (options.json) printJson({ valid, invalid });
   else
     print(
-      `${paint(invalid > 0 ? 'red' : 'green', `${valid} valid, ${invalid} invalid`)}, against roster ${roster.id}.`,
+      `${paint(invalid > 0 ? 'red' : 'green', `${valid} valid, ${invalid} invalid`)}, against roster ${chain.current.id}.`,
     );
+  for (const [epoch, rows] of chain.epochs > 1 ? [...byEpoch].sort(([a], [b]) => a - b) : []) {
+    const standing =
+      epoch < chain.epochs - 1 ? 'which has ended: history, that authorises no delivery' : 'the newest';
+    (options.json ? warn : print)(`${rows} of epoch ${epoch}, ${standing}.`);
+  }
 }

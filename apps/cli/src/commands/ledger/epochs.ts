@@ -1,0 +1,67 @@
+/** A peer has a ledger for each epoch, and the commands read them as one. */
+import { existsSync } from 'node:fs';
+import { claimedEpochAt } from '@venire/cluster/edition';
+import { type Cluster, openCluster } from '@venire/cluster/folder';
+import { epochsWithLedger } from '@venire/peer/home/site';
+import type { SqliteLedger } from '@venire/peer/ledger/sqlite-ledger';
+import { InputError, messageOf, Refusal, type Verifier } from '@venire/protocol';
+import { warn } from '../../terminal.ts';
+import type { ClusterOptions } from '../cluster/options.ts';
+
+export type LedgerOptions = ClusterOptions & { peer?: string };
+
+export interface Volume {
+  epoch: number;
+  ended: boolean;
+  ledger: SqliteLedger;
+  verifier: Verifier;
+}
+
+/** A peer that was removed still has its ledgers. */
+export function holderOf(cluster: Cluster, name: string | undefined): { name: string } {
+  const { chain, locals, dir } = cluster;
+  const peer =
+    name === undefined
+      ? locals[0]
+      : (chain.rosters.map((one) => one.named(name)).find(Boolean) ?? cluster.peer(name));
+  if (peer && existsSync(cluster.homeOf(peer))) return peer;
+  throw new InputError(
+    `${dir} does not hold ${name ?? 'any peer'}'s folder. Run this on the machine that has the ledger.`,
+  );
+}
+
+/** Each of a peer's ledgers in turn, oldest first. */
+export async function eachEpoch(
+  options: LedgerOptions,
+  use: (volume: Volume) => Promise<void> | void,
+): Promise<void> {
+  const cluster = await openCluster(options.cluster);
+  const { chain } = cluster;
+  const peer = holderOf(cluster, options.peer);
+  for (const epoch of epochsHeldBy(cluster, peer)) {
+    const ledger = cluster.ledgerOf(peer, epoch);
+    try {
+      await use({ epoch, ended: epoch < chain.epochs - 1, ledger, verifier: chain.verifier(epoch) });
+    } catch (error) {
+      const damaged = error instanceof Refusal || /malformed|not a database/.test(messageOf(error));
+      if (!damaged) throw error;
+      throw new InputError(
+        `${peer.name}'s ledger is damaged (${messageOf(error)}, in ${ledger.connection.path}). See "venire ledger rebuild --help".`,
+      );
+    } finally {
+      ledger.close();
+    }
+  }
+}
+
+/** With the one that the peer is in, even if that file is gone, so that part of a history never passes for all. */
+function epochsHeldBy(cluster: Cluster, peer: { name: string }): number[] {
+  const home = cluster.homeOf(peer);
+  const held = epochsWithLedger(home).filter((epoch) => epoch < cluster.chain.epochs);
+  const own = claimedEpochAt(home);
+  const isDue = cluster.chain.rosters[own]?.named(peer.name) !== undefined && cluster.roster.named(peer.name);
+  const epochs = [...new Set(isDue ? [...held, own] : held)].sort((a, b) => a - b);
+  for (let epoch = (epochs[0] ?? 0) + 1; epoch < (epochs.at(-1) ?? 0); epoch++)
+    if (!epochs.includes(epoch)) warn(`${peer.name} holds no ledger of epoch ${epoch}.`);
+  return epochs.length > 0 ? epochs : [cluster.roster.terms.epoch];
+}
