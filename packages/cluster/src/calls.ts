@@ -3,20 +3,17 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Dialer, Target } from '@venire/peer/control/dialer';
 import { type RemoteStatus, STATUS } from '@venire/peer/control/routes';
-import { readJsonFile } from '@venire/peer/home/files';
 import { readKeys } from '@venire/peer/home/keys';
-import { fromHex, type Member, toHex } from '@venire/protocol';
-import { hex } from '@venire/protocol/wire/codec';
-import { z } from 'zod';
-import { type Cluster, FILES, type Folder } from './folder.ts';
+import { type Member, toHex } from '@venire/protocol';
+import { hasOperator, readOperator } from './ceremony/operator.ts';
+import type { Cluster, Folder } from './folder.ts';
 
 /** A frozen peer takes the connection and never answers. */
 export const CALL_MS = 8000;
 
 /** The secret with which this folder may ask peers for their status: the operator's, or else a viewer's. */
 export function identityOf({ dir }: Folder): Uint8Array | undefined {
-  const operator = join(dir, FILES.operator);
-  if (existsSync(operator)) return fromHex(readJsonFile(operator, z.object({ identity: hex(32) })).identity);
+  if (hasOperator(dir)) return readOperator(dir);
   const viewer = join(dir, 'viewer');
   return existsSync(viewer) ? readKeys(viewer).identity : undefined;
 }

@@ -1,25 +1,12 @@
 /** The `gateway` section of `venire.yaml`. */
 import { endpointSchema } from '@venire/models/endpoint';
+import { addressOf } from '@venire/peer/monitor/address';
 import { TIERS } from '@venire/protocol/quorum';
 import { z } from 'zod';
 import { LOOPBACK } from '../ports.ts';
 
 /** The gateway's name among the peers, and its folder's. */
 export const GATEWAY = 'gateway';
-
-export interface Address {
-  host: string;
-  port: number;
-}
-
-export function addressOf(listen: string): Address | undefined {
-  const [, named, bracketed, port] = /^(?:(?:([\w.-]+)|\[([\da-f:.]+)\])?:)?(\d{1,5})$/i.exec(listen) ?? [];
-  if (port === undefined || Number(port) > 65_535) return undefined;
-  return { host: named ?? bracketed ?? LOOPBACK, port: Number(port) };
-}
-
-export const writeAddress = ({ host, port }: Address): string =>
-  `${host.includes(':') ? `[${host}]` : host}:${port}`;
 
 export const picksPort = (gateway?: GatewayConfig): boolean => addressOf(gateway?.listen ?? '')?.port === 0;
 

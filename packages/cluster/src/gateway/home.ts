@@ -3,21 +3,16 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { apiKeyOf, type Environment } from '@venire/models/endpoint';
-import { createJsonFile, readJsonFile } from '@venire/peer/home/files';
+import { createJsonFile, readJsonFile, replaceJsonFile } from '@venire/peer/home/files';
+import { type Address, addressOf, writeAddress } from '@venire/peer/monitor/address';
 import { assert, InputError } from '@venire/protocol/errors';
+import type { Policy } from '@venire/protocol/roster/terms';
 import { z } from 'zod';
 import { suggestion } from '../config/explain.ts';
 import { MAX_RETRIES } from '../config/schema.ts';
 import type { Cluster } from '../folder.ts';
 import { LOOPBACK } from '../ports.ts';
-import {
-  type Address,
-  addressOf,
-  GATEWAY,
-  type GatewayConfig,
-  gatewaySchema,
-  writeAddress,
-} from './config.ts';
+import { GATEWAY, type GatewayConfig, gatewaySchema } from './config.ts';
 
 const settingsSchema = z.strictObject({
   version: z.literal(1),
@@ -73,6 +68,11 @@ export function upstreamKeyOf(
   return key;
 }
 
+const newKey = (): string => `venire-${randomBytes(32).toString('base64url')}`;
+
+export const retriesOf = ({ onReject }: Policy, retries: number): number =>
+  onReject === 'retry' ? retries : 0;
+
 /** Port 0 becomes `freePort` now, so that the agents' addresses outlast a restart. */
 export function createGateway(
   cluster: Cluster,
@@ -82,19 +82,39 @@ export function createGateway(
 ): void {
   const home = join(cluster.dir, GATEWAY);
   const { host, port } = listenerOf(config);
-  const keys = cluster.roster.terms.agents.map(({ name }) => [
-    name,
-    `venire-${randomBytes(32).toString('base64url')}`,
-  ]);
+  const keys = cluster.roster.terms.agents.map(({ name }) => [name, newKey()]);
   const settings: GatewaySettings = {
     version: 1,
     ...config,
     listen: writeAddress({ host, port: port || freePort }),
-    retries: cluster.roster.policy.onReject === 'retry' ? retries : 0,
+    retries: retriesOf(cluster.roster.policy, retries),
   };
   mkdirSync(home, { mode: 0o700 });
   createJsonFile(keysPath(home), { version: 1, keys: Object.fromEntries(keys) }, 0o600);
   createJsonFile(settingsPath(home), settings);
+}
+
+/** Gives each of the roster's agents a key, and takes the keys of those that have left. */
+export function syncGatewayKeys({ gateway, roster }: Cluster): void {
+  if (!gateway) return;
+  const held = readGatewayKeys(gateway.home);
+  const names = roster.terms.agents.map(({ name }) => name);
+  if (names.length === held.size && names.every((name) => held.has(name))) return;
+  writeKeys(gateway.home, new Map(names.map((name) => [name, held.get(name) ?? newKey()])));
+}
+
+/** For an agent behind the gateway, this key is the only secret that could have leaked. */
+export function withdrawGatewayKey({ gateway }: Cluster, agent: string): void {
+  if (!gateway) return;
+  const keys = readGatewayKeys(gateway.home);
+  if (keys.delete(agent)) writeKeys(gateway.home, keys);
+}
+
+const writeKeys = (home: string, keys: Map<string, string>): void =>
+  replaceJsonFile(keysPath(home), { version: 1, keys: Object.fromEntries(keys) }, 0o600);
+
+export function setGatewayRetries({ gateway }: Cluster, retries: number): void {
+  if (gateway) replaceJsonFile(settingsPath(gateway.home), { ...readGatewaySettings(gateway.home), retries });
 }
 
 export function originOf(settings: GatewayConfig): string {

@@ -1,12 +1,15 @@
 import { openCluster } from '@venire/cluster/folder';
-import { accessOf } from '@venire/cluster/gateway/home';
+import { accessOf, syncGatewayKeys } from '@venire/cluster/gateway/home';
 import { print, printJson } from '../../terminal.ts';
 import type { ClusterOptions } from './options.ts';
 
 const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
 export async function env(agent: string, { cluster, json }: ClusterOptions): Promise<void> {
-  const access = accessOf(await openCluster(cluster), agent);
+  const opened = await openCluster(cluster);
+  // On the gateway's own machine, this is the first that it hears of an agent that the operator has added.
+  if (opened.roster.named(agent)) syncGatewayKeys(opened);
+  const access = accessOf(opened, agent);
   if (json) {
     printJson(access);
     return;

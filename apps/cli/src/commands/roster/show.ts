@@ -1,0 +1,36 @@
+import { overviewOf } from '@venire/cluster/roster/overview';
+import { print, printJson, table } from '../../terminal.ts';
+import { shortId } from '../../verdicts.ts';
+import type { ClusterOptions } from '../cluster/options.ts';
+
+export async function show({ cluster, json }: ClusterOptions): Promise<void> {
+  const overview = await overviewOf(cluster);
+  if (json) {
+    printJson(overview);
+    return;
+  }
+  const { epoch, roster, quorum, live, auditors, agents, edges, viewers, policy, history } = overview;
+  print(`Epoch ${epoch}, roster ${roster}.`);
+  print(
+    `${auditors.length} auditors, of which ${policy.faults} may be compromised or down. A quorum is ${quorum}; ${policy.sentries} sentries an output; ${policy.passes} passes accept.\n`,
+  );
+  const rows = [
+    ...auditors.map(({ name, key, address }) => [name, 'auditor', shortId(key), address ?? '']),
+    ...agents.map(({ name, key, address, tier, demands, standing }) => [
+      ...[name, 'agent', shortId(key), address ?? ''],
+      ...[tier, demands, standing],
+    ]),
+  ];
+  print(table(['peer', 'role', 'key', 'address', 'tier', 'demands', 'standing'], rows));
+  if (!live) print("No quorum answered this folder, so the standings are those of the epoch's start.");
+  if (edges.length > 0) print(`\nEdges: ${edges.map((edge) => edge.join(' -> ')).join(', ')}`);
+  for (const key of viewers) print(`Viewer: ${key}`);
+  if (history.length === 1) return;
+  const epochs = history.map(({ epoch, roster, newPoolKey, changes }) => [
+    epoch,
+    shortId(roster),
+    newPoolKey ? 'new' : 'kept',
+    changes.join('; '),
+  ]);
+  print(`\n${table(['epoch', 'roster', 'pool key', 'changes'], epochs)}`);
+}

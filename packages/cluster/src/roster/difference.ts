@@ -1,0 +1,64 @@
+/** What a change of roster comes to, in lines for its operator. */
+import { isDeepStrictEqual } from 'node:util';
+import { type Draft, membersOf, roleOf } from './draft.ts';
+
+export function differences(before: Draft, after: Draft): string[] {
+  const names = (draft: Draft): string[] => membersOf(draft).map(({ name }) => name);
+  const peers = (draft: Draft): string[] => names(draft).map((name) => `${roleOf(draft, name)} ${name}`);
+  const edges = (draft: Draft): string[] => draft.edges.map(([from, to]) => `edge ${from} -> ${to}`);
+  const viewers = (draft: Draft): string[] => draft.viewers.map((key) => `viewer ${key}`);
+  const termsOf = (draft: Draft, name: string): object => ({
+    ...membersOf(draft).find((member) => member.name === name),
+    address: draft.addresses[name] ?? null,
+  });
+  const policyOf = ({ policy: { timeouts, spotChecksPerMillion, ...rest } }: Draft): object => ({
+    ...rest,
+    spotChecks: spotChecksPerMillion / 1e6,
+    ...timeouts,
+  });
+  return [
+    ...[peers, edges, viewers].flatMap((list) => [
+      ...missing(list(after), list(before)).map((item) => `+ ${item}`),
+      ...missing(list(before), list(after)).map((item) => `- ${item}`),
+    ]),
+    ...names(after)
+      .filter((name) => names(before).includes(name))
+      .flatMap((name) => changed(name, termsOf(before, name), termsOf(after, name))),
+    ...changed('policy', policyOf(before), policyOf(after)),
+  ];
+}
+
+/** The ways in which the cluster is less safe afterwards, which a list of numbers would not make plain. */
+export function cautions(before: Draft, after: Draft): string[] {
+  const { faults, sentries } = after.policy;
+  const size = after.auditors.length;
+  const hasRequester = ({ agents }: Draft): boolean => agents.some(({ requester }) => requester);
+  const found: string[] = [];
+  if (faults < before.policy.faults) {
+    const bears =
+      faults === 0 ? 'none may be compromised or down' : `only ${faults} may be compromised or down`;
+    const needed = 3 * before.policy.faults + 1;
+    const remedy = size < needed ? ` With ${needed} auditors it would be ${before.policy.faults} again.` : '';
+    found.push(`Tolerance drops: of ${size} auditors, ${bears}.${remedy}`);
+  }
+  if (sentries <= faults && before.policy.sentries > before.policy.faults)
+    found.push(`${faults} compromised auditors could now hold all ${sentries} sentry seats. Raise sentries.`);
+  if (hasRequester(before) && !hasRequester(after))
+    found.push('No requester is left, so deliveries no longer need a signed task.');
+  return found;
+}
+
+const missing = (items: string[], from: string[]): string[] =>
+  [...new Set(items)].filter((item) => !from.includes(item));
+
+function changed(owner: string, before: object, after: object): string[] {
+  const old = new Map(Object.entries(before));
+  return Object.entries(after)
+    .filter(([field, value]) => !isDeepStrictEqual(old.get(field), value))
+    .map(([field, value]) => `~ ${owner} ${field}: ${shown(old.get(field))} -> ${shown(value)}`);
+}
+
+function shown(value: unknown): string {
+  if (typeof value !== 'string') return value === null ? 'none' : JSON.stringify(value);
+  return /^[0-9a-f]{64}$/.test(value) ? value.slice(0, 12) : value;
+}

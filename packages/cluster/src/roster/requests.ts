@@ -1,0 +1,237 @@
+/** What each `venire roster` command asks of the next epoch. */
+import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { readSettings, type Settings } from '@venire/peer/home/settings';
+import { createCandidate, ledgerPath } from '@venire/peer/home/site';
+import { InputError, nameSchema, namesFlaw } from '@venire/protocol';
+import type { Card } from '../ceremony/card.ts';
+import { loadConfigFor } from '../config/load.ts';
+import type { Config } from '../config/resolve.ts';
+import { type Cluster, unlessDamaged } from '../folder.ts';
+import { GATEWAY } from '../gateway/config.ts';
+import { readGatewaySettings, retriesOf } from '../gateway/home.ts';
+import { judgingOf } from '../init.ts';
+import { add, configure, type Draft, membersOf, type Newcomer, rekey, remove, roleOf } from './draft.ts';
+import { type Amendments, brief, freeAddress, isOnOneMachine } from './residents.ts';
+import { stagingOf } from './staging.ts';
+
+export interface Plan {
+  cluster: Cluster;
+  draft: Draft;
+  /** This run has finished handing out the newest epoch, which may be the very change that it asks for. */
+  resumed: boolean;
+  amendments: Amendments;
+  /** The agents whose standing is cleared. */
+  reinstated: string[];
+  /** Changes that are not on the roster, and what the operator should know. */
+  changes: string[];
+  notes: string[];
+  /** A new epoch is wanted even if nothing differs. */
+  renews: boolean;
+  gatewayRetries?: number;
+}
+
+export type Request = (plan: Plan) => Promise<void> | void;
+
+/** A card, or on one machine the name of a peer whose folder is still to be made. */
+export type Subject = (Card & { path: string }) | string;
+
+export const addPeers =
+  (subjects: Subject[], config?: Config, role?: 'auditor' | 'agent'): Request =>
+  async (plan) => {
+    for (const subject of subjects) {
+      if (typeof subject === 'string' && wasJustGivenKey(plan, subject)) continue;
+      const newcomer =
+        typeof subject === 'string'
+          ? await stage(plan, subject, role ?? roleIn(config, subject), config)
+          : vetted(plan, subject);
+      if (newcomer.name.toLowerCase() === GATEWAY && plan.cluster.gateway)
+        throw new InputError(`"${GATEWAY}" is the gateway's name. Choose another.`);
+      const isNewAgent = newcomer.role === 'agent' && !plan.cluster.roster.named(newcomer.name);
+      plan.draft = add(plan.draft, newcomer, config);
+      if (!isNewAgent) continue;
+      const listed = config?.agents.filter(({ name }) => name === newcomer.name) ?? [];
+      if (listed.length > 0) briefAuditors(plan, listed);
+      else
+        plan.notes.push(`No configuration lists ${newcomer.name}, so it has the tier sentry and no edges.`);
+    }
+  };
+
+/** A name that has left already is no error, so that the command can be run again. */
+export const removePeers =
+  (names: string[]): Request =>
+  (plan) => {
+    const { chain, roster } = plan.cluster;
+    for (const name of new Set(names)) {
+      if (roster.named(name) || !chain.rosters.some((earlier) => earlier.named(name)))
+        plan.draft = remove(plan.draft, name);
+      else plan.notes.push(`${name} has left the roster already.`);
+    }
+  };
+
+export const rekeyPeers =
+  (subjects: Subject[]): Request =>
+  async (plan) => {
+    for (const subject of subjects) {
+      if (typeof subject !== 'string') plan.draft = rekey(plan.draft, vetted(plan, subject));
+      else if (!wasJustGivenKey(plan, subject)) plan.draft = rekey(plan.draft, await restage(plan, subject));
+    }
+  };
+
+export const applyConfig =
+  (path: string): Request =>
+  (plan) => {
+    const { cluster, draft, notes } = plan;
+    const config = loadConfigFor(
+      path,
+      draft.auditors.map(({ name }) => name),
+    );
+    plan.draft = configure(draft, config);
+    const isAgent = (agents: { name: string }[], name: string): boolean =>
+      agents.some((one) => one.name === name);
+    for (const { name } of config.agents.filter((agent) => !isAgent(draft.agents, agent.name)))
+      notes.push(`${path} lists ${name}, which is not on the roster. "venire roster add" adds it.`);
+    for (const { name } of draft.agents.filter((agent) => !isAgent(config.agents, agent.name)))
+      if (!cluster.guests) notes.push(`${path} does not list ${name}. It stays, with its tier and no edges.`);
+    briefAuditors(
+      plan,
+      config.agents.filter(({ name }) => isAgent(draft.agents, name)),
+    );
+
+    const judgesOf = (judging: Settings['judging']): unknown =>
+      JSON.parse(JSON.stringify([judging?.sentry, judging?.pool]));
+    const others = cluster.auditorServices.filter(({ name, home }) => {
+      const held = unlessDamaged(() => readSettings(home))?.judging;
+      return held && !isDeepStrictEqual(judgesOf(held), judgesOf(judgingOf(config, name)));
+    });
+    if (others.length > 0) {
+      const names = others.map(({ name }) => name).join(', ');
+      notes.push(
+        `Judges are not on the roster. For those of ${path}, edit peer.json of ${names}, and restart.`,
+      );
+    }
+    const held = cluster.gateway && readGatewaySettings(cluster.gateway.home).retries;
+    const wanted = retriesOf(config.policy, config.retries);
+    if (held === undefined || held === wanted) return;
+    plan.gatewayRetries = wanted;
+    plan.changes.push(`~ gateway retries: ${held} -> ${wanted}`);
+    notes.push('The gateway reads its retries when it starts: run "venire restart".');
+  };
+
+export const reinstateAgents =
+  (names: string[]): Request =>
+  (plan) => {
+    for (const name of names) {
+      if (roleOf(plan.draft, name) === 'auditor')
+        throw new InputError(
+          `${name} is an auditor, and only agents have a standing. To replace it, rekey it.`,
+        );
+    }
+    plan.reinstated = names;
+    // Rejections that have not yet led to a suspension are forgiven too.
+    plan.renews = !plan.resumed;
+  };
+
+export const renewRoster: Request = (plan) => {
+  plan.renews = true;
+};
+
+function wasJustGivenKey({ cluster: { chain, roster }, resumed }: Plan, name: string): boolean {
+  const member = roster.named(name);
+  return resumed && member !== undefined && !chain.rosters.at(-2)?.withKey(member.key);
+}
+
+function vetted({ cluster: { chain, roster } }: Plan, card: Exclude<Subject, string>): Newcomer {
+  const { operator } = roster.terms;
+  if (card.operator !== operator) {
+    throw new InputError(
+      `${card.path} is a card for another operator (${card.operator}). Have its host make one in a new folder, with --operator ${operator}.`,
+    );
+  }
+  const lists = ({ terms }: typeof roster): boolean => membersOf(terms).some(({ key }) => key === card.key);
+  // It may have been removed for cause, and its folder refuses to start.
+  if (!lists(roster) && chain.rosters.some(lists))
+    throw new InputError(
+      `The key in ${card.path} has been taken off the roster. Make a card in a new folder.`,
+    );
+  return card;
+}
+
+function roleIn(config: Config | undefined, name: string): 'auditor' | 'agent' {
+  if (config?.agents.some((agent) => agent.name === name)) return 'agent';
+  if (config?.auditors.some((auditor) => auditor.name === name)) return 'auditor';
+  throw new InputError(
+    `No configuration lists "${name}". Say what it is, with --role auditor or --role agent.`,
+  );
+}
+
+async function stage(
+  plan: Plan,
+  name: string,
+  role: 'auditor' | 'agent',
+  config?: Config,
+): Promise<Newcomer> {
+  const { cluster, draft } = plan;
+  const wrong = nameSchema.safeParse(name).error?.issues[0]?.message;
+  if (wrong) throw new InputError(`"${name}" is no card's file and no name: ${wrong}.`);
+  if (namesFlaw([name, ...membersOf(draft).map((member) => member.name)]))
+    throw new InputError(`${name} is on the roster already. "venire roster rekey" gives it a new key.`);
+  if (role === 'agent') return makeFolder(plan, name, role, { listen: null });
+
+  let judging = config && judgingOf(config, name);
+  const model = cluster.auditorServices.at(-1);
+  if (!judging && model) {
+    judging = readSettings(model.home).judging;
+    plan.notes.push(`No configuration lists ${name}, so it has the judges of ${model.name}.`);
+  }
+  return makeFolder(plan, name, role, { listen: await freeAddress(cluster, draft), judging });
+}
+
+async function restage(plan: Plan, name: string): Promise<Newcomer> {
+  const { cluster, draft } = plan;
+  const role = roleOf(draft, name);
+  const home = cluster.homeOf({ name });
+  if (role === 'auditor') {
+    const homes = [home, ...cluster.auditorServices.map((auditor) => auditor.home)];
+    const judging = homes.map((one) => unlessDamaged(() => readSettings(one))?.judging).find(Boolean);
+    // The old one keeps its port until the new roster is in force.
+    return makeFolder(plan, name, role, { listen: await freeAddress(cluster, draft), judging });
+  }
+  // Its record of steps is about to be carried over, and a damaged ledger should stop us now.
+  if (existsSync(ledgerPath(home, cluster.roster.terms.epoch))) cluster.ledgerOf({ name }).close();
+  if (cluster.gateway)
+    plan.notes.push(`${name} gets a new key at the gateway too: "venire env ${name}" prints it.`);
+  return makeFolder(plan, name, role, { listen: cluster.addressOf({ name }) ?? null });
+}
+
+function makeFolder(
+  { cluster }: Plan,
+  name: string,
+  role: 'auditor' | 'agent',
+  own: Pick<Settings, 'listen' | 'judging'>,
+): Newcomer {
+  const { operator } = cluster.roster.terms;
+  if (!isOnOneMachine(cluster)) {
+    throw new InputError(
+      `This cluster runs on several machines, so ${name} must make its own key. On its host, run "venire ceremony card ${name} --role ${role} --operator ${operator}", and give the card's file in place of the name.`,
+    );
+  }
+  const dir = stagingOf(cluster).homeOf({ name });
+  if (existsSync(dir)) throw new InputError(`${name} is named twice.`);
+  const settings: Settings = { version: 1, addresses: {}, ...own };
+  return { name, role, key: createCandidate(dir, { name, operator, settings }), address: own.listen };
+}
+
+function briefAuditors(plan: Plan, agents: Config['agents']): void {
+  const { cluster, amendments } = plan;
+  for (const name of brief(cluster, agents, amendments))
+    plan.changes.push(`~ ${name} criteria or allowedTools, in the peer.json of the auditors here`);
+  const briefed = agents
+    .filter(({ criteria, allowedTools }) => criteria ?? allowedTools)
+    .map(({ name }) => name);
+  if (briefed.length > 0 && cluster.auditors.some((auditor) => !cluster.isLocal(auditor))) {
+    plan.notes.push(
+      `An auditor on another machine knows the criteria and tools of ${briefed.join(', ')} only if its own peer.json has them.`,
+    );
+  }
+}
