@@ -5,10 +5,12 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { auditCommand } from './commands/audit/index.ts';
 import { ceremonyCommands } from './commands/ceremony/index.ts';
 import { clusterCommands } from './commands/cluster/index.ts';
+import { dashboardCommand } from './commands/dashboard/index.ts';
 import { demoCommands } from './commands/demo/index.ts';
 import { judgingCommands } from './commands/judging/index.ts';
 import { labCommand } from './commands/lab/index.ts';
 import { ledgerCommands } from './commands/ledger/index.ts';
+import { rosterCommands } from './commands/roster/index.ts';
 import { runCommands } from './commands/run/index.ts';
 import { upkeepCommands } from './commands/upkeep/index.ts';
 import { EXIT, example } from './conventions.ts';
@@ -30,6 +32,8 @@ for (const register of [
   clusterCommands,
   ceremonyCommands,
   upkeepCommands,
+  rosterCommands,
+  dashboardCommand,
   ledgerCommands,
   ...judgingCommands,
   labCommand,
