@@ -24,6 +24,7 @@ import { install, type Vetted } from './home/adopt.ts';
 import { type Home, homeAt } from './home/home.ts';
 import { occupy, type Tenancy } from './home/presence.ts';
 import { isSilent } from './home/silence.ts';
+import { hasMovedOn } from './home/site.ts';
 import { retain } from './ledger/retention.ts';
 import type { SqliteLedger } from './ledger/sqlite-ledger.ts';
 import type { Network } from './network/network.ts';
@@ -49,6 +50,8 @@ interface HostEvents {
   /** A sentence for the log. */
   notice: [news: string];
 }
+
+export class MovedOnError extends UnavailableError {}
 
 /** All that ends with an epoch. */
 interface Epoch {
@@ -87,6 +90,8 @@ export class Host extends EventEmitter<HostEvents> {
     let links = (): string[] => [];
     this.#tenancy = occupy(home.dir, () => ({ links: links(), dropped: this.dropped }));
     try {
+      if (hasMovedOn(home))
+        throw new MovedOnError(`The roster changed as ${home.name} started. Start it again.`);
       this.#epoch = this.#begin(home);
     } catch (error) {
       this.#tenancy.release();

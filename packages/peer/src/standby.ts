@@ -7,7 +7,7 @@ import { install } from './home/adopt.ts';
 import { occupy } from './home/presence.ts';
 import { endSilence, isSilent, silenceThrough } from './home/silence.ts';
 import { isCandidate, openSite, type Site } from './home/site.ts';
-import { createBareNode, startNode } from './network/node.ts';
+import { createBareNode, startNode, stopNode } from './network/node.ts';
 
 export interface StandbyOptions {
   signal?: AbortSignal;
@@ -86,7 +86,7 @@ async function wait(
   } finally {
     signal?.removeEventListener('abort', abort);
     editions.stop();
-    await node.stop();
+    await stopNode(node);
   }
 }
 

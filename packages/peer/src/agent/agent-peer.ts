@@ -18,7 +18,7 @@ import {
 } from '@venire/protocol';
 import { type Home, openHome } from '../home/home.ts';
 import { askFor } from '../home/loan.ts';
-import { Host } from '../host.ts';
+import { Host, MovedOnError } from '../host.ts';
 import { DeclinedError } from './declined.ts';
 import { Leftovers } from './leftovers.ts';
 import {
@@ -61,9 +61,14 @@ export async function joinCluster(options: JoinOptions): Promise<AgentPeer> {
   if (home.self.role !== 'agent')
     throw new InputError(`${options.home} is an auditor's folder, not an agent's.`);
   await askFor(home.dir);
-  const agent = new AgentPeer(home, options);
-  await agent.host.start();
-  return agent;
+  try {
+    const agent = new AgentPeer(home, options);
+    await agent.host.start();
+    return agent;
+  } catch (error) {
+    if (error instanceof MovedOnError) return joinCluster(options);
+    throw error;
+  }
 }
 
 export class AgentPeer extends EventEmitter<AgentEvents> {

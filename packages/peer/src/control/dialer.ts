@@ -1,7 +1,7 @@
 import type { Connection, Libp2p, Stream } from '@libp2p/interface';
 import { multiaddr } from '@multiformats/multiaddr';
 import { fromHex, messageOf, UnavailableError } from '@venire/protocol';
-import { createBareNode, cut, peerIdOf } from '../network/node.ts';
+import { createBareNode, cut, peerIdOf, stopNode } from '../network/node.ts';
 import {
   CONTROL_PROTOCOL,
   JsonStream,
@@ -50,9 +50,13 @@ export class Dialer {
     const send = (connection: Connection): Promise<Reply> =>
       exchange(connection, { route: name, request }, signal);
     const link = target.key && this.linkTo(target.key);
-    const reply = await (link ? send(link) : this.#overLine(target, signal, send)).catch((cause: unknown) => {
-      throw new UnavailableError(`${who} did not answer (${messageOf(cause)}).`, { cause });
-    });
+    // A signal's time-out does not keep the process alive, and a socket that was reset does not either.
+    const alive = setInterval(() => {}, CALL_MS);
+    const reply = await (link ? send(link) : this.#overLine(target, signal, send))
+      .catch((cause: unknown) => {
+        throw new UnavailableError(`${who} did not answer (${messageOf(cause)}).`, { cause });
+      })
+      .finally(() => clearInterval(alive));
     if ('refused' in reply) throw new RefusedError(reply.refused);
     if ('unavailable' in reply) throw new UnavailableError(reply.unavailable);
     const answer = response.safeParse(reply.answer);
@@ -61,7 +65,7 @@ export class Dialer {
   }
 
   async close(): Promise<void> {
-    await this.node.stop();
+    await stopNode(this.node);
   }
 
   async #overLine(

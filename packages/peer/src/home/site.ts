@@ -115,6 +115,12 @@ function refuseToGoBack(dir: string, name: string, { epochs }: Chain): void {
   );
 }
 
+/** The operator's command moves a folder on while nobody holds it, which may be just after it was read. */
+export function hasMovedOn({ dir, chain }: Site): boolean {
+  const { epoch } = readJsonFile(rosterPath(dir), z.object({ epoch: z.number() }));
+  return epoch >= (chain?.epochs ?? 0);
+}
+
 export const addressOf = ({ settings, directory }: Site, name: string): string | undefined =>
   [settings.addresses, directory?.addresses ?? {}].find((book) => Object.hasOwn(book, name))?.[name];
 

@@ -9,7 +9,16 @@ import type { Home } from '../home/home.ts';
 import { addressOf } from '../home/site.ts';
 import { Link } from './link.ts';
 import { needsLink } from './links.ts';
-import { createNode, cut, linkProtocol, type Node, peerIdOf, poolTopic, startNode } from './node.ts';
+import {
+  createNode,
+  cut,
+  linkProtocol,
+  type Node,
+  peerIdOf,
+  poolTopic,
+  startNode,
+  stopNode,
+} from './node.ts';
 
 const FIRST_REDIAL_MS = 100;
 const LAST_REDIAL_MS = 1000;
@@ -91,7 +100,7 @@ export class Network {
   async stop(): Promise<void> {
     this.#stopping.abort();
     // libp2p first, since it lets what was written drain.
-    await this.#node?.stop();
+    if (this.#node) await stopNode(this.#node);
     for (const link of this.#links.values()) link.close();
   }
 

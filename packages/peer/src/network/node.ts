@@ -13,6 +13,7 @@ import { createLibp2p, type Libp2pOptions } from 'libp2p';
 import type { Site } from '../home/site.ts';
 
 const HANDSHAKE_MS = 60_000;
+const STOP_MS = 10_000;
 
 /** An agent may publish and is sent nothing, so it cannot listen in on other agents. A visitor is not even heard. */
 const SCORES = { auditor: 0, agent: -100, visitor: -10_000 };
@@ -89,6 +90,15 @@ export async function startNode(node: Libp2p, { name, settings, dir }: Site): Pr
       `${name} cannot listen on ${settings.listen}: ${why}. Free it, or change "listen" in ${dir}/peer.json and "addresses" at the other peers.`,
     );
   }
+}
+
+/** libp2p's own time-outs do not keep a process alive, so one could end here in silence if a socket was reset. */
+export async function stopNode(node: Libp2p): Promise<void> {
+  const late = Promise.withResolvers<void>();
+  const timer = setTimeout(late.resolve, STOP_MS);
+  // It cuts the connections that are slow to close, which can throw as `cut` says. Its listeners close all the same.
+  await Promise.race([Promise.resolve(node.stop()).catch(() => {}), late.promise]);
+  clearTimeout(timer);
 }
 
 export async function createNode(options: NodeOptions): Promise<Node> {
