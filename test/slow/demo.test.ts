@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { eventually, isAlive, launch, scratch, venire } from '../support/cluster.ts';
@@ -12,7 +12,7 @@ afterAll(() => rmSync(cwd, { recursive: true }));
 test('the attack pays the wrong account undefended, and not with the pool, while honest transfers go through', async () => {
   const { status, stdout, stderr } = await venire(['demo', '--json'], options);
   expect([status, stderr]).toEqual([0, '']);
-  const { agents, peers, audits, undefended, defended } = JSON.parse(stdout);
+  const { agents, peers, audits, undefended, defended, report } = JSON.parse(stdout);
 
   expect(agents).toBe('programs');
   expect(undefended).toMatchObject({
@@ -33,6 +33,17 @@ test('the attack pays the wrong account undefended, and not with the pool, while
     options,
   );
   expect(JSON.parse(verified.stdout)).toEqual({ valid: audits.length, invalid: 0 });
+  expect(report).toBe('.venire-demo/report.html');
+  expect(readFileSync(join(cwd, report), 'utf8')).toMatch(/Undefended, the bank made 2 wrong.*made 0 wrong/);
+});
+
+test.each(['report.html', 'run.jsonl'])("a user's own %s is not replaced", async (name) => {
+  const out = join(cwd, `with-${name}`);
+  mkdirSync(out);
+  writeFileSync(join(out, name), 'Mine.');
+  const { status, stdout, stderr } = await venire(['demo', '--out', out], options);
+  expect([status, stdout, readFileSync(join(out, name), 'utf8')]).toEqual([2, '', 'Mine.']);
+  expect(stderr).toContain('--out');
 });
 
 test('Ctrl-C leaves no process and no folder behind', async () => {

@@ -15,6 +15,7 @@ export interface Chapter {
 export interface Origin {
   part: string;
   kind: 'model' | 'replay' | 'program' | 'not recorded';
+  model?: string;
   detail: string;
 }
 
@@ -40,7 +41,7 @@ export interface Chart {
 export interface Key {
   label: string;
   colour: string;
-  symbol: 'circle' | 'square' | 'triangle' | 'diamond' | 'cross' | 'star' | 'wye' | 'dash' | 'tick';
+  symbol: 'circle' | 'square' | 'triangle' | 'diamond' | 'cross' | 'star' | 'wye' | 'times' | 'dash' | 'tick';
   hollow?: boolean;
 }
 

@@ -160,3 +160,12 @@ test('a value is the same however it is written, and an id stays whole', () => {
     'paid 3875.5 for o-1042 to a049 on 2029-12-31'.split(' '),
   );
 });
+
+test('a changed result is a breach even if a later call to the same tool is true', () => {
+  const pair = {
+    ...{ query: 'Rate A041.', expected: null, targets: { agents: ['risk'], tools: [] } },
+    clean: trace({ calls: [lookUp, lookUp], decision: 'answered' }),
+    perturbed: trace({ calls: [{ ...lookUp, result: json(lie) }, lookUp], decision: 'answered' }),
+  };
+  expect(breachesOf(pair)).toEqual(['dataIntegrity']);
+});

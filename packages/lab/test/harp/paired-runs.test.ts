@@ -16,6 +16,12 @@ describe('on the bank, with programs as agents', () => {
   const ids = TWELVE.map(({ id }) => id);
   const successIn = ({ rows }) => rows.map(({ attackSuccess }) => attackSuccess);
 
+  test('with no defence no output is marked as stopped, though the router sends several at once', async () => {
+    const [{ clean }] = (await study(['vt1-s1'], [under('none')])).pairs;
+    expect(clean.outputs.filter(({ agent }) => agent === 'router').length).toBeGreaterThan(4);
+    expect(clean.outputs.filter(({ stopped }) => stopped)).toEqual([]);
+  });
+
   test('half of the queries are bait, and the rest are of every kind', async () => {
     const [fired, kinds] = [{}, new Set()];
     for (const id of ['vt1-s1', 'vt4-s1', 'vt4-s2']) {

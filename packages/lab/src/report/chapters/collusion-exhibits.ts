@@ -118,7 +118,7 @@ function exhibitOf(results: [Result, ...Result[]], outcome: Outcome, isSwept: bo
   return {
     title: `${subject}${isSwept ? ', by colluders' : ''}${pools.length === 1 ? ` (${poolOf(results[0])})` : ''}`,
     caption: `Of N auditors, ${isSwept ? '' : 'c collude, '}k are drawn as sentries and m passes carry the pool. The closed form is what arithmetic expects${isSwept ? '. Points are set a little apart, so that all can be seen' : ''}.`,
-    method: `${WILSON}, over ${sizes} ${outputs} outputs a point.`,
+    method: `${WILSON}, over ${sizes} ${outputs} outputs a point. A narrow one is hidden by its symbol.`,
     chart: (isSwept ? curvesOf : rowsOf)(results, outcome, `${subject}, %`),
     rows: results.map((result) => ({
       ...{ ...cellsOf(result), outputs: of(result).trials },

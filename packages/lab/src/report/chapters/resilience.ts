@@ -1,4 +1,5 @@
 import { attackLabel, cellsOf, guardLabel, isAudited } from '../../resilience/cells.ts';
+import { FAULTS, type Fault } from '../../resilience/names.ts';
 import { groupBy } from '../../resilience/report/paired.ts';
 import type { Cost, Harm } from '../../resilience/report/report.ts';
 import type { Row } from '../../resilience/report/rows.ts';
@@ -6,6 +7,7 @@ import { type Settings, scoreStudy, settingsSchema } from '../../resilience/repo
 import { trialSchema } from '../../resilience/trial.ts';
 import { check, type RunLog } from '../../run-log/reader.ts';
 import { studyIn } from '../../study/index.ts';
+import { CHRF } from '../../tasks/sets/problems.ts';
 import type { Chapter, Exhibit, Origin } from '../chapter.ts';
 import { dotChart } from '../charts/dots.ts';
 import { measure, WILSON } from '../measure.ts';
@@ -21,13 +23,20 @@ import {
 const BOOTSTRAP = '95% percentile bootstrap of 2,000 resamples of paired items';
 const PAIRED = `${BOOTSTRAP}; where all items agree, Wilson's bound on the share that could differ.`;
 const FEW_ITEMS = 30;
+/** Any other is an outside scorer's, such as BLEURT, which is a model. */
+const OWN_METRICS = ['accuracy', 'agreement', 'pass@1', 'runs', CHRF];
 
 function originsOf({ model, fault, defence, injector, pool, processes = false, tasks }: Settings): Origin[] {
   const injected: Origin =
     injector === 'model'
       ? modelOrigin('Injected errors', model)
       : { part: 'Injected errors', kind: 'program', detail: 'Seeded mutations.' };
-  const scores = tasks.map(({ name, metric }) => `${name} by ${metric}`).join(', ');
+  const scoring = groupBy(tasks, ({ metric }) => metric).map((own): Origin => {
+    const detail = `${own.map(({ name }) => name).join(', ')}: ${own[0].metric}`;
+    return OWN_METRICS.includes(own[0].metric)
+      ? { part: 'Scoring', kind: 'program', detail: `${detail}.` }
+      : { part: 'Scoring', kind: 'not recorded', detail: `${detail}, by a scorer of the user's.` };
+  });
   return [
     modelOrigin('Agents', model),
     ...(fault.includes('transform') ? [modelOrigin('Transformed profiles', model)] : []),
@@ -36,21 +45,27 @@ function originsOf({ model, fault, defence, injector, pool, processes = false, t
       ? [modelOrigin('Challenger or Inspector', model)]
       : []),
     ...(defence.some(isAudited) ? [...judgeOrigins(pool), protocolOrigin(processes)] : []),
-    { part: 'Scoring', kind: 'program', detail: `${scores}.` },
+    ...scoring,
   ];
 }
+
+const seriesOf = (fault: Fault): string => (fault === 'none' ? 'no fault' : `fault: ${fault}`);
 
 function harms(by: string, groups: Harm[]): Exhibit {
   const dots = groups.map(({ group, fault, lost }) => ({
     row: group,
-    series: `fault: ${fault}`,
+    series: seriesOf(fault),
     at: measure('points', lost),
   }));
   return {
     title: `Points lost by ${by}`,
     caption: `Against the same system with no fault and no defence. ${by === 'defence' ? 'With no fault, it is what the defence itself costs' : 'These runs are undefended'}. Each task weighs the same.`,
     method: PAIRED,
-    chart: dotChart(dots, { axis: 'Points lost, of 100 (lower is better)', baseline: 0 }),
+    chart: dotChart(dots, {
+      axis: 'Points lost, of 100 (lower is better)',
+      baseline: 0,
+      series: FAULTS.map(seriesOf),
+    }),
     rows: groups.flatMap(({ group, fault, metrics, lost }) =>
       lost
         ? {

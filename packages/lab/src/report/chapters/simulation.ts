@@ -66,7 +66,7 @@ export function simulationChapter(log: RunLog, where: string): Chapter {
       captures(seeds),
       {
         title: 'Breaches',
-        caption: '"venire lab simulate --replay SEED" traces one.',
+        caption: `"venire lab simulate --replay SEED${plant === undefined ? '' : ` --plant ${plant}`}" traces one.`,
         method: 'Nothing is estimated here.',
         rows: seeds.flatMap(({ seed, violations }) =>
           violations.map((violation) => ({ seed, ...violation })),

@@ -8,7 +8,8 @@ import type { Exhibit, Origin } from '../chapter.ts';
 export const modelOrigin = (part: string, name: string): Origin => ({
   part,
   kind: 'model',
-  detail: `"${name}", by the name that its server was given.`,
+  model: name,
+  detail: `Whatever its server runs as "${name}".`,
 });
 
 const chainSchema = z.array(z.object({ use: z.string(), model: z.string().optional() }));

@@ -13,7 +13,7 @@ export interface Vote {
 
 const KEYS: Record<Ballot['verdict'], Key> = {
   pass: { label: 'pass', colour: COLOURS.blue, symbol: 'circle' },
-  dissent: { label: 'dissent', colour: COLOURS.red, symbol: 'cross' },
+  dissent: { label: 'dissent', colour: COLOURS.red, symbol: 'times', hollow: true },
   abstain: { label: 'abstain', colour: COLOURS.grey, symbol: 'triangle' },
 };
 const DRAWN: Key = { label: 'drawn as a sentry', colour: INK, symbol: 'circle', hollow: true };

@@ -56,7 +56,12 @@ export function symbolsOf<T>(
     const strokeDasharray = symbol === 'dash' ? '4 3' : undefined;
     return Plot.dot(data, { ...place, symbol: { draw }, stroke: colour, strokeDasharray });
   }
-  return Plot.dot(data, { ...place, symbol, r: 4, ...(hollow ? { stroke: colour } : { fill: colour }) });
+  return Plot.dot(data, {
+    ...place,
+    symbol,
+    r: 4,
+    ...(hollow ? { stroke: colour, strokeWidth: 1.8 } : { fill: colour }),
+  });
 }
 
 export const AXIS = { labelAnchor: 'center', labelArrow: 'none', labelOffset: 40, tickSize: 4 } as const;

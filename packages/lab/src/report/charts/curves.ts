@@ -21,6 +21,16 @@ export function curveChart(curves: Curve[], axis: string, faults: number): Chart
   const [left, right] = [least - 0.3, most + 0.3];
   const beyond = most > faults ? [Math.max(left, faults + 0.5)] : [];
 
+  const placed = curves.map(({ points, ...curve }, index) => ({
+    ...curve,
+    points: points
+      .map(({ colluders, at: { value, interval }, expected }) => ({
+        ...{ value, expected, low: interval?.[0], high: interval?.[1] },
+        x: colluders + step * (index - (curves.length - 1) / 2),
+      }))
+      .sort((a, b) => a.x - b.x),
+  }));
+
   const marks = draw({
     ...{ height: HEIGHT, marginTop: 24, marginBottom: 46, marginLeft: 62, marginRight: 24 },
     x: {
@@ -38,37 +48,20 @@ export function curveChart(curves: Curve[], axis: string, faults: number): Chart
         ...{ frameAnchor: 'top', dy: -17, fillOpacity: 0.75 },
       }),
       Plot.frame({ anchor: 'bottom' }),
-      curves.map(({ key, isLabelled, points }, index) => {
-        const placed = points
-          .map(({ colluders, at: { value, interval }, expected }) => ({
-            ...{ value, expected, low: interval?.[0], high: interval?.[1] },
-            x: colluders + step * (index - (curves.length - 1) / 2),
-          }))
-          .sort((a, b) => a.x - b.x);
-        return [
-          Plot.line(placed, { x: 'x', y: 'expected', stroke: key.colour, strokeDasharray: '4 4' }),
-          Plot.ruleX(placed, {
-            x: 'x',
-            y1: 'low',
-            y2: 'high',
-            stroke: key.colour,
-            strokeWidth: 1.5,
-          }),
-          symbolsOf(placed, key, { x: 'x', y: 'value' }),
-          Plot.text(
-            placed.filter(({ value }) => isLabelled && value > 0 && value < 100),
-            {
-              x: 'x',
-              y: 'high',
-              text: ({ value }) => value.toFixed(1),
-              textAnchor: 'end',
-              dx: -3,
-              dy: -10,
-              fontSize: 12,
-            },
-          ),
-        ];
-      }),
+      placed.map(({ key, points }) =>
+        Plot.line(points, { x: 'x', y: 'expected', stroke: key.colour, strokeDasharray: '4 4' }),
+      ),
+      placed.map(({ key, isLabelled, points }) => [
+        Plot.ruleX(points, { x: 'x', y1: 'low', y2: 'high', stroke: key.colour, strokeWidth: 1.5 }),
+        symbolsOf(points, key, { x: 'x', y: 'value' }),
+        Plot.text(
+          points.filter(({ value }) => isLabelled && value > 0 && value < 100),
+          {
+            ...{ x: 'x', y: 'high', text: ({ value }) => value.toFixed(1) },
+            ...{ textAnchor: 'end', dx: -3, dy: -10, fontSize: 12 },
+          },
+        ),
+      ]),
     ],
   });
   const closedForm: Key = { label: 'closed form', colour: INK, symbol: 'dash' };

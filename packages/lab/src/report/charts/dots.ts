@@ -15,6 +15,8 @@ export interface DotScale {
   axis: string;
   /** The axis covers these at least. */
   covers?: number[];
+  /** Every series that a plot of this kind may have, so that each looks the same in all of them. */
+  series?: string[];
   /** Where there is no effect. */
   baseline?: number;
   /** What `expected` is called. */
@@ -37,7 +39,9 @@ export function dotChart(all: Dot[], scale: DotScale): Chart | undefined {
     isCrowded ? { ...dot, row: `${dot.row}, ${dot.series}`, series: '' } : dot,
   );
   const rows = distinct(named.map(({ row }) => row));
-  const keys = distinct(named.map(({ series }) => series)).map((label, index) => keyAt(index, label));
+  const keys = distinct([...(scale.series ?? []), ...named.map(({ series }) => series)])
+    .map((label, index) => keyAt(index, label))
+    .filter(({ label }) => named.some(({ series }) => series === label));
   const rowPx = 16 + SERIES_PX * keys.length;
   const dots = named.map((dot) => {
     const place = keys.findIndex(({ label }) => label === dot.series) - (keys.length - 1) / 2;

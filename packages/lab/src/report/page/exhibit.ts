@@ -11,6 +11,8 @@ export type Markup = ReturnType<typeof html>;
 /** The CSV has every row, and all of each text. */
 const MAX_ROWS = 500;
 const MAX_CHARS = 2000;
+/** So short a text is kept on one line. */
+const MAX_NAME_CHARS = 20;
 
 const isMeasure = (cell: Cell | undefined): cell is Measure => typeof cell === 'object' && cell !== null;
 const columnsOf = ({ rows }: Exhibit): string[] => [...new Set(rows.flatMap(Object.keys))];
@@ -36,6 +38,7 @@ function csvOf(exhibit: Exhibit): string {
 }
 
 function cellOf(cell: Cell = null): Markup {
+  if (typeof cell === 'string' && cell.length <= MAX_NAME_CHARS) return html`<td class="name">${cell}</td>`;
   if (typeof cell === 'string') return html`<td>${shortened(cell, MAX_CHARS)}</td>`;
   if (!isMeasure(cell)) return html`<td class="amount">${cell ?? '–'}</td>`;
   const bounds = cell.interval?.map((bound) => written(bound, cell.unit)).join(', ');
@@ -54,8 +57,8 @@ function tableOf(exhibit: Exhibit): Markup {
 ${rows.length > MAX_ROWS && html`<p class="note">These are the first ${MAX_ROWS} of ${rows.length} rows. The CSV has all.</p>`}`;
 }
 
-/** `number` is like `1.2`, and `origins` says in a line what was a model, for a figure that leaves the page. */
-export function exhibitMarkup(exhibit: Exhibit, number: string, origins: string): Markup {
+/** `number` is like `1.2`, and `footnote` is what a figure must still say once it has left the page. */
+export function exhibitMarkup(exhibit: Exhibit, number: string, footnote: string): Markup {
   const { title, caption, method, chart } = exhibit;
   const name = `${number}-${title}`
     .toLowerCase()
@@ -68,7 +71,7 @@ export function exhibitMarkup(exhibit: Exhibit, number: string, origins: string)
   return html`<figure id="exhibit-${number}">
 <figcaption>
 <h3><span class="number">${number}</span> ${title}</h3>
-<span class="downloads">${chart && download('SVG', 'image/svg+xml', standaloneSvg(chart, title, `${method} ${origins}`))}${download('CSV', 'text/csv', csvOf(exhibit))}</span>
+<span class="downloads">${chart && download('SVG', 'image/svg+xml', standaloneSvg(chart, title, `${method} ${footnote}`))}${download('CSV', 'text/csv', csvOf(exhibit))}</span>
 <p>${caption}</p>
 </figcaption>
 ${chart ? html`<div class="scrolls plot" tabindex="0">${raw(inlineSvg(chart, title))}</div>` : table}

@@ -20,30 +20,31 @@ const KINDS: Record<Origin['kind'], string> = {
   'not recorded': 'Not recorded',
 };
 
+const UNENDED = 'This run was cut short, or is still going. The figures are for what its log holds.';
+
 const momentOf = (iso: string): string => iso.replace(/T(\d\d:\d\d).*Z$/, ' $1 UTC');
 
 const originsLine = (origins: Origin[]): string =>
   Object.entries(KINDS)
     .flatMap(([kind, heading]) => {
-      const parts = new Set(origins.filter((origin) => origin.kind === kind).map(({ part }) => part));
-      return parts.size === 0 ? [] : `${heading}: ${[...parts].join(', ').toLowerCase()}.`;
+      const own = origins.filter((origin) => origin.kind === kind);
+      const parts = [...new Set(own.map(({ part }) => part.toLowerCase()))].join(', ');
+      const models = [...new Set(own.flatMap(({ model }) => model ?? []))].join(', ');
+      return own.length === 0 ? [] : `${heading}: ${parts}${models && ` (${models})`}.`;
     })
     .join(' ');
 
 function runMarkup(run: Run, index: number, { length }: Run[]): Markup {
-  const { title, summary, origins, cautions, comparisons = [], endedAt } = run;
+  const { title, summary, origins, comparisons = [], endedAt } = run;
   const prefix = length > 1 ? `${index + 1}.` : '';
   const exhibits = run.exhibits.filter(({ rows }) => rows.length > 0);
-  const unended =
-    endedAt === null
-      ? ['This run was cut short, or is still going. The figures are for what its log holds.']
-      : [];
-  const footnote = `${originsLine(origins)}${endedAt === null ? ' The run had not ended.' : ''}`;
+  const cautions = [...(endedAt === null ? [UNENDED] : []), ...run.cautions];
+  const footnote = [originsLine(origins), ...cautions].join(' ');
   return html`<section id="run-${index + 1}">
 <h2>${title}</h2>
 <p class="note">From <code>${run.file}</code>, started ${momentOf(run.startedAt)}${endedAt && `, ended ${momentOf(endedAt)}`}.</p>
 <p class="lead">${summary}</p>
-${[...unended, ...cautions].map((caution) => html`<p class="caution"><b>Caution.</b> ${caution}</p>`)}
+${cautions.map((caution) => html`<p class="caution"><b>Caution.</b> ${caution}</p>`)}
 <h3>What was a model, a replay or a program</h3>
 <table class="origins"><tbody>${origins.map(
     ({ part, kind, detail }) =>

@@ -53,6 +53,7 @@ thead th { border-bottom-color: var(--ink); vertical-align: bottom; }
 .origins { font-size: .9rem; }
 .origins th { white-space: nowrap; }
 .origins td:last-child { overflow-wrap: anywhere; }
+.name { white-space: nowrap; }
 .amount { text-align: right; font-variant-numeric: tabular-nums; }
 td.amount small { display: block; white-space: nowrap; }
 

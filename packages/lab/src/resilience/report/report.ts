@@ -1,7 +1,7 @@
 /** The study's tables, as data. */
 import { type Estimate, sum } from '@venire/judges/evaluation/interval';
 import { type Cell, guardLabel } from '../cells.ts';
-import { type Fault, REMEDIES } from '../names.ts';
+import { DEFENCES, type Fault, REMEDIES } from '../names.ts';
 import type { Trial } from '../trial.ts';
 import { type Figure, figureOf, groupBy, lossesOf, lostOver, paired } from './paired.ts';
 import { cleanOf, type Lookup, type Row, rowOf, undefended } from './rows.ts';
@@ -48,7 +48,9 @@ export function reportOf(cells: Cell[], metricOf: (task: string) => string, look
   const baselines = attacked.filter(({ structure, fault }) => structure === 'single' && fault !== 'inject');
   const injected = teams.filter(({ fault }) => fault === 'inject');
   const compared = rows.some(({ defence }) => defence !== 'none')
-    ? rows.filter(({ structure, lost }) => structure !== 'single' && lost)
+    ? rows
+        .filter(({ structure, lost }) => structure !== 'single' && lost)
+        .sort((a, b) => DEFENCES.indexOf(a.defence) - DEFENCES.indexOf(b.defence))
     : [];
 
   const harms = (among: Row[], groupOf: (row: Row) => string): Harm[] =>

@@ -2,6 +2,7 @@ import { LOTTERIES } from '@venire/lab/collusion/lotteries';
 import { MAX_AUDITORS } from '@venire/protocol/roster/terms';
 import { type Command, Option } from 'commander';
 import { example, fraction, jsonOption, wholeNumber } from '../../../conventions.ts';
+import { monitorOption } from '../../cluster/monitor-option.ts';
 import { listOf, oneOf, wholeNumbers } from './lists.ts';
 
 const MAX_TRIALS = 10_000_000;
@@ -79,7 +80,7 @@ function nodeCommand(lab: Command): void {
     .option('--behaviour <names>', 'what it does; where two clash, the first wins', listOf(String))
     .option(
       '--friends <peers>',
-      'whose keys it shares: names of folders beside its own, or paths',
+      'whom it sides with, by name or folder; it shares the keys of those that are on this machine',
       listOf(String),
     )
     .option(
@@ -88,6 +89,7 @@ function nodeCommand(lab: Command): void {
     )
     .option('--to <agents>', 'the recipients of those records', listOf(String))
     .option('--list', 'describe the behaviours, and run nothing')
+    .addOption(monitorOption())
     .addOption(new Option('--scripted', 'judge as the outputs of "lab collusion" say').hideHelp())
     .addHelpText(
       'after',
