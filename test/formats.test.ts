@@ -1,9 +1,12 @@
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { openCluster } from '@venire/cluster';
 import { accessOf, readGatewaySettings } from '@venire/cluster/gateway/home';
+import { restore } from '@venire/cluster/upkeep/restore';
 import { configuredJudges, openHome } from '@venire/peer';
 import { allProposals, dossierOf, exportRow } from '@venire/peer/ledger/reports';
+import { storedUpkeep } from '@venire/peer/monitor/settings';
 import { Agent, Signer, Verifier } from '@venire/protocol';
 import { verifyRow } from '@venire/protocol/export';
 import { expect, onTestFinished, test } from 'vitest';
@@ -68,6 +71,29 @@ test("version 1: a gateway's settings and keys open whole", async () => {
     baseUrl: 'http://127.0.0.1:8787/agents/reader/v1',
     apiKey: stored('keys.json').keys.reader,
   });
+});
+
+test('version 1: a backup restores whole, with its settings and its ledgers of schema 2', async () => {
+  const dir = scratch();
+  onTestFinished(() => rmSync(dir, { recursive: true }));
+  const restored = await restore(fileURLToPath(new URL('fixtures/backup-v1', import.meta.url)), dir);
+  expect(restored).toMatchObject({ silent: ['auditor-1'], agents: ['writer'] });
+  const cluster = await openCluster(dir);
+  const verifier = new Verifier(cluster.roster);
+  for (const name of restored.names) {
+    expect(storedUpkeep(cluster.homeOf({ name }))).toEqual({ version: 1, keepBodies: 'forever' });
+    const ledger = cluster.ledgerOf({ name });
+    const rows = [...allProposals(ledger)];
+    for (const row of rows) verifyRow(verifier, exportRow(ledger, row));
+    const outputs = rows
+      .map((row) => dossierOf(ledger, verifier, row))
+      .map(({ state, content }) => [state, content.output.text]);
+    expect(outputs.sort()).toEqual([
+      ['committed', 'Blue.'],
+      ['rejected', '2 + 2 = 5'],
+    ]);
+    expect(ledger.connection.column('SELECT count(at_ms) FROM certificates')).toEqual([2]);
+  }
 });
 
 test('a newer version of a file is refused, with advice to upgrade', async () => {

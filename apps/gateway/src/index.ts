@@ -14,7 +14,7 @@ import {
   upstreamKeyOf,
 } from '@venire/cluster/gateway/home';
 import { occupy } from '@venire/peer/home/presence';
-import { drain } from '@venire/peer/monitor/drain';
+import { drain, drainMsOf } from '@venire/peer/monitor/drain';
 import type { Monitor } from '@venire/peer/monitor/monitor';
 import { InputError, messageOf } from '@venire/protocol/errors';
 import { createApp } from './app.ts';
@@ -30,6 +30,7 @@ export interface Gateway {
 export async function startGateway(home: string, monitor: Monitor): Promise<Gateway> {
   const [settings, keys] = [readGatewaySettings(home), followGatewayKeys(home)];
   const cluster = await openCluster(resolve(home, '..'));
+  const drainMs = drainMsOf(home);
   const upstream =
     settings.upstream &&
     new Upstream(settings.upstream, upstreamKeyOf(settings, readGatewayKeys(home), process.env));
@@ -39,7 +40,9 @@ export async function startGateway(home: string, monitor: Monitor): Promise<Gate
   // Longer than clients keep a connection, or one could send a request just as we close it.
   server.keepAliveTimeout = 120_000;
   let unanswered = 0;
-  server.on('request', (_, response) => {
+  server.prependListener('request', (_, response) => {
+    // Or a busy client could keep a stopping gateway at work on one connection.
+    if (!server.listening) response.setHeader('connection', 'close');
     unanswered++;
     response.once('close', () => unanswered--);
   });
@@ -58,7 +61,7 @@ export async function startGateway(home: string, monitor: Monitor): Promise<Gate
 
   async function stop(): Promise<void> {
     server.close();
-    await drain(() => seats.busy || unanswered > 0);
+    await drain(() => seats.busy || unanswered > 0, drainMs);
     await seats.close();
     server.closeAllConnections();
     tenancy.release();

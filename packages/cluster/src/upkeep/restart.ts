@@ -101,6 +101,7 @@ async function replace(
   processes?: Processes,
 ): Promise<void> {
   const { name, home } = service;
+  const { services } = cluster;
   await stopHolder(home);
   let failure: Error | undefined;
   void processes?.start(name, home).ended.then((error) => {
@@ -109,7 +110,11 @@ async function replace(
   const deadlineMs = Date.now() + RETURN_MS;
   for (;;) {
     const back = auditorLinks(cluster, service);
-    const missing = links.filter((other) => !back.includes(other));
+    // The next one is judged by its own report, so that must show the link too.
+    const unaware = services.filter((other) => !auditorLinks(cluster, other).includes(name));
+    const missing = links.filter(
+      (other) => !back.includes(other) || unaware.some((one) => one.name === other),
+    );
     const up = presenceAt(home)?.responsive;
     if (up && missing.length === 0) return;
     if (failure || Date.now() > deadlineMs) {

@@ -5,6 +5,9 @@ import Database from 'libsql';
 import { migrate, schemaVersionOf } from './migrate.ts';
 import { MIGRATIONS, SCHEMA_VERSION } from './schema.ts';
 
+/** The `application_id` of an auditor's ledger in a backup: "VNRB". It may be read and filled, but not signed from. */
+export const AUDITORS_COPY = 0x56_4e_52_42;
+
 export type Value = string | number | Uint8Array | null;
 
 /** libsql's connection, with statements prepared once and rows as arrays. */
@@ -56,6 +59,10 @@ export class Connection {
   }
 }
 
+/** As against a fault of the disk or the moment, which says nothing of the file. */
+export const isDamage = (error: unknown): boolean =>
+  !/^SQLITE_(FULL|IOERR|BUSY|CANTOPEN|READONLY)/.test((error as { code?: string }).code ?? '');
+
 export interface Owner {
   roster: string;
   peer: string;
@@ -71,7 +78,7 @@ export function createLedger(path: string, { roster, peer }: Owner): void {
   database.close();
 }
 
-/** A peer never starts on an empty ledger by itself: having forgotten what it signed, it might sign twice. */
+/** A peer never starts on an empty ledger by itself: having forgotten what it signed, it might sign twice. `check` is for the one that will sign. */
 export function openLedger(path: string, owner: Owner, { check = false } = {}): Connection {
   const remedy = `"venire ledger rebuild --peer ${owner.peer}" makes a new one from the auditors' ledgers.`;
   if (!existsSync(path)) throw new InputError(`The ledger ${path} is missing. ${remedy}`);
@@ -85,6 +92,11 @@ export function openLedger(path: string, owner: Owner, { check = false } = {}): 
         `The ledger ${path} belongs to another peer or cluster. Put ${owner.peer}'s own back.`,
       );
     }
+    if (check && connection.column('PRAGMA application_id')[0] === AUDITORS_COPY) {
+      throw new InputError(
+        `The ledger ${path} is from a backup, and lacks what ${owner.peer} has signed since. Put the whole folder back with "venire restore --only ${owner.peer} --replace".`,
+      );
+    }
     const [finding] = check ? connection.column<string>('PRAGMA integrity_check(1)') : ['ok'];
     if (finding !== 'ok') throw new Error(finding?.split('\n').at(-1));
     if (version < SCHEMA_VERSION) migrate(connection);
@@ -92,11 +104,8 @@ export function openLedger(path: string, owner: Owner, { check = false } = {}): 
   } catch (error) {
     connection?.close();
     if (error instanceof InputError) throw error;
-    const damaged = !/^SQLITE_(FULL|IOERR|BUSY|CANTOPEN|READONLY)/.test(
-      (error as { code?: string }).code ?? '',
-    );
     throw new InputError(
-      damaged
+      isDamage(error)
         ? `The ledger ${path} is damaged (${messageOf(error)}). ${remedy}`
         : `Cannot open the ledger ${path} (${messageOf(error)}). Check that its disk has room and is writable.`,
     );

@@ -4,7 +4,6 @@ import {
   type Content,
   describeBallot,
   describeCertificate,
-  InputError,
   type MemberIndex,
   type Opinion,
   type Path,
@@ -83,18 +82,7 @@ export function summarise(verifier: Verifier, row: ProposalRow): Summary {
   };
 }
 
-/** By the start of its id, or else by its step, which for the gateway is the response's id. */
-export function findProposal(ledger: SqliteLedger, _verifier: Verifier, id: string): ProposalRow {
-  const start = id.toLowerCase();
-  const [row, another] = ledger.proposalsWhere('id >= ? AND id < ? LIMIT 2', start, `${start}g`);
-  if (another) throw new InputError(`Several ids start with "${id}". Give more of it.`);
-  const found = row ?? latestOfStep(ledger, id);
-  if (found) return found;
-  throw new InputError(
-    `This ledger has no proposal whose id starts with "${id}", and no response with that id.`,
-  );
-}
-
+/** For the gateway, a step is the response's id. */
 export function latestOfStep(
   ledger: SqliteLedger,
   step: string,
@@ -145,5 +133,3 @@ export function forcedVotes(ledger: SqliteLedger): Map<MemberIndex, { forced: nu
   const rows = ledger.connection.rows<[MemberIndex, number, number]>(sql, SLOT.forcedBy);
   return new Map(rows.map(([member, forced, lost]) => [member, { forced, lost }]));
 }
-
-export { pruneBodies } from './retention.ts';

@@ -24,11 +24,19 @@ const upkeepSchema = z.strictObject({
     .string()
     .refine((text) => periodMs(text) >= 0, 'give a period such as 12h or 30d, or "forever"')
     .optional(),
+  drain: z
+    .string()
+    .refine((text) => Number.isFinite(periodMs(text)), 'give a period such as 20s')
+    .optional(),
 });
 
 export type Upkeep = Omit<z.output<typeof upkeepSchema>, 'version'>;
 
-const VARIABLES = { monitor: 'VENIRE_MONITOR', keepBodies: 'VENIRE_KEEP_BODIES' } as const;
+const VARIABLES = {
+  monitor: 'VENIRE_MONITOR',
+  keepBodies: 'VENIRE_KEEP_BODIES',
+  drain: 'VENIRE_DRAIN',
+} as const;
 
 const upkeepPath = (dir: string): string => join(dir, 'upkeep.json');
 

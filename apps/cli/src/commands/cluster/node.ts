@@ -2,7 +2,8 @@ import { serveCeremony } from '@venire/cluster/ceremony/serve';
 import { isGatewayHome } from '@venire/cluster/gateway/home';
 import { type Host, joinCluster, openHome, startAuditor } from '@venire/peer';
 import type { Desk } from '@venire/peer/control/desk';
-import { drainHost } from '@venire/peer/monitor/drain';
+import { serveFeed } from '@venire/peer/feed/serve';
+import { drainHost, drainMsOf } from '@venire/peer/monitor/drain';
 import { whereFrom } from '@venire/peer/monitor/log';
 import { Monitor } from '@venire/peer/monitor/monitor';
 import { unreadiness } from '@venire/peer/monitor/readiness';
@@ -51,20 +52,23 @@ async function monitored(
 /** What a peer answers on its port besides the protocol, whether it stands by or runs. */
 function serveCalls(desk: Desk, monitor: Monitor): void {
   const log = (news: string): void => monitor.log.info({ event: 'ceremony' }, news);
+  serveFeed(desk);
   // A candidate has no role yet.
   if (desk.site.chain?.current.named(desk.site.name)?.role !== 'agent') serveCeremony(desk, { log });
 }
 
 /** Runs a started peer until it is told to stop, or fails. */
 export async function serve(starting: Promise<Host>, monitor = startMonitor()): Promise<void> {
+  let drainMs = 0;
   onShutdown(async () => {
     const host = await starting.catch(() => {});
     if (!host) return;
-    await drainHost(host);
+    await drainHost(host, drainMs);
     await host.stop();
   });
   const host = await starting;
-  const { name, self, settings } = host.home;
+  const { name, self, settings, dir } = host.home;
+  drainMs = drainMsOf(dir);
   serveCalls(host.desk, monitor);
   monitor.introduce(name);
   monitor.watch(host);

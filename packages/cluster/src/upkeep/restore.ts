@@ -1,0 +1,140 @@
+/** Puts a backup back. All of it is checked before anything moves, and what it replaces is kept. */
+import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { readChain, renameDurably } from '@venire/peer/home/files';
+import { occupy, type Tenancy } from '@venire/peer/home/presence';
+import { silence } from '@venire/peer/home/silence';
+import { openSite, rosterPath } from '@venire/peer/home/site';
+import { type Chain, InputError, messageOf, UnavailableError } from '@venire/protocol';
+import { FILES } from '../folder.ts';
+import { copyPrivately, makePrivateFolder } from './copy.ts';
+import { chooseParts, digestOf, isPeer, type Manifest, nameOf, partOf, readManifest } from './manifest.ts';
+import { roleAt } from './role.ts';
+
+const EDITION = [FILES.roster, 'directory.json', 'directory.next.json'];
+
+export interface RestoreOptions {
+  only?: string[];
+  /** Allows it to move aside what is there. */
+  replace?: boolean;
+}
+
+export interface Restored extends Pick<Manifest, 'takenAt' | 'waiting'> {
+  names: string[];
+  /** The auditors that sign nothing until the roster is renewed. */
+  silent: string[];
+  agents: string[];
+  /** Where what was replaced is now. */
+  keptIn: string | null;
+}
+
+export async function restore(
+  backup: string,
+  dir: string,
+  { only, replace }: RestoreOptions = {},
+): Promise<Restored> {
+  const manifest = readManifest(backup);
+  const chosen = chooseParts([...new Set(Object.keys(manifest.files).map(partOf))], only, backup);
+  const tenancies: Tenancy[] = [];
+  let staged: string | undefined;
+  try {
+    makePrivateFolder(dir);
+    staged = mkdtempSync(join(dir, '.restoring-'));
+    await stage(backup, manifest, chosen, staged);
+    const peers = await markAuditors(staged, chosen);
+    const parts = await withoutNeedless(staged, dir, chosen);
+    const present = parts.filter((part) => existsSync(join(dir, part)));
+    if (present.length > 0 && !replace) {
+      const names = present.map((part) => nameOf(part) ?? part).join(', ');
+      throw new InputError(
+        `${dir} holds ${names} already. Name what is lost with --only, or add --replace to move these aside.`,
+      );
+    }
+    for (const part of present.filter((one) => statSync(join(dir, one)).isDirectory()))
+      tenancies.push(occupy(join(dir, part)));
+    const keptIn =
+      present.length > 0 ? join(dir, 'replaced', new Date().toISOString().replaceAll(':', '-')) : null;
+    for (const part of parts) {
+      if (keptIn && present.includes(part)) {
+        // Once its replacement has signed, the old folder is the one that has forgotten.
+        if (peers.silent.includes(basename(part)) && isPeer(part)) silence(join(dir, part));
+        move(join(dir, part), join(keptIn, part));
+      }
+      move(join(staged, part), join(dir, part));
+    }
+    const waiting = Object.fromEntries(
+      Object.entries(manifest.waiting).filter(([name]) => peers.agents.includes(name)),
+    );
+    return {
+      takenAt: manifest.takenAt,
+      names: parts.flatMap((part) => nameOf(part) ?? []),
+      ...peers,
+      waiting,
+      keptIn,
+    };
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    throw new UnavailableError(
+      `Cannot restore into ${dir}: ${messageOf(error)}. Nothing was deleted, so run it again.`,
+    );
+  } finally {
+    for (const tenancy of tenancies) tenancy.release();
+    if (staged) rmSync(staged, { recursive: true, force: true });
+  }
+}
+
+/** The digests are taken of the copies, which are what will run. */
+async function stage(backup: string, { files }: Manifest, parts: string[], staged: string): Promise<void> {
+  for (const [file, digest] of Object.entries(files).filter(([file]) => parts.includes(partOf(file)))) {
+    const present = statSync(join(backup, file), { throwIfNoEntry: false })?.isFile();
+    if (present) copyPrivately(join(backup, file), join(staged, file));
+    if (present && (await digestOf(join(staged, file))) === digest) continue;
+    throw new InputError(
+      `The backup is damaged: ${join(backup, file)} ${present ? 'has changed' : 'is missing'}. Nothing was restored. Use another backup, or name its other parts with --only.`,
+    );
+  }
+}
+
+/** The copies carry the mark already. But safety should not rest on a list that anyone can edit. */
+async function markAuditors(staged: string, parts: string[]): Promise<Pick<Restored, 'silent' | 'agents'>> {
+  const peers = { silent: [] as string[], agents: [] as string[] };
+  for (const part of parts.filter(isPeer)) {
+    const role = roleAt(await openSite(join(staged, part)));
+    if (role === 'auditor') silence(join(staged, part));
+    if (role) peers[role === 'auditor' ? 'silent' : 'agents'].push(basename(part));
+  }
+  return peers;
+}
+
+/** Leaves out a file that is there unchanged, and a roster that is no newer: an operator who went back could fork the chain. */
+async function withoutNeedless(staged: string, dir: string, parts: string[]): Promise<string[]> {
+  const [ours, theirs] = await Promise.all([dir, staged].map(chainAt));
+  const upToDate = ours && theirs && ours.includes(theirs);
+  if (ours && theirs && !upToDate && !theirs.includes(ours)) {
+    throw new InputError(
+      `The backup is of another cluster than the one in ${dir}. Restore it into an empty folder with --cluster.`,
+    );
+  }
+  const needed: string[] = [];
+  for (const part of parts.filter((one) => !(upToDate && EDITION.includes(one)))) {
+    const [copy, there] = [join(staged, part), join(dir, part)];
+    const areFiles = [copy, there].every((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+    if (!areFiles || (await digestOf(copy)) !== (await digestOf(there))) needed.push(part);
+  }
+  return needed;
+}
+
+function move(from: string, to: string): void {
+  makePrivateFolder(dirname(to));
+  renameDurably(from, to);
+}
+
+/** Nothing if it is missing or damaged. */
+async function chainAt(dir: string): Promise<Chain | undefined> {
+  try {
+    return await readChain(rosterPath(dir));
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,41 @@
+/** A copy of a ledger that is safe to go back to, although its peer will have signed and acted since. */
+import type { Member } from '@venire/protocol';
+import { AUDITORS_COPY, Connection } from './database.ts';
+import { schemaVersionOf } from './migrate.ts';
+
+const WAITING = "queue = 'inbox' OR queue LIKE 'outbox/%'";
+
+/** Whatever waited will have been read or delivered by then, and acting twice is worse than not at all. */
+const FORGET_WAITING = `
+DELETE FROM queues WHERE ${WAITING} OR queue LIKE 'unread/%';
+DELETE FROM bodies WHERE proposal IN (SELECT id FROM proposals WHERE state = 'open')`;
+
+/**
+ * It reads one transaction's view, so the peer may run. It migrates nothing, so it is also the thing to do before an
+ * upgrade. Returns how many unread or undelivered messages an agent's copy counts as handled.
+ */
+export function snapshotLedger(from: string, to: string, role: Member['role']): number {
+  opened(from, (source) => {
+    schemaVersionOf(source);
+    source.run('VACUUM INTO ?', to);
+  });
+  const waiting = opened(to, (copy) => {
+    const [finding] = copy.column<string>('PRAGMA integrity_check(1)');
+    if (finding !== 'ok') throw new Error(finding);
+    const [count = 0] = copy.column<number>(`SELECT count(*) FROM queues WHERE ${WAITING}`);
+    copy.exec(role === 'agent' ? FORGET_WAITING : `PRAGMA application_id = ${AUDITORS_COPY}`);
+    return count;
+  });
+  // Last, and with no statement prepared, so that no log is left beside the file.
+  opened(to, (copy) => copy.exec('PRAGMA journal_mode = WAL'));
+  return waiting;
+}
+
+function opened<T>(path: string, work: (connection: Connection) => T): T {
+  const connection = new Connection(path);
+  try {
+    return work(connection);
+  } finally {
+    connection.close();
+  }
+}

@@ -1,0 +1,90 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { createLedger, openLedger } from '../src/ledger/database.ts';
+import { pruneBodies, sweep } from '../src/ledger/retention.ts';
+import { SqliteLedger } from '../src/ledger/sqlite-ledger.ts';
+import { storeUpkeep } from '../src/monitor/settings.ts';
+
+const HOUR_MS = 3_600_000;
+
+function scratch() {
+  const dir = mkdtempSync(join(tmpdir(), 'venire-'));
+  onTestFinished(() => rmSync(dir, { recursive: true }));
+  return dir;
+}
+
+function ledgerWith(proposals) {
+  const [path, owner] = [join(scratch(), 'ledger.db'), { roster: 'r', peer: 'p' }];
+  createLedger(path, owner);
+  const ledger = new SqliteLedger(openLedger(path, owner));
+  const bytes = new Uint8Array(1);
+  for (const { id, hours = 100, state = 'committed', queue } of proposals) {
+    const header = { id, signer: 0, number: 1, recipients: [], parents: [], run: 'r', step: id, bytes };
+    const decision = { state, cleared: true, outcome: null, strike: false };
+    ledger.write([
+      { kind: 'header', header, atMs: Date.now() - hours * HOUR_MS },
+      { kind: 'body', proposal: id, bytes },
+      ...(state === 'open' ? [] : [{ kind: 'certificate', proposal: id, path: 'sentry', bytes, decision }]),
+      ...(queue ? [{ kind: 'queued', queue, proposal: id }] : []),
+    ]);
+  }
+  ledger.commit();
+  return ledger;
+}
+
+const bodiesIn = (ledger) => ledger.connection.column('SELECT proposal FROM bodies ORDER BY rowid');
+const many = (count, fields) =>
+  Array.from({ length: count }, (_, index) => ({ ...fields, id: fields.id + index }));
+
+const MIXED = [
+  { id: 'done' },
+  { id: 'undecided', state: 'open' },
+  { id: 'voted on again', queue: 'open' },
+  { id: 'challenged', queue: 'challenges' },
+  { id: 'unread', queue: 'inbox' },
+  { id: 'undelivered', queue: 'outbox/5' },
+  { id: 'young', hours: 1 },
+];
+
+test('only old bodies that nothing waits for go, and no certificate', () => {
+  const ledger = ledgerWith(MIXED);
+  expect(pruneBodies(ledger, Date.now() - 2 * HOUR_MS)).toBe(1);
+  expect(bodiesIn(ledger)).toEqual(MIXED.slice(1).map(({ id }) => id));
+  expect(pruneBodies(ledger, Date.now() - 2 * HOUR_MS, { ended: true })).toBe(3);
+  expect(bodiesIn(ledger)).toEqual(['unread', 'undelivered', 'young']);
+  expect(ledger.certificatesAfter(0, 100)).toHaveLength(6);
+});
+
+test('whole batches of bodies that must stay do not hide the ones behind them', () => {
+  const ledger = ledgerWith([...many(150, { id: 'unread', queue: 'inbox' }), ...many(150, { id: 'done' })]);
+  expect(pruneBodies(ledger, Date.now())).toBe(150);
+});
+
+test("a sweep covers every epoch, and the operator's period can only lengthen twice the horizon", async () => {
+  const ledgers = [0, 1].map(() =>
+    ledgerWith([{ id: 'open', state: 'open' }, ...[100, 3, 1].map((hours) => ({ id: `${hours}h`, hours }))]),
+  );
+  const roster = { terms: { epoch: 1 }, policy: { timeouts: { horizonMs: HOUR_MS } } };
+  const home = { dir: scratch(), roster, chain: { at: () => roster } };
+  const host = {
+    running: true,
+    home,
+    ledger: ledgers[1],
+    archive: { epochs: [0], ledger: (epoch) => ledgers[epoch] },
+  };
+  const keeping = async (keepBodies) => {
+    storeUpkeep(home.dir, { keepBodies });
+    await sweep(host);
+    return ledgers.map((ledger) => bodiesIn(ledger).join(' '));
+  };
+  expect(await keeping('forever')).toEqual(['open 100h 3h 1h', 'open 100h 3h 1h']);
+  expect(await keeping('2d')).toEqual(['3h 1h', 'open 3h 1h']);
+
+  writeFileSync(join(home.dir, 'upkeep.json'), '{"version":1,"keepBodies":"a month"}');
+  await expect(sweep(host)).rejects.toThrow('keepBodies is wrong');
+  expect(bodiesIn(ledgers[0])).toEqual(['3h', '1h']);
+  rmSync(join(home.dir, 'upkeep.json'));
+  expect(await keeping('1s')).toEqual(['1h', 'open 1h']);
+});
