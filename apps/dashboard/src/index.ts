@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { addressOf, writeAddress } from '@venire/cluster/gateway/config';
+import { addressOf, writeAddress } from '@venire/peer/monitor/address';
 import { InputError, messageOf } from '@venire/protocol/errors';
 import { isLoopback, loopbackOnly, tokenOnly } from './access.ts';
 import { createApp } from './app.ts';
