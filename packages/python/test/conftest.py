@@ -12,3 +12,8 @@ STORED = Path(__file__).parents[3] / "test/fixtures/v1"
 @pytest.fixture(scope="session")
 def roster():
     return venire.open_roster(VECTORS["roster"])
+
+
+@pytest.fixture(scope="session")
+def chain():
+    return venire.open_roster(VECTORS["chain"])

@@ -8,15 +8,16 @@ from conftest import VECTORS
 import venire
 
 
-def each(kind):
-    return pytest.mark.parametrize("vector", VECTORS[kind], ids=lambda vector: vector["name"])
+def each(*kinds):
+    vectors = [vector for kind in kinds for vector in VECTORS[kind]]
+    return pytest.mark.parametrize("vector", vectors, ids=lambda vector: vector["name"])
 
 
 def certificate_named(name):
     return next(b64decode(each["certificate"]) for each in VECTORS["certificates"] if each["name"] == name)
 
 
-@each("rosters")
+@each("rosters", "chains")
 def test_roster(vector, tmp_path):
     file = tmp_path / "roster.json"
     file.write_text(vector["text"], "utf-8")
@@ -38,13 +39,28 @@ def test_certificate(vector, roster):
     assert result == vector["expected"]
 
 
+def state_or_refusal(roster, row):
+    try:
+        return venire.verify_row(roster, row)
+    except venire.Refusal as refusal:
+        return refusal.code
+
+
 @each("rows")
 def test_row(vector, roster):
-    try:
-        result = venire.verify_row(roster, vector["row"])
-    except venire.Refusal as refusal:
-        result = refusal.code
-    assert result == vector["expected"]
+    assert state_or_refusal(roster, vector["row"]) == vector["expected"]
+
+
+@each("history")
+def test_row_under_a_chain(vector, chain):
+    assert state_or_refusal(chain, vector["row"]) == vector["expected"]
+
+
+def test_a_certificate_of_an_ended_epoch_is_valid_and_delivers_nothing(roster, chain):
+    then, now = (venire.verify_certificate(under, certificate_named("sentry")) for under in (roster, chain))
+    assert (then.epoch, then.ended, then.delivers) == (0, False, True)
+    assert (now.epoch, now.ended, now.delivers) == (0, True, False)
+    assert (chain.epoch, chain.at(0).id) == (2, roster.id)
 
 
 def test_a_certificate_names_its_parties(roster):

@@ -1,9 +1,18 @@
 /** test_vectors.py holds the Python verifier to the same file. */
 import { readFileSync } from 'node:fs';
-import { attempt, InputError, openRoster, Refusal, readCertificate, Verifier } from '@venire/protocol';
-import { verifyRow } from '@venire/protocol/export';
+import {
+  attempt,
+  InputError,
+  openChain,
+  openRoster,
+  Refusal,
+  readCertificate,
+  Verifier,
+} from '@venire/protocol';
+import { verifyHistoryRow } from '@venire/protocol/export';
 import { expect, test } from 'vitest';
 import { certificates } from './vectors/certificates.ts';
+import { chains, history, longChain } from './vectors/chains.ts';
 import { founding } from './vectors/forge.ts';
 import { rosters } from './vectors/rosters.ts';
 import { rows } from './vectors/rows.ts';
@@ -19,12 +28,21 @@ async function expectAll(cases, outcomeOf) {
 }
 
 test('the file holds what the generator makes (`npx vitest run packages/python -u` writes it)', async () => {
-  const vectors = { version: 1, roster: founding.file, rosters, certificates, rows };
+  const vectors = {
+    version: 1,
+    roster: founding.file,
+    rosters,
+    certificates,
+    rows,
+    chains,
+    chain: longChain,
+    history,
+  };
   await expect(`${JSON.stringify(vectors, null, 1)}\n`).toMatchFileSnapshot(FILE);
 });
 
-test('rosters', () =>
-  expectAll(stored().rosters, async ({ text }) => {
+test.each(['rosters', 'chains'])('%s', (kind) =>
+  expectAll(stored()[kind], async ({ text }) => {
     try {
       await openRoster(JSON.parse(text), FILE);
       return 'valid';
@@ -32,7 +50,8 @@ test('rosters', () =>
       if (error instanceof InputError || error instanceof SyntaxError) return 'invalid';
       throw error;
     }
-  }));
+  }),
+);
 
 test('certificates', async () => {
   const verifier = await verifierOf(stored());
@@ -45,7 +64,13 @@ test('certificates', async () => {
   });
 });
 
-test('rows', async () => {
-  const verifier = await verifierOf(stored());
-  await expectAll(stored().rows, ({ row }) => attempt(() => verifyRow(verifier, row))?.code ?? row.state);
+test.each([
+  ['rows', 'roster'],
+  ['history', 'chain'],
+])('%s', async (kind, under) => {
+  const chain = await openChain(stored()[under], FILE);
+  await expectAll(
+    stored()[kind],
+    ({ row }) => attempt(() => verifyHistoryRow(chain, row))?.code ?? row.state,
+  );
 });

@@ -3,10 +3,11 @@
 import json
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from collections import Counter
 from pathlib import Path
 
-from ._errors import InputError
-from ._export import verify_export
+from ._errors import InputError, Refusal
+from ._export import check_export
 from ._files import name_of
 from ._roster import read_roster
 
@@ -41,16 +42,22 @@ def warn(message: str) -> None:
 def verify(file: Path, roster_file: Path, as_json: bool) -> int:
     roster = read_roster(roster_file)
     valid = invalid = 0
-    for line, refusal in verify_export(roster, file):
-        if refusal:
+    by_epoch: Counter[int] = Counter()
+    for line, result in check_export(roster, file):
+        if isinstance(result, Refusal):
             invalid += 1
-            warn(f"{name_of(file)}, line {line}: {refusal}")
+            warn(f"{name_of(file)}, line {line}: {result}")
         else:
             valid += 1
+            by_epoch.update([] if result is None else [result])
     if as_json:
         print(json.dumps({"valid": valid, "invalid": invalid}))
     else:
         print(f"{valid} valid, {invalid} invalid, against roster {roster.id}.")
+    for epoch, rows in sorted(by_epoch.items()) if roster.earlier else []:
+        ended = epoch < roster.epoch
+        standing = "which has ended: history, that authorises no delivery" if ended else "the newest"
+        print(f"{rows} of epoch {epoch}, {standing}.", file=sys.stderr if as_json else sys.stdout)
     return EXIT_NO if invalid else EXIT_OK
 
 

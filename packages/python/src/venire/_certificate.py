@@ -16,6 +16,7 @@ from ._statement import (
     SENTRY_BALLOT,
     BallotVerdict,
     SignedBallot,
+    claimed_epoch,
     read_header,
     read_vote,
 )
@@ -52,11 +53,14 @@ class Certificate:
     ballots: tuple[Ballot, ...]
     outcome: Outcome | None
     """The pool's, so `None` on the other paths."""
+    epoch: int
+    ended: bool
+    """The roster has changed since, so this is history and authorises no delivery."""
 
     @property
     def delivers(self) -> bool:
         """Whether this certificate, taken alone, lets its output through."""
-        return self.outcome in (None, "accepted")
+        return not self.ended and self.outcome in (None, "accepted")
 
 
 class _Framing(Wire):
@@ -85,8 +89,9 @@ _ANY_PATH: TypeAdapter[_Framing] = TypeAdapter(_Direct | _Sentry | _Pool)
 
 
 def verify_certificate(roster: Roster, encoded: bytes) -> Certificate:
-    """Raises `Refusal` unless the certificate is valid under the roster."""
+    """Raises `Refusal` unless the certificate is valid under the roster of its own epoch."""
     wire = decode(_ANY_PATH, encoded)
+    newest, roster = roster, roster.at(claimed_epoch(wire.header))
     proposal, header = read_header(roster, wire.header)
     fits = header.tier != "direct" if wire.path == "pool" else header.tier == wire.path
     demand(fits, "tier-too-low", f"a {wire.path} certificate cannot decide an output at tier {header.tier}")
@@ -116,6 +121,8 @@ def verify_certificate(roster: Roster, encoded: bytes) -> Certificate:
         body=header.body,
         ballots=tuple(Ballot(roster.name(b.signer), stage, b.verdict, b.code, b.reason) for b in ballots),
         outcome=outcome,
+        epoch=roster.epoch,
+        ended=roster is not newest,
     )
 
 

@@ -4,7 +4,7 @@ import hashlib
 from typing import Annotated, Literal, TypeVar
 
 import msgpack
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 from pydantic.alias_generators import to_camel
 
 from ._errors import Refusal, demand
@@ -19,13 +19,22 @@ Hex32 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Tier = Literal["direct", "sentry", "pool"]
 
 
+def _not_null(value: object) -> object:
+    if value is None:
+        raise ValueError("it may be left out, but not null")
+    return value
+
+
+NEVER_NULL = BeforeValidator(_not_null)
+
+
 class Wire(BaseModel):
     """A map whose keys are encoded in the order of the fields."""
 
     model_config = ConfigDict(strict=True, extra="forbid", frozen=True, alias_generator=to_camel)
 
-    def encode(self, without: str = "") -> bytes:
-        return bytes(msgpack.packb(self.model_dump(by_alias=True, exclude={without})))
+    def encode(self, *without: str) -> bytes:
+        return bytes(msgpack.packb(self.model_dump(by_alias=True, exclude=set(without))))
 
 
 W = TypeVar("W", bound=Wire)

@@ -64,6 +64,11 @@ PRECOMMIT = TypeAdapter(_Precommit)
 V = TypeVar("V", bound=Vote)
 
 
+def claimed_epoch(signed_header: bytes) -> int:
+    """Unverified: it serves only to choose the roster to verify against."""
+    return decode(_HEADER, signed_header[:-SIGNATURE_BYTES]).epoch
+
+
 def read_header(roster: Roster, signed: bytes) -> tuple[str, Header]:
     """The proposal's id, and its header."""
     payload = signed[:-SIGNATURE_BYTES]

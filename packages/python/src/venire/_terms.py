@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ._codec import MAX_AUDITORS, Hex32, Positive, Tier, Uint, Version, Wire
+from ._codec import MAX_AUDITORS, NEVER_NULL, Hex32, Positive, Tier, Uint, Version, Wire, digest
 from ._crypto import is_sound_key, is_sound_threshold_key
 
 Name = Annotated[str, Field(pattern="^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
 ThresholdKey = Annotated[str, Field(pattern="^[0-9a-f]{192}$")]
+Signature = Annotated[str, Field(pattern="^[0-9a-f]{128}$")]
 DurationMs = Annotated[int, Field(ge=1, le=86_400_000)]
 
 
@@ -70,11 +71,21 @@ class Terms(Wire):
     agents: Annotated[list[Agent], Field(max_length=1000)]
     edges: list[Annotated[list[Name], Field(min_length=2, max_length=2)]]
     policy: Policy
-    signature: Annotated[str, Field(pattern="^[0-9a-f]{128}$")]
+    signature: Signature
+    endorsements: Annotated[list[Signature] | None, NEVER_NULL] = None
 
     @property
     def members(self) -> list[Auditor | Agent]:
         return [*self.auditors, *self.agents]
+
+    def id(self) -> bytes:
+        return digest("roster", self.encode("signature", "endorsements", "earlier"))
+
+
+class RosterFile(Terms):
+    """The newest epoch's terms, with those of every epoch before it."""
+
+    earlier: list[Terms] = Field(default_factory=list)
 
 
 def flaws(terms: Terms) -> Iterator[str]:

@@ -37,10 +37,10 @@ const signers = founding.secrets.map(({ identity }) => roster.suite.signer(ident
 /** `respell` changes the encoded map before it is signed, so that the signature stays good. */
 export function statement(
   fields,
-  { key = fields.signer, tag = fields.kind, respell = (bytes) => bytes } = {},
+  { key = fields.signer, tag = fields.kind, respell = (bytes) => bytes, under = roster } = {},
 ) {
   const payload = respell(pack(fields));
-  return concat(payload, (signers[key] ?? signers[0])(signedBytes(roster, tag, payload)));
+  return concat(payload, (signers[key] ?? signers[0])(signedBytes(under, tag, payload)));
 }
 
 export const idOf = (signed) => statementId(signed.subarray(0, -64));

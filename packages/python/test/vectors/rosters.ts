@@ -7,10 +7,10 @@ const operator = roster.suite.signer(founding.operator);
 const { auditors, agents, policy, poolKey } = roster.terms;
 const IDENTITY = TORSION.find((point) => point.is0()).toHex();
 
-function signed(changes = {}) {
+export function signed(changes = {}, sign = operator) {
   const terms = { ...roster.terms, ...changes };
   const id = digest('roster', pack(terms));
-  return { ...terms, signature: toHex(operator(concat(domainTag('roster'), fromHex(id)))) };
+  return { ...terms, signature: toHex(sign(concat(domainTag('roster'), fromHex(id)))) };
 }
 
 const withPolicy = (changes) => signed({ policy: { ...policy, ...changes } });
@@ -23,7 +23,6 @@ const valid = [
   ['as init writes it', signed()],
   ['keys in another order', Object.fromEntries(Object.entries(signed()).reverse())],
   ['an integer written with a point', written('"window":32', '"window":3.20e1')],
-  ['a later epoch', signed({ epoch: 1, predecessor: OTHER_HASH })],
   [
     'a suspension, and passes at a quorum',
     withPolicy({ suspension: { rejections: 3, among: 3 }, passes: 4 }),
