@@ -77,8 +77,10 @@ export interface Candidacy extends Pick<Card, 'name' | 'role' | 'operator'> {
   judging?: Settings['judging'];
 }
 
+export const viewerHome = (clusterDir: string): string => join(clusterDir, 'viewer');
+
 export const homeOfCard = (clusterDir: string, { name, role }: Pick<Card, 'name' | 'role'>): string =>
-  role === 'viewer' ? join(clusterDir, 'viewer') : join(clusterDir, FILES.peers, name);
+  role === 'viewer' ? viewerHome(clusterDir) : join(clusterDir, FILES.peers, name);
 
 /** The card that `makeCard` last gave for this folder. */
 export const cardAt = (home: string): Card | undefined =>

@@ -1,4 +1,5 @@
 import { UnavailableError } from '@venire/protocol';
+import type { Entry } from './journal.ts';
 import type { Finding } from './rounds/findings.ts';
 
 const MAX_QUOTE_CHARS = 300;
@@ -7,11 +8,20 @@ const MAX_QUOTE_CHARS = 300;
 export const quote = (text: string): string => JSON.stringify(text.slice(0, MAX_QUOTE_CHARS));
 
 export class CeremonyError extends UnavailableError {
-  constructor(
-    message: string,
-    readonly findings: Finding[],
-  ) {
-    super(message);
+  readonly findings: Finding[];
+
+  constructor({ state, reason, findings, list }: Entry, proofPath: string) {
+    const outlook = list.epoch === 0 ? 'No roster was made.' : `Epoch ${list.epoch - 1} goes on.`;
+    const lines = [
+      `The key ceremony ${state === 'failed' ? 'failed' : 'was aborted'}: ${reason}.`,
+      ...findings.map((finding) => `  ${finding.name} ${finding.reason}`),
+      ...(findings.some(({ proof }) => proof) ? [`The proof is in ${proofPath}.`] : []),
+      findings.length > 0
+        ? `${outlook} Mend or replace whoever is named, and run the command again.`
+        : outlook,
+    ];
+    super(lines.join('\n'));
+    this.findings = findings;
   }
 }
 

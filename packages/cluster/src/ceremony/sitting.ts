@@ -1,11 +1,13 @@
 /** The operator at a ceremony: it takes all auditors through one step at a time, and ends it for all. */
 import { setMaxListeners } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
 import type { Dialer } from '@venire/peer/control/dialer';
 import type { Route } from '@venire/peer/control/route';
 import { messageOf, UnavailableError } from '@venire/protocol';
 import { CeremonyError, Misconduct, quote } from './failure.ts';
 import type { Entry, Journal } from './journal.ts';
 import { beforeRetry, oneTry } from './patience.ts';
+import { type Delay, RollCall } from './roll-call.ts';
 import { type Finding, weighComplaint } from './rounds/findings.ts';
 import { auditorAt, type List } from './rounds/list.ts';
 import { LEAVE, type Progress } from './routes.ts';
@@ -24,18 +26,14 @@ export interface SittingOptions {
   onNews?: (news: string) => void;
 }
 
-/** An auditor that misses this forgets its secrets at the deadline. Returns the names of those that answered. */
+/** An auditor that misses this forgets its secrets at the deadline. */
 export async function dismiss(
   dialer: Dialer,
   { id, auditors }: Pick<List, 'id' | 'auditors'>,
-): Promise<string[]> {
-  const calls = auditors.map((auditor) =>
-    dialer.call(auditor, LEAVE, { id }, AbortSignal.timeout(FAREWELL_MS)).then(
-      () => [auditor.name],
-      () => [],
-    ),
+): Promise<void> {
+  await Promise.allSettled(
+    auditors.map((auditor) => dialer.call(auditor, LEAVE, { id }, AbortSignal.timeout(FAREWELL_MS))),
   );
-  return (await Promise.all(calls)).flat();
 }
 
 export class Sitting {
@@ -43,7 +41,7 @@ export class Sitting {
   /** Fires at the deadline, on an abort and on a failure. Its reason is a `CeremonyError`. */
   readonly signal = this.#stop.signal;
   readonly #entry: Entry;
-  readonly #waiting = new Map<number, string>();
+  readonly #roll: RollCall;
   readonly #release: () => void;
   readonly #timers: NodeJS.Timeout[];
   #closing?: Promise<void>;
@@ -55,13 +53,14 @@ export class Sitting {
       ...{ version: 1, id, list: file, began: new Date().toISOString(), state: 'running', step: 'commit' },
       ...{ waiting: [], poolKey: null, reason: null, findings: [] },
     };
+    this.#roll = new RollCall(list);
     signal?.throwIfAborted();
     this.#release = journal.hold();
     setMaxListeners(0, this.signal);
     signal?.addEventListener('abort', () => this.#halt('aborted', 'the command was interrupted'));
     const late = `its deadline of ${list.deadlineMs / 1000} s passed`;
     this.#timers = [
-      setTimeout(() => this.#halt('failed', late, this.#stragglers()), list.deadlineMs),
+      setTimeout(() => this.#halt('failed', late, this.#roll.toBlame), list.deadlineMs),
       setInterval(
         () => journal.isAskedToAbort && this.#halt('aborted', 'the operator asked for that'),
         WATCH_MS,
@@ -78,13 +77,13 @@ export class Sitting {
   ): Promise<Result[]> {
     const { auditors } = this.options.list;
     try {
-      for (const auditor of auditors.keys()) this.#waiting.set(auditor, 'has not answered');
+      this.#roll.begin();
       this.record({ step });
       const results = auditors.map(async ({ name }, auditor) => {
         const result = await this.#ask(auditor, route, request);
         const flaw = check(result, auditor);
         if (flaw) throw new Misconduct({ name, ...flaw });
-        this.#note(auditor, undefined);
+        this.#note(auditor);
         return result;
       });
       return await Promise.all(results);
@@ -98,7 +97,7 @@ export class Sitting {
   }
 
   record(changes: Partial<Entry>): void {
-    this.options.journal.write(Object.assign(this.#entry, { waiting: this.#stragglers() }, changes));
+    this.options.journal.write(Object.assign(this.#entry, { waiting: this.#roll.waiting }, changes));
   }
 
   /** The roster is stored, so whatever came in since the last step came too late. */
@@ -119,63 +118,37 @@ export class Sitting {
   ): Promise<Result> {
     const { list, dialer } = this.options;
     const listed = auditorAt(list, auditor);
+    const unanswered = (error: unknown): Delay => {
+      this.signal.throwIfAborted();
+      if (error instanceof UnavailableError) return { state: 'absent', why: error.message };
+      throw new Misconduct({ name: listed.name, reason: `refused: ${quote(messageOf(error))}` });
+    };
     for (;;) {
       const answer = await oneTry(this.signal, (limit) => dialer.call(listed, route, request, limit)).catch(
-        (error) => {
-          if (error instanceof UnavailableError || this.signal.aborted)
-            return { state: 'absent' as const, error };
-          throw new Misconduct({ name: listed.name, reason: `refused: ${quote(messageOf(error))}` });
-        },
+        unanswered,
       );
       this.signal.throwIfAborted();
       if (answer.state === 'done') return answer.result;
       if (answer.state === 'complained')
         throw new Misconduct(weighComplaint(list, auditor, answer.complaint));
-      if (answer.state === 'absent')
-        this.#note(auditor, `is absent: ${quote(messageOf(answer.error))}`, true);
-      else {
-        const lacking = answer.lacking.flatMap((dealer) => list.auditors[dealer]?.name ?? []);
-        this.#note(
-          auditor,
-          lacking.length > 0 ? `says that it has no share from ${lacking.join(', ')}` : 'is still at work',
-        );
-      }
+      this.#note(auditor, answer);
       await beforeRetry(this.signal);
     }
   }
 
-  #note(auditor: number, reason: string | undefined, isNews = false): void {
-    const before = this.#waiting.get(auditor);
-    if (reason === before || this.signal.aborted) return;
-    if (reason) this.#waiting.set(auditor, reason);
-    else this.#waiting.delete(auditor);
-    this.record({});
-    if (isNews && !before?.startsWith('is absent')) {
-      const { name, address } = auditorAt(this.options.list, auditor);
-      this.options.onNews?.(`Waiting for ${name} at ${address}.`);
-    }
-  }
-
-  #stragglers(): Finding[] {
-    return [...this.#waiting].map(([auditor, reason]) => ({
-      name: auditorAt(this.options.list, auditor).name,
-      reason,
-    }));
+  #note(auditor: number, delay?: Delay): void {
+    const before = this.#roll.note(auditor, delay);
+    if (!isDeepStrictEqual(before, delay)) this.record({});
+    if (delay?.state !== 'absent' || before?.state === 'absent') return;
+    const { name, address } = auditorAt(this.options.list, auditor);
+    this.options.onNews?.(`Waiting for ${name} at ${address}.`);
   }
 
   /** The first cause stands. */
   #halt(state: 'failed' | 'aborted', reason: string, findings: Finding[] = []): void {
     if (this.signal.aborted || this.#closing) return;
-    const { list, journal } = this.options;
-    Object.assign(this.#entry, { state, reason, findings });
-    const lines = [
-      `The key ceremony ${state === 'failed' ? 'failed' : 'was aborted'}: ${reason.replace(/\.$/, '')}.`,
-      ...findings.map((finding) => `  ${finding.name} ${finding.reason}`),
-      ...(findings.some(({ proof }) => proof) ? [`The proof is in ${journal.proofPath(this.#entry)}.`] : []),
-      list.epoch === 0 ? 'No roster was made.' : `Epoch ${list.epoch - 1} goes on.`,
-    ];
-    const advice = findings.length > 0 ? ' Mend or replace whoever is named, and run the command again.' : '';
-    this.#stop.abort(new CeremonyError(lines.join('\n') + advice, findings));
+    Object.assign(this.#entry, { state, reason: reason.replace(/\.$/, ''), findings });
+    this.#stop.abort(new CeremonyError(this.#entry, this.options.journal.proofPath(this.#entry)));
   }
 
   #close(): Promise<void> {

@@ -7,8 +7,10 @@ import {
   readOperator,
   readOperatorKey,
 } from '@venire/cluster/ceremony/operator';
+import { settingsPath } from '@venire/peer/home/settings';
+import { isCandidate } from '@venire/peer/home/site';
 import { InputError } from '@venire/protocol/errors';
-import { print, printJson } from '../../terminal.ts';
+import { print, printJson, warn } from '../../terminal.ts';
 import type { ClusterOptions } from '../cluster/options.ts';
 import { type ConfigOptions, configPath } from './options.ts';
 
@@ -27,7 +29,8 @@ export function operator({ cluster, json }: ClusterOptions): void {
 
 export function card(name: string, options: CardOptions): void {
   const { cluster, address, listen } = options;
-  const old = cardAt(homeOfCard(cluster, { name, role: options.role ?? 'auditor' }));
+  const home = homeOfCard(cluster, { name, role: options.role ?? 'auditor' });
+  const old = cardAt(home);
   const role = options.role ?? old?.role ?? 'auditor';
   // Printing a card again must not reset its judges.
   const setsJudges = role === 'auditor' && (!old || options.config !== undefined);
@@ -40,6 +43,10 @@ export function card(name: string, options: CardOptions): void {
     listen,
     judging,
   });
+  if (!isCandidate(home) && (listen ?? options.config) !== undefined)
+    warn(
+      `${name} is on a roster, so its settings stay as they are. To change them, edit ${settingsPath(home)}.`,
+    );
   if (options.json) printJson(made);
   else print(JSON.stringify(made, null, 2));
 }

@@ -21,7 +21,7 @@ export interface PoolKeys {
 type Blame = { culprit: number };
 
 /** The list's id goes into each proof of knowledge, so nobody can pass off a polynomial of another ceremony. */
-const frostFor = ({ id }: List): FROST =>
+export const frostFor = ({ id }: List): FROST =>
   createFROST({ name: `venire/1/ceremony/${id}`, Point, hash: sha512 });
 
 const identifierOf = (frost: FROST, auditor: number): string => frost.Identifier.fromNumber(auditor + 1);
@@ -131,6 +131,8 @@ export function commitmentFlaw(list: List, auditor: number, commitment: Commitme
 }
 
 export function shareFits(list: List, { points }: Commitment, recipient: number, share: string): boolean {
+  // Round three refuses a second encoding of the right number, which the check below would take.
+  if (BigInt(`0x0${share}`) >= Point.Fn.ORDER) return false;
   const frost = frostFor(list);
   return passes(() =>
     frost.validateSecret(
