@@ -39,7 +39,7 @@ export const signCard = (claims: Claims, sign: Sign): Card => ({
 });
 
 export function readCard(path: string): Card {
-  const card = readJsonFile(path, cardSchema);
+  const card = parseCard(path);
   const { signature, ...claims } = card;
   if (!isSoundKey(fromHex(card.key)) || !isSignedBy(card.key, claimOf(claims), signature)) {
     throw new InputError(
@@ -50,6 +50,14 @@ export function readCard(path: string): Card {
     card.address === null ? card.role === 'auditor' && 'an auditor needs one' : addressFlaw(card.address);
   if (flaw) throw new InputError(`In ${path}, the address is wrong: ${flaw}.`);
   return card;
+}
+
+function parseCard(path: string): Card {
+  try {
+    return readJsonFile(path, cardSchema);
+  } catch (error) {
+    throw new InputError(`${messageOf(error)}\nA card is what "venire ceremony card" prints, unchanged.`);
+  }
 }
 
 /** Each path is a card, or a folder whose `.json` files are cards. A card that comes up twice counts once. */

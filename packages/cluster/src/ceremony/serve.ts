@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Caller, Desk } from '@venire/peer/control/desk';
-import { createJsonFile } from '@venire/peer/home/files';
+import { replaceJsonFile } from '@venire/peer/home/files';
 import { InputError } from '@venire/protocol';
 import { ed25519Signer } from '@venire/protocol/crypto/ed25519';
 import { Attendance } from './attendance.ts';
@@ -70,5 +70,5 @@ function recordOnce(dir: string, id: string, file: ListFile): void {
   if (existsSync(path))
     throw new InputError('It joined this ceremony before, and has since restarted or left.');
   mkdirSync(folder, { recursive: true });
-  createJsonFile(path, file);
+  replaceJsonFile(path, file);
 }
