@@ -1,7 +1,14 @@
+import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'tsdown';
 
 const LIBRARY = { index: 'packages/library/src/index.ts' };
 const TARGET = { platform: 'node', target: 'node20', fixedExtension: false } as const;
+
+/** The native module, and the browser's driver, which only a measurement imports. */
+const OUTSIDE = ['libsql', 'playwright-core'];
+
+// The bundler's names collide with those in this package's CommonJS build, which then fails as it loads.
+const CONVENTIONS = '@opentelemetry/semantic-conventions';
 
 const isInner = (id: string): boolean => id.startsWith('@venire/') && !/\/(errors|polyfill)$/.test(id);
 
@@ -15,8 +22,9 @@ export default defineConfig([
       ...LIBRARY,
     },
     dts: false,
-    // A bundled peer starts about three times faster. Only the native module stays outside.
-    deps: { alwaysBundle: (id) => id !== 'libsql', neverBundle: ['libsql'], onlyBundle: false },
+    alias: { [CONVENTIONS]: fileURLToPath(import.meta.resolve(CONVENTIONS)) },
+    // A bundled peer starts about three times faster.
+    deps: { alwaysBundle: (id) => !OUTSIDE.includes(id), neverBundle: OUTSIDE, onlyBundle: false },
   },
   {
     ...TARGET,
