@@ -26,6 +26,7 @@ import { updateStopped } from './residents.ts';
 import { memberAt, placeStaged, stagingOf } from './staging.ts';
 
 const TURN_MS = 60_000;
+const LINK_MS = 15_000;
 const POLL_MS = 200;
 const OFFER_TRIES = 3;
 
@@ -195,7 +196,10 @@ export class Handover {
     // An `up` that holds the cluster's folder starts them itself.
     if (this.#stopped || isLocked(cluster.dir)) return auditors;
     const lasting = new Processes(options.launcher, true);
-    for (const auditor of auditors) lasting.start(auditor.name, cluster.homeOf(auditor));
+    for (const auditor of auditors)
+      void lasting
+        .start(auditor.name, cluster.homeOf(auditor))
+        .ended.then(({ message }) => options.onNews(message));
     return auditors;
   }
 
@@ -211,7 +215,9 @@ export class Handover {
       await this.#hear(expected);
       const waitedMs = Date.now() - startedMs;
       const ready = serving(cluster, this.answers).filter(isLinked);
-      const patient = waitedMs < TURN_MS / 4 && ready.length < expected.length;
+      // A new auditor has first to start. One that has turned and stays unlinked may be lying.
+      const patienceMs = expected.every(hasTurned) ? LINK_MS : TURN_MS;
+      const patient = waitedMs < patienceMs && ready.length < expected.length;
       if (ready.length >= quorum && !patient) break;
       // With --force there may be fewer to expect than a quorum.
       if (expected.length < quorum && expected.every(hasTurned)) break;
