@@ -1,13 +1,17 @@
 /** The peers' side of a change of roster, with an operator that is careless on purpose: it drains nothing. */
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { joinCluster, openHome, startAuditor } from '@venire/peer';
+import { AgentPeer } from '@venire/peer/agent/agent-peer';
 import { type Dialer, openDialer } from '@venire/peer/control/dialer';
 import { OFFER, PAUSE, STATUS } from '@venire/peer/control/routes';
 import { adopt } from '@venire/peer/home/adopt';
 import { readChain } from '@venire/peer/home/files';
+import { silence } from '@venire/peer/home/silence';
 import { createBareNode } from '@venire/peer/network/node';
+import { standBy } from '@venire/peer/standby';
 import {
   type Chain,
   fromHex,
@@ -32,15 +36,19 @@ let dialer: Dialer;
 let sign: Sign;
 let addresses: Record<string, string>;
 
-async function judge({ output }) {
-  await held?.promise;
-  return { verdict: output.text === 'bad' ? 'dissent' : 'pass', code: 'none', reason: '' };
-}
+const judge =
+  (objectsTo) =>
+  async ({ output }) => {
+    await held?.promise;
+    return { verdict: objectsTo.test(output.text) ? 'dissent' : 'pass', code: 'none', reason: '' };
+  };
 
 async function start(name) {
   const home = cluster.homeOf(name);
   if (AUDITORS.includes(name)) {
-    hosts[name] = await startAuditor(await openHome(home), { judges: { sentry: judge, pool: judge } });
+    hosts[name] = await startAuditor(await openHome(home), {
+      judges: { sentry: judge(/^bad$/), pool: judge(/^bad/) },
+    });
   } else {
     agents[name] = await joinCluster({ home, tools: ({ input }) => input });
     hosts[name] = agents[name].host;
@@ -54,7 +62,7 @@ const read = async (name) => {
   for await (const message of agents[name].inbox()) return message;
 };
 
-async function editionAfter(after, changes = {}) {
+async function editionAfter(after, changes = {}, resumes = []) {
   const { terms, id } = after.current;
   // Every agent's place changes, so that nothing passes by keeping an index.
   const moved = [...terms.agents.slice(1), terms.agents[0]];
@@ -63,7 +71,10 @@ async function editionAfter(after, changes = {}) {
   const signed = await openChain(roster, 'the new roster');
   return {
     signed,
-    edition: { roster, directory: signDirectory(signed.current.id, { addresses, viewers: [] }, sign) },
+    edition: {
+      roster,
+      directory: signDirectory(signed.current.id, { addresses, viewers: [], resumes }, sign),
+    },
   };
 }
 
@@ -71,8 +82,8 @@ async function editionAfter(after, changes = {}) {
 const announce = (edition) => eventually(() => dialer.call(targetOf('auditor-2'), OFFER, { edition }));
 
 /** Tells one auditor, and waits until all who run have heard. */
-async function change(changes = {}) {
-  const { signed, edition } = await editionAfter(chain, changes);
+async function change(changes = {}, resumes = []) {
+  const { signed, edition } = await editionAfter(chain, changes, resumes);
   chain = signed;
   await announce(edition);
   await eventually(() => {
@@ -210,6 +221,67 @@ test('a verdict that was reached while its producer was cut off is not reached a
   expect(await sending).toMatchObject({ proposal, state: 'rejected' });
 });
 
+test('a commit that its producer learns of only as history is still delivered', async () => {
+  await linked();
+  held = Promise.withResolvers();
+  send('decided while away', { to: ['reader'], tier: 'pool' }).catch(() => {});
+  await eventually(() => {
+    for (const name of AUDITORS) expect(hosts[name].ledger.queue('open')).toHaveLength(1);
+  });
+  const [proposal] = hosts.writer.ledger.queue('open');
+  await agents.writer.close();
+  held.resolve();
+  await eventually(() => expect(hosts['auditor-2'].ledger.proposal(proposal).state).toBe('committed'));
+  await change();
+  await start('writer');
+
+  expect((await read('reader')).output.text).toBe('decided while away');
+});
+
+test('an undelivered commit that was revoked while its producer was away gets no second audit', async () => {
+  await linked();
+  await agents.reader.close();
+  const { proposal, path } = await send('bad on a closer look', { to: ['reader'] });
+  expect(path).toBe('sentry');
+  held = Promise.withResolvers();
+  agents.writer.challenge(proposal);
+  await eventually(() => {
+    for (const name of AUDITORS) expect(hosts[name].ledger.facts(proposal).has('joined')).toBe(true);
+  });
+  await agents.writer.close();
+  held.resolve();
+  await eventually(() => {
+    for (const name of AUDITORS) expect(hosts[name].ledger.proposal(proposal).state).toBe('revoked');
+  });
+  await change();
+  await start('writer');
+
+  expect(await once(agents.writer, 'undelivered')).toEqual([proposal]);
+  expect(hosts.writer.ledger.highestNumber(hosts.writer.home.self.index)).toBe(0);
+  await start('reader');
+  await eventually(() => expect(epochOf('reader')).toBe(chain.epochs - 1));
+});
+
+test('a silent auditor takes part only in an epoch that was signed with its nonce', async () => {
+  await linked();
+  const home = cluster.homeOf('auditor-4');
+  await hosts['auditor-4'].stop();
+  silence(home);
+  await expect(start('auditor-4')).rejects.toThrow('may have forgotten what it signed');
+  const waiting = standBy(home);
+  const status = () => dialer.call(targetOf('auditor-4'), STATUS, {});
+  const { nonce } = await eventually(status);
+
+  await change();
+  await eventually(async () =>
+    expect(await status()).toMatchObject({ phase: 'silent', epoch: chain.epochs - 1 }),
+  );
+  await change({}, [nonce]);
+  await waiting;
+  await start('auditor-4');
+  await linked();
+});
+
 test('a pause holds outputs back, and ends by itself if the operator is gone', async () => {
   await linked();
   const pause = (name, ms) => dialer.call(targetOf(name), PAUSE, { epoch: chain.epochs - 1, ms });
@@ -263,7 +335,9 @@ test('an install that was cut short leaves the old epoch in force, and is done a
   const home = cluster.homeOf('bank');
   const before = readFileSync(join(home, 'roster.json'));
   const { signed, edition } = await editionAfter(chain);
+  const stale = await openHome(home);
   await adopt(home, edition);
+  expect(() => new AgentPeer(stale, { home })).toThrow('The roster changed as bank started');
   copyFileSync(join(home, 'roster.json'), join(home, 'roster.next.json'));
   writeFileSync(join(home, 'roster.json'), before);
   expect((await openHome(home)).roster.id).toBe(chain.current.id);

@@ -20,11 +20,10 @@ import { Archive } from './epochs/archive.ts';
 import { Editions } from './epochs/editions.ts';
 import { History } from './epochs/history.ts';
 import { Pause } from './epochs/pause.ts';
-import { install, type Vetted } from './home/adopt.ts';
+import { install, settle, type Vetted } from './home/adopt.ts';
 import { type Home, homeAt } from './home/home.ts';
 import { occupy, type Tenancy } from './home/presence.ts';
 import { isSilent } from './home/silence.ts';
-import { hasMovedOn } from './home/site.ts';
 import { retain } from './ledger/retention.ts';
 import type { SqliteLedger } from './ledger/sqlite-ledger.ts';
 import type { Network } from './network/network.ts';
@@ -50,8 +49,6 @@ interface HostEvents {
   /** A sentence for the log. */
   notice: [news: string];
 }
-
-export class MovedOnError extends UnavailableError {}
 
 /** All that ends with an epoch. */
 interface Epoch {
@@ -90,8 +87,7 @@ export class Host extends EventEmitter<HostEvents> {
     let links = (): string[] => [];
     this.#tenancy = occupy(home.dir, () => ({ links: links(), dropped: this.dropped }));
     try {
-      if (hasMovedOn(home))
-        throw new MovedOnError(`The roster changed as ${home.name} started. Start it again.`);
+      settle(home);
       this.#epoch = this.#begin(home);
     } catch (error) {
       this.#tenancy.release();
@@ -124,6 +120,9 @@ export class Host extends EventEmitter<HostEvents> {
   }
   get history(): History {
     return this.#epoch.history;
+  }
+  get paused(): boolean {
+    return this.#epoch.pause.on;
   }
   get backlog(): number {
     return this.#epoch.term.backlog;
@@ -164,6 +163,7 @@ export class Host extends EventEmitter<HostEvents> {
       this.#running = false;
       this.#editions.stop();
       this.#epoch.term.halt();
+      this.history.end();
       this.archive.close();
       await this.#networking;
       await this.network.stop();
@@ -259,7 +259,7 @@ export class Host extends EventEmitter<HostEvents> {
     return {
       ...{ name, epoch: roster.terms.epoch, roster: roster.id, phase: 'running' },
       ...{ links: this.#links, dropped: this.dropped },
-      ...{ open: this.ledger.queue('open').length, paused: this.#epoch.pause.on },
+      ...{ open: this.ledger.queue('open').length, paused: this.paused },
       standings: this.options.standings?.() ?? {},
       faulty: [...this.ledger.faults().keys()].map((member) => roster.member(member).name),
     };

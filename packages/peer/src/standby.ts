@@ -5,7 +5,7 @@ import { PAUSE, type RemoteStatus, STATUS } from './control/routes.ts';
 import { Editions } from './epochs/editions.ts';
 import { install } from './home/adopt.ts';
 import { occupy } from './home/presence.ts';
-import { endSilence, isSilent, silenceThrough } from './home/silence.ts';
+import { endSilence, isSilent, nonceOf } from './home/silence.ts';
 import { isCandidate, openSite, type Site } from './home/site.ts';
 import { createBareNode, startNode, stopNode } from './network/node.ts';
 
@@ -19,9 +19,9 @@ export interface StandbyOptions {
 /** Returns when `openHome` has something to say of the folder, or when the signal fires. */
 export async function standBy(dir: string, { signal, onDesk, onNotice }: StandbyOptions = {}): Promise<void> {
   if (!isCandidate(dir) && !isSilent(dir)) return;
-  const site = await openSite(dir);
   const tenancy = occupy(dir, () => ({ links: [], dropped: {}, standby: true }));
   try {
+    const site = await openSite(dir);
     if (isOver(site)) return;
     if (!site.settings.listen) {
       throw new InputError(
@@ -41,7 +41,7 @@ async function wait(
   signal?: AbortSignal,
   notice: (news: string) => void = () => {},
 ): Promise<void> {
-  const { identity, settings, name, dir } = desk.site;
+  const { identity, settings, name } = desk.site;
   const over = Promise.withResolvers<void>();
   const node = await createBareNode({
     identity,
@@ -61,14 +61,11 @@ async function wait(
     ({ operator, viewer }) => operator || viewer,
     () => statusOf(desk.site),
   );
+  // It admits nothing anyway.
   desk.serve(
     PAUSE,
     ({ operator }) => operator,
-    ({ epoch, ms }) => {
-      if (epoch + 1 < (desk.site.chain?.epochs ?? 0)) throw new InputError(`${name} is past epoch ${epoch}.`);
-      if (ms > 0 && isSilent(dir)) silenceThrough(dir, epoch);
-      return {};
-    },
+    () => ({}),
   );
 
   const abort = (): void => over.resolve();
@@ -91,13 +88,14 @@ async function wait(
 }
 
 /** For a peer that was removed it is over too, and `openHome` says so. */
-function isOver({ chain, key, dir }: Site): boolean {
+function isOver(site: Site): boolean {
+  const { chain, key } = site;
   if (!chain) return false;
-  return chain.current.withKey(fromHex(key))?.role !== 'auditor' || endSilence(dir, chain.epochs - 1);
+  return chain.current.withKey(fromHex(key))?.role !== 'auditor' || endSilence(site);
 }
 
-const statusOf = ({ name, chain }: Site): RemoteStatus => ({
+const statusOf = ({ name, chain, dir }: Site): RemoteStatus => ({
   ...{ name, epoch: chain ? chain.epochs - 1 : null, roster: chain?.current.id ?? null },
-  phase: chain ? 'silent' : 'candidate',
+  ...(chain ? { phase: 'silent', nonce: nonceOf(dir) } : { phase: 'candidate' }),
   ...{ links: [], dropped: {}, open: 0, paused: true, standings: {}, faulty: [] },
 });

@@ -16,9 +16,10 @@ import {
   UnavailableError,
   type Verdict,
 } from '@venire/protocol';
+import { MovedOnError } from '../home/adopt.ts';
 import { type Home, openHome } from '../home/home.ts';
 import { askFor } from '../home/loan.ts';
-import { Host, MovedOnError } from '../host.ts';
+import { Host } from '../host.ts';
 import { DeclinedError } from './declined.ts';
 import { Leftovers } from './leftovers.ts';
 import {
@@ -51,6 +52,8 @@ interface AgentEvents {
   revoked: [proposal: string];
   /** Something that this proposal rests on has been revoked. */
   tainted: [proposal: string];
+  /** A commit of an ended epoch will never reach one of its recipients. */
+  undelivered: [proposal: string];
   /** Every event of the core, for displays and tests. */
   event: [event: Event];
 }
@@ -96,7 +99,9 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
     });
     this.#submissions = new Submissions(this.host);
     this.#tools = new Tools(this.host, tools);
-    this.#leftovers = new Leftovers(this.host, this.#submissions);
+    this.#leftovers = new Leftovers(this.host, this.#submissions, (proposal) =>
+      queueMicrotask(() => this.emit('undelivered', proposal)),
+    );
     this.#leftovers.survey();
     this.host
       .on('event', (event) => this.#onEvent(event))
@@ -193,9 +198,9 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
 
   /** Gives deliveries to linked recipients a moment to land. The rest go out when the agent next runs. */
   async close(): Promise<void> {
-    const { network, ledger } = this.host;
+    const { host } = this;
     const undelivered = (): boolean =>
-      network.linked.some((member) => ledger.queue(`outbox/${member}`, 1).length > 0);
+      host.network.linked.some((member) => host.ledger.queue(`outbox/${member}`, 1).length > 0);
     for (let waitedMs = 0; waitedMs < FLUSH_MS && this.host.running && undelivered(); waitedMs += 20)
       await sleep(20);
     await this.host.stop();

@@ -115,14 +115,14 @@ export class Submissions {
     }
   }
 
-  /** The old pool may have decided it while this agent was cut off. That verdict stands, but it can deliver nothing. */
+  /** The old pool may have decided it while this agent was cut off. That verdict stands, and `Leftovers` sees to any delivery. */
   #takeUp(ticket: Ticket, submission: Submission): void {
     if (this.#closed || !this.#pending.has(ticket)) return;
-    const { epoch, proposal = '', draft, submittedAtMs } = submission;
+    const { epoch, proposal = '', submittedAtMs } = submission;
     const ledger = this.host.archive.ledger(epoch);
     const state = ledger.proposal(proposal)?.state ?? 'open';
     const bytes = ledger.certificate(proposal, 'pool') ?? ledger.certificate(proposal, 'sentry');
-    if (!bytes || (state === 'committed' && draft.recipients.length > 0)) {
+    if (!bytes) {
       this.#hand(ticket, submission);
       return;
     }
@@ -141,6 +141,7 @@ export class Submissions {
     const { roster } = this.host.home;
     const now = nowMs();
     if (this.host.hasQuorum) this.#quorumAtMs = now;
+    if (this.host.paused) this.#progressAtMs = now;
     // Every time-out of one audit in a row, and then the rounds of f leaders that say nothing.
     const { sentryJudgeMs, poolJudgeMs, marginMs, roundMs } = roster.policy.timeouts;
     const patienceMs =

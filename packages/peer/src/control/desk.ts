@@ -18,6 +18,9 @@ import {
 const TRANSFER_MS = 30_000;
 /** A peer that was removed may stay long enough to learn of it. */
 const VISIT_MS = 10_000;
+const VISITOR_REQUEST_BYTES = 1024;
+/** Each call may hold a whole request in memory. */
+const PEER_CALLS_AT_ONCE = 8;
 const PARTING_MS = 1000;
 
 /** Noise has proved the key. */
@@ -36,7 +39,7 @@ const keyOf = ({ publicKey }: PeerId): string => (publicKey ? toHex(publicKey.ra
 export class Desk {
   readonly #services = new Map<string, Service>();
   readonly #guests = new Set<Set<string>>();
-  readonly #answering = new Set<Promise<void>>();
+  readonly #answering = new Map<Promise<void>, Caller>();
   #dialer: Dialer | undefined;
 
   constructor(public site: Site) {}
@@ -84,13 +87,21 @@ export class Desk {
     node.addEventListener('connection:open', ({ detail: connection }) => {
       const key = keyOf(connection.remotePeer);
       if (connection.direction === 'outbound' || this.#isWelcome(key)) return;
+      for (const other of node.getConnections(connection.remotePeer))
+        if (other !== connection) cut(other, 'A visitor has one connection');
       setTimeout(() => cut(connection, 'The visit is over'), VISIT_MS).unref();
     });
-    const take = (stream: Stream, connection: Connection): void => {
-      const answering: Promise<void> = this.#answer(stream, connection).then(
+    const take = (stream: Stream, { remotePeer }: Connection): void => {
+      const caller = this.#callerOf(keyOf(remotePeer));
+      const calls = [...this.#answering.values()].filter(({ key }) => key === caller.key).length;
+      if (calls >= (caller.operator || caller.viewer ? MAX_CALLS_AT_ONCE : PEER_CALLS_AT_ONCE)) {
+        stream.abort(new Error('Too many calls at once'));
+        return;
+      }
+      const answering: Promise<void> = this.#answer(stream, caller).then(
         () => void this.#answering.delete(answering),
       );
-      this.#answering.add(answering);
+      this.#answering.set(answering, caller);
     };
     await node.handle(CONTROL_PROTOCOL, take, {
       maxInboundStreams: MAX_CALLS_AT_ONCE,
@@ -100,7 +111,7 @@ export class Desk {
 
   /** Gives the answers that are under way a moment to leave, before the node stops. */
   async finish(): Promise<void> {
-    await Promise.race([Promise.all(this.#answering), sleep(PARTING_MS, undefined, { ref: false })]);
+    await Promise.race([Promise.all(this.#answering.keys()), sleep(PARTING_MS, undefined, { ref: false })]);
   }
 
   #callerOf(key: string): Caller {
@@ -114,11 +125,14 @@ export class Desk {
     return operator || viewer || member !== undefined || [...this.#guests].some((guests) => guests.has(key));
   }
 
-  async #answer(stream: Stream, connection: Connection): Promise<void> {
+  async #answer(stream: Stream, caller: Caller): Promise<void> {
     try {
-      const json = new JsonStream(stream, MAX_REQUEST_BYTES);
+      const json = new JsonStream(
+        stream,
+        this.#isWelcome(caller.key) ? MAX_REQUEST_BYTES : VISITOR_REQUEST_BYTES,
+      );
       const { route, request } = await json.read(requestSchema, AbortSignal.timeout(TRANSFER_MS));
-      const reply = await this.#reply(route, request, this.#callerOf(keyOf(connection.remotePeer)));
+      const reply = await this.#reply(route, request, caller);
       const signal = AbortSignal.timeout(TRANSFER_MS);
       await json.write(reply, signal);
       await stream.close({ signal });

@@ -1,6 +1,6 @@
 /** The calls by which an operator changes the roster, and peers tell each other of it. */
 import { editionSchema } from '@venire/protocol';
-import { hash, uint } from '@venire/protocol/wire/codec';
+import { hash, hex, uint } from '@venire/protocol/wire/codec';
 import { z } from 'zod';
 import { route } from './route.ts';
 
@@ -13,6 +13,8 @@ const statusSchema = z.object({
   epoch: uint.nullable(),
   roster: hash.nullable(),
   phase: z.enum(['candidate', 'silent', 'running']),
+  /** A silent auditor's. It takes part in the first epoch whose directory lists this. */
+  nonce: hex(32).optional(),
   links: z.array(z.string()),
   dropped: z.record(z.string(), z.number()),
   /** Proposals that it is still working on. */

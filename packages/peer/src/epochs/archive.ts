@@ -1,7 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { type Event, type ProposalId, type ProposalRow, Signer } from '@venire/protocol';
 import { Context } from '@venire/protocol/core/context';
-import { LRUCache } from 'lru-cache';
 import { renameDurably } from '../home/files.ts';
 import { type Home, ownerOf } from '../home/home.ts';
 import { epochsWithLedger, ledgerPath } from '../home/site.ts';
@@ -17,9 +16,9 @@ export interface Found {
   row: ProposalRow;
 }
 
-/** A running peer's ledgers of the epochs that have ended. Only a few stay open, so none may be kept across an await. */
+/** A running peer's ledgers of the epochs that have ended. They close with the peer, so none may be kept across an await. */
 export class Archive {
-  readonly #open = new LRUCache<number, SqliteLedger>({ max: 8, dispose: (ledger) => ledger.close() });
+  readonly #open = new Map<number, SqliteLedger>();
   #closed = false;
 
   constructor(private readonly home: () => Home) {}
@@ -74,6 +73,7 @@ export class Archive {
       return events;
     } catch (error) {
       // Closing drops what was not committed.
+      ledger.close();
       this.#open.delete(epoch);
       throw error;
     }
@@ -81,6 +81,7 @@ export class Archive {
 
   close(): void {
     this.#closed = true;
+    for (const ledger of this.#open.values()) ledger.close();
     this.#open.clear();
   }
 }

@@ -8,7 +8,6 @@ import {
   type Member,
   messageOf,
   NOTHING_HELD,
-  Refusal,
   readCertificate,
   toBase64,
   toHex,
@@ -53,7 +52,7 @@ export interface HistoryListener {
 
 /** One for each term. It reads each peer's list when a link to it comes up, which shows that both have moved on. */
 export class History {
-  /** Settles once a quorum's lists are read, and so whatever the pool decided is known; or once the term is over. */
+  /** Settles once a quorum's lists are read, or the term is over. */
   readonly caughtUp: Promise<void>;
   readonly #catching = Promise.withResolvers<void>();
   readonly #reading = new Set<Member>();
@@ -86,24 +85,24 @@ export class History {
     if (roster.terms.epoch === 0 || betweenAgents || this.#reading.has(source)) return;
     this.#reading.add(source);
     while (this.term.running && this.term.network.linked.includes(source.index)) {
-      try {
-        for (const epoch of this.#wanted) await this.#readEpoch(source, epoch);
+      if (await this.#readAll(source)) {
         if (source.role === 'auditor' && this.#read.add(source).size >= roster.quorum) this.end();
         break;
-      } catch (error) {
-        if (!this.term.running) break;
-        if (error instanceof UnavailableError) await sleep(RETRY_MS, undefined, { ref: false });
-        else {
-          const what =
-            error instanceof Refusal
-              ? `${source.name} sent a bad certificate of an old epoch`
-              : 'An old ledger cannot be filled';
-          this.listener.notice(`${what}: ${messageOf(error)}`);
-          break;
-        }
       }
+      await sleep(RETRY_MS, undefined, { ref: false });
     }
     this.#reading.delete(source);
+  }
+
+  /** Says whether it has had all that this source will give. */
+  async #readAll(source: Member): Promise<boolean> {
+    try {
+      for (const epoch of this.#wanted) await this.#readEpoch(source, epoch);
+    } catch (error) {
+      if (error instanceof UnavailableError || !this.term.running) return false;
+      this.listener.notice(`Old certificates cannot be had from ${source.name}: ${messageOf(error)}`);
+    }
+    return true;
   }
 
   /** An auditor keeps all history, so that it survives the replacing of every machine. */

@@ -1,5 +1,5 @@
 /** Moves a folder to a newer epoch. The caller holds its lock. */
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import {
   type Chain,
   type Directory,
@@ -9,6 +9,7 @@ import {
   InputError,
   isSignedBy,
   openChain,
+  UnavailableError,
 } from '@venire/protocol';
 import { createLedger } from '../ledger/database.ts';
 import { renameDurably, replaceJsonFile } from './files.ts';
@@ -17,6 +18,7 @@ import { readSettings, type Settings, settingsPath } from './settings.ts';
 import {
   candidatePath,
   directoryPath,
+  epochIn,
   ledgerPath,
   nextRosterPath,
   openSite,
@@ -44,7 +46,7 @@ export async function vet(site: Site, { roster, directory }: Edition): Promise<V
   // The cheap checks come first, since any member may make us look at an edition.
   if (roster.operator !== operator || !isSignedBy(directory, operator))
     throw new InputError(`This roster is not from the operator whom ${name} trusts (${operator}).`);
-  if (own?.rosters[roster.epoch]?.id === directory.roster) return undefined;
+  if (own?.rosters.some(({ id }) => id === directory.roster)) return undefined;
 
   const chain = await openChain(roster, 'the offered roster');
   if (directory.roster !== chain.current.id) throw new InputError('The directory is for another roster.');
@@ -60,12 +62,12 @@ export async function vet(site: Site, { roster, directory }: Edition): Promise<V
 
 /** Replacing roster.json is the one step that counts. A crash before it leaves the old epoch in force. */
 export function install(site: Site, { chain, directory }: Vetted): Site {
+  settle(site);
   const { dir } = site;
   const roster = chain.current;
   const self = roster.withKey(fromHex(site.key));
   const settings = forgetReplaced(site, chain);
 
-  discardUnfinished(dir);
   replaceJsonFile(directoryPath(dir), directory);
   replaceJsonFile(nextRosterPath(dir), chain.file);
   if (self) createLedger(ledgerPath(dir, roster.terms.epoch), ownerOf(roster, self));
@@ -75,12 +77,20 @@ export function install(site: Site, { chain, directory }: Vetted): Site {
   return { ...site, settings, chain, directory };
 }
 
-/** Nothing was ever signed on the strength of that ledger. */
-function discardUnfinished(dir: string): void {
-  if (!existsSync(nextRosterPath(dir))) return;
-  const { epoch } = JSON.parse(readFileSync(nextRosterPath(dir), 'utf8'));
-  for (const suffix of ['', '-journal', '-wal', '-shm'])
-    rmSync(ledgerPath(dir, epoch) + suffix, { force: true });
+export class MovedOnError extends UnavailableError {}
+
+/**
+ * The first thing to do under the lock. The folder may have moved on since the site was read, or an install may
+ * have been cut short. Nothing was ever signed on the strength of a ledger whose roster never came into force.
+ */
+export function settle({ dir, name, chain }: Site): void {
+  const inForce = epochIn(rosterPath(dir)) ?? -1;
+  if (inForce !== (chain?.epochs ?? 0) - 1)
+    throw new MovedOnError(`The roster changed as ${name} started. Start it again.`);
+  const unfinished = epochIn(nextRosterPath(dir)) ?? -1;
+  for (const suffix of unfinished > inForce ? ['-journal', '-wal', '-shm', ''] : [])
+    rmSync(ledgerPath(dir, unfinished) + suffix, { force: true });
+  rmSync(nextRosterPath(dir), { force: true });
 }
 
 /** An address in peer.json would outrank the directory's, even once its name belongs to another key. */

@@ -1,33 +1,40 @@
 /**
  * An auditor that may have forgotten what it signed must sign nothing more in that epoch, and it cannot tell
- * which epochs those are. Every signature covers its roster's id, so one that begins after it came back is safe.
+ * which epochs those are. So it makes up a nonce, and waits for an epoch that the operator signs with that nonce.
+ * Such an epoch began after it came back, and every signature covers its roster's id.
  */
+import { randomBytes } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { toHex } from '@venire/protocol/bytes';
+import { hex } from '@venire/protocol/wire/codec';
 import { z } from 'zod';
 import { readJsonFile, replaceJsonFile } from './files.ts';
+import { editionOf, type Site } from './site.ts';
 
-/** `until` is the first epoch in which it may sign, once that is known. */
-const silenceSchema = z.strictObject({ version: z.literal(1), until: z.int().min(1).nullable() });
+const silenceSchema = z.strictObject({ version: z.literal(1), nonce: hex(32).optional() });
 
 const silencePath = (dir: string): string => join(dir, 'silent.json');
 
 export const isSilent = (dir: string): boolean => existsSync(silencePath(dir));
 
+/** It leaves the nonce to be made later, since one backup may be restored twice. */
 export function silence(dir: string): void {
-  replaceJsonFile(silencePath(dir), { version: 1, until: null });
+  replaceJsonFile(silencePath(dir), { version: 1 });
 }
 
-/** The operator has just said that this epoch is the newest, so the next does not exist yet. */
-export function silenceThrough(dir: string, epoch: number): void {
-  if (silentUntil(dir) === null) replaceJsonFile(silencePath(dir), { version: 1, until: epoch + 1 });
+export function nonceOf(dir: string): string | undefined {
+  if (!isSilent(dir)) return undefined;
+  const stored = readJsonFile(silencePath(dir), silenceSchema).nonce;
+  const nonce = stored ?? toHex(randomBytes(32));
+  if (!stored) replaceJsonFile(silencePath(dir), { version: 1, nonce });
+  return nonce;
 }
 
-/** Says whether the auditor may sign in this epoch. */
-export function endSilence(dir: string, epoch: number): boolean {
-  if (isSilent(dir) && epoch < (silentUntil(dir) ?? Number.POSITIVE_INFINITY)) return false;
-  rmSync(silencePath(dir), { force: true });
+/** Says whether the auditor may sign in the epoch that it is in. */
+export function endSilence(site: Site): boolean {
+  const nonce = nonceOf(site.dir);
+  if (nonce && !editionOf(site)?.directory.resumes?.includes(nonce)) return false;
+  rmSync(silencePath(site.dir), { force: true });
   return true;
 }
-
-const silentUntil = (dir: string): number | null => readJsonFile(silencePath(dir), silenceSchema).until;

@@ -107,18 +107,16 @@ export function readDirectory(dir: string, operator: string): Directory | undefi
   );
 }
 
+/** Unverified, and nothing if there is no such file. */
+export const epochIn = (rosterFile: string): number | undefined =>
+  existsSync(rosterFile) ? readJsonFile(rosterFile, z.object({ epoch: z.int() })).epoch : undefined;
+
 function refuseToGoBack(dir: string, name: string, { epochs }: Chain): void {
   const reached = epochsWithLedger(dir).at(-1) ?? 0;
-  if (reached < epochs || existsSync(nextRosterPath(dir))) return;
+  if (reached < epochs || reached === epochIn(nextRosterPath(dir))) return;
   throw new InputError(
     `${rosterPath(dir)} is of the old epoch ${epochs - 1}, and ${name} has been in epoch ${reached}. A peer never goes back: copy the newest roster.json from the operator or from another peer.`,
   );
-}
-
-/** The operator's command moves a folder on while nobody holds it, which may be just after it was read. */
-export function hasMovedOn({ dir, chain }: Site): boolean {
-  const { epoch } = readJsonFile(rosterPath(dir), z.object({ epoch: z.number() }));
-  return epoch >= (chain?.epochs ?? 0);
 }
 
 export const addressOf = ({ settings, directory }: Site, name: string): string | undefined =>

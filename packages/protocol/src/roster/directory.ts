@@ -13,6 +13,8 @@ export const directorySchema = z.strictObject({
   addresses: z.record(nameSchema, text),
   /** Keys that may read an auditor's status and ledger, and do nothing else. */
   viewers: z.array(hex(32)),
+  /** The nonces of silent auditors, which show each that this epoch began after it came back. */
+  resumes: z.array(hex(32)).min(1).optional(),
   signature: hex(64),
 });
 
@@ -21,18 +23,23 @@ export const editionSchema = z.strictObject({ roster: rosterFileSchema, director
 
 export type Directory = z.infer<typeof directorySchema>;
 export type Edition = z.infer<typeof editionSchema>;
-type Listings = Pick<Directory, 'addresses' | 'viewers'>;
+type Listings = Pick<Directory, 'addresses' | 'viewers' | 'resumes'>;
 
-const listingsSchema = z.tuple([z.array(z.tuple([text, text])), z.array(text)]);
+const listingsSchema = z.tuple([z.array(z.tuple([text, text])), z.array(text)], text);
 
-function signedBytes(roster: string, { addresses, viewers }: Listings): Uint8Array {
+function signedBytes(roster: string, { addresses, viewers, resumes = [] }: Listings): Uint8Array {
   const byName = Object.entries(addresses).sort(([a], [b]) => (a < b ? -1 : 1));
-  return concat(domainTag('directory'), fromHex(roster), encode(listingsSchema, [byName, viewers]));
+  return concat(
+    domainTag('directory'),
+    fromHex(roster),
+    encode(listingsSchema, [byName, viewers, ...resumes]),
+  );
 }
 
-export function signDirectory(roster: string, { addresses, viewers }: Listings, operator: Sign): Directory {
-  const signature = toHex(operator(signedBytes(roster, { addresses, viewers })));
-  return { version: 1, roster, addresses, viewers, signature };
+export function signDirectory(roster: string, listings: Listings, operator: Sign): Directory {
+  const { addresses, viewers, resumes } = listings;
+  const signature = toHex(operator(signedBytes(roster, listings)));
+  return { version: 1, roster, addresses, viewers, ...(resumes?.length ? { resumes } : {}), signature };
 }
 
 export const isSignedBy = (directory: Directory, operator: string): boolean =>
