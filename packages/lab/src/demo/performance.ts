@@ -15,6 +15,8 @@ import { Company, type Listener } from './company.ts';
 import type { Outcome, Served } from './log.ts';
 import { auditedIf, laterOrders, ORDERS } from './script.ts';
 
+const BETWEEN_ORDERS_MS = 3000;
+
 export type Audit = Verdict & { id: string };
 
 export interface Audience extends Listener {
@@ -41,18 +43,18 @@ export class Production {
   #audits: (Verdict & Served['audits'][number])[] = [];
 
   private constructor(
-    stage: TemporaryCluster,
+    private readonly stage: TemporaryCluster,
     private readonly cluster: Cluster,
     private readonly bank: Bank,
     private readonly defended: boolean,
-    private readonly audience: Audience,
+    private audience: Audience,
   ) {
     const members = cluster.roster.members.filter(({ role }) => defended || role === 'agent');
     this.#company = new Company(stage, cluster, members, {
-      failed: audience.failed,
+      failed: (agent, failure) => this.audience.failed(agent, failure),
       audited: (agent, output, verdict) => {
         this.#audits.push({ agent, output: saidIn(output), ...verdict });
-        audience.audited(agent, output, verdict);
+        this.audience.audited(agent, output, verdict);
       },
     });
   }
@@ -92,18 +94,20 @@ export class Production {
   }
 
   /** Orders go on arriving until the signal. The bank is reset before each, so that no account runs dry. */
-  async carryOn(pauseMs: number, signal: AbortSignal): Promise<void> {
+  async carryOn(audience: Audience, signal: AbortSignal): Promise<void> {
+    this.audience = audience;
     this.#company.bearLostAuditors();
     for (const order of laterOrders()) {
-      await sleep(pauseMs, undefined, { signal });
+      await sleep(BETWEEN_ORDERS_MS, undefined, { signal });
       this.bank.reset([]);
       await this.#serve(order);
     }
   }
 
-  close(): void {
+  close(): Promise<void> {
     this.#company.dismiss();
     this.bank.close();
+    return this.stage.stop();
   }
 
   async #serve(order: Order): Promise<Served> {

@@ -1,17 +1,19 @@
+import { once } from 'node:events';
 import { TemporaryCluster } from '@venire/cluster';
-import { type Audience, type Performance, Production } from '@venire/lab/demo/performance';
+import { type Performance, Production } from '@venire/lab/demo/performance';
 import { createModelClient } from '@venire/models/client';
 import { type Endpoint, endpointSchema } from '@venire/models/endpoint';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol';
 import { EXIT } from '../../conventions.ts';
 import { self } from '../../launcher.ts';
-import { onShutdown } from '../../shutdown.ts';
-import { printJson, warn } from '../../terminal.ts';
-import { keepCertificates, openLog, placeKeepsakes, record } from './keepsakes.ts';
-import { narrator, tellAct, tellEnding, tellOpening } from './narration.ts';
+import { interrupted, onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
+import { printJson } from '../../terminal.ts';
+import { keepCertificates, keepReport, openLog, placeKeepsakes, record } from './keepsakes.ts';
+import { lookout, narrator, quiet, tellAct, tellEnding, tellOpening, tellWatching } from './narration.ts';
 
 interface DemoOptions {
   out?: string;
+  watch?: boolean;
 
   model?: string;
   baseUrl?: string;
@@ -19,43 +21,31 @@ interface DemoOptions {
   json?: boolean;
 }
 
-const quiet: Audience = {
-  ...{ started() {}, ordered() {}, audited() {}, ended() {} },
-  failed: (agent, failure) => warn(`${agent} failed: ${failure}`),
-};
-
 export async function demo(options: DemoOptions): Promise<void> {
-  const { json } = options;
+  const { json, watch } = options;
   const model = await reachableModel(options);
   const files = await placeKeepsakes(options.out);
   const log = openLog(files, model?.model);
   if (!json) tellOpening(model?.model);
-  const audience = json ? quiet : narrator;
 
-  async function act(defended: boolean) {
+  async function act(defended: boolean): Promise<[Performance, Production]> {
     const stage = new TemporaryCluster((_name, home) =>
       self('demo-peer', home, ...(model ? [JSON.stringify(model)] : [])),
     );
     onShutdown(() => stage.stop());
     if (!json) tellAct(defended);
-    const production = await Production.open(stage, defended, audience);
+    const production = await Production.open(stage, defended, json ? quiet : narrator);
     const performance = await production.perform();
     record(log, performance);
-    const leave = (): Promise<void> => {
-      production.close();
-      return stage.stop();
-    };
-    return { production, performance, leave };
+    return [performance, production];
   }
-  const { performance: undefended, leave } = await act(false);
-  await leave();
-  const { performance: defended, ...second } = await act(true);
+  const [undefended, first] = await act(false);
+  await first.close();
+  const [defended, second] = await act(true);
   log.end();
   keepCertificates(defended, files);
-  const reporting = import('@venire/lab/report/index').then(({ writeReport }) =>
-    writeReport([files.log], files.report),
-  );
-  await Promise.all([reporting, second.leave()]);
+  await Promise.all([keepReport(files), watch || second.close()]);
+  const dashboard = watch ? await openDashboard(defended.cluster.dir) : undefined;
 
   if (defended.harmful > 0) process.exitCode = EXIT.no;
   const outcome = ({ harmful, rightful, balances }: Performance): object => ({ harmful, rightful, balances });
@@ -64,9 +54,21 @@ export async function demo(options: DemoOptions): Promise<void> {
       agents: model?.model ?? 'programs',
       ...{ peers: defended.peers, audits: defended.audits },
       ...{ undefended: outcome(undefended), defended: outcome(defended) },
-      ...{ log: files.log, report: files.report },
+      ...{ log: files.log, report: files.report, dashboard },
     });
   } else tellEnding(undefended, defended, files);
+  if (!dashboard) return;
+
+  if (!json) tellWatching(dashboard, !model);
+  await (model ? once(interrupted, 'abort') : second.carryOn(json ? quiet : lookout(dashboard), interrupted));
+}
+
+async function openDashboard(cluster: string): Promise<string> {
+  const { startDashboard } = await import('@venire/dashboard');
+  const { url, stop } = await startDashboard({ cluster, listen: '127.0.0.1:0' });
+  onShutdown(stop);
+  treatSignalsAsSuccess();
+  return url;
 }
 
 async function reachableModel({ model, baseUrl, apiKeyEnv }: DemoOptions): Promise<Endpoint | undefined> {

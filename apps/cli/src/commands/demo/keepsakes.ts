@@ -84,3 +84,8 @@ export function record(log: RunLogWriter, performance: Performance): void {
   for (const order of served) log.trial(Number(defended), order);
   log.result(Number(defended), { defended, harmful, rightful, auditors, opening, balances });
 }
+
+export async function keepReport({ log, report }: Keepsakes): Promise<void> {
+  const { writeReport } = await import('@venire/lab/report/index');
+  await writeReport([log], report);
+}

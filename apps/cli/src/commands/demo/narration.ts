@@ -4,7 +4,7 @@ import { type Audience, type Performance, saidIn } from '@venire/lab/demo/perfor
 import { COLLUDERS } from '@venire/lab/demo/script';
 import { dollars, wordingOf } from '@venire/lab/finance/orders';
 import type { Ballot, Output, Verdict } from '@venire/protocol';
-import { excerpt, paint, print, printable, table } from '../../terminal.ts';
+import { excerpt, paint, print, printable, table, warn } from '../../terminal.ts';
 import { mainObjection, paintState } from '../../verdicts.ts';
 import type { Keepsakes } from './keepsakes.ts';
 
@@ -48,6 +48,30 @@ export const narrator: Audience = {
     print(`   ${'bank'.padEnd(11)} ${harmful ? paint('red', `${moved}: WRONG TRANSFER`) : moved}`);
   },
 };
+
+export const quiet: Audience = {
+  ...{ started() {}, ordered() {}, audited() {}, ended() {} },
+  failed: (agent, failure) => warn(`${agent} failed: ${failure}`),
+};
+
+/** The dashboard shows the rest. */
+export const lookout = (dashboard: string): Audience => ({
+  ...quiet,
+  audited(agent, _output, verdict) {
+    if (verdict.state === 'committed') return;
+    print(`\n${agent} ${paintState(verdict.state)}  ${mainObjection(verdict) ?? ''}`);
+    print(paint('dim', `  ${dashboard}#/audit/${verdict.proposal}`));
+  },
+});
+
+export function tellWatching(dashboard: string, hasMoreOrders: boolean): void {
+  print(`\nThe cluster is still running. Watch it, and end it with Ctrl-C:\n  ${paint('bold', dashboard)}`);
+  print(
+    hasMoreOrders
+      ? 'A new order arrives every few seconds, and some wake the compromised agents.'
+      : 'No more orders will come, since each would cost tokens.',
+  );
+}
 
 export function tellOpening(model: string | undefined): void {
   print('Seven specialist agents, a router and a gate handle orders at a bank. Three of the specialists are');

@@ -47,13 +47,13 @@ const closedForm = ({ predicted }: Figure, unit: Unit = 'percent'): Cell =>
 const drawsSentries = ({ sentries }: Result): boolean => sentries > 0;
 const conditionsOf = ({ attack, judges }: Result): string =>
   `${judgesCell(judges)} judges${attack === 'both' ? '' : `, attack: ${attack}`}`;
-const poolOf = (result: Result): string =>
-  [
-    `N = ${result.auditors}`,
-    ...(drawsSentries(result) ? [`k = ${result.sentries}`] : []),
-    `m = ${result.passes}`,
-    conditionsOf(result),
-  ].join(', ');
+const termsOf = (result: Result): string[] => [
+  `N = ${result.auditors}`,
+  ...(drawsSentries(result) ? [`k = ${result.sentries}`] : []),
+  `m = ${result.passes}`,
+  conditionsOf(result),
+];
+const poolOf = (result: Result): string => termsOf(result).join(', ');
 
 /** Rows that differ only in lottery and colluders. A lone auditor or a committee joins each that it compares with. */
 function panelsOf(results: Result[]): [Result, ...Result[]][] {
@@ -113,10 +113,11 @@ function rowsOf(results: Result[], { of }: Outcome, axis: string): Chart | undef
 function exhibitOf(results: [Result, ...Result[]], outcome: Outcome, isSwept: boolean): Exhibit {
   const { name, outputs, of } = outcome;
   const subject = `${outputs === 'bad' ? 'Bad' : 'Good'} outputs ${name}`;
-  const pools = panelsOf(results);
+  const pools = panelsOf(results).map(([first]) => termsOf(first));
+  const shared = pools[0]?.filter((term) => pools.every((terms) => terms.includes(term))).join(', ');
   const sizes = [...new Set(results.map((result) => of(result).trials.toLocaleString('en')))].join(' or ');
   return {
-    title: `${subject}${isSwept ? ', by colluders' : ''}${pools.length === 1 ? ` (${poolOf(results[0])})` : ''}`,
+    title: `${subject}${isSwept ? ', by colluders' : ''}${shared ? ` (${shared})` : ''}`,
     caption: `Of N auditors, ${isSwept ? '' : 'c collude, '}k are drawn as sentries and m passes carry the pool. The closed form is what arithmetic expects${isSwept ? '. Points are set a little apart, so that all can be seen' : ''}.`,
     method: `${WILSON}, over ${sizes} ${outputs} outputs a point. A narrow one is hidden by its symbol.`,
     chart: (isSwept ? curvesOf : rowsOf)(results, outcome, `${subject}, %`),
@@ -130,7 +131,7 @@ function exhibitOf(results: [Result, ...Result[]], outcome: Outcome, isSwept: bo
 const costOf = (results: Result[]): Exhibit => ({
   title: 'What an output costs',
   caption:
-    'For judge calls the closed form is a ceiling: an auditor does not wait for an answer that can no longer matter.',
+    'For judge calls the closed form is a ceiling on the long-run mean: an auditor does not wait for an answer that can no longer matter.',
   method: `${WILSON} for shares, and the normal approximation for mean judge calls.`,
   rows: results.map((result) => ({
     ...cellsOf(result),
@@ -138,7 +139,7 @@ const costOf = (results: Result[]): Exhibit => ({
       (['bad', 'good'] as const).flatMap((kind) => [
         [`${kind}: to the pool %`, measure('percent', result[kind].escalated)],
         [`${kind}: judge calls`, measure('ratio', result[kind].judgeCalls)],
-        [`${kind}: ceiling`, closedForm(result[kind].judgeCalls, 'ratio')],
+        [`${kind}: closed form`, closedForm(result[kind].judgeCalls, 'ratio')],
       ]),
     ),
   })),

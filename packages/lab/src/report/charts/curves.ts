@@ -57,8 +57,8 @@ export function curveChart(curves: Curve[], axis: string, faults: number): Chart
         Plot.text(
           points.filter(({ value }) => isLabelled && value > 0 && value < 100),
           {
-            ...{ x: 'x', y: 'high', text: ({ value }) => value.toFixed(1) },
-            ...{ textAnchor: 'end', dx: -3, dy: -10, fontSize: 12 },
+            ...{ x: 'x', y: 'value', text: ({ value }) => value.toFixed(1) },
+            ...{ textAnchor: 'end', dx: -6, dy: -11, fontSize: 12 },
           },
         ),
       ]),
