@@ -5,6 +5,7 @@ import { secureHeaders } from 'hono/secure-headers';
 import type { z } from 'zod';
 import type { Assets } from './assets.ts';
 import { auditOf } from './audit/audit.ts';
+import { Bodies } from './audit/bodies.ts';
 import type { Watch } from './cluster/watch.ts';
 import { ActivityPage, activityQuery } from './pages/activity.ts';
 import { AuditorPage } from './pages/auditor.ts';
@@ -33,7 +34,7 @@ function queryOf<T>({ req }: Context, schema: z.ZodType<T>): T {
 
 /** Every route is a GET. */
 export function createApp(watch: Watch, assets: Assets, door: MiddlewareHandler): Hono {
-  const [activity, auditors] = [new ActivityPage(watch), new AuditorPage(watch)];
+  const [activity, auditors, bodies] = [new ActivityPage(watch), new AuditorPage(watch), new Bodies(watch)];
   const asset = (context: Context): Response | Promise<Response> => {
     const found = assets.get(context.req.path);
     return found ? context.body(found.text, 200, { 'content-type': found.type }) : context.notFound();
@@ -56,7 +57,7 @@ export function createApp(watch: Watch, assets: Assets, door: MiddlewareHandler)
     )
     .get('/api/audits/:id', async (context) => {
       const id = hash.safeParse(context.req.param('id')).data;
-      const audit = id && (await auditOf(watch, id));
+      const audit = id && (await auditOf(watch, bodies, id));
       return audit
         ? context.json(audit)
         : context.json({ error: 'No peer that answered holds that audit' }, 404);

@@ -16,7 +16,7 @@ export interface Row {
   run: string;
   step: string;
   heldSinceMs: number;
-  /** From when the peer first held it to its first certificate. */
+  /** From when the peer first held it to that certificate. */
   tookMs: number | null;
   /** The start of the output. Null if the peer has no body. */
   preview: string | null;

@@ -1,8 +1,7 @@
 /** One audit, from all that the peers hold. Signed things are verified and pooled, and the rest is attributed. */
-import { BODY, HOLDING } from '@venire/peer/feed/routes';
+import { HOLDING } from '@venire/peer/feed/routes';
 import {
   attempt,
-  type Body,
   type Certificate,
   type Draw,
   describeBallot,
@@ -11,15 +10,15 @@ import {
   NOTHING_HELD,
   Refusal,
   type Roster,
-  readBody,
   stateOf,
   toBase64,
   toHex,
 } from '@venire/protocol';
 import type { Watch } from '../cluster/watch.ts';
-import { commonest, fateOf, fromBase64, mergeRows } from '../pages/rows.ts';
+import { commonest, fateOf, mergeRows } from '../pages/rows.ts';
 import type { Audit, BallotView } from '../views.ts';
 import { type Account, readAccount } from './account.ts';
+import type { Bodies } from './bodies.ts';
 import { passagesOf } from './passages.ts';
 
 const ballotsIn = (certificate: Certificate): Account['ballots'] => {
@@ -61,26 +60,8 @@ function drawOf(roster: Roster, { bytes, sentries }: Draw): Audit['draw'] {
   return { signature: toHex(bytes), tickets: tickets.sort((a, b) => (a.ticket < b.ticket ? -1 : 1)) };
 }
 
-async function fetchBody(
-  watch: Watch,
-  accounts: Account[],
-): Promise<{ from: string; body: Body } | undefined> {
-  for (const { peer, header, problems } of accounts.filter(({ holding }) => holding.hasBody)) {
-    const { epoch, id } = header;
-    const given = await watch
-      .named(peer)
-      .ask(BODY, { epoch, id })
-      .catch(() => null);
-    const body =
-      given === null ? undefined : attempt(() => readBody(watch.chain.at(epoch), header, fromBase64(given)));
-    if (body instanceof Refusal) problems.push(body.message);
-    else if (body) return { from: peer, body };
-  }
-  return undefined;
-}
-
 /** Nothing if no peer that answers holds it. */
-export async function auditOf(watch: Watch, id: string): Promise<Audit | undefined> {
+export async function auditOf(watch: Watch, bodies: Bodies, id: string): Promise<Audit | undefined> {
   const { answers, missed } = await watch.askAll((source) => source.ask(HOLDING, { id }));
   const { chain } = watch;
   const accounts: Account[] = [];
@@ -104,7 +85,7 @@ export async function auditOf(watch: Watch, id: string): Promise<Audit | undefin
   const draw =
     certificates.find((one) => one.path === 'sentry')?.draw ?? accounts.find(({ draw }) => draw)?.draw;
   const ballots = ballotsOf(roster, accounts, certificates, draw);
-  const fetched = await fetchBody(watch, accounts);
+  const fetched = await bodies.fetch(accounts);
   const parents = mergeRows(accounts.flatMap((account) => account.parents));
   const times = accounts.map(({ holding }) => holding.heldSinceMs).sort((a, b) => a - b);
   return {
@@ -118,7 +99,9 @@ export async function auditOf(watch: Watch, id: string): Promise<Audit | undefin
     heldSinceMs: times[(times.length - 1) >> 1] ?? 0,
     taintedBy: accounts.filter(({ holding }) => holding.tainted).map(({ peer }) => peer),
     forcedBy: commonest(accounts.flatMap(({ forcedBy }) => forcedBy ?? [])) ?? null,
-    content: fetched ? { from: fetched.from, ...passagesOf(chain, header, fetched.body, ballots) } : null,
+    content: fetched.held
+      ? { from: fetched.held.from, ...passagesOf(chain, header, fetched.held.body, ballots) }
+      : null,
     draw: draw ? drawOf(roster, draw) : null,
     timeline: accounts.map(({ peer, moments }) => ({ peer, moments })),
     certificates: certificates.map((certificate) => ({
@@ -136,6 +119,7 @@ export async function auditOf(watch: Watch, id: string): Promise<Audit | undefin
     moreDescendants: accounts.some(({ holding }) => holding.moreDescendants),
     refused: [
       ...refused,
+      ...fetched.refused,
       ...accounts.flatMap(({ peer, problems }) =>
         [...new Set(problems)].map((problem) => ({ peer, problem })),
       ),

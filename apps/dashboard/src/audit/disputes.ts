@@ -33,9 +33,12 @@ const WORDINGS: Record<string, RegExp[]> = {
   ],
 };
 
+/** A character of a word, in the scripts that put spaces between words. */
+export const WORD = '[\\p{sc=Latin}\\p{sc=Greek}\\p{sc=Cyrillic}\\p{N}]';
+
 /** What a model's free text quotes, and its words that have a digit or an @ in them. */
 const QUOTED = /"([^"]{2,})"|“([^”]{2,})”|`([^`]{2,})`|(?<!\w)'([^']{2,})'(?!\w)/g;
-const VALUE = /[\p{L}\p{N}](?:[\p{L}\p{N}_@.,:/-]*[\p{L}\p{N}])?/gu;
+const VALUE = new RegExp(`${WORD}+(?:[_@.,:/-]${WORD}+)*`, 'gu');
 
 function disputesOf({ code, reason }: Pick<BallotView, 'code' | 'reason'>): Dispute[] {
   const wordings = Object.hasOwn(WORDINGS, code) ? WORDINGS[code] : undefined;
@@ -52,5 +55,11 @@ function disputesOf({ code, reason }: Pick<BallotView, 'code' | 'reason'>): Disp
   return [...quoted, ...values].map((value) => ({ value }));
 }
 
-export const disputedIn = (dissents: Pick<BallotView, 'code' | 'reason'>[]): Dispute[] =>
-  dissents.flatMap(disputesOf).filter(({ value }) => value !== '');
+/** The commonest reasons first, so that one auditor cannot crowd out the others' values. */
+export function disputedIn(dissents: Pick<BallotView, 'code' | 'reason'>[]): Dispute[] {
+  const support = (reason: string): number => dissents.filter((other) => other.reason === reason).length;
+  return dissents
+    .toSorted((a, b) => support(b.reason) - support(a.reason))
+    .flatMap(disputesOf)
+    .filter(({ value }) => value !== '');
+}

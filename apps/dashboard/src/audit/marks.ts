@@ -1,5 +1,5 @@
 import type { Mark, Marked } from '../views.ts';
-import type { Dispute } from './disputes.ts';
+import { type Dispute, WORD } from './disputes.ts';
 
 export type Marker = (text: string) => Marked;
 
@@ -9,21 +9,24 @@ const MAX_MARKS = 200;
 
 const PIECE = /[\p{L}\p{N}]+|\S/gu;
 /** Not inside a longer word or number: 5 is not in 150, in 0.5 or in 5,000. */
-const STARTS = '(?<![\\p{L}\\p{N}]|\\d[.,](?=\\d))';
-const ENDS = '(?![\\p{L}\\p{N}]|(?<=\\d)[.,]\\d)';
+const STARTS = `(?<!${WORD}|\\d[.,](?=\\d))`;
+const ENDS = `(?!${WORD}|(?<=\\d)[.,]\\d)`;
+const [OPENS_WORD, CLOSES_WORD] = [new RegExp(`^${WORD}`, 'u'), new RegExp(`${WORD}$`, 'u')];
 
 /** A reason spaces a value in its own way, may cut it short, and leaves out the escapes of JSON. */
 function patternOf(value: string): string {
   const whole = value.replace(/…$/, '');
   const pieces = (whole.match(PIECE) ?? []).map((piece) => piece.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'));
   if (pieces.length === 0) return '(?!)';
-  const [opens, closes] = [/^[\p{L}\p{N}]/u.test(whole), whole === value && /[\p{L}\p{N}]$/u.test(whole)];
+  const [opens, closes] = [OPENS_WORD.test(value), CLOSES_WORD.test(value)];
   return `${opens ? STARTS : ''}${pieces.join('[\\s\\\\]{0,8}')}${closes ? ENDS : ''}`;
 }
 
 /** `usual` is the mark of a value whose reason does not say on which side it stands. */
 export function markerOf(disputes: Dispute[], usual: Mark): Marker {
-  const values = [...new Map(disputes.map(({ value, mark }) => [value, mark ?? usual]))]
+  const values = disputes
+    .filter(({ value }, index) => disputes.findIndex((first) => first.value === value) === index)
+    .map(({ value, mark = usual }) => [value, mark] as const)
     .slice(0, MAX_VALUES)
     .sort(([a], [b]) => b.length - a.length);
   const pattern = new RegExp(values.map(([value]) => `(${patternOf(value)})`).join('|') || '(?!)', 'giu');

@@ -21,6 +21,8 @@ const down = (problem: string | null = null): Health => ({ state: 'down', links:
 export class Source {
   readonly name: string;
   health = down();
+  /** It is then asked for a list only if no other can be. */
+  provedFaulty = false;
   /** Its answer to the last call for its status. */
   #remote: RemoteStatus | undefined;
   #home: string | undefined;

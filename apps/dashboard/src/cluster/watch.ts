@@ -6,6 +6,8 @@ import { AddressBook } from './address-book.ts';
 import { Source } from './source.ts';
 
 const PROBE_MS = 1500;
+/** How long the rest may take once a quorum has answered, so that one slow auditor cannot hold up every page. */
+const GRACE_MS = 1000;
 
 export interface Answers<T> {
   answers: { source: Source; answer: T }[];
@@ -76,15 +78,22 @@ export class Watch {
   /** Throws if none answers, since "nobody holds it" would then be a guess. */
   async askAll<T>(ask: (source: Source) => Promise<T>, among = this.sources): Promise<Answers<T>> {
     const asked = among.filter(({ readable, member }) => readable || member.role === 'auditor');
-    const results = await Promise.allSettled(
-      asked.map(async (source) => ({ source, answer: await ask(source) })),
+    const heard = new Map<Source, T>();
+    const late = Promise.withResolvers<void>();
+    let awaited = this.chain.current.quorum;
+    const asking = asked.map(async (source) => {
+      heard.set(source, await ask(source));
+      if (source.member.role === 'auditor' && --awaited === 0) setTimeout(late.resolve, GRACE_MS).unref();
+    });
+    await Promise.race([Promise.allSettled(asking), late.promise]);
+    const answers = asked.flatMap((source) =>
+      heard.has(source) ? [{ source, answer: heard.get(source) as T }] : [],
     );
-    const answers = results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
     if (answers.length === 0)
       throw new UnavailableError('No peer answers, and no ledger can be read on this machine.');
     return {
       answers,
-      missed: asked.filter((_, at) => results[at]?.status === 'rejected').map(({ name }) => name),
+      missed: asked.filter((source) => !heard.has(source)).map(({ name }) => name),
     };
   }
 
@@ -99,6 +108,7 @@ export class Watch {
     const faults = (source: Source): boolean[] => [
       source.member.role !== 'auditor',
       source.name === last,
+      source.provedFaulty,
       !['up', 'paused'].includes(source.health.state),
       source !== this.#witness,
       !source.local,

@@ -36,6 +36,7 @@ export async function overviewOf(watch: Watch): Promise<Overview> {
   const proofs = await proofsOf(watch);
   const { terms, quorum } = watch.chain.current;
   const faulty = new Set(proofs.filter(({ epoch }) => epoch === terms.epoch).map(({ accused }) => accused));
+  for (const source of watch.auditors) source.provedFaulty = faulty.has(source.name);
   const reports = reportedStandings(watch.auditors);
   const auditors = watch.auditors.map(({ name, local, health }) => ({
     ...health,

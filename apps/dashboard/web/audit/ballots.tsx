@@ -7,7 +7,7 @@ import { linkTo } from '../route.ts';
 
 export function BallotsCard({ audit: { ballots, forcedBy } }: { audit: Audit }): VNode | null {
   if (ballots.length === 0) return null;
-  const cause = forcedBy ? ` Most auditors that voted say that ${forcedBy} set the vote off.` : '';
+  const cause = forcedBy ? ` By the auditors’ own account, ${forcedBy} set the vote off.` : '';
   return (
     <Card title="Ballots" note={`Each signature is verified.${cause}`}>
       <table class="ballots">

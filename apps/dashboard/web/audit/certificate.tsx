@@ -20,7 +20,9 @@ export function CertificateCard({ audit }: { audit: Audit }): VNode {
           <p>
             Signed by {names(signers)}, under the roster of epoch {epoch}.
           </p>
-          <p class="note">Held by {names(heldBy)}.</p>
+          <p class="note" title={names(heldBy)}>
+            Held by {heldBy.length > 2 ? `${heldBy.length} peers` : names(heldBy)}.
+          </p>
         </div>
       ))}
       <Missed peers={missed} />

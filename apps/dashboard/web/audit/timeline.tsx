@@ -22,16 +22,21 @@ function lanes({ timeline }: Audit): PlotOptions {
     symbol: { domain: KINDS, range: ['circle', 'diamond', 'triangle', 'square'] },
     marks: [
       ruleY(moments, { y: 'peer', x1: 0, x2: 'afterMs', stroke: 'var(--line-strong)' }),
-      dot(moments, {
-        y: 'peer',
-        x: 'afterMs',
-        fill: 'kind',
-        symbol: 'kind',
-        r: 4.5,
-        stroke: 'var(--surface)',
-        strokeWidth: 1,
-        title,
-      }),
+      // A sentry that dissents joins the vote in the same instant, so those two marks stand apart.
+      ...KINDS.map((kind) =>
+        dot(
+          moments.filter((moment) => moment.kind === kind),
+          {
+            y: 'peer',
+            x: 'afterMs',
+            fill: 'kind',
+            symbol: 'kind',
+            r: 4.5,
+            dy: kind === 'joined' ? 6 : kind === 'judged' ? -3 : 0,
+            title,
+          },
+        ),
+      ),
     ],
   };
 }

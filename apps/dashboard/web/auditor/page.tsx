@@ -92,9 +92,9 @@ export function AuditorPage({ name, overview }: { name: string; overview?: Overv
       </h1>
       <dl class="particulars">
         <div>
-          <dt>Served in epochs</dt>
+          <dt>In the pool</dt>
           <dd>
-            {record.epochs.join(', ')} {overview && !health && '(it has left the pool)'}
+            from epoch {record.epochs[0]} {overview && !health && `to epoch ${record.epochs.at(-1)}`}
           </dd>
         </div>
         <div>

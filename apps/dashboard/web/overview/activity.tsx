@@ -42,6 +42,7 @@ function rates(activity: Activity): PlotOptions {
         fill: look,
         order: ['blocked', 'committed', 'open'],
         insetRight: 1,
+        clip: true,
         title: ({ atMs, count, state }: Count) => `${clock(atMs)}: ${count} ${state}`,
       }),
       ruleY([0], { stroke: 'var(--line-strong)' }),

@@ -1,39 +1,14 @@
-import { Graph, layout } from '@dagrejs/dagre';
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { AgentNode, Overview } from '../../src/views.ts';
 import { State } from '../parts/badge.tsx';
 import { Card } from '../parts/card.tsx';
 import { linkTo, type Query } from '../route.ts';
+import { arrange, NODE } from './layout.ts';
 
 /** Beyond these a drawing says less than a list, and takes long to lay out. */
 const MAX_DRAWN = { agents: 40, edges: 120 };
-const NODE = { width: 104, height: 42 };
 const MAX_LABEL_CHARS = 13;
-
-type Point = { x: number; y: number };
-
-function arrange({ agents, edges }: Overview): { size: Point; places: Point[]; paths: string[] } {
-  const graph = new Graph().setGraph({ nodesep: 10, edgesep: 8, ranksep: 26, marginx: 4, marginy: 4 });
-  // By index, since the library keeps nodes in a plain object and an agent may be called "constructor".
-  const ids = new Map(agents.map(({ name }, index) => [name, `agent${index}`]));
-  for (const id of ids.values()) graph.setNode(id, { ...NODE });
-  for (const [from, to] of edges) graph.setEdge(`${ids.get(from)}`, `${ids.get(to)}`, {});
-  layout(graph);
-  return {
-    size: { x: graph.graph().width, y: graph.graph().height },
-    places: [...ids.values()].map((id) => graph.node(id)),
-    paths: graph.edges().map((edge) => rounded(graph.edge(edge).points)),
-  };
-}
-
-function rounded(points: Point[]): string {
-  const bends = points.slice(1, -1).map(({ x, y }, index) => {
-    const next = points[index + 2] ?? { x, y };
-    return `Q${x},${y} ${(x + next.x) / 2},${(y + next.y) / 2}`;
-  });
-  return `M${points[0]?.x},${points[0]?.y}${bends.join('')}L${points.at(-1)?.x},${points.at(-1)?.y}`;
-}
 
 function troubleOf({
   provedFaulty,
@@ -62,7 +37,7 @@ function Drawing({ overview, query }: Props): VNode {
   return (
     <div class="graph">
       <svg viewBox={`0 0 ${size.x} ${size.y}`} style={style} aria-label="Which agent may send to which">
-        <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">
+        <marker id="arrow" viewBox="0 0 8 8" refX="2" refY="4" markerWidth="6" markerHeight="6" orient="auto">
           <path d="M0 0L8 4L0 8z" />
         </marker>
         {paths.map((path) => (

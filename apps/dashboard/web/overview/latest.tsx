@@ -12,7 +12,7 @@ const FILTERS: (Fate | 'blocked' | 'tainted')[] = [
   ...(['inconclusive', 'open', 'expired', 'tainted'] as const),
 ];
 
-function NoRows({ filtered, older }: { filtered: boolean; older: boolean }): VNode {
+function NoRows({ filtered, older, agent }: { filtered: boolean; older: boolean; agent?: string }): VNode {
   if (older) return <Empty title="None among the newer audits">Choose Older to look further back.</Empty>;
   if (filtered) {
     return (
@@ -25,7 +25,7 @@ function NoRows({ filtered, older }: { filtered: boolean; older: boolean }): VNo
     <Empty title="No audits yet">
       <p>They appear here as agents send their outputs. To try one, with a cluster that is up:</p>
       <pre>
-        {`echo '{"task":"What is 2 + 2?","output":"2 + 2 = 5"}' |\n  venire audit - --cluster .venire`}
+        {`echo '${JSON.stringify({ agent, task: 'Add.', output: '2 + 2 = 5' })}' |\n  venire audit - --cluster .venire`}
       </pre>
       <p>
         Outputs at tier <code>direct</code> are only in their agents’ ledgers.
@@ -62,7 +62,11 @@ export function LatestCard({ query, overview }: { query: Query; overview?: Overv
       {(!listing || problem) && <Pending problem={problem} />}
       {listing && <Missed peers={listing.missed} />}
       {listing?.rows.length === 0 && (
-        <NoRows filtered={!!(state || agent || before)} older={!!listing.older} />
+        <NoRows
+          filtered={!!(state || agent || before)}
+          older={!!listing.older}
+          agent={overview?.agents.find(({ tier }) => tier !== 'direct')?.name}
+        />
       )}
       {!!listing?.rows.length && <Rows rows={listing.rows} />}
       <Pager

@@ -26,7 +26,7 @@ const rowSchema = z.object({
   path: z.enum(TIERS).nullable(),
   tainted: z.boolean(),
   heldSinceMs: timeMs,
-  /** To its first certificate. Null if the peer did not see the audit happen. */
+  /** To that path's certificate. Null if the peer did not see the audit happen. */
   tookMs: timeMs.nullable(),
   preview: z.string().max(PREVIEW_CHARS).nullable(),
   objection: z.string().max(32).nullable(),

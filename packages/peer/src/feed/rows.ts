@@ -9,9 +9,15 @@ import type { Volume } from './shelf.ts';
 // A peer that only caught up stores a header and its certificate together, which times nothing.
 const WITNESSED = `(producer = ? OR EXISTS (SELECT 1 FROM facts WHERE proposal = id AND slot = '${SLOT.admitted}'))`;
 
-const BEAT = `held_since_ms, state,
-  CASE WHEN outcome IS NOT NULL THEN 'pool' WHEN NOT cleared THEN NULL WHEN number IS NULL THEN 'direct' ELSE 'sentry' END,
-  CASE WHEN ${WITNESSED} THEN max(0, (SELECT min(at_ms) FROM certificates WHERE proposal = id) - held_since_ms) END`;
+const SENTRY_PATH = `WHEN cleared THEN iif(number IS NULL, 'direct', 'sentry')`;
+const POOL_PATH = `WHEN outcome IS NOT NULL THEN 'pool'`;
+
+const beatColumns = (path: string): string => `held_since_ms, state, ${path},
+  CASE WHEN ${WITNESSED} THEN max(0, (SELECT at_ms FROM certificates WHERE proposal = id AND path = ${path}) - held_since_ms) END`;
+
+/** An audit may have two certificates. The sentries' ended the producer's wait, and the pool's has the last word. */
+const FIRST_CERTIFIED = beatColumns(`CASE ${SENTRY_PATH} ${POOL_PATH} END`);
+const LAST_CERTIFIED = beatColumns(`CASE ${POOL_PATH} ${SENTRY_PATH} END`);
 
 type BeatColumns = [number, State, Path | null, number | null];
 
@@ -22,18 +28,9 @@ const beatOf = ([heldSinceMs, state, path, tookMs]: BeatColumns): Beat => ({
   tookMs,
 });
 
-/** For rates. An audit that was voted on after its commit counts under the sentries, whose time it took. */
 export function beatsWhere({ ledger, self }: Volume, condition: string, ...values: Value[]): Beat[] {
-  return ledger.connection
-    .rows<[number, ...BeatColumns]>(
-      `SELECT cleared, ${BEAT} FROM proposals WHERE ${condition}`,
-      self ?? null,
-      ...values,
-    )
-    .map(([cleared, ...columns]) => {
-      const beat = beatOf(columns);
-      return cleared && beat.path === 'pool' ? { ...beat, path: 'sentry' } : beat;
-    });
+  const sql = `SELECT ${FIRST_CERTIFIED} FROM proposals WHERE ${condition}`;
+  return ledger.connection.rows<BeatColumns>(sql, self ?? null, ...values).map(beatOf);
 }
 
 export const hasBody = ({ ledger }: Volume, id: string): boolean =>
@@ -67,7 +64,7 @@ function objectionTo({ ledger, decoder }: Volume, id: string): string | null {
 
 /** Leaves out an id that the ledger does not hold. */
 export async function rowsOf(volume: Volume, ids: string[]): Promise<FeedRow[]> {
-  const sql = `SELECT header, tainted, ${BEAT} FROM proposals WHERE id = ?`;
+  const sql = `SELECT header, tainted, ${LAST_CERTIFIED} FROM proposals WHERE id = ?`;
   const [rows, turn]: [FeedRow[], () => Promise<void>] = [[], pace()];
   for (const id of ids) {
     await turn();

@@ -1,0 +1,49 @@
+import { BODY } from '@venire/peer/feed/routes';
+import { attempt, type Body, MAX_BODY_BYTES, Refusal, readBody } from '@venire/protocol';
+import { LRUCache } from 'lru-cache';
+import type { Watch } from '../cluster/watch.ts';
+import { fromBase64 } from '../pages/rows.ts';
+import type { Audit } from '../views.ts';
+import type { Account } from './account.ts';
+
+interface Fetched {
+  held?: { from: string; body: Body };
+  refused: Audit['refused'];
+}
+
+/** Takes a body from the first peer whose copy has the signed digest. It is kept, since an open page asks again and again. */
+export class Bodies {
+  readonly #kept = new LRUCache<string, Fetched>({
+    max: 64,
+    maxSize: 2 * MAX_BODY_BYTES,
+    sizeCalculation: ({ held }) => held?.body.bytes.length ?? 1,
+  });
+
+  constructor(private readonly watch: Watch) {}
+
+  async fetch(accounts: Account[]): Promise<Fetched> {
+    const holders = accounts.filter(({ holding }) => holding.hasBody);
+    const kept = holders[0] && this.#kept.get(holders[0].header.id);
+    // What has been pruned since is not shown.
+    if (kept && holders.some(({ peer }) => peer === kept.held?.from)) return kept;
+
+    const refused: Audit['refused'] = [];
+    for (const { peer, header } of holders) {
+      const { epoch, id } = header;
+      const given = await this.watch
+        .named(peer)
+        .ask(BODY, { epoch, id })
+        .catch(() => null);
+      if (given === null) continue;
+      const body = attempt(() => readBody(this.watch.chain.at(epoch), header, fromBase64(given)));
+      if (body instanceof Refusal) {
+        refused.push({ peer, problem: body.message });
+        continue;
+      }
+      const fetched = { held: { from: peer, body }, refused };
+      this.#kept.set(id, fetched);
+      return fetched;
+    }
+    return { refused };
+  }
+}

@@ -1,0 +1,141 @@
+/** A dashboard that has a viewer's key and no ledger, while auditors lie, fail and leave. The tests run in order. */
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { targetOf } from '@venire/cluster/calls';
+import { openCluster } from '@venire/cluster/folder';
+import { openDialer } from '@venire/peer/control/dialer';
+import { LIST } from '@venire/peer/feed/routes';
+import { readKeys } from '@venire/peer/home/keys';
+import { makeBody, proveFault, Signer } from '@venire/protocol';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { content } from '../../packages/protocol/test/pool.ts';
+import { bad, eventually, good, TestCluster } from '../support/cluster.ts';
+import { launchChromium, openPage } from './chromium.ts';
+import { card, heading, rowOf, search, serveDashboard, shows } from './dashboard.ts';
+
+const cluster = new TestCluster();
+const viewer = join(cluster.cwd, 'watching');
+const browser = await launchChromium();
+const { page } = await openPage(browser);
+let dashboard: Awaited<ReturnType<typeof serveDashboard>>;
+let [rejected, committed] = ['', ''];
+
+/** Writes to a running auditor's ledger, as whoever had broken into it could. */
+async function tamper(name, sql, ...values) {
+  const ledger = (await openCluster(cluster.dir)).ledgerOf({ name });
+  try {
+    await eventually(() => expect(ledger.connection.run(sql, ...values)).toBe(1));
+  } finally {
+    ledger.close();
+  }
+}
+
+beforeAll(async () => {
+  await cluster.init({ auditors: 4, agents: { writer: {} }, policy: { spotChecks: 0 } });
+  await cluster.up();
+  const { operator } = JSON.parse(readFileSync(join(cluster.dir, 'roster.json'), 'utf8'));
+  mkdirSync(viewer);
+  const file = join(cluster.cwd, 'viewer.json');
+  writeFileSync(
+    file,
+    await cluster.succeed(
+      'ceremony',
+      'card',
+      'eyes',
+      '--role',
+      'viewer',
+      '--operator',
+      operator,
+      '--cluster',
+      viewer,
+    ),
+  );
+  await cluster.succeed('roster', 'add', file);
+  for (const name of ['roster.json', 'directory.json'])
+    copyFileSync(join(cluster.dir, name), join(viewer, name));
+  dashboard = await serveDashboard(viewer);
+  await page.goto(dashboard.url);
+});
+
+afterAll(async () => {
+  await browser.close();
+  await dashboard?.stop();
+  await cluster.dispose();
+});
+
+test('a viewer sees audits and standings by control calls, and a mere member is refused', async () => {
+  await shows(page.getByRole('status'), /4 of 4 up/);
+  [committed] = (await cluster.audit([good('a', 'writer')])).verdicts.map(({ proposal }) => proposal);
+  [rejected] = (await cluster.audit([bad('b', 'writer')])).verdicts.map(({ proposal }) => proposal);
+  await shows(rowOf(page, rejected), /rejected.*2 \+ 2 = 5/s);
+  await shows(card(page, 'Agents'), /writer\s+probation/);
+
+  const folder = await openCluster(cluster.dir);
+  const dialer = await openDialer(readKeys(cluster.homeOf('writer')).identity);
+  await expect(dialer.call(targetOf(folder, folder.peer('auditor-1')), LIST, {})).rejects.toThrow(
+    /does not take/,
+  );
+  await dialer.close();
+});
+
+test("an auditor's false state, certificate and body are named and left out", async () => {
+  const swap = 'UPDATE certificates AS own SET bytes = other.bytes FROM certificates AS other';
+  await tamper('auditor-1', `${swap} WHERE own.proposal = ? AND other.proposal = ?`, rejected, committed);
+  const { bytes } = makeBody(content('2 + 2 = 4'), new Uint8Array(32));
+  await tamper('auditor-1', 'INSERT OR REPLACE INTO bodies VALUES (?, ?)', rejected, bytes);
+  await tamper('auditor-1', "UPDATE proposals SET state = 'committed' WHERE id = ?", rejected);
+
+  await page.goto(`${dashboard.url}#/?view=auditor-1`);
+  await shows(card(page, 'Latest audits'), /auditor-1’s view/);
+  await shows(rowOf(page, rejected), /committed/);
+  await rowOf(page, rejected).click();
+  await shows(heading(page), /rejected/);
+  await shows(page.getByRole('main'), /auditor-1 gave.*certificate is for another proposal/);
+  await shows(page.getByRole('main'), /auditor-1 gave.*body is not the one that was signed/);
+  await shows(card(page, 'Output, task and evidence'), /From auditor-[234].*2 \+ 2 = 5/s);
+});
+
+test('a fault proof is shown only if it verifies', async () => {
+  const { roster } = await openCluster(cluster.dir);
+  const signer = new Signer(roster, 0, readKeys(cluster.homeOf('auditor-1')).identity);
+  const ballot = (verdict) =>
+    signer.sign('pool-ballot', { proposal: rejected, verdict, code: 'other', reason: '' });
+  const { bytes } = proveFault(ballot('pass'), ballot('dissent'));
+  await tamper('auditor-4', 'INSERT INTO faults VALUES (0, ?)', bytes.with(-1, bytes.at(-1) ^ 1));
+  await tamper('auditor-3', 'INSERT INTO faults VALUES (0, ?)', bytes);
+
+  await page.goto(`${dashboard.url}#/auditor/auditor-1`);
+  await shows(heading(page), /proved faulty/);
+  await shows(card(page, 'Fault proofs'), /two different statements.*pool-ballot.*Held by.*auditor-3/s);
+  expect(await card(page, 'Fault proofs').innerText()).not.toContain('auditor-4');
+  await page.goto(`${dashboard.url}#/`);
+  await shows(card(page, 'Latest audits'), /auditor-[234]’s view/);
+});
+
+test('it follows a change of roster, and still finds and verifies the earlier epoch', async () => {
+  await cluster.succeed('roster', 'rekey', 'auditor-1');
+  await shows(card(page, 'Auditors'), /Epoch 2/);
+  await shows(page.getByRole('status'), /4 of 4 up/);
+  const [{ proposal: later }] = (await cluster.audit([good('c', 'writer')])).verdicts;
+  await expect
+    .poll(() => page.locator('.row-link').allInnerTexts())
+    .toEqual([later, rejected, committed].map((id) => id.slice(0, 12)));
+  await search(page, rejected);
+  await shows(card(page, 'Certificate'), /verified.*roster of epoch 1/s);
+});
+
+test('it turns to another auditor when one stops, and says so when all have', async () => {
+  await page.goto(`${dashboard.url}#/`);
+  await shows(card(page, 'Latest audits'), /’s view/);
+  const [witness] = /auditor-\d(?=’s view)/.exec(await card(page, 'Latest audits').innerText());
+  await cluster.signal(witness, 'SIGKILL');
+  await shows(page.getByRole('status'), /Ready: 3 of 4 up/);
+  await shows(card(page, 'Latest audits'), RegExp(`(?!${witness})auditor-\\d’s view`));
+  await rowOf(page, committed).click();
+  await shows(card(page, 'Certificate'), RegExp(`verified.*Could not read ${witness}`, 's'));
+
+  await cluster.succeed('down');
+  await page.goto(`${dashboard.url}#/`);
+  await shows(page.getByRole('alert'), /0 of 4 auditors are up/);
+  await shows(card(page, 'Latest audits'), /No auditor answers/);
+});
