@@ -134,7 +134,9 @@ export class Submissions {
   #noQuorum(fate: string): UnavailableError {
     const { auditors, quorum } = this.host.home.roster;
     const count = `${this.host.reachable} of ${auditors.length} auditors can be reached, and ${quorum} are needed`;
-    return new UnavailableError(`No quorum: ${count}. Start them with "venire up". ${fate}`);
+    return new UnavailableError(
+      `No quorum: ${count}. Start them with "venire up", or see with "venire status" which are cut off. ${fate}`,
+    );
   }
 
   #giveUpOnOverdue(): void {
