@@ -87,6 +87,8 @@ export class Folder {
 
 /** The folder as of one epoch. It does not follow a change of roster: open it again. */
 export class Cluster extends Folder {
+  #overrides: Settings['addresses'] | undefined;
+
   /** `guests` says that no agent was configured, so the first epoch's agents stand in for any name. */
   constructor(
     dir: string,
@@ -125,16 +127,10 @@ export class Cluster extends Folder {
     return !isCandidate(home) && !this.chain.rosters.some((old) => old.withKey(key)?.name === member.name);
   }
 
-  /** The addresses in the peer.json of a local peer. One that is an epoch behind may name a replaced peer's. */
-  get overrides(): Settings['addresses'] {
-    const { members, terms } = this.roster;
-    const neighbour = members.find((member) => existsSync(ledgerPath(this.homeOf(member), terms.epoch)));
-    return (neighbour && settingsAt(this.homeOf(neighbour))?.addresses) ?? {};
-  }
-
   /** Where this machine reaches the member. As for a peer, what a local peer.json says outranks the directory. */
   addressOf({ name }: { name: string }): string | undefined {
-    const books = [this.overrides, this.directory?.addresses];
+    this.#overrides ??= this.#readOverrides();
+    const books = [this.#overrides, this.directory?.addresses];
     return books.find((book) => book && Object.hasOwn(book, name))?.[name];
   }
 
@@ -156,6 +152,13 @@ export class Cluster extends Folder {
     return this.auditors
       .filter((auditor) => auditor !== except && this.isLocal(auditor))
       .flatMap((auditor) => unlessDamaged(() => ({ auditor, ledger: this.ledgerOf(auditor, epoch) })) ?? []);
+  }
+
+  /** From a peer that is in this epoch. One that is behind may hold the address of a peer that has been replaced. */
+  #readOverrides(): Settings['addresses'] {
+    const { members, terms } = this.roster;
+    const neighbour = members.find((member) => existsSync(ledgerPath(this.homeOf(member), terms.epoch)));
+    return (neighbour && settingsAt(this.homeOf(neighbour))?.addresses) ?? {};
   }
 }
 

@@ -60,6 +60,10 @@ test('the operator is told when the cluster gets less safe', () => {
   expect(cautions(draftOf(9), add(draftOf(9), newcomer('tenth', 'auditor')))[0]).toContain(
     'all 3 sentry seats',
   );
+  const names = ['auditor-1', 'auditor-2', 'auditor-3'];
+  const replaced = names.reduce((draft, name) => rekey(draft, newcomer(name, 'auditor')), draftOf(4));
+  expect(cautions(draftOf(4), replaced)[0]).toContain('may not get all of history');
+  expect(cautions(draftOf(4), replaced, names)).toEqual([]);
   expect(cautions(draftOf(4), remove(draftOf(4), 'planner'))[0]).toContain('no longer need a signed task');
 });
 

@@ -100,8 +100,11 @@ export interface JoinOptions {
   tools?: Record<string, Tool>;
 }
 
-/** `revoked`: the pool has rejected what the sentries had passed. `tainted`: something that it rests on is revoked. */
-export type AgentEvent = 'revoked' | 'tainted';
+/**
+ * `revoked`: the pool has rejected what the sentries had passed. `tainted`: something that it rests on is revoked.
+ * `undelivered`: it was committed in an epoch that has ended, and will never reach a recipient.
+ */
+export type AgentEvent = 'revoked' | 'tainted' | 'undelivered';
 
 export interface Agent {
   readonly name: string;

@@ -29,7 +29,7 @@ import { serving } from './editions.ts';
 import { Handover } from './handover.ts';
 import type { Plan, Request } from './requests.ts';
 import { amend, isOnOneMachine, withListeners } from './residents.ts';
-import { discardStaged, lockRoster } from './staging.ts';
+import { discardStaged, lockRoster, stagingOf } from './staging.ts';
 import { standingsOf } from './standings.ts';
 
 export interface ChangeOptions {
@@ -106,6 +106,8 @@ async function change(
   const newPoolKey = !isDeepStrictEqual(poolOf(before), poolOf(plan.draft));
   if (newPoolKey && plan.draft.auditors.length < 2)
     throw new InputError('A new pool key needs a ceremony of at least 2 auditors. Add one first.');
+  const staged = stagingOf(cluster).residents.map(({ name }) => name);
+  const warnings = cautions(before, plan.draft, staged);
   const describe = (reports: RemoteStatus[]): Pick<Outcome, 'changes' | 'notes' | 'newPoolKey'> => {
     const [earned, after] = [
       withStandings(plan, before, reports, []),
@@ -115,7 +117,7 @@ async function change(
     return {
       changes: [...differences(earned, after), ...plan.changes],
       notes: [
-        ...cautions(before, after),
+        ...warnings,
         ...carried.map(
           ({ name, standing }) => `${name} stays ${standing === 'probation' ? 'on probation' : standing}.`,
         ),
@@ -140,7 +142,7 @@ async function change(
   const pause = handover.pause();
   try {
     const { quiet, reports } = await handover.drain(pause, keys?.signal ?? options.signal);
-    const edition = await sign(cluster, withStandings(plan, plan.draft, reports), operator, keys);
+    const edition = await sign(handover, withStandings(plan, plan.draft, reports), operator, keys);
     await pause.end();
     options.signal.throwIfAborted();
     amend(plan.amendments);
@@ -171,8 +173,8 @@ async function change(
 /** On one machine an edited peer.json is the truth. Elsewhere it may be one host's private way to a peer. */
 function presentDraft(cluster: Cluster): Draft {
   const { roster, directory } = cluster;
+  const listed = directory && !isOnOneMachine(cluster) && new Map(Object.entries(directory.addresses));
   const addresses = roster.members.flatMap((member) => {
-    const listed = directory && !isOnOneMachine(cluster) && new Map(Object.entries(directory.addresses));
     const address = listed ? listed.get(member.name) : cluster.addressOf(member);
     return address ? [[member.name, address] as const] : [];
   });
@@ -209,7 +211,12 @@ function makePoolKey(
   });
 }
 
-async function sign(cluster: Cluster, draft: Draft, operator: Uint8Array, keys?: PoolKey): Promise<Edition> {
+async function sign(
+  { cluster, nonces }: Handover,
+  draft: Draft,
+  operator: Uint8Array,
+  keys?: PoolKey,
+): Promise<Edition> {
   const { terms: old, id } = cluster.roster;
   const { agents, edges, policy } = draft;
   const terms: Terms = {
@@ -224,6 +231,6 @@ async function sign(cluster: Cluster, draft: Draft, operator: Uint8Array, keys?:
   const signer = ed25519Signer(operator);
   return {
     roster: await signRoster(terms, signer, { after: cluster.chain, endorsements }),
-    directory: signDirectory(rosterId(terms), draft, signer),
+    directory: signDirectory(rosterId(terms), { ...draft, resumes: nonces }, signer),
   };
 }

@@ -29,7 +29,7 @@ export function differences(before: Draft, after: Draft): string[] {
 }
 
 /** The ways in which the cluster is less safe afterwards, which a list of numbers would not make plain. */
-export function cautions(before: Draft, after: Draft): string[] {
+export function cautions(before: Draft, after: Draft, rekeyedInPlace: string[] = []): string[] {
   const { faults, sentries } = after.policy;
   const size = after.auditors.length;
   const hasRequester = ({ agents }: Draft): boolean => agents.some(({ requester }) => requester);
@@ -43,6 +43,14 @@ export function cautions(before: Draft, after: Draft): string[] {
   }
   if (sentries <= faults && before.policy.sentries > before.policy.faults)
     found.push(`${faults} compromised auditors could now hold all ${sentries} sentry seats. Raise sentries.`);
+  const keepers = before.auditors.filter(
+    ({ name, key }) => rekeyedInPlace.includes(name) || after.auditors.some((auditor) => auditor.key === key),
+  );
+  if (keepers.length <= before.policy.faults) {
+    found.push(
+      `Only ${keepers.length} of the old auditors' ledgers stay, so the new auditors may not get all of history. Keep an export from the old ones.`,
+    );
+  }
   if (hasRequester(before) && !hasRequester(after))
     found.push('No requester is left, so deliveries no longer need a signed task.');
   return found;

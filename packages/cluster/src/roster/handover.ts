@@ -64,10 +64,9 @@ export class Handover {
     const unfinished =
       stagingOf(cluster).residents.some(({ home }) => memberAt(cluster, home)) ||
       (reached.length > 0 && cluster.auditors.length - behind.length < cluster.roster.quorum);
-    if (unfinished) {
-      this.options.onNews(`Finishing the change to epoch ${epoch}, which was cut short.`);
-      await this.#finish(edition);
-    } else {
+    if (unfinished) this.options.onNews(`Finishing the change to epoch ${epoch}, which was cut short.`);
+    if (unfinished && !this.#stopped) await this.#finish(edition);
+    else {
       await Promise.all(reached.map((auditor) => offer(this.dialer, targetOf(cluster, auditor), edition, 1)));
       await this.#settleFolders(edition);
     }
@@ -80,6 +79,7 @@ export class Handover {
   async muster(pool: Draft['auditors']): Promise<void> {
     const { cluster, temporary, options } = this;
     const { roster } = cluster;
+    options.signal.throwIfAborted();
     if (this.#stopped) {
       options.onNews('The cluster is stopped. Its auditors run for the change, and stop again.');
       await startAuditors(cluster, temporary).catch((error) => options.onNews(messageOf(error)));
@@ -101,6 +101,11 @@ export class Handover {
       );
     }
     await startAuditors(stagingOf(cluster), temporary);
+  }
+
+  /** Signed into the next epoch, each shows a silenced auditor that the epoch began after it came back. */
+  get nonces(): string[] {
+    return [...this.answers.values()].flatMap(({ nonce }) => nonce ?? []);
   }
 
   pause(): Pause {
@@ -130,11 +135,6 @@ export class Handover {
     const cluster = await openCluster(old.dir);
     assert(cluster.roster.id === edition.directory.roster, 'the edition is stored');
     this.cluster = cluster;
-    if (this.#stopped) {
-      await this.temporary.stop();
-      await this.#settleFolders(edition);
-      return [];
-    }
     this.options.onNews(`Signed epoch ${edition.roster.epoch}. Handing it out.`);
     const staged = stagingOf(cluster).residents.map(({ name }) => name);
     const leaving = old.auditors.filter(({ key }) => !cluster.roster.withKey(key));
@@ -150,7 +150,9 @@ export class Handover {
     ];
     const expected = staying.filter(isExpected);
     await Promise.all(expected.map((auditor) => offerTo(cluster, auditor, OFFER_TRIES)));
+    if (this.#stopped) await this.temporary.stop();
     const placed = await this.#settleFolders(edition);
+    if (this.#stopped) return [];
     await Promise.race([Promise.all(others), sleep(10 * POLL_MS)]);
     return this.#awaitQuorum([...expected, ...placed]);
   }
@@ -158,7 +160,6 @@ export class Handover {
   /** The pause of the run that was cut short has lapsed, so the epoch before is drained again. */
   async #finish(edition: Edition): Promise<void> {
     const before = this.cluster.chain.at(edition.roster.epoch - 1);
-    // Never a silenced auditor, which would take this for the newest epoch, and the next for one that is safe.
     const running = this.cluster.auditors.filter(({ name }) => {
       const answer = this.answers.get(name);
       return answer?.phase === 'running' && answer.roster === before.id;

@@ -26,7 +26,6 @@ export class Pause {
   readonly #heard = new Map<string, RemoteStatus>();
   readonly #loops: Promise<void>[];
 
-  /** A silenced auditor is told too, since that is how it learns which epoch is safe for it. */
   constructor(
     private readonly dialer: Dialer,
     private readonly roster: Roster,
@@ -69,10 +68,8 @@ export class Pause {
   /** Lets the old epoch go on. An auditor that misses this resumes when its lease runs out. */
   async lift(): Promise<void> {
     await this.end();
-    const reached = [...this.auditors].filter(([name]) => this.#heard.has(name));
-    await Promise.allSettled(
-      reached.map(([, target]) => this.#lease(target, 0, AbortSignal.timeout(CALL_MS))),
-    );
+    const lift = (target: Target): Promise<unknown> => this.#lease(target, 0, AbortSignal.timeout(CALL_MS));
+    await Promise.allSettled([...this.auditors.values()].map(lift));
   }
 
   async #hold(name: string, target: Target): Promise<void> {

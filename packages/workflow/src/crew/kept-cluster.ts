@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { type Cluster, type Config, initCluster, openCluster } from '@venire/cluster';
 import { FILES } from '@venire/cluster/folder';
+import { fitPolicy } from '@venire/cluster/roster/draft';
 import { readSettings } from '@venire/peer/home/home';
 import { presenceAt } from '@venire/peer/home/presence';
 import { InputError } from '@venire/protocol';
@@ -24,34 +25,42 @@ export async function clusterFor(dir: string, config: Config): Promise<Cluster> 
   );
 }
 
+/** Once the roster has changed, who audits is its operator's business, and other agents may share the cluster. */
 function differenceOf(cluster: Cluster, config: Config): string | undefined {
   const { terms } = cluster.roster;
+  const changed = terms.epoch > 0;
+  const isOurs = (name: string): boolean => !changed || config.agents.some((agent) => agent.name === name);
   const same = (a: unknown, b: unknown): boolean =>
     isDeepStrictEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));
   const shapeOf = ({ auditors, agents, edges, policy }: Config | typeof terms): Record<string, unknown> => ({
-    'the auditors differ': auditors.map(({ name }) => name),
+    'the auditors differ': changed || auditors.map(({ name }) => name),
     'the agents, their tiers or the tools differ': Object.fromEntries(
-      agents.map(({ name, tier, demands, hosts, requester }) => [
-        name,
-        [tier, demands, hosts.toSorted(), requester],
-      ]),
+      agents
+        .filter(({ name }) => isOurs(name))
+        .map(({ name, tier, demands, hosts, requester }) => [
+          name,
+          [tier, demands, hosts.toSorted(), requester],
+        ]),
     ),
-    'the edges differ': [...new Set(edges.map(String))].sort(),
-    'the policy differs': policy,
+    'the edges differ': [...new Set(edges.filter((edge) => edge.every(isOurs)).map(String))].sort(),
+    'the policy differs':
+      auditors.length === terms.auditors.length
+        ? policy
+        : fitPolicy(policy, auditors.length, terms.auditors.length),
   });
   const [held, wanted] = [shapeOf(terms), shapeOf(config)];
   const onRoster = Object.keys(wanted).find((key) => !same(held[key], wanted[key]));
   if (onRoster) return onRoster;
 
   const briefs = config.agents.map(({ name, criteria, allowedTools }) => [name, { criteria, allowedTools }]);
-  const stale = config.auditors.find(({ name, judges: { sentry, pool } }) => {
-    const home = cluster.homeOf({ name });
-    // An auditor on another machine has no folder here.
-    if (!existsSync(home)) return false;
+  const stale = cluster.auditorServices.find(({ name, home }) => {
     const { judging } = readSettings(home);
+    const { judges } =
+      config.auditors.find((auditor) => auditor.name === name) ?? config.auditors.at(-1) ?? {};
+    const ours = Object.entries(judging?.agents ?? {}).filter(([agent]) => isOurs(agent));
     return !same(
-      [judging?.sentry, judging?.pool, judging?.agents],
-      [sentry, pool, Object.fromEntries(briefs)],
+      [judging?.sentry, judging?.pool, Object.fromEntries(ours)],
+      [judges?.sentry, judges?.pool, Object.fromEntries(briefs)],
     );
   });
   return stale && `${stale.name} has other judges or criteria`;
