@@ -3,19 +3,13 @@ import { randomUUID } from 'node:crypto';
 import { toClaim } from '@venire/judges/records/claim';
 import { isAbsent } from '@venire/judges/records/shape';
 import type { Host } from '@venire/peer';
-import { exportRow, latestOfStep } from '@venire/peer/ledger/reports';
-import { assert, type Claim, InputError, type State, TIERS } from '@venire/protocol';
+import { historyRow, latestOfStep } from '@venire/peer/ledger/reports';
+import { assert, type Claim, InputError, TIERS } from '@venire/protocol';
+import type { HistoryRow } from '@venire/protocol/export';
 import { label, MAX_LABEL_CHARS } from '@venire/protocol/wire/statement';
 import { z } from 'zod';
 import { bodyOf, type Call, sendForAudit } from './call.ts';
 import { deny } from './errors.ts';
-
-interface Stored {
-  id: string;
-  proposal: string;
-  state: State | 'expired';
-  certificates: string[];
-}
 
 const NO_CLAIM: Claim = { task: '', evidence: [], output: { text: '', calls: [] } };
 
@@ -61,16 +55,18 @@ export function findVerdict(call: Call, id: string): Promise<Response> {
 }
 
 /** One of the agent's own outputs, by its proposal's id or its step, from the newest epoch back. */
-function lookUp({ home, ledger: current, archive }: Host, id: string): Stored | undefined {
+function lookUp(
+  { home, ledger: current, archive }: Host,
+  id: string,
+): (HistoryRow & { id: string }) | undefined {
   const now = home.roster.terms.epoch;
   for (const epoch of [...archive.epochs, now].toReversed()) {
     const ledger = epoch === now ? current : archive.ledger(epoch);
     const self = home.chain.at(epoch).named(home.name)?.index ?? -1;
     const row = ledger.proposal(id) ?? latestOfStep(ledger, id, self);
     if (row?.parties[0] !== self) continue;
-    const exported = exportRow(ledger, row);
-    const state = epoch < now && row.state === 'open' ? 'expired' : row.state;
-    return { id: home.chain.verifier(epoch).statement(row.header, 'header').step, ...exported, state };
+    const { step } = home.chain.verifier(epoch).statement(row.header, 'header');
+    return { id: step, ...historyRow(ledger, row, epoch, epoch < now) };
   }
   return undefined;
 }

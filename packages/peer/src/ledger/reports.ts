@@ -18,7 +18,7 @@ import {
 } from '@venire/protocol';
 import { readOpinion } from '@venire/protocol/auditor/opinions';
 import { SLOT } from '@venire/protocol/auditor/slots';
-import type { ExportRow } from '@venire/protocol/export';
+import type { ExportRow, HistoryRow } from '@venire/protocol/export';
 import type { SqliteLedger } from './sqlite-ledger.ts';
 
 const PAGE = 512;
@@ -65,6 +65,17 @@ export function* allProposals(ledger: SqliteLedger): Iterable<ProposalRow> {
 
 export function exportRow(ledger: SqliteLedger, { id, state }: ProposalRow): ExportRow {
   return { proposal: id, state, certificates: certificatesOf(ledger, id).map(toBase64) };
+}
+
+/** What was still open when its epoch ended has expired. */
+export function historyRow(
+  ledger: SqliteLedger,
+  row: ProposalRow,
+  epoch: number,
+  ended: boolean,
+): HistoryRow {
+  const expiry = ended && row.state === 'open' && { state: 'expired' as const, header: toBase64(row.header) };
+  return { ...exportRow(ledger, row), epoch, ...expiry };
 }
 
 export function summarise(verifier: Verifier, row: ProposalRow): Summary {
