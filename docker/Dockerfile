@@ -1,14 +1,28 @@
+# An image with glibc, coreutils, npm and Node.js 20.19 or later.
 ARG BASE=node:20-bookworm-slim
 
 FROM ${BASE} AS build
 WORKDIR /source
 COPY . .
-RUN npm ci --include=dev && npm pack --pack-destination /tmp
+RUN npm ci --include=dev --ignore-scripts --loglevel=error && npm run --silent build
+# dist is a bundle. Only libsql stays outside it, as it loads native code.
+RUN mkdir /app \
+  && cp -r bin dist package.json LICENSE /app \
+  && cp -r --parents node_modules/libsql node_modules/@libsql/*-gnu* node_modules/@neon-rs/load \
+    node_modules/detect-libc /app
 
 FROM ${BASE}
-COPY --from=build /tmp/venire-*.tgz /tmp/
-RUN npm install --global --ignore-scripts /tmp/venire-*.tgz && rm /tmp/venire-*.tgz
-USER node
-WORKDIR /home/node
+COPY --from=build /app /opt/venire
+COPY docker/enrol docker/health /usr/local/bin/
+# A new volume takes its owner from the folder that it covers.
+RUN ln -s /opt/venire/bin/venire.js /usr/local/bin/venire \
+  && install -d -o 1000 -g 1000 -m 700 /data /cards
+# A number, so that Kubernetes can tell that it is not root.
+USER 1000:1000
+WORKDIR /data
+VOLUME /data
+EXPOSE 4001
+# The start period covers a ceremony's deadline.
+HEALTHCHECK --interval=10s --timeout=10s --start-period=5m CMD ["health"]
 ENTRYPOINT ["venire"]
 CMD ["demo"]
