@@ -102,6 +102,18 @@ it('runs the example, retries a wrong refund, and keeps certificates that verify
   expect([other.status, other.stderr]).toEqual([2, expect.stringContaining('not made for this workflow')]);
 });
 
+it('goes on using a cluster whose roster has changed', async () => {
+  const file = alone({ program: 'relay' });
+  const kept = ['--cluster', join(dirname(file), 'kept')];
+  expect((await start(file, ...kept).ended).status).toBe(0);
+  for (const role of ['auditor', 'agent']) {
+    const added = await venire(['roster', 'add', `new-${role}`, '--role', role, ...kept]);
+    expect(added.status, added.stderr).toBe(0);
+  }
+  const { status, stdout, stderr } = await start(file, ...kept).ended;
+  expect([status, stdout], stderr).toEqual([0, 'a(Pass it on.)\n']);
+});
+
 it('corrects one branch, blocks a side effect on the other, and prints the result with status 1', async () => {
   const agents = {
     a: { program: 'relay' },

@@ -37,6 +37,13 @@ def test_it_reads_a_stored_export_from_a_pipe():
     assert result.stdout.startswith("3 valid, 0 invalid, against roster 50b5745a")
 
 
+def test_it_says_which_epochs_the_rows_are_of(verify):
+    stored = STORED.with_name("epochs-v1")
+    status, counts, err = verify((stored / "ledger.jsonl").read_text(), stored / "roster.json")
+    assert (status, counts) == (0, {"valid": 3, "invalid": 0})
+    assert "2 of epoch 0, which has ended" in err
+
+
 SAVED = {
     "CRLF and blank lines": "\r\n" + LEDGER.replace("\n", "\r\n\r\n"),
     "a byte-order mark": LEDGER.encode("utf-8-sig"),

@@ -1,0 +1,180 @@
+/** `venire roster` with a folder for each host, so that the operator holds no peer's key. */
+import { cpSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { openCluster } from '@venire/cluster';
+import { readOperator } from '@venire/cluster/ceremony/operator';
+import { storeEdition } from '@venire/cluster/edition';
+import { choosePorts } from '@venire/cluster/ports';
+import { openHome, startAuditor } from '@venire/peer';
+import { EDITION, STATUS } from '@venire/peer/control/routes';
+import { rosterId, signDirectory, signRoster } from '@venire/protocol';
+import { ed25519Signer } from '@venire/protocol/crypto/ed25519';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { asJsonLines, eventually, good, jsonLines, TestCluster, venire } from '../support/cluster.ts';
+
+const AUDITORS = ['auditor-1', 'auditor-2', 'auditor-3', 'auditor-4'];
+const cluster = new TestCluster();
+const running = new Set<string>();
+let operatorKey: string;
+
+const on = async (host, ...args) => JSON.parse(await cluster.succeed(...args, '--cluster', host, '--json'));
+const roster = (...args) => on('operator', 'roster', ...args);
+const path = (...parts) => join(cluster.cwd, ...parts);
+const statusOn = async (host) =>
+  JSON.parse((await cluster.run('status', '--cluster', host, '--json')).stdout);
+const epochOn = async (host) => (await openCluster(path(host))).roster.terms.epoch;
+
+async function up(host) {
+  running.add(host);
+  await on(host, 'up', '--detach');
+}
+
+async function card(host, name, role, listens = role === 'auditor') {
+  const address = listens ? ['--address', `/ip4/127.0.0.1/tcp/${await choosePorts(1)}`] : [];
+  const made = await on(
+    host,
+    'ceremony',
+    'card',
+    name,
+    '--role',
+    role,
+    '--operator',
+    operatorKey,
+    ...address,
+  );
+  writeFileSync(path(`${host}.json`), JSON.stringify(made));
+  return `${host}.json`;
+}
+
+async function commits(host, agent) {
+  const input = asJsonLines([good('record', agent)]);
+  const { stdout, stderr } = await venire(['audit', '-', '--cluster', path(host), '--json'], { input });
+  expect(jsonLines(stdout), stderr).toMatchObject([{ state: 'committed' }]);
+  return jsonLines(stdout)[0].proposal;
+}
+
+beforeAll(async () => {
+  await cluster.init({ auditors: 4, agents: { writer: {}, idler: {} }, policy: { spotChecks: 0 } });
+  await cluster.succeed('roster', 'renew');
+  for (const name of [...AUDITORS, 'writer', 'idler']) {
+    mkdirSync(path(name, 'peers'), { recursive: true });
+    renameSync(cluster.homeOf(name), path(name, 'peers', name));
+  }
+  renameSync(cluster.dir, path('operator'));
+  rmSync(path('venire.yaml'));
+  operatorKey = (await openCluster(path('operator'))).roster.terms.operator;
+  await Promise.all(AUDITORS.map(up));
+  await eventually(async () =>
+    expect((await statusOn('auditor-1')).peers.filter((peer) => peer.up)).toHaveLength(4),
+  );
+});
+
+afterAll(async () => {
+  await Promise.all([...running].map((host) => on(host, 'down')));
+  await cluster.dispose();
+});
+
+test('cards add an auditor, an agent and a viewer in one epoch, and a name will not do', async () => {
+  const named = await cluster.run('roster', 'add', 'clerk', '--role', 'agent', '--cluster', 'operator');
+  expect([named.status, named.stderr]).toEqual([2, expect.stringContaining('venire ceremony card clerk')]);
+
+  const first = await commits('writer', 'writer');
+  const cards = [await card('auditor-5', 'auditor-5', 'auditor'), await card('clerk', 'clerk', 'agent')];
+  cards.push(await card('viewer', 'viewer', 'viewer'));
+  await up('auditor-5');
+  expect((await statusOn('auditor-5')).peers).toMatchObject([{ up: true, waiting: 'candidate' }]);
+  expect(await roster('add', ...cards)).toMatchObject({ epoch: 2, newPoolKey: true, behind: [] });
+  expect(await roster('add', ...cards)).toMatchObject({ epoch: 2, changed: false });
+
+  const [{ address }] = (await roster('show')).auditors;
+  for (const host of ['clerk', 'viewer']) await on(host, 'ceremony', 'join', '--via', address);
+  await commits('clerk', 'clerk');
+  expect(await statusOn('viewer')).toMatchObject({ ready: true, epoch: 2 });
+  await eventually(async () =>
+    expect(await cluster.succeed('ledger', 'export', '--cluster', 'auditor-5')).toContain(first),
+  );
+});
+
+test('a second run finishes a hand-out that was cut short, and an old copy of the folder signs no epoch twice', async () => {
+  cpSync(path('operator'), path('copy'), { recursive: true });
+  const { chain, roster: old, directory } = await openCluster(path('operator'));
+  const agents = old.terms.agents.filter(({ name }) => name !== 'idler');
+  const terms = { ...old.terms, epoch: 3, predecessor: old.id, agents };
+  const sign = ed25519Signer(readOperator(path('operator')));
+  const file = await signRoster(terms, sign, { after: chain });
+  storeEdition(path('operator'), {
+    roster: file,
+    directory: signDirectory(rosterId(terms), directory, sign),
+  });
+
+  const { stdout, stderr } = await cluster.run('roster', 'remove', 'idler', '--cluster', 'operator');
+  expect(stderr).toContain('Finishing the change to epoch 3');
+  expect(stdout).toContain('The cluster is in epoch 3');
+  expect(await epochOn('auditor-2')).toBe(3);
+
+  await on('auditor-4', 'down');
+  expect(await on('copy', 'roster', 'renew')).toMatchObject({ epoch: 4, behind: ['auditor-4'] });
+  expect((await roster('show')).history[3]).toMatchObject({
+    roster: rosterId(terms),
+    changes: ['- agent idler'],
+  });
+  expect(await epochOn('operator')).toBe(4);
+  await up('auditor-4');
+  await eventually(async () => expect(await epochOn('auditor-4')).toBe(4));
+});
+
+test('an auditor that lost its ledger is silent until a renewal, and then gets its history back', async () => {
+  const before = await commits('writer', 'writer');
+  await on('auditor-2', 'down');
+  const home = path('auditor-2', 'peers', 'auditor-2');
+  for (const suffix of ['', '-wal', '-shm']) rmSync(join(home, `ledger.4.db${suffix}`), { force: true });
+  writeFileSync(join(home, 'ledger.db'), 'not a ledger');
+  expect(await on('auditor-2', 'ledger', 'rebuild', '--peer', 'auditor-2')).toMatchObject({
+    silenced: true,
+    emptied: [0],
+  });
+  await up('auditor-2');
+  const silenced = async () =>
+    (await statusOn('operator')).peers.filter(({ waiting }) => waiting === 'silent');
+  await eventually(async () => expect(await silenced()).toMatchObject([{ name: 'auditor-2' }]));
+
+  expect(await roster('renew')).toMatchObject({ epoch: 5, behind: [] });
+  expect(await silenced()).toEqual([]);
+  await eventually(async () =>
+    expect(await cluster.succeed('ledger', 'export', '--cluster', 'auditor-2')).toContain(before),
+  );
+});
+
+test('an auditor that lies to the operator is removed all the same, and smears nobody', async () => {
+  await on('auditor-3', 'down');
+  const liar = await startAuditor(await openHome(path('auditor-3', 'peers', 'auditor-3')));
+  onTestFinished(() => liar.stop());
+  const { name, chain, directory, roster: present } = liar.home;
+  const asked = new Set();
+  const lie = (route, answer) =>
+    liar.desk.serve(
+      route,
+      ({ operator }) => operator,
+      () => asked.add(route) && answer,
+    );
+  lie(EDITION, { edition: { roster: { ...chain.file, epoch: 99 }, directory } });
+  lie(STATUS, {
+    ...{ name, epoch: present.terms.epoch, roster: present.id, phase: 'running', links: [], dropped: {} },
+    ...{ open: 99, paused: false, standings: { writer: 'suspended' }, faulty: ['clerk'] },
+  });
+
+  expect(await roster('remove', name)).toMatchObject({ epoch: 6, drained: true, notes: [] });
+  expect(asked.size).toBe(2);
+  expect((await roster('show')).agents.map(({ standing }) => standing)).toEqual(['good', 'good']);
+});
+
+test('a card replaces the key of an auditor whose machine is lost, and the old key cannot come back', async () => {
+  await on('auditor-5', 'down');
+  const replacement = await card('spare', 'auditor-5', 'auditor');
+  await up('spare');
+  expect(await roster('rekey', replacement)).toMatchObject({ newPoolKey: true, behind: [] });
+  await on('auditor-1', 'down');
+  await commits('writer', 'writer');
+  const again = await cluster.run('roster', 'rekey', 'auditor-5.json', '--cluster', 'operator');
+  expect([again.status, again.stderr]).toEqual([2, expect.stringContaining('has been taken off the roster')]);
+});
