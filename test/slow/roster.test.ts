@@ -241,7 +241,7 @@ test('a frozen auditor can be removed, but not while another is down', async () 
   expect((await cluster.exported('auditor-1')).length).toBeGreaterThan(0);
 });
 
-test('every verdict that was given is in every ledger, the export verifies, and a shortened chain does not do', async () => {
+test('every verdict that was given is in every ledger, the export verifies, and an older roster does not do', async () => {
   const decided = (rows) => rows.map(({ proposal, state }) => `${proposal} ${state}`);
   for (const name of ['auditor-2', 'auditor-3', 'auditor-4', 'auditor-5']) {
     await eventually(async () =>
