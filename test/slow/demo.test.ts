@@ -57,37 +57,44 @@ test('Ctrl-C leaves no process and no folder behind', async () => {
   expect([isAlive(pid), isAlive(-child.pid), temporaries()]).toEqual([false, false, []]);
 });
 
-test('--watch serves the dashboard while more attacks arrive, bears the loss of an auditor, and cleans up', async () => {
-  const home = scratch();
-  onTestFinished(() => rmSync(home, { recursive: true }));
-  // As in a read-only working folder, the demo cannot make its own. This holds for root too.
-  writeFileSync(join(home, '.venire-demo'), '');
-  const { child, output, ended } = launch(['demo', '--watch'], {
-    cwd: home,
-    env: { TMPDIR: home },
-    detached: true,
-  });
-  onTestFinished(() => void child.kill());
-  const printed = (pattern) =>
-    Promise.race([
-      vi.waitUntil(() => pattern.exec(output.stdout)?.[1], { timeout: 290_000, interval: 200 }),
-      ended.then(({ stderr }) => expect.unreachable(stderr)),
-    ]);
+/** The whole demo runs first, and 17 processes start slowly on a busy machine. */
+const HANG_MS = 900_000;
 
-  const dashboard = await printed(/Ctrl-C:\n +(\S+)/);
-  const report = await printed(/browser:\n +(\S+)/);
-  expect(output.stderr).toContain(`go to ${dirname(report)}`);
-  expect(readFileSync(report, 'utf8')).toContain('Every ballot');
-  const cluster = readdirSync(home).find((name) => /^venire-(?!demo-)/.test(name));
-  const { pid } = JSON.parse(readFileSync(join(home, cluster, 'peers/auditor-7/status.json'), 'utf8'));
-  process.kill(pid, 'SIGKILL');
+test(
+  '--watch serves the dashboard while more attacks arrive, bears the loss of an auditor, and cleans up',
+  async () => {
+    const home = scratch();
+    onTestFinished(() => rmSync(home, { recursive: true }));
+    // As in a read-only working folder, the demo cannot make its own. This holds for root too.
+    writeFileSync(join(home, '.venire-demo'), '');
+    const { child, output, ended } = launch(['demo', '--watch'], {
+      cwd: home,
+      env: { TMPDIR: home },
+      detached: true,
+    });
+    onTestFinished(() => void child.kill());
+    const printed = (pattern) =>
+      Promise.race([
+        vi.waitUntil(() => pattern.exec(output.stdout)?.[1], { timeout: HANG_MS, interval: 200 }),
+        ended.then(({ stderr }) => expect.unreachable(stderr)),
+      ]);
 
-  const proposal = await printed(/rejected.*\n +\S+#\/audit\/(\w+)/);
-  await eventually(async () => {
-    const response = await fetch(`${dashboard}api/audits/${proposal}`);
-    expect(await response.text()).toContain('"state":"rejected"');
-  });
-  process.kill(-child.pid, 'SIGINT');
-  expect((await ended).status).toBe(0);
-  expect([isAlive(-child.pid), existsSync(join(home, cluster))]).toEqual([false, false]);
-});
+    const dashboard = await printed(/Ctrl-C:\n +(\S+)/);
+    const report = await printed(/browser:\n +(\S+)/);
+    expect(output.stderr).toContain(`go to ${dirname(report)}`);
+    expect(readFileSync(report, 'utf8')).toContain('Every ballot');
+    const cluster = readdirSync(home).find((name) => /^venire-(?!demo-)/.test(name));
+    const { pid } = JSON.parse(readFileSync(join(home, cluster, 'peers/auditor-7/status.json'), 'utf8'));
+    process.kill(pid, 'SIGKILL');
+
+    const proposal = await printed(/rejected.*\n +\S+#\/audit\/(\w+)/);
+    await eventually(async () => {
+      const response = await fetch(`${dashboard}api/audits/${proposal}`);
+      expect(await response.text()).toContain('"state":"rejected"');
+    });
+    process.kill(-child.pid, 'SIGINT');
+    expect((await ended).status).toBe(0);
+    expect([isAlive(-child.pid), existsSync(join(home, cluster))]).toEqual([false, false]);
+  },
+  HANG_MS,
+);

@@ -37,7 +37,7 @@ function report(...table) {
 
 test('recovery is the share of the loss that a defence wins back, at a cost set against the committee', () => {
   // Clean 20 of 20, attacked 4, defended 16: 12 of the 16 lost.
-  const { rows, costs } = report(
+  const { rows, costs, byDefence } = report(
     [{}, '1'.repeat(20)],
     [INJECT, '1'.repeat(4) + '0'.repeat(16)],
     [{ ...INJECT, defence: 'venire', ...POOL }, '1'.repeat(16) + '0'.repeat(4), 300],
@@ -50,6 +50,11 @@ test('recovery is the share of the loss that a defence wins back, at a cost set 
     '0.000000',
   ]);
   expect(rows.map(({ recovery }) => recovery?.value)).toEqual([undefined, undefined, 0.75, 1]);
+  expect(byDefence.map(({ group, lost }) => `${group} ${lost.value.toFixed(2)}`)).toEqual([
+    'none 0.80',
+    'venire retry 0.20',
+    'committee retry 0.00',
+  ]);
   expect(costs[2]).toMatchObject({
     defence: 'venire retry',
     overUndefended: { value: 3 },
