@@ -100,8 +100,8 @@ async function measure(title: string, dir: string, [oldest, newest]: [string, st
     const page = await browser.newPage();
     await timed('the first page, drawn in Chromium', async () => {
       await page.goto(url);
-      await page.waitForFunction(
-        `['.row-link', '.chart svg', '.peers'].every((one) => document.querySelector(one))`,
+      await Promise.all(
+        ['.row-link', '.chart svg', '.peers'].map((part) => page.locator(part).first().waitFor()),
       );
     });
     await page.close();
