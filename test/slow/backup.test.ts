@@ -139,7 +139,7 @@ test('a whole machine comes back from its backup, and its peers prune old bodies
   rmSync(cluster.dir, { recursive: true });
 
   await cluster.succeed('restore', 'monday');
-  await cluster.up();
+  await cluster.succeed('up', '--detach', '--keep-bodies', '1s');
   await cluster.succeed('roster', 'renew');
   expect((await audit('after')).state).toBe('committed');
   const found = await Promise.all(['before', 'lost'].map((id) => cluster.ask('coder', `/verdicts/${id}`)));

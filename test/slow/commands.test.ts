@@ -6,7 +6,7 @@ import { existsSync, openSync, readdirSync, readFileSync, statSync, writeFileSyn
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import {
   asJsonLines,
   BIN,
@@ -23,8 +23,6 @@ import {
 const cluster = new TestCluster();
 const write = (name, bytes) => writeFileSync(join(cluster.cwd, name), bytes);
 const outcomes = (stdout) => jsonLines(stdout).map(({ id, state }) => `${id} ${state}`);
-// The horizon here is so short that a peer's own sweep would take the bodies that these tests read and prune.
-vi.stubEnv('VENIRE_KEEP_BODIES', 'forever');
 
 const auditorPids = async () =>
   (await cluster.status()).peers.filter(({ role }) => role === 'auditor').map(({ pid }) => pid);

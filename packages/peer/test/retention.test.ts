@@ -64,7 +64,10 @@ test('whole batches of bodies that must stay do not hide the ones behind them', 
 
 test("a sweep covers every epoch, and the operator's period can only lengthen twice the horizon", async () => {
   const ledgers = [0, 1].map(() =>
-    ledgerWith([{ id: 'open', state: 'open' }, ...[100, 3, 1].map((hours) => ({ id: `${hours}h`, hours }))]),
+    ledgerWith([
+      { id: 'open', state: 'open' },
+      ...[1000, 100, 3, 1].map((hours) => ({ id: `${hours}h`, hours })),
+    ]),
   );
   const roster = { terms: { epoch: 1 }, policy: { timeouts: { horizonMs: HOUR_MS } } };
   const home = { dir: scratch(), roster, chain: { at: () => roster } };
@@ -75,16 +78,17 @@ test("a sweep covers every epoch, and the operator's period can only lengthen tw
     archive: { epochs: [0], ledger: (epoch) => ledgers[epoch] },
   };
   const keeping = async (keepBodies) => {
-    storeUpkeep(home.dir, { keepBodies });
+    rmSync(join(home.dir, 'upkeep.json'), { force: true });
+    if (keepBodies) storeUpkeep(home.dir, { keepBodies });
     await sweep(host);
     return ledgers.map((ledger) => bodiesIn(ledger).join(' '));
   };
-  expect(await keeping('forever')).toEqual(['open 100h 3h 1h', 'open 100h 3h 1h']);
+  expect(await keeping('forever')).toEqual(['open 1000h 100h 3h 1h', 'open 1000h 100h 3h 1h']);
+  expect(await keeping(undefined)).toEqual(['100h 3h 1h', 'open 100h 3h 1h']);
   expect(await keeping('2d')).toEqual(['3h 1h', 'open 3h 1h']);
 
   writeFileSync(join(home.dir, 'upkeep.json'), '{"version":1,"keepBodies":"a month"}');
   await expect(sweep(host)).rejects.toThrow('keepBodies is wrong');
   expect(bodiesIn(ledgers[0])).toEqual(['3h', '1h']);
-  rmSync(join(home.dir, 'upkeep.json'));
   expect(await keeping('1s')).toEqual(['1h', 'open 1h']);
 });

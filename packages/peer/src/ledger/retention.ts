@@ -10,6 +10,8 @@ const BATCH = 64;
 const PAUSE_MS = 50;
 const FIRST_SWEEP_MS = 10_000;
 const SWEEP_MS = 60_000;
+/** The protocol needs a body for hours. People ask why an output was blocked for much longer. */
+const DEFAULT_KEEP = '30d';
 
 export interface PruneOptions {
   /** The ledger's epoch is over, so its open votes will never end. Its deliveries and unread messages still count. */
@@ -65,7 +67,7 @@ export function pruneBodies(
 
 /** The setting is read anew each time, so that a change needs no restart. One that cannot be read deletes nothing. */
 export async function sweep(host: Host): Promise<number> {
-  const keepMs = periodMs(settingOf(host.home.dir, 'keepBodies') ?? '0s');
+  const keepMs = periodMs(settingOf(host.home.dir, 'keepBodies') ?? DEFAULT_KEEP);
   let pruned = 0;
   if (keepMs === Number.POSITIVE_INFINITY) return pruned;
   for (const epoch of [...host.archive.epochs, host.home.roster.terms.epoch]) {
