@@ -84,7 +84,7 @@ test("a sweep covers every epoch, and the operator's period can only lengthen tw
     return ledgers.map((ledger) => bodiesIn(ledger).join(' '));
   };
   expect(await keeping('forever')).toEqual(['open 1000h 100h 3h 1h', 'open 1000h 100h 3h 1h']);
-  expect(await keeping(undefined)).toEqual(['100h 3h 1h', 'open 100h 3h 1h']);
+  expect(await keeping(undefined)).toEqual(['open 100h 3h 1h', 'open 100h 3h 1h']);
   expect(await keeping('2d')).toEqual(['3h 1h', 'open 3h 1h']);
 
   writeFileSync(join(home.dir, 'upkeep.json'), '{"version":1,"keepBodies":"a month"}');
