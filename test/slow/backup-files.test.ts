@@ -3,6 +3,7 @@ import {
   chmodSync,
   cpSync,
   existsSync,
+  mkdirSync,
   mkdtempSync,
   readdirSync,
   readFileSync,
@@ -131,4 +132,19 @@ test('a damaged ledger leaves no backup behind, and a backup never overwrites', 
   expect(
     ['peers/reader', 'roster.json', 'operator.json'].map((part) => existsSync(join(fresh, part))),
   ).toEqual([true, true, false]);
+});
+
+test("an old backup does not take the operator back past a peer's roster, even with its own lost", async () => {
+  const { root } = await backedUp();
+  const [dir, old, backup] = ['moved', 'old', 'early'].map((name) => join(root, name));
+  cpSync(fixture('epochs-v1'), dir, { recursive: true });
+  mkdirSync(old);
+  writeFileSync(join(old, 'roster.json'), JSON.stringify(JSON.parse(textOf(dir, 'roster.json')).earlier[0]));
+  await backUp(old, backup);
+  rmSync(join(dir, 'roster.json'));
+
+  await expect(restore(backup, dir, { replace: true })).rejects.toThrow(
+    'holds a newer roster than the backup',
+  );
+  expect(existsSync(join(dir, 'roster.json'))).toBe(false);
 });

@@ -94,7 +94,7 @@ export const homeOfCard = (clusterDir: string, { name, role }: Pick<Card, 'name'
 export const cardAt = (home: string): Card | undefined =>
   existsSync(join(home, CARD_FILE)) ? readCard(join(home, CARD_FILE)) : undefined;
 
-/** Makes a peer's folder and key, once. Until it is on a roster, its address and judges may be corrected. */
+/** Makes a peer's folder and key, once. Its address may change, and until it is on a roster its judges too. */
 export function makeCard(clusterDir: string, wanted: Candidacy): Card {
   const { name, role, operator } = wanted;
   const badName = nameSchema.safeParse(name).error?.issues[0]?.message;
@@ -109,12 +109,8 @@ export function makeCard(clusterDir: string, wanted: Candidacy): Card {
   }
   const address = wanted.address ?? old?.address ?? null;
   checkPlace(role, address, wanted.listen);
-  if (old && !isCandidate(home)) {
-    if (address === old.address) return old;
-    throw new InputError(
-      `${name} is on a roster already, at ${old.address ?? 'no address'}. Its card cannot change.`,
-    );
-  }
+  const isMember = old !== undefined && !isCandidate(home);
+  if (isMember && address === old.address) return old;
 
   const kept = old && readSettings(home);
   const listen =
@@ -124,7 +120,7 @@ export function makeCard(clusterDir: string, wanted: Candidacy): Card {
     addresses: {},
     ...kept,
     listen,
-    judging: wanted.judging ?? kept?.judging,
+    judging: isMember ? kept?.judging : (wanted.judging ?? kept?.judging),
   };
   try {
     mkdirSync(clusterDir, { recursive: true, mode: 0o700 });

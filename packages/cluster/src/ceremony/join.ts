@@ -6,7 +6,7 @@ import { isCandidate } from '@venire/peer/home/site';
 import { UnavailableError } from '@venire/protocol';
 import { configSchema } from '../config/schema.ts';
 import type { YamlFile } from '../config/yaml-file.ts';
-import { storeEdition } from '../edition.ts';
+import { claimedEpochAt, storeEdition } from '../edition.ts';
 import { type Cluster, FILES, openCluster } from '../folder.ts';
 import { awaitEdition, type Errand } from './await-edition.ts';
 import { furnish, hasOnlyGuest } from './furnish.ts';
@@ -26,7 +26,8 @@ export function joinHost(options: JoinOptions): Promise<Cluster> {
     const path = join(clusterDir, FILES.cluster);
     if (!existsSync(path))
       replaceJsonFile(path, { version: 1, guests: !hasAgents && hasOnlyGuest(chain.at(0).terms) });
-    storeEdition(clusterDir, edition);
+    // A change of roster in this folder may have overtaken it.
+    if (claimedEpochAt(clusterDir) <= edition.roster.epoch) storeEdition(clusterDir, edition);
     const cluster = await openCluster(clusterDir);
 
     // A candidate that runs takes calls from the operator alone, and holds its folder against us.

@@ -6,7 +6,7 @@ import { occupy, type Tenancy } from '@venire/peer/home/presence';
 import { silence } from '@venire/peer/home/silence';
 import { openSite, rosterPath } from '@venire/peer/home/site';
 import { type Chain, InputError, messageOf, UnavailableError } from '@venire/protocol';
-import { FILES } from '../folder.ts';
+import { FILES, Folder } from '../folder.ts';
 import { copyPrivately, makePrivateFolder } from './copy.ts';
 import { chooseParts, digestOf, isPeer, type Manifest, nameOf, partOf, readManifest } from './manifest.ts';
 import { roleAt } from './role.ts';
@@ -113,6 +113,19 @@ async function withoutNeedless(staged: string, dir: string, parts: string[]): Pr
   if (ours && theirs && !upToDate && !theirs.includes(ours)) {
     throw new InputError(
       `The backup is of another cluster than the one in ${dir}. Restore it into an empty folder with --cluster.`,
+    );
+  }
+  for (const { home } of new Folder(dir).residents) {
+    const held = await chainAt(home);
+    if (
+      !held ||
+      !theirs ||
+      !held.includes(theirs) ||
+      held.epochs <= Math.max(theirs.epochs, ours?.epochs ?? 0)
+    )
+      continue;
+    throw new InputError(
+      `${home} holds a newer roster than the backup. Copy its roster.json and directory.json to ${dir}, and run this again.`,
     );
   }
   const needed: string[] = [];

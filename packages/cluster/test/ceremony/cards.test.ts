@@ -45,6 +45,27 @@ test('a card is made once, holds no secret, and can be corrected but not forged'
   expect(() => makeCard(dir, { ...wanted, role: 'agent' })).toThrow('never overwritten');
 });
 
+test('a member that moves keeps its key and its judges', () => {
+  const judging = {
+    sentry: [{ use: 'rules' }],
+    pool: [{ use: 'rules' }],
+    concurrency: 3,
+    baseDir: '.',
+    agents: {},
+  };
+  const wanted = { name: 'mover', role: 'auditor', operator, address: '/dns4/old/tcp/4001', judging };
+  const { key } = makeCard(dir, wanted);
+  const home = homeOfCard(dir, wanted);
+  rmSync(join(home, 'candidate.json'));
+
+  const address = '/dns4/new/tcp/4002';
+  expect(makeCard(dir, { ...wanted, address, judging: { ...judging, concurrency: 9 } })).toMatchObject({
+    key,
+    address,
+  });
+  expect(readSettings(home)).toMatchObject({ listen: '/ip4/0.0.0.0/tcp/4002', judging: { concurrency: 3 } });
+});
+
 test.each([
   [{ name: '../x' }, "cannot be a peer's name"],
   [{ address: undefined }, '--address'],
