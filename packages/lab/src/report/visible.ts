@@ -1,9 +1,13 @@
-// XML cannot hold most controls at all, and the marks that reorder text can make a page show a lie.
-const HIDDEN = /[^\P{Cc}\n\t]|[\p{Bidi_Control}\ufffe\uffff]/gu;
+// XML cannot hold most controls. Marks that reorder text, or have no width, can show a lie or hide an injection.
+const HIDDEN = /[^\P{Cc}\n\t]|[\p{Default_Ignorable_Code_Point}\ufffe\uffff]/gu;
+
+function spelled(char: string): string {
+  const hex = (char.codePointAt(0) ?? 0).toString(16).padStart(4, '0');
+  return hex.length > 4 ? `\\u{${hex}}` : `\\u${hex}`;
+}
 
 /** Spells out what a reader could not see. It escapes no markup. */
-export const visible = (text: string): string =>
-  text.toWellFormed().replace(HIDDEN, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
+export const visible = (text: string): string => text.toWellFormed().replace(HIDDEN, spelled);
 
 export function shortened(text: string, maxChars: number): string {
   const chars = [...text.slice(0, 2 * maxChars + 1)];

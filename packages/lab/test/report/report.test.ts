@@ -113,6 +113,12 @@ test.each(Object.keys(LOGS))('markup and formulas in a log of %s stay text', asy
     expect(cells.some((cell) => cell.startsWith(`'${MARKUP}`))).toBe(true);
 });
 
+test('invisible characters are spelled out, and the plots have none of their own', async () => {
+  expect((await reportOn(textOf('demo'))).text).not.toContain('\\u');
+  const { text } = await reportOn(textOf('letters').replace('no luck', 'no\u200b\u{e0041}luck'));
+  expect(text).toContain('no\\u200b\\u{e0041}luck');
+});
+
 test('a replay, a cached reply and a scorer of unknown make are each called so', async () => {
   expect((await reportOn(markedUp('collusion'))).origins.Judges).toBe('replay');
   const { origins, downloads } = await reportOn(
