@@ -22,6 +22,8 @@ export interface Row {
   preview: string | null;
   /** The commonest code among the pool's objections. */
   objection: string | null;
+  /** In a merged row, the peers on whose word some of it rests, if they may all be compromised. */
+  wordOf: string[];
 }
 
 export interface Listing {
@@ -130,6 +132,8 @@ export interface Audit {
   heldSinceMs: number;
   /** The peers that say it builds on a revoked output. */
   taintedBy: string[];
+  /** An honest auditor is among those. */
+  tainted: boolean;
   forcedBy: string | null;
   needed: { passes: number; dissents: number };
   /** Null if no peer gave a body with the signed digest. */

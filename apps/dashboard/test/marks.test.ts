@@ -60,7 +60,9 @@ it("marks the quotations and the values in a model's reason, by where they stand
 
 it('takes a reason as text and not as a pattern, and bounds its marks', () => {
   const dissents = [{ code: 'constructor', reason: 'It says "(a+)+$" and "[\\" and " … " and 7.' }];
-  expect(marked(dissents, 'aaaa (a+)+$ [\\').disputed).toEqual(['(a+)+$', '[\\']);
+  expect(marked(dissents, 'aaaa (a+)+$ [\\').disputed).toEqual(['(a+)+$', '[']);
+  // With a backslash both in a piece and in the gap after it, this would never return.
+  expect(marked([{ code: 'other', reason: `"${'\\'.repeat(40)}x"` }], '\\'.repeat(200)).disputed).toEqual([]);
   expect(markerOf(disputedIn(dissents), 'disputed')('7 '.repeat(10_000)).length).toBeLessThan(500);
 });
 

@@ -12,7 +12,6 @@ import {
   type Opinion,
   type PoolBallot,
   Refusal,
-  readBundle,
   readCertificate,
   type SentryBallot,
   type Stage,
@@ -51,8 +50,8 @@ function readFact(
   if (slot === SLOT.draw) account.draw = verifier.draw(header.id, bytes);
   if (slot === SLOT.forcedBy)
     account.forcedBy = verifier.roster.members[Number(Buffer.from(bytes).toString())]?.name;
-  if (slot === BALLOT_SLOT)
-    account.ballots.push(...readBundle(verifier, header, decode(bundleSchema, bytes)).ballots);
+  const [own] = slot === BALLOT_SLOT ? decode(bundleSchema, bytes).ballots : [];
+  if (own) account.ballots.push(verifier.about(header, own, 'pool-ballot'));
   if (slot.startsWith(SLOT.sentryBallot))
     account.ballots.push(verifier.about(header, bytes, 'sentry-ballot'));
   const stage = (['sentry', 'pool'] as const).find((stage) => slot === SLOT.opinion + stage);
@@ -77,7 +76,7 @@ export function readAccount(chain: Chain, id: string, peer: string, holding: Hol
       account.moments.push({ ...moment, afterMs: Math.max(0, atMs - holding.heldSinceMs) });
   };
 
-  for (const { slot, bytes, atMs } of holding.facts)
+  for (const { slot, bytes, atMs } of new Map(holding.facts.map((fact) => [fact.slot, fact])).values())
     check(atMs, () => readFact(chain, account, slot, fromBase64(bytes)));
   for (const { bytes, atMs } of holding.certificates) {
     check(atMs, () => {

@@ -1,8 +1,11 @@
 /** One audit, from all that the peers hold. Signed things are verified and pooled, and the rest is attributed. */
+
 import { HOLDING } from '@venire/peer/feed/routes';
+import { bySupport } from '@venire/peer/feed/support';
 import {
   attempt,
   type Certificate,
+  type Chain,
   type Draw,
   describeBallot,
   digest,
@@ -15,8 +18,9 @@ import {
   toHex,
 } from '@venire/protocol';
 import type { Watch } from '../cluster/watch.ts';
-import { commonest, fateOf, mergeRows } from '../pages/rows.ts';
-import type { Audit, BallotView } from '../views.ts';
+import { holdsHonest, medianOf, mergeRows } from '../pages/merge.ts';
+import { fateOf } from '../pages/rows.ts';
+import type { Audit, BallotView, Row } from '../views.ts';
 import { type Account, readAccount } from './account.ts';
 import type { Bodies } from './bodies.ts';
 import { passagesOf } from './passages.ts';
@@ -60,6 +64,22 @@ function drawOf(roster: Roster, { bytes, sentries }: Draw): Audit['draw'] {
   return { signature: toHex(bytes), tickets: tickets.sort((a, b) => (a.ticket < b.ticket ? -1 : 1)) };
 }
 
+/** Nobody signs this, so one auditor alone could frame another. */
+function forcerOf(chain: Chain, accounts: Account[]): string | null {
+  const groups = bySupport(
+    accounts.filter(({ forcedBy }) => forcedBy),
+    ({ forcedBy }) => forcedBy,
+  );
+  return (
+    groups.find((group) =>
+      holdsHonest(
+        chain,
+        group.map(({ peer }) => peer),
+      ),
+    )?.[0].forcedBy ?? null
+  );
+}
+
 /** Nothing if no peer that answers holds it. */
 export async function auditOf(watch: Watch, bodies: Bodies, id: string): Promise<Audit | undefined> {
   const { answers, missed } = await watch.askAll((source) => source.ask(HOLDING, { id }));
@@ -86,8 +106,13 @@ export async function auditOf(watch: Watch, bodies: Bodies, id: string): Promise
     certificates.find((one) => one.path === 'sentry')?.draw ?? accounts.find(({ draw }) => draw)?.draw;
   const ballots = ballotsOf(roster, accounts, certificates, draw);
   const fetched = await bodies.fetch(accounts);
-  const parents = mergeRows(accounts.flatMap((account) => account.parents));
-  const times = accounts.map(({ holding }) => holding.heldSinceMs).sort((a, b) => a - b);
+  const kin = (side: 'parents' | 'descendants'): Row[] =>
+    mergeRows(
+      chain,
+      accounts.flatMap((account) => account[side].map((row) => ({ peer: account.peer, row }))),
+    );
+  const parents = kin('parents');
+  const taintedBy = accounts.filter(({ holding }) => holding.tainted).map(({ peer }) => peer);
   return {
     ...{ id, epoch, number, tier, run, step, ballots, missed },
     ...{
@@ -96,9 +121,10 @@ export async function auditOf(watch: Watch, bodies: Bodies, id: string): Promise
       needed: roster.needed(tier),
     },
     state: fateOf(chain, epoch, stateOf(certificates.reduce(holding, NOTHING_HELD))),
-    heldSinceMs: times[(times.length - 1) >> 1] ?? 0,
-    taintedBy: accounts.filter(({ holding }) => holding.tainted).map(({ peer }) => peer),
-    forcedBy: commonest(accounts.flatMap(({ forcedBy }) => forcedBy ?? [])) ?? null,
+    heldSinceMs: medianOf(accounts.map(({ holding }) => holding.heldSinceMs)) ?? 0,
+    taintedBy,
+    tainted: holdsHonest(chain, taintedBy),
+    forcedBy: forcerOf(chain, accounts),
     content: fetched.held
       ? { from: fetched.held.from, ...passagesOf(chain, header, fetched.held.body, ballots) }
       : null,
@@ -115,7 +141,7 @@ export async function auditOf(watch: Watch, bodies: Bodies, id: string): Promise
         .map(({ peer }) => peer),
     })),
     parents: [...new Set(header.parents)].map((parent) => parents.find((row) => row.id === parent) ?? parent),
-    descendants: mergeRows(accounts.flatMap(({ descendants }) => descendants)),
+    descendants: kin('descendants'),
     moreDescendants: accounts.some(({ holding }) => holding.moreDescendants),
     refused: [
       ...refused,

@@ -6,6 +6,9 @@ import { fromBase64 } from '../pages/rows.ts';
 import type { Audit } from '../views.ts';
 import type { Account } from './account.ts';
 
+/** How long the peers that claimed a body and gave none are left alone. */
+const RETRY_MS = 30_000;
+
 interface Fetched {
   held?: { from: string; body: Body };
   refused: Audit['refused'];
@@ -23,10 +26,17 @@ export class Bodies {
 
   async fetch(accounts: Account[]): Promise<Fetched> {
     const holders = accounts.filter(({ holding }) => holding.hasBody);
-    const kept = holders[0] && this.#kept.get(holders[0].header.id);
+    const id = holders[0]?.header.id;
+    if (!id) return { refused: [] };
+    const kept = this.#kept.get(id);
     // What has been pruned since is not shown.
-    if (kept && holders.some(({ peer }) => peer === kept.held?.from)) return kept;
+    if (kept && (!kept.held || holders.some(({ peer }) => peer === kept.held?.from))) return kept;
+    const fetched = await this.#ask(holders);
+    this.#kept.set(id, fetched, { ttl: fetched.held ? 0 : RETRY_MS });
+    return fetched;
+  }
 
+  async #ask(holders: Account[]): Promise<Fetched> {
     const refused: Audit['refused'] = [];
     for (const { peer, header } of holders) {
       const { epoch, id } = header;
@@ -36,13 +46,8 @@ export class Bodies {
         .catch(() => null);
       if (given === null) continue;
       const body = attempt(() => readBody(this.watch.chain.at(epoch), header, fromBase64(given)));
-      if (body instanceof Refusal) {
-        refused.push({ peer, problem: body.message });
-        continue;
-      }
-      const fetched = { held: { from: peer, body }, refused };
-      this.#kept.set(id, fetched);
-      return fetched;
+      if (!(body instanceof Refusal)) return { held: { from: peer, body }, refused };
+      refused.push({ peer, problem: body.message });
     }
     return { refused };
   }

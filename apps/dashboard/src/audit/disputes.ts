@@ -1,4 +1,5 @@
 /** A ballot has no field for the value at fault, so it is read out of the reason. */
+import { bySupport } from '@venire/peer/feed/support';
 import type { BallotView, Mark } from '../views.ts';
 
 /** Without a mark, a value is disputed where the output has it, and cited against it anywhere else. */
@@ -57,9 +58,7 @@ function disputesOf({ code, reason }: Pick<BallotView, 'code' | 'reason'>): Disp
 
 /** The commonest reasons first, so that one auditor cannot crowd out the others' values. */
 export function disputedIn(dissents: Pick<BallotView, 'code' | 'reason'>[]): Dispute[] {
-  const support = (reason: string): number => dissents.filter((other) => other.reason === reason).length;
-  return dissents
-    .toSorted((a, b) => support(b.reason) - support(a.reason))
-    .flatMap(disputesOf)
+  return bySupport(dissents, ({ code, reason }) => `${code} ${reason}`)
+    .flatMap(([first]) => disputesOf(first))
     .filter(({ value }) => value !== '');
 }

@@ -7,7 +7,8 @@ export type Marker = (text: string) => Marked;
 const MAX_VALUES = 24;
 const MAX_MARKS = 200;
 
-const PIECE = /[\p{L}\p{N}]+|\S/gu;
+/** No backslash, since the gap between pieces takes those too, and a run of them would backtrack for ever. */
+const PIECE = /[\p{L}\p{N}]+|[^\s\\]/gu;
 /** Not inside a longer word or number: 5 is not in 150, in 0.5 or in 5,000. */
 const STARTS = `(?<!${WORD}|\\d[.,](?=\\d))`;
 const ENDS = `(?!${WORD}|(?<=\\d)[.,]\\d)`;

@@ -4,7 +4,6 @@ import {
   type Body,
   type Chain,
   checkRequest,
-  type Evidence,
   type Exhibit,
   examine,
   type Header,
@@ -21,13 +20,19 @@ function partsOf({ text, calls }: Output, mark: Marker): Passage['parts'] {
   return text || calls.length === 0 ? [{ label: null, text: mark(text) }, ...called] : called;
 }
 
-function passageOf(exhibit: Exhibit, mark: Marker): Passage {
+function passageOf(exhibit: Checked, mark: Marker): Passage {
   const alone = (title: string, text: string): Passage => ({
     title,
     attested: null,
     parts: [{ label: null, text: mark(text) }],
   });
   switch (exhibit.kind) {
+    case 'unsound':
+      return {
+        title: exhibit.title,
+        attested: null,
+        parts: [{ label: null, text: [{ text: exhibit.why, mark: 'disputed' }] }],
+      };
     case 'message':
       return alone(`Message from the ${exhibit.role}`, exhibit.text);
     case 'schema':
@@ -50,15 +55,26 @@ function passageOf(exhibit: Exhibit, mark: Marker): Passage {
   }
 }
 
+type Checked = Exhibit | { kind: 'unsound'; title: string; why: string };
+
+/** An open page asks again and again, and a citation costs a pairing. */
+const checkedBefore = new WeakMap<Body, Checked[]>();
+
 /** Item by item, so that one forged receipt hides none of the others. */
-function evidenceOf(verifier: Verifier, header: Header, body: Body, item: Evidence, mark: Marker): Passage {
-  if (item.kind !== 'receipt' && item.kind !== 'citation')
-    return passageOf({ ...item, attested: false }, mark);
-  const subject = examine(verifier, header, { ...body, request: null, evidence: [item] });
-  const exhibit = 'evidence' in subject ? subject.evidence[0] : undefined;
-  if (exhibit) return passageOf(exhibit, mark);
-  const text = [{ text: 'reason' in subject ? subject.reason : '', mark: 'disputed' as const }];
-  return { title: `A ${item.kind} that fails its check`, attested: null, parts: [{ label: null, text }] };
+function checkEvidence(verifier: Verifier, header: Header, body: Body): Checked[] {
+  let citations = 0;
+  return body.evidence.map((item): Checked => {
+    if (item.kind !== 'receipt' && item.kind !== 'citation') return { ...item, attested: false };
+    const unsound = (why: string): Checked => ({
+      kind: 'unsound',
+      title: `A ${item.kind} that fails its check`,
+      why,
+    });
+    if (item.kind === 'citation' && ++citations > header.parents.length)
+      return unsound('There are more citations than parents.');
+    const subject = examine(verifier, header, { ...body, request: null, evidence: [item] });
+    return 'reason' in subject ? unsound(subject.reason) : (subject.evidence[0] as Exhibit);
+  });
 }
 
 export function passagesOf(
@@ -70,6 +86,8 @@ export function passagesOf(
   const verifier = chain.verifier(header.epoch);
   const disputes = disputedIn(ballots.filter(({ verdict }) => verdict === 'dissent'));
   const [markOutput, markGiven] = [markerOf(disputes, 'disputed'), markerOf(disputes, 'against')];
+  const checked = checkedBefore.get(body) ?? checkEvidence(verifier, header, body);
+  checkedBefore.set(body, checked);
   const requested = attempt(() => checkRequest(verifier, header, body));
   return {
     task: {
@@ -77,7 +95,7 @@ export function passagesOf(
       attested: requested === true ? 'signed by a requester' : null,
       parts: [{ label: null, text: markGiven(body.task) }],
     },
-    evidence: body.evidence.map((item) => evidenceOf(verifier, header, body, item, markGiven)),
+    evidence: checked.map((exhibit) => passageOf(exhibit, markGiven)),
     output: { title: 'Output', attested: null, parts: partsOf(body.output, markOutput) },
   };
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Dialer } from '@venire/peer/control/dialer';
 import type { Route } from '@venire/peer/control/route';
 import { EDITION, type RemoteStatus, STATUS } from '@venire/peer/control/routes';
+import { EXTENT } from '@venire/peer/feed/routes';
 import { askShelf } from '@venire/peer/feed/serve';
 import { Shelf } from '@venire/peer/feed/shelf';
 import { standingsIn } from '@venire/peer/feed/standings';
@@ -12,6 +13,7 @@ import type { AuditorHealth, Standing } from '../views.ts';
 import type { AddressBook } from './address-book.ts';
 
 const CALL_MS = 5000;
+const DEMOTED_MS = 60_000;
 
 type Health = Pick<AuditorHealth, 'state' | 'problem'> & { links: string[] };
 
@@ -23,6 +25,9 @@ export class Source {
   health = down();
   /** It is then asked for a list only if no other can be. */
   provedFaulty = false;
+  /** How many audits it last said that it holds. */
+  audits: number | undefined;
+  #demotedUntilMs = 0;
   /** Its answer to the last call for its status. */
   #remote: RemoteStatus | undefined;
   #home: string | undefined;
@@ -44,6 +49,20 @@ export class Source {
 
   get readable(): boolean {
     return this.#remote !== undefined || this.#shelf !== undefined;
+  }
+
+  get demoted(): boolean {
+    return Date.now() < this.#demotedUntilMs;
+  }
+
+  /** For a while, others are asked for lists before it. */
+  demote(): void {
+    this.#demotedUntilMs = Date.now() + DEMOTED_MS;
+  }
+
+  async countAudits(): Promise<void> {
+    const extent = await this.ask(EXTENT, {}).catch(() => undefined);
+    this.audits = extent?.reduce((sum, rows) => sum + rows, 0);
   }
 
   async ask<Request, Answer>(route: Route<Request, Answer>, request: Request): Promise<Answer> {

@@ -2,12 +2,16 @@ import { identityOf } from '@venire/cluster/calls';
 import { openCluster } from '@venire/cluster/folder';
 import { type Dialer, openDialer } from '@venire/peer/control/dialer';
 import { type Chain, InputError, messageOf, toHex, UnavailableError } from '@venire/protocol';
+import { medianOf } from '../pages/merge.ts';
 import { AddressBook } from './address-book.ts';
 import { Source } from './source.ts';
 
 const PROBE_MS = 1500;
 /** How long the rest may take once a quorum has answered, so that one slow auditor cannot hold up every page. */
 const GRACE_MS = 1000;
+const SLOW_MS = 1000;
+/** Auditors are counted at different moments, so a few audits short means nothing. */
+const LAG_AUDITS = 200;
 
 export interface Answers<T> {
   answers: { source: Source; answer: T }[];
@@ -51,6 +55,11 @@ export class Watch {
     return this.sources.filter(({ member }) => member.role === 'auditor');
   }
 
+  /** The median of how many audits the auditors hold. */
+  get usualAudits(): number {
+    return medianOf(this.auditors.flatMap(({ audits }) => audits ?? [])) ?? 0;
+  }
+
   named(name: string): Source {
     const source = this.sources.find((source) => source.name === name);
     if (!source) throw new InputError(`The roster has no peer "${name}".`);
@@ -65,10 +74,13 @@ export class Watch {
     const problems: string[] = [];
     for (const source of view ? [this.named(view)] : this.#candidates(last)) {
       try {
+        const startMs = Date.now();
         const answer = await ask(source);
+        if (!source.local && Date.now() - startMs > SLOW_MS) source.demote();
         if (!view && !last) this.#witness = source;
         return { source, answer };
       } catch (error) {
+        source.demote();
         problems.push(`${source.name} cannot be read. ${messageOf(error)}`);
       }
     }
@@ -105,11 +117,13 @@ export class Watch {
   }
 
   #candidates(last: string | undefined): Source[] {
+    const usual = this.usualAudits;
     const faults = (source: Source): boolean[] => [
       source.member.role !== 'auditor',
       source.name === last,
       source.provedFaulty,
       !['up', 'paused'].includes(source.health.state),
+      source.demoted || (source.audits ?? usual) < usual - LAG_AUDITS,
       source !== this.#witness,
       !source.local,
     ];
@@ -134,5 +148,6 @@ export class Watch {
     );
     for (const [key, source] of before) if (!this.#sources.has(key)) source.close();
     await Promise.all(this.sources.map((source) => source.probe()));
+    if (!this.#closed) for (const source of this.auditors) void source.countAudits();
   }
 }

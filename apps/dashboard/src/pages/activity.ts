@@ -1,5 +1,7 @@
 /** Rates and latency, over a window that ends now. */
+
 import { type Beat, PULSE, SLICE_ROWS } from '@venire/peer/feed/routes';
+import { bySupport } from '@venire/peer/feed/support';
 import { nameSchema } from '@venire/protocol';
 import { z } from 'zod';
 import { Slices } from '../cluster/slices.ts';
@@ -27,14 +29,8 @@ export const activityQuery = z.object({
 
 type Sample = Omit<Beat, 'state'> & { state: Fate };
 
-function groupBy<T, Key>(items: T[], keyOf: (item: T) => Key): [Key, T[]][] {
-  const groups = new Map<Key, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups];
-}
+const groupBy = <T, Key>(items: T[], keyOf: (item: T) => Key): [Key, T[]][] =>
+  bySupport(items, keyOf).map((group) => [keyOf(group[0]), group]);
 
 /** By nearest rank. */
 function latencyOf(samples: Sample[]): Latency {

@@ -5,7 +5,8 @@ import { z } from 'zod';
 import type { Source } from '../cluster/source.ts';
 import type { Watch } from '../cluster/watch.ts';
 import type { Listing, Row } from '../views.ts';
-import { mergeRows, rowOf } from './rows.ts';
+import { mergeRows } from './merge.ts';
+import { rowOf } from './rows.ts';
 
 export const listingQuery = z.object({
   q: z.string().min(1).max(MAX_LABEL_CHARS, `no id has more than ${MAX_LABEL_CHARS} characters`).optional(),
@@ -29,7 +30,9 @@ async function pageOf(
 ): Promise<Pick<Listing, 'rows' | 'older'>> {
   const { rows, older } = await source.ask(LIST, request);
   return {
-    rows: mergeRows(rows.map((row) => rowOf(watch.chain, row)).filter((row) => matches(row, request.sought))),
+    rows: [
+      ...new Map(rows.map((row) => rowOf(watch.chain, row)).map((row) => [row.id, row])).values(),
+    ].filter((row) => matches(row, request.sought)),
     older: older && `${source.name}:${older.epoch}:${older.position}`,
   };
 }
@@ -37,9 +40,10 @@ async function pageOf(
 /** Any one peer may be behind or hide an audit, and only agents hold `direct` outputs. */
 async function searchAll(watch: Watch, sought: string): Promise<Listing> {
   const { answers, missed } = await watch.askAll((source) => pageOf(watch, source, { sought }));
-  const rows = mergeRows(answers.flatMap(({ answer }) => answer.rows)).sort(
-    (a, b) => b.heldSinceMs - a.heldSinceMs,
-  );
+  const rows = mergeRows(
+    watch.chain,
+    answers.flatMap(({ source, answer }) => answer.rows.map((row) => ({ peer: source.name, row }))),
+  ).sort((a, b) => b.heldSinceMs - a.heldSinceMs);
   const cut = rows.length > PAGE_ROWS || answers.some(({ answer }) => answer.older);
   return {
     rows: rows.slice(0, PAGE_ROWS),
@@ -59,5 +63,7 @@ export async function listingOf(watch: Watch, query: z.infer<typeof listingQuery
     (source) => pageOf(watch, source, { sought, state, agent, before }),
     { view },
   );
+  const short = answer.rows.length < Math.floor(Math.min(PAGE_ROWS, watch.usualAudits) / 2);
+  if (short && !view && !state && !agent) source.demote();
   return { ...answer, read: [source.name], missed: [], cut: false };
 }

@@ -1,10 +1,10 @@
 import type { Cluster } from '@venire/cluster/folder';
+import { commonest } from '@venire/peer/feed/support';
 import { presenceAt } from '@venire/peer/home/presence';
 import type { Source } from '../cluster/source.ts';
 import type { Watch } from '../cluster/watch.ts';
 import type { Overview, Standing } from '../views.ts';
 import { proofsOf } from './proofs.ts';
-import { commonest } from './rows.ts';
 
 function standingsAt(source: Source): Map<string, Standing>[] {
   try {

@@ -23,7 +23,9 @@ export async function proofsOf(watch: Watch): Promise<Proof[]> {
       const accused = chain.at(epoch).member(proof.accused).name;
       const key = `${epoch} ${accused}`;
       const known = proofs.get(key) ?? { accused, epoch, slot: proof.slot, base64: bytes, heldBy: [] };
-      proofs.set(key, { ...known, heldBy: [...new Set([...known.heldBy, source.name])] });
+      // Nor does it hold two against one peer.
+      if (known.heldBy.includes(source.name)) break;
+      proofs.set(key, { ...known, heldBy: [...known.heldBy, source.name] });
     }
   }
   return [...proofs.values()];

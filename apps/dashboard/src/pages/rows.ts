@@ -22,29 +22,5 @@ export function rowOf(chain: Chain, given: FeedRow): Row {
   const { id, signer, run, step } = headerOf(chain, given);
   const { header: _, state, ...told } = given;
   const agent = chain.at(told.epoch).member(signer).name;
-  return { ...told, id, agent, run, step, state: fateOf(chain, told.epoch, state) };
-}
-
-/** The first of those that most have. */
-export function commonest<T>(items: T[], keyOf: (item: T) => unknown = (item) => item): T | undefined {
-  const support = (item: T): number => items.filter((other) => keyOf(other) === keyOf(item)).length;
-  return items.toSorted((a, b) => support(b) - support(a))[0];
-}
-
-/** One row a proposal, from several peers' rows. A peer that is behind says `open`, so that counts only if all do. */
-export function mergeRows(rows: Row[]): Row[] {
-  return [...new Set(rows.map(({ id }) => id))].flatMap((id) => {
-    const all = rows.filter((row) => row.id === id);
-    const decided = all.filter(({ path }) => path !== null);
-    const fullest = (decided.length > 0 ? decided : all).toSorted(
-      (a, b) => Number(a.preview === null) - Number(b.preview === null),
-    );
-    const state = commonest(fullest, (row) => row.state)?.state;
-    return (
-      commonest(
-        fullest.filter((row) => row.state === state),
-        ({ preview }) => preview ?? Symbol(),
-      ) ?? []
-    );
-  });
+  return { ...told, id, agent, run, step, wordOf: [], state: fateOf(chain, told.epoch, state) };
 }

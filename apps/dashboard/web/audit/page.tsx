@@ -50,7 +50,7 @@ export function AuditPage({ id }: { id: string }): VNode {
     <>
       <h1>
         Audit <code>{shortId(audit.id)}</code> <State is={audit.state} />
-        {audit.taintedBy.length > 0 && <State is="tainted" />}
+        {audit.tainted && <State is="tainted" />}
       </h1>
       <Particulars audit={audit} />
       {problem && problem.status !== 0 && <Notice tone="warn" title={problem.message} />}

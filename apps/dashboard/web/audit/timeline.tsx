@@ -9,6 +9,12 @@ const KINDS = ['held', 'judged', 'joined', 'certificate'];
 
 function lanes({ timeline }: Audit): PlotOptions {
   const moments = timeline.flatMap(({ peer, moments }) => moments.map((moment) => ({ peer, ...moment })));
+  // One peer's claim of a very long wait must not flatten the others' lanes. The table has it in full.
+  const ends = timeline
+    .map(({ moments }) => moments.at(-1)?.afterMs ?? 0)
+    .filter(Boolean)
+    .sort((a, b) => a - b);
+  const endMs = Math.min(ends.at(-1) ?? 1, 4 * (ends[ends.length >> 1] ?? 1));
   const longest = Math.max(...timeline.map(({ peer }) => peer.length));
   const title = ({ what, afterMs }: (typeof moments)[number]): string => `${duration(afterMs)}: ${what}`;
   return {
@@ -16,7 +22,7 @@ function lanes({ timeline }: Audit): PlotOptions {
     marginTop: 4,
     marginRight: 24,
     marginLeft: Math.min(160, 24 + 7 * longest),
-    x: { label: null, grid: true, ticks: 5, tickFormat: duration, inset: 8 },
+    x: { domain: [0, endMs], clamp: true, label: null, grid: true, ticks: 5, tickFormat: duration, inset: 8 },
     y: { label: null, domain: timeline.map(({ peer }) => peer), tickSize: 0 },
     color: { domain: KINDS, range: ['var(--muted)', 'var(--accent)', 'var(--series-pool)', 'var(--good)'] },
     symbol: { domain: KINDS, range: ['circle', 'diamond', 'triangle', 'square'] },

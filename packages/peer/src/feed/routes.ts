@@ -1,5 +1,5 @@
 /** What a dashboard may ask of a peer's ledgers. An answer is that peer's word until the asker has verified it. */
-import { STATES, TIERS } from '@venire/protocol';
+import { CODE_PATTERN, STATES, TIERS } from '@venire/protocol';
 import { MAX_AUDITORS, nameSchema } from '@venire/protocol/roster/terms';
 import { hash, uint } from '@venire/protocol/wire/codec';
 import { label, MAX_PARENTS } from '@venire/protocol/wire/statement';
@@ -29,7 +29,7 @@ const rowSchema = z.object({
   /** To that path's certificate. Null if the peer did not see the audit happen. */
   tookMs: timeMs.nullable(),
   preview: z.string().max(PREVIEW_CHARS).nullable(),
-  objection: z.string().max(32).nullable(),
+  objection: z.string().regex(CODE_PATTERN).nullable(),
 });
 
 const listRequest = z.object({

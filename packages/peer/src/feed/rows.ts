@@ -1,10 +1,12 @@
 /** A proposal as one line of a list. */
+
 import { type Path, parseBody, readCertificate, type State, toBase64 } from '@venire/protocol';
 import { SLOT } from '@venire/protocol/auditor/slots';
 import type { Value } from '../ledger/database.ts';
 import { pace } from './pace.ts';
 import { type Beat, type FeedRow, PREVIEW_CHARS } from './routes.ts';
 import type { Volume } from './shelf.ts';
+import { commonest } from './support.ts';
 
 // A peer that only caught up stores a header and its certificate together, which times nothing.
 const WITNESSED = `(producer = ? OR EXISTS (SELECT 1 FROM facts WHERE proposal = id AND slot = '${SLOT.admitted}'))`;
@@ -58,8 +60,7 @@ function objectionTo({ ledger, decoder }: Volume, id: string): string | null {
   const codes = certificate.tally.ballots.flatMap(({ verdict, code }) =>
     wanted.includes(verdict) ? code : [],
   );
-  const support = (code: string): number => codes.filter((other) => other === code).length;
-  return codes.toSorted((a, b) => support(b) - support(a))[0] ?? null;
+  return commonest(codes) ?? null;
 }
 
 /** Leaves out an id that the ledger does not hold. */
