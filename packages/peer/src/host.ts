@@ -15,14 +15,15 @@ import {
   type Verifier,
 } from '@venire/protocol';
 import { Desk } from './control/desk.ts';
-import { PAUSE, type RemoteStatus, STATUS } from './control/routes.ts';
+import { serveOversight } from './control/oversight.ts';
+import type { RemoteStatus } from './control/routes.ts';
 import { Archive } from './epochs/archive.ts';
 import { Editions } from './epochs/editions.ts';
 import { History } from './epochs/history.ts';
 import { Pause } from './epochs/pause.ts';
 import { install, settle, type Vetted } from './home/adopt.ts';
 import { type Home, homeAt } from './home/home.ts';
-import { occupy, type Tenancy } from './home/presence.ts';
+import { occupy, type Report, type Tenancy } from './home/presence.ts';
 import { isSilent } from './home/silence.ts';
 import { retain } from './ledger/retention.ts';
 import type { SqliteLedger } from './ledger/sqlite-ledger.ts';
@@ -84,8 +85,8 @@ export class Host extends EventEmitter<HostEvents> {
     }
     this.stopped = this.#ending.promise;
     this.desk = new Desk(home);
-    let links = (): string[] => [];
-    this.#tenancy = occupy(home.dir, () => ({ links: links(), dropped: this.dropped }));
+    let report = (): Report => ({ links: [], dropped: {} });
+    this.#tenancy = occupy(home.dir, () => report());
     try {
       settle(home);
       this.#epoch = this.#begin(home);
@@ -93,13 +94,17 @@ export class Host extends EventEmitter<HostEvents> {
       this.#tenancy.release();
       throw error;
     }
-    links = () => this.#links;
+    report = () => this.#report;
     this.#editions = new Editions(this.desk, {
       adopt: (vetted) => this.#turn(vetted),
       isAlone: () => !this.hasQuorum,
       notice: (news) => this.emit('notice', news),
     });
-    this.#serveOperator();
+    serveOversight(this.desk, {
+      lease: (holder, ms) => this.#epoch.pause.lease(holder, ms),
+      term: () => this.#epoch.term,
+      report: () => ({ ...this.#report, paused: this.paused, standings: options.standings?.() ?? {} }),
+    });
   }
 
   // Each of these belongs to the epoch in force, so none should be kept across an await.
@@ -173,8 +178,9 @@ export class Host extends EventEmitter<HostEvents> {
     await this.stopped;
   }
 
-  get #links(): string[] {
-    return this.network.linked.map((member) => this.home.roster.member(member).name);
+  get #report(): Report {
+    const links = this.network.linked.map((member) => this.home.roster.member(member).name);
+    return { links, dropped: this.dropped };
   }
 
   #begin(home: Home): Epoch {
@@ -233,35 +239,5 @@ export class Host extends EventEmitter<HostEvents> {
     this.#tenancy.beat();
     this.emit('notice', `${home.name} is now in epoch ${epoch}`);
     this.emit('turned');
-  }
-
-  #serveOperator(): void {
-    this.desk.serve(
-      STATUS,
-      ({ operator, viewer }) => operator || viewer,
-      () => this.#status(),
-    );
-    this.desk.serve(
-      PAUSE,
-      ({ operator, member }) => operator || (member?.role === 'auditor' && this.home.self.role === 'agent'),
-      ({ epoch, ms }, { member }) => {
-        const { name, roster } = this.home;
-        if (epoch !== roster.terms.epoch) throw new InputError(`${name} is in epoch ${roster.terms.epoch}.`);
-        this.#epoch.pause.lease(member?.index ?? 'operator', ms);
-        return {};
-      },
-    );
-  }
-
-  #status(): RemoteStatus {
-    const { name, roster } = this.home;
-    if (!this.#running) throw new UnavailableError(`${name} is stopping.`);
-    return {
-      ...{ name, epoch: roster.terms.epoch, roster: roster.id, phase: 'running' },
-      ...{ links: this.#links, dropped: this.dropped },
-      ...{ open: this.ledger.queue('open').length, paused: this.paused },
-      standings: this.options.standings?.() ?? {},
-      faulty: [...this.ledger.faults().keys()].map((member) => roster.member(member).name),
-    };
   }
 }

@@ -1,0 +1,42 @@
+/** How a running peer answers those who watch over it: with its status, and by pausing. */
+import { InputError, type MemberIndex, UnavailableError } from '@venire/protocol';
+import type { Term } from '../term.ts';
+import type { Desk } from './desk.ts';
+import { PAUSE, type RemoteStatus, STATUS } from './routes.ts';
+
+export interface Overseen {
+  term(): Term;
+  report(): Pick<RemoteStatus, 'links' | 'dropped' | 'paused' | 'standings'>;
+  lease(holder: MemberIndex | 'operator', ms: number): void;
+}
+
+export function serveOversight(desk: Desk, peer: Overseen): void {
+  desk.serve(
+    STATUS,
+    ({ operator, viewer }) => operator || viewer,
+    () => statusOf(peer),
+  );
+  desk.serve(
+    PAUSE,
+    ({ operator, member }) =>
+      operator || (member?.role === 'auditor' && peer.term().home.self.role === 'agent'),
+    ({ epoch, ms }, { member }) => {
+      const { name, roster } = peer.term().home;
+      if (epoch !== roster.terms.epoch) throw new InputError(`${name} is in epoch ${roster.terms.epoch}.`);
+      peer.lease(member?.index ?? 'operator', ms);
+      return {};
+    },
+  );
+}
+
+function statusOf(peer: Overseen): RemoteStatus {
+  const { home, ledger, running } = peer.term();
+  const { name, roster } = home;
+  if (!running) throw new UnavailableError(`${name} is stopping.`);
+  return {
+    ...{ name, epoch: roster.terms.epoch, roster: roster.id, phase: 'running' },
+    ...peer.report(),
+    open: ledger.queue('open').length,
+    faulty: [...ledger.faults().keys()].map((member) => roster.member(member).name),
+  };
+}
