@@ -44,7 +44,10 @@ function objections({ ballots }: Audit): (BallotView & { auditors: Set<string> }
 export function Why({ audit }: { audit: Audit }): VNode {
   const reasons = objections(audit);
   return (
-    <section class={`why ${LOOKS[audit.state][0]}`} aria-label="Why">
+    <section
+      class={`why ${LOOKS[audit.tainted && audit.state === 'committed' ? 'tainted' : audit.state][0]}`}
+      aria-label="Why"
+    >
       <p class="verdict">{sentence(audit)}</p>
       {reasons.slice(0, MAX_REASONS).map(({ code, reason, verdict, auditors }) => (
         <blockquote key={verdict + code + reason}>

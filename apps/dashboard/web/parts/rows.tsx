@@ -15,7 +15,7 @@ function Line({ row }: { row: Row }): VNode {
       </td>
       <td class="state">
         <State is={state} /> {tainted && <State is="tainted" />}
-        {row.wordOf.length > 0 && <p class="note">says {names(row.wordOf)}</p>}
+        {row.wordOf.length > 0 && <p class="note">according to {names(row.wordOf)}</p>}
       </td>
       <td class="agent">{agent}</td>
       <td class="preview">
