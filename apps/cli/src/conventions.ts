@@ -1,5 +1,5 @@
 /** What every command shares: exit statuses, option parsers and the example in its help. */
-import { InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 
 export const EXIT = { ok: 0, no: 1, badInput: 2, unreachable: 3 } as const;
 
@@ -12,6 +12,17 @@ export const jsonOption = (): Option => new Option('--json', 'print only JSON on
 
 export const example = (...lines: string[]): string =>
   `\nExample:\n${lines.map((line) => `  ${line}`).join('\n')}`;
+
+/** Gives a function that adds a command on a cluster's folder. */
+export const commandsOf =
+  (parent: Command) =>
+  (usage: string, description: string, ...examples: string[]): Command =>
+    parent
+      .command(usage)
+      .description(description)
+      .addOption(clusterOption())
+      .addOption(jsonOption())
+      .addHelpText('after', example(...examples));
 
 export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { clusterOption, example, jsonOption, wholeNumber } from '../../conventions.ts';
+import { commandsOf, example, wholeNumber } from '../../conventions.ts';
 
 const CONFIG_DEFAULT = '(default: venire.yaml if there is one)';
 
@@ -14,13 +14,7 @@ export function ceremonyCommands(program: Command): void {
     .description('found a cluster across machines, with keys that no one host ever holds')
     .addHelpText('after', example('venire ceremony run cards/'));
 
-  const command = (name: string, description: string, ...examples: string[]): Command =>
-    ceremony
-      .command(name)
-      .description(description)
-      .addOption(clusterOption())
-      .addOption(jsonOption())
-      .addHelpText('after', example(...examples));
+  const command = commandsOf(ceremony);
 
   command(
     'operator',

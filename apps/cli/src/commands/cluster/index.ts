@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { clusterOption, example, jsonOption } from '../../conventions.ts';
+import { commandsOf, example } from '../../conventions.ts';
 import { monitorOption } from './monitor-option.ts';
 
 export function clusterCommands(program: Command): void {
@@ -8,13 +8,7 @@ export function clusterCommands(program: Command): void {
     if (running.name() !== 'node') delete process.env.VENIRE_MONITOR;
   });
 
-  const command = (name: string, description: string, ...examples: string[]): Command =>
-    program
-      .command(name)
-      .description(description)
-      .addOption(clusterOption())
-      .addOption(jsonOption())
-      .addHelpText('after', example(...examples));
+  const command = commandsOf(program);
 
   command('init', "make a cluster's keys, roster and one folder a peer", 'venire init --config venire.yaml')
     .option('--config <file>', 'the configuration (default: venire.yaml if there is one)')
