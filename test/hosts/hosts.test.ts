@@ -128,7 +128,8 @@ test('in a 4|3 partition nothing is decided, and what was open is decided once w
   await Promise.all([east, west].map(expectNoVerdict));
   await allAnswer(auditors, '/readyz', 503);
   await allAnswer(auditors, '/livez', 200);
-  for (const auditor of auditors) expect(await newAt(auditor, before), auditor.name).toEqual(FOUR_OPEN);
+  for (const auditor of auditors)
+    await eventually(async () => expect(await newAt(auditor, before), auditor.name).toEqual(FOUR_OPEN));
 
   network.heal();
   await allAnswer(auditors, '/readyz', 200);
