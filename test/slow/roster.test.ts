@@ -5,6 +5,7 @@ import { openCluster } from '@venire/cluster';
 import { askStatus, identityOf } from '@venire/cluster/calls';
 import { joinCluster } from '@venire/peer';
 import { openDialer } from '@venire/peer/control/dialer';
+import { silence } from '@venire/peer/home/silence';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import {
   asJsonLines,
@@ -103,7 +104,8 @@ test('a wrong request signs nothing, and says what is wrong', async () => {
   expect(existsSync(join(cluster.dir, 'change/peers/gateway'))).toBe(false);
 });
 
-test('a stopped cluster takes a new policy, and is stopped afterwards', async () => {
+test('a stopped cluster takes a new policy, which frees its auditors even if all are silenced', async () => {
+  for (const { home } of (await openCluster(cluster.dir)).auditorServices) silence(home);
   configure({ sentries: 2, agents: { writer: {}, reader: { demands: 'sentry' } } });
   expect(await roster('apply')).toMatchObject({
     ...{ changed: true, epoch: 1, newPoolKey: false },

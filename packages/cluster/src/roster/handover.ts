@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dialer } from '@venire/peer/control/dialer';
 import type { RemoteStatus } from '@venire/peer/control/routes';
 import { isLocked } from '@venire/peer/home/lock';
+import { presenceAt } from '@venire/peer/home/presence';
 import {
   assert,
   type Edition,
@@ -83,8 +84,8 @@ export class Handover {
     if (this.#stopped) {
       options.onNews('The cluster is stopped. Its auditors run for the change, and stop again.');
       await startAuditors(cluster, temporary).catch((error) => options.onNews(messageOf(error)));
-      await this.#hear(cluster.auditors);
     }
+    await this.#hearStarting();
     // A silenced auditor counts: it decides nothing, but a new epoch is what it waits for.
     const count = [...this.answers.values()].filter((answer) => answer.roster === roster.id).length;
     const absent = cluster.auditors.filter(({ name }) => !this.answers.has(name));
@@ -237,6 +238,20 @@ export class Handover {
         `The auditors are in epoch ${cluster.roster.terms.epoch}, which this folder had not seen.`,
       );
     [this.cluster, this.answers] = [cluster, answers];
+  }
+
+  /** A peer holds its folder a moment before it listens. */
+  async #hearStarting(): Promise<void> {
+    const { cluster, options } = this;
+    const isStarting = (auditor: Member): boolean =>
+      !this.answers.has(auditor.name) &&
+      cluster.isLocal(auditor) &&
+      !!presenceAt(cluster.homeOf(auditor))?.responsive;
+    for (const deadlineMs = Date.now() + LINK_MS; Date.now() < deadlineMs; await sleep(POLL_MS)) {
+      options.signal.throwIfAborted();
+      await this.#hear(cluster.auditors.filter(isStarting));
+      if (!cluster.auditors.some(isStarting)) return;
+    }
   }
 
   async #hear(auditors: Member[]): Promise<void> {
