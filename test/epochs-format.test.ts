@@ -2,6 +2,7 @@
 import { cpSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openCluster } from '@venire/cluster';
+import { rebuildLedger } from '@venire/cluster/rebuild';
 import { openHome } from '@venire/peer';
 import { attempt, openChain } from '@venire/protocol';
 import { verifyHistoryRow } from '@venire/protocol/export';
@@ -60,4 +61,16 @@ test('a roster whose storing was cut short still has its directory', async () =>
   rmSync(join(dir, 'peers'), { recursive: true });
   renameSync(join(dir, 'directory.json'), join(dir, 'directory.next.json'));
   expect((await openCluster(dir)).directory).toEqual(JSON.parse(read('directory.json')));
+});
+
+test('an export says when the first ledger is gone, and a rebuild replaces only that one', async () => {
+  const home = join(dir, 'peers/auditor-1');
+  rmSync(join(home, 'ledger.db'));
+  expect((await venire(['ledger', 'export', '--cluster', dir])).stderr).toContain('no ledger of epoch 0');
+  const cluster = await openCluster(dir);
+  const rebuild = () => rebuildLedger(cluster, cluster.peer('auditor-1'));
+  expect(await rebuild()).toMatchObject({ certificates: null, emptied: [{ epoch: 0, keptAs: null }] });
+
+  cluster.ledgerOf({ name: 'auditor-1' }, 0).connection.exec('PRAGMA user_version = 99');
+  await expect(rebuild()).rejects.toThrow('Upgrade Venire');
 });

@@ -131,7 +131,7 @@ test('an auditor that lost its ledger is silent until a renewal, and then gets i
   writeFileSync(join(home, 'ledger.db'), 'not a ledger');
   expect(await on('auditor-2', 'ledger', 'rebuild', '--peer', 'auditor-2')).toMatchObject({
     silenced: true,
-    emptied: [0],
+    emptied: [{ epoch: 0, keptAs: expect.stringContaining('ledger.db.before-') }],
   });
   await up('auditor-2');
   const silenced = async () =>
@@ -175,6 +175,8 @@ test('a card replaces the key of an auditor whose machine is lost, and the old k
   expect(await roster('rekey', replacement)).toMatchObject({ newPoolKey: true, behind: [] });
   await on('auditor-1', 'down');
   await commits('writer', 'writer');
+  const same = await cluster.run('roster', 'rekey', replacement, '--cluster', 'operator');
+  expect([same.status, same.stderr]).toEqual([2, expect.stringContaining('present key')]);
   const again = await cluster.run('roster', 'rekey', 'auditor-5.json', '--cluster', 'operator');
   expect([again.status, again.stderr]).toEqual([2, expect.stringContaining('has been taken off the roster')]);
 });

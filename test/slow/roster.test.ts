@@ -6,6 +6,7 @@ import { askStatus, identityOf } from '@venire/cluster/calls';
 import { joinCluster } from '@venire/peer';
 import { openDialer } from '@venire/peer/control/dialer';
 import { silence } from '@venire/peer/home/silence';
+import { storedUpkeep, storeUpkeep } from '@venire/peer/monitor/settings';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import {
   asJsonLines,
@@ -87,6 +88,7 @@ test('a wrong request signs nothing, and says what is wrong', async () => {
     [['add', 'Writer', '--role', 'agent'], 'is on the roster already'],
     [['add', 'stranger'], '--role auditor or --role agent'],
     [['add', 'gateway', '--role', 'agent'], "is the gateway's name"],
+    [['add', 'x'.repeat(300), '--role', 'agent'], 'a name has up to 64'],
     [['add', 'nowhere.json'], 'Cannot read nowhere.json'],
     [['reinstate', 'auditor-1'], 'only agents have a standing'],
     [['remove', 'auditor-1', 'auditor-2', 'auditor-3'], 'at least 2 auditors'],
@@ -174,7 +176,9 @@ test('a new agent is served by the gateway, held to its tools, and reached along
 test('a suspension outlasts new keys, until the agent is reinstated; so do its ledgers and its record of steps', async () => {
   const [before, oldAuditor] = [await accessOf('clerk'), await cluster.peer('auditor-2')];
   const exported = await cluster.exported('clerk');
+  storeUpkeep(cluster.homeOf('clerk'), { keepBodies: 'forever' });
   expect((await roster('rekey', 'clerk', 'auditor-2')).notes).toContain('clerk stays suspended.');
+  expect(storedUpkeep(cluster.homeOf('clerk')).keepBodies).toBe('forever');
   expect(isAlive(oldAuditor.pid)).toBe(false);
   expect(await cluster.exported('clerk')).toEqual(exported);
   expect(existsSync(join(cluster.dir, 'retired/clerk.1/key.json'))).toBe(true);

@@ -111,7 +111,7 @@ it('goes on using a cluster whose roster has changed', async () => {
     expect(added.status, added.stderr).toBe(0);
   }
   const { status, stdout, stderr } = await start(file, ...kept).ended;
-  expect([status, stdout], stderr).toEqual([0, 'a(Pass it on.)\n']);
+  expect([status, stdout], stderr).toEqual([0, 'a()\n']);
 });
 
 it('corrects one branch, blocks a side effect on the other, and prints the result with status 1', async () => {

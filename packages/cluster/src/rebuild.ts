@@ -4,7 +4,7 @@ import { type Home, ledgerPath, openHome, ownerOf } from '@venire/peer/home/home
 import { occupy } from '@venire/peer/home/presence';
 import { isSilent, silence } from '@venire/peer/home/silence';
 import { carryStepsOver } from '@venire/peer/home/steps';
-import { createLedger, openLedger } from '@venire/peer/ledger/database';
+import { createLedger, LostLedgerError, openLedger } from '@venire/peer/ledger/database';
 import { importCertificates, recuse, salvageSteps } from '@venire/peer/ledger/import';
 import { SqliteLedger } from '@venire/peer/ledger/sqlite-ledger';
 import { type Member, UnavailableError } from '@venire/protocol';
@@ -23,7 +23,7 @@ export interface Rebuilt {
   stepsLost: boolean;
   keptAs: string | null;
   /** The ended epochs whose ledgers start again empty. A running peer fills those from the others. */
-  emptied: number[];
+  emptied: { epoch: number; keptAs: string | null }[];
 }
 
 export async function rebuildLedger(cluster: Cluster, member: Member): Promise<Rebuilt> {
@@ -33,9 +33,10 @@ export async function rebuildLedger(cluster: Cluster, member: Member): Promise<R
   try {
     const isDue = (ended: number): boolean =>
       existsSync(ledgerPath(home.dir, ended)) || home.chain.at(ended).withKey(member.key) !== undefined;
-    const emptied = [...Array(epoch).keys()].filter((ended) => isDue(ended) && !isSound(home, ended));
-    for (const ended of emptied) replace(home, ended, () => {});
-    if (emptied.length > 0 && isSound(home, epoch))
+    const lost = [...Array(epoch).keys()].filter((ended) => isDue(ended) && !isSound(home, ended));
+    const onlyEnded = lost.length > 0 && isSound(home, epoch);
+    const emptied = lost.map((ended) => ({ epoch: ended, keptAs: replace(home, ended, () => {}) }));
+    if (onlyEnded)
       return { certificates: null, recused: 0, silenced: false, stepsLost: false, keptAs: null, emptied };
     return { ...refill(cluster, member, home), emptied };
   } finally {
@@ -79,9 +80,16 @@ function refill(cluster: Cluster, member: Member, home: Home): Omit<Rebuilt, 'em
 
 function isSound(home: Home, epoch: number): boolean {
   const owner = ownerOf(home.chain.at(epoch), home);
-  const connection = unlessDamaged(() => openLedger(ledgerPath(home.dir, epoch), owner, { check: true }));
-  connection?.close();
-  return connection !== undefined;
+  try {
+    openLedger(ledgerPath(home.dir, epoch), owner, {
+      check: true,
+      ended: epoch < home.roster.terms.epoch,
+    }).close();
+    return true;
+  } catch (error) {
+    if (error instanceof LostLedgerError) return false;
+    throw error;
+  }
 }
 
 /** Returns where the old file is kept, if there was one. */

@@ -94,6 +94,8 @@ test('a name or a key serves one peer, in one role', () => {
   expect(() => add(draft, newcomer('coder', 'agent', 'other'))).toThrow('on the roster already');
   expect(() => checkDraft(add(draft, newcomer('Coder', 'agent')))).toThrow('used twice');
   expect(() => checkDraft(add(draft, newcomer('twin', 'agent', 'key-1')))).toThrow("another peer's key");
+  const squatter = { ...newcomer('other', 'agent'), address: draft.addresses.planner };
+  expect(() => checkDraft(add(draft, squatter))).toThrow('the same address');
   expect(() => rekey(draft, newcomer('coder', 'auditor', 'other'))).toThrow('coder is an agent');
 });
 

@@ -82,6 +82,7 @@ export function verifyHistoryRow(chain: Chain, value: unknown): number | undefin
     demand(header.tier !== 'direct', 'bad-certificate', 'it says expired, but a direct output is never open');
     return claimed;
   }
+  demand(row.header === undefined, 'malformed', 'only an expired row has a header');
   const verifier = verifierFor(chain, row.certificates);
   verifyRow(verifier, row);
   if (row.certificates.length === 0) return undefined;

@@ -104,6 +104,12 @@ export function checkDraft(draft: Draft): void {
   if (flaw) throw new InputError(`In the new roster, ${flaw}`);
   const twin = members.find((member) => members.find(({ key }) => key === member.key) !== member);
   if (twin) throw new InputError(`${twin.name} has another peer's key. Make it a card of its own.`);
+  const listening = Object.entries(draft.addresses);
+  for (const [name, address] of listening) {
+    const [first] = listening.find(([, other]) => other === address) ?? [];
+    if (first !== name)
+      throw new InputError(`${first} and ${name} have the same address. Each peer needs its own.`);
+  }
 }
 
 /** A number that stood at its default, or at its limit, follows the pool's size. Any other is kept if it can be. */

@@ -23,7 +23,7 @@ export interface Drained {
 /** Each auditor has a loop of its own, so that a frozen one delays no other's lease. */
 export class Pause {
   readonly #ending = new AbortController();
-  readonly #heard = new Map<string, RemoteStatus>();
+  readonly #heard = new Map<string, { status: RemoteStatus; atMs: number }>();
   readonly #loops: Promise<void>[];
 
   constructor(
@@ -46,7 +46,10 @@ export class Pause {
     for (;;) {
       signal.throwIfAborted();
       const waitedMs = Date.now() - startedMs;
-      const reports = [...this.#heard.values()].filter((one) => one.phase === 'running' && one.roster === id);
+      // One that has not spoken for a whole lease may have gone, or be admitting again.
+      const reports = [...this.#heard.values()]
+        .flatMap(({ status, atMs }) => (Date.now() - atMs < LEASE_MS ? status : []))
+        .filter((one) => one.phase === 'running' && one.roster === id);
       const settled = reports.filter(({ paused, open }) => paused && open === 0).length;
       const quiet = settled >= quorum;
       quietSinceMs = quiet ? (quietSinceMs ?? waitedMs) : undefined;
@@ -81,7 +84,8 @@ export class Pause {
           await this.#within((bound) => this.#lease(target, LEASE_MS, bound));
           leasedAtMs = Date.now();
         }
-        this.#heard.set(name, await this.#within((bound) => this.dialer.call(target, STATUS, {}, bound)));
+        const status = await this.#within((bound) => this.dialer.call(target, STATUS, {}, bound));
+        this.#heard.set(name, { status, atMs: Date.now() });
       } catch {
         // It may come back, and would then have lost its lease.
         leasedAtMs = 0;

@@ -3,8 +3,10 @@ import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { readSettings, type Settings } from '@venire/peer/home/settings';
 import { createCandidate, ledgerPath } from '@venire/peer/home/site';
+import { storedUpkeep, storeUpkeep } from '@venire/peer/monitor/settings';
 import { InputError, nameSchema, namesFlaw } from '@venire/protocol';
 import type { Card } from '../ceremony/card.ts';
+import { checkCards } from '../ceremony/charter.ts';
 import { loadConfigFor } from '../config/load.ts';
 import type { Config } from '../config/resolve.ts';
 import { type Cluster, unlessDamaged } from '../folder.ts';
@@ -73,8 +75,16 @@ export const rekeyPeers =
   (subjects: Subject[]): Request =>
   async (plan) => {
     for (const subject of subjects) {
-      if (typeof subject !== 'string') plan.draft = rekey(plan.draft, vetted(plan, subject));
-      else if (!wasJustGivenKey(plan, subject)) plan.draft = rekey(plan.draft, await restage(plan, subject));
+      if (typeof subject === 'string') {
+        if (!wasJustGivenKey(plan, subject)) plan.draft = rekey(plan.draft, await restage(plan, subject));
+        continue;
+      }
+      const isPresent = membersOf(plan.draft).some(({ key }) => key === subject.key);
+      if (isPresent && !wasJustGivenKey(plan, subject.name))
+        throw new InputError(
+          `${subject.path} holds ${subject.name}'s present key. Make the card in a new folder.`,
+        );
+      plan.draft = rekey(plan.draft, vetted(plan, subject));
     }
   };
 
@@ -142,12 +152,7 @@ function wasJustGivenKey({ cluster: { chain, roster }, resumed }: Plan, name: st
 }
 
 function vetted({ cluster: { chain, roster } }: Plan, card: Exclude<Subject, string>): Newcomer {
-  const { operator } = roster.terms;
-  if (card.operator !== operator) {
-    throw new InputError(
-      `${card.path} is a card for another operator (${card.operator}). Have its host make one in a new folder, with --operator ${operator}.`,
-    );
-  }
+  checkCards([card], roster.terms.operator);
   const lists = ({ terms }: typeof roster): boolean => membersOf(terms).some(({ key }) => key === card.key);
   // It may have been removed for cause, and its folder refuses to start.
   if (!lists(roster) && chain.rosters.some(lists))
@@ -219,7 +224,12 @@ function makeFolder(
   const dir = stagingOf(cluster).homeOf({ name });
   if (existsSync(dir)) throw new InputError(`${name} is named twice.`);
   const settings: Settings = { version: 1, addresses: {}, ...own };
-  return { name, role, key: createCandidate(dir, { name, operator, settings }), address: own.listen };
+  const key = createCandidate(dir, { name, operator, settings });
+  const keepBodies = cluster.residents
+    .map(({ home }) => unlessDamaged(() => storedUpkeep(home))?.keepBodies)
+    .find(Boolean);
+  if (keepBodies && !cluster.roster.named(name)) storeUpkeep(dir, { keepBodies });
+  return { name, role, key, address: own.listen };
 }
 
 function briefAuditors(plan: Plan, agents: Config['agents']): void {

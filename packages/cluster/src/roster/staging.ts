@@ -10,6 +10,7 @@ import { renameDurably } from '@venire/peer/home/files';
 import { readKeys } from '@venire/peer/home/keys';
 import { isLocked, tryLock } from '@venire/peer/home/lock';
 import { epochsWithLedger, ledgerPath } from '@venire/peer/home/site';
+import { storedUpkeep, storeUpkeep } from '@venire/peer/monitor/settings';
 import { type Edition, type Member, UnavailableError } from '@venire/protocol';
 import { ed25519PublicKey } from '@venire/protocol/crypto/ed25519';
 import { type Cluster, Folder, type Service, unlessDamaged } from '../folder.ts';
@@ -52,6 +53,7 @@ export async function placeStaged(cluster: Cluster, edition: Edition): Promise<S
     const predecessor = cluster.chain.rosters[joined - 1]?.named(name);
     await stopHolder(staged);
     if (existsSync(home)) await vacate(home, predecessor);
+    if (predecessor && existsSync(home)) storeUpkeep(staged, storedUpkeep(home));
     // Before the roster, since an agent takes its record of steps from the last of them.
     if (predecessor && existsSync(home)) moveLedgers(home, staged, joined);
     if (predecessor) withdrawGatewayKey(cluster, name);

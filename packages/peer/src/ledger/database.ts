@@ -78,21 +78,25 @@ export function createLedger(path: string, { roster, peer }: Owner): void {
   database.close();
 }
 
+/** The file is missing, damaged or another's: the cases that a new one mends. */
+export class LostLedgerError extends InputError {}
+
 /** A peer never starts on an empty ledger by itself: having forgotten what it signed, it might sign twice. `check` is for the one that will sign. */
-export function openLedger(path: string, owner: Owner, { check = false } = {}): Connection {
+export function openLedger(path: string, owner: Owner, { check = false, ended = false } = {}): Connection {
   const remedy = `"venire ledger rebuild --peer ${owner.peer}" makes a new one from the auditors' ledgers.`;
-  if (!existsSync(path)) throw new InputError(`The ledger ${path} is missing. ${remedy}`);
+  if (!existsSync(path)) throw new LostLedgerError(`The ledger ${path} is missing. ${remedy}`);
   let connection: Connection | undefined;
   try {
     connection = new Connection(path);
     const version = schemaVersionOf(connection);
     const [roster, peer] = connection.rows<[string, string]>('SELECT roster, peer FROM identity')[0] ?? [];
     if (roster !== owner.roster || peer !== owner.peer) {
-      throw new InputError(
+      throw new LostLedgerError(
         `The ledger ${path} belongs to another peer or cluster. Put ${owner.peer}'s own back.`,
       );
     }
-    if (check && connection.column('PRAGMA application_id')[0] === AUDITORS_COPY) {
+    // Nothing more is signed in an ended epoch, so a backup's copy will do for it.
+    if (check && !ended && connection.column('PRAGMA application_id')[0] === AUDITORS_COPY) {
       throw new InputError(
         `The ledger ${path} is from a backup, and lacks what ${owner.peer} has signed since. Put the whole folder back with "venire restore --only ${owner.peer} --replace".`,
       );
@@ -104,10 +108,10 @@ export function openLedger(path: string, owner: Owner, { check = false } = {}): 
   } catch (error) {
     connection?.close();
     if (error instanceof InputError) throw error;
+    if (isDamage(error))
+      throw new LostLedgerError(`The ledger ${path} is damaged (${messageOf(error)}). ${remedy}`);
     throw new InputError(
-      isDamage(error)
-        ? `The ledger ${path} is damaged (${messageOf(error)}). ${remedy}`
-        : `Cannot open the ledger ${path} (${messageOf(error)}). Check that its disk has room and is writable.`,
+      `Cannot open the ledger ${path} (${messageOf(error)}). Check that its disk has room and is writable.`,
     );
   }
 }

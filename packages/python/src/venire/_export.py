@@ -46,6 +46,7 @@ def _check_row(roster: Roster, value: object) -> tuple[State, int | None]:
         demand(claimed is not roster, "bad-certificate", running)
         _check_expired(claimed, row)
         return "expired", claimed.epoch
+    demand(row.header is None, "malformed", "only an expired row has a header")
     cleared, outcome, epoch = False, None, None
     for encoded in row.certificates:
         certificate = verify_certificate(roster, _from_base64(encoded))

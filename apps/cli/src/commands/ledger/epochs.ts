@@ -61,7 +61,10 @@ function epochsHeldBy(cluster: Cluster, peer: { name: string }): number[] {
   const own = claimedEpochAt(home);
   const isDue = cluster.chain.rosters[own]?.named(peer.name) !== undefined && cluster.roster.named(peer.name);
   const epochs = [...new Set(isDue ? [...held, own] : held)].sort((a, b) => a - b);
-  for (let epoch = (epochs[0] ?? 0) + 1; epoch < (epochs.at(-1) ?? 0); epoch++)
-    if (!epochs.includes(epoch)) warn(`${peer.name} holds no ledger of epoch ${epoch}.`);
+  for (const [epoch, roster] of cluster.chain.rosters.slice(0, epochs.at(-1) ?? 0).entries()) {
+    const isOwed = roster.named(peer.name) || epoch > (epochs[0] ?? 0);
+    if (isOwed && !epochs.includes(epoch))
+      warn(`${peer.name} holds no ledger of epoch ${epoch}, so that part is missing.`);
+  }
   return epochs.length > 0 ? epochs : [cluster.roster.terms.epoch];
 }

@@ -159,10 +159,10 @@ export async function rebuild(options: LedgerOptions): Promise<void> {
   const old = keptAs ? ` The old file is kept as ${keptAs}.` : '';
   if (certificates === null) print('The ledger of the present epoch is sound, and was left as it is.');
   else print(printable(`The new ledger holds ${certificates} certificates.${old}`));
-  if (emptied.length > 0)
-    print(
-      `The ledgers of these ended epochs start empty, and fill when the peer runs: ${emptied.join(', ')}.`,
-    );
+  for (const { epoch, keptAs: path } of emptied) {
+    const kept = path ? ` The old file is kept as ${path}.` : '';
+    print(printable(`The ledger of epoch ${epoch} starts empty, and fills when the peer runs.${kept}`));
+  }
   if (silenced) {
     print(
       `Too few other ledgers are on this machine to tell what ${options.peer} has signed, so it is silenced. Start it, and have the operator run "venire roster renew".`,

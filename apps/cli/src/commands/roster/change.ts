@@ -26,7 +26,7 @@ interface ChangeOptions extends ClusterOptions {
 
 /** A folder that happens to have an agent's name is not its card, so a folder of cards is written with a slash. */
 const isPath = (argument: string): boolean =>
-  /[/\\]|\.json$/i.test(argument) || (statSync(argument, { throwIfNoEntry: false })?.isFile() ?? false);
+  /[/\\]|\.json$/i.test(argument) || (existsSync(argument) && statSync(argument).isFile());
 
 const subjectsOf = (peers: string[]): Subject[] =>
   peers.flatMap((peer): Subject[] => (isPath(peer) ? readCards([peer]) : [peer]));
