@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { openCluster } from '@venire/cluster';
 import { isLocked } from '@venire/peer/home/lock';
 import { presenceAt } from '@venire/peer/home/presence';
+import { storeUpkeep } from '@venire/peer/monitor/settings';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually, good, launch } from '../support/cluster.ts';
 import { TestGateway } from '../support/gateway.ts';
@@ -139,7 +140,8 @@ test('a whole machine comes back from its backup, and its peers prune old bodies
   rmSync(cluster.dir, { recursive: true });
 
   await cluster.succeed('restore', 'monday');
-  await cluster.succeed('up', '--detach', '--keep-bodies', '1s');
+  for (const name of [FIRST, 'coder']) storeUpkeep(cluster.homeOf(name), { keepBodies: '1s' });
+  await cluster.up();
   await cluster.succeed('roster', 'renew');
   expect((await audit('after')).state).toBe('committed');
   const found = await Promise.all(['before', 'lost'].map((id) => cluster.ask('coder', `/verdicts/${id}`)));
