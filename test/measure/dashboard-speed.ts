@@ -70,7 +70,10 @@ function remoteFolder(cluster: Cluster): string {
   mkdirSync(dir);
   for (const name of ['roster.json', 'operator.json']) copyFileSync(join(cluster.dir, name), join(dir, name));
   const sign = cluster.roster.suite.signer(identityOf(cluster) as Uint8Array);
-  const directory = signDirectory(cluster.roster.id, { addresses: cluster.overrides, viewers: [] }, sign);
+  const addresses = Object.fromEntries(
+    cluster.auditors.map((one) => [one.name, cluster.addressOf(one) as string]),
+  );
+  const directory = signDirectory(cluster.roster.id, { addresses, viewers: [] }, sign);
   writeFileSync(join(dir, 'directory.json'), JSON.stringify(directory));
   return dir;
 }
