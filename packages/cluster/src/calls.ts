@@ -1,10 +1,10 @@
 /** How a command in a cluster's folder calls peers, wherever they run. */
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Dialer, Target } from '@venire/peer/control/dialer';
 import { type RemoteStatus, STATUS } from '@venire/peer/control/routes';
 import { readKeys } from '@venire/peer/home/keys';
 import { type Member, toHex } from '@venire/protocol';
+import { viewerHome } from './ceremony/card.ts';
 import { hasOperator, readOperator } from './ceremony/operator.ts';
 import type { Cluster, Folder } from './folder.ts';
 
@@ -14,7 +14,7 @@ export const CALL_MS = 8000;
 /** The secret with which this folder may ask peers for their status: the operator's, or else a viewer's. */
 export function identityOf({ dir }: Folder): Uint8Array | undefined {
   if (hasOperator(dir)) return readOperator(dir);
-  const viewer = join(dir, 'viewer');
+  const viewer = viewerHome(dir);
   return existsSync(viewer) ? readKeys(viewer).identity : undefined;
 }
 

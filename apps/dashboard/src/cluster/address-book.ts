@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { viewerHome } from '@venire/cluster/ceremony/card';
 import { Cluster, openCluster } from '@venire/cluster/folder';
 import { readSettings, settingsPath } from '@venire/peer/home/settings';
 import { type Chain, type Edition, isSignedBy, type Member, openChain } from '@venire/protocol';
@@ -22,7 +22,7 @@ export class AddressBook {
 
   /** As for a peer, what a viewer's own peer.json says outranks the directory. */
   addressOf(member: Member): string | undefined {
-    const viewer = join(this.cluster.dir, 'viewer');
+    const viewer = viewerHome(this.cluster.dir);
     const own = existsSync(settingsPath(viewer)) ? readSettings(viewer).addresses : {};
     return Object.hasOwn(own, member.name) ? own[member.name] : this.cluster.addressOf(member);
   }

@@ -8,9 +8,6 @@ import { Cluster } from '../folder.ts';
 
 const RETRY_MS = 250;
 
-export const editionOf = ({ chain, directory }: Cluster): Edition | undefined =>
-  directory?.roster === chain.current.id ? { roster: chain.file, directory } : undefined;
-
 /** The answers of the auditors that take part in this epoch. */
 export const serving = ({ roster }: Cluster, answers: Map<string, RemoteStatus>): RemoteStatus[] =>
   [...answers.values()].filter((answer) => answer.phase === 'running' && answer.roster === roster.id);

@@ -4,6 +4,7 @@ import type { Dialer } from '@venire/peer/control/dialer';
 import type { RemoteStatus } from '@venire/peer/control/routes';
 import { isLocked } from '@venire/peer/home/lock';
 import { presenceAt } from '@venire/peer/home/presence';
+import { editionOf } from '@venire/peer/home/site';
 import {
   assert,
   type Edition,
@@ -21,7 +22,7 @@ import { startAuditors } from '../lifecycle.ts';
 import { Processes } from '../processes.ts';
 import type { ChangeOptions } from './change.ts';
 import type { Draft } from './draft.ts';
-import { editionOf, hearAll, offer, serving } from './editions.ts';
+import { hearAll, offer, serving } from './editions.ts';
 import { type Drained, Pause } from './pause.ts';
 import { updateStopped } from './residents.ts';
 import { memberAt, placeStaged, stagingOf } from './staging.ts';

@@ -1,13 +1,14 @@
 /** What `venire roster show` says: the roster in force, with the standings that the auditors report now. */
 import { openDialer } from '@venire/peer/control/dialer';
 import type { RemoteStatus } from '@venire/peer/control/routes';
+import { editionOf } from '@venire/peer/home/site';
 import type { AgentTerms, Policy, Terms } from '@venire/protocol';
 import { identityOf } from '../calls.ts';
 import { storeEdition } from '../edition.ts';
 import { type Cluster, openCluster } from '../folder.ts';
 import { differences } from './difference.ts';
 import { type Draft, draftOf } from './draft.ts';
-import { editionOf, hearAll, serving } from './editions.ts';
+import { hearAll, serving } from './editions.ts';
 import { lockRoster } from './staging.ts';
 import { standingsOf } from './standings.ts';
 

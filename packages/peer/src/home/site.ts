@@ -123,5 +123,5 @@ export const addressOf = ({ settings, directory }: Site, name: string): string |
   [settings.addresses, directory?.addresses ?? {}].find((book) => Object.hasOwn(book, name))?.[name];
 
 /** A cluster from `init` has none to give until its roster first changes. */
-export const editionOf = ({ chain, directory }: Site): Edition | undefined =>
+export const editionOf = ({ chain, directory }: Pick<Site, 'chain' | 'directory'>): Edition | undefined =>
   chain && directory?.roster === chain.current.id ? { roster: chain.file, directory } : undefined;
