@@ -66,6 +66,12 @@ export function claimedEpoch(bytes: Uint8Array): number {
   return header.epoch;
 }
 
+/** Unverified. */
+export function claimedDraw(bytes: Uint8Array): { header: Uint8Array; draw: Uint8Array } | undefined {
+  const wire = decode(schema, bytes);
+  return wire.path === 'sentry' ? wire : undefined;
+}
+
 export function readCertificate(verifier: Verifier, bytes: Uint8Array): Certificate {
   const wire = decode(schema, bytes);
   const header = verifier.statement(wire.header, 'header');

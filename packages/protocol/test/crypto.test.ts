@@ -15,6 +15,18 @@ const { suite } = roster;
 const random = seededRandom('crypto');
 const noble = bls12_381.shortSignatures;
 
+const { Point } = bls12_381.G1;
+
+/** (0, 2) has order 3, and a pairing cannot see it. */
+function outsideSubgroup(bytes) {
+  const shifted = Point.fromBytes(bytes)
+    .add(Point.fromAffine({ x: 0n, y: 2n }))
+    .toAffine();
+  const outside = fromHex(shifted.x.toString(16).padStart(96, '0'));
+  outside[0] |= 2n * shifted.y > bls12_381.fields.Fp.ORDER ? 0xa0 : 0x80;
+  return outside;
+}
+
 describe('Ed25519', () => {
   test('gives the same keys and signatures as noble, and refuses a changed message', () => {
     for (const length of [0, 1, 64, 5000]) {
@@ -80,17 +92,26 @@ describe('the draw', () => {
   });
 
   test('it has one encoding: no infinity, no uncompressed form, no point outside the subgroup', () => {
-    const { Point } = bls12_381.G1;
-    const draw = Point.fromBytes(bytes);
-    // (0, 2) has order 3, and a pairing cannot see it.
-    const shifted = draw.add(Point.fromAffine({ x: 0n, y: 2n })).toAffine();
-    const outside = fromHex(shifted.x.toString(16).padStart(96, '0'));
-    outside[0] |= 2n * shifted.y > bls12_381.fields.Fp.ORDER ? 0xa0 : 0x80;
+    const [draw, outside] = [Point.fromBytes(bytes), outsideSubgroup(bytes)];
     const infinity = fromHex(`c0${'00'.repeat(47)}`);
     for (const wrong of [infinity, draw.toBytes(false), outside, concat(bytes, utf8('\0'))]) {
       expect(roster.verifyDraw(message, wrong)).toBe(false);
+      expect(roster.verifyDraws([[message, wrong]])).toBe(false);
     }
     expect(suite.thresholdVerifier(fromHex(`c0${'00'.repeat(95)}`))(message, infinity)).toBe(false);
+  });
+
+  test('a share outside the subgroup is refused, and makes no second draw', () => {
+    const quorum = roster.auditors.slice(0, roster.quorum);
+    const draws = quorum.map((liar) => {
+      const shares = new Map(quorum.map((auditor) => [auditor, pool.share(auditor, header)]));
+      shares.set(liar, outsideSubgroup(shares.get(liar)));
+      expect(roster.shareVerifier(liar)(message, shares.get(liar))).toBe(false);
+      return suite.combine(shares);
+    });
+    const others = draws.filter((draw) => toHex(draw) !== toHex(bytes));
+    expect(others).not.toHaveLength(0);
+    for (const other of others) expect(roster.verifyDraw(message, other)).toBe(false);
   });
 
   test("any number of bad points leaves mcl's stack as it was", () => {
@@ -110,6 +131,43 @@ describe('the draw', () => {
     expect(counts.size).toBe(35);
     // The 99.9th percentile at 34 degrees of freedom.
     expect(chiSquared).toBeLessThan(65.25);
+  });
+});
+
+describe('a batch of draws', () => {
+  const signed = [1, 2, 3, 4].map((number) => {
+    const header = pool.header({ number });
+    return [drawMessage(roster, header.id), pool.draw(header).bytes];
+  });
+  const changed = (change) => signed.map(([message, draw], index) => [message, change(draw, index) ?? draw]);
+
+  test('passes if all are good, and fails with a bad one in any place', () => {
+    expect(roster.verifyDraws(signed)).toBe(true);
+    for (const place of signed.keys()) {
+      for (const spoil of [() => signed[(place + 1) % signed.length][1], outsideSubgroup]) {
+        expect(roster.verifyDraws(changed((draw, index) => (index === place ? spoil(draw) : draw)))).toBe(
+          false,
+        );
+      }
+    }
+  });
+
+  test('fails with two errors that cancel in a plain sum', () => {
+    const errors = [Point.BASE, Point.BASE.negate()];
+    const shifted = changed((draw, index) => errors[index]?.add(Point.fromBytes(draw)).toBytes());
+    expect(roster.verifyDraws(shifted)).toBe(false);
+    expect(roster.verifyDraws(changed((_, index) => signed[index ^ 1][1]))).toBe(false);
+  });
+
+  test('more keys than are kept prepared all go on verifying', () => {
+    const others = Array.from({ length: 12 }, () => noble.keygen(random(48)));
+    const [[message]] = signed;
+    const checks = others.map(({ secretKey, publicKey }) => {
+      const verify = suite.thresholdVerifier(publicKey.toBytes());
+      return () => verify(message, suite.shareSigner(secretKey)(message));
+    });
+    for (const check of [...checks, ...checks]) expect(check()).toBe(true);
+    expect(roster.verifyDraws(signed)).toBe(true);
   });
 });
 

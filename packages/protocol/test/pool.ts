@@ -25,11 +25,15 @@ export const content = (text = 'Blue.') => ({
   output: { text, calls: [] },
 });
 
-export async function makePool({ auditors = 7, seed = 'pool' } = {}) {
+export async function makePool({ auditors = 7, seed = 'pool', bystanders = 0 } = {}) {
   const agent = (name, tier) => ({ name, tier, demands: 'direct', hosts: [], requester: false });
   const charter = {
     auditors: Array.from({ length: auditors }, (_, index) => `auditor-${index + 1}`),
-    agents: [agent('writer', 'sentry'), agent('reader', 'direct')],
+    agents: [
+      agent('writer', 'sentry'),
+      agent('reader', 'direct'),
+      ...Array.from({ length: bystanders }, (_, index) => agent(`bystander-${index}`, 'sentry')),
+    ],
     edges: [['writer', 'reader']],
     policy: defaultPolicy(auditors),
   };

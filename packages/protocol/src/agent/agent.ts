@@ -45,6 +45,10 @@ export class Agent extends Role {
     this.#producer.resume();
   }
 
+  protected override gathered(): void {
+    this.#producer.announceDraws();
+  }
+
   protected handle(input: AuditorInput | AgentInput): void {
     assert(input.kind !== 'judged', 'an agent has no judge');
     switch (input.kind) {
@@ -81,7 +85,7 @@ export class Agent extends Role {
         producer.onResumed(from, message.headers);
         break;
       case 'share':
-        producer.audit(message.proposal)?.onShare(from, message.share);
+        producer.onShare(from, message);
         break;
       case 'suspended': {
         const audit = producer.audit(message.proposal);
@@ -92,7 +96,7 @@ export class Agent extends Role {
         const certificate =
           message.ballot && producer.audit(message.header.id)?.onBallot(message.draw, message.ballot);
         if (!certificate) break;
-        // First, so that the auditors' windows move before the next proposal reaches them.
+        // First, so that no auditor gets the next proposal without the certificate that makes room for it.
         context.gossip({ kind: 'certificate', certificate });
         this.#record(certificate);
         break;

@@ -7,6 +7,7 @@ import { type Draw, drawMessage } from '../draw.ts';
 import { attempt, Refusal } from '../errors.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import type { Header, SentryBallot } from '../wire/statement.ts';
+import type { DrawClaim } from '../wire/verifier.ts';
 
 /** One open proposal at its producer: shares in, draw out, ballots in. */
 export class Audit {
@@ -20,9 +21,10 @@ export class Audit {
   readonly #alarms: Alarms;
   #challenged = false;
 
-  /** A proposal from before a restart has no ticket. */
+  /** `suspects` have given this producer a bad share. A proposal from before a restart has no ticket. */
   constructor(
     private readonly context: Context,
+    private readonly suspects: Set<MemberIndex>,
     readonly header: Header,
     public ticket?: Ticket,
   ) {
@@ -35,10 +37,35 @@ export class Audit {
     return this.draw?.sentries.flatMap((sentry) => this.#ballots.get(sentry) ?? []) ?? [];
   }
 
-  onShare(auditor: MemberIndex, share: Uint8Array): void {
-    if (this.draw || this.#liars.has(auditor) || this.#shares.has(auditor)) return;
-    this.#shares.set(auditor, share);
-    if (this.#shares.size >= this.context.roster.quorum) this.#combine();
+  /** Says whether this share completes a quorum. */
+  onShare(auditor: MemberIndex, share: Uint8Array): boolean {
+    if (this.draw || this.#liars.has(auditor) || this.#shares.has(auditor)) return false;
+    // At once and in its sender's time, so that it cannot spoil one batch after another.
+    if (this.suspects.has(auditor) && !this.#vet(auditor, share)) return false;
+    return this.#shares.set(auditor, share).size === this.context.roster.quorum;
+  }
+
+  /** What the first quorum of shares combines to, unless the draw is known by now. */
+  claim(): DrawClaim | undefined {
+    const { roster } = this.context;
+    if (this.draw || this.#shares.size < roster.quorum) return undefined;
+    const draw = roster.suite.combine(new Map([...this.#shares].slice(0, roster.quorum)));
+    return { proposal: this.header.id, draw: draw ?? new Uint8Array() };
+  }
+
+  /** One pairing check at most in the usual case. Single shares are checked only when that fails. */
+  announce(claim: DrawClaim): void {
+    const { context, header } = this;
+    const draw = attempt(() => context.verifier.draw(header.id, claim.draw));
+    if (draw instanceof Refusal) {
+      const next = this.#discardBadShares() && this.claim();
+      if (next) this.announce(next);
+      return;
+    }
+    this.draw = draw;
+    context.emit({ kind: 'drawn', proposal: header.id, sentries: draw.sentries });
+    context.send(draw.sentries, { kind: 'draw', header, draw, ballot: null });
+    this.challengeIfSentryGone();
   }
 
   /** Returns the sentry certificate once every sentry has passed. */
@@ -85,30 +112,21 @@ export class Audit {
     return this.draw?.sentries.filter((sentry) => !this.#ballots.has(sentry)) ?? [];
   }
 
-  /** One pairing check in the usual case. Single shares are checked only when that fails. */
-  #combine(): void {
-    const { context, header } = this;
-    const bytes = context.roster.suite.combine(this.#shares);
-    const draw = bytes && attempt(() => context.verifier.draw(header.id, bytes));
-    if (!draw || draw instanceof Refusal) {
-      this.#discardBadShares();
-      return;
-    }
-    this.draw = draw;
-    context.emit({ kind: 'drawn', proposal: header.id, sentries: draw.sentries });
-    context.send(draw.sentries, { kind: 'draw', header, draw, ballot: null });
-    this.challengeIfSentryGone();
+  /** Says whether there were any. */
+  #discardBadShares(): boolean {
+    const bad = [...this.#shares].filter(([auditor, share]) => !this.#vet(auditor, share));
+    for (const [auditor] of bad) this.#shares.delete(auditor);
+    return bad.length > 0;
   }
 
-  #discardBadShares(): void {
+  #vet(auditor: MemberIndex, share: Uint8Array): boolean {
     const { context } = this;
-    const message = drawMessage(context.roster, this.header.id);
-    for (const [auditor, share] of this.#shares) {
-      if (context.roster.shareVerifier(auditor)(message, share)) continue;
-      this.#shares.delete(auditor);
-      this.#liars.add(auditor);
-      context.drop(auditor, 'bad-share');
-    }
+    if (context.roster.shareVerifier(auditor)(drawMessage(context.roster, this.header.id), share))
+      return true;
+    this.#liars.add(auditor);
+    this.suspects.add(auditor);
+    context.drop(auditor, 'bad-share');
+    return false;
   }
 
   #sendChallenge(auditors: MemberIndex[]): void {

@@ -10,11 +10,13 @@ import { attempt, demand, Refusal } from '../errors.ts';
 import type { Tier } from '../quorum.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import { describeCertificate } from '../verdict.ts';
+import type { MessageOf } from '../wire/message.ts';
 import type { Header, ProposalId } from '../wire/statement.ts';
 import { Audit } from './audit.ts';
 import { type CheckedDraft, checkDraft, signHeader } from './draft.ts';
 
 const MAX_WAITING = 1024;
+const MIN_UNDRAWN = 4;
 const SUSPENDED = new Refusal(
   'suspended',
   'the agent is suspended, for repeated rejections or for signing one number twice',
@@ -25,6 +27,9 @@ export class Producer {
   readonly #standing: Standing;
   readonly #rate: Rate;
   readonly #audits = new Map<ProposalId, Audit>();
+  /** The proposals with a quorum of shares, whose draws will be verified together. */
+  readonly #drawable = new Set<ProposalId>();
+  readonly #suspects = new Set<MemberIndex>();
   readonly #waiting = new Map<Ticket, CheckedDraft>();
   /** The auditors that have said which of our numbers they hold. */
   readonly #resumed = new Set<MemberIndex>();
@@ -47,7 +52,7 @@ export class Producer {
   start(): void {
     const { context } = this;
     for (const id of context.ledger.queue('open')) {
-      this.#audits.set(id, new Audit(context, storedHeader(context, id)));
+      this.#audits.set(id, new Audit(context, this.#suspects, storedHeader(context, id)));
     }
     this.#resuming.repeat(() => this.#askToResume(context.roster.auditors));
     context.after(context.timeouts.repeatMs, 'repeat', () => {
@@ -107,11 +112,24 @@ export class Producer {
       // We signed it only with certificates for all up to a window before.
       this.#standing.raiseFloor((header.number ?? 0) - context.roster.policy.window);
       if (!this.#audits.has(header.id) && !context.ledger.proposal(header.id)) {
-        this.#track(new Audit(context, header)).repeat([auditor]);
+        this.#track(new Audit(context, this.#suspects, header)).repeat([auditor]);
       }
     }
     if (this.#resumed.add(auditor).size >= context.roster.quorum) this.#resuming.stop();
     this.#numberWaiting();
+  }
+
+  onShare(auditor: MemberIndex, { proposal, share }: MessageOf<'share'>): void {
+    if (this.#audits.get(proposal)?.onShare(auditor, share)) this.#drawable.add(proposal);
+    if (!this.context.gathering) this.announceDraws();
+  }
+
+  announceDraws(): void {
+    const claims = [...this.#drawable].flatMap((id) => this.#audits.get(id)?.claim() ?? []);
+    this.#drawable.clear();
+    this.context.verifier.learnDraws(claims);
+    for (const claim of claims) this.#audits.get(claim.proposal)?.announce(claim);
+    if (claims.length > 0) this.#numberWaiting();
   }
 
   /** Its proposals stay open, since other auditors may have admitted them; but their callers need not wait. */
@@ -156,6 +174,16 @@ export class Producer {
     return this.#untried.size === 0 && Math.min(this.#resumed.size, reachable) >= roster.quorum;
   }
 
+  /**
+   * A proposal with no draw is queued at the auditors or before the whole pool. If every agent had a window of those,
+   * the time-outs would run before the auditors got to them, and bring more work still.
+   */
+  get #hasRoom(): boolean {
+    const { policy, terms } = this.context.roster;
+    const share = Math.max(MIN_UNDRAWN, (2 * policy.window) / terms.agents.length);
+    return [...this.#audits.values()].filter(({ draw }) => !draw).length < share;
+  }
+
   #numberWaiting(): void {
     const { context } = this;
     for (const [ticket, draft] of this.#waiting) {
@@ -165,11 +193,11 @@ export class Producer {
         this.#decline(ticket, SUSPENDED);
         continue;
       }
-      if (!this.#ready || !this.#standing.inWindow(number) || this.#pace()) return;
+      if (!this.#ready || !this.#standing.inWindow(number) || !this.#hasRoom || this.#pace()) return;
       this.#waiting.delete(ticket);
       this.#rate.spend(context.nowMs);
       const header = signHeader(context, draft, number);
-      this.#track(new Audit(context, header, ticket));
+      this.#track(new Audit(context, this.#suspects, header, ticket));
       context.store({ kind: 'body', proposal: header.id, bytes: draft.body.bytes });
       context.emit({ kind: 'numbered', ticket, header });
       context.gossip({ kind: 'proposal', header, body: draft.body });

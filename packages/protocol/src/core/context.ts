@@ -25,6 +25,7 @@ export class Context {
   readonly linked = new Set<MemberIndex>();
   nowMs = 0;
   paused = false;
+  gathering = false;
   #work = noWork();
   #lastTimer = 0;
   readonly #alarms = new Map<number, () => void>();

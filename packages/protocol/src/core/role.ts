@@ -21,6 +21,7 @@ export abstract class Role implements Core {
   /** Throws a `Refusal` at a message that this role does not take. */
   protected abstract receive(from: MemberIndex, message: Message): void;
   protected abstract handle(input: AuditorInput | AgentInput): void;
+  protected gathered(): void {}
 
   step(input: Input, nowMs: number): Work {
     const { context } = this;
@@ -41,6 +42,10 @@ export abstract class Role implements Core {
       case 'pause':
         context.paused = input.on;
         if (!input.on) this.resume();
+        break;
+      case 'gather':
+        context.gathering = input.on;
+        if (!input.on) this.gathered();
         break;
       case 'received': {
         const result = attempt(() => this.#route(input.from, input.message));

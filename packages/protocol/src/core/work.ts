@@ -31,7 +31,9 @@ export type PeerInput =
   | { kind: 'link'; member: MemberIndex; up: boolean }
   | { kind: 'expired'; timer: number }
   /** While it is on, a producer numbers nothing and an auditor admits nothing, so that the epoch drains. */
-  | { kind: 'pause'; on: boolean };
+  | { kind: 'pause'; on: boolean }
+  /** A host may put a run of inputs between an on and an off. Work that is cheaper in bulk then waits for the off. */
+  | { kind: 'gather'; on: boolean };
 
 export type AuditorInput = { kind: 'judged'; proposal: ProposalId; stage: Stage; opinion: Opinion };
 

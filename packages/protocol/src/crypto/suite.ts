@@ -1,11 +1,15 @@
 export type Sign = (message: Uint8Array) => Uint8Array;
 export type Verify = (message: Uint8Array, signature: Uint8Array) => boolean;
+export type Signed = [message: Uint8Array, signature: Uint8Array];
+/** Whether every one is good. It does not say which is not. */
+export type VerifyAll = (signed: Signed[]) => boolean;
 
 export interface ThresholdScheme {
   shareSigner(secretShare: Uint8Array): Sign;
   /** Checks a share under its auditor's share key, or a combined signature under the pool's key. */
   thresholdVerifier(publicKey: Uint8Array): Verify;
-  /** Shares are keyed by auditor index. Gives nothing if one of them is not a point. */
+  batchVerifier(publicKey: Uint8Array): VerifyAll;
+  /** Shares are keyed by auditor index. Gives nothing if one is not on the curve. The result must be verified. */
   combine(shares: Map<number, Uint8Array>): Uint8Array | undefined;
 }
 

@@ -1,5 +1,5 @@
 import { digest, equalBytes, fromHex } from '../bytes.ts';
-import type { Suite, Verify } from '../crypto/suite.ts';
+import type { Suite, Verify, VerifyAll } from '../crypto/suite.ts';
 import { assert } from '../errors.ts';
 import { type Count, highestTier, oneHonest, quorum, type Tier } from '../quorum.ts';
 import { encode } from '../wire/codec.ts';
@@ -31,6 +31,7 @@ export class Roster {
   readonly #byName: Map<string, Member>;
   readonly #edges: Set<string>;
   readonly #verifiers: Verify[] = [];
+  #batchVerifier: VerifyAll | undefined;
 
   constructor(
     readonly terms: Terms,
@@ -98,6 +99,11 @@ export class Roster {
   verifier(index: MemberIndex): Verify {
     this.#verifiers[index] ??= this.suite.verifier(this.member(index).key);
     return this.#verifiers[index];
+  }
+
+  get verifyDraws(): VerifyAll {
+    this.#batchVerifier ??= this.suite.batchVerifier(fromHex(this.terms.poolKey));
+    return this.#batchVerifier;
   }
 
   /** Needed only after a draw has failed to verify, so the key is not kept. */

@@ -1,8 +1,9 @@
 /** What peers send each other. A message about a proposal carries its header, so none has to wait for another. */
 import { z } from 'zod';
 import { type Body, readBody } from '../body.ts';
-import { bytesOf, type Certificate, readCertificate } from '../certificate.ts';
-import { DRAW_BYTES } from '../crypto/suite.ts';
+import { equalBytes, utf8 } from '../bytes.ts';
+import { bytesOf, type Certificate, claimedDraw, readCertificate } from '../certificate.ts';
+import { DRAW_BYTES, SIGNATURE_BYTES } from '../crypto/suite.ts';
 import type { Draw } from '../draw.ts';
 import { demand } from '../errors.ts';
 import { readReceipt } from '../evidence.ts';
@@ -12,8 +13,8 @@ import { MAX_WINDOW, nameSchema } from '../roster/terms.ts';
 import { CODE_PATTERN, MAX_REASON_CHARS } from '../subject.ts';
 import { type Bundle, bundleSchema, bundleToWire, readBundle } from './bundle.ts';
 import { binary, binaryOf, decode, encode, hash, text, uint } from './codec.ts';
-import { type Header, isParty, label, type SentryBallot, type Statement } from './statement.ts';
-import type { Verifier } from './verifier.ts';
+import { type Header, isParty, label, type SentryBallot, type Statement, statementId } from './statement.ts';
+import type { DrawClaim, Verifier } from './verifier.ts';
 
 export const MAX_LISTING = 512;
 
@@ -166,6 +167,19 @@ export function readMessage(verifier: Verifier, bytes: Uint8Array): Message {
     default:
       return wire;
   }
+}
+
+/** Without decoding. In the one encoding, the kind is a short string after the map's marker and the first key. */
+export const startsAs = (bytes: Uint8Array, kind: Message['kind']): boolean =>
+  equalBytes(bytes.subarray(7, 7 + kind.length), utf8(kind));
+
+/** The draw that `readMessage` would verify, if the message is one of the two kinds that come in numbers. */
+export function drawIn(bytes: Uint8Array): DrawClaim | undefined {
+  if (!startsAs(bytes, 'draw') && !startsAs(bytes, 'certificate')) return undefined;
+  const wire = decode(schema, bytes);
+  const found = wire.kind === 'certificate' ? claimedDraw(wire.certificate) : wire.kind === 'draw' && wire;
+  if (!found) return undefined;
+  return { proposal: statementId(found.header.subarray(0, -SIGNATURE_BYTES)), draw: found.draw };
 }
 
 /** Gossip comes from whoever passed it on, so only what proves itself may travel that way. */

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { equalBytes, toBase64 } from '../bytes.ts';
-import { SIGNATURE_BYTES } from '../crypto/suite.ts';
+import { SIGNATURE_BYTES, type Signed } from '../crypto/suite.ts';
 import { type Draw, drawMessage, seat } from '../draw.ts';
 import { demand } from '../errors.ts';
 import { atLeast } from '../quorum.ts';
@@ -18,16 +18,26 @@ import {
 } from './statement.ts';
 
 const MAX_CACHED_STATEMENT_BYTES = 4096;
+/** Room for what each auditor signs in some dozens of open votes. With less, each repeat of a vote would be verified afresh. */
+const STATEMENTS_PER_AUDITOR = 256;
+
+/** A draw as a message gives it, before any check. */
+export interface DrawClaim {
+  proposal: ProposalId;
+  draw: Uint8Array;
+}
 
 /**
  * Checks signatures against one roster, and throws a `Refusal` at a bad one.
  * Relays and certificates repeat the same statements, so it remembers the recent good ones.
  */
 export class Verifier {
-  readonly #statements = new LRUCache<string, Statement>({ max: 2048 });
-  readonly #draws = new LRUCache<ProposalId, Draw>({ max: 512 });
+  readonly #statements: LRUCache<string, Statement>;
+  readonly #draws = new LRUCache<ProposalId, Draw>({ max: 2048 });
 
-  constructor(readonly roster: Roster) {}
+  constructor(readonly roster: Roster) {
+    this.#statements = new LRUCache({ max: Math.max(2048, STATEMENTS_PER_AUDITOR * roster.auditors.length) });
+  }
 
   anyStatement(bytes: Uint8Array): Statement {
     if (bytes.length > MAX_CACHED_STATEMENT_BYTES) return this.#verify(bytes);
@@ -68,6 +78,19 @@ export class Verifier {
     const draw = known ?? seat(this.roster, bytes);
     this.#draws.set(proposal, draw);
     return draw;
+  }
+
+  knowsDraw(proposal: ProposalId): boolean {
+    return this.#draws.has(proposal);
+  }
+
+  /** One pairing check for all, which spares `draw` its own. If any is bad, nothing is learnt of the others. */
+  learnDraws(claims: DrawClaim[]): void {
+    if (claims.length < 2) return;
+    const { roster } = this;
+    const signed = claims.map(({ proposal, draw }): Signed => [drawMessage(roster, proposal), draw]);
+    if (!roster.verifyDraws(signed)) return;
+    for (const { proposal, draw } of claims) this.#draws.set(proposal, seat(roster, draw));
   }
 
   #verify(bytes: Uint8Array): Statement {

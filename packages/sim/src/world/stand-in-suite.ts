@@ -55,6 +55,7 @@ export const standInSuite: Suite = {
   verifier: (key) => bySigningAgain(signer(key)),
   shareSigner,
   thresholdVerifier: (key) => bySigningAgain(shareSigner(key)),
+  batchVerifier: (key) => (signed) => signed.every((one) => bySigningAgain(shareSigner(key))(...one)),
   combine,
 };
 
