@@ -43,6 +43,19 @@ export class FairQueue<Owner, Item> {
     lane.cost += use(item);
   }
 
+  /** The first few items of each owner. The one that has cost the least comes first. */
+  peek(depth: number): Item[] {
+    return [...this.#lanes.values()]
+      .sort((a, b) => a.cost - b.cost)
+      .flatMap(({ items }) => items.slice(0, depth));
+  }
+
+  /** For work that was done on an owner's items while they waited. */
+  charge(owner: Owner, cost: number): void {
+    const lane = this.#lanes.get(owner);
+    if (lane) lane.cost += cost;
+  }
+
   #next(): Lane<Item> | undefined {
     let cheapest: Lane<Item> | undefined;
     for (const lane of this.#lanes.values()) {

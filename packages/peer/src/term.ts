@@ -1,6 +1,5 @@
 /** Runs one epoch's core on a real clock, disk and network. */
 import {
-  attempt,
   type Core,
   type Equipment,
   type Event,
@@ -9,27 +8,25 @@ import {
   type JudgeRequest,
   type Member,
   type MemberIndex,
+  type Message,
   messageOf,
+  type Outgoing,
   Refusal,
-  readGossip,
-  readMessage,
   Signer,
   UnavailableError,
   Verifier,
   type Work,
 } from '@venire/protocol';
 import type { Desk } from './control/desk.ts';
-import { FairQueue } from './fair-queue.ts';
 import { type Home, ledgerPath, ownerOf } from './home/home.ts';
+import { Intake } from './intake.ts';
 import { openLedger } from './ledger/database.ts';
 import { SqliteLedger } from './ledger/sqlite-ledger.ts';
-import { type Frame, Network } from './network/network.ts';
-import { backlogBytes } from './network/node.ts';
+import { reportBatch } from './monitor/batches.ts';
+import { Network } from './network/network.ts';
 
-/** How long a batch may keep the event loop. */
-const BATCH_MS = 50;
-/** What a frame counts for beyond its bytes, so that tiny ones are bounded too. */
-const FRAME_OVERHEAD_BYTES = 2048;
+/** How long a batch may keep the event loop. A shorter one splits the runs that share a sync and a pairing. */
+const BATCH_MS = 150;
 
 /** Wall-clock time that does not jump while the process runs. */
 export const nowMs = (): number => performance.timeOrigin + performance.now();
@@ -53,9 +50,10 @@ export class Term {
   running = true;
   readonly #core: Core;
   readonly #inputs: Input[] = [];
-  readonly #frames: FairQueue<MemberIndex, Frame>;
+  readonly #intake: Intake;
   readonly #timers = new Set<NodeJS.Timeout>();
-  #queuedFrames = 0;
+  /** A time-out waits for what arrived before it. A peer that is behind would otherwise answer its own delay with more work for all. */
+  readonly #expired: { input: Input; isDue: () => boolean }[] = [];
   #scheduled = false;
 
   /** Opens the ledger. The core runs from here on, and the caller starts the network. */
@@ -65,11 +63,10 @@ export class Term {
     private readonly listener: TermListener,
   ) {
     const { roster, self, secrets, dir } = home;
-    this.#frames = new FairQueue(backlogBytes(roster), ({ bytes }) => bytes.length + FRAME_OVERHEAD_BYTES);
     this.network = new Network(
       home,
       {
-        frame: (frame) => this.#queue(frame),
+        frame: (frame) => this.running && this.#intake.push(frame),
         refused: listener.dropped,
         astray: listener.astray,
         link: (member, up) => {
@@ -84,6 +81,10 @@ export class Term {
     this.ledger = new SqliteLedger(openLedger(path, ownerOf(roster, self), { check: true }));
     this.signer = new Signer(roster, self.index, secrets.identity);
     this.verifier = new Verifier(roster);
+    this.#intake = new Intake(this.verifier, {
+      ready: () => this.#schedule(),
+      overflowed: () => listener.dropped('overloaded'),
+    });
     this.#core = listener.createCore(
       { signer: this.signer, verifier: this.verifier, ledger: this.ledger },
       home,
@@ -93,7 +94,7 @@ export class Term {
 
   /** Inputs and frames that wait for the core. */
   get backlog(): number {
-    return this.#inputs.length + this.#queuedFrames;
+    return this.#inputs.length + this.#expired.length + this.#intake.size;
   }
 
   give(input: Input): void {
@@ -106,16 +107,9 @@ export class Term {
   halt(): void {
     if (!this.running) return;
     this.running = false;
+    this.#intake.stop();
     for (const timer of this.#timers) clearTimeout(timer);
     this.ledger.close({ checkpoint: true });
-  }
-
-  #queue(frame: Frame): void {
-    if (!this.running) return;
-    if (this.#frames.push(frame.from, frame)) {
-      this.#queuedFrames++;
-      this.#schedule();
-    } else this.listener.dropped('overloaded');
   }
 
   #schedule(): void {
@@ -128,19 +122,27 @@ export class Term {
   }
 
   #runBatch(): void {
+    const { backlog } = this;
     const batch: Work[] = [];
     const step = (input: Input): void => {
       const work = this.#core.step(input, nowMs());
       this.ledger.write(work.store);
       batch.push(work);
     };
+    const receive = (from: MemberIndex, message: Message | Refusal): void => {
+      if (message instanceof Refusal) this.listener.dropped(message.code);
+      else step({ kind: 'received', from, message });
+    };
     try {
+      this.#intake.verifyAhead();
       const untilMs = nowMs() + BATCH_MS;
+      step({ kind: 'gather', on: true });
       while (this.backlog > 0 && nowMs() < untilMs) {
-        const input = this.#inputs.shift();
+        const input = this.#nextInput();
         if (input) step(input);
-        else this.#frames.serve((frame) => this.#receive(frame, step));
+        else this.#intake.serve(receive);
       }
+      step({ kind: 'gather', on: false });
       this.ledger.commit();
     } catch (cause) {
       // The core is now ahead of its disk. Sending any of this could make it contradict itself after a restart.
@@ -151,25 +153,28 @@ export class Term {
       );
       return;
     }
-    this.#send(batch);
+    const outgoing = batch.flatMap(({ send }) => send);
+    this.#send(outgoing);
+    reportBatch(() => ({
+      backlog,
+      sent: outgoing.map(({ to, message }) => [message.kind, this.#copies(to)]),
+    }));
     for (const work of batch) this.#act(work);
     if (this.backlog > 0) this.#schedule();
   }
 
-  /** Returns the time that it took, which is charged to the sender. */
-  #receive({ from, bytes, vouch }: Frame, step: (input: Input) => void): number {
-    const startedMs = nowMs();
-    this.#queuedFrames--;
-    const message = attempt(() => (vouch ? readGossip : readMessage)(this.verifier, bytes));
-    vouch?.(!(message instanceof Refusal));
-    if (message instanceof Refusal) this.listener.dropped(message.code);
-    else step({ kind: 'received', from, message });
-    return nowMs() - startedMs;
+  #nextInput(): Input | undefined {
+    return this.#inputs.shift() ?? (this.#expired[0]?.isDue() ? this.#expired.shift()?.input : undefined);
   }
 
-  #send(batch: Work[]): void {
+  #copies(to: Outgoing['to']): number {
+    return (to === 'gossip' ? this.network.linked.filter((one) => this.home.roster.isAuditor(one)) : to)
+      .length;
+  }
+
+  #send(outgoing: Outgoing[]): void {
     const byMember = new Map<MemberIndex, Uint8Array[]>();
-    for (const { to, message } of batch.flatMap(({ send }) => send)) {
+    for (const { to, message } of outgoing) {
       const bytes = encodeMessage(message);
       if (to === 'gossip') this.network.gossip(bytes);
       else for (const member of to) byMember.set(member, [...(byMember.get(member) ?? []), bytes]);
@@ -182,7 +187,8 @@ export class Term {
     for (const { id, delayMs } of timers) {
       const timer = setTimeout(() => {
         this.#timers.delete(timer);
-        this.give({ kind: 'expired', timer: id });
+        this.#expired.push({ input: { kind: 'expired', timer: id }, isDue: this.#intake.mark() });
+        this.#schedule();
       }, delayMs);
       this.#timers.add(timer);
     }

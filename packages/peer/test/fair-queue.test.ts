@@ -29,3 +29,11 @@ test("one owner's full lane leaves the others their room", () => {
     true,
   ]);
 });
+
+test('work done ahead on waiting items counts against their owner', () => {
+  const queue = new FairQueue();
+  for (const item of 'XXXaaa') queue.push(item, item);
+  queue.charge('X', 2.5);
+  expect(queue.peek(2).join('')).toBe('aaXX');
+  expect(drain(queue, () => 1)).toBe('aaaXXX');
+});

@@ -26,6 +26,17 @@ type Columns = [
   number,
 ];
 
+const SELECT_PROPOSALS =
+  'SELECT id, header, number, parties, held_since_ms, state, cleared, outcome, strike, tainted FROM proposals WHERE';
+
+function rowOf(columns: Columns): ProposalRow {
+  const [id, header, number, parties, heldSinceMs, state, cleared, outcome, strike, tainted] = columns;
+  return {
+    ...{ id, header, number, parties: JSON.parse(parties), heldSinceMs, state, outcome },
+    ...{ cleared: cleared === 1, strike: strike === 1, tainted: tainted === 1 },
+  };
+}
+
 /** The core's ledger in SQLite. Writes gather in one transaction, so that one sync serves many steps. */
 export class SqliteLedger implements Ledger {
   #writing = false;
@@ -55,17 +66,12 @@ export class SqliteLedger implements Ledger {
   }
 
   proposal(id: ProposalId): ProposalRow | undefined {
-    return this.proposalsWhere('id = ?', id)[0];
+    const columns = this.connection.row<Columns>(`${SELECT_PROPOSALS} id = ?`, id);
+    return columns && rowOf(columns);
   }
 
   proposalsWhere(condition: string, ...values: Value[]): ProposalRow[] {
-    const columns = 'id, header, number, parties, held_since_ms, state, cleared, outcome, strike, tainted';
-    return this.connection
-      .rows<Columns>(`SELECT ${columns} FROM proposals WHERE ${condition}`, ...values)
-      .map(([id, header, number, parties, heldSinceMs, state, cleared, outcome, strike, tainted]) => ({
-        ...{ id, header, number, parties: JSON.parse(parties), heldSinceMs, state, outcome },
-        ...{ cleared: cleared === 1, strike: strike === 1, tainted: tainted === 1 },
-      }));
+    return this.connection.rows<Columns>(`${SELECT_PROPOSALS} ${condition}`, ...values).map(rowOf);
   }
 
   body(id: ProposalId): Uint8Array | undefined {
