@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { commandsOf, example } from '../../conventions.ts';
+import { freezeYoungGeneration } from './heap.ts';
 import { monitorOption } from './monitor-option.ts';
 
 export function clusterCommands(program: Command): void {
@@ -45,5 +46,8 @@ export function clusterCommands(program: Command): void {
     .requiredOption('--home <dir>', 'its folder')
     .addOption(monitorOption())
     .addHelpText('after', example('venire node --home .venire/peers/auditor-1'))
-    .action(async (options) => (await import('./node.ts')).node(options));
+    .action(async (options) => {
+      freezeYoungGeneration();
+      await (await import('./node.ts')).node(options);
+    });
 }

@@ -12,6 +12,7 @@ import { standBy } from '@venire/peer/standby';
 import { InputError, UnavailableError } from '@venire/protocol/errors';
 import { interrupted, onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
 import { warn } from '../../terminal.ts';
+import { keepHeapLean } from './heap.ts';
 
 export interface NodeOptions {
   monitor?: string;
@@ -19,6 +20,7 @@ export interface NodeOptions {
 
 /** The monitor is the first to start and the last to stop, so that it can say what happens in between. */
 function startMonitor(): Monitor {
+  keepHeapLean();
   const monitor = new Monitor(warn);
   treatSignalsAsSuccess();
   onShutdown(() => monitor.close());

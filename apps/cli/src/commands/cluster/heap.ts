@@ -1,0 +1,17 @@
+/** V8 sizes its heap by the machine's memory, and would hold some 50 MiB of garbage in every peer. These set no limit. */
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+
+/** Best called before a peer's code loads, which would grow it from 4 MiB to 16. */
+export function freezeYoungGeneration(): void {
+  // V8 reads the flags of this file at each collection, so they can be set late.
+  setFlagsFromString('--semi-space-growth-factor=1');
+}
+
+export function keepHeapLean(): void {
+  freezeYoungGeneration();
+  setFlagsFromString('--heap-growing-percent=10');
+  // The percentage counts from the first full collection, which would otherwise come late.
+  setFlagsFromString('--expose-gc');
+  runInNewContext('globalThis.gc?.()');
+}
