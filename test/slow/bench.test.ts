@@ -1,0 +1,40 @@
+/** That the benchmark runs and counts rightly. Its times are not looked at. */
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { beforeAll, expect, test } from 'vitest';
+
+const run = promisify(execFile);
+
+async function measure(section, ...flags) {
+  const { stdout } = await run(process.execPath, [
+    'test/bench/dist/main.js',
+    '--json',
+    '--only',
+    section,
+    ...flags,
+  ]);
+  return JSON.parse(stdout).result;
+}
+
+beforeAll(() => run('npm', ['run', 'build:bench']));
+
+test('both paths are taken, by Venire and by the floor', async () => {
+  const rows = await measure('paths', '--sizes', '4', '--scale', '0.05');
+  expect(rows.map(({ build }) => build)).toEqual(['library', 'floor']);
+  for (const { sentry, pool } of rows) {
+    expect(sentry.endings).toHaveProperty(['good committed by sentry']);
+    expect(Object.keys(pool.endings)).toEqual(['bad rejected by pool']);
+    expect(sentry.messages.share).toBeGreaterThanOrEqual(3);
+    expect(pool.bytes).toBeGreaterThan(sentry.bytes);
+  }
+});
+
+test('every way of checking blocks the one bad output, and only the committee asks a heavy judge of all', async () => {
+  const [unaudited, ...checked] = await measure('gateway', '--scale', '0.1');
+  const [guardrails, committee, venire] = checked;
+  expect(unaudited.endings).toEqual({ 'good released': 13, 'bad released': 1 });
+  for (const { endings } of checked) expect(endings).toEqual({ 'good released': 13, 'bad blocked': 1 });
+  expect(guardrails.heavyCalls).toBe(14);
+  expect(committee.heavyCalls).toBeGreaterThanOrEqual(14 * 5);
+  expect(venire.heavyCalls).toBeLessThan(14 * 5);
+});
