@@ -7,6 +7,8 @@ import type { Listing } from './ledger.ts';
 import { taintPaths } from './lineage.ts';
 
 const INVENTORY_PAGE = 128;
+/** If each peer asked every other in each period, the polls would grow as N² and outnumber the audits' messages. */
+const POLLS_PER_PERIOD = 8;
 
 type Items = MessageOf<'pull'>['listing'];
 
@@ -16,23 +18,26 @@ type Items = MessageOf<'pull'>['listing'];
  * Auditors read the agents' lists too: a recipient may be the only honest holder of a sentry certificate.
  */
 export class CatchUp {
-  /** The page that was last pulled from each peer. A page that stays incomplete waits for the next period. */
+  /** The page that was last pulled from each peer. A page that stays incomplete waits for that peer's next turn. */
   readonly #pulled = new Map<MemberIndex, number>();
+  #lastPolled: MemberIndex;
 
-  constructor(private readonly context: Context) {}
+  constructor(private readonly context: Context) {
+    // Each starts at its own place, so that they do not all ask the same few.
+    this.#lastPolled = context.self;
+  }
 
   start(): void {
     this.context.after(this.context.timeouts.syncMs, 'sync', () => {
-      for (const member of this.context.linked) this.ask(member);
+      this.#poll();
       this.start();
     });
   }
 
   ask(member: MemberIndex): void {
-    const { roster, self, ledger } = this.context;
-    if (!roster.isAuditor(self) && !roster.isAuditor(member)) return;
+    if (!this.#reads(member)) return;
     this.#pulled.delete(member);
-    this.context.send(member, { kind: 'sync', after: ledger.cursor(member) });
+    this.context.send(member, { kind: 'sync', after: this.context.ledger.cursor(member) });
   }
 
   onSync(from: MemberIndex, { after }: MessageOf<'sync'>): void {
@@ -71,6 +76,21 @@ export class CatchUp {
 
   onPull(from: MemberIndex, { listing }: MessageOf<'pull'>): void {
     for (const { proposal, path } of listing) sendCertificates(this.context, from, proposal, [path]);
+  }
+
+  #reads(member: MemberIndex): boolean {
+    const { roster, self } = this.context;
+    return roster.isAuditor(self) || roster.isAuditor(member);
+  }
+
+  /** Round the roster in order, so that links which come and go make nobody miss its turn. */
+  #poll(): void {
+    const { roster, linked } = this.context;
+    const count = roster.members.length;
+    const ring = roster.members.map(({ index }) => (this.#lastPolled + 1 + index) % count);
+    const due = ring.filter((member) => linked.has(member) && this.#reads(member)).slice(0, POLLS_PER_PERIOD);
+    for (const member of due) this.ask(member);
+    this.#lastPolled = due.at(-1) ?? this.#lastPolled;
   }
 
   /** An auditor is shown everything. An agent is shown what it is party to, and the revocations that taint that. */

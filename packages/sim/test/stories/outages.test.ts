@@ -56,6 +56,35 @@ test('an auditor that was away pulls the certificates that it missed, page after
   expect(outputs.flatMap((output) => story.states(output))).toEqual(outputs.map(() => 'committed'));
 });
 
+test('in a large pool each peer polls eight others a period, and all of them in turn', () => {
+  const story = new Story({ auditors: 16 });
+  const polls = [];
+  story.world.watch({
+    sent: (from, to, { kind }) => kind === 'sync' && story.name(from) === 'auditor-5' && polls.push(...to),
+  });
+  const others = story.roster.members.length - 1;
+  story.wait(story.roster.policy.timeouts.syncMs);
+  expect(polls).toHaveLength(8);
+
+  story.wait(2 * story.roster.policy.timeouts.syncMs);
+  expect(polls).toHaveLength(24);
+  expect(new Set(polls.slice(0, others)).size).toBe(others);
+});
+
+test('in a large pool a missed certificate is found, though only one peer answers', () => {
+  const story = new Story({ auditors: 16 });
+  story.drop(({ from, to, kind }) => to === 'auditor-5' && (from !== 'auditor-4' || kind === 'vote'));
+  const pushed = story.drop(({ to }) => to === 'auditor-5');
+  const output = story.submit('planner', 'good', { tier: 'pool' });
+  story.until(() => output.verdict);
+  story.settle();
+  pushed.stop();
+  expect(story.states(output, ['auditor-5'])).toEqual(['unknown']);
+
+  story.wait(3 * story.roster.policy.timeouts.syncMs);
+  expect(story.states(output)).toEqual(['committed']);
+});
+
 test('a restarted producer finishes its open proposal, delivers it, and numbers on', () => {
   const story = new Story();
   const lost = story.drop(({ from }) => from === 'planner');
