@@ -14,11 +14,12 @@ export const QUALITIES = [
 
 const CALM_DELAY_MS = 25;
 const LATE_MS = 3000;
+const LONG_BATCH_MS = 500;
 
 const carries = (message: Message, step: Vote['kind']): boolean =>
   message.kind === 'vote' && message.bundle.votes.some(({ kind }) => kind === step);
 
-/** Runs the network, the judges and the disks: badly in the fault phase, and then on time. */
+/** Runs the network, the judges, the disks and the hosts' batches: badly in the fault phase, and then on time. */
 export class Weather {
   #calm = false;
   /** Messages that vanish while every link seems to be up. */
@@ -37,7 +38,12 @@ export class Weather {
       !this.#calm && random.chance(climate.crashPerWrite)
         ? random.pick(['before-commit', 'after-commit'])
         : undefined;
+    const batches = random.fork('batches');
     world.watch({
+      stepped: (member, input) => {
+        if (input.kind === 'received' && input.message.kind === 'share' && batches.chance(0.3))
+          this.#gather(member, batches.between(1, this.#calm ? CALM_DELAY_MS : LONG_BATCH_MS));
+      },
       crashed: (member) =>
         world.clock.after(random.between(1, random.pick([50, 2000])), () => this.#restart(member)),
     });
@@ -52,6 +58,13 @@ export class Weather {
 
   #restart(member: MemberIndex): void {
     if (!this.dead.has(member)) this.world.peer(member).start();
+  }
+
+  /** As a real host does, so that verdicts, time-outs and crashes fall between a quorum of shares and its draw. */
+  #gather(member: MemberIndex, forMs: number): void {
+    const peer = this.world.peer(member);
+    peer.give({ kind: 'gather', on: true });
+    peer.give({ kind: 'gather', on: false }, forMs);
   }
 
   #change(): void {
