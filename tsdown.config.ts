@@ -5,7 +5,7 @@ const LIBRARY = { index: 'packages/library/src/index.ts' };
 const TARGET = { platform: 'node', target: 'node20', fixedExtension: false } as const;
 
 /** The native module, and the browser's driver, which only a measurement imports. */
-const OUTSIDE = ['libsql', 'playwright-core'];
+const OUTSIDE = ['@photostructure/sqlite', 'playwright-core'];
 
 // The bundler's names collide with those in this package's CommonJS build, which then fails as it loads.
 const CONVENTIONS = '@opentelemetry/semantic-conventions';

@@ -5,11 +5,11 @@ FROM ${BASE} AS build
 WORKDIR /source
 COPY . .
 RUN npm ci --include=dev --ignore-scripts --loglevel=error && npm run --silent build
-# dist is a bundle. Only libsql stays outside it, as it loads native code.
+# dist is a bundle. Only SQLite's binding stays outside it, as it loads native code.
 RUN mkdir /app \
   && cp -r bin dist package.json LICENSE /app \
-  && cp -r --parents node_modules/libsql node_modules/@libsql/*-gnu* node_modules/@neon-rs/load \
-    node_modules/detect-libc /app
+  && cp -r --parents node_modules/@photostructure/sqlite/package.json node_modules/@photostructure/sqlite/dist \
+    node_modules/@photostructure/sqlite/prebuilds/linux-* node_modules/node-gyp-build /app
 
 FROM ${BASE}
 COPY --from=build /app /opt/venire

@@ -1,6 +1,6 @@
 import { defineConfig } from 'tsdown';
 
-const OUTSIDE = ['libsql', '@openai/guardrails'];
+const OUTSIDE = ['@photostructure/sqlite', '@openai/guardrails'];
 
 export default defineConfig({
   entry: {

@@ -1,7 +1,7 @@
 /** A peer whose folder is wrong stops with status 2, says what to do, and changes nothing. */
 import { copyFileSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'libsql';
+import { Connection } from '@venire/peer/ledger/database';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { TestCluster } from '../support/cluster.ts';
 
@@ -77,7 +77,7 @@ test('the roster of an old epoch', async () => {
 
 test('a ledger with a newer schema', async () => {
   const home = copyOf('auditor-1');
-  const database = new Database(join(home, 'ledger.1.db'));
+  const database = new Connection(join(home, 'ledger.1.db'));
   database.exec('PRAGMA user_version = 999');
   database.close();
   await expectRefusal(home, /ledger\.1\.db.*999.*Upgrade Venire/);

@@ -4,15 +4,16 @@
  */
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'libsql';
+import { DatabaseSync } from '@photostructure/sqlite';
 
 const lockPath = (dir: string): string => join(dir, 'lock');
 
-const isBusy = (error: unknown): boolean => (error as { code?: string }).code === 'SQLITE_BUSY';
+const isBusy = (error: unknown): boolean =>
+  (error as { sqliteCodeName?: string }).sqliteCodeName === 'SQLITE_BUSY';
 
 /** Returns the function that releases the lock, or nothing if another holds it. */
 export function tryLock(dir: string): (() => void) | undefined {
-  const database = new Database(lockPath(dir));
+  const database = new DatabaseSync(lockPath(dir));
   try {
     // The wait outlasts a passing `isLocked`.
     database.exec('PRAGMA busy_timeout = 500; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
@@ -29,7 +30,7 @@ export function tryLock(dir: string): (() => void) | undefined {
 
 export function isLocked(dir: string): boolean {
   if (!existsSync(lockPath(dir))) return false;
-  const database = new Database(lockPath(dir));
+  const database = new DatabaseSync(lockPath(dir));
   try {
     database.exec('PRAGMA busy_timeout = 0; SELECT 1 FROM sqlite_schema');
     return false;

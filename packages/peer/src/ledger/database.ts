@@ -1,7 +1,7 @@
 /** The ledger's file: how it is made and opened. */
 import { existsSync } from 'node:fs';
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite';
 import { InputError, messageOf } from '@venire/protocol/errors';
-import Database from 'libsql';
 import { migrate, schemaVersionOf } from './migrate.ts';
 import { MIGRATIONS, SCHEMA_VERSION } from './schema.ts';
 
@@ -10,15 +10,23 @@ export const AUDITORS_COPY = 0x56_4e_52_42;
 
 export type Value = string | number | Uint8Array | null;
 
-/** libsql's connection, with statements prepared once and rows as arrays. */
+/** The binding cuts a string at its first NUL, which would make two runs or steps look alike. */
+const uncut = (value: Value): Value => (typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value);
+
+/** A connection to SQLite, with statements prepared once and rows as arrays. */
 export class Connection {
-  readonly #database: Database.Database;
-  readonly #statements = new Map<string, Database.Statement>();
+  readonly #database: DatabaseSyncInstance;
+  readonly #statements = new Map<string, StatementSyncInstance>();
 
   constructor(readonly path: string) {
-    this.#database = new Database(path);
-    // FULL syncs each commit, which "store, then send" relies on.
-    this.exec('PRAGMA busy_timeout = 30000; PRAGMA synchronous = FULL');
+    this.#database = new DatabaseSync(path, { returnArrays: true, timeout: 30_000 });
+    try {
+      // FULL syncs each commit, which "store, then send" relies on.
+      this.exec('PRAGMA synchronous = FULL');
+    } catch (error) {
+      this.close();
+      throw error;
+    }
   }
 
   exec(sql: string): void {
@@ -27,16 +35,15 @@ export class Connection {
 
   /** Returns how many rows changed. */
   run(sql: string, ...values: Value[]): number {
-    return this.#prepared(sql, false).run(values).changes;
+    return Number(this.#prepared(sql).run(...values.map(uncut)).changes);
   }
 
   rows<Row extends Value[]>(sql: string, ...values: Value[]): Row[] {
-    return this.#prepared(sql, true).all(values) as Row[];
+    return this.#prepared(sql).all(...values.map(uncut)) as Row[];
   }
 
-  /** Twice as fast as `rows` for one. */
   row<Row extends Value[]>(sql: string, ...values: Value[]): Row | undefined {
-    return this.#prepared(sql, true).get(values) as Row | undefined;
+    return this.#prepared(sql).get(...values.map(uncut)) as Row | undefined;
   }
 
   column<T extends Value>(sql: string, ...values: Value[]): T[] {
@@ -45,19 +52,18 @@ export class Connection {
 
   /** After some errors SQLite has rolled back already. */
   rollBack(): void {
-    if (this.#database.inTransaction) this.exec('ROLLBACK');
+    if (this.#database.isTransaction) this.exec('ROLLBACK');
   }
 
   close(): void {
     this.#statements.clear();
-    this.#database.close();
+    if (this.#database.isOpen) this.#database.close();
   }
 
-  #prepared(sql: string, returnsRows: boolean): Database.Statement {
+  #prepared(sql: string): StatementSyncInstance {
     let statement = this.#statements.get(sql);
     if (!statement) {
       statement = this.#database.prepare(sql);
-      if (returnsRows) statement.raw();
       this.#statements.set(sql, statement);
     }
     return statement;
@@ -66,7 +72,9 @@ export class Connection {
 
 /** As against a fault of the disk or the moment, which says nothing of the file. */
 export const isDamage = (error: unknown): boolean =>
-  !/^SQLITE_(FULL|IOERR|BUSY|CANTOPEN|READONLY)/.test((error as { code?: string }).code ?? '');
+  !/^SQLITE_(FULL|IOERR|BUSY|CANTOPEN|READONLY)/.test(
+    (error as { sqliteCodeName?: string }).sqliteCodeName ?? '',
+  );
 
 export interface Owner {
   roster: string;
@@ -74,13 +82,14 @@ export interface Owner {
 }
 
 export function createLedger(path: string, { roster, peer }: Owner): void {
-  const database = new Database(path);
-  // No statement is prepared, because libsql keeps the file open for as long as one is uncollected.
-  const quoted = (text: string): string => `'${text.replaceAll("'", "''")}'`;
-  database.exec(`BEGIN; ${MIGRATIONS.map(({ sql }) => sql).join('')}
-    INSERT INTO identity VALUES (${quoted(roster)}, ${quoted(peer)});
-    PRAGMA user_version = ${SCHEMA_VERSION}; COMMIT; PRAGMA journal_mode = WAL`);
-  database.close();
+  const connection = new Connection(path);
+  try {
+    connection.exec(`BEGIN; ${MIGRATIONS.map(({ sql }) => sql).join('')}`);
+    connection.run('INSERT INTO identity VALUES (?, ?)', roster, peer);
+    connection.exec(`PRAGMA user_version = ${SCHEMA_VERSION}; COMMIT; PRAGMA journal_mode = WAL`);
+  } finally {
+    connection.close();
+  }
 }
 
 /** The file is missing, damaged or another's: the cases that a new one mends. */

@@ -19,16 +19,14 @@ export function snapshotLedger(from: string, to: string, role: Member['role']): 
     schemaVersionOf(source);
     source.run('VACUUM INTO ?', to);
   });
-  const waiting = opened(to, (copy) => {
+  return opened(to, (copy) => {
     const [finding] = copy.column<string>('PRAGMA integrity_check(1)');
     if (finding !== 'ok') throw new Error(finding);
     const [count = 0] = copy.column<number>(`SELECT count(*) FROM queues WHERE ${WAITING}`);
     copy.exec(role === 'agent' ? FORGET_WAITING : `PRAGMA application_id = ${AUDITORS_COPY}`);
+    copy.exec('PRAGMA journal_mode = WAL');
     return count;
   });
-  // Last, and with no statement prepared, so that no log is left beside the file.
-  opened(to, (copy) => copy.exec('PRAGMA journal_mode = WAL'));
-  return waiting;
 }
 
 function opened<T>(path: string, work: (connection: Connection) => T): T {
