@@ -54,7 +54,7 @@ beforeAll(async () => {
   for (const name of ['roster.json', 'directory.json'])
     copyFileSync(join(cluster.dir, name), join(viewer, name));
   dashboard = await serveDashboard(viewer);
-  await page.goto(dashboard.url);
+  await page.goto(dashboard.printed);
 });
 
 afterAll(async () => {

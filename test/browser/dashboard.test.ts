@@ -1,6 +1,5 @@
 /** One cluster on this machine, from before it starts until after it stops. The tests run in order. */
 import { writeFileSync } from 'node:fs';
-import { get } from 'node:http';
 import { join } from 'node:path';
 import { openCluster } from '@venire/cluster/folder';
 import { joinCluster } from '@venire/peer';
@@ -46,7 +45,7 @@ beforeAll(async () => {
 
 beforeEach(async () => {
   visit = await openPage(browser);
-  await visit.page.goto(dashboard.url);
+  await visit.page.goto(dashboard.printed);
 });
 
 afterEach(async () => {
@@ -83,7 +82,7 @@ test('a rejection appears live on an empty page, opens, and shows why', async ()
   await expect
     .poll(() => card(page, 'Agents').locator('a[href$="agent=risk"]').textContent())
     .toContain('probation');
-  expect(requests.filter((url) => url === dashboard.url)).toHaveLength(1);
+  expect(requests.filter((url) => [dashboard.printed, dashboard.url].includes(url))).toHaveLength(1);
 
   await rowOf(page, rejected).click();
   await shows(card(page, 'Why'), /The pool blocked this output.*The output says low, but get_risk gives/s);
@@ -200,7 +199,7 @@ test("markup in an output, a reason, a run or an agent's name stays text", async
 
   // No roster takes such a name, so it is put into the server's answers on their way to the page.
   await page.route('**/api/**', async (route) => {
-    const text = await (await fetch(route.request().url())).text();
+    const text = await (await fetch(route.request().url(), { headers: dashboard.headers })).text();
     await route.fulfill({
       contentType: 'application/json',
       body: text.replace(/"(payer|auditor-1)"/g, `"${MARKUP}"`),
@@ -289,27 +288,24 @@ test('an unknown id or auditor gets a page that says where to look', async () =>
   await shows(page.getByRole('main'), /No roster has an auditor of that name/);
 });
 
-test('on loopback it answers only to its own name, and only reads', async () => {
-  const statusAs = (host) =>
-    new Promise((resolve) =>
-      get(`${dashboard.url}api/audits`, { headers: { host } }, (got) => resolve(got.resume().statusCode)),
-    );
-  const hosts = ['localhost:1', '[::1]:8788', 'rebound.example', '127.0.0.1.rebound.example'];
-  expect(await Promise.all(hosts.map(statusAs))).toEqual([200, 200, 403, 403]);
-  expect((await fetch(`${dashboard.url}api/audits`, { method: 'POST' })).status).toBe(404);
-  expect((await fetch(dashboard.url)).headers.get('content-security-policy')).toContain("default-src 'none'");
-  const wrong = await fetch(`${dashboard.url}api/audits?state=lost`);
+test('it only reads, and its pages load nothing from elsewhere', async () => {
+  const { url, headers } = dashboard;
+  expect((await fetch(`${url}api/audits`, { method: 'POST', headers })).status).toBe(404);
+  expect((await fetch(url, { headers })).headers.get('content-security-policy')).toContain(
+    "default-src 'none'",
+  );
+  const wrong = await fetch(`${url}api/audits?state=lost`, { headers });
   expect([wrong.status, (await wrong.json()).error]).toEqual([
     400,
     expect.stringContaining('"state" is wrong'),
   ]);
 });
 
-test('off loopback it demands the token that it prints', async () => {
-  const guarded = await serveDashboard(cluster.dir, { listen: '0.0.0.0:0' });
+test.each(['127.0.0.1:0', '0.0.0.0:0'])('on %s it demands the token that it prints', async (listen) => {
+  const guarded = await serveDashboard(cluster.dir, { listen });
   const { page } = await openPage(browser);
   try {
-    const { origin, searchParams } = new URL(guarded.url);
+    const { origin, searchParams } = new URL(guarded.printed);
     const token = searchParams.get('token');
     const status = async (path, bearer = '') =>
       (await fetch(origin + path, { headers: { authorization: `Bearer ${bearer}` } })).status;
@@ -336,9 +332,9 @@ test('off loopback it demands the token that it prints', async () => {
   await page.context().close();
 });
 
-test('a token from the environment guards loopback too, and is not printed', async () => {
+test('a token from the environment is demanded, and is not printed', async () => {
   const env = { VENIRE_DASHBOARD_TOKEN: 'a-fake-token-for-this-test' };
-  const { url, stop } = await serveDashboard(cluster.dir, { env });
+  const { printed: url, stop } = await serveDashboard(cluster.dir, { env });
   const statuses = [
     (await fetch(url)).status,
     (await fetch(`${url}?token=${env.VENIRE_DASHBOARD_TOKEN}`)).status,

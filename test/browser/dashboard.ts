@@ -11,7 +11,10 @@ export async function serveDashboard(dir, { listen = '127.0.0.1:0', env = {} } =
     child.kill();
     expect(await ended).toMatchObject({ status: 0, stderr: '' });
   }
-  return { url: JSON.parse(output.stdout).url, stop };
+  const { url: printed } = JSON.parse(output.stdout);
+  const { origin, searchParams } = new URL(printed);
+  const headers = { authorization: `Bearer ${searchParams.get('token')}` };
+  return { printed, url: `${origin}/`, headers, stop };
 }
 
 export const card = (page, name) => page.getByRole('region', { name, exact: true });

@@ -96,8 +96,10 @@ async function measure(title: string, dir: string, [oldest, newest]: [string, st
   const browser = await launchChromium();
   try {
     const { url } = JSON.parse((await once(createInterface(server.stdout), 'line'))[0]);
+    const { origin, searchParams } = new URL(url);
+    const headers = { authorization: `Bearer ${searchParams.get('token')}` };
     const get = (path: string, holds: string) => async (): Promise<void> => {
-      const text = await (await fetch(`${url}api/${path}`)).text();
+      const text = await (await fetch(`${origin}/api/${path}`, { headers })).text();
       if (!text.includes(holds)) throw new Error(`${path} gave ${text.slice(0, 200)}`);
     };
     const page = await browser.newPage();

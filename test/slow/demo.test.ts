@@ -89,7 +89,7 @@ test(
 
     const proposal = await printed(/rejected.*\n +\S+#\/audit\/(\w+)/);
     await eventually(async () => {
-      const response = await fetch(`${dashboard}api/audits/${proposal}`);
+      const response = await fetch(dashboard.replace('?', `api/audits/${proposal}?`));
       expect(await response.text()).toContain('"state":"rejected"');
     });
     process.kill(-child.pid, 'SIGINT');

@@ -1,6 +1,5 @@
-/** Who may look. Ledgers hold outputs and their evidence, so a page that only reads still needs a door. */
+/** Who may look. Ledgers hold outputs and their evidence, and any user of the machine can reach loopback. */
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { isIPv4 } from 'node:net';
 import type { MiddlewareHandler } from 'hono';
 import { getCookie, setCookie } from 'hono/cookie';
 
@@ -19,17 +18,6 @@ const SIGN_IN = `<!doctype html>
   <button>Open</button>
 </form>
 </html>`;
-
-export function isLoopback(host: string): boolean {
-  return ['localhost', '::1', '[::1]'].includes(host) || (isIPv4(host) && host.startsWith('127.'));
-}
-
-/** Any site can point its own name at 127.0.0.1, but the browser then sends that name. The port is free, for tunnels. */
-export const loopbackOnly: MiddlewareHandler = async (context, next) => {
-  if (isLoopback(context.req.header('host')?.toLowerCase().replace(/:\d+$/, '') ?? '')) return next();
-  const error = 'Open the dashboard as localhost. To reach it by another name, set VENIRE_DASHBOARD_TOKEN.';
-  return context.json({ error }, 403);
-};
 
 const digestOf = (text: string): Buffer => createHash('sha256').update(text).digest();
 

@@ -6,7 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { addressOf, writeAddress } from '@venire/peer/monitor/address';
 import { InputError, messageOf } from '@venire/protocol/errors';
-import { isLoopback, loopbackOnly, tokenOnly } from './access.ts';
+import { tokenOnly } from './access.ts';
 import { createApp } from './app.ts';
 import { readAssets } from './assets.ts';
 import { Watch } from './cluster/watch.ts';
@@ -19,7 +19,7 @@ export interface DashboardOptions {
   cluster: string;
   /** HOST:PORT, or a port alone for loopback. Port 0 picks a free one. */
   listen: string;
-  /** Off loopback, one is made up if none is given. */
+  /** One is made up if none is given. */
   token?: string;
 }
 
@@ -42,7 +42,7 @@ export async function startDashboard({
       'VENIRE_DASHBOARD_TOKEN must have 16 to 512 ASCII characters and no space. "openssl rand -hex 24" makes one.',
     );
   }
-  const token = given ?? (isLoopback(address.host) ? undefined : randomBytes(24).toString('base64url'));
+  const token = given ?? randomBytes(24).toString('base64url');
   const assets = readAssets();
   const watch = await Watch.open(cluster);
   const server = createServer();
@@ -55,7 +55,7 @@ export async function startDashboard({
     );
   }
   const { port } = server.address() as AddressInfo;
-  const app = createApp(watch, assets, token ? tokenOnly(token, port) : loopbackOnly);
+  const app = createApp(watch, assets, tokenOnly(token, port));
   server.on('request', getRequestListener(app.fetch, { overrideGlobalObjects: false }));
 
   const origin = writeAddress({ host: LOOPBACK_OF[address.host] ?? address.host, port });

@@ -4,11 +4,13 @@ import { clusterOption, example, jsonOption } from '../../conventions.ts';
 export function dashboardCommand(program: Command): void {
   program
     .command('dashboard')
-    .description("serve a live, read-only page of the cluster's health and audits, and print its address")
+    .description(
+      "serve a live, read-only page of the cluster's health and audits. It needs a token: VENIRE_DASHBOARD_TOKEN, or the one in the address that it prints",
+    )
     .addOption(clusterOption())
     .option(
       '--listen <host:port>',
-      'where to listen; port 0 picks a free one. Off loopback it demands a token: VENIRE_DASHBOARD_TOKEN, or one that it prints (default: 127.0.0.1:8788, or a free port if that is taken)',
+      'where to listen; port 0 picks a free one (default: 127.0.0.1:8788, or a free port if that is taken)',
     )
     .addOption(jsonOption())
     .addHelpText('after', example('venire dashboard --cluster .venire --listen 127.0.0.1:8788'))
