@@ -2,13 +2,14 @@
 import type { Stream } from '@libp2p/interface';
 import { type LengthPrefixedStream, lpStream } from '@libp2p/utils';
 import { InputError } from '@venire/protocol/errors';
+import { MAX_BODY_BYTES } from '@venire/protocol/roster/terms';
 import { z } from 'zod';
 
 export const CONTROL_PROTOCOL = '/venire/control/1';
 
 export const MAX_REQUEST_BYTES = 8 * 2 ** 20;
-/** Room for the largest body, in base64. */
-export const MAX_ANSWER_BYTES = 48 * 2 ** 20;
+/** Room for the largest body that any roster allows, in base64. */
+export const MAX_ANSWER_BYTES = 3 * MAX_BODY_BYTES;
 export const MAX_CALLS_AT_ONCE = 32;
 
 export interface Route<Request, Answer> {

@@ -13,6 +13,7 @@ import {
   createNode,
   cut,
   linkProtocol,
+  MAX_GOSSIP_BYTES,
   type Node,
   peerIdOf,
   poolTopic,
@@ -108,15 +109,18 @@ export class Network {
     this.#links.get(to)?.send(messages);
   }
 
-  /** Auditors whose gossip stream is not yet up, or was reset, get the message over their link. */
+  /** Auditors whose gossip stream is not yet up, or was reset, get the message over their link. All do if it is too large to gossip. */
   gossip(message: Uint8Array): void {
     const pubsub = this.#node?.services.pubsub;
     if (!pubsub) return;
     const topic = poolTopic(this.#roster);
-    const subscribers = new Set(pubsub.getSubscribers(topic).map(String));
-    pubsub.publish(topic, message).catch(() => {
-      // Gossip is best effort, and the core repeats what matters.
-    });
+    const fits = message.length <= MAX_GOSSIP_BYTES;
+    const subscribers = new Set(fits ? pubsub.getSubscribers(topic).map(String) : []);
+    if (fits) {
+      pubsub.publish(topic, message).catch(() => {
+        // Gossip is best effort, and the core repeats what matters.
+      });
+    }
     for (const [member, link] of this.#links) {
       const { remotePeer, streams } = link.connection;
       const streaming = streams.some(

@@ -8,7 +8,14 @@ import { identify } from '@libp2p/identify';
 import type { Connection, Libp2p, PeerId } from '@libp2p/interface';
 import { peerIdFromPublicKey } from '@libp2p/peer-id';
 import { tcp } from '@libp2p/tcp';
-import { InputError, MAX_AUDITORS, type Member, messageOf, type Roster } from '@venire/protocol';
+import {
+  InputError,
+  MAX_AUDITORS,
+  type Member,
+  maxMessageBytes,
+  messageOf,
+  type Roster,
+} from '@venire/protocol';
 import { createLibp2p, type Libp2pOptions } from 'libp2p';
 import type { Site } from '../home/site.ts';
 
@@ -26,8 +33,15 @@ export const peerIdOf = ({ key }: { key: Uint8Array }): PeerId => peerIdFromPubl
 export const linkProtocol = (roster: Roster): string => `/venire/1/${roster.id}`;
 export const poolTopic = (roster: Roster): string => `venire/1/${roster.id}/pool`;
 
-/** Room for a whole window of the largest proposals. Beyond it, the peer at the other end is frozen or flooding. */
-export const backlogBytes = ({ policy }: Roster): number => policy.window * policy.maxBodyBytes + 8 * 2 ** 20;
+/**
+ * Room for a whole window of the largest proposals, and for a few repeats and deliveries beside them. Beyond it, the
+ * peer at the other end is frozen or flooding.
+ */
+export const backlogBytes = (roster: Roster): number =>
+  roster.policy.window * roster.policy.maxBodyBytes + 4 * maxMessageBytes(roster);
+
+/** gossipsub drops in silence a frame of over 4 MiB, and has no setting for that. Its control messages share the frame. */
+export const MAX_GOSSIP_BYTES = 3 * 2 ** 20;
 
 export function cut(connection: Connection | undefined, why: string): void {
   try {
