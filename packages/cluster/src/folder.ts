@@ -1,9 +1,11 @@
 /** A cluster's folder on one machine. It may hold every peer, some of them, or only the operator's key. */
+
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { readJsonFile } from '@venire/peer/home/files';
 import { ownerOf } from '@venire/peer/home/home';
 import { readKeys } from '@venire/peer/home/keys';
+import { concealCluster } from '@venire/peer/home/privacy';
 import { readSettings, type Settings } from '@venire/peer/home/settings';
 import { isCandidate, ledgerPath, rosterPath } from '@venire/peer/home/site';
 import { openLedger } from '@venire/peer/ledger/database';
@@ -169,6 +171,7 @@ export async function openFolder(dir: string): Promise<Folder> {
     dir,
     folder.residents.map(({ home }) => home),
   );
+  if (known || folder.residents.some(({ home }) => isCandidate(home))) concealCluster(dir);
   if (known) {
     const path = join(dir, FILES.cluster);
     const guests = existsSync(path) && readJsonFile(path, clusterSchema).guests;

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { createJsonFile } from '@venire/peer/home/files';
 import { createHome, type Settings } from '@venire/peer/home/home';
+import { makeClusterFolder } from '@venire/peer/home/privacy';
 import { needsListener } from '@venire/peer/network/links';
 import { assert, type Charter, found, InputError, messageOf, openChain, toHex } from '@venire/protocol';
 import type { Config } from './config/resolve.ts';
@@ -36,7 +37,7 @@ export async function initCluster(dir: string, config: Config, guestSeats = 1): 
   );
 
   try {
-    mkdirSync(dir, { recursive: true, mode: 0o700 });
+    makeClusterFolder(dir);
     createJsonFile(join(dir, FILES.operator), { version: 1, identity: toHex(operator) }, 0o600);
     for (const self of roster.members) {
       const own = secrets[self.index];

@@ -43,6 +43,9 @@ export class CallCache {
     const path = this.#pathOf(hash);
     const draft = `${path}.${randomUUID()}.tmp`;
     this.#onDisk(() => {
+      // Replies may quote private prompts. A folder that was there already is the user's own.
+      if (mkdirSync(this.dir, { recursive: true, mode: 0o700 }))
+        writeFileSync(join(this.dir, '.gitignore'), '*\n');
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
       try {
         writeFileSync(draft, `${JSON.stringify({ version: 1, ...entry })}\n`, { mode: 0o600 });

@@ -1,8 +1,10 @@
 /** All that a host hands over: a peer's name, public key and address, signed with that key. */
-import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
+
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJsonFile, replaceJsonFile } from '@venire/peer/home/files';
 import { keyPath, readKeys } from '@venire/peer/home/keys';
+import { makeClusterFolder } from '@venire/peer/home/privacy';
 import { readSettings, type Settings, settingsPath } from '@venire/peer/home/settings';
 import { createCandidate, isCandidate } from '@venire/peer/home/site';
 import { digest, fromHex, InputError, messageOf, nameSchema, type Sign } from '@venire/protocol';
@@ -123,7 +125,7 @@ export function makeCard(clusterDir: string, wanted: Candidacy): Card {
     judging: isMember ? kept?.judging : (wanted.judging ?? kept?.judging),
   };
   try {
-    mkdirSync(clusterDir, { recursive: true, mode: 0o700 });
+    makeClusterFolder(clusterDir);
     const key = old?.key ?? createCandidate(home, { name, operator, settings });
     const card = signCard(
       { version: 1, name, role, key, address, operator },

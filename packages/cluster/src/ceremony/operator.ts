@@ -1,9 +1,11 @@
 /** The operator's key, which signs lists and rosters and never holds a share. */
+
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { decodeText } from '@venire/judges/records/text';
 import { createJsonFile, readJsonFile } from '@venire/peer/home/files';
+import { concealCluster, makeClusterFolder } from '@venire/peer/home/privacy';
 import { fromHex, InputError, messageOf, toHex } from '@venire/protocol';
 import { ed25519PublicKey, isSoundKey } from '@venire/protocol/crypto/ed25519';
 import { hex } from '@venire/protocol/wire/codec';
@@ -24,6 +26,7 @@ export function readOperator(clusterDir: string): Uint8Array {
       `${clusterDir} has no ${FILES.operator}. Run this on the operator's host, or name its folder with --cluster. For a new cluster, begin with "venire ceremony operator".`,
     );
   }
+  concealCluster(clusterDir);
   return fromHex(readJsonFile(pathIn(clusterDir), operatorSchema).identity);
 }
 
@@ -37,7 +40,7 @@ export function createOperator(clusterDir: string): Uint8Array {
   }
   const secret = randomBytes(32);
   try {
-    mkdirSync(clusterDir, { recursive: true, mode: 0o700 });
+    makeClusterFolder(clusterDir);
     createJsonFile(pathIn(clusterDir), { version: 1, identity: toHex(secret) }, 0o600);
   } catch (error) {
     throw new InputError(`Cannot write ${pathIn(clusterDir)}: ${messageOf(error)}`, { cause: error });

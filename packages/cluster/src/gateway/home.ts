@@ -1,9 +1,11 @@
 /** The gateway's folder: its settings, and a key for each agent. */
+
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { apiKeyOf, type Environment } from '@venire/models/endpoint';
 import { createJsonFile, readJsonFile, replaceJsonFile } from '@venire/peer/home/files';
+import { conceal } from '@venire/peer/home/privacy';
 import { type Address, addressOf, writeAddress } from '@venire/peer/monitor/address';
 import { assert, InputError } from '@venire/protocol/errors';
 import type { Policy } from '@venire/protocol/roster/terms';
@@ -90,6 +92,7 @@ export function createGateway(
     retries: retriesOf(cluster.roster.policy, retries),
   };
   mkdirSync(home, { mode: 0o700 });
+  conceal(home);
   createJsonFile(keysPath(home), { version: 1, keys: Object.fromEntries(keys) }, 0o600);
   createJsonFile(settingsPath(home), settings);
 }

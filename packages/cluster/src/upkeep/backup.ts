@@ -1,7 +1,9 @@
 /** Copies a cluster's folder while it runs. The copy is safe to run as it stands, however it is put back. */
+
 import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { createJsonFile, renameDurably } from '@venire/peer/home/files';
+import { conceal } from '@venire/peer/home/privacy';
 import { silence } from '@venire/peer/home/silence';
 import { epochsWithLedger, ledgerPath, openSite } from '@venire/peer/home/site';
 import { isDamage } from '@venire/peer/ledger/database';
@@ -60,6 +62,7 @@ export async function backUp(dir: string, destination: string, only?: string[]):
   try {
     makePrivateFolder(dirname(path));
     draft = mkdtempSync(`${path}.partial-`);
+    conceal(draft);
     for (const part of parts) {
       const waiting = await copyPart(join(dir, part), join(draft, part), isPeer(part));
       if (waiting > 0) manifest.waiting[basename(part)] = waiting;

@@ -1,8 +1,10 @@
 /** Puts a backup back. All of it is checked before anything moves, and what it replaces is kept. */
+
 import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { readChain, renameDurably } from '@venire/peer/home/files';
 import { occupy, type Tenancy } from '@venire/peer/home/presence';
+import { conceal, concealCluster, makeClusterFolder } from '@venire/peer/home/privacy';
 import { silence } from '@venire/peer/home/silence';
 import { openSite, rosterPath } from '@venire/peer/home/site';
 import { type Chain, InputError, messageOf, UnavailableError } from '@venire/protocol';
@@ -38,8 +40,9 @@ export async function restore(
   const tenancies: Tenancy[] = [];
   let staged: string | undefined;
   try {
-    makePrivateFolder(dir);
+    makeClusterFolder(dir);
     staged = mkdtempSync(join(dir, '.restoring-'));
+    conceal(staged);
     await stage(backup, manifest, chosen, staged);
     const peers = await markAuditors(staged, chosen);
     const parts = await withoutNeedless(staged, dir, chosen);
@@ -80,6 +83,7 @@ export async function restore(
   } finally {
     for (const tenancy of tenancies) tenancy.release();
     if (staged) rmSync(staged, { recursive: true, force: true });
+    concealCluster(dir);
   }
 }
 

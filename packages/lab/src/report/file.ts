@@ -1,6 +1,8 @@
 /** Puts a report on disk. It replaces an earlier report, and nothing else. */
-import { closeSync, mkdirSync, openSync, readSync, statSync, writeFileSync } from 'node:fs';
+
+import { closeSync, openSync, readSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { makeConcealed } from '@venire/peer/home/privacy';
 import { InputError, messageOf } from '@venire/protocol/errors';
 
 /** Every report starts with this, which is how one is known again. */
@@ -36,7 +38,7 @@ export function demandRoomForReport(path: string): void {
 export function saveReport(path: string, page: string): void {
   demandRoomForReport(path);
   onDisk(path, () => {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, page);
+    makeConcealed(dirname(path));
+    writeFileSync(path, page, { mode: 0o600 });
   });
 }

@@ -1,5 +1,6 @@
-import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
+import { appendFileSync, closeSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { makeConcealed } from '@venire/peer/home/privacy';
 import { InputError, messageOf } from '@venire/protocol/errors';
 import { FORMAT, VERSION } from './format.ts';
 import { reopen } from './reopen.ts';
@@ -20,8 +21,8 @@ export class RunLogWriter {
       return;
     }
     this.#file = this.#onDisk(() => {
-      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-      return openSync(path, 'wx');
+      makeConcealed(dirname(path));
+      return openSync(path, 'wx', 0o600);
     });
     const startedAt = new Date().toISOString();
     this.#append({ kind: 'heading', format: FORMAT, version: VERSION, experiment, startedAt, parameters });

@@ -6,6 +6,7 @@ import { digest } from '@venire/protocol/bytes';
 import { hex } from '@venire/protocol/wire/codec';
 import { z } from 'zod';
 import { createJsonFile, readJsonFile, replaceJsonFile } from './files.ts';
+import { conceal } from './privacy.ts';
 
 /** The share here is a dealer's. One from a ceremony has a file of its own, so that this one is never rewritten. */
 const keySchema = z.strictObject({ version: z.literal(1), identity: hex(32), share: hex(32).optional() });
@@ -18,6 +19,7 @@ export const sharePath = (dir: string, poolKey: string): string =>
 
 export function createKeys(dir: string, { identity, share }: Secrets): void {
   mkdirSync(dir, { recursive: true, mode: 0o700 });
+  conceal(dir);
   createJsonFile(
     keyPath(dir),
     { version: 1, identity: toHex(identity), share: share && toHex(share) },

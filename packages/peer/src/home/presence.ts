@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { InputError } from '@venire/protocol/errors';
 import { z } from 'zod';
 import { isLocked, tryLock } from './lock.ts';
+import { concealHome } from './privacy.ts';
 
 const BEAT_MS = 1000;
 const SILENCE_MS = 10_000;
@@ -43,6 +44,7 @@ export function occupy(dir: string, report: () => Report = () => ({ links: [], d
       `${dir} is in use by ${holder ? `process ${holder.pid}` : 'another process'}. Stop that one first.`,
     );
   }
+  concealHome(dir);
   // The last holder's id must not pass for ours, even if the disk is too full to write a new one.
   rmSync(statusPath(dir), { force: true });
   const beat = (): void => {

@@ -1,5 +1,5 @@
 /** The ledger's file: how it is made and opened. */
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite';
 import { InputError, messageOf } from '@venire/protocol/errors';
 import { migrate, schemaVersionOf } from './migrate.ts';
@@ -82,6 +82,8 @@ export interface Owner {
 }
 
 export function createLedger(path: string, { roster, peer }: Owner): void {
+  // SQLite gives its log the mode of this file.
+  writeFileSync(path, '', { flag: 'a', mode: 0o600 });
   const connection = new Connection(path);
   try {
     connection.exec(`BEGIN; ${MIGRATIONS.map(({ sql }) => sql).join('')}`);

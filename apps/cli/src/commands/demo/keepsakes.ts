@@ -1,14 +1,6 @@
 /** What the demo leaves behind: its certificates, its run log and its report. */
-import {
-  accessSync,
-  constants,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+
+import { accessSync, constants, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Performance } from '@venire/lab/demo/performance';
@@ -16,6 +8,7 @@ import { COLLUDERS } from '@venire/lab/demo/script';
 import { demandRoomForReport } from '@venire/lab/report/file';
 import { readRunLog } from '@venire/lab/run-log/reader';
 import { RunLogWriter } from '@venire/lab/run-log/writer';
+import { conceal, makeConcealed } from '@venire/peer/home/privacy';
 import { InputError, messageOf } from '@venire/protocol';
 import { warn } from '../../terminal.ts';
 
@@ -30,8 +23,9 @@ const unwritable = (place: string, error: unknown): InputError =>
 function writableFolder(out: string | undefined): string {
   const folder = out ?? DEFAULT_FOLDER;
   try {
-    mkdirSync(folder, { recursive: true });
+    makeConcealed(folder);
     accessSync(folder, constants.W_OK);
+    if (out === undefined) conceal(folder);
     return folder;
   } catch (error) {
     if (out !== undefined) throw unwritable(out, error);

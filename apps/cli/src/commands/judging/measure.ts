@@ -55,7 +55,7 @@ function recorder(file: string): (item: Item) => void {
       throw new InputError(`Cannot write ${file}: ${messageOf(error)}. Give --save the name of a new file.`);
     }
   }
-  attempt(() => writeFileSync(file, '', { flag: 'wx' }));
+  attempt(() => writeFileSync(file, '', { flag: 'wx', mode: 0o600 }));
   return (item) => attempt(() => appendFileSync(file, `${JSON.stringify(toRecorded(item))}\n`));
 }
 

@@ -10,9 +10,11 @@
  * See packages/lab/src/study/index.ts for the plan and its result. Tests should pass --no-cache or --cache.
  * Every command loads this file to declare its options, so the rest is imported only when it runs.
  */
+
 import { join } from 'node:path';
 import type { Item, Plan, Study } from '@venire/lab/study/index';
 import type { Endpoint } from '@venire/models/endpoint';
+import { concealCluster } from '@venire/peer/home/privacy';
 import { InputError, messageOf } from '@venire/protocol/errors';
 import type { Command } from 'commander';
 import { DEFAULT_CLUSTER, EXIT, wholeNumber } from '../../conventions.ts';
@@ -123,5 +125,7 @@ export function warnOfFailures({ done, failed }: Study<unknown>, log: string | u
 
 export function newLogPath(experiment: string): string {
   const moment = new Date().toISOString().replaceAll(/[-:]|\..*/g, '');
+  // It may hold an older release's logs and replies.
+  concealCluster(DEFAULT_CLUSTER);
   return join(DEFAULT_CLUSTER, 'runs', `${experiment}-${moment}-${process.pid}.jsonl`);
 }
