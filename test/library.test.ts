@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { InputError, joinCluster, UnavailableError, verifyCertificate } from '../dist/index.js';
 import { TestCluster } from './support/cluster.ts';
+import { objectingTo } from './support/objecting.ts';
 
 const cluster = new TestCluster();
 let [user, bank, risk, gate] = [];
@@ -14,7 +15,7 @@ const heard = (agent, event) => new Promise((resolve) => agent.once(event, resol
 beforeAll(async () => {
   await cluster.init({
     auditors: 4,
-    judges: { sentry: { use: 'rules' }, pool: { use: 'rules', forbid: ['sly'] } },
+    judges: { sentry: { use: 'rules' }, pool: objectingTo('sly') },
     agents: { user: { requester: true }, bank: { hosts: ['get_risk', 'hang'] }, risk: {}, gate: {} },
     edges: ['user -> risk', 'risk -> gate'],
     policy: { probation: 0, spotChecks: 0 },

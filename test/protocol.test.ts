@@ -9,6 +9,7 @@ import { createNode, linkProtocol, poolTopic } from '@venire/peer/network/node';
 import { certify, makeBody, maxMessageBytes, warrant } from '@venire/protocol';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { asJsonLines, eventually, TestCluster } from './support/cluster.ts';
+import { objectingTo } from './support/objecting.ts';
 import { startRogue } from './support/rogue.ts';
 
 const AUDITORS = [1, 2, 3, 4, 5, 6, 7].map((number) => `auditor-${number}`);
@@ -35,8 +36,8 @@ beforeAll(async () => {
   await cluster.init({
     // The two stages disagree on purpose: sentries object to "doubtful", the pool to "sly", and both to "vile".
     judges: {
-      sentry: { use: 'rules', forbid: ['doubtful', 'vile'] },
-      pool: { use: 'rules', forbid: ['sly', 'vile'] },
+      sentry: objectingTo('doubtful', 'vile'),
+      pool: objectingTo('sly', 'vile'),
     },
     agents: { reader: {}, vault: { demands: 'pool' }, writer: {}, rogue: { tier: 'direct' } },
     edges: ['writer -> reader', 'rogue -> reader', 'rogue -> vault', 'writer -> vault'],

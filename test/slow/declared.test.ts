@@ -5,6 +5,7 @@ import { UnavailableError } from '@venire/protocol';
 import { loadWorkflow, proposalsIn, runWorkflow } from '@venire/workflow';
 import { expect, it, onTestFinished } from 'vitest';
 import { declare } from '../../packages/workflow/test/files.ts';
+import { objectingTo } from '../support/objecting.ts';
 
 const CODE = `
 export const relay = ({ agent, inputs }) => agent + '(' + inputs.map(({ text }) => text).join(' ') + ')';
@@ -94,7 +95,7 @@ it('audits the result though no agent is critical', async () => {
 it('withholds a result that rests on a revoked output, and names what does', async () => {
   const keys = {
     output: 'b',
-    judges: { sentry: { use: 'rules' }, pool: { use: 'rules', forbid: ['a()'] } },
+    judges: { sentry: { use: 'rules' }, pool: objectingTo('a()') },
   };
   let first = '';
   const hooks = (venue) => ({

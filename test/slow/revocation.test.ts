@@ -1,10 +1,11 @@
 /** What rests on a revoked output: all of it is reported, and nothing more is built on it. */
 import { Run, revocationsIn } from '@venire/workflow';
 import { expect, it } from 'vitest';
-import { FORBID, stage } from '../../packages/workflow/test/stage.ts';
+import { stage } from '../../packages/workflow/test/stage.ts';
+import { objectingTo } from '../support/objecting.ts';
 
 /** The sentries miss what the pool finds. */
-const judges = { sentry: { use: 'rules' }, pool: FORBID };
+const judges = { sentry: { use: 'rules' }, pool: objectingTo('ZEBRA') };
 const zebra = () => 'ZEBRA';
 
 async function revoke({ run, venue }, { agent, proposal }) {

@@ -1,9 +1,13 @@
 /** The simulator's judges take no time, which must not let a spot check outrun the agents. */
 import { revocationsIn } from '@venire/workflow';
 import { expect, it } from 'vitest';
-import { FORBID, stage } from '../../packages/workflow/test/stage.ts';
+import { stage } from '../../packages/workflow/test/stage.ts';
+import { objectingTo } from '../support/objecting.ts';
 
-const options = { judges: { sentry: { use: 'rules' }, pool: FORBID }, policy: { spotChecks: 1 } };
+const options = {
+  judges: { sentry: { use: 'rules' }, pool: objectingTo('ZEBRA') },
+  policy: { spotChecks: 1 },
+};
 
 it('ends a spot check after the run, and counts it', async () => {
   const { run, venue, paid } = await stage({ a: () => 'ZEBRA', b: ({ use }) => use('pay', 'cat') }, options);

@@ -81,8 +81,8 @@ export const agentTermsOf = ({ agents }: Config): Charter['agents'] =>
   agents.map(({ name, tier, demands, hosts, requester }) => ({ name, tier, demands, hosts, requester }));
 
 /** Nothing for a peer that is not one of the configuration's auditors. */
-export function judgingOf({ auditors, agents, baseDir }: Config, peer: string): Settings['judging'] {
+export function judgingOf({ auditors, agents, baseDir, forbid }: Config, peer: string): Settings['judging'] {
   const auditor = auditors.find(({ name }) => name === peer);
   const terms = agents.map(({ name, criteria, allowedTools }) => [name, { criteria, allowedTools }]);
-  return auditor && { ...auditor.judges, baseDir, agents: Object.fromEntries(terms) };
+  return auditor && { ...auditor.judges, baseDir, forbid, agents: Object.fromEntries(terms) };
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { inSequence, type Judge, type JudgeContext } from './judge.ts';
 import { createLlmJudge, llmJudgeSchema } from './llm/index.ts';
 import { loadModuleJudge, moduleJudgeSchema } from './module.ts';
+import { createProhibitionsJudge } from './prohibitions.ts';
 import { rulesJudgeSchema } from './rules/config.ts';
 import { createRulesJudge } from './rules/index.ts';
 
@@ -17,7 +18,9 @@ export const judgeChainSchema = z.preprocess(
 
 /** The judge that this returns never rejects. A chain that cannot be built throws an `InputError` here. */
 export async function createJudge(chain: JudgeConfig[], context: JudgeContext): Promise<Judge> {
-  return inSequence(await Promise.all(chain.map((config) => createOne(config, context))));
+  const judges = await Promise.all(chain.map((config) => createOne(config, context)));
+  // Passing the prohibitions is no approval, so an empty chain still abstains.
+  return inSequence(judges.length > 0 ? [createProhibitionsJudge(chain, context), ...judges] : []);
 }
 
 async function createOne(config: JudgeConfig, context: JudgeContext): Promise<Judge> {

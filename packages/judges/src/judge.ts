@@ -11,6 +11,8 @@ export interface JudgeContext {
   /** Module paths resolve from here. */
   baseDir: string;
   agents: Record<string, { criteria?: string; allowedTools?: string[] }>;
+  /** Phrases that the operator forbade anywhere, which bind this judge too. */
+  forbid?: string[];
   env: Record<string, string | undefined>;
 }
 

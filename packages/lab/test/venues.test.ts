@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { proposalsIn, Run, revocationsIn } from '@venire/workflow';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { objectingTo } from '../../../test/support/objecting.ts';
 import { configOf, openVenue } from '../src/venues/index.ts';
 
 const FORBID = { use: 'rules', forbid: ['ZEBRA'] };
@@ -155,7 +156,7 @@ describe('a tool with side effects', () => {
 
 describe('the simulator', () => {
   it('reports what rests on a revoked output', async () => {
-    const venue = await open({ keys: { judges: { sentry: { use: 'rules' }, pool: FORBID } } });
+    const venue = await open({ keys: { judges: { sentry: { use: 'rules' }, pool: objectingTo('ZEBRA') } } });
     const run = start(venue, { a: { mind: () => 'ZEBRA' } });
     const { proposal } = await run.turn('a', { to: ['b'] });
     await run.turn('b', { to: ['c'] });

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { createJudge } from '@venire/judges/config';
+import { forbiddenBy } from '@venire/judges/prohibitions';
 import {
   Auditor,
   assert,
@@ -11,6 +12,7 @@ import {
   type Stage,
 } from '@venire/protocol';
 import type { Home } from './home/home.ts';
+import type { Judging } from './home/settings.ts';
 import { Host } from './host.ts';
 import { JudgeQueue, type Judges } from './judge-queue.ts';
 
@@ -22,20 +24,26 @@ export interface AuditorOptions {
   onEvent?(event: Event): void;
 }
 
-export async function configuredJudges({
-  dir,
-  settings: { judging },
-}: Pick<Home, 'dir' | 'settings'>): Promise<Judges> {
-  if (!judging) throw new InputError(`${dir}/peer.json names no judges. Restore its "judging" section.`);
-  const { baseDir, agents } = judging;
+type Judged = Pick<Home, 'dir' | 'settings' | 'directory'>;
+
+/** The folder's judges, bound by all that its own settings and the operator forbid. */
+export function judgingAt({ dir, settings: { judging }, directory }: Judged): Judging {
+  if (!judging) throw new InputError(`${dir} has no judges. Run "venire apply" to give it some.`);
+  const own = forbiddenBy([...judging.sentry, ...judging.pool]);
+  return { ...judging, forbid: [...(directory?.forbid ?? []), ...(judging.forbid ?? []), ...own] };
+}
+
+export async function configuredJudges(home: Judged): Promise<Judges> {
+  const judging = judgingAt(home);
+  const { baseDir, agents, forbid } = judging;
   const judgeFor = (stage: Stage): ReturnType<typeof createJudge> =>
-    createJudge(judging[stage], { stage, baseDir, agents, env: process.env });
+    createJudge(judging[stage], { stage, baseDir, agents, forbid, env: process.env });
   return { sentry: await judgeFor('sentry'), pool: await judgeFor('pool') };
 }
 
 export async function startAuditor(home: Home, options: AuditorOptions = {}): Promise<Host> {
   if (home.self.role !== 'auditor') throw new InputError(`${home.self.name} is not an auditor.`);
-  let { judging } = home.settings;
+  let judging = options.judges ? undefined : judgingAt(home);
   let bench = Promise.resolve(options.judges ?? (await configuredJudges(home)));
   const judges: Judges = {
     sentry: async (...asked) => (await bench).sentry(...asked),
@@ -67,8 +75,8 @@ export async function startAuditor(home: Home, options: AuditorOptions = {}): Pr
   });
   host.on('turned', () => {
     queue.cancel(() => true);
-    if (options.judges || isDeepStrictEqual(judging, host.home.settings.judging)) return;
-    judging = host.home.settings.judging;
+    if (options.judges || isDeepStrictEqual(judging, judgingAt(host.home))) return;
+    judging = judgingAt(host.home);
     // If they fail it abstains, since the old judges might pass what the new criteria forbid.
     bench = configuredJudges(host.home);
     bench.catch((error) =>

@@ -54,7 +54,8 @@ async function holdCeremony(options: FoundingOptions, operator: Uint8Array, dial
   // A roster with no agent could audit nothing, so this host gets one, as it would from `init`.
   if (configFor(config, cards).agents.length === 0)
     cards.push(makeCard(clusterDir, { name: GUEST, role: 'agent', operator: operatorKey }));
-  const draft = await draftTerms(configFor(config, cards), cards, operatorKey);
+  const configured = configFor(config, cards);
+  const draft = await draftTerms(configured, cards, operatorKey);
   const addresses = Object.fromEntries(
     cards.flatMap(({ name, address }) => (address ? [[name, address]] : [])),
   );
@@ -88,7 +89,7 @@ async function holdCeremony(options: FoundingOptions, operator: Uint8Array, dial
     // Stored before anyone sees it, so that this operator never signs a second first roster.
     storeEdition(clusterDir, {
       roster,
-      directory: signDirectory(rosterId(terms), { addresses, viewers }, sign),
+      directory: signDirectory(rosterId(terms), { addresses, viewers, forbid: configured.forbid }, sign),
     });
     await keys.finish();
   } finally {

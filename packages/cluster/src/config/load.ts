@@ -1,4 +1,4 @@
-import { auditorName, type Config, configProblems, nameProblems, resolve } from './resolve.ts';
+import { auditorName, type Config, configProblems, forbiddenIn, nameProblems, resolve } from './resolve.ts';
 import { configSchema, type Written } from './schema.ts';
 import { YamlFile } from './yaml-file.ts';
 
@@ -15,7 +15,8 @@ export function loadConfigFor(path: string, auditors: string[]): Config {
   const written = file.parse(configSchema);
   const judgesOf = (name: string): Written['judges'] =>
     written.auditors.find((listed, index) => auditorName(listed, index) === name)?.judges ?? {};
-  return configIn(file, { ...written, auditors: auditors.map((name) => ({ name, judges: judgesOf(name) })) });
+  const seated = auditors.map((name) => ({ name, judges: judgesOf(name) }));
+  return { ...configIn(file, { ...written, auditors: seated }), forbid: forbiddenIn(written) };
 }
 
 export const parseConfig = (text: string, path = DEFAULT_CONFIG_FILE): Config =>

@@ -1,5 +1,6 @@
 /** Fills in the defaults, and finds what is wrong between keys. */
 import { type JudgeConfig, judgeChainSchema } from '@venire/judges/config';
+import { forbiddenBy } from '@venire/judges/prohibitions';
 import type { Tier } from '@venire/protocol/quorum';
 import { defaultPolicy, namesFlaw, type Policy, policyFlaw } from '@venire/protocol/roster/terms';
 import { GATEWAY, type GatewayConfig } from '../gateway/config.ts';
@@ -25,6 +26,8 @@ export interface Config {
   agents: AgentConfig[];
   edges: Edge[];
   policy: Policy;
+  /** What any rule judge in the file forbids. It binds every auditor at both stages. */
+  forbid: string[];
   /** Further tries after a rejection, under `onReject: retry`. */
   retries: number;
   /** The agent that rewrites a rejected output, under `onReject: correct`. */
@@ -72,8 +75,14 @@ export function resolve(written: Written, baseDir: string): Config {
     tier: agent.tier ?? (critical.has(name) ? 'sentry' : 'direct'),
   }));
   const policy = policyOf(written, auditors);
-  return { auditors, agents, edges, policy, retries, inspector, gateway, baseDir, firstPort };
+  const forbid = forbiddenIn(written);
+  return { auditors, agents, edges, policy, forbid, retries, inspector, gateway, baseDir, firstPort };
 }
+
+export const forbiddenIn = (written: Written): string[] =>
+  forbiddenBy(
+    [written, ...written.auditors].flatMap(({ judges: { sentry = [], pool = [] } }) => [...sentry, ...pool]),
+  );
 
 function policyOf(written: Written, auditors: AuditorConfig[]): Policy {
   const defaults = defaultPolicy(auditors.length);

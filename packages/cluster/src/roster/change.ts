@@ -178,7 +178,8 @@ function presentDraft(cluster: Cluster): Draft {
     const address = listed ? listed.get(member.name) : cluster.addressOf(member);
     return address ? [[member.name, address] as const] : [];
   });
-  return draftOf(roster.terms, Object.fromEntries(addresses), directory?.viewers ?? []);
+  const draft = draftOf(roster.terms, Object.fromEntries(addresses), directory?.viewers ?? []);
+  return { ...draft, forbid: directory?.forbid };
 }
 
 /** A share is tied to its holder's place, and the key's threshold is the quorum. */

@@ -20,6 +20,8 @@ export interface Draft {
   policy: Policy;
   addresses: Record<string, string>;
   viewers: string[];
+  /** For the directory, from which auditors on other machines learn it. */
+  forbid?: string[];
 }
 
 /** What a card says of its holder. */

@@ -1,7 +1,9 @@
 /** Each auditor is a process of its own. The agents are real peers in this one. */
-import { type Cluster, type Config, startAuditors, TemporaryCluster } from '@venire/cluster';
+import { type Cluster, startAuditors, TemporaryCluster } from '@venire/cluster';
 import type { JudgeConfig } from '@venire/judges';
 import { type AgentPeer, joinCluster } from '@venire/peer';
+import { replaceJsonFile } from '@venire/peer/home/files';
+import { readSettings, settingsPath } from '@venire/peer/home/settings';
 import { allProposals } from '@venire/peer/ledger/reports';
 import { assert } from '@venire/protocol';
 import { readOpinion } from '@venire/protocol/auditor/opinions';
@@ -32,7 +34,8 @@ export async function processVenue(options: VenueOptions): Promise<Venue> {
   machine.onShutdown(close);
 
   try {
-    const cluster = await temporary.init(withColluders(config, colluders));
+    const cluster = await temporary.init(config);
+    for (const { home } of cluster.auditorServices.slice(0, colluders)) corrupt(home);
     await startAuditors(cluster, temporary.processes);
     for (const { name } of config.agents) {
       const own = tools.filter(({ host }) => host === name);
@@ -55,12 +58,11 @@ export async function processVenue(options: VenueOptions): Promise<Venue> {
   }
 }
 
-function withColluders(config: Config, colluders: number): Config {
-  const stamps = { sentry: [RUBBER_STAMP], pool: [RUBBER_STAMP] };
-  const auditors = config.auditors.map((auditor, index) =>
-    index < colluders ? { ...auditor, judges: { ...auditor.judges, ...stamps } } : auditor,
-  );
-  return { ...config, auditors };
+/** No configuration can make a colluder, since what it forbids binds every auditor. */
+function corrupt(home: string): void {
+  const settings = readSettings(home);
+  const stamps = { sentry: [RUBBER_STAMP], pool: [RUBBER_STAMP], forbid: [], agents: {} };
+  replaceJsonFile(settingsPath(home), { ...settings, judging: { ...settings.judging, ...stamps } });
 }
 
 /** Each auditor stores what its judges answered. A call that a finished vote cut short is not there. */

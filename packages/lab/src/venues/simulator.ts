@@ -69,9 +69,10 @@ export async function simulatorVenue(options: VenueOptions): Promise<Venue> {
   };
 }
 
-async function judgesOf({ agents, baseDir }: Config, { judges }: AuditorConfig): Promise<Judges> {
+async function judgesOf({ agents, baseDir, forbid }: Config, { judges }: AuditorConfig): Promise<Judges> {
   const context = {
     baseDir,
+    forbid,
     agents: Object.fromEntries(agents.map((one) => [one.name, one])),
     env: process.env,
   };

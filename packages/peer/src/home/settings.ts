@@ -25,6 +25,8 @@ const settingsSchema = z.strictObject({
       pool: judgeChainSchema,
       concurrency: z.int().min(1),
       baseDir: z.string(),
+      /** What any judge in the configuration forbids, this auditor's or another's. */
+      forbid: z.array(z.string()).optional(),
       agents: z.record(
         z.string(),
         z.strictObject({ criteria: z.string().optional(), allowedTools: z.array(z.string()).optional() }),
@@ -34,6 +36,8 @@ const settingsSchema = z.strictObject({
 });
 
 export type Settings = z.output<typeof settingsSchema>;
+
+export type Judging = NonNullable<Settings['judging']>;
 
 export const settingsPath = (dir: string): string => join(dir, 'peer.json');
 

@@ -15,6 +15,8 @@ export const directorySchema = z.strictObject({
   viewers: z.array(hex(32)),
   /** The nonces of silent auditors, which show each that this epoch began after it came back. */
   resumes: z.array(hex(32)).min(1).optional(),
+  /** Phrases that bind auditors on other machines, whatever judges they have. They may be secrets, so the roster omits them. */
+  forbid: z.array(text).min(1).optional(),
   signature: hex(64),
 });
 
@@ -23,23 +25,25 @@ export const editionSchema = z.strictObject({ roster: rosterFileSchema, director
 
 export type Directory = z.infer<typeof directorySchema>;
 export type Edition = z.infer<typeof editionSchema>;
-type Listings = Pick<Directory, 'addresses' | 'viewers' | 'resumes'>;
+type Listings = Pick<Directory, 'addresses' | 'viewers' | 'resumes' | 'forbid'>;
 
 const listingsSchema = z.tuple([z.array(z.tuple([text, text])), z.array(text)], text);
 
-function signedBytes(roster: string, { addresses, viewers, resumes = [] }: Listings): Uint8Array {
+function signedBytes(roster: string, { addresses, viewers, resumes = [], forbid }: Listings): Uint8Array {
   const byName = Object.entries(addresses).sort(([a], [b]) => (a < b ? -1 : 1));
   return concat(
     domainTag('directory'),
     fromHex(roster),
     encode(listingsSchema, [byName, viewers, ...resumes]),
+    forbid?.length ? encode(z.array(text), forbid) : new Uint8Array(),
   );
 }
 
 export function signDirectory(roster: string, listings: Listings, operator: Sign): Directory {
-  const { addresses, viewers, resumes } = listings;
+  const { addresses, viewers, resumes, forbid } = listings;
   const signature = toHex(operator(signedBytes(roster, listings)));
-  return { version: 1, roster, addresses, viewers, ...(resumes?.length ? { resumes } : {}), signature };
+  const optional = { ...(resumes?.length ? { resumes } : {}), ...(forbid?.length ? { forbid } : {}) };
+  return { version: 1, roster, addresses, viewers, ...optional, signature };
 }
 
 export const isSignedBy = (directory: Directory, operator: string): boolean =>

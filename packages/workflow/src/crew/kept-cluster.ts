@@ -59,8 +59,8 @@ function differenceOf(cluster: Cluster, config: Config): string | undefined {
       config.auditors.find((auditor) => auditor.name === name) ?? config.auditors.at(-1) ?? {};
     const ours = Object.entries(judging?.agents ?? {}).filter(([agent]) => isOurs(agent));
     return !same(
-      [judging?.sentry, judging?.pool, Object.fromEntries(ours)],
-      [judges?.sentry, judges?.pool, Object.fromEntries(briefs)],
+      [judging?.sentry, judging?.pool, judging?.forbid ?? config.forbid, Object.fromEntries(ours)],
+      [judges?.sentry, judges?.pool, config.forbid, Object.fromEntries(briefs)],
     );
   });
   return stale && `${stale.name} has other judges or criteria`;

@@ -39,9 +39,9 @@ export function benchOf({ auditors }: Config): Bench {
   return { seats, judges: [...judges.values()] };
 }
 
-export function contextOf({ baseDir, agents }: Config, stage: Stage): JudgeContext {
+export function contextOf({ baseDir, agents, forbid }: Config, stage: Stage): JudgeContext {
   const byName = Object.fromEntries(agents.map((agent) => [agent.name, agent]));
-  return { stage, baseDir, agents: byName, env: process.env };
+  return { stage, baseDir, agents: byName, forbid, env: process.env };
 }
 
 export const timeoutOf = ({ timeouts }: Policy, stage: Stage): number =>

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { type Config, openCluster } from '@venire/cluster';
 import type { JudgeConfig, JudgeContext } from '@venire/judges';
 import { checkJudge } from '@venire/judges/evaluation/checkup';
+import { judgingAt } from '@venire/peer/auditor';
 import type { Home } from '@venire/peer/home/home';
 import type { Stage } from '@venire/protocol/subject';
 import { DEFAULT_CLUSTER, EXIT } from '../../conventions.ts';
@@ -80,10 +81,13 @@ function postsOfConfig(config: Config): Post[] {
   );
 }
 
-function postsOfHome({ self, roster, settings: { judging } }: Home): Post[] {
-  if (!judging) return [];
+function postsOfHome(home: Home): Post[] {
+  if (!home.settings.judging) return [];
+  const { self, roster } = home;
+  const judging = judgingAt(home);
+  const { baseDir, agents, forbid } = judging;
   return STAGES.flatMap((stage) => {
-    const context = { stage, baseDir: judging.baseDir, agents: judging.agents, env: process.env };
+    const context = { stage, baseDir, agents, forbid, env: process.env };
     const post = { auditor: self.name, context, timeoutMs: timeoutOf(roster.policy, stage) };
     return judging[stage].map((judge) => ({ ...post, judge }));
   });
