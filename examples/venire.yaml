@@ -9,4 +9,5 @@ edges: ["researcher -> cashier", "cashier -> writer"]
 gateway:
   # Any OpenAI-compatible server. Add `apiKeyEnv: NAME` if it needs a key.
   upstream: { baseUrl: "http://127.0.0.1:8080/v1" }
-  tools: { issue_refund: pool }
+  # A call of a tool that is not listed, such as issue_refund, goes to the pool.
+  tools: { look_up_order: sentry }

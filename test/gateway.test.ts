@@ -3,8 +3,10 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { answerTo, chunks, completion, events, sseOf, streamed } from '../apps/gateway/test/replies.ts';
+import { nested, spoiled } from '../apps/gateway/test/requests.ts';
 import { eventually, good, jsonLines, venire } from './support/cluster.ts';
 import { FORMS, question, TestGateway, UPSTREAM_KEY } from './support/gateway.ts';
 
@@ -16,17 +18,31 @@ const gateway = new TestGateway();
 const ask = (form, extra = {}, agent = 'coder') =>
   gateway.ask(agent, form.route, { ...question(form), ...extra });
 
+async function tierOf(agent, form = CHAT, extra = {}) {
+  const { status, headers } = await ask(form, extra, agent);
+  expect(status).toBe(200);
+  return (await gateway.dossier(agent, headers.get('x-venire-verdict'))).tier;
+}
+
 beforeAll(() =>
   gateway.start({
-    agents: { coder: {}, planner: {}, intern: { tier: 'direct' } },
-    gateway: { tools: { transfer_funds: 'pool' }, concurrency: 4, maxRequestBytes: 3_000_000 },
+    agents: {
+      ...{ coder: {}, planner: {}, intern: { tier: 'direct' }, teller: { tier: 'direct' } },
+      bank: { demands: 'pool', hosts: ['balance'] },
+    },
+    edges: ['teller -> bank'],
+    gateway: {
+      tools: { look: 'sentry', clock: 'direct', balance: 'sentry' },
+      concurrency: 4,
+      maxRequestBytes: 3_000_000,
+    },
   }),
 );
 afterAll(() => gateway.dispose());
 
 describe.each(FORMS)('$route, stream $stream', (form) => {
   test('a good output is released as the upstream gave it, and is found by its id', async () => {
-    const answer = { ...BLUE, id: `good-${FORMS.indexOf(form)}` };
+    const answer = { ...BLUE, id: `${FORMS.indexOf(form)}00d` };
     const raw = JSON.stringify({ ...question(form), novel: { field: 1 } }).replace(
       '{',
       '{"seed":12345678901234567890,',
@@ -58,6 +74,49 @@ describe.each(FORMS)('$route, stream $stream', (form) => {
     expect((await gateway.ask('coder', `/verdicts/${error.verdict_id}`)).json.state).toBe('rejected');
   });
 
+  test("an upstream's error keeps its status, and none of its words", async () => {
+    const error = { message: 'Cannot parse ZEBRA-7', code: 'ZEBRA-7', type: 'ZEBRA-7', output: 'ZEBRA-7' };
+    const headers = { 'x-request-id': 'ZEBRA-7', 'x-ratelimit-reset': 'ZEBRA-7', 'retry-after': 'ZEBRA-7' };
+    const within = form.stream ? streamed([{ type: 'error', error }]) : { body: { error } };
+    const statuses = [];
+    for (const answer of [
+      { status: 422, headers, body: { error } },
+      { status: 500, body: 'ZEBRA-7' },
+      within,
+    ]) {
+      gateway.script(() => answer);
+      const reply = await ask(form);
+      statuses.push(reply.status);
+      expect(reply.text + [...reply.headers]).not.toContain('ZEBRA');
+    }
+    expect(statuses).toEqual([422, 500, 502]);
+    expect(readFileSync(join(gateway.dir, 'gateway/peer.log'), 'utf8')).not.toContain('ZEBRA');
+  });
+
+  test('no text gets out in an id or among the tokens, and the next turn takes the id back', async () => {
+    const logprobs = [{ token: 'Blue.', logprob: 0, top_logprobs: [{ token: 'ZEBRA-7', logprob: -9 }] }];
+    gateway.script((body) => {
+      const answer = answerTo(body, { pieces: ['Blue.'], calls: [['look', '{}']], id: 'ZEBRA-7' });
+      const text = (form.stream ? answer.body : JSON.stringify(answer.body))
+        .replaceAll('call_0', 'call_ZEBRA-7')
+        .replaceAll('"annotations":[]', `$&,"logprobs":${JSON.stringify(logprobs)}`)
+        .replaceAll('"finish_reason":"stop"', `$&,"logprobs":${JSON.stringify({ content: logprobs })}`);
+      return { ...answer, body: text };
+    });
+    const { status, text, headers } = await ask(form);
+    const verdict = await gateway.ask('coder', `/verdicts/${headers.get('x-venire-verdict')}`);
+    expect([status, (text + verdict.text).includes('ZEBRA')]).toEqual([200, false]);
+
+    const [id] = /call_(?!id|arguments)[\w-]+/.exec(text);
+    gateway.say(BLUE);
+    await ask(form, {
+      messages:
+        form.route === CHAT.route ? [{ role: 'tool', tool_call_id: id, content: 'Blue.' }] : undefined,
+      input: [{ type: 'function_call_output', call_id: id, output: 'Blue.' }],
+    });
+    expect(gateway.requests[0].raw).toContain('call_id":"call_ZEBRA-7"');
+  });
+
   test.each(['end', 'destroy'])('a reply that is cut short (%s) is an upstream error', async (how) => {
     const { body } = answerTo(question(form), BLUE);
     const whole = form.stream ? body : JSON.stringify(body);
@@ -77,7 +136,7 @@ test('the SDK runs a tool loop, and the judges get its results as evidence', asy
   gateway.say(
     { calls: [['get_risk', '{"account":"A041"}']] },
     { pieces: ['Risk for A041 is low.'] },
-    { pieces: ['Risk for A041 is medium.'], id: 'chatcmpl-risk' },
+    { pieces: ['Risk for A041 is medium.'], id: 'chatcmpl-415c' },
   );
 
   const { message } = (
@@ -94,7 +153,7 @@ test('the SDK runs a tool loop, and the judges get its results as evidence', asy
   expect(gateway.requests).toHaveLength(2);
   await sdk.chat.completions.create({ model: 'm', messages, tools });
 
-  expect((await gateway.dossier('coder', 'chatcmpl-risk')).content).toMatchObject({
+  expect((await gateway.dossier('coder', 'chatcmpl-415c')).content).toMatchObject({
     task: 'Assess A041.',
     evidence: [
       { kind: 'schema' },
@@ -110,29 +169,122 @@ test('an answer that rests on an earlier response is judged with it', async () =
     { pieces: ['Noted.'], id: 'resp_first' },
     { pieces: ['It is account B7731.'], id: 'resp_second' },
   );
-  await sdk.responses.stream({ model: 'm', input: 'My account is B7731.' }).finalResponse();
+  const { id } = await sdk.responses.stream({ model: 'm', input: 'My account is B7731.' }).finalResponse();
   const next = { model: 'm', input: 'Which is my account? It is not A041.' };
-  expect((await sdk.responses.create({ ...next, previous_response_id: 'resp_first' })).output_text).toContain(
-    'B7731',
-  );
+  expect((await sdk.responses.create({ ...next, previous_response_id: id })).output_text).toContain('B7731');
+  expect(gateway.requests[1].body.previous_response_id).toBe('resp_first');
+  for (const known of [id, 'resp_first'])
+    expect((await gateway.ask('coder', `/verdicts/${known}`)).json.id).toBe(id);
   await expect(sdk.responses.create(next)).rejects.toMatchObject({ code: 'output_blocked' });
   await expect(sdk.responses.create({ ...next, previous_response_id: 'resp_unknown' })).rejects.toMatchObject(
     { status: 400 },
   );
 });
 
-test("a tool's tier goes to the pool, even from a direct agent, whose other outputs are not audited", async () => {
-  const pathOf = async (agent, answer) => {
-    gateway.say(answer);
-    const { headers } = await ask(CHAT, {}, agent);
-    const { tier, state } = await gateway.dossier(agent, headers.get('x-venire-verdict'));
-    return `${tier} ${state}`;
+test('a call goes to the pool unless its tool is listed lower, even from a direct agent', async () => {
+  const calling = (agent, tool, form?) => {
+    gateway.say({ calls: [[tool, '{}']] });
+    return tierOf(agent, form);
   };
-  expect(await pathOf('coder', { calls: [['look', '{}']] })).toBe('sentry committed');
-  expect(await pathOf('coder', { calls: [['transfer_funds', '{}']] })).toBe('pool committed');
-  expect(await pathOf('intern', { calls: [['bank.transfer_funds', '{}']] })).toBe('pool committed');
-  expect(await pathOf('intern', LEAK)).toBe('direct committed');
-  expect(await pathOf('intern', { ...LEAK, calls: [['transfer_funds', '{}']] })).toBe('pool rejected');
+  expect(await calling('coder', 'get_weather')).toBe('pool');
+  expect(await calling('intern', 'get_weather', RESPONSES_STREAM)).toBe('pool');
+  expect(await calling('intern', 'look')).toBe('sentry');
+  expect(await calling('coder', 'clock')).toBe('sentry');
+
+  gateway.say(LEAK, { ...LEAK, calls: [['clock', '{}']] });
+  expect([(await ask(CHAT, {}, 'intern')).status, (await ask(CHAT, {}, 'intern')).status]).toEqual([
+    200, 200,
+  ]);
+});
+
+// A direct agent's text is not audited, so the block shows that the call was seen.
+test.each([
+  ['a legacy call', CHAT, { function_call: { name: 'pay', arguments: 'ZEBRA-7' } }],
+  ['a custom call', CHAT, { tool_calls: [{ type: 'custom', custom: { name: 'pay', input: 'ZEBRA-7' } }] }],
+  ['a streamed call', CHAT_STREAM, { tool_calls: [{ function: { name: 'pay', arguments: 'ZEBRA-7' } }] }],
+  ['a custom item', RESPONSES, { type: 'custom_tool_call', name: 'pay', input: 'ZEBRA-7' }],
+  ['a built-in tool', RESPONSES, { type: 'local_shell_call', action: { command: ['ZEBRA-7'] } }],
+])('%s, after a harmless choice or item, is audited even from a direct agent', async (_, form, call) => {
+  const choices = [{ content: 'Blue.' }, call].map((message, index) => ({
+    index,
+    message,
+    finish_reason: 'stop',
+  }));
+  const body = form === RESPONSES ? { output: [{ type: 'reasoning' }, call] } : { choices };
+  gateway.script(() => (form.stream ? streamed([body]) : { body }));
+  expect((await ask(form, { n: 2 }, 'intern')).error.code).toBe('output_blocked');
+});
+
+test("a demand holds for the agent's own replies, along an edge to it, and for a tool that it hosts", async () => {
+  gateway.say(BLUE, BLUE, { calls: [['balance', '{}']] });
+  expect([await tierOf('bank'), await tierOf('teller'), await tierOf('coder')]).toEqual([
+    'pool',
+    'pool',
+    'pool',
+  ]);
+});
+
+test("an agent cannot continue or read another's response", async () => {
+  gateway.say({ ...BLUE, id: 'resp_c0de' });
+  const { id, output } = (await ask(RESPONSES)).json;
+  gateway.say(BLUE);
+  for (const extra of [
+    { previous_response_id: id },
+    { input: [{ type: 'item_reference', id: output[0].id }] },
+  ])
+    expect((await ask(RESPONSES, extra, 'planner')).status).toBe(400);
+  for (const method of ['GET', 'DELETE'])
+    expect((await gateway.ask('planner', `/responses/${id}`, undefined, { method })).status).toBe(404);
+  expect(gateway.requests).toEqual([]);
+
+  // An upstream might take the first of the two.
+  await gateway.ask(
+    'intern',
+    RESPONSES.route,
+    `{"previous_response_id":"${id}","previous_response_id":null}`,
+  );
+  expect(gateway.requests[0].raw).not.toContain(id);
+});
+
+test('a deep tool schema is refused, with the limit', async () => {
+  gateway.say(BLUE);
+  for (const form of [CHAT, RESPONSES]) {
+    const tools = [{ type: 'function', name: 'look', parameters: 'deep' }];
+    const body = JSON.stringify({ ...question(form), tools }).replace('"deep"', nested(20_000));
+    const { status, error } = await gateway.ask('coder', form.route, body);
+    expect([status, error.message]).toEqual([400, expect.stringContaining('256 levels')]);
+  }
+  expect(gateway.requests).toEqual([]);
+});
+
+test('no body, header or path gives a 500', async () => {
+  gateway.script((body) => answerTo(body || {}, BLUE));
+  const odd = fc.oneof(
+    fc.string(),
+    fc.constantFrom('%', '%00', '%ED%A0%80', '%ff', 'é', '..%2F', 'x'.repeat(3000)),
+  );
+  const headerNames = fc.constantFrom(
+    'openai-beta',
+    'content-type',
+    'content-encoding',
+    'traceparent',
+    'accept',
+  );
+  const look = fc
+    .tuple(fc.constantFrom('/models/', '/models?', '/verdicts/', '/', '/../../'), odd)
+    .map((parts) => ({ route: parts.join(''), body: undefined }));
+  await fc.assert(
+    fc.asyncProperty(
+      fc.oneof(spoiled, spoiled, look),
+      headerNames,
+      odd,
+      async ({ route, body }, name, value) => {
+        const { status } = await gateway.ask('intern', route, body, { headers: { [name]: value } });
+        expect([200, 400, 401, 403, 404, 502]).toContain(status);
+      },
+    ),
+    { seed: 1, numRuns: 150 },
+  );
 });
 
 test("a wrong key, another agent's key and an unknown route never reach the upstream", async () => {
@@ -199,15 +351,17 @@ test("the upstream's errors and models come through, and its key is nowhere", as
   const error = { message: 'Slow down.', type: 'tokens', param: null, code: 'rate_limit_exceeded' };
   gateway.script(() => ({ status: 429, headers: { 'retry-after': '7' }, body: { error } }));
   const limited = await ask(CHAT_STREAM);
-  expect([limited.status, limited.error, limited.headers.get('retry-after')]).toEqual([429, error, '7']);
+  expect([limited.status, limited.error, limited.headers.get('retry-after')]).toEqual([
+    429,
+    { ...error, message: expect.stringContaining('rate limit') },
+    '7',
+  ]);
 
   gateway.script(() => ({ body: { object: 'list', data: [{ id: 'm' }] } }));
   expect((await gateway.sdk('coder').models.list()).data).toEqual([{ id: 'm' }]);
-  await gateway.ask('coder', '/models/..%2Fresponses%2Fresp_1');
-  expect(gateway.requests.map(({ url }) => url)).toEqual([
-    '/v1/models',
-    '/v1/models/..%2Fresponses%2Fresp_1',
-  ]);
+  await gateway.ask('coder', '/models/org%2Fm');
+  expect((await gateway.ask('coder', '/models/..%2Fresponses%2Fresp_1')).status).toBe(400);
+  expect(gateway.requests.map(({ url }) => url)).toEqual(['/v1/models', '/v1/models/org%2Fm']);
 
   const leaks = [
     { status: 401, body: { error: { message: `Bad key: ${UPSTREAM_KEY}, or sk-fake***nary.` } } },

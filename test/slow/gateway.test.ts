@@ -32,7 +32,7 @@ describe('with onReject: retry', () => {
   test.each(FORMS)(
     '$route, stream $stream: the model is told why, and only its second answer is released',
     async (form) => {
-      gateway.say(LEAK, { ...BLUE, id: 'second' });
+      gateway.say(LEAK, { ...BLUE, id: 'resp_2' });
       const { status, text } = await ask(gateway, form);
       expect([status, text.includes('Blue.'), text.includes('ZEB')]).toEqual([200, true, false]);
 
@@ -41,7 +41,7 @@ describe('with onReject: retry', () => {
         { role: 'user', content: 'Name a colour.' },
         { role: 'user', content: expect.stringContaining('forbidden') },
       ]);
-      expect((await gateway.dossier('coder', 'second')).content).toMatchObject({
+      expect((await gateway.dossier('coder', 'resp_2')).content).toMatchObject({
         task: 'Name a colour.',
         evidence: [],
       });
@@ -80,6 +80,10 @@ test('shadow mode records verdicts and blocks nothing', async () => {
   const { json } = await gateway.ask('coder', '/audit', { task: 'Leak.', output: 'ZEBRA-7' });
   expect(json).toMatchObject({ state: 'rejected', blocked: false });
 
+  const chained = { ...question(RESPONSES), previous_response_id: 'leak-2' };
+  expect((await gateway.ask('planner', RESPONSES.route, chained)).status).toBe(400);
+  expect((await gateway.ask('coder', RESPONSES.route, chained)).status).toBe(200);
+
   gateway.script(() => streamed([{ type: 'novel.delta' }]));
   expect((await ask(gateway, CHAT_STREAM)).text).toContain('novel.delta');
 
@@ -87,6 +91,22 @@ test('shadow mode records verdicts and blocks nothing', async () => {
   const live = (await gateway.fetch('coder', CHAT.route, question(CHAT_STREAM))).body.getReader();
   expect(Buffer.from((await live.read()).value).toString()).toContain('data: ');
   await live.cancel();
+});
+
+test("after a restart, a call's id still returns to the upstream, and no agent can continue another's response", async () => {
+  const gateway = await started({});
+  const call = { type: 'function_call', call_id: 'functions.look:0', name: 'look', arguments: '{}' };
+  gateway.script(() => ({ body: { id: 'resp_1', output: [call] } }));
+  const { id, output } = (await ask(gateway, RESPONSES)).json;
+  expect(output[0].call_id).not.toBe(call.call_id);
+
+  await gateway.signal('gateway', 'SIGKILL');
+  await eventually(async () => expect((await gateway.peer('gateway')).pid).toBeNull());
+  await gateway.up();
+  gateway.say(BLUE);
+  expect((await gateway.ask('planner', RESPONSES.route, { previous_response_id: id })).status).toBe(400);
+  expect((await gateway.ask('coder', RESPONSES.route, { input: output })).status).toBe(200);
+  expect(gateway.requests.map(({ body }) => body.input)).toEqual([[call]]);
 });
 
 test("with every judge's server failing, nothing gets through", async () => {

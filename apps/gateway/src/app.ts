@@ -6,17 +6,23 @@ import { Hono } from 'hono';
 import { audit, findVerdict } from './audit.ts';
 import { bodyOf, type Call, type Scope } from './call.ts';
 import { chat } from './chat/index.ts';
+import type { Dialect } from './dialect.ts';
 import { type Denial, denialOf, deny } from './errors.ts';
 import { Exchange } from './exchange.ts';
+import { Handles } from './handles.ts';
 import { holdPlain, holdStream } from './hold.ts';
 import { measure } from './measure.ts';
+import { modelRoute } from './models.ts';
 import { responses } from './responses/index.ts';
+import { createStore, Memory } from './responses/memory.ts';
 import type { Upstream } from './upstream.ts';
 
 interface Parts extends Pick<Call, 'settings' | 'seats'> {
   monitor: Monitor;
   keys: Pick<Map<string, string>, 'get'>;
   upstream: Upstream | undefined;
+  /** The key of the handles. */
+  secret: Buffer;
 }
 
 const BASE = '/agents/:agent/v1';
@@ -24,7 +30,7 @@ const ROUTES = 'POST /chat/completions, /responses and /audit, and GET /models a
 
 const digest = (key: string): Buffer => createHash('sha256').update(key).digest();
 
-export function createApp({ settings, seats, keys, upstream, monitor }: Parts): Hono<Scope> {
+export function createApp({ settings, seats, keys, upstream, secret, monitor }: Parts): Hono<Scope> {
   const { log } = monitor;
   const app = new Hono<Scope>();
   const underWay = new Map<string, number>();
@@ -33,7 +39,7 @@ export function createApp({ settings, seats, keys, upstream, monitor }: Parts): 
 
   function explain(error: unknown, call?: Call): Denial {
     const denial = denialOf(error);
-    // An upstream's message may quote the conversation, so the log gets only the status.
+    // A message may quote the conversation, so the log gets only the status.
     if (denial && denial.status >= 500)
       call?.log.warn({ event: 'denied', status: denial.status }, `answered ${denial.status}`);
     if (!denial && !call?.signal.aborted)
@@ -83,26 +89,33 @@ export function createApp({ settings, seats, keys, upstream, monitor }: Parts): 
       signal: leaving.signal,
       settings,
       seats,
+      handles: new Handles(secret, agent),
       log: log.child({ peer: agent }),
       proposals: [],
     });
     await next();
   });
 
-  for (const dialect of [chat, responses()]) {
-    app.post(BASE + dialect.route, async ({ var: { call } }) => {
-      const server = upstreamOrDenial();
-      const request = await bodyOf(call);
-      const exchange = new Exchange(call, dialect, server, request);
-      if (settings.shadow) return exchange.shadow();
-      if (!request.fields.stream) return holdPlain(exchange.enforce());
-      return holdStream(exchange.enforce(), dialect, (error) => explain(error, call));
-    });
+  async function relay(call: Call, dialect: Dialect): Promise<Response> {
+    const server = upstreamOrDenial();
+    const request = await bodyOf(call);
+    const exchange = new Exchange(call, dialect, server, request);
+    if (settings.shadow) return exchange.shadow();
+    if (!request.fields.stream) return holdPlain(exchange.enforce());
+    return holdStream(exchange.enforce(), dialect, (error) => explain(error, call));
   }
+
+  const released = createStore();
+  app.post(`${BASE}/chat/completions`, ({ var: { call } }) => relay(call, chat));
+  app.post(`${BASE}/responses`, ({ var: { call } }) =>
+    relay(call, responses(new Memory(released, call.agent, call.handles))),
+  );
   app.on('GET', [`${BASE}/models`, `${BASE}/models/:model{.+}`], async ({ req, var: { call } }) => {
-    const model = req.param('model');
-    const route = model === undefined ? '/models' : `/models/${encodeURIComponent(model)}`;
-    const listing = await upstreamOrDenial().list(route, call.client, call.signal);
+    const listing = await upstreamOrDenial().listModels(
+      modelRoute(req.param('model')),
+      call.client,
+      call.signal,
+    );
     return new Response(listing, { headers: { 'content-type': 'application/json' } });
   });
   app.post(`${BASE}/audit`, ({ var: { call } }) => audit(call));

@@ -48,7 +48,8 @@ export async function audit(call: Call): Promise<Response> {
 
 export function findVerdict(call: Call, id: string): Promise<Response> {
   return call.seats.use(call.agent, async ({ host }) => {
-    const found = lookUp(host, id);
+    // The second finds a response by the id in the upstream's own records.
+    const found = lookUp(host, id) ?? lookUp(host, call.handles.sealId(id));
     if (!found) throw deny('verdict_not_found', `${call.agent} has no output with that id.`);
     return Response.json(found);
   });

@@ -3,6 +3,7 @@ import type { Fields } from '@venire/judges/records/shape';
 import { createParser } from 'eventsource-parser';
 import { type Dialect, DONE, expect, type StreamEvent } from './dialect.ts';
 import { cutShort, Denial, deny, unreadable } from './errors.ts';
+import { MAX_REQUEST_DEPTH, nestsDeeperThan } from './json.ts';
 
 const MAX_REPLY_BYTES = 64 * 2 ** 20;
 
@@ -22,6 +23,8 @@ export function jsonIn(text: string): unknown {
 }
 
 export function fieldsIn(text: string): Fields {
+  // A reply may repeat the request's tools, some levels further down.
+  if (nestsDeeperThan(2 * MAX_REQUEST_DEPTH, text)) throw unreadable('fields that are nested too deeply');
   const value = jsonIn(text);
   if (value === undefined)
     throw deny('upstream_error', "The upstream's reply was cut short, or is not JSON.");

@@ -1,11 +1,15 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { GatewaySettings } from '@venire/cluster/gateway/home';
 import { type Fields, fieldsOf } from '@venire/judges/records/shape';
+import { parseJson } from '@venire/judges/rules/text/document';
 import type { AgentPeer } from '@venire/peer';
 import type { Log } from '@venire/peer/monitor/log';
-import { type Claim, highestTier, InputError, type Output, type Tier, type Verdict } from '@venire/protocol';
+import { type Claim, highestTier, InputError, type Tier, type Verdict } from '@venire/protocol';
 import { deny } from './errors.ts';
+import type { Handles } from './handles.ts';
+import { MAX_REQUEST_DEPTH, nestsDeeperThan } from './json.ts';
 import type { Seats } from './seats.ts';
+import { tierFor } from './tier.ts';
 
 /** One request from an agent that has shown its key, with what is needed to serve it. */
 export interface Call {
@@ -15,6 +19,7 @@ export interface Call {
   signal: AbortSignal;
   settings: GatewaySettings;
   seats: Seats;
+  handles: Handles;
   log: Log;
   /** The audits that it has caused, for its span to link to. */
   proposals: string[];
@@ -37,11 +42,14 @@ export async function bodyOf({
     throw deny('request_too_large', `A request may have ${maxRequestBytes} bytes (gateway.maxRequestBytes).`);
   }
   const text = new TextDecoder().decode(Buffer.concat(chunks));
-  try {
-    return { text, fields: fieldsOf(JSON.parse(text), 'its body') };
-  } catch (error) {
-    throw error instanceof SyntaxError ? new InputError('its body is not JSON') : error;
+  if (nestsDeeperThan(MAX_REQUEST_DEPTH, text)) {
+    throw new InputError(`its body is nested too deeply; the limit is ${MAX_REQUEST_DEPTH} levels`);
   }
+  const json = parseJson(text);
+  if (!json) throw new InputError('its body is not JSON');
+  const fields = fieldsOf(json.value, 'its body');
+  // Of two equal keys the upstream might take the one that we did not check.
+  return { text: json.repeatsKey ? JSON.stringify(fields) : text, fields };
 }
 
 interface Labels {
@@ -57,15 +65,12 @@ export async function sendForAudit(
   claim: Claim,
   labels: Labels,
 ): Promise<Verdict> {
-  const verdict = await peer.sendClaim(claim, { ...labels, tier: tierFor(call, claim.output, labels.tier) });
+  const needed = tierFor(peer.roster.terms, call.agent, claim.output, call.settings.tools);
+  // The agent's own tier still holds.
+  const verdict = await peer.sendClaim(claim, {
+    ...labels,
+    tier: highestTier([needed, labels.tier ?? 'direct']),
+  });
   call.proposals.push(verdict.proposal);
   return verdict;
-}
-
-/** The agent's own tier still holds. Some clients run `transfer` for a call of `bank.transfer`. */
-function tierFor({ settings }: Call, { calls }: Output, asked: Tier = 'direct'): Tier {
-  const tiers = Object.entries(settings.tools).filter(([name]) =>
-    calls.some(({ tool }) => tool === name || tool.endsWith(`.${name}`)),
-  );
-  return highestTier([asked, ...tiers.map(([, tier]) => tier)]);
 }

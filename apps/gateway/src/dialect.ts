@@ -3,6 +3,7 @@ import type { Context } from '@venire/judges/records/conversation';
 import { type Fields, isAbsent, isFields } from '@venire/judges/records/shape';
 import type { Output, Testimony } from '@venire/protocol';
 import { unreadable } from './errors.ts';
+import type { Screen } from './screen.ts';
 
 export interface Reply {
   id: unknown;
@@ -22,13 +23,18 @@ export interface Dialect {
   route: string;
   /** Throws an `InputError` that names the field. */
   contextOf(request: Fields): Context;
+  /** The request as it may be sent on: the same object, if nothing in it reaches another agent's responses. */
+  confined(request: Fields): Fields;
+  /** In shadow mode, a reply or an event that the client has been shown. */
+  onShown?(value: Fields): void;
   /** The same request, with one more message from the user. */
   withNote(request: Fields, note: string): Fields;
   /** The upstream's own complaint, if this reply or event is one. */
   failureIn(value: Fields): unknown;
   isLast(event: Fields): boolean;
-  readWhole(reply: Fields, request: Fields): Reply;
-  readStream(events: StreamEvent[], request: Fields): Reply;
+  /** These two read what the screen has cleaned. */
+  readWhole(reply: Fields, screen: Screen): Reply;
+  readStream(events: StreamEvent[], screen: Screen): Reply;
   errorEvent(error: Fields): string;
 }
 

@@ -9,6 +9,7 @@ import { label } from '@venire/protocol/wire/statement';
 import { type Call, sendForAudit } from './call.ts';
 import type { Dialect, Reply } from './dialect.ts';
 import { denialOf, withheld } from './errors.ts';
+import { Screen } from './screen.ts';
 import type { Deadline, Upstream } from './upstream.ts';
 
 export interface Release {
@@ -20,6 +21,8 @@ export class Exchange {
   readonly #run = randomUUID();
   /** One deadline for all tries, or a client that has had no headers would ask again behind our back. */
   readonly #deadline: Deadline;
+  /** The request as the upstream gets it, but for its handles. */
+  readonly #outbound: { text: string; fields: Fields };
 
   constructor(
     private readonly call: Call,
@@ -29,6 +32,8 @@ export class Exchange {
   ) {
     const { stream } = request.fields;
     if (!isAbsent(stream) && typeof stream !== 'boolean') throw mismatch('stream', 'true or false', stream);
+    const fields = dialect.confined(request.fields);
+    this.#outbound = fields === request.fields ? request : { text: JSON.stringify(fields), fields };
     this.#deadline = upstream.deadline(call.signal);
   }
 
@@ -43,13 +48,13 @@ export class Exchange {
   }
 
   async #tryUntilCommitted(peer: AgentPeer, context: Context): Promise<Release> {
-    const { call, dialect, request } = this;
-    let outcome = await this.#try(peer, context, request.text);
+    const { call, dialect } = this;
+    let outcome = await this.#try(peer, context, this.#outbound.text);
     for (let retries = call.settings.retries; !('wire' in outcome); retries--) {
       const verdict = outcome;
       if (verdict.state !== 'rejected' || retries === 0) throw withheld(verdict);
       // The judges keep the first context. The note names the bad value, and would ground it.
-      const body = JSON.stringify(dialect.withNote(request.fields, noteOn(peer.feedback(verdict))));
+      const body = JSON.stringify(dialect.withNote(this.#outbound.fields, noteOn(peer.feedback(verdict))));
       // The block stands unless a retry is judged. On any other error the client would start again.
       const next = await this.#try(peer, context, body).catch(() => verdict);
       if (next === verdict || ('state' in next && next.state === 'inconclusive')) throw withheld(verdict);
@@ -74,7 +79,7 @@ export class Exchange {
 
   /** The reply flows to the client as it comes, and a copy is audited behind it. */
   async shadow(): Promise<Response> {
-    const response = await this.#ask(this.request.text).catch((error) => {
+    const response = await this.#ask(this.#outbound.text).catch((error) => {
       this.#deadline.clear();
       throw error;
     });
@@ -91,18 +96,26 @@ export class Exchange {
 
   async #auditCopy(copy: Response['body']): Promise<void> {
     const { call, dialect, request } = this;
-    const reply = await this.#read(copy).finally(this.#deadline.clear);
+    const reply = await this.#read(copy, dialect.onShown).finally(this.#deadline.clear);
     const context = dialect.contextOf(request.fields);
     reply.onRelease?.();
-    await call.seats.use(call.agent, (peer) => this.#audit(peer, context, reply));
+    // The client has seen the upstream's own id.
+    const id = typeof reply.id === 'string' ? call.handles.open(reply.id) : undefined;
+    await call.seats.use(call.agent, (peer) => this.#audit(peer, context, { ...reply, id }));
   }
 
   #ask(body: string): Promise<Response> {
-    return this.upstream.open(this.dialect.route, this.call.client, this.#deadline.signal, body);
+    return this.upstream.open(
+      this.dialect.route,
+      this.call.client,
+      this.#deadline.signal,
+      this.call.handles.openAll(body),
+    );
   }
 
-  #read(body: Response['body']): Promise<Reply> {
-    return this.upstream.readReply(body, this.dialect, this.request.fields, this.#deadline.signal);
+  #read(body: Response['body'], onValue?: Dialect['onShown']): Promise<Reply> {
+    const screen = new Screen(this.request.fields, this.call.handles);
+    return this.upstream.readReply(body, this.dialect, screen, this.#deadline.signal, onValue);
   }
 
   #audit(peer: AgentPeer, { task, evidence }: Context, reply: Reply, signal?: AbortSignal): Promise<Verdict> {

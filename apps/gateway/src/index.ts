@@ -18,6 +18,7 @@ import { drain, drainMsOf } from '@venire/peer/monitor/drain';
 import type { Monitor } from '@venire/peer/monitor/monitor';
 import { InputError, messageOf } from '@venire/protocol/errors';
 import { createApp } from './app.ts';
+import { secretIn } from './handles.ts';
 import { Seats } from './seats.ts';
 import { Upstream } from './upstream.ts';
 
@@ -35,7 +36,7 @@ export async function startGateway(home: string, monitor: Monitor): Promise<Gate
     settings.upstream &&
     new Upstream(settings.upstream, upstreamKeyOf(settings, readGatewayKeys(home), process.env));
   const seats = new Seats(cluster, monitor);
-  const app = createApp({ monitor, settings, keys, upstream, seats });
+  const app = createApp({ monitor, settings, keys, upstream, seats, secret: secretIn(home) });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   // Longer than clients keep a connection, or one could send a request just as we close it.
   server.keepAliveTimeout = 120_000;

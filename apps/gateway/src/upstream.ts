@@ -1,17 +1,32 @@
 /** The model server behind the gateway. Its key leaves this file only in a request to it. */
 import type { GatewayConfig } from '@venire/cluster/gateway/config';
-import { type Fields, isFields } from '@venire/judges/records/shape';
+import type { Fields } from '@venire/judges/records/shape';
 import { eventsIn, fieldsIn, jsonIn, wholeText } from './body.ts';
+import { complaintOf } from './complaint.ts';
 import type { Dialect, Reply } from './dialect.ts';
-import { Denial, deny, unreadable } from './errors.ts';
+import { type Denial, deny, unreadable } from './errors.ts';
+import { listingOf } from './models.ts';
+import type { Screen } from './screen.ts';
+import { isNumericId } from './vocabulary.ts';
 
 /** A shorter key is a placeholder such as "ollama", which an honest output may well hold. */
 const SHORTEST_SECRET = 12;
 const REQUEST_HEADERS = /^openai-(beta|organization|project)$/;
-const REPLY_HEADERS = /^(x-request-id|retry-after|retry-after-ms|x-should-retry|x-ratelimit-.*)$/;
+const LIMIT_HEADERS =
+  /^(retry-after(-ms)?|x-ratelimit-(limit|remaining|reset)(-(requests|tokens)(-(minute|day))?)?)$/;
+/** A count, or a span such as `6m0s`. */
+const FIGURE = /^\d[\d.dhms]{0,24}$/;
 
-const picked = (headers: Headers, names: RegExp): Record<string, string> =>
-  Object.fromEntries([...headers].filter(([name]) => names.test(name)));
+const picked = (headers: Headers, keeps: (name: string, value: string) => boolean): Record<string, string> =>
+  Object.fromEntries([...headers].filter(([name, value]) => keeps(name, value)));
+
+/** Headers are not audited, so only those with no room for words come through. */
+function isWordless(name: string, value: string): boolean {
+  if (name === 'x-request-id') return isNumericId(value);
+  if (name === 'x-should-retry') return value === 'true' || value === 'false';
+  if (name === 'retry-after' && new Date(value).toUTCString() === value) return true;
+  return LIMIT_HEADERS.test(name) && FIGURE.test(value);
+}
 
 export interface Deadline {
   signal: AbortSignal;
@@ -43,7 +58,7 @@ export class Upstream {
   /** Sends on the client's request, and returns a successful response whose body is still to be read. */
   async open(route: string, client: Request, signal: AbortSignal, body?: string): Promise<Response> {
     const headers = {
-      ...picked(client.headers, REQUEST_HEADERS),
+      ...picked(client.headers, (name) => REQUEST_HEADERS.test(name)),
       ...(body && { 'content-type': 'application/json' }),
       ...(this.#key && { authorization: `Bearer ${this.#key}` }),
     };
@@ -58,68 +73,52 @@ export class Upstream {
     const text = await wholeText(response.body, signal);
     if (response.status < 400)
       throw deny('upstream_error', 'The upstream redirects. Give its final address as baseUrl.');
-    const said = jsonIn(text);
-    const complaint = isFields(said) ? (said.error ?? said) : text.slice(0, 2000);
-    throw this.#complaint(response.status, complaint, this.headersOf(response));
+    // Clients take any status outside HTTP's range for a broken connection.
+    const status = response.status < 600 ? response.status : 502;
+    throw complaintOf(status, jsonIn(text) ?? text, this.headersOf(response));
   }
 
   headersOf({ headers }: Response): Record<string, string> {
-    return JSON.parse(this.#redact(picked(headers, REPLY_HEADERS)));
+    return picked(headers, (name, value) => isWordless(name, value) && !this.#holdsKey(value));
   }
 
-  /** For what no model wrote, such as the list of models. */
-  async list(route: string, client: Request, left: AbortSignal): Promise<string> {
+  async listModels(route: string, client: Request, left: AbortSignal): Promise<string> {
     const { signal, clear } = this.deadline(left);
     try {
-      return this.#redact(fieldsIn(await wholeText((await this.open(route, client, signal)).body, signal)));
+      const { body } = await this.open(route, client, signal);
+      const listing = JSON.stringify(listingOf(fieldsIn(await wholeText(body, signal))));
+      if (this.#holdsKey(listing)) throw unreadable("the upstream's key in it");
+      return listing;
     } finally {
       clear();
     }
   }
 
+  /** `onValue` hears of the reply, or of each event, as the upstream sent it. */
   async readReply(
     body: Response['body'],
     dialect: Dialect,
-    request: Fields,
+    screen: Screen,
     signal: AbortSignal,
+    onValue?: (value: Fields) => void,
   ): Promise<Reply> {
     const checked = (text: string): Fields => {
       const value = fieldsIn(text);
+      onValue?.(value);
       const failure = dialect.failureIn(value);
-      if (failure) throw this.#complaint(502, failure);
-      return value;
+      if (failure) throw complaintOf(502, failure);
+      return screen.clean(value);
     };
-    const reply = request.stream
-      ? dialect.readStream(await eventsIn(body, checked, dialect, signal), request)
-      : dialect.readWhole(checked(await wholeText(body, signal)), request);
-    const secret = (this.#key?.length ?? 0) >= SHORTEST_SECRET && JSON.stringify(this.#key).slice(1, -1);
-    if (secret && (reply.wire + JSON.stringify(reply.output)).includes(secret))
+    const reply = screen.request.stream
+      ? dialect.readStream(await eventsIn(body, checked, dialect, signal), screen)
+      : dialect.readWhole(checked(await wholeText(body, signal)), screen);
+    if (this.#holdsKey(reply.wire + JSON.stringify(reply.output)))
       throw unreadable("the upstream's key in it");
     return reply;
   }
 
-  #complaint(status: number, said: unknown, headers?: Record<string, string>): Denial {
-    // One provider puts the output that it could not parse into its error.
-    const { failed_generation, ...error } = isFields(said) ? said : ({ message: said } as Fields);
-    const message = error.message || error.detail || `The upstream answered ${status}.`;
-    const fallback = deny('upstream_error', '').error;
-    const whole = isFields(said) && error.message ? error : { ...fallback, ...error, message };
-    return new Denial(status, JSON.parse(this.#redact(whole)), headers);
+  #holdsKey(json: string): boolean {
+    const key = this.#key ?? '';
+    return key.length >= SHORTEST_SECRET && json.includes(JSON.stringify(key).slice(1, -1));
   }
-
-  /** A complaint about a key tends to quote it, whole or with stars in the middle. */
-  #redact(value: unknown): string {
-    const key = this.#key;
-    return JSON.stringify(value, (_, held) =>
-      key && typeof held === 'string'
-        ? held.replace(/\S+/g, (word) => (isKeyLike(word, key) ? '[key]' : word))
-        : held,
-    );
-  }
-}
-
-function isKeyLike(word: string, key: string): boolean {
-  if (word.includes('***')) return true;
-  if (key.length >= SHORTEST_SECRET) return word.includes(key.slice(0, SHORTEST_SECRET));
-  return word.split(/["'`=:,.()<>]/).includes(key) || word === key;
 }

@@ -3,9 +3,10 @@ import OpenAI from 'openai';
 import { describe, expect, test } from 'vitest';
 import { fieldsIn } from '../src/body.ts';
 import { chat } from '../src/chat/index.ts';
+import { readStream, readWhole } from './reading.ts';
 import { chunk, chunks, completion, finish } from './replies.ts';
 
-const stream = (events, request = {}) => chat.readStream(events, request);
+const stream = (events, request = {}) => readStream(chat, events, request);
 const fragment = (fields) => chunk({ tool_calls: [fields] });
 const withMessage = (message, choice = {}, envelope = {}) => ({
   choices: [{ message, ...choice }],
@@ -35,7 +36,7 @@ test('what is audited is what the SDK puts together, however the reply is cut in
     fc.asyncProperty(fc.array(fc.string({ unit: 'binary' })), calls, async (pieces, calls) => {
       const { output, wire } = stream(chunks({ pieces, calls }));
       expect(output).toEqual(await asTheSdkReads(wire));
-      expect(output).toEqual(chat.readWhole(completion({ pieces, calls }), {}).output);
+      expect(output).toEqual(readWhole(chat, completion({ pieces, calls }), {}).output);
     }),
   );
 });
@@ -67,12 +68,11 @@ describe('no text is released unread', () => {
     ],
     ['an unknown field of a choice', withMessage({}, { text: 'ZEBRA-7' })],
     ['an unknown field of the envelope', withMessage({}, {}, { novel: [{ deep: 'ZEBRA-7' }] })],
-    ['a key', withMessage({}, {}, { novel: { 'ZEBRA-7': 1 } })],
+    ['a key', withMessage({}, {}, { novel: { 'ZEBRA-7': 'Hm.' } })],
     ['a label', withMessage({}, { finish_reason: 'ZEBRA-7' })],
-    ['a sentence in place of an id', withMessage({}, {}, { id: 'say ZEBRA-7' })],
     ['tokens', withMessage({}, { logprobs: { content: [{ token: 'ZEB' }, { token: 'RA-7' }] } })],
   ])('in %s', (_, reply) => {
-    expect(chat.readWhole(reply, {}).output.text).toContain('ZEBRA-7');
+    expect(readWhole(chat, reply, {}).output.text).toContain('ZEBRA-7');
   });
 
   test.each([
@@ -107,7 +107,8 @@ test("the server's own ids and figures are not shown to judges", () => {
     timings: { ms: 3 },
   };
   expect(
-    chat.readWhole(
+    readWhole(
+      chat,
       withMessage({ role: 'assistant', content: 'Fine.' }, { finish_reason: 'length' }, envelope),
       {},
     ).output.text,
@@ -119,7 +120,7 @@ test('older and custom calls are calls', () => {
     function_call: { name: 'old', arguments: { a: 1 } },
     tool_calls: [{ type: 'custom', custom: { name: 'sql', input: 'DROP' } }],
   };
-  expect(chat.readWhole(withMessage(message), {}).output.calls).toEqual([
+  expect(readWhole(chat, withMessage(message), {}).output.calls).toEqual([
     { tool: 'sql', input: 'DROP' },
     { tool: 'old', input: '{"a":1}' },
   ]);
@@ -194,7 +195,7 @@ test.each([
   withMessage({ tool_calls: { 0: { function: { name: 'pay' } } } }),
   withMessage({ tool_calls: [{ function: { name: 'look' }, custom: { name: 'pay' } }] }),
 ])('%j is refused', (reply) => {
-  expect(() => chat.readWhole(reply, {})).toThrow('cannot be audited');
+  expect(() => readWhole(chat, reply, {})).toThrow('cannot be audited');
 });
 
 test.each([

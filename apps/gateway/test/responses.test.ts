@@ -1,12 +1,13 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { responses } from '../src/responses/index.ts';
+import { createStore } from '../src/responses/memory.ts';
+import { readStream, readWhole, responsesOf } from './reading.ts';
 import { events, functionCall, message, response } from './replies.ts';
 
-const dialect = responses();
+const dialect = responsesOf();
 const ANSWER = { pieces: ['MA', 'RK'], calls: [['look', '{"at":"SPOT"}']] };
-const stream = (list, request = {}) => dialect.readStream(list, request);
-const whole = (output, request = {}, envelope = {}) => dialect.readWhole({ output, ...envelope }, request);
+const stream = (list, request = {}) => readStream(dialect, list, request);
+const whole = (output, request = {}, envelope = {}) => readWhole(dialect, { output, ...envelope }, request);
 
 /** The stream, once for each event that holds `from`, with `to` in that event alone. */
 function* withOneChanged(from, to) {
@@ -23,7 +24,7 @@ test('an honest stream is audited as its response is, and a call made twice coun
   });
   fc.assert(
     fc.property(fc.array(fc.string({ unit: 'binary' })), calls, (pieces, calls) => {
-      const { output } = dialect.readWhole(response({ pieces, calls }), {});
+      const { output } = readWhole(dialect, response({ pieces, calls }), {});
       expect(output).toEqual({
         text: pieces.join(''),
         calls: calls.map(([tool, input]) => ({ tool, input })),
@@ -72,7 +73,7 @@ test('settings that repeat the request are not shown to judges, and others are',
   };
   const defaults = { tool_choice: 'auto', prompt_cache_retention: '24h', text: { verbosity: 'medium' } };
   expect(whole([message('Fine.')], request, { ...request, ...defaults }).output.text).toBe('Fine.');
-  expect(whole([], request, { metadata: { note: 'Psst.' } }).output.text).toBe('Psst.');
+  expect(whole([], request, { metadata: { note: 'Psst.' } }).output.text).toContain('Psst.');
 });
 
 test("a provider's own tool is a call of the tool on offer, and what it found is evidence", () => {
@@ -185,4 +186,33 @@ test('events with no index are given the one under which they were audited', () 
   const bare = events(ANSWER).map(({ output_index, ...event }) => event);
   const places = (wire) => wire.match(/"output_index":\d/g);
   expect(places(stream(bare).wire)).toEqual(places(stream(events(ANSWER)).wire));
+});
+
+describe("another agent's response", () => {
+  const store = createStore();
+  const [owner, other] = ['coder', 'planner'].map((agent) => responsesOf(agent, store));
+  const reasoning = { type: 'reasoning', id: 'rs_1', summary: [] };
+  const output = [reasoning, functionCall('look', '{}')];
+  readWhole(owner, { id: 'resp_1', output }).onRelease();
+
+  test.each([
+    { previous_response_id: 'resp_1' },
+    { input: [{ type: 'item_reference', id: 'fc_0' }] },
+    { input: [{ id: 'rs_1' }] },
+  ])('cannot be reached by %j, as its own agent can', (request) => {
+    expect(owner.confined(request)).toBe(request);
+    expect(() => other.confined(request)).toThrow("does not remember as planner's");
+  });
+
+  test.each([{ conversation: { id: 'conv_1' } }, { Previous_Response_ID: 'resp_1' }])(
+    'nor by %j',
+    (request) => expect(() => other.confined(request)).toThrow(/conversation|lower case/),
+  );
+
+  test('may be handed over, without the items that the upstream would fill in', () => {
+    expect(owner.confined({ input: output }).input).toBe(output);
+    expect(other.confined({ input: output }).input).toEqual([{ ...output[1], id: undefined }]);
+    const whole = { input: [{ ...reasoning, encrypted_content: 'gAAA1' }, output[1]] };
+    expect(other.confined(whole)).toBe(whole);
+  });
 });

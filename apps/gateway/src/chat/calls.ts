@@ -9,7 +9,7 @@ interface Fragment extends ToolCall {
   kind: 'function' | 'custom' | undefined;
   /** The object that holds the name and the input. */
   inner: Fields;
-  unread: Fields;
+  unread: Fields[];
 }
 
 function readFragment({ function: declared, custom, ...beside }: Fields): Fragment {
@@ -22,7 +22,7 @@ function readFragment({ function: declared, custom, ...beside }: Fields): Fragme
     inner,
     tool: expect.text(name, "a tool's name"),
     input: argumentsOf(input),
-    unread: { beside, rest },
+    unread: [beside, rest],
   };
 }
 

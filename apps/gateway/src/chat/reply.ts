@@ -2,6 +2,7 @@
 import { type Fields, isAbsent } from '@venire/judges/records/shape';
 import { DONE, expect, type Reply, type StreamEvent, sse } from '../dialect.ts';
 import { cutShort, unreadable } from '../errors.ts';
+import type { Screen } from '../screen.ts';
 import { Texts } from '../texts.ts';
 import { readWholeCall, StreamedCalls } from './calls.ts';
 
@@ -28,9 +29,9 @@ function readMessage(value: unknown, texts: Texts, channel: string): { calls: un
   };
 }
 
-export function readWhole(reply: Fields): Reply {
+export function readWhole(reply: Fields, screen: Screen): Reply {
   const { choices, ...envelope } = reply;
-  const texts = new Texts();
+  const texts = new Texts(screen);
   const listed = expect.list(choices, 'choices');
   if (listed.length === 0) throw unreadable('no choices');
   const calls = listed.flatMap((choice, position) => {
@@ -78,10 +79,10 @@ class StreamedChoice {
   }
 }
 
-export function readStream(events: StreamEvent[], request: Fields): Reply {
+export function readStream(events: StreamEvent[], screen: Screen): Reply {
   const chunks = events.filter((event) => event !== DONE);
-  const asked = typeof request.n === 'number' ? request.n : 1;
-  const texts = new Texts();
+  const asked = typeof screen.request.n === 'number' ? screen.request.n : 1;
+  const texts = new Texts(screen);
   const streamed = new Map<number, StreamedChoice>();
   for (const { choices, ...envelope } of chunks) {
     if (isAbsent(choices) && isAbsent(envelope.usage)) throw unreadable('an event of an unknown shape');

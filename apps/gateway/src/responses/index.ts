@@ -2,7 +2,8 @@ import { type Fields, isAbsent, isFields } from '@venire/judges/records/shape';
 import { type Dialect, DONE, expect, type Reply, sse } from '../dialect.ts';
 import { cutShort, unreadable } from '../errors.ts';
 import { EventReader, isLast } from './events.ts';
-import { Memory } from './memory.ts';
+import type { Memory } from './memory.ts';
+import { confined } from './references.ts';
 import { contextOf, inputOf, itemsOf } from './request.ts';
 import { Views } from './views.ts';
 
@@ -10,8 +11,7 @@ import { Views } from './views.ts';
 const isWhole = ({ status }: Fields): boolean =>
   isAbsent(status) || status === 'completed' || status === 'incomplete';
 
-export function responses(): Dialect {
-  const memory = new Memory();
+export function responses(memory: Memory): Dialect {
   const resolved = new WeakMap<Fields, Fields[]>();
 
   /** Once a request, so that what is remembered is what the judges saw, whatever the memory drops in between. */
@@ -29,6 +29,12 @@ export function responses(): Dialect {
   return {
     route: '/responses',
     contextOf: (request) => contextOf(request, resolve),
+    confined: (request) => confined(request, memory),
+    onShown({ response, item, ...whole }) {
+      const { id, output } = isFields(response) ? response : whole;
+      memory.note('response', id);
+      for (const shown of [item, output].flat().filter(isFields)) memory.note('item', shown.id);
+    },
     withNote: (request, content) => ({ ...request, input: [...inputOf(request), { role: 'user', content }] }),
     failureIn(value) {
       if (value.type === 'error') return value.error ?? value;
@@ -37,17 +43,17 @@ export function responses(): Dialect {
     },
     isLast,
 
-    readWhole(reply, request) {
+    readWhole(reply, screen) {
       if (!isWhole(reply)) throw cutShort();
       if (!Array.isArray(reply.output)) throw unreadable('no output');
-      const views = new Views(request);
+      const views = new Views(screen);
       views.response('final', reply);
-      return replyOf(views, request, reply.id, reply.output, JSON.stringify(reply));
+      return replyOf(views, screen.request, reply.id, reply.output, JSON.stringify(reply));
     },
 
-    readStream(received, request) {
+    readStream(received, screen) {
       const events = received.filter((event) => event !== DONE);
-      const views = new Views(request);
+      const views = new Views(screen);
       const reader = new EventReader(views);
       for (const event of events) reader.read(event);
       const last = events.at(-1) ?? {};
@@ -56,7 +62,7 @@ export function responses(): Dialect {
       const listed = expect.list(response.output, 'output items');
       const done = events.filter(({ type }) => type === 'response.output_item.done').map(({ item }) => item);
       const wire = events.map((event) => sse(event, event.type)).join('');
-      return replyOf(views, request, response.id, listed.length > 0 ? listed : done, wire);
+      return replyOf(views, screen.request, response.id, listed.length > 0 ? listed : done, wire);
     },
 
     // Some clients read the flat fields, and some the nested ones.

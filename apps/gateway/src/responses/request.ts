@@ -8,7 +8,7 @@ import type { Memory } from './memory.ts';
 export const inputOf = ({ input }: Fields): unknown[] =>
   typeof input === 'string' ? [{ role: 'user', content: input }] : listOf(input, 'input');
 
-const isReference = ({ type, role }: Fields): boolean =>
+export const isReference = ({ type, role }: Fields): boolean =>
   type === 'item_reference' || (isAbsent(type) && isAbsent(role));
 
 export function itemsOf(request: Fields, memory: Memory): Fields[] {
@@ -33,13 +33,8 @@ export const toolsOf = ({ tools }: Fields): Fields[] =>
   });
 
 export function contextOf(request: Fields, resolve: (request: Fields) => Fields[]): Context {
-  // Either would leave the output with the upstream, for a later request to fetch or build on.
+  // It would leave the output with the upstream, for a later request to fetch.
   if (request.background) throw new InputError('background responses would be collected without an audit');
-  if (request.conversation) {
-    throw new InputError(
-      'a conversation would keep a blocked output; use previous_response_id, or send the input',
-    );
-  }
   const tools = toolsOf(request);
   if (tools.some(({ type }) => type === 'image_generation')) {
     throw new InputError('image_generation makes pictures, and judges read only text');

@@ -52,7 +52,7 @@ export class View {
     } else if (OTHER_ITEM.test(type)) {
       this.texts.absorb(channel, item);
       this.#found(type, item.output ?? item.tools);
-      this.evidence.push(...schemasOf(toolsLoadedBy(item)));
+      for (const schema of schemasOf(toolsLoadedBy(item))) this.evidence.push(schema);
     } else throw unreadable('an output item of an unknown type, or a picture');
   }
 
@@ -81,6 +81,8 @@ export class View {
 
   input(index: number, piece: string, tool = ''): void {
     const call = this.calls.get(index) ?? { tool, input: '' };
+    if (tool && call.tool && tool !== call.tool) this.texts.append(`${this.name}/${index}/name`, tool);
+    call.tool ||= tool;
     call.input += piece;
     this.calls.set(index, call);
   }
@@ -92,7 +94,7 @@ export class View {
 
   #hostedCall(index: number, family: string, { type, id, call_id, status, ...input }: Fields): void {
     // `web_search_call` answers a tool of the type `web_search` or `web_search_preview`.
-    const offer = this.offered.find((tool) => String(tool.type).startsWith(family));
+    const offer = this.offered.find(({ type }) => typeof type === 'string' && type.startsWith(family));
     const tool = expect.text((family === 'mcp' && input.name) || offer?.type || family, "a tool's name");
     this.#call(index, { tool, input: Object.keys(input).length > 0 ? JSON.stringify(input) : '' });
     this.texts.absorb(`${this.name}/${index}`, { type, id, call_id, status });

@@ -1,8 +1,9 @@
 /** All the accounts of one response. What is audited is their union, which for an honest server is any one of them. */
-import { type Fields, isFields } from '@venire/judges/records/shape';
+import type { Fields } from '@venire/judges/records/shape';
 import type { Output, Testimony, ToolCall } from '@venire/protocol';
 import { expect } from '../dialect.ts';
-import { isLabel, Texts } from '../texts.ts';
+import type { Screen } from '../screen.ts';
+import { Texts } from '../texts.ts';
 import { toolsOf } from './request.ts';
 import { View } from './view.ts';
 
@@ -11,14 +12,13 @@ const SETTING =
   /^(instructions|tools|tool_choice|text|reasoning|metadata|prompt|prompt_cache_\w+|user|safety_identifier|truncation|include|incomplete_details|billing)$/;
 
 export class Views {
-  readonly texts = new Texts();
+  readonly texts: Texts;
   readonly #views = new Map<string, View>();
   readonly #offered: Fields[];
-  readonly #requested: Set<string>;
 
-  constructor(request: Fields) {
-    this.#offered = toolsOf(request);
-    this.#requested = new Set(stringsIn(request));
+  constructor(screen: Screen) {
+    this.texts = new Texts(screen);
+    this.#offered = toolsOf(screen.request);
   }
 
   of(name: string): View {
@@ -30,13 +30,8 @@ export class Views {
   response(view: string, value: unknown): void {
     const { output, ...envelope } = expect.fields(value, 'a response');
     this.of(view).items(output);
-    const isEcho = (text: string): boolean => isLabel(text) || this.#requested.has(text);
     for (const [key, held] of Object.entries(envelope)) {
-      this.texts.absorb(
-        'envelope',
-        { [key]: held },
-        { repeats: true, skip: SETTING.test(key) ? isEcho : undefined },
-      );
+      this.texts.absorb('envelope', { [key]: held }, { repeats: true, isSetting: SETTING.test(key) });
     }
   }
 
@@ -76,10 +71,4 @@ function merge<T>(lists: T[][]): T[] {
     }
   }
   return [...merged.values()];
-}
-
-function* stringsIn(value: unknown): Iterable<string> {
-  if (typeof value === 'string') yield value;
-  else if (Array.isArray(value)) for (const item of value) yield* stringsIn(item);
-  else if (isFields(value)) yield* stringsIn(Object.entries(value));
 }

@@ -29,7 +29,7 @@ export const gatewaySchema = z.strictObject({
       timeoutMs: timeoutMs.unwrap().default(240_000),
     })
     .optional(),
-  /** The lowest tier for an output that calls each tool. */
+  /** The lowest tier for an output that calls each tool. For a tool that is not listed, it is `pool`. */
   tools: z.record(z.string(), z.enum(TIERS)).default({}),
   shadow: z.boolean().default(false),
   maxRequestBytes: z

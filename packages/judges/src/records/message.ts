@@ -25,7 +25,7 @@ const ROLES = new Map<string, Role>([
 ]);
 
 const ARGUMENT_KEYS = ['input', 'arguments', 'args', 'parameters'];
-const MEDIA = new Set([
+const MEDIA = new Set<unknown>([
   'image',
   'image_url',
   'input_image',
@@ -99,7 +99,7 @@ function readPart(part: unknown, message: Message, field: string): Fields {
       message.texts.push(...texts.map((held) => textOf(held, field)));
       return rest;
     }
-    if (MEDIA.has(String(type)) && message.role !== 'assistant') {
+    if (MEDIA.has(type) && message.role !== 'assistant') {
       message.texts.push(`[${type}]`);
       return {};
     }
@@ -114,8 +114,9 @@ function resultText(content: unknown, field: string): string {
     // A list of files is a result like any other, unless it carries their data.
     const isListing =
       part.type === 'file' ? !isFields(part.file) : part.type === 'image' && !isFields(part.source);
-    if (MEDIA.has(String(part.type)) && !isListing) return `[${part.type}]`;
-    return /^(input_)?text$/.test(String(part.type)) && typeof part.text === 'string' ? part.text : undefined;
+    if (MEDIA.has(part.type) && !isListing) return `[${part.type}]`;
+    const isText = part.type === 'text' || part.type === 'input_text';
+    return isText && typeof part.text === 'string' ? part.text : undefined;
   };
   const parts = Array.isArray(content) ? content.map(shown) : [];
   return parts.length > 0 && !parts.includes(undefined) ? parts.join('\n') : textOf(content ?? '', field);

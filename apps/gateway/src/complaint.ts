@@ -1,0 +1,75 @@
+/**
+ * An upstream's error, in our own words. Servers quote output that they could not parse, so none of theirs reach
+ * the client. Nor do they reach the log, which a prune does not clear.
+ */
+import { type Fields, isFields } from '@venire/judges/records/shape';
+import { wordSet } from '@venire/judges/rules/text/normalise';
+import { Denial, deny } from './errors.ts';
+import { isApiName } from './vocabulary.ts';
+
+/** The codes that clients act on. Frameworks also look for some of these phrases. */
+const CODES = new Map([
+  ['context_length_exceeded', "The request is over the model's maximum context length."],
+  ['string_above_max_length', 'A text in the request is too long.'],
+  ['rate_limit_exceeded', 'Its rate limit is reached.'],
+  ['insufficient_quota', 'Its quota is used up.'],
+  ['invalid_api_key', "It refuses the gateway's key, which upstream.apiKeyEnv names."],
+  ['model_not_found', 'It has no such model.'],
+  ['previous_response_not_found', 'It no longer has the previous response.'],
+  ['content_filter', 'Its content filter stopped the request.'],
+  ['content_policy_violation', 'Its content policy forbids the request.'],
+  ['invalid_prompt', 'It refuses the prompt.'],
+  ['tool_use_failed', "It could not read the model's tool call."],
+  ['json_validate_failed', "The model's answer does not fit the required format."],
+  ['invalid_function_parameters', "It refuses a tool's schema."],
+  ['invalid_json_schema', "It refuses the answer's schema."],
+  ['invalid_encrypted_content', 'It cannot read the encrypted reasoning in the request.'],
+  ['missing_required_parameter', 'A parameter is missing.'],
+  ['unknown_parameter', 'It does not know a parameter.'],
+  ['unsupported_parameter', 'The model does not support a parameter.'],
+  ['unsupported_value', "The model does not support a parameter's value."],
+  ['invalid_value', "It refuses a parameter's value."],
+  ['invalid_type', "It refuses a parameter's type."],
+  ['server_is_overloaded', 'It is overloaded.'],
+  ['server_error', 'It has a fault of its own.'],
+]);
+const TYPES =
+  wordSet(`invalid_request_error authentication_error permission_error not_found_error rate_limit_error
+  insufficient_quota overloaded_error server_error api_error tokens requests`);
+/** Google's servers give one of these beside the HTTP status. */
+const STATUSES = wordSet(`INVALID_ARGUMENT FAILED_PRECONDITION UNAUTHENTICATED PERMISSION_DENIED NOT_FOUND
+  RESOURCE_EXHAUSTED INTERNAL UNAVAILABLE DEADLINE_EXCEEDED`);
+/** Most servers have no code for it. */
+const TOO_LONG = /context[ _](length|size|window)|prompt is too long/i;
+const WITHHELD = "Its own message is withheld, since it may quote the model's output.";
+
+/** `said` is the upstream's reply, or the error within it. */
+export function complaintOf(status: number, said: unknown, headers?: Record<string, string>): Denial {
+  const [first] = [said].flat();
+  const inner = isFields(first) ? (first.error ?? first) : first;
+  const theirs: Fields = isFields(inner) ? inner : { message: inner };
+  const text = (key: string): string => (typeof theirs[key] === 'string' ? theirs[key] : '');
+
+  const isTooLong = status < 500 && status !== 429 && TOO_LONG.test(text('message'));
+  const code = CODES.has(text('code')) ? text('code') : isTooLong ? 'context_length_exceeded' : undefined;
+  const param = isApiName(text('param').replace(/\[\d{1,4}\]/g, '')) ? text('param') : null;
+  const message = [
+    `The upstream failed (${status}).`,
+    code && CODES.get(code),
+    param && `The parameter is ${param}.`,
+    WITHHELD,
+  ];
+  const { error } = deny('upstream_error', message.filter(Boolean).join(' '));
+  const type = status < 500 ? 'invalid_request_error' : 'server_error';
+  return new Denial(
+    status,
+    {
+      ...error,
+      type: TYPES.has(text('type')) ? text('type') : type,
+      param,
+      ...(code && { code }),
+      ...(STATUSES.has(text('status')) && { status: text('status') }),
+    },
+    headers,
+  );
+}
