@@ -7,10 +7,13 @@ import {
   certify,
   DRAW_BYTES,
   drawMessage,
+  fromHex,
   type Header,
   holding,
   makeBody,
+  makeReason,
   NOTHING_HELD,
+  type Reason,
   Roster,
   reckon,
   type Secrets,
@@ -31,11 +34,7 @@ export interface Script {
   genuine?: boolean;
 }
 
-const DISSENT = {
-  verdict: 'dissent',
-  code: 'contradiction',
-  reason: 'The output says low, but get_risk gives risk_level as medium.',
-} as const;
+const OBJECTION = 'The output says low, but get_risk gives risk_level as medium.';
 const PASS = { verdict: 'pass', code: 'none', reason: '' } as const;
 
 function bodyOf(count: number, { state }: Script): Body {
@@ -79,7 +78,7 @@ export class Synthesiser {
     this.#numbers.set(script.agent, number);
     const body = bodyOf(count, script);
     const header = (this.#signers[roster.named(script.agent)?.index ?? -1] as Signer).sign('header', {
-      ...{ version: 1, roster: roster.id, epoch: roster.terms.epoch, number, recipients: [], parents: [] },
+      ...{ version: 2, roster: roster.id, epoch: roster.terms.epoch, number, recipients: [], parents: [] },
       ...{
         run: `run-${Math.ceil(count / 10)}`,
         step: `response-${count}`,
@@ -94,8 +93,10 @@ export class Synthesiser {
       { kind: 'fact', proposal, slot: SLOT.admitted, bytes: new Uint8Array() },
     ]);
     if (script.state === 'open') return proposal;
+    const reason = makeReason(body, OBJECTION);
+    if (script.state === 'rejected') ledger.write([{ kind: 'reason', proposal, reason }]);
     const certificate =
-      script.state === 'rejected' ? this.#rejection(header, script) : this.#commit(header, script);
+      script.state === 'rejected' ? this.#rejection(header, script, reason) : this.#commit(header, script);
     const holdings = holding(NOTHING_HELD, certificate);
     const decision = { ...holdings, state: stateOf(holdings), strike: script.state === 'rejected' };
     ledger.write([
@@ -127,9 +128,10 @@ export class Synthesiser {
     return suite.combine(new Map(shares.entries()));
   }
 
-  #rejection(header: Header, { genuine }: Script): Certificate {
+  #rejection(header: Header, { genuine }: Script, { commitment }: Reason): Certificate {
+    const dissent = { verdict: 'dissent', code: 'contradiction', reason: fromHex(commitment) } as const;
     const voters = (genuine ? this.#signers : this.#forgers).slice(0, this.roster.quorum);
-    const ballots = voters.map((voter) => voter.sign('pool-ballot', { proposal: header.id, ...DISSENT }));
+    const ballots = voters.map((voter) => voter.sign('pool-ballot', { proposal: header.id, ...dissent }));
     const tally = sealTally(reckon(this.roster, header, ballots));
     const precommits = voters.map((voter) =>
       voter.sign('precommit', { proposal: header.id, round: 0, tally: tally.digest }),

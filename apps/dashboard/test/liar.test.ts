@@ -18,7 +18,12 @@ const chain = new Chain(pool.file, [pool.roster]);
 const header = pool.header();
 const names = pool.roster.terms.auditors.map(({ name }) => name);
 const dissent = (reason) =>
-  pool.signers[0].sign('pool-ballot', { proposal: header.id, verdict: 'dissent', code: 'other', reason });
+  pool.signers[0].sign('pool-ballot', {
+    proposal: header.id,
+    verdict: 'dissent',
+    code: 'other',
+    reason: Buffer.alloc(32, reason),
+  });
 const times = (length, make) => Array.from({ length }, (_, index) => make(index));
 
 /** The first auditor gives the first answer, and the others the second. */
@@ -80,6 +85,7 @@ it('it adds one pool ballot at most, frames nobody, and is asked once for a body
     heldSinceMs: 1,
     certificates: [],
     facts: [],
+    reasons: [],
     parents: [],
     descendants: [],
   };

@@ -78,7 +78,10 @@ function charterOf(config: Config, guestSeats: number): Charter {
 }
 
 export const agentTermsOf = ({ agents }: Config): Charter['agents'] =>
-  agents.map(({ name, tier, demands, hosts, requester }) => ({ name, tier, demands, hosts, requester }));
+  agents.map(({ name, tier, demands, hosts, requester, allowedTools }) => ({
+    ...{ name, tier, demands, hosts, requester },
+    ...(allowedTools && { allowedTools }),
+  }));
 
 /** Nothing for a peer that is not one of the configuration's auditors. */
 export function judgingOf({ auditors, agents, baseDir, forbid }: Config, peer: string): Settings['judging'] {

@@ -10,7 +10,7 @@ export interface Ballot {
   stage: 'sentry' | 'pool';
   verdict: 'pass' | 'dissent' | 'abstain';
   code: string;
-  /** One auditor's free text. It is for people, never for a prompt. */
+  /** One auditor's free text. It is for people, never for a prompt. A certificate does not hold it, so there it is empty. */
   reason: string;
 }
 
@@ -23,12 +23,14 @@ export interface Verdict {
   /** Empty if the pool decided without a draw. */
   sentries: string[];
   ballots: Ballot[];
+  /** With the output, it shows that a certificate is for that output. It reveals no task or evidence. */
+  opening: string;
   /** From proposing to the certificate. */
   ms: number;
 }
 
 /** What certificates prove, with no trust in whoever sent them. */
-export interface Certified extends Omit<Verdict, 'ms'> {
+export interface Certified extends Omit<Verdict, 'opening' | 'ms'> {
   epoch: number;
   /** The roster has changed since. The certificates are then history, and authorise no delivery. */
   ended: boolean;
@@ -68,6 +70,8 @@ export interface Message {
   readonly path: Tier;
   readonly task: string | SignedTask;
   readonly output: Output;
+  /** As a verdict's. */
+  readonly opening: string;
   /** Something that it rests on has been revoked. */
   readonly tainted: boolean;
 }

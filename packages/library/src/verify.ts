@@ -1,6 +1,8 @@
+import { toClaim } from '@venire/judges/records/claim';
 import { readChain } from '@venire/peer/home/files';
 import {
   attempt,
+  checkOutput,
   describeCertificate,
   type MemberIndex,
   openChain,
@@ -21,10 +23,12 @@ export class InvalidCertificateError extends InputError {
  *
  * @param certificates In base64 or as bytes: one, or all of a proposal's.
  * @param roster The path of `roster.json`, or its parsed contents.
+ * @param expected With it, they must also commit exactly this output, after an audit. `opening` is the verdict's.
  */
 export async function verifyCertificate(
   certificates: string | Uint8Array | (string | Uint8Array)[],
   roster: string | object,
+  expected?: { output: unknown; opening: string },
 ): Promise<Certified> {
   const chain = await (typeof roster === 'string' ? readChain(roster) : openChain(roster, 'the roster'));
   const encoded = [certificates]
@@ -35,9 +39,15 @@ export async function verifyCertificate(
     throw new InvalidCertificateError(`The certificate is not valid: ${read.message}.`);
   const header = read.certificates[0]?.header;
   if (!header) throw new InvalidCertificateError('There is no certificate to check.');
+  if (expected !== undefined) {
+    const { output } = toClaim({ task: '', output: expected?.output });
+    const flaw = attempt(() => checkOutput(header, read.state, output, expected.opening));
+    if (flaw)
+      throw new InvalidCertificateError(`The certificate does not commit this output: ${flaw.message}.`);
+  }
 
   const opened = chain.at(header.epoch);
-  const described = read.certificates.map((one) => describeCertificate(opened, one, { ballots: [] }));
+  const described = read.certificates.map((one) => describeCertificate(opened, one));
   const nameOf = (member: MemberIndex): string => opened.member(member).name;
   return {
     id: header.step,

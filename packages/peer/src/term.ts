@@ -80,7 +80,7 @@ export class Term {
     const path = ledgerPath(dir, roster.terms.epoch);
     this.ledger = new SqliteLedger(openLedger(path, ownerOf(roster, self), { check: true }));
     this.signer = new Signer(roster, self.index, secrets.identity);
-    this.verifier = new Verifier(roster);
+    this.verifier = new Verifier(roster, home.chain.verifier(roster.terms.epoch).earlier);
     this.#intake = new Intake(this.verifier, {
       ready: () => this.#schedule(),
       overflowed: () => listener.dropped('overloaded'),

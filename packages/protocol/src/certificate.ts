@@ -7,8 +7,15 @@ import type { Outcome } from './quorum.ts';
 import { MAX_AUDITORS } from './roster/terms.ts';
 import { readQuorum, readTally, type Tally } from './tally.ts';
 import { binary, binaryOf, decode, encode } from './wire/codec.ts';
-import { type Header, type SentryBallot, statementSchema, type Vote } from './wire/statement.ts';
+import {
+  type Header,
+  type PoolBallot,
+  type SentryBallot,
+  statementSchema,
+  type Vote,
+} from './wire/statement.ts';
 import type { Verifier } from './wire/verifier.ts';
+import { versionSchema as version } from './wire/version.ts';
 
 type Contents =
   | { path: 'direct'; header: Header }
@@ -19,7 +26,6 @@ export type Path = Contents['path'];
 export type Certificate = Contents & { bytes: Uint8Array };
 
 const statements = z.array(binary).max(MAX_AUDITORS);
-const version = z.literal(1);
 
 const schema = z.discriminatedUnion('path', [
   z.strictObject({ version, path: z.literal('direct'), header: binary }),
@@ -46,7 +52,7 @@ export function certify(contents: Contents): Certificate {
 }
 
 function toWire(contents: Contents): z.infer<typeof schema> {
-  const common = { version: 1, header: contents.header.bytes } as const;
+  const common = { version: contents.header.version, header: contents.header.bytes };
   switch (contents.path) {
     case 'direct':
       return { ...common, path: 'direct' };
@@ -75,6 +81,7 @@ export function claimedDraw(bytes: Uint8Array): { header: Uint8Array; draw: Uint
 export function readCertificate(verifier: Verifier, bytes: Uint8Array): Certificate {
   const wire = decode(schema, bytes);
   const header = verifier.statement(wire.header, 'header');
+  demand(wire.version === header.version, 'malformed', "its version is not its header's");
   const fits = wire.path === 'pool' ? header.tier !== 'direct' : header.tier === wire.path;
   demand(fits, 'tier-too-low', `a ${wire.path} certificate cannot decide an output at tier ${header.tier}`);
 
@@ -96,6 +103,11 @@ export function readCertificate(verifier: Verifier, bytes: Uint8Array): Certific
       return { path: 'pool', header, tally, precommits: votes, bytes };
     }
   }
+}
+
+export function ballotsIn(certificate: Certificate): (SentryBallot | PoolBallot)[] {
+  if (certificate.path === 'direct') return [];
+  return certificate.path === 'sentry' ? certificate.passes : certificate.tally.ballots;
 }
 
 /** Whether the certificate, taken alone, lets its output through. */

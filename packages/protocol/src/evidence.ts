@@ -3,6 +3,7 @@ import { type Body, type Citation, citedOutput, type Evidence } from './body.ts'
 import { digest, utf8 } from './bytes.ts';
 import { delivers, readCertificate } from './certificate.ts';
 import { attempt, demand, Refusal } from './errors.ts';
+import type { MemberIndex } from './roster/roster.ts';
 import type { Exhibit, Opinion, Subject } from './subject.ts';
 import type { Header, ProposalId, Signer, Statement } from './wire/statement.ts';
 import type { Verifier } from './wire/verifier.ts';
@@ -33,6 +34,26 @@ export function readReceipt(verifier: Verifier, bytes: Uint8Array): Statement<'r
   return receipt;
 }
 
+/** A receipt of an earlier epoch counts while its host keeps its key and its tool. Returns it with today's places. */
+export function readEarlierReceipt(
+  verifier: Verifier,
+  epoch: number,
+  bytes: Uint8Array,
+): Pick<Statement<'receipt'>, 'run' | 'tool' | 'input' | 'output'> & { caller?: MemberIndex } {
+  const then = verifier.earlier(epoch);
+  demand(then, 'wrong-roster', 'a receipt is of no earlier epoch');
+  const receipt = readReceipt(then, bytes);
+  const today = (member: MemberIndex): MemberIndex | undefined =>
+    then.roster.isAgent(member) ? verifier.roster.withKey(then.roster.member(member).key)?.index : undefined;
+  const host = today(receipt.signer);
+  const stays =
+    host !== undefined &&
+    verifier.roster.isAgent(host) &&
+    verifier.roster.agent(host).hosts.includes(receipt.tool);
+  demand(stays, 'wrong-role', `a receipt's signer no longer hosts ${receipt.tool}`);
+  return { ...receipt, caller: today(receipt.caller) };
+}
+
 /** What to show the judge, or the dissent that makes asking it needless. */
 export function examine(verifier: Verifier, header: Header, body: Body): Subject | Opinion {
   const { roster } = verifier;
@@ -41,6 +62,11 @@ export function examine(verifier: Verifier, header: Header, body: Body): Subject
     body.evidence.some(({ kind }) => kind === 'tool' || kind === 'message')
   ) {
     const reason = "The policy demands attested evidence, and some is only the producer's word.";
+    return { verdict: 'dissent', code: 'unattested', reason };
+  }
+  const unsigned = body.evidence.find((item) => item.kind === 'tool' && roster.isHosted(item.tool));
+  if (unsigned?.kind === 'tool') {
+    const reason = `The roster says that ${unsigned.tool} is hosted, and a result of it comes without its host's receipt.`;
     return { verdict: 'dissent', code: 'unattested', reason };
   }
   const uncited = new Set(header.parents);
@@ -59,7 +85,10 @@ export function examine(verifier: Verifier, header: Header, body: Body): Subject
 function exhibit(verifier: Verifier, header: Header, item: Evidence, uncited: Set<ProposalId>): Exhibit {
   if (item.kind === 'citation') return upstream(verifier, header, item, uncited);
   if (item.kind !== 'receipt') return { ...item, attested: false };
-  const { run, caller, tool, input, output } = readReceipt(verifier, item.receipt);
+  const { run, caller, tool, input, output } =
+    item.epoch === undefined
+      ? readReceipt(verifier, item.receipt)
+      : readEarlierReceipt(verifier, item.epoch, item.receipt);
   demand(run === header.run, 'wrong-run', 'a receipt is from another run');
   demand(caller === header.signer, 'wrong-recipient', 'a receipt is for another caller');
   return { kind: 'tool', tool, input, output, attested: true };

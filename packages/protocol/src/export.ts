@@ -26,7 +26,7 @@ export interface ExportRow {
 export interface HistoryRow extends Omit<ExportRow, 'state'> {
   state: State | 'expired';
   epoch: number;
-  /** In base64, for an expired proposal only. With no certificate, nothing else ties it to its epoch. */
+  /** In base64, for an open or expired proposal only. With no certificate, nothing else is signed. */
   header?: string;
 }
 
@@ -38,7 +38,9 @@ const rowSchema = z.object({
   header: z.string().optional(),
 });
 
-function readRow(value: unknown): z.infer<typeof rowSchema> {
+type Row = z.infer<typeof rowSchema>;
+
+function readRow(value: unknown): Row {
   const row = rowSchema.safeParse(value).data;
   demand(row, 'malformed', 'it is not a row of { proposal, state, certificates }');
   return row;
@@ -64,28 +66,27 @@ export const verifierFor = (chain: Chain, [first]: string[]): Verifier =>
     ? chain.verifier(chain.epochs - 1)
     : chain.verifierOf(fromBase64(first, 'a certificate'));
 
-/** Like `verifyRow`, against the row's own epoch. Returns that epoch, unless the row is open and so proves none. */
+/** Like `verifyRow`, against the row's own epoch. Returns that epoch, unless the row is open and so proves no verdict. */
 export function verifyHistoryRow(chain: Chain, value: unknown): number | undefined {
   const row = readRow(value);
   const last = chain.epochs - 1;
   const { epoch: claimed = last } = row;
   demand(claimed <= last, 'wrong-roster', `it is of epoch ${claimed}, and this roster ends at epoch ${last}`);
   if (row.state === 'expired' && row.certificates.length === 0) {
-    demand(
-      claimed < last,
-      'bad-certificate',
-      `it says expired, but in this roster epoch ${last} has not ended`,
-    );
-    demand(row.header !== undefined, 'malformed', 'it says expired, and has no header');
-    const header = chain.verifier(claimed).statement(fromBase64(row.header, 'its header'), 'header');
-    demand(header.id === row.proposal, 'wrong-proposal', 'its header is for another proposal');
-    demand(header.tier !== 'direct', 'bad-certificate', 'it says expired, but a direct output is never open');
+    const running = `it says expired, but in this roster epoch ${last} has not ended`;
+    demand(claimed < last, 'bad-certificate', running);
+    checkHeader(chain.verifier(claimed), row);
     return claimed;
   }
-  demand(row.header === undefined, 'malformed', 'only an expired row has a header');
+  if (row.state === 'open' && row.certificates.length === 0) {
+    // The release that made rosters of version 1 exported no header with an open row.
+    if (row.header !== undefined || chain.at(claimed).terms.version > 1)
+      checkHeader(chain.verifier(claimed), row);
+    return undefined;
+  }
+  demand(row.header === undefined, 'malformed', 'only an open or expired row has a header');
   const verifier = verifierFor(chain, row.certificates);
   verifyRow(verifier, row);
-  if (row.certificates.length === 0) return undefined;
   const { epoch } = verifier.roster.terms;
   demand(
     (row.epoch ?? epoch) === epoch,
@@ -93,6 +94,13 @@ export function verifyHistoryRow(chain: Chain, value: unknown): number | undefin
     `it says epoch ${claimed}, but its certificates say ${epoch}`,
   );
   return epoch;
+}
+
+function checkHeader(verifier: Verifier, { state, proposal, header: encoded }: Row): void {
+  demand(encoded !== undefined, 'malformed', `it says ${state}, and has no header`);
+  const header = verifier.statement(fromBase64(encoded, 'its header'), 'header');
+  demand(header.id === proposal, 'wrong-proposal', 'its header is for another proposal');
+  demand(header.tier !== 'direct', 'bad-certificate', `it says ${state}, but a direct output is never open`);
 }
 
 /** One proposal's certificates, from base64, and the state that they give it. */

@@ -1,5 +1,6 @@
 import type { Certificate, Path, State } from './certificate.ts';
 import type { Draw } from './draw.ts';
+import { type Reason, reasonText } from './reason.ts';
 import type { Roster } from './roster/roster.ts';
 import type { BallotVerdict, Stage } from './subject.ts';
 import type { PoolBallot, ProposalId, SentryBallot } from './wire/statement.ts';
@@ -9,7 +10,7 @@ export interface Ballot {
   stage: Stage;
   verdict: BallotVerdict;
   code: string;
-  /** One auditor's free text. It is for people, never for a prompt. */
+  /** One auditor's free text, where that is held. It is for people, never for a prompt. */
   reason: string;
 }
 
@@ -21,12 +22,15 @@ export interface Verdict {
   /** Empty if the pool decided without a draw. */
   sentries: string[];
   ballots: Ballot[];
+  /** Ties the certificate to the output. */
+  opening: string;
   /** From proposing to the certificate. */
   ms: number;
 }
 
-export function describeBallot(roster: Roster, ballot: SentryBallot | PoolBallot): Ballot {
-  const { signer, kind, verdict, code, reason } = ballot;
+export function describeBallot(roster: Roster, ballot: SentryBallot | PoolBallot, reasons: Reason[]): Ballot {
+  const { signer, kind, verdict, code } = ballot;
+  const reason = reasonText(ballot.reason, reasons);
   const stage = kind === 'sentry-ballot' ? 'sentry' : 'pool';
   return { auditor: roster.member(signer).name, stage, verdict, code, reason };
 }
@@ -35,8 +39,9 @@ export function describeBallot(roster: Roster, ballot: SentryBallot | PoolBallot
 export function describeCertificate(
   roster: Roster,
   certificate: Certificate,
-  seen: { draw?: Draw; ballots: SentryBallot[] },
-): Omit<Verdict, 'state' | 'ms'> {
+  reasons: Reason[] = [],
+  seen: { draw?: Draw; ballots: SentryBallot[] } = { ballots: [] },
+): Omit<Verdict, 'state' | 'opening' | 'ms'> {
   const { draw, ballots } =
     certificate.path === 'sentry' ? { draw: certificate.draw, ballots: certificate.passes } : seen;
   const poolBallots = certificate.path === 'pool' ? certificate.tally.ballots : [];
@@ -44,7 +49,7 @@ export function describeCertificate(
     proposal: certificate.header.id,
     path: certificate.path,
     sentries: draw?.sentries.map((sentry) => roster.member(sentry).name) ?? [],
-    ballots: [...ballots, ...poolBallots].map((ballot) => describeBallot(roster, ballot)),
+    ballots: [...ballots, ...poolBallots].map((ballot) => describeBallot(roster, ballot, reasons)),
   };
 }
 

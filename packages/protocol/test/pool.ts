@@ -44,7 +44,7 @@ export async function makePool({ auditors = 7, seed = 'pool', bystanders = 0 } =
 
   const header = (fields = {}) =>
     writer.sign('header', {
-      ...{ version: 1, roster: roster.id, epoch: 0, number: 1, recipients: [auditors + 1], parents: [] },
+      ...{ version: 2, roster: roster.id, epoch: 0, number: 1, recipients: [auditors + 1], parents: [] },
       ...{ run: 'run', step: 'step', tier: 'sentry', body: makeBody(content(), new Uint8Array(32)).digest },
       ...fields,
     });

@@ -20,7 +20,7 @@ test('a roster that was edited after signing does not open', async () => {
 });
 
 test('a newer format, or no roster at all, says so', async () => {
-  await expect(openRoster({ version: 2 }, 'roster.json')).rejects.toThrow('format version 2. Upgrade');
+  await expect(openRoster({ version: 3 }, 'roster.json')).rejects.toThrow('format version 3. Upgrade');
   await expect(openRoster([], 'roster.json')).rejects.toThrow('roster.json is not a roster');
 });
 

@@ -39,6 +39,28 @@ def test_certificate(vector, roster):
     assert result == vector["expected"]
 
 
+@each("openings")
+def test_opening(vector, roster):
+    given = {"output": vector["output"], "opening": vector["opening"]}
+    try:
+        result = venire.verify_certificate(roster, vector["certificates"], **given).delivers and "committed"
+    except venire.Refusal as refusal:
+        result = refusal.code
+    assert result == vector["expected"]
+
+
+def test_a_json_output_is_read_as_the_gateway_reads_it(roster):
+    by_name = {vector["name"]: vector for vector in VECTORS["openings"]}
+    vector = by_name["an input as JSON"]
+    output = {"calls": [{"tool": "pay", "input": {"to": "Zoë", "amount": 5.0, "2": True}}]}
+    certificates, opening = vector["certificates"], vector["opening"]
+    assert venire.verify_certificate(roster, certificates, output=output, opening=opening).delivers
+    with pytest.raises(venire.Refusal, match="opening"):
+        venire.verify_certificate(roster, certificates, output=output)
+    with pytest.raises(venire.InputError, match="output"):
+        venire.verify_certificate(roster, certificates, opening=opening)
+
+
 def state_or_refusal(roster, row):
     try:
         return venire.verify_row(roster, row)

@@ -1,7 +1,9 @@
 /** test_vectors.py holds the Python verifier to the same file. */
 import { readFileSync } from 'node:fs';
+import { toClaim } from '@venire/judges/records/claim';
 import {
   attempt,
+  checkOutput,
   InputError,
   openChain,
   openRoster,
@@ -9,11 +11,12 @@ import {
   readCertificate,
   Verifier,
 } from '@venire/protocol';
-import { verifyHistoryRow } from '@venire/protocol/export';
+import { readCertificates, verifyHistoryRow } from '@venire/protocol/export';
 import { expect, test } from 'vitest';
 import { certificates } from './vectors/certificates.ts';
 import { chains, history, longChain } from './vectors/chains.ts';
 import { founding } from './vectors/forge.ts';
+import { openings } from './vectors/openings.ts';
 import { rosters } from './vectors/rosters.ts';
 import { rows } from './vectors/rows.ts';
 
@@ -37,6 +40,7 @@ test('the file holds what the generator makes (`npx vitest run packages/python -
     chains,
     chain: longChain,
     history,
+    openings,
   };
   await expect(`${JSON.stringify(vectors, null, 1)}\n`).toMatchFileSnapshot(FILE);
 });
@@ -73,4 +77,17 @@ test.each([
     stored()[kind],
     ({ row }) => attempt(() => verifyHistoryRow(chain, row))?.code ?? row.state,
   );
+});
+
+test('openings', async () => {
+  const verifier = await verifierOf(stored());
+  await expectAll(stored().openings, ({ certificates, output, opening }) => {
+    const {
+      state,
+      certificates: [{ header }],
+    } = readCertificates(verifier, certificates);
+    return (
+      attempt(() => checkOutput(header, state, toClaim({ task: '', output }).output, opening))?.code ?? state
+    );
+  });
 });

@@ -9,14 +9,15 @@ import {
   type Draw,
   demand,
   type Header,
-  type Opinion,
   type PoolBallot,
+  type Reason,
   Refusal,
   readCertificate,
+  readReason,
   type SentryBallot,
   type Stage,
 } from '@venire/protocol';
-import { readOpinion } from '@venire/protocol/auditor/opinions';
+import { readOpinion, type StoredOpinion } from '@venire/protocol/auditor/opinions';
 import { SLOT } from '@venire/protocol/auditor/slots';
 import { decode } from '@venire/protocol/wire/codec';
 import { fromBase64, headerOf, rowOf } from '../pages/rows.ts';
@@ -29,10 +30,12 @@ export interface Account {
   certificates: Certificate[];
   draw?: Draw;
   ballots: (SentryBallot | PoolBallot)[];
+  /** Each counts only where a ballot commits to it. */
+  reasons: Reason[];
   parents: Row[];
   descendants: Row[];
   /** The rest is unsigned. */
-  opinions: Partial<Record<Stage, Opinion>>;
+  opinions: Partial<Record<Stage, StoredOpinion>>;
   forcedBy?: string;
   moments: Moment[];
   problems: string[];
@@ -66,7 +69,7 @@ export function readAccount(chain: Chain, id: string, peer: string, holding: Hol
   const header = headerOf(chain, holding);
   demand(header.id === id, 'wrong-proposal', 'its header is of another proposal');
   const account: Account = {
-    ...{ peer, holding, header, certificates: [], ballots: [], parents: [], descendants: [] },
+    ...{ peer, holding, header, certificates: [], ballots: [], reasons: [], parents: [], descendants: [] },
     ...{ opinions: {}, moments: [{ kind: 'held', what: 'held', afterMs: 0 }], problems: [] },
   };
   const check = (atMs: number | null, read: () => Omit<Moment, 'afterMs'> | undefined): void => {
@@ -86,6 +89,8 @@ export function readAccount(chain: Chain, id: string, peer: string, holding: Hol
       return { kind: 'certificate', what: `${certificate.path} certificate` };
     });
   }
+  for (const bytes of holding.reasons)
+    check(null, () => void account.reasons.push(readReason(fromBase64(bytes))));
   check(null, () => void readLineage(chain, account));
   account.moments.sort((a, b) => a.afterMs - b.afterMs);
   return account;

@@ -4,6 +4,7 @@ import { HOLDING } from '@venire/peer/feed/routes';
 import { bySupport } from '@venire/peer/feed/support';
 import {
   attempt,
+  ballotsIn,
   type Certificate,
   type Chain,
   type Draw,
@@ -25,11 +26,6 @@ import { type Account, readAccount } from './account.ts';
 import type { Bodies } from './bodies.ts';
 import { passagesOf } from './passages.ts';
 
-const ballotsIn = (certificate: Certificate): Account['ballots'] => {
-  if (certificate.path === 'direct') return [];
-  return certificate.path === 'sentry' ? certificate.passes : certificate.tally.ballots;
-};
-
 function signersOf(certificate: Certificate): number[] {
   if (certificate.path === 'direct') return [certificate.header.signer];
   return (certificate.path === 'sentry' ? certificate.passes : certificate.precommits).map(
@@ -44,12 +40,13 @@ function ballotsOf(
   draw?: Draw,
 ): BallotView[] {
   const certified = new Set(certificates.flatMap(ballotsIn).map(({ id }) => id));
+  const reasons = accounts.flatMap((account) => account.reasons);
   const all = [...certificates.flatMap(ballotsIn), ...accounts.flatMap(({ ballots }) => ballots)];
   return [...new Map(all.map((ballot) => [ballot.id, ballot])).values()]
     .filter(({ kind, signer }) => kind === 'pool-ballot' || draw?.sentries.includes(signer))
     .sort((a, b) => b.kind.localeCompare(a.kind) || a.signer - b.signer)
     .map((signed) => {
-      const ballot = describeBallot(roster, signed);
+      const ballot = describeBallot(roster, signed, reasons);
       const tokens =
         accounts.find(({ peer }) => peer === ballot.auditor)?.opinions[ballot.stage]?.tokens ?? null;
       return { ...ballot, certified: certified.has(signed.id), tokens };

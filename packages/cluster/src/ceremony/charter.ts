@@ -1,6 +1,6 @@
 /** A first roster's terms, from `venire.yaml` and the cards. All that can be wrong is found before a ceremony begins. */
 import { needsListener } from '@venire/peer/network/links';
-import { InputError, loadSuite, namesFlaw, Roster, type Terms } from '@venire/protocol';
+import { InputError, loadSuite, namesFlaw, Roster, type Terms, WIRE_VERSION } from '@venire/protocol';
 import { z } from 'zod';
 import { suggestion } from '../config/explain.ts';
 import { configIn } from '../config/load.ts';
@@ -103,7 +103,14 @@ export async function draftTerms(config: Config, cards: Card[], operator: string
   const keyOf = (name: string): string => cardOf(name)?.key ?? '';
   const blank = '00'.repeat(96);
   const terms: Terms = {
-    ...{ version: 1, epoch: 0, predecessor: null, operator, seed: '00'.repeat(32), poolKey: blank },
+    ...{
+      version: WIRE_VERSION,
+      epoch: 0,
+      predecessor: null,
+      operator,
+      seed: '00'.repeat(32),
+      poolKey: blank,
+    },
     auditors: config.auditors.map(({ name }) => ({ name, key: keyOf(name), shareKey: blank })),
     agents: agentTermsOf(config).map((agent) => ({ ...agent, key: keyOf(agent.name), standing: 'good' })),
     edges: config.edges,

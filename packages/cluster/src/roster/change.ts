@@ -13,6 +13,7 @@ import {
   signRoster,
   type Terms,
   toHex,
+  WIRE_VERSION,
 } from '@venire/protocol';
 import { ed25519Signer } from '@venire/protocol/crypto/ed25519';
 import { generatePoolKey, type PoolKey } from '../ceremony/generate.ts';
@@ -221,7 +222,7 @@ async function sign(
   const { terms: old, id } = cluster.roster;
   const { agents, edges, policy } = draft;
   const terms: Terms = {
-    ...{ ...old, epoch: old.epoch + 1, predecessor: id, agents, edges, policy },
+    ...{ ...old, version: WIRE_VERSION, epoch: old.epoch + 1, predecessor: id, agents, edges, policy },
     seed: keys?.seed ?? toHex(randomBytes(32)),
     ...(keys && {
       poolKey: keys.poolKey,

@@ -8,6 +8,7 @@ export function differences(before: Draft, after: Draft): string[] {
   const edges = (draft: Draft): string[] => draft.edges.map(([from, to]) => `edge ${from} -> ${to}`);
   const viewers = (draft: Draft): string[] => draft.viewers.map((key) => `viewer ${key}`);
   const termsOf = (draft: Draft, name: string): object => ({
+    allowedTools: null,
     ...membersOf(draft).find((member) => member.name === name),
     address: draft.addresses[name] ?? null,
   });

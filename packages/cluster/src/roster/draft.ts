@@ -92,9 +92,10 @@ export function rekey(draft: Draft, newcomer: Newcomer): Draft {
 /** Who is on the roster stays as it is. An agent that the configuration leaves out keeps its terms. */
 export function configure(draft: Draft, config: Config): Draft {
   const listed = new Set(config.agents.map(({ name }) => name));
-  const agents = draft.agents.map((agent) =>
-    listed.has(agent.name) ? { ...agent, ...termsIn(config, agent.name) } : agent,
-  );
+  const agents = draft.agents.map((agent) => {
+    const { name, key, standing } = agent;
+    return listed.has(name) ? { name, key, ...termsIn(config, name), standing } : agent;
+  });
   return { ...draft, agents, edges: edgesAmong(agents, config.edges), policy: config.policy };
 }
 
@@ -138,7 +139,13 @@ function moved(draft: Draft, { name, address }: Newcomer): Draft {
 function termsIn(config: Config | undefined, name: string): Omit<AgentTerms, 'name' | 'key' | 'standing'> {
   const listed = config?.agents.find((agent) => agent.name === name);
   const { tier = 'sentry', demands = 'direct', hosts = [], requester = false } = listed ?? {};
-  return { tier, demands, hosts, requester };
+  return {
+    tier,
+    demands,
+    hosts,
+    requester,
+    ...(listed?.allowedTools && { allowedTools: listed.allowedTools }),
+  };
 }
 
 const edgesAmong = (agents: { name: string }[], edges: Terms['edges']): Terms['edges'] =>

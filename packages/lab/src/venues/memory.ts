@@ -31,13 +31,14 @@ class MemoryPost extends LocalPost implements Post {
       run: run ?? (task instanceof SignedTask ? task.run : proposal),
       step: step ?? proposal,
       path: 'direct',
+      opening: '',
       task,
       output: toClaim({ task: '', output }).output,
       citation: { kind: 'citation', certificate: UNSIGNED, salt: UNSIGNED, context: '', output: UNSIGNED },
       tainted: false,
     };
     for (const name of new Set(to)) postIn(this.posts, name).emit('delivery', delivery);
-    return { proposal, state: 'committed', path: 'direct', sentries: [], ballots: [], ms: 0 };
+    return { proposal, state: 'committed', path: 'direct', sentries: [], ballots: [], opening: '', ms: 0 };
   }
 
   async call(host: string, request: Omit<ToolRequest, 'caller'>): Promise<Receipt> {

@@ -42,7 +42,7 @@ export const noUsage = (): Usage => ({
   pool: { calls: 0, input: 0, output: 0 },
 });
 
-export function count(usage: Usage, stage: Stage, { tokens }: Opinion): void {
+export function count(usage: Usage, stage: Stage, { tokens }: Pick<Opinion, 'tokens'>): void {
   usage[stage].calls++;
   usage[stage].input += tokens?.input ?? 0;
   usage[stage].output += tokens?.output ?? 0;

@@ -9,6 +9,7 @@ import {
   cite,
   type Draft,
   type Evidence,
+  encodeOpening,
   InputError,
   type MemberIndex,
   type Output,
@@ -48,6 +49,7 @@ export class Delivery {
   readonly path: Path;
   readonly task: string | SignedTask;
   readonly output: Output;
+  readonly opening: string;
   readonly citation: Citation;
 
   /** `tainted` says that something which it rests on has been revoked. */
@@ -66,6 +68,7 @@ export class Delivery {
     this.path = path;
     this.task = request ? new SignedTask(body.task, header.run, nameOf(request), request.bytes) : body.task;
     this.output = body.output;
+    this.opening = encodeOpening(body.opening);
     this.citation = cite(bytes, body);
   }
 }

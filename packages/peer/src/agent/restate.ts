@@ -9,6 +9,7 @@ import {
   type Evidence,
   Refusal,
   readCertificate,
+  readEarlierReceipt,
   type Statement,
 } from '@venire/protocol';
 import type { Host } from '../host.ts';
@@ -16,16 +17,19 @@ import { DeclinedError } from './declined.ts';
 import { agentNamed } from './messages.ts';
 
 /**
- * Auditors would reject an old receipt or citation, and put an honest agent on probation. So it goes as the
- * producer's own word, unless the policy demands more. `epoch` is the one whose places the recipients are.
+ * Auditors would reject an old receipt or citation as it is, and put an honest agent on probation. So a receipt names
+ * its epoch, and a citation goes as the producer's own word. `epoch` is the one whose places the recipients are.
  */
 export function restate(host: Host, draft: Draft, epoch: number): Draft {
   const { chain, roster } = host.home;
   if (chain.epochs === 1) return draft;
   const recipients = draft.recipients.map((index) => agentNamed(roster, chain.at(epoch).member(index).name));
-  const evidence = draft.evidence.map((item) => ownWord(host, item) ?? item);
-  if (roster.policy.attestedEvidence && evidence.some((item, index) => item !== draft.evidence[index]))
-    throw stale('its evidence was signed under an earlier roster. Ask for it again');
+  const evidence = draft.evidence.map((item) => {
+    const restated = restateItem(host, item);
+    if (restated?.kind === 'tool' && (roster.policy.attestedEvidence || roster.isHosted(restated.tool)))
+      throw stale('its evidence was signed under an earlier roster. Ask for it again');
+    return restated ?? item;
+  });
 
   const staleTask = draft.request && signedEarlier(chain, draft.request, 'request');
   if (staleTask && recipients.length > 0 && roster.terms.agents.some(({ requester }) => requester))
@@ -36,12 +40,14 @@ export function restate(host: Host, draft: Draft, epoch: number): Draft {
 
 const stale = (detail: string): DeclinedError => new DeclinedError('wrong-roster', detail);
 
-function ownWord(host: Host, item: Evidence): Evidence | undefined {
+function restateItem(host: Host, item: Evidence): Evidence | undefined {
   if (item.kind === 'citation') return quote(host, item);
-  const receipt = item.kind === 'receipt' && signedEarlier(host.home.chain, item.receipt, 'receipt');
-  return receipt
-    ? { kind: 'tool', tool: receipt.tool, input: receipt.input, output: receipt.output }
-    : undefined;
+  const old = item.kind === 'receipt' && signedEarlier(host.home.chain, item.receipt, 'receipt');
+  if (!old) return undefined;
+  const { epoch, bytes, tool, input, output } = old;
+  const read = attempt(() => readEarlierReceipt(host.verifier, epoch, bytes));
+  const counts = !(read instanceof Refusal) && read.caller === host.home.self.index;
+  return counts ? { kind: 'receipt', receipt: bytes, epoch } : { kind: 'tool', tool, input, output };
 }
 
 function quote({ home: { chain }, archive }: Host, citation: Citation): Evidence | undefined {
@@ -52,10 +58,10 @@ function quote({ home: { chain }, archive }: Host, citation: Citation): Evidence
   const row = archive.find(header.id)?.row;
   if (row?.tainted || row?.state === 'revoked') throw stale('it rests on an output that was revoked');
   const output = citedOutput(header, citation);
-  const tool = chain.at(epoch).member(header.signer).name;
   return {
     kind: 'tool',
-    tool,
+    // No hosted tool can have this name.
+    tool: `agent ${chain.at(epoch).member(header.signer).name}`,
     input: '',
     output: output.calls.length > 0 ? JSON.stringify(output) : output.text,
   };
@@ -65,10 +71,11 @@ function signedEarlier<Kind extends 'request' | 'receipt'>(
   chain: Chain,
   bytes: Uint8Array,
   kind: Kind,
-): Statement<Kind> | undefined {
+): (Statement<Kind> & { epoch: number }) | undefined {
   for (let epoch = chain.epochs - 1; epoch >= 0; epoch--) {
     const statement = attempt(() => chain.verifier(epoch).statement(bytes, kind));
-    if (!(statement instanceof Refusal)) return epoch < chain.epochs - 1 ? statement : undefined;
+    if (!(statement instanceof Refusal))
+      return epoch < chain.epochs - 1 ? { ...statement, epoch } : undefined;
   }
   return undefined;
 }

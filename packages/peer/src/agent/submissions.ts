@@ -3,6 +3,8 @@ import {
   type Draft,
   describeCertificate,
   type Event,
+  encodeOpening,
+  makeBody,
   type ProposalId,
   readCertificate,
   type Ticket,
@@ -127,8 +129,9 @@ export class Submissions {
       return;
     }
     const verifier = this.host.home.chain.verifier(epoch);
-    const described = describeCertificate(verifier.roster, readCertificate(verifier, bytes), { ballots: [] });
-    submission.resolve({ ...described, state, ms: nowMs() - submittedAtMs });
+    const described = describeCertificate(verifier.roster, readCertificate(verifier, bytes));
+    const opening = encodeOpening(makeBody(submission.draft, submission.draft.salt).opening);
+    submission.resolve({ ...described, state, opening, ms: nowMs() - submittedAtMs });
   }
 
   #noQuorum(fate: string): UnavailableError {

@@ -40,6 +40,7 @@ export async function holdingOf(shelf: Shelf, id: string): Promise<Holding | nul
       hasBody: hasBody(volume, id),
       certificates: certificates.map(([bytes, atMs]) => ({ bytes: toBase64(bytes), atMs })),
       facts: facts.map(([slot, bytes, atMs]) => ({ slot, bytes: toBase64(bytes), atMs })),
+      reasons: ledger.reasons(id).map(toBase64),
       parents: await rowsOf(volume, decoder.statement(row.header, 'header').parents),
       descendants: await rowsOf(volume, descendants.slice(0, PAGE_ROWS)),
       moreDescendants: descendants.length > PAGE_ROWS,

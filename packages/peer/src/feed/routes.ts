@@ -57,6 +57,7 @@ const holdingSchema = z.object({
   facts: z
     .array(z.object({ slot: z.string().max(64), bytes: base64, atMs: timeMs.nullable() }))
     .max(MAX_AUDITORS + 16),
+  reasons: z.array(base64).max(3 * MAX_AUDITORS),
   parents: z.array(rowSchema).max(MAX_PARENTS),
   /** The nearest first. */
   descendants: z.array(rowSchema).max(PAGE_ROWS),

@@ -44,11 +44,12 @@ function readJson(path: string): unknown {
   }
 }
 
-/** Reads one of our own formats, all of which are at version 1. */
-export function readJsonFile<T>(path: string, schema: z.ZodType<T>): T {
+/** Reads one of our own formats, whose newest version is `newest`. */
+export function readJsonFile<T>(path: string, schema: z.ZodType<T>, newest = 1): T {
   const value = readJson(path);
   const version = z.object({ version: z.number() }).safeParse(value).data?.version ?? 1;
-  if (version > 1) throw new InputError(`${path} has format version ${version}. Upgrade Venire to read it.`);
+  if (version > newest)
+    throw new InputError(`${path} has format version ${version}. Upgrade Venire to read it.`);
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;

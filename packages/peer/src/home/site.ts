@@ -12,6 +12,7 @@ import {
   isSignedBy,
   nameSchema,
   toHex,
+  WIRE_VERSION,
 } from '@venire/protocol';
 import { ed25519PublicKey } from '@venire/protocol/crypto/ed25519';
 import { hex } from '@venire/protocol/wire/codec';
@@ -109,7 +110,9 @@ export function readDirectory(dir: string, operator: string): Directory | undefi
 
 /** Unverified, and nothing if there is no such file. */
 export const epochIn = (rosterFile: string): number | undefined =>
-  existsSync(rosterFile) ? readJsonFile(rosterFile, z.object({ epoch: z.int() })).epoch : undefined;
+  existsSync(rosterFile)
+    ? readJsonFile(rosterFile, z.object({ epoch: z.int() }), WIRE_VERSION).epoch
+    : undefined;
 
 function refuseToGoBack(dir: string, name: string, { epochs }: Chain): void {
   const reached = epochsWithLedger(dir).at(-1) ?? 0;

@@ -10,8 +10,10 @@ import {
   type ProposalRow,
   parseBody,
   readCertificate,
+  reasonText,
   type Stage,
   type State,
+  storedReasons,
   type Tier,
   toBase64,
   type Verifier,
@@ -74,8 +76,9 @@ export function historyRow(
   epoch: number,
   ended: boolean,
 ): HistoryRow {
-  const expiry = ended && row.state === 'open' && { state: 'expired' as const, header: toBase64(row.header) };
-  return { ...exportRow(ledger, row), epoch, ...expiry };
+  const exported = { ...exportRow(ledger, row), epoch };
+  if (row.state !== 'open') return exported;
+  return { ...exported, state: ended ? 'expired' : 'open', header: toBase64(row.header) };
 }
 
 export function summarise(verifier: Verifier, row: ProposalRow): Summary {
@@ -108,17 +111,19 @@ export function dossierOf(ledger: SqliteLedger, verifier: Verifier, row: Proposa
   const nameOf = (member: MemberIndex): string => roster.member(member).name;
   const header = verifier.statement(row.header, 'header');
   const facts = ledger.facts(row.id);
+  const reasons = storedReasons(ledger, row.id);
   const drawn = facts.get(SLOT.draw);
   const certified = certificatesOf(ledger, row.id).map((bytes) =>
-    describeCertificate(roster, readCertificate(verifier, bytes), { ballots: [] }),
+    describeCertificate(roster, readCertificate(verifier, bytes), reasons),
   );
   const seen = [...facts]
     .filter(([slot]) => slot.startsWith(SLOT.sentryBallot))
-    .map(([, bytes]) => describeBallot(roster, verifier.statement(bytes, 'sentry-ballot')));
+    .map(([, bytes]) => describeBallot(roster, verifier.statement(bytes, 'sentry-ballot'), reasons));
   const cleared = certified.find(({ path }) => path === 'sentry');
   const opinions = (['sentry', 'pool'] as const).flatMap((stage) => {
     const bytes = facts.get(SLOT.opinion + stage);
-    return bytes ? [[stage, readOpinion(bytes)] as const] : [];
+    const opinion = bytes && readOpinion(bytes);
+    return opinion ? [[stage, { ...opinion, reason: reasonText(opinion.reason, reasons) }] as const] : [];
   });
   const stored = ledger.body(row.id);
   const body = stored && parseBody(stored);

@@ -78,6 +78,10 @@ export class SqliteLedger implements Ledger {
     return this.connection.column<Uint8Array>('SELECT bytes FROM bodies WHERE proposal = ?', id)[0];
   }
 
+  reasons(id: ProposalId): Uint8Array[] {
+    return this.connection.column('SELECT bytes FROM reasons WHERE proposal = ? ORDER BY commitment', id);
+  }
+
   facts(id: ProposalId): Map<string, Uint8Array> {
     return new Map(
       this.connection.rows<[string, Uint8Array]>('SELECT slot, bytes FROM facts WHERE proposal = ?', id),
@@ -177,6 +181,11 @@ export class SqliteLedger implements Ledger {
       case 'body':
         run('INSERT OR IGNORE INTO bodies VALUES (?, ?)', entry.proposal, entry.bytes);
         break;
+      case 'reason': {
+        const sql = 'INSERT OR IGNORE INTO reasons SELECT proposal, ?, ? FROM bodies WHERE proposal = ?';
+        run(sql, entry.reason.commitment, entry.reason.bytes, entry.proposal);
+        break;
+      }
       case 'fact': {
         // Other bytes for the slot become an update, which the schema's trigger refuses.
         const onConflict = 'ON CONFLICT DO UPDATE SET bytes = excluded.bytes WHERE bytes != excluded.bytes';

@@ -15,7 +15,9 @@ import {
   maxMessageBytes,
   messageOf,
   type Roster,
+  WIRE_VERSION,
 } from '@venire/protocol';
+
 import { createLibp2p, type Libp2pOptions } from 'libp2p';
 import type { Site } from '../home/site.ts';
 
@@ -30,7 +32,7 @@ export type Node = Libp2p<{ pubsub: GossipSub }>;
 export const peerIdOf = ({ key }: { key: Uint8Array }): PeerId => peerIdFromPublicKey(publicKeyFromRaw(key));
 
 /** With the roster's id in them, peers of different clusters or epochs never form a link. */
-export const linkProtocol = (roster: Roster): string => `/venire/1/${roster.id}`;
+export const linkProtocol = (roster: Roster): string => `/venire/${WIRE_VERSION}/${roster.id}`;
 export const poolTopic = (roster: Roster): string => `venire/1/${roster.id}/pool`;
 
 /**

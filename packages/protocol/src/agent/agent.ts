@@ -5,9 +5,10 @@ import { Role } from '../core/role.ts';
 import type { AgentInput, AuditorInput, Draft } from '../core/work.ts';
 import { assert, demand, Refusal } from '../errors.ts';
 import type { Tier } from '../quorum.ts';
+import type { Reason } from '../reason.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import { MAX_REASON_CHARS } from '../subject.ts';
-import type { Message } from '../wire/message.ts';
+import type { Message, MessageOf } from '../wire/message.ts';
 import { Challenges } from './challenges.ts';
 import { Inbox } from './inbox.ts';
 import { Outbox } from './outbox.ts';
@@ -92,18 +93,15 @@ export class Agent extends Role {
         if (audit) producer.onSuspended(from, audit);
         break;
       }
-      case 'draw': {
-        const certificate =
-          message.ballot && producer.audit(message.header.id)?.onBallot(message.draw, message.ballot);
-        if (!certificate) break;
-        // First, so that no auditor gets the next proposal without the certificate that makes room for it.
-        context.gossip({ kind: 'certificate', certificate });
-        this.#record(certificate);
+      case 'draw':
+        this.#onDraw(message);
         break;
-      }
+      case 'vote':
+        producer.audit(message.header.id)?.reasons.hear(message.bundle.ballots, message.reasons);
+        break;
       case 'certificate':
         // Every auditor pushes the pool's certificate, so a repeat is expected; and so is an ancestor's revocation.
-        this.#record(message.certificate);
+        this.#record(message.certificate, message.reasons);
         break;
       case 'fetch': {
         const [audit, bytes] = [producer.audit(message.proposal), context.ledger.body(message.proposal)];
@@ -113,6 +111,17 @@ export class Agent extends Role {
       default:
         throw new Refusal('wrong-role');
     }
+  }
+
+  #onDraw({ header, draw, ballot, reasons }: MessageOf<'draw'>): void {
+    const audit = this.#producer.audit(header.id);
+    if (!audit || !ballot) return;
+    audit.reasons.hear([ballot], reasons);
+    const certificate = audit.onBallot(draw, ballot);
+    if (!certificate) return;
+    // First, so that no auditor gets the next proposal without the certificate that makes room for it.
+    this.context.gossip({ kind: 'certificate', certificate, reasons: audit.reasons.of(audit.ballots) });
+    this.#record(certificate);
   }
 
   #fromAgent(from: MemberIndex, message: Message): void {
@@ -143,11 +152,12 @@ export class Agent extends Role {
     return outbox;
   }
 
-  #record(certificate: Certificate): void {
+  #record(certificate: Certificate, reasons: Reason[] = []): void {
     const decision = recordCertificate(this.context, certificate);
     if (!decision) return;
     if (certificate.path === 'pool') this.#challenges.end(certificate.header.id);
-    if (certificate.header.signer === this.context.self) this.#producer.onRecorded(certificate, decision);
+    if (certificate.header.signer === this.context.self)
+      this.#producer.onRecorded(certificate, decision, reasons);
   }
 
   #answer({ caller, request, result }: Extract<AgentInput, { kind: 'answer' }>): void {

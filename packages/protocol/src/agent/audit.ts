@@ -2,6 +2,7 @@ import { SLOT } from '../auditor/slots.ts';
 import { type Certificate, certify } from '../certificate.ts';
 import { Alarms } from '../core/alarms.ts';
 import type { Context } from '../core/context.ts';
+import { Reasons } from '../core/reasons.ts';
 import type { Ticket } from '../core/work.ts';
 import { type Draw, drawMessage } from '../draw.ts';
 import { attempt, Refusal } from '../errors.ts';
@@ -14,6 +15,7 @@ export class Audit {
   readonly startedAtMs: number;
   /** The auditors that say its producer is suspended. */
   readonly refusers = new Set<MemberIndex>();
+  readonly reasons: Reasons;
   draw: Draw | undefined;
   readonly #ballots = new Map<MemberIndex, SentryBallot>();
   readonly #shares = new Map<MemberIndex, Uint8Array>();
@@ -21,14 +23,15 @@ export class Audit {
   readonly #alarms: Alarms;
   #challenged = false;
 
-  /** `suspects` have given this producer a bad share. A proposal from before a restart has no ticket. */
+  /** `suspects` have given this producer a bad share. A proposal from before a restart has no caller. */
   constructor(
     private readonly context: Context,
     private readonly suspects: Set<MemberIndex>,
     readonly header: Header,
-    public ticket?: Ticket,
+    public caller?: { ticket: Ticket; opening: string },
   ) {
     this.startedAtMs = context.nowMs;
+    this.reasons = new Reasons(context, header.id);
     this.#alarms = new Alarms(context);
     this.#alarms.repeat(() => this.repeat(context.roster.auditors));
   }
@@ -93,7 +96,13 @@ export class Audit {
     // A faulty sentry may have told only the producer of its objection.
     const ballot = this.ballots.find(({ verdict }) => verdict !== 'pass') ?? null;
     const to = ballot ? auditors : this.#silentSentries.filter((sentry) => auditors.includes(sentry));
-    context.send(to, { kind: 'draw', header, draw, ballot });
+    context.send(to, {
+      kind: 'draw',
+      header,
+      draw,
+      ballot,
+      reasons: this.reasons.of(ballot ? [ballot] : []),
+    });
   }
 
   close(certificate: Certificate): void {

@@ -5,6 +5,7 @@ import type { Draft } from '../core/work.ts';
 import { demand } from '../errors.ts';
 import { highestTier } from '../quorum.ts';
 import { type Header, label, MAX_LABEL_CHARS, MAX_PARENTS, MAX_RECIPIENTS } from '../wire/statement.ts';
+import { WIRE_VERSION } from '../wire/version.ts';
 
 export interface CheckedDraft extends Pick<Header, 'recipients' | 'run' | 'step' | 'parents' | 'tier'> {
   body: Body;
@@ -50,7 +51,7 @@ export function signHeader({ roster, signer }: Context, draft: CheckedDraft, num
   const { body, ...fields } = draft;
   const { epoch } = roster.terms;
   return signer.sign('header', {
-    version: 1,
+    version: WIRE_VERSION,
     roster: roster.id,
     epoch,
     number,

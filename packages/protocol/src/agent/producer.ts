@@ -1,13 +1,16 @@
-import { type Certificate, certify } from '../certificate.ts';
+import { ballotsIn, type Certificate, certify } from '../certificate.ts';
 import { Alarms } from '../core/alarms.ts';
 import { holdHeader, recordCertificate, storedHeader } from '../core/archive.ts';
 import type { Context } from '../core/context.ts';
 import type { Decision } from '../core/ledger.ts';
 import { Rate } from '../core/rate.ts';
+import { Reasons } from '../core/reasons.ts';
 import { Standing } from '../core/standing.ts';
 import type { Draft, Ticket } from '../core/work.ts';
 import { attempt, demand, Refusal } from '../errors.ts';
+import { encodeOpening } from '../opening.ts';
 import type { Tier } from '../quorum.ts';
+import type { Reason } from '../reason.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import { describeCertificate } from '../verdict.ts';
 import type { MessageOf } from '../wire/message.ts';
@@ -136,25 +139,32 @@ export class Producer {
   onSuspended(auditor: MemberIndex, audit: Audit): void {
     if (audit.refusers.add(auditor).size < this.context.roster.oneHonest) return;
     this.#barred = true;
-    if (audit.ticket !== undefined) this.#decline(audit.ticket, SUSPENDED);
-    audit.ticket = undefined;
+    if (audit.caller) this.#decline(audit.caller.ticket, SUSPENDED);
+    audit.caller = undefined;
     this.#numberWaiting();
   }
 
-  onRecorded(certificate: Certificate, decision: Decision): void {
+  onRecorded(certificate: Certificate, decision: Decision, reasons: Reason[]): void {
     const { context } = this;
     const { header } = certificate;
     const audit = this.#audits.get(header.id);
     this.#standing.observe({ ...decision, number: header.number ?? 0 });
+    const heard = audit?.reasons ?? new Reasons(context, header.id);
+    heard.hear(ballotsIn(certificate), reasons);
+    heard.storeHeard();
     if (audit) {
       this.#audits.delete(header.id);
       audit.close(certificate);
-      const verdict = {
-        ...describeCertificate(context.roster, certificate, audit),
-        state: decision.state,
-        ms: context.nowMs - audit.startedAtMs,
-      };
-      if (audit.ticket !== undefined) context.emit({ kind: 'decided', ticket: audit.ticket, verdict });
+      if (audit.caller) {
+        const { ticket, opening } = audit.caller;
+        const described = describeCertificate(context.roster, certificate, heard.all, audit);
+        const ms = context.nowMs - audit.startedAtMs;
+        context.emit({
+          kind: 'decided',
+          ticket,
+          verdict: { ...described, state: decision.state, opening, ms },
+        });
+      }
       const body = decision.state === 'committed' && context.ledger.body(header.id);
       if (body) this.deliver(certificate, body);
     }
@@ -197,7 +207,9 @@ export class Producer {
       this.#waiting.delete(ticket);
       this.#rate.spend(context.nowMs);
       const header = signHeader(context, draft, number);
-      this.#track(new Audit(context, this.#suspects, header, ticket));
+      this.#track(
+        new Audit(context, this.#suspects, header, { ticket, opening: encodeOpening(draft.body.opening) }),
+      );
       context.store({ kind: 'body', proposal: header.id, bytes: draft.body.bytes });
       context.emit({ kind: 'numbered', ticket, header });
       context.gossip({ kind: 'proposal', header, body: draft.body });
@@ -242,8 +254,9 @@ export class Producer {
     recordCertificate(context, certificate);
     context.store({ kind: 'body', proposal: certificate.header.id, bytes: draft.body.bytes });
     this.deliver(certificate, draft.body.bytes);
-    const described = describeCertificate(context.roster, certificate, { ballots: [] });
-    context.emit({ kind: 'decided', ticket, verdict: { ...described, state: 'committed', ms: 0 } });
+    const described = describeCertificate(context.roster, certificate);
+    const opening = encodeOpening(draft.body.opening);
+    context.emit({ kind: 'decided', ticket, verdict: { ...described, state: 'committed', opening, ms: 0 } });
   }
 
   #decline(ticket: Ticket, { code, message }: Refusal): void {

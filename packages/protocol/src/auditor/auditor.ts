@@ -5,6 +5,7 @@ import type { AgentInput, AuditorInput } from '../core/work.ts';
 import { assert, demand, Refusal } from '../errors.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import type { AgentTerms } from '../roster/terms.ts';
+import { ballotsOf } from '../wire/bundle.ts';
 import type { Message, MessageOf } from '../wire/message.ts';
 import type { Header } from '../wire/statement.ts';
 import { Admission } from './admission.ts';
@@ -75,7 +76,7 @@ export class Auditor extends Role {
         this.#onVote(from, message);
         break;
       case 'certificate':
-        demand(this.#docket.record(message.certificate, from), 'replayed');
+        demand(this.#docket.record(message.certificate, from, message.reasons), 'replayed');
         break;
       case 'fault':
         this.#faults.learn(message.proof);
@@ -113,10 +114,12 @@ export class Auditor extends Role {
     demand(news || !body, 'replayed');
   }
 
-  #onDraw(from: MemberIndex, { header, draw, ballot }: MessageOf<'draw'>): void {
-    this.#update(header, from, ({ sentry }) => {
-      sentry.hear(draw, ballot ? [ballot] : []);
-      if (from === header.signer && !ballot) sentry.repeat();
+  #onDraw(from: MemberIndex, { header, draw, ballot, reasons }: MessageOf<'draw'>): void {
+    const ballots = ballot ? [ballot] : [];
+    this.#update(header, from, (current) => {
+      current.reasons.hear(ballots, reasons);
+      current.sentry.hear(draw, ballots);
+      if (from === header.signer && !ballot) current.sentry.repeat();
     });
   }
 
@@ -125,9 +128,13 @@ export class Auditor extends Role {
     if (!open) sendCertificates(this.context, from, header.id, ['pool']);
   }
 
-  #onVote(from: MemberIndex, { header, bundle, repeat }: MessageOf<'vote'>): void {
+  #onVote(from: MemberIndex, { header, bundle, repeat, reasons }: MessageOf<'vote'>): void {
     demand(this.context.roster.isAuditor(from), 'wrong-role');
-    if (this.#update(header, from, ({ minutes }) => minutes.hear(bundle))) return;
+    const open = this.#update(header, from, (current) => {
+      current.reasons.hear(ballotsOf(bundle), reasons);
+      current.minutes.hear(bundle);
+    });
+    if (open) return;
     // The last votes of a round that went well are merely late. Their senders need nothing.
     const stuck = repeat || bundle.votes.some(({ round }) => round > 0);
     if (stuck) sendCertificates(this.context, from, header.id, ['pool']);

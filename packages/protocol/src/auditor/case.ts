@@ -6,10 +6,12 @@ import { Alarms } from '../core/alarms.ts';
 import { holdHeader } from '../core/archive.ts';
 import { type Context, fromLedger } from '../core/context.ts';
 import type { ProposalRow } from '../core/ledger.ts';
+import { Reasons } from '../core/reasons.ts';
 import type { Cause } from '../core/work.ts';
 import type { Sign } from '../crypto/suite.ts';
 import { drawMessage } from '../draw.ts';
 import type { MemberIndex } from '../roster/roster.ts';
+import { emptyBundle } from '../wire/bundle.ts';
 import type { Header } from '../wire/statement.ts';
 import type { Admission } from './admission.ts';
 import { Agreement } from './agreement.ts';
@@ -31,6 +33,7 @@ export interface Office {
 type Summons = { cause: Cause; by?: MemberIndex };
 
 export class Case {
+  readonly reasons: Reasons;
   readonly opinions: Opinions;
   readonly sentry: SentryDuty;
   readonly minutes: Minutes;
@@ -65,9 +68,10 @@ export class Case {
     this.#slots = slots;
     this.#search = new BodySearch(context, header);
     this.#alarms = new Alarms(context, settle);
-    this.opinions = new Opinions(context, header, slots);
-    this.sentry = new SentryDuty(context, header, this.#slots, this.opinions, faults);
-    this.minutes = new Minutes(context, header, this.#slots, faults);
+    this.reasons = new Reasons(context, header.id);
+    this.opinions = new Opinions(context, header, slots, this.reasons);
+    this.sentry = new SentryDuty(context, header, this.#slots, this.opinions, this.reasons, faults);
+    this.minutes = new Minutes(context, header, this.#slots, this.reasons, faults);
     this.#agreement = new Agreement(context, header, this.minutes, this.#alarms);
     this.#alarms.repeat(() => this.repeat(context.otherAuditors));
     if (this.#admitted) this.#awaitCertificate();
@@ -153,14 +157,14 @@ export class Case {
   repeat(auditors: MemberIndex[]): void {
     const { header } = this;
     if (this.#needsBody) this.#search.ask([...auditors, header.signer]);
-    if (!this.voting) return;
-    this.#context.send(auditors, { kind: 'vote', header, repeat: true, bundle: this.minutes.everything() });
+    if (this.voting) this.minutes.repeat(auditors);
   }
 
   close(): void {
     this.#alarms.stop();
     this.office.admission.endReaudit(this.header.id);
     if (this.voting) this.sentry.keepRecord();
+    if (this.#body && !this.waiting) this.reasons.storeHeard();
     // Only now, since another auditor's ballot often overtakes the dissent or challenge that caused it.
     const forcedBy = this.voting ? this.#grounds?.by : undefined;
     if (forcedBy !== undefined && !this.#slots.has(SLOT.forcedBy))
@@ -270,5 +274,11 @@ export class Case {
     const { verdict, code, reason } = opinion;
     const ballot = signer.sign('pool-ballot', { proposal: this.header.id, verdict, code, reason });
     this.minutes.announce('ballot', { ballots: [ballot] });
+    // Or a faulty auditor that is first with the certificate could keep the reasons from the producer.
+    const reasons = verdict === 'dissent' && !this.#cleared ? this.reasons.of([ballot]) : [];
+    if (reasons.length === 0) return;
+    const { header } = this;
+    const bundle = { ...emptyBundle(), ballots: [ballot] };
+    this.#context.send(header.signer, { kind: 'vote', header, repeat: false, bundle, reasons });
   }
 }

@@ -1,6 +1,7 @@
 import { digest, fromHex } from '../bytes.ts';
-import type { Certificate } from '../certificate.ts';
+import { ballotsIn, type Certificate } from '../certificate.ts';
 import { recordCertificate } from '../core/archive.ts';
+import type { Reason } from '../reason.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import type { Header, ProposalId } from '../wire/statement.ts';
 import { Case, type Office } from './case.ts';
@@ -56,10 +57,11 @@ export class Docket {
   }
 
   /** Says whether the certificate was new. */
-  record(certificate: Certificate, from: MemberIndex): boolean {
+  record(certificate: Certificate, from: MemberIndex, reasons: Reason[] = []): boolean {
     const { context, admission } = this.office;
     const { header } = certificate;
     const current = this.open(header, from);
+    current?.reasons.hear(ballotsIn(certificate), reasons);
     const decision = recordCertificate(context, certificate);
     if (!decision) {
       if (current) this.advance(current);
@@ -71,8 +73,11 @@ export class Docket {
       current.clear(certificate, this.#isSpotCheck(header.id));
       this.advance(current);
     } else if (current) {
-      if (current.voting)
-        context.send([header.signer, ...header.recipients], { kind: 'certificate', certificate });
+      if (current.voting) {
+        const held = current.reasons.of(ballotsIn(certificate));
+        context.send(header.signer, { kind: 'certificate', certificate, reasons: held });
+        context.send(header.recipients, { kind: 'certificate', certificate });
+      }
       this.#close(current);
     }
     // The window has moved.

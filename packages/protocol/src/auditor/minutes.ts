@@ -1,5 +1,14 @@
 import { type Context, fromLedger } from '../core/context.ts';
-import { type Bundle, bundleSchema, bundleToWire, emptyBundle, readBundle } from '../wire/bundle.ts';
+import type { Reasons } from '../core/reasons.ts';
+import type { MemberIndex } from '../roster/roster.ts';
+import {
+  type Bundle,
+  ballotsOf,
+  bundleSchema,
+  bundleToWire,
+  emptyBundle,
+  readBundle,
+} from '../wire/bundle.ts';
 import { decode, encode } from '../wire/codec.ts';
 import type { Header, Vote } from '../wire/statement.ts';
 import type { Faults } from './faults.ts';
@@ -20,6 +29,7 @@ export class Minutes {
     private readonly context: Context,
     private readonly header: Header,
     private readonly slots: Slots,
+    private readonly reasons: Reasons,
     faults: Faults,
   ) {
     this.book = new VoteBook(context.roster, faults);
@@ -68,14 +78,21 @@ export class Minutes {
 
   /** Sends all that one step signed as one message. */
   flush(): void {
-    const { context, header } = this;
-    if (this.#unsent)
-      context.send(context.otherAuditors, { kind: 'vote', header, repeat: false, bundle: this.#unsent });
+    if (this.#unsent) this.#send(this.context.otherAuditors, this.#unsent, false);
     this.#unsent = undefined;
   }
 
+  repeat(auditors: MemberIndex[]): void {
+    this.#send(auditors, this.#everything(), true);
+  }
+
+  #send(to: MemberIndex[], bundle: Bundle, repeat: boolean): void {
+    const reasons = this.reasons.of(ballotsOf(bundle));
+    this.context.send(to, { kind: 'vote', header: this.header, repeat, bundle, reasons });
+  }
+
   /** Enough to bring an auditor that has heard nothing to where this one is. */
-  everything(): Bundle {
+  #everything(): Bundle {
     const { book } = this;
     const current = this.round >= 0 ? book.round(this.round) : undefined;
     const votes = new Set([

@@ -1,19 +1,31 @@
 import { z } from 'zod';
 import type { Body } from '../body.ts';
+import { fromHex } from '../bytes.ts';
 import { type Context, fromLedger } from '../core/context.ts';
+import type { Reasons } from '../core/reasons.ts';
 import { examine } from '../evidence.ts';
+import { makeReason } from '../reason.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import { CODE_PATTERN, MAX_REASON_CHARS, type Opinion, type Stage, VERDICTS } from '../subject.ts';
-import { decode, encode, text, uint } from '../wire/codec.ts';
-import type { Header } from '../wire/statement.ts';
+import { decode, encode, uint } from '../wire/codec.ts';
+import { type Header, signedReason } from '../wire/statement.ts';
 import { SLOT, type Slots } from './slots.ts';
 
 const opinionSchema = z.strictObject({
   verdict: z.enum(VERDICTS),
   code: z.string().regex(CODE_PATTERN),
-  reason: text.max(MAX_REASON_CHARS),
+  reason: signedReason,
   tokens: z.strictObject({ input: uint, output: uint }).optional(),
 });
+
+/** Its reason is as a ballot has it. */
+export type StoredOpinion = z.infer<typeof opinionSchema>;
+
+const MALFORMED: Opinion = {
+  verdict: 'abstain',
+  code: 'malformed',
+  reason: "The judge's answer was malformed.",
+};
 
 /**
  * Takes the place of a pass. A dissent would let a faulty agent have an honest one struck, by revoking what it cited;
@@ -25,45 +37,50 @@ const TAINTED: Opinion = {
   reason: 'It builds on an output that was revoked.',
 };
 
-export const readOpinion = (bytes: Uint8Array): Opinion => decode(opinionSchema, bytes);
+export const readOpinion = (bytes: Uint8Array): StoredOpinion => decode(opinionSchema, bytes);
 
 /** This auditor's judges' answers on one proposal. Each is asked once, and the answer is stored. */
 export class Opinions {
-  readonly #asked = new Set<Stage>();
+  readonly #asked = new Map<Stage, Body>();
 
   constructor(
     private readonly context: Context,
     private readonly header: Header,
     private readonly slots: Slots,
+    private readonly reasons: Reasons,
   ) {}
 
   /** The opinion, or nothing while the judge is at work. */
-  obtain(stage: Stage, body: Body, payer: MemberIndex = this.header.signer): Opinion | undefined {
+  obtain(stage: Stage, body: Body, payer: MemberIndex = this.header.signer): StoredOpinion | undefined {
     if (!this.slots.has(SLOT.opinion + stage) && !this.#asked.has(stage)) this.#ask(stage, body, payer);
     const stored = this.slots.get(SLOT.opinion + stage);
     return stored && fromLedger(() => readOpinion(stored));
   }
 
-  answer(stage: Stage, { verdict, code, reason, tokens }: Opinion): void {
-    if (!this.#asked.delete(stage)) return;
+  answer(stage: Stage, given: Opinion): void {
+    const body = this.#asked.get(stage);
+    if (!body) return;
+    this.#asked.delete(stage);
+    const { tokens } = given;
     const opinion = {
-      verdict,
-      code,
-      reason: String(reason).slice(0, MAX_REASON_CHARS),
+      ...{
+        verdict: given.verdict,
+        code: given.code,
+        reason: String(given.reason).slice(0, MAX_REASON_CHARS),
+      },
       ...(tokens && { tokens }),
-      ...(verdict === 'pass' && this.context.isTainted(this.header.id) && TAINTED),
+      ...(given.verdict === 'pass' && this.context.isTainted(this.header.id) && TAINTED),
     };
-    const checked = opinionSchema.safeParse(opinion).data ?? {
-      verdict: 'abstain',
-      code: 'malformed',
-      reason: "The judge's answer was malformed.",
-    };
-    this.slots.fill(SLOT.opinion + stage, encode(opinionSchema, checked));
+    const checked = opinionSchema.safeParse(opinion).success ? opinion : MALFORMED;
+    const reason = checked.reason === '' ? undefined : makeReason(body, checked.reason);
+    if (reason) this.reasons.store(reason);
+    const signed = reason ? fromHex(reason.commitment) : '';
+    this.slots.fill(SLOT.opinion + stage, encode(opinionSchema, { ...checked, reason: signed }));
   }
 
   #ask(stage: Stage, body: Body, payer: MemberIndex): void {
     const { context, header } = this;
-    this.#asked.add(stage);
+    this.#asked.set(stage, body);
     const subject = examine(context.verifier, header, body);
     const timeoutMs = stage === 'sentry' ? context.timeouts.sentryJudgeMs : context.timeouts.poolJudgeMs;
     if ('verdict' in subject) this.answer(stage, subject);

@@ -1,5 +1,6 @@
 import type { Body } from '../body.ts';
 import { type Context, fromLedger } from '../core/context.ts';
+import type { Reasons } from '../core/reasons.ts';
 import type { Draw } from '../draw.ts';
 import type { Header, SentryBallot } from '../wire/statement.ts';
 import { Box } from './box.ts';
@@ -17,6 +18,7 @@ export class SentryDuty {
     private readonly header: Header,
     private readonly slots: Slots,
     private readonly opinions: Opinions,
+    private readonly reasons: Reasons,
     faults: Faults,
   ) {
     this.#ballots = new Box(faults);
@@ -53,7 +55,7 @@ export class SentryDuty {
     const ballot = this.#ballots.of(context.self);
     if (!ballot || !this.#draw) return;
     const to = ballot.verdict === 'pass' ? [header.signer] : [...context.otherAuditors, header.signer];
-    context.send(to, { kind: 'draw', header, draw: this.#draw, ballot });
+    context.send(to, { kind: 'draw', header, draw: this.#draw, ballot, reasons: this.reasons.of([ballot]) });
   }
 
   /** A pool certificate does not say what led to the vote, so the objections are stored beside it. */

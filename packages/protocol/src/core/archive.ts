@@ -5,6 +5,7 @@ import type { MemberIndex } from '../roster/roster.ts';
 import type { Header, ProposalId } from '../wire/statement.ts';
 import { type Context, fromLedger } from './context.ts';
 import type { Decision, Ledger } from './ledger.ts';
+import { storedReasons } from './reasons.ts';
 
 export function storedHeader(context: Context, id: ProposalId): Header {
   const row = context.ledger.proposal(id);
@@ -35,10 +36,14 @@ export function recordCertificate(context: Context, certificate: Certificate): D
   return decision;
 }
 
+/** Reasons may quote the body, so they go only to auditors and to the producer. */
 export function sendCertificates(context: Context, to: MemberIndex, id: ProposalId, paths: Path[]): void {
+  const { roster, ledger } = context;
+  const entitled = roster.isAuditor(to) || ledger.proposal(id)?.parties[0] === to;
+  const reasons = entitled ? storedReasons(ledger, id) : [];
   for (const path of paths) {
-    const bytes = context.ledger.certificate(id, path);
-    if (bytes) context.send(to, { kind: 'certificate', certificate: { bytes } });
+    const bytes = ledger.certificate(id, path);
+    if (bytes) context.send(to, { kind: 'certificate', certificate: { bytes }, reasons });
   }
 }
 

@@ -1,5 +1,6 @@
 /** What the core stores, and how it reads its past. The host keeps both on a disk; the simulator in memory. */
 import type { Holdings, Path, State } from '../certificate.ts';
+import type { Reason } from '../reason.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import type { Header, ProposalId } from '../wire/statement.ts';
 
@@ -16,6 +17,8 @@ export interface Decision extends Holdings {
 export type Entry =
   | { kind: 'header'; header: Header; atMs: number }
   | { kind: 'body'; proposal: ProposalId; bytes: Uint8Array }
+  /** Kept only while the body is. */
+  | { kind: 'reason'; proposal: ProposalId; reason: Reason }
   /** A write-once slot. Other bytes for the same slot are our own bug, and the write must throw. */
   | { kind: 'fact'; proposal: ProposalId; slot: string; bytes: Uint8Array }
   | { kind: 'certificate'; proposal: ProposalId; path: Path; bytes: Uint8Array; decision: Decision }
@@ -48,6 +51,7 @@ export interface Listing {
 export interface Ledger {
   proposal(id: ProposalId): ProposalRow | undefined;
   body(id: ProposalId): Uint8Array | undefined;
+  reasons(id: ProposalId): Uint8Array[];
   facts(id: ProposalId): Map<string, Uint8Array>;
   certificate(id: ProposalId, path: Path): Uint8Array | undefined;
   /** A producer's proposals with numbers from `first` to `last`, in that order. A faulty one may repeat a number. */

@@ -46,7 +46,9 @@ export class Chain {
   }
 
   verifier(epoch: number): Verifier {
-    this.#verifiers[epoch] ??= new Verifier(this.at(epoch));
+    this.#verifiers[epoch] ??= new Verifier(this.at(epoch), (earlier) =>
+      earlier < epoch ? this.verifier(earlier) : undefined,
+    );
     return this.#verifiers[epoch];
   }
 

@@ -6,6 +6,7 @@ import { loadSuite } from '../crypto/load.ts';
 import type { Sign } from '../crypto/suite.ts';
 import { isSoundThresholdKey } from '../crypto/threshold.ts';
 import { InputError } from '../errors.ts';
+import { WIRE_VERSION } from '../wire/version.ts';
 import { Chain, type RosterFile, rosterFileSchema, type SignedTerms } from './chain.ts';
 import { Roster, rosterId } from './roster.ts';
 import { successionFlaw } from './succession.ts';
@@ -76,7 +77,7 @@ export const openRoster = async (value: unknown, source: string): Promise<Roster
 
 function parse(value: unknown, source: string): RosterFile {
   const { version } = z.object({ version: z.number() }).safeParse(value).data ?? { version: 1 };
-  if (version > 1)
+  if (version > WIRE_VERSION)
     throw new InputError(`${source} has format version ${version}. Upgrade Venire to read it.`);
   const parsed = rosterFileSchema.safeParse(value);
   if (parsed.success) return parsed.data;

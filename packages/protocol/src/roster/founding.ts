@@ -2,6 +2,7 @@ import { toHex } from '../bytes.ts';
 import { deal } from '../crypto/dealer.ts';
 import { ed25519PublicKey, ed25519Signer } from '../crypto/ed25519.ts';
 import { quorum } from '../quorum.ts';
+import { WIRE_VERSION } from '../wire/version.ts';
 import type { RosterFile } from './chain.ts';
 import { signRoster } from './file.ts';
 import type { AgentTerms, Policy, Terms } from './terms.ts';
@@ -41,7 +42,7 @@ export async function found(charter: Charter, random: (length: number) => Uint8A
   };
 
   const terms: Terms = {
-    version: 1,
+    version: WIRE_VERSION,
     epoch: 0,
     predecessor: null,
     operator: toHex(ed25519PublicKey(operator)),

@@ -30,6 +30,7 @@ export class Roster {
   readonly verifyDraw: Verify;
   readonly #byName: Map<string, Member>;
   readonly #edges: Set<string>;
+  readonly #hosted: Set<string>;
   readonly #verifiers: Verify[] = [];
   #batchVerifier: VerifyAll | undefined;
 
@@ -52,6 +53,7 @@ export class Roster {
     this.verifyDraw = suite.thresholdVerifier(fromHex(terms.poolKey));
     this.#byName = new Map(this.members.map((member) => [member.name, member]));
     this.#edges = new Set(terms.edges.map((edge) => edge.join(' ')));
+    this.#hosted = new Set(terms.agents.flatMap(({ hosts }) => hosts));
   }
 
   isAuditor(index: MemberIndex): boolean {
@@ -84,6 +86,14 @@ export class Roster {
 
   hasEdge(from: MemberIndex, to: MemberIndex): boolean {
     return this.#edges.has(`${this.member(from).name} ${this.member(to).name}`);
+  }
+
+  mayCall(agent: MemberIndex, tool: string): boolean {
+    return this.agent(agent).allowedTools?.includes(tool) ?? true;
+  }
+
+  isHosted(tool: string): boolean {
+    return this.#hosted.has(tool);
   }
 
   /** The lowest tier at which a producer may address these recipients. */

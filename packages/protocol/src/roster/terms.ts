@@ -1,7 +1,8 @@
 /** What a roster says, and the rules that make it one a pool can run on. */
 import { z } from 'zod';
 import { majority, maxFaults, quorum, TIERS } from '../quorum.ts';
-import { hash, hex, uint } from '../wire/codec.ts';
+import { hash, hex, text, uint } from '../wire/codec.ts';
+import { versionSchema } from '../wire/version.ts';
 
 export const MAX_AUDITORS = 100;
 export const MAX_AGENTS = 1000;
@@ -63,10 +64,12 @@ const agentSchema = z.strictObject({
   requester: z.boolean(),
   /** Carried over from the epoch before. */
   standing: z.enum(['good', 'probation', 'suspended']),
+  /** The only tools that it may call. Left out, it may call any. */
+  allowedTools: z.array(text).exactOptional(),
 });
 
 export const termsSchema = z.strictObject({
-  version: z.literal(1),
+  version: versionSchema,
   epoch: uint,
   predecessor: hash.nullable(),
   operator: hex(32),
@@ -134,6 +137,7 @@ export function namesFlaw(names: string[]): string | undefined {
 }
 
 export function termsFlaw({
+  version,
   auditors,
   agents,
   edges,
@@ -142,6 +146,8 @@ export function termsFlaw({
   predecessor,
 }: Terms): string | undefined {
   if ((epoch === 0) !== (predecessor === null)) return 'every epoch but the first names its predecessor.';
+  if (version === 1 && agents.some(({ allowedTools }) => allowedTools))
+    return 'allowedTools needs version 2.';
   const members = [...auditors, ...agents];
   if (repeated(members.map(({ key }) => key))) return 'two peers have the same key.';
   const agentNames = new Set(agents.map(({ name }) => name));

@@ -8,8 +8,9 @@ import type { Draw } from '../draw.ts';
 import { demand } from '../errors.ts';
 import { readReceipt } from '../evidence.ts';
 import { type FaultProof, readFaultProof } from '../fault.ts';
+import { type Reason, readReason } from '../reason.ts';
 import type { Roster } from '../roster/roster.ts';
-import { MAX_WINDOW, nameSchema } from '../roster/terms.ts';
+import { MAX_AUDITORS, MAX_WINDOW, nameSchema } from '../roster/terms.ts';
 import { CODE_PATTERN, MAX_REASON_CHARS } from '../subject.ts';
 import { type Bundle, bundleSchema, bundleToWire, readBundle } from './bundle.ts';
 import { binary, binaryOf, decode, encode, hash, text, uint } from './codec.ts';
@@ -24,6 +25,8 @@ export const maxMessageBytes = (roster: Roster): number => roster.policy.maxBody
 const listing = z
   .array(z.strictObject({ proposal: hash, path: z.enum(['sentry', 'pool']) }))
   .max(MAX_LISTING);
+
+const reasons = z.array(binary).max(3 * MAX_AUDITORS);
 
 /** These hold nothing signed. They mean what they say on the word of the peer whose link they came by. */
 const plainSchemas = [
@@ -51,10 +54,17 @@ const schema = z.discriminatedUnion('kind', [
     header: binary,
     draw: binaryOf(DRAW_BYTES),
     ballot: binary.nullable(),
+    reasons,
   }),
   z.strictObject({ kind: z.literal('challenge'), header: binary, challenge: binary }),
-  z.strictObject({ kind: z.literal('vote'), header: binary, repeat: z.boolean(), bundle: bundleSchema }),
-  z.strictObject({ kind: z.literal('certificate'), certificate: binary }),
+  z.strictObject({
+    kind: z.literal('vote'),
+    header: binary,
+    repeat: z.boolean(),
+    bundle: bundleSchema,
+    reasons,
+  }),
+  z.strictObject({ kind: z.literal('certificate'), certificate: binary, reasons }),
   z.strictObject({ kind: z.literal('delivery'), certificate: binary, body: binary }),
   z.strictObject({ kind: z.literal('resumed'), headers: z.array(binary).max(MAX_WINDOW) }),
   z.strictObject({ kind: z.literal('fault'), proof: binary }),
@@ -65,14 +75,14 @@ interface Encoded {
   bytes: Uint8Array;
 }
 
-/** A message whose every signature has been checked. */
+/** A message whose every signature has been checked. Its `reasons` count only where a ballot commits to them. */
 export type Message<C = Certificate, B = Body, H = Header, P = FaultProof> =
   | z.infer<(typeof plainSchemas)[number]>
   | { kind: 'proposal'; header: Header; body: B | null }
-  | { kind: 'draw'; header: Header; draw: Draw; ballot: SentryBallot | null }
+  | { kind: 'draw'; header: Header; draw: Draw; ballot: SentryBallot | null; reasons?: Reason[] }
   | { kind: 'challenge'; header: Header; challenge: Statement<'challenge'> }
-  | { kind: 'vote'; header: Header; repeat: boolean; bundle: Bundle }
-  | { kind: 'certificate'; certificate: C }
+  | { kind: 'vote'; header: Header; repeat: boolean; bundle: Bundle; reasons?: Reason[] }
+  | { kind: 'certificate'; certificate: C; reasons?: Reason[] }
   | { kind: 'delivery'; certificate: C; body: B }
   | { kind: 'resumed'; headers: H[] }
   | { kind: 'fault'; proof: P }
@@ -86,19 +96,20 @@ export type Sendable = Message<Encoded, Encoded, Encoded, Encoded>;
 export const encodeMessage = (message: Sendable): Uint8Array => encode(schema, toWire(message));
 
 function toWire(message: Sendable): z.infer<typeof schema> {
+  const reasons = bytesOf(('reasons' in message && message.reasons) || []);
   switch (message.kind) {
     case 'proposal':
       return { ...message, header: message.header.bytes, body: message.body?.bytes ?? null };
     case 'draw': {
       const { header, draw, ballot } = message;
-      return { ...message, header: header.bytes, draw: draw.bytes, ballot: ballot?.bytes ?? null };
+      return { ...message, header: header.bytes, draw: draw.bytes, ballot: ballot?.bytes ?? null, reasons };
     }
     case 'challenge':
       return { ...message, header: message.header.bytes, challenge: message.challenge.bytes };
     case 'vote':
-      return { ...message, header: message.header.bytes, bundle: bundleToWire(message.bundle) };
+      return { ...message, header: message.header.bytes, bundle: bundleToWire(message.bundle), reasons };
     case 'certificate':
-      return { ...message, certificate: message.certificate.bytes };
+      return { ...message, certificate: message.certificate.bytes, reasons };
     case 'delivery':
       return { ...message, certificate: message.certificate.bytes, body: message.body.bytes };
     case 'resumed':
@@ -117,6 +128,7 @@ export function readMessage(verifier: Verifier, bytes: Uint8Array): Message {
   const { roster } = verifier;
   demand(bytes.length <= maxMessageBytes(roster), 'oversized');
   const wire = decode(schema, bytes);
+  const reasons = 'reasons' in wire ? wire.reasons.map(readReason) : [];
   const audited = (encoded: Uint8Array): Header => {
     const header = verifier.statement(encoded, 'header');
     demand(header.tier !== 'direct', 'tier-too-low', 'direct outputs never reach the pool');
@@ -133,7 +145,7 @@ export function readMessage(verifier: Verifier, bytes: Uint8Array): Message {
       const ballot = wire.ballot && verifier.about(header, wire.ballot, 'sentry-ballot');
       const draw = verifier.draw(header.id, wire.draw);
       demand(!ballot || draw.sentries.includes(ballot.signer), 'wrong-role', 'its signer was not drawn');
-      return { ...wire, header, draw, ballot };
+      return { ...wire, header, draw, ballot, reasons };
     }
     case 'challenge': {
       const header = audited(wire.header);
@@ -147,12 +159,12 @@ export function readMessage(verifier: Verifier, bytes: Uint8Array): Message {
     }
     case 'vote': {
       const header = audited(wire.header);
-      return { ...wire, header, bundle: readBundle(verifier, header, wire.bundle) };
+      return { ...wire, header, bundle: readBundle(verifier, header, wire.bundle), reasons };
     }
     case 'certificate': {
       const certificate = readCertificate(verifier, wire.certificate);
       demand(certificate.path !== 'direct', 'tier-too-low', 'direct outputs travel only as deliveries');
-      return { ...wire, certificate };
+      return { ...wire, certificate, reasons };
     }
     case 'delivery': {
       const certificate = readCertificate(verifier, wire.certificate);

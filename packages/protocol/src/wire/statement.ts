@@ -6,7 +6,8 @@ import { TIERS } from '../quorum.ts';
 import type { MemberIndex, Roster } from '../roster/roster.ts';
 import { nameSchema } from '../roster/terms.ts';
 import { CODE_PATTERN, MAX_REASON_CHARS, VERDICTS } from '../subject.ts';
-import { encode, hash, text, uint } from './codec.ts';
+import { binaryOf, encode, hash, text, uint } from './codec.ts';
+import { versionSchema } from './version.ts';
 
 export const MAX_RECIPIENTS = 64;
 export const MAX_PARENTS = 32;
@@ -15,12 +16,16 @@ export const MAX_LABEL_CHARS = 128;
 /** A run, step or call id. */
 export const label = text.min(1).max(MAX_LABEL_CHARS);
 
+/** A commitment to the text, or empty if there is none. A ballot on a header of version 1 may hold the text itself. */
+export const signedReason = z.union([text.max(MAX_REASON_CHARS), binaryOf(32)]);
+export type SignedReason = z.infer<typeof signedReason>;
+
 const ballot = {
   signer: uint,
   proposal: hash,
   verdict: z.enum(VERDICTS),
   code: z.string().regex(CODE_PATTERN),
-  reason: text.max(MAX_REASON_CHARS),
+  reason: signedReason,
 };
 
 /** `tally` is a tally's digest, or null for a vote of nil. */
@@ -30,7 +35,7 @@ export const statementSchema = z.discriminatedUnion('kind', [
   z.strictObject({
     kind: z.literal('header'),
     signer: uint,
-    version: z.literal(1),
+    version: versionSchema,
     roster: hash,
     epoch: uint,
     /** From 1; a `direct` output has none. */

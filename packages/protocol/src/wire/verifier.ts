@@ -35,7 +35,11 @@ export class Verifier {
   readonly #statements: LRUCache<string, Statement>;
   readonly #draws = new LRUCache<ProposalId, Draw>({ max: 2048 });
 
-  constructor(readonly roster: Roster) {
+  /** `earlier` gives the verifier of an epoch before this one, where the chain of rosters is known. */
+  constructor(
+    readonly roster: Roster,
+    readonly earlier: (epoch: number) => Verifier | undefined = () => undefined,
+  ) {
     this.#statements = new LRUCache({ max: Math.max(2048, STATEMENTS_PER_AUDITOR * roster.auditors.length) });
   }
 
@@ -65,6 +69,8 @@ export class Verifier {
     const statement = this.statement(bytes, ...kinds);
     const concerns = 'proposal' in statement && statement.proposal === header.id;
     demand(concerns, 'wrong-proposal', 'a statement in it concerns another proposal');
+    const inClear = 'reason' in statement && typeof statement.reason === 'string' && statement.reason !== '';
+    demand(!inClear || header.version === 1, 'malformed', 'a ballot holds its reason in the clear');
     return statement;
   }
 

@@ -1,10 +1,11 @@
 """Submits outputs to a Venire gateway for audit, and verifies certificates offline."""
 
 from ._answers import BlockedError, Feedback, GatewayError, Standing, UnavailableError, Verdict, is_blocked
-from ._certificate import Ballot, Certificate, verify_certificate
+from ._certificate import Ballot, Certificate
 from ._client import AsyncClient, Client
 from ._errors import InputError, Refusal, VenireError
 from ._export import verify_export, verify_row
+from ._proposal import verify_certificate
 from ._roster import Roster, open_roster, read_roster
 
 __all__ = [

@@ -41,24 +41,27 @@ def warn(message: str) -> None:
 
 def verify(file: Path, roster_file: Path, as_json: bool) -> int:
     roster = read_roster(roster_file)
-    valid = invalid = 0
+    valid = invalid = undecided = 0
     by_epoch: Counter[int] = Counter()
     for line, result in check_export(roster, file):
         if isinstance(result, Refusal):
             invalid += 1
             warn(f"{name_of(file)}, line {line}: {result}")
+        elif result is None:
+            undecided += 1
         else:
             valid += 1
-            by_epoch.update([] if result is None else [result])
+            by_epoch[result] += 1
     if as_json:
-        print(json.dumps({"valid": valid, "invalid": invalid}))
+        print(json.dumps({"valid": valid, "invalid": invalid} | ({"open": undecided} if undecided else {})))
     else:
-        print(f"{valid} valid, {invalid} invalid, against roster {roster.id}.")
+        unproved = f", {undecided} open and so unproved" if undecided else ""
+        print(f"{valid} valid, {invalid} invalid{unproved}, against roster {roster.id}.")
     for epoch, rows in sorted(by_epoch.items()) if roster.earlier else []:
         ended = epoch < roster.epoch
         standing = "which has ended: history, that authorises no delivery" if ended else "the newest"
         print(f"{rows} of epoch {epoch}, {standing}.", file=sys.stderr if as_json else sys.stdout)
-    return EXIT_NO if invalid else EXIT_OK
+    return EXIT_NO if invalid or not valid else EXIT_OK
 
 
 def main(argv: list[str] | None = None) -> int:

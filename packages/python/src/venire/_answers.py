@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ._certificate import Ballot, Path
 from ._errors import VenireError
-from ._export import State, verify_row
+from ._export import verify_row
+from ._proposal import State
 from ._roster import Roster
 
 BLOCKED = "output_blocked"
@@ -33,10 +34,16 @@ class Standing(_Answer):
     state: State
     certificates: list[str]
     """In base64."""
+    opening: str | None = None
+    """With the output, it shows that the certificates are for that output. `None` after a prune."""
+    epoch: int | None = None
+    header: str | None = None
+    """Only while there is no certificate."""
 
     def verify(self, roster: Roster) -> State:
         """Raises `Refusal` unless the certificates are valid and give this proposal this state."""
-        return verify_row(roster, self.model_dump(include={"proposal", "state", "certificates"}))
+        row = {"proposal", "state", "certificates", "epoch", "header"}
+        return verify_row(roster, self.model_dump(include=row, exclude_none=True))
 
 
 class Verdict(Standing):

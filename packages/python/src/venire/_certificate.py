@@ -33,7 +33,7 @@ class Ballot:
     verdict: BallotVerdict
     code: str
     reason: str
-    """One auditor's free text. It is for people, never for a prompt."""
+    """One auditor's free text. It is for people, never for a prompt. Only a gateway's verdict has it."""
 
 
 @dataclass(frozen=True)
@@ -88,11 +88,12 @@ class _Pool(_Framing):
 _ANY_PATH: TypeAdapter[_Framing] = TypeAdapter(_Direct | _Sentry | _Pool)
 
 
-def verify_certificate(roster: Roster, encoded: bytes) -> Certificate:
+def read_certificate(roster: Roster, encoded: bytes) -> Certificate:
     """Raises `Refusal` unless the certificate is valid under the roster of its own epoch."""
     wire = decode(_ANY_PATH, encoded)
     newest, roster = roster, roster.at(claimed_epoch(wire.header))
     proposal, header = read_header(roster, wire.header)
+    demand(wire.version == header.version, "malformed", "its version is not its header's")
     fits = header.tier != "direct" if wire.path == "pool" else header.tier == wire.path
     demand(fits, "tier-too-low", f"a {wire.path} certificate cannot decide an output at tier {header.tier}")
 
@@ -107,6 +108,8 @@ def verify_certificate(roster: Roster, encoded: bytes) -> Certificate:
         ballots = [read_vote(roster, proposal, POOL_BALLOT, signed) for signed in wire.ballots]
         outcome = outcome_of(roster, header.tier, ballots)
         _check_precommits(roster, proposal, wire)
+    in_clear = header.version > 1 and any(ballot.text for ballot in ballots)
+    demand(not in_clear, "malformed", "a ballot holds its reason in the clear")
 
     stage: Literal["sentry", "pool"] = "pool" if outcome else "sentry"
     return Certificate(
@@ -119,7 +122,7 @@ def verify_certificate(roster: Roster, encoded: bytes) -> Certificate:
         parents=tuple(header.parents),
         tier=header.tier,
         body=header.body,
-        ballots=tuple(Ballot(roster.name(b.signer), stage, b.verdict, b.code, b.reason) for b in ballots),
+        ballots=tuple(Ballot(roster.name(b.signer), stage, b.verdict, b.code, b.text) for b in ballots),
         outcome=outcome,
         epoch=roster.epoch,
         ended=roster is not newest,

@@ -10,11 +10,12 @@ from pydantic.alias_generators import to_camel
 from ._errors import Refusal, demand
 
 MAX_AUDITORS = 100
+NEWEST_VERSION = 2
 
 Uint = Annotated[int, Field(ge=0, le=0xFFFF_FFFF)]
 Positive = Annotated[int, Field(ge=1, le=0xFFFF_FFFF)]
 # Literal[1] would also take True.
-Version = Annotated[int, Field(ge=1, le=1)]
+Version = Annotated[int, Field(ge=1, le=NEWEST_VERSION)]
 Hex32 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Tier = Literal["direct", "sentry", "pool"]
 
@@ -29,12 +30,12 @@ NEVER_NULL = BeforeValidator(_not_null)
 
 
 class Wire(BaseModel):
-    """A map whose keys are encoded in the order of the fields."""
+    """A map whose keys are encoded in the order of the fields. One that was left out stays out."""
 
     model_config = ConfigDict(strict=True, extra="forbid", frozen=True, alias_generator=to_camel)
 
     def encode(self, *without: str) -> bytes:
-        return bytes(msgpack.packb(self.model_dump(by_alias=True, exclude=set(without))))
+        return bytes(msgpack.packb(self.model_dump(by_alias=True, exclude=set(without), exclude_unset=True)))
 
 
 W = TypeVar("W", bound=Wire)

@@ -10,6 +10,8 @@ RefusalCode = Literal[
     "wrong-role",
     "wrong-proposal",
     "tier-too-low",
+    "bad-digest",
+    "rejected",
 ]
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from ._codec import tag
+from ._codec import NEWEST_VERSION, tag
 from ._crypto import is_signature
 from ._errors import InputError, demand
 from ._files import DECODER, name_of, open_text
@@ -64,7 +64,7 @@ def read_roster(path: str | PathLike[str]) -> Roster:
 def open_roster(value: object, source: str = "the roster") -> Roster:
     """Checks a `roster.json` that is already parsed. `source` names it in errors."""
     version = value.get("version") if isinstance(value, dict) else None
-    if isinstance(version, int) and version > 1:
+    if isinstance(version, int) and version > NEWEST_VERSION:
         raise InputError(f"{source} has format version {version}. Upgrade Venire to read it.")
     try:
         file = RosterFile.model_validate(value)

@@ -39,7 +39,12 @@ class Vote(Statement):
 class SignedBallot(Vote):
     verdict: BallotVerdict
     code: Annotated[str, Field(pattern="^[a-z][a-z0-9-]{0,31}$")]
-    reason: Annotated[str, Field(max_length=400)]
+    reason: Annotated[str, Field(max_length=400)] | Annotated[bytes, Field(min_length=32, max_length=32)]
+    """A commitment to the text, or empty. On a header of version 1 it may be the text itself."""
+
+    @property
+    def text(self) -> str:
+        return self.reason if isinstance(self.reason, str) else ""
 
 
 class _SentryBallot(SignedBallot):

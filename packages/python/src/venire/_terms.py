@@ -58,6 +58,7 @@ class Agent(Wire):
     hosts: Annotated[list[Name], Field(max_length=256)]
     requester: bool
     standing: Literal["good", "probation", "suspended"]
+    allowed_tools: Annotated[list[str] | None, NEVER_NULL] = None
 
 
 class Terms(Wire):
@@ -91,6 +92,8 @@ class RosterFile(Terms):
 def flaws(terms: Terms) -> Iterator[str]:
     if (terms.epoch == 0) != (terms.predecessor is None):
         yield "every epoch but the first names its predecessor"
+    if terms.version == 1 and any(agent.allowed_tools is not None for agent in terms.agents):
+        yield "allowedTools needs version 2"
     yield from _membership_flaws(terms)
     yield from _policy_flaws(len(terms.auditors), terms.policy)
     yield from (f"a key of {owner} is not a point of prime order" for owner in _owners_of_weak_keys(terms))

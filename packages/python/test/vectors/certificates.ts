@@ -20,13 +20,17 @@ const signedWith = (choices) => direct(points.signWith(headerFields(DIRECT), cho
 const withPass = (pass) => ({ ...cleared, passes: cleared.passes.with(0, pass) });
 const firstPass = (fields, options?) =>
   withPass(ballot('sentry-ballot', usual, seats[0], 'p', fields, options));
+function firstVersion(reason) {
+  const of = header({ version: 1 });
+  return { ...pool([...ballots('pp', of), ballot('pool-ballot', of, 2, 'p', { reason })], of), version: 1 };
+}
 const thirdBallot = (fields, options?) =>
   pool([...ballots('pp'), ballot('pool-ballot', usual, 2, 'p', fields, options)]);
 const lastPrecommit = (fields, options?) => ({
   ...accepted,
   precommits: accepted.precommits.with(3, precommit(usual, accepted.ballots, 3, fields, options)),
 });
-const smallDraw = Array.from({ length: 16 }, (_, at) => header({ number: at + 1 })).find((of) =>
+const smallDraw = Array.from({ length: 64 }, (_, at) => header({ number: at + 1 })).find((of) =>
   points.unreduced(forge.drawFor(of)),
 );
 const { signer: _, ...unsigned } = headerFields(DIRECT);
@@ -50,7 +54,9 @@ const valid = [
   ['32 parents, alike', 'direct', directWith({ parents: Array(32).fill(OTHER_HASH) })],
   ['a label of 128 code points', 'direct', directWith({ run: '😀'.repeat(128) })],
   ['a byte-order mark and a zero in a label', 'direct', directWith({ run: `\ufeff${'x'.repeat(99)}\0` })],
-  ['a reason of 400 code points', 'accepted', thirdBallot({ reason: '😀'.repeat(400) })],
+  ['a commitment to a reason', 'accepted', thirdBallot({ reason: Buffer.alloc(32, 7) })],
+  ['version 1, with a reason of 400 code points', 'accepted', firstVersion('😀'.repeat(400))],
+  ['version 1, with a commitment to a reason', 'accepted', firstVersion(Buffer.alloc(32, 7))],
   ['a pass with any code', 'sentry', firstPass({ code: `a${'-9'.repeat(15)}z` })],
   ['a signature with another nonce', 'direct', signedWith({})],
 ];
@@ -62,15 +68,16 @@ const encoding = [
   ['a list for a map', Object.values(direct())],
   ['deep nesting', concat(Buffer.alloc(2000, 0x91), Buffer.of(0))],
   ['a list that claims 2³² − 1 items', Buffer.from('ddffffffff', 'hex')],
-  ['a newer version', { ...direct(), version: 2 }],
+  ['a newer version', { ...direct(), version: 3 }],
+  ['another version than its header', { ...direct(), version: 1 }],
   ['true for version 1', { ...direct(), version: true }],
   ['an unknown path', { ...direct(), path: 'other' }],
   ['an unknown key', { ...direct(), note: null }],
   ["another path's keys", { ...cleared, path: 'direct' }],
   ['keys out of order', { path: 'direct', ...direct() }],
-  ['a key twice', respelling('\x83', '\x84\xa7version\x01')(pack(direct()))],
+  ['a key twice', respelling('\x83', '\x84\xa7version\x02')(pack(direct()))],
   ['a map in a longer form', respelling('\x83', '\xde\x00\x03')(pack(direct()))],
-  ['an integer in a longer form', respelling('version\x01', 'version\xcc\x01')(pack(direct()))],
+  ['an integer in a longer form', respelling('version\x02', 'version\xcc\x02')(pack(direct()))],
   ['text in a longer form', respelling('\xa6direct', '\xd9\x06direct')(pack(direct()))],
   ['binary in a longer form', respelling('header\xc5', 'header\xc6\x00\x00')(pack(direct()))],
   ['a list in a longer form', respelling('passes\x93', 'passes\xdc\x00\x03')(pack(cleared))],
@@ -92,7 +99,7 @@ const encoding = [
   ['false for 0', directWith({ epoch: false })],
   ['a negative signer', directWith({ signer: -2 }, { key: READER })],
   ['an integer of 33 bits', pool('ppp', header({ number: 2n ** 32n }))],
-  ['a newer header', directWith({ version: 2 })],
+  ['a newer header', directWith({ version: 3 })],
   ['an upper-case digest', directWith({ body: 'CD'.repeat(32) })],
   ['a line end after a digest', directWith({ body: `${OTHER_HASH}\n` })],
   ['an empty label', directWith({ step: '' })],
@@ -102,7 +109,9 @@ const encoding = [
   ['an unknown verdict', thirdBallot({ verdict: 'maybe' })],
   ['a code in capitals', thirdBallot({ code: 'None' })],
   ['a code of 33 letters', thirdBallot({ code: 'a'.repeat(33) })],
-  ['a reason of 401 code points', thirdBallot({ reason: 'x'.repeat(401) })],
+  ['a reason of 401 code points', firstVersion('x'.repeat(401))],
+  ['a reason in the clear', thirdBallot({ reason: 'It names a card.' })],
+  ['a short commitment', thirdBallot({ reason: Buffer.alloc(31) })],
 ].map(([name, certificate]) => [name, 'malformed', certificate]);
 
 const headers = [

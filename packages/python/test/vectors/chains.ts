@@ -117,7 +117,7 @@ export const history = [
     row('committed', direct(headerOf(middle, MOVED, { key: 6 }))),
   ],
   ['of the newest epoch', 'committed', row('committed', cleared(headerOf(newest), newShares), { epoch: 2 })],
-  ['exported before its epoch ended', 'open', uncertified('open', header(), { epoch: 0, header: undefined })],
+  ['exported before its epoch ended', 'open', uncertified('open', header(), { epoch: 0 })],
   ['a header beside a certificate', 'malformed', row('committed', sentry(), { header: 'junk' })],
   ['expired', 'expired', uncertified('expired', header(), { epoch: 0 })],
   ['by an agent that has left', 'bad-signature', row('committed', direct(headerOf(middle, MOVED)))],
@@ -142,6 +142,7 @@ export const history = [
     'wrong-roster',
     uncertified('expired', headerOf(newest), { epoch: 0 }),
   ],
+  ['open with no header', 'malformed', uncertified('open', header(), { epoch: 0, header: undefined })],
   ['expired with no header', 'malformed', uncertified('expired', header(), { epoch: 0, header: undefined })],
   [
     "expired with another proposal's header",

@@ -46,7 +46,7 @@ export function statement(
 export const idOf = (signed) => statementId(signed.subarray(0, -64));
 
 export const headerFields = (fields = {}) => ({
-  ...{ kind: 'header', signer: WRITER, version: 1, roster: roster.id, epoch: 0, number: 1 },
+  ...{ kind: 'header', signer: WRITER, version: 2, roster: roster.id, epoch: 0, number: 1 },
   ...{ recipients: [READER], run: 'run', step: 'step', parents: [], tier: 'sentry', body: 'cd'.repeat(32) },
   ...fields,
 });
@@ -65,12 +65,12 @@ export const share = (of, auditor) =>
 export const drawFor = (of) => roster.suite.combine(new Map([0, 1, 2, 3].map((at) => [at, share(of, at)])));
 export const sentriesOf = (draw) => seat(roster, draw).sentries;
 
-export const direct = (of = header(DIRECT)) => ({ version: 1, path: 'direct', header: of });
+export const direct = (of = header(DIRECT)) => ({ version: 2, path: 'direct', header: of });
 
 /** The passes are those of the seats that `draw` gives, even if it is not the pool's. */
 export function sentry(of = header(), draw = drawFor(of)) {
   const passes = sentriesOf(draw).map((signer) => ballot('sentry-ballot', of, signer));
-  return { version: 1, path: 'sentry', header: of, draw: Buffer.from(draw), passes };
+  return { version: 2, path: 'sentry', header: of, draw: Buffer.from(draw), passes };
 }
 
 /** A letter for each auditor: pass, dissent, abstain, or a dash for no ballot. */
@@ -89,7 +89,7 @@ export const precommit = (of, cast, signer, fields = {}, options?) =>
 export function pool(votes, of = header(), voters = [0, 1, 2, 3], fields = {}) {
   const cast = typeof votes === 'string' ? ballots(votes, of) : votes;
   const precommits = voters.map((signer) => precommit(of, cast, signer, fields));
-  return { version: 1, path: 'pool', header: of, ballots: cast, precommits };
+  return { version: 2, path: 'pool', header: of, ballots: cast, precommits };
 }
 
 /** Replaces bytes, written as Latin-1 text. */

@@ -27,6 +27,8 @@ const valid = [
     'a suspension, and passes at a quorum',
     withPolicy({ suspension: { rejections: 3, among: 3 }, passes: 4 }),
   ],
+  ['version 1', signed({ version: 1 })],
+  ['allowedTools', withPayer({ allowedTools: ['pay', 'größe'] })],
   ['no agents', signed({ agents: [], edges: [] })],
 ];
 
@@ -35,8 +37,10 @@ const invalid = [
   ['not a map', []],
   ['a change after signing', { ...signed(), seed: OTHER_HASH }],
   ['no signature', roster.terms],
-  ['a newer version', signed({ version: 2 })],
-  ['true for version 1', written('"version":1', '"version":true')],
+  ['a newer version', signed({ version: 3 })],
+  ['allowedTools in version 1', signed({ version: 1, agents: withPayer({ allowedTools: [] }).agents })],
+  ['null for allowedTools', withPayer({ allowedTools: null })],
+  ['true for version 1', written('"version":2', '"version":true')],
   ['text for a number', written('"window":32', '"window":"32"')],
   ['a number for a boolean', written('"requester":false', '"requester":0')],
   ['an unknown key', { ...signed(), note: '' }],

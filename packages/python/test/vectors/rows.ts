@@ -5,6 +5,7 @@ const base64 = (certificate) => pack(certificate).toString('base64');
 const cleared = base64(sentry());
 const [accepted, rejected, inconclusive] = ['ppp', 'ddd', 'aaaa'].map((votes) => base64(pool(votes)));
 const row = (state, ...certificates) => ({ proposal: idOf(header()), state, certificates });
+const open = { ...row('open'), header: header().toString('base64') };
 
 /** A row whose certificate ends in padding, changed by `respell`. */
 function padded(respell = (text) => text) {
@@ -17,7 +18,10 @@ const withSpareBit = (text) =>
   `${text.slice(0, -3)}${String.fromCharCode(text.charCodeAt(text.length - 3) + 1)}==`;
 
 export const rows = [
-  ['no certificate', 'open', row('open')],
+  ['no certificate', 'open', open],
+  ['open with no header', 'malformed', row('open')],
+  ["open with another proposal's header", 'wrong-proposal', { ...open, proposal: OTHER_HASH }],
+  ['a header beside a certificate', 'malformed', { ...open, ...row('committed', cleared) }],
   ['direct', 'committed', padded()],
   ['sentry', 'committed', row('committed', cleared)],
   ['accepted', 'committed', row('committed', accepted)],
@@ -27,7 +31,7 @@ export const rows = [
   ['sentry and inconclusive', 'committed', row('committed', cleared, inconclusive)],
   ['sentry and rejected', 'revoked', row('revoked', cleared, rejected)],
   ['rejected and sentry', 'revoked', row('revoked', rejected, cleared)],
-  ['an unknown key', 'open', { ...row('open'), note: 1 }],
+  ['an unknown key', 'open', { ...open, note: 1 }],
   ['committed with no certificate', 'bad-certificate', row('committed')],
   ['committed though revoked', 'bad-certificate', row('committed', cleared, rejected)],
   ['revoked though never committed', 'bad-certificate', row('revoked', rejected)],

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Path } from '@venire/protocol';
+import { encodeOutput, type Path } from '@venire/protocol';
 import type { Taking, Transcript } from './transcript.ts';
 
 const STRENGTH: Record<Path, number> = { direct: 0, sentry: 1, pool: 2 };
@@ -34,9 +34,14 @@ function flawIn(
     return 'along no edge';
   }
   if (!body.request && roster.terms.agents.some(({ requester }) => requester)) return 'with an unsigned task';
-  const { salt, context, output } = body.opening;
+  const { salt, context } = body.opening;
   const hash = (tag: string, ...parts: Uint8Array[]): Buffer =>
     createHash('sha256').update(`venire/1/${tag}\0`).update(Buffer.concat(parts)).digest();
-  const digest = hash('body', salt, Buffer.from(context, 'hex'), hash('output', output)).toString('hex');
+  const digest = hash(
+    'body',
+    salt,
+    Buffer.from(context, 'hex'),
+    hash('output', encodeOutput(body.output)),
+  ).toString('hex');
   return digest === header.body ? undefined : 'with another body than was signed';
 }

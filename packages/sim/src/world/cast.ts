@@ -12,6 +12,7 @@ import {
   type Timeouts,
   termsFlaw,
   toHex,
+  WIRE_VERSION,
 } from '@venire/protocol';
 import { type Dealing, deal } from '@venire/protocol/crypto/dealer';
 import { ed25519PublicKey } from '@venire/protocol/crypto/ed25519';
@@ -72,7 +73,7 @@ export function makeCast(casting: Casting, random: Random, signatures = STAND_IN
   };
 
   const terms: Terms = {
-    version: 1,
+    version: WIRE_VERSION,
     epoch: 0,
     predecessor: null,
     operator: toHex(random.bytes(32)),

@@ -22,6 +22,7 @@ export class MemoryLedger implements Ledger {
   readonly #byNumber = new Map<MemberIndex, (ProposalId[] | undefined)[]>();
   readonly #children = new Map<ProposalId, Set<ProposalId>>();
   readonly #bodies = new Map<ProposalId, Uint8Array>();
+  readonly #reasons = new Map<ProposalId, Map<string, Uint8Array>>();
   readonly #facts = new Map<ProposalId, Map<string, Uint8Array>>();
   readonly #certificates = new Map<`${Path}/${ProposalId}`, Uint8Array>();
   readonly #listings: Listing[] = [];
@@ -45,6 +46,10 @@ export class MemoryLedger implements Ledger {
 
   body(id: ProposalId): Uint8Array | undefined {
     return this.#bodies.get(id);
+  }
+
+  reasons(id: ProposalId): Uint8Array[] {
+    return [...(this.#reasons.get(id) ?? [])].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, bytes]) => bytes);
   }
 
   facts(id: ProposalId): Map<string, Uint8Array> {
@@ -95,6 +100,10 @@ export class MemoryLedger implements Ledger {
         break;
       case 'body':
         keep(this.#bodies, entry.proposal, entry.bytes);
+        break;
+      case 'reason':
+        if (this.#bodies.has(entry.proposal))
+          keep(keep(this.#reasons, entry.proposal, new Map()), entry.reason.commitment, entry.reason.bytes);
         break;
       case 'fact': {
         const held = keep(keep(this.#facts, entry.proposal, new Map()), entry.slot, entry.bytes);

@@ -5,7 +5,9 @@ import { Story } from './story.ts';
 const policy = { timeouts: { horizonMs: 10_000 } };
 
 function dissentAt(story, names, { header }) {
-  const ballot = story.peer('auditor-7').signer.sign('pool-ballot', { proposal: header.id, ...DISSENT });
+  const ballot = story
+    .peer('auditor-7')
+    .signer.sign('pool-ballot', { proposal: header.id, ...DISSENT, reason: '' });
   const bundle = { ballots: [ballot], votes: [], leads: [], polkas: [] };
   story.inject('auditor-7', names, { kind: 'vote', header, repeat: false, bundle });
 }
@@ -90,7 +92,9 @@ test('an auditor that signs both ways is proved faulty, and its passes are chall
   const story = new Story({ policy: { sentries: 7 } });
   const { header, verdict } = story.send('planner', 'good');
   const { signer } = story.peer('auditor-7');
-  const ballots = [PASS, DISSENT].map((one) => signer.sign('pool-ballot', { proposal: header.id, ...one }));
+  const ballots = [PASS, DISSENT].map((one) =>
+    signer.sign('pool-ballot', { proposal: header.id, ...one, reason: '' }),
+  );
   const bundle = { ballots, votes: [], leads: [], polkas: [] };
   story.crash('auditor-7');
   story.world.network.deliver({ from: 6, to: 0, message: { kind: 'vote', header, repeat: false, bundle } });

@@ -12,7 +12,7 @@ function receiptFor(story, caller, run = 'run') {
   return { kind: 'receipt', receipt: story.events('answered', caller).at(-1).answer.receipt.bytes };
 }
 
-const HEARSAY = { kind: 'tool', tool: 'balance', input: '{}', output: '99' };
+const HEARSAY = { kind: 'tool', tool: 'search', input: '{}', output: '99' };
 const codes = ({ verdict }) => [verdict.state, ...new Set(verdict.ballots.map(({ code }) => code))];
 
 test("judges are told what is attested, and what is the producer's word", () => {
@@ -39,6 +39,14 @@ test.each([
   const story = new Story();
   const output = story.send('coder', 'good', { evidence: [receiptFor(story, caller, run)] });
   expect(codes(output)).toEqual(['rejected', 'bad-evidence']);
+});
+
+test("a hosted tool's result is rejected without its receipt, also beside a true one", () => {
+  const story = new Story();
+  const unsigned = { ...HEARSAY, tool: 'balance' };
+  for (const evidence of [[unsigned], [receiptFor(story, 'coder'), unsigned]])
+    expect(codes(story.send('coder', 'good', { evidence }))).toEqual(['rejected', 'unattested']);
+  expect(story.hearings).toEqual([]);
 });
 
 test('a policy can demand attested evidence', () => {

@@ -11,12 +11,17 @@ import type { ClusterOptions } from '../cluster/options.ts';
 export async function verify(file: string, options: ClusterOptions & { roster?: string }): Promise<void> {
   const chain = await readChain(options.roster ?? join(options.cluster, 'roster.json'));
   const byEpoch = new Map<number, number>();
+  // No signature can show that a proposal has no verdict, so an open row is never counted as valid.
+  let [valid, invalid, open] = [0, 0, 0];
   const check = (row: unknown): void => {
     const epoch = verifyHistoryRow(chain, row);
-    if (epoch !== undefined) byEpoch.set(epoch, (byEpoch.get(epoch) ?? 0) + 1);
+    if (epoch === undefined) open++;
+    else {
+      valid++;
+      byEpoch.set(epoch, (byEpoch.get(epoch) ?? 0) + 1);
+    }
   };
   const progress = startProgress('rows');
-  let [valid, invalid] = [0, 0];
   try {
     for await (const entry of readJsonValues(file)) {
       const flaw = 'error' in entry ? entry.error : attempt(() => check(entry.value));
@@ -25,23 +30,22 @@ export async function verify(file: string, options: ClusterOptions & { roster?: 
         progress.above(() =>
           warn(flaw instanceof Refusal ? `${entry.where}: ${flaw.message}` : flaw.message),
         );
-      } else valid++;
-      progress.update(valid + invalid, valid + invalid);
+      }
+      progress.update(valid + invalid + open, valid + invalid + open);
     }
   } finally {
     progress.stop();
   }
   // An export that failed leaves an empty file, and that must not pass for a clean one.
-  if (valid + invalid === 0)
+  if (valid + invalid + open === 0)
     throw new InputError(
       `${file === '-' ? 'standard input' : file} holds no rows. "venire ledger export" writes them.`,
     );
-  if (invalid > 0) process.exitCode = EXIT.no;
-  if (options.json) printJson({ valid, invalid });
-  else
-    print(
-      `${paint(invalid > 0 ? 'red' : 'green', `${valid} valid, ${invalid} invalid`)}, against roster ${chain.current.id}.`,
-    );
+  const failed = invalid > 0 || valid === 0;
+  if (failed) process.exitCode = EXIT.no;
+  const counts = `${valid} valid, ${invalid} invalid${open > 0 ? `, ${open} open and so unproved` : ''}`;
+  if (options.json) printJson({ valid, invalid, ...(open > 0 && { open }) });
+  else print(`${paint(failed ? 'red' : 'green', counts)}, against roster ${chain.current.id}.`);
   for (const [epoch, rows] of chain.epochs > 1 ? [...byEpoch].sort(([a], [b]) => a - b) : []) {
     const standing =
       epoch < chain.epochs - 1 ? 'which has ended: history, that authorises no delivery' : 'the newest';

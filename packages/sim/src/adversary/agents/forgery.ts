@@ -1,4 +1,12 @@
-import { type Body, type Draft, type Header, highestTier, makeBody, type Signer } from '@venire/protocol';
+import {
+  type Body,
+  type Draft,
+  type Header,
+  highestTier,
+  makeBody,
+  type Signer,
+  WIRE_VERSION,
+} from '@venire/protocol';
 
 /** Signs a draft as a producer's core would, but with none of its checks and any number. With none it is `direct`. */
 export function signDraft(
@@ -10,7 +18,16 @@ export function signDraft(
   const { recipients, run, step, parents, tier, task, request, evidence, output, salt } = draft;
   const body = makeBody({ task, request, evidence, output }, salt);
   const header = signer.sign('header', {
-    ...{ version: 1, roster: roster.id, epoch: roster.terms.epoch, number, recipients, run, step, parents },
+    ...{
+      version: WIRE_VERSION,
+      roster: roster.id,
+      epoch: roster.terms.epoch,
+      number,
+      recipients,
+      run,
+      step,
+      parents,
+    },
     tier: number === null ? 'direct' : highestTier(['sentry', tier, roster.tierFor(self, recipients)]),
     body: body.digest,
   });

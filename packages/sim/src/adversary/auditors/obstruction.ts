@@ -45,7 +45,7 @@ export const challengeSome: Behaviour = {
         fire();
         const some = cabal.targets(header.id).slice(0, random.between(1, roster.oneHonest));
         mole.sendVote(some, header, {
-          ballots: [signer.sign('pool-ballot', { proposal: header.id, ...DISSENT })],
+          ballots: [signer.sign('pool-ballot', { proposal: header.id, ...DISSENT, reason: '' })],
         });
       });
     },

@@ -52,7 +52,7 @@ export class Rigging {
     const cast = (opinion: Opinion): PoolBallot[] =>
       cabal
         .signers('auditors')
-        .map((friend) => friend.sign('pool-ballot', { proposal: header.id, ...opinion }));
+        .map((friend) => friend.sign('pool-ballot', { proposal: header.id, ...opinion, reason: '' }));
     const rank = ({ outcome }: Reckoning): number => OUTCOMES.indexOf(outcome);
     return [ABSTAIN, DISSENT, PASS]
       .map(cast)

@@ -34,7 +34,9 @@ export const signBothWays: Behaviour = {
         const [left, right] = halves(header);
         if (message.kind === 'draw') {
           fire();
-          const ballots = [PASS, DISSENT].map((one) => signer.sign('sentry-ballot', { proposal, ...one }));
+          const ballots = [PASS, DISSENT].map((one) =>
+            signer.sign('sentry-ballot', { proposal, ...one, reason: '' }),
+          );
           mole.send([header.signer], { ...message, ballot: ballots[0] ?? null });
           mole.send(left, { ...message, ballot: ballots[1] ?? null });
           return true;
@@ -42,7 +44,9 @@ export const signBothWays: Behaviour = {
         if (isNew(proposal)) {
           fire();
           mole.sendVote(left, header, { ballots: [signer.sign('pool-ballot', { proposal, ...PASS })] });
-          mole.sendVote(right, header, { ballots: [signer.sign('pool-ballot', { proposal, ...DISSENT })] });
+          mole.sendVote(right, header, {
+            ballots: [signer.sign('pool-ballot', { proposal, ...DISSENT, reason: '' })],
+          });
         }
         const lead = ownLead(mole, message);
         if (lead) {
