@@ -1,4 +1,5 @@
 import '@venire/peer/polyfill';
+import { explainPeerFailure } from '@venire/cluster/peer-failures';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol/errors';
 import { Command, CommanderError } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
@@ -42,6 +43,7 @@ for (const register of [
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
+  explainPeerFailure(error);
   const expected = error instanceof InputError || error instanceof UnavailableError;
   warn(`venire: ${!expected && error instanceof Error ? error.stack : messageOf(error)}`);
   return error instanceof InputError ? EXIT.badInput : EXIT.unreachable;

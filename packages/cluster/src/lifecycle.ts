@@ -41,8 +41,10 @@ export async function startAuditors(folder: Folder, processes: Processes): Promi
     });
     if (late.length === 0) break;
     if (Date.now() > deadlineMs) {
+      const [failure] = failures.values();
+      const hint = processes.keepsLogs ? 'See peer.log in their folders.' : 'The machine may be too busy.';
       throw new UnavailableError(
-        `These auditors did not link up: ${late.join(', ')}. See peer.log in their folders.`,
+        `These auditors did not link up: ${late.join(', ')}. ${failure?.message ?? hint}`,
       );
     }
     await sleep(POLL_MS);

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { closeSync, fstatSync, openSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { closeSync, fstatSync, openSync } from 'node:fs';
+import { lastWords, logPath, rotateLog } from '@venire/peer/monitor/log-file';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol/errors';
 
 export const GRACE_MS = 5000;
@@ -20,13 +20,20 @@ export class Processes {
   readonly #running = new Map<string, PeerProcess>();
   #stopped = false;
 
+  /** `onTemporary` is given only for a temporary cluster, and hears of each process that starts. */
   constructor(
     private readonly launcher: Launcher,
     private readonly detached = false,
+    private readonly onTemporary?: (started: PeerProcess) => void,
   ) {}
 
   get running(): PeerProcess[] {
     return [...this.#running.values()];
+  }
+
+  /** A temporary cluster's logs go with it, so no message may point to them. */
+  get keepsLogs(): boolean {
+    return !this.onTemporary;
   }
 
   get(name: string): PeerProcess | undefined {
@@ -35,8 +42,9 @@ export class Processes {
 
   start(name: string, home: string): PeerProcess {
     if (this.#stopped) throw new UnavailableError('The cluster is being stopped.');
-    const logPath = join(home, 'peer.log');
-    const log = openLog(logPath);
+    // A running peer does this itself, but one that fails at each start does not get that far.
+    rotateLog(home);
+    const log = openLog(logPath(home));
     const logStart = fstatSync(log).size;
     const child = spawn(process.execPath, this.launcher(name, home), {
       detached: this.detached,
@@ -56,14 +64,15 @@ export class Processes {
         (error) => child.pid ?? end(new UnavailableError(`Cannot start ${name}: ${error.message}`)),
       );
       child.once('exit', (status, signal) => {
-        const words =
-          lastWords(logPath, logStart) ??
-          `${name} ended with ${signal ?? `status ${status}`}; see ${logPath}.`;
+        const { own, printed } = lastWords(home, logStart);
+        const how = `${signal ?? `status ${status}`}${printed ? ` (${printed})` : ''}`;
+        const words = own ?? `${name} ended with ${how}${this.keepsLogs ? `; see ${logPath(home)}` : ''}.`;
         end(status === 2 ? new InputError(words) : new UnavailableError(words));
       });
     });
     const started = { name, child, ended };
     this.#running.set(name, started);
+    this.onTemporary?.(started);
     return started;
   }
 
@@ -85,19 +94,5 @@ function openLog(path: string): number {
     return openSync(path, 'a', 0o600);
   } catch (error) {
     throw new InputError(`Cannot write ${path}: ${messageOf(error)}`);
-  }
-}
-
-/** A command that fails ends with a line of "venire: " and the reason. */
-function lastWords(logPath: string, from: number): string | undefined {
-  try {
-    return [
-      ...readFileSync(logPath)
-        .subarray(from)
-        .toString()
-        .matchAll(/^venire: (.*)$/gm),
-    ].at(-1)?.[1];
-  } catch {
-    return undefined;
   }
 }

@@ -3,6 +3,7 @@ import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '@venire/protocol/errors';
 import { z } from 'zod';
+import { rotateLog } from '../monitor/log-file.ts';
 import { isLocked, tryLock } from './lock.ts';
 import { concealHome } from './privacy.ts';
 
@@ -48,6 +49,7 @@ export function occupy(dir: string, report: () => Report = () => ({ links: [], d
   // The last holder's id must not pass for ours, even if the disk is too full to write a new one.
   rmSync(statusPath(dir), { force: true });
   const beat = (): void => {
+    rotateLog(dir);
     try {
       writeFileSync(
         `${statusPath(dir)}.new`,
@@ -64,6 +66,7 @@ export function occupy(dir: string, report: () => Report = () => ({ links: [], d
     beat,
     release() {
       clearInterval(timer);
+      rotateLog(dir);
       rmSync(statusPath(dir), { force: true });
       unlock();
     },

@@ -5,11 +5,13 @@ import { resolve } from 'node:path';
 import {
   type Cluster,
   type Config,
+  type Launcher,
   Processes,
   startAuditors,
   statusOf,
   TemporaryCluster,
 } from '@venire/cluster';
+import { explainPeerFailure } from '@venire/cluster/peer-failures';
 import { InputError, messageOf } from '@venire/protocol';
 import { Crew } from '@venire/workflow/crew/crew';
 import { clusterFor, untilRecorded } from '@venire/workflow/crew/kept-cluster';
@@ -43,9 +45,10 @@ export async function run(file: string, { input, cluster: dir, json }: RunOption
   for (const agent of workersOf(workflow)) roleOf(workflow, agent);
 
   if (interrupted.aborted) return;
-  const { cluster, auditors } = await openAuditors(workflow.config, dir);
+  const { cluster, auditors, temporary } = await openAuditors(workflow.config, dir);
   const id = randomUUID();
-  const agents = new Processes((_, home) => self('run-agent', home, resolve(file), id));
+  const launcher: Launcher = (_, home) => self('run-agent', home, resolve(file), id);
+  const agents = temporary?.processesOf(launcher) ?? new Processes(launcher);
   onShutdown(() => agents.stop());
   const halt = new AbortController();
   setMaxListeners(0, halt.signal);
@@ -61,8 +64,7 @@ export async function run(file: string, { input, cluster: dir, json }: RunOption
   if (dir && !halt.signal.aborted) await untilRecorded(cluster, crew.trace);
   const report = conductor.report();
   const failure: unknown = halt.signal.reason;
-  // A temporary cluster's logs go with it.
-  if (failure instanceof Error && !dir) failure.message = failure.message.replace(/; see .*peer\.log/, '');
+  explainPeerFailure(failure);
 
   narrateEnd(report);
   if (json) printJson({ ...report, ...(report.state === 'failed' && { error: messageOf(failure) }), peers });
@@ -76,7 +78,7 @@ export async function run(file: string, { input, cluster: dir, json }: RunOption
 async function openAuditors(
   config: Config,
   dir?: string,
-): Promise<{ cluster: Cluster; auditors: Processes }> {
+): Promise<{ cluster: Cluster; auditors: Processes; temporary?: TemporaryCluster }> {
   let making: Promise<Cluster> | undefined;
   // First, so that no signal finds a folder that nobody will remove. Keys half written would spoil a kept one.
   onShutdown(async () => void (await Promise.allSettled([making, (temporary ?? auditors).stop()])));
@@ -88,5 +90,5 @@ async function openAuditors(
     if (error instanceof InputError || interrupted.aborted || !statusOf(cluster).ready) throw error;
     warn(`${messageOf(error)} The rest are a quorum, so the run goes on.`);
   });
-  return { cluster, auditors };
+  return { cluster, auditors, temporary };
 }
