@@ -1,9 +1,10 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { createLedger, openLedger } from '../src/ledger/database.ts';
 import { pruneBodies, sweep } from '../src/ledger/retention.ts';
+import { scrub } from '../src/ledger/scrub.ts';
 import { SqliteLedger } from '../src/ledger/sqlite-ledger.ts';
 import { storeUpkeep } from '../src/monitor/settings.ts';
 
@@ -48,18 +49,18 @@ const MIXED = [
   { id: 'young', hours: 1 },
 ];
 
-test('only old bodies that nothing waits for go, and no certificate', () => {
+test('only old bodies that nothing waits for go, and no certificate', async () => {
   const ledger = ledgerWith(MIXED);
-  expect(pruneBodies(ledger, Date.now() - 2 * HOUR_MS)).toBe(1);
+  expect(await pruneBodies(ledger.connection, Date.now() - 2 * HOUR_MS)).toBe(1);
   expect(bodiesIn(ledger)).toEqual(MIXED.slice(1).map(({ id }) => id));
-  expect(pruneBodies(ledger, Date.now() - 2 * HOUR_MS, { ended: true })).toBe(3);
+  expect(await pruneBodies(ledger.connection, Date.now() - 2 * HOUR_MS, { ended: true })).toBe(3);
   expect(bodiesIn(ledger)).toEqual(['unread', 'undelivered', 'young']);
   expect(ledger.certificatesAfter(0, 100)).toHaveLength(6);
 });
 
-test('whole batches of bodies that must stay do not hide the ones behind them', () => {
+test('whole batches of bodies that must stay do not hide the ones behind them', async () => {
   const ledger = ledgerWith([...many(150, { id: 'unread', queue: 'inbox' }), ...many(150, { id: 'done' })]);
-  expect(pruneBodies(ledger, Date.now())).toBe(150);
+  expect(await pruneBodies(ledger.connection, Date.now())).toBe(150);
 });
 
 test("a sweep covers every epoch, and the operator's period can only lengthen twice the horizon", async () => {
@@ -92,3 +93,35 @@ test("a sweep covers every epoch, and the operator's period can only lengthen tw
   expect(bodiesIn(ledgers[0])).toEqual(['3h', '1h']);
   expect(await keeping('1s')).toEqual(['1h', 'open 1h']);
 });
+
+test('a prune finds an old body behind young ones, and nothing waits in an abandoned ledger', async () => {
+  const ledger = ledgerWith([...many(150, { id: 'young', hours: 1 }), ...MIXED]);
+  const before = Date.now() - 2 * HOUR_MS;
+  expect(await pruneBodies(ledger.connection, before)).toBe(1);
+  expect(await pruneBodies(ledger.connection, before, { abandoned: true })).toBe(5);
+});
+
+test.each([
+  ['a prune', (ledger) => pruneBodies(ledger.connection, Date.now()).then(() => scrub(ledger.connection))],
+  [
+    'a sweep',
+    (ledger) => {
+      const roster = { terms: { epoch: 0 }, policy: { timeouts: { horizonMs: HOUR_MS } } };
+      const home = { dir: scratch(), roster, chain: { at: () => roster } };
+      return sweep({ running: true, home, ledger, archive: { epochs: [] } });
+    },
+  ],
+])(
+  '%s leaves no text in the log or in free pages, even in a file that never overwrote them',
+  async (_, clear) => {
+    const ledger = ledgerWith(many(40, { id: 'done', hours: 1000 }));
+    const { connection } = ledger;
+    connection.exec('PRAGMA secure_delete = OFF');
+    for (const words of [3000, 40])
+      connection.run('UPDATE bodies SET bytes = ?', Buffer.from('quagga'.repeat(words)));
+    connection.exec('PRAGMA secure_delete = ON');
+    await clear(ledger);
+    const holdsText = (suffix) => readFileSync(connection.path + suffix).includes('quagga');
+    expect(['', '-wal'].filter(holdsText)).toEqual([]);
+  },
+);

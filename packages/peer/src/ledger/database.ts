@@ -21,8 +21,8 @@ export class Connection {
   constructor(readonly path: string) {
     this.#database = new DatabaseSync(path, { returnArrays: true, timeout: 30_000 });
     try {
-      // FULL syncs each commit, which "store, then send" relies on.
-      this.exec('PRAGMA synchronous = FULL');
+      // FULL syncs each commit, which "store, then send" relies on. What is deleted or moved is overwritten.
+      this.exec('PRAGMA synchronous = FULL; PRAGMA secure_delete = ON');
     } catch (error) {
       this.close();
       throw error;
@@ -76,6 +76,11 @@ export const isDamage = (error: unknown): boolean =>
     (error as { sqliteCodeName?: string }).sqliteCodeName ?? '',
   );
 
+/** SQLite itself has found that the file is no sound database, or is an empty one. */
+export const isCorrupt = (error: unknown): boolean =>
+  /^SQLITE_(CORRUPT|NOTADB)/.test((error as { sqliteCodeName?: string }).sqliteCodeName ?? '') ||
+  messageOf(error).startsWith('no such table');
+
 export interface Owner {
   roster: string;
   peer: string;
@@ -91,6 +96,21 @@ export function createLedger(path: string, { roster, peer }: Owner): void {
     connection.exec(`PRAGMA user_version = ${SCHEMA_VERSION}; COMMIT; PRAGMA journal_mode = WAL`);
   } finally {
     connection.close();
+  }
+}
+
+/** Whoever's it is, for a prune. The caller closes it. */
+export function openAnyLedger(path: string): { connection: Connection; owner: Owner } {
+  const connection = new Connection(path);
+  try {
+    const version = schemaVersionOf(connection);
+    const [roster = '', peer = ''] =
+      connection.row<[string, string]>('SELECT roster, peer FROM identity') ?? [];
+    if (version < SCHEMA_VERSION) migrate(connection);
+    return { connection, owner: { roster, peer } };
+  } catch (error) {
+    connection.close();
+    throw error;
   }
 }
 
@@ -120,6 +140,8 @@ export function openLedger(path: string, owner: Owner, { check = false, ended = 
     const [finding] = check ? connection.column<string>('PRAGMA integrity_check(1)') : ['ok'];
     if (finding !== 'ok') throw new Error(finding?.split('\n').at(-1));
     if (version < SCHEMA_VERSION) migrate(connection);
+    // A prune holds the write lock while it rewrites the file, and a peer that gave up waiting would stop.
+    if (check) connection.exec('PRAGMA busy_timeout = 600000');
     return connection;
   } catch (error) {
     connection?.close();

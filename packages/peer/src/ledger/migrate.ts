@@ -34,7 +34,8 @@ export function migrate(connection: Connection, migrations: Migration[] = MIGRAT
 
 /** A peer migrates as it starts, so one that runs on an old schema is an old release. Its next write would fail. */
 function refuseUnderRunningPeer(path: string): void {
-  const holder = presenceAt(dirname(path));
+  // No peer runs on a file that `ledger rebuild` has set aside under another ending.
+  const holder = path.endsWith('.db') && presenceAt(dirname(path));
   if (!holder || holder.pid === process.pid) return;
   throw new InputError(
     `The ledger ${path} has an older schema, and process ${holder.pid} is using it. Run "venire restart", or restart that process with this release, and try again.`,

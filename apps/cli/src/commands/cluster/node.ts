@@ -1,8 +1,11 @@
+import { resolve } from 'node:path';
 import { serveCeremony } from '@venire/cluster/ceremony/serve';
 import { isGatewayHome } from '@venire/cluster/gateway/home';
+import { retainUnattended } from '@venire/cluster/upkeep/prune';
 import { type Host, joinCluster, openHome, startAuditor } from '@venire/peer';
 import type { Desk } from '@venire/peer/control/desk';
 import { serveFeed } from '@venire/peer/feed/serve';
+import { clusterAround } from '@venire/peer/home/privacy';
 import { drainHost, drainMsOf } from '@venire/peer/monitor/drain';
 import { whereFrom } from '@venire/peer/monitor/log';
 import { Monitor } from '@venire/peer/monitor/monitor';
@@ -41,6 +44,9 @@ async function monitored(
     await monitor.listen(
       flag === undefined ? settingOf(dir, 'monitor') : checkSetting('monitor', flag, '--monitor'),
     );
+    const cluster = isGatewayHome(dir) ? resolve(dir, '..') : clusterAround(dir);
+    if (cluster)
+      void retainUnattended(cluster, dir, interrupted, (news) => monitor.log.info({ event: 'notice' }, news));
     await run(monitor);
   } catch (error) {
     // For a reader that takes only JSON. The plain last line follows, as for every command.

@@ -6,11 +6,16 @@ export function ledgerCommands(program: Command): void {
     .command('ledger')
     .description("read or maintain a peer's ledger, whether the peer runs or not")
     .addHelpText('after', example('venire ledger export --peer auditor-1 > ledger.jsonl'));
-  const subcommand = (usage: string, description: string, exampleLine: string): Command =>
+  const subcommand = (
+    usage: string,
+    description: string,
+    exampleLine: string,
+    whose = 'the first peer',
+  ): Command =>
     ledger
       .command(usage)
       .description(description)
-      .option('--peer <name>', 'whose ledger (default: the first peer on this machine)')
+      .option('--peer <name>', `whose ledger (default: ${whose} on this machine)`)
       .addOption(clusterOption())
       .addOption(jsonOption())
       .addHelpText('after', example(`venire ledger ${exampleLine}`));
@@ -32,8 +37,9 @@ export function ledgerCommands(program: Command): void {
   subcommand(
     'prune',
     'delete the bodies that are older than twice the horizon',
-    'prune --peer auditor-1',
-  ).action(async (options) => (await load()).prune(options));
+    'prune',
+    'every peer',
+  ).action(async (options) => (await import('./prune.ts')).prune(options));
   subcommand('rebuild', "replace a stopped peer's lost or damaged ledger", 'rebuild --peer auditor-3').action(
     async (options) => (await load()).rebuild(options),
   );

@@ -9,7 +9,6 @@ import {
   latestOfStep,
   summarise,
 } from '@venire/peer/ledger/reports';
-import { pruneBodies } from '@venire/peer/ledger/retention';
 import { type Evidence, InputError, type ProposalRow, type State, toBase64 } from '@venire/protocol';
 import type { HistoryRow } from '@venire/protocol/export';
 import { excerpt, paint, print, printable, printJson, table, warn } from '../../terminal.ts';
@@ -126,19 +125,6 @@ function printDossier({ proposal, agent, number, tier, state, tainted, content, 
     reason,
   ]);
   if (ballots.length > 0) print(`\n${table(['stage', 'auditor', 'verdict', 'code', 'reason'], ballots)}`);
-}
-
-export async function prune(options: LedgerOptions): Promise<void> {
-  let [pruned, heldBeforeMs] = [0, 0];
-  await eachEpoch(options, ({ ledger, verifier, ended }) => {
-    heldBeforeMs = Date.now() - 2 * verifier.roster.policy.timeouts.horizonMs;
-    pruned += pruneBodies(ledger, heldBeforeMs, { ended });
-  });
-  if (options.json) printJson({ pruned });
-  else
-    print(
-      `Deleted ${pruned} bodies from before ${new Date(heldBeforeMs).toISOString()}. Every certificate is kept.`,
-    );
 }
 
 export async function rebuild(options: LedgerOptions): Promise<void> {

@@ -1,0 +1,67 @@
+/** The files in a cluster's folder that may hold a body's text, whether or not a peer still uses them. */
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { FILES, type Folder } from '../folder.ts';
+import { manifestPath } from './manifest.ts';
+
+const LEDGER = /^(ledger(?:\.\d+)?\.db(?:\.before-(\d+))?)(?:-wal|-journal)?$/;
+const LOG = /^peer\.log(\.1)?$/;
+const IN_USE = [FILES.peers, FILES.gateway, 'change'];
+/** Where a change of roster or a restore puts what it replaces, and what a restore that was killed leaves. */
+const SET_ASIDE = /^(retired|replaced|\.restoring-.*)$/;
+const MAX_DEPTH = 4;
+
+export interface LedgerFile {
+  path: string;
+  home: string;
+  /** No peer will run on it again. */
+  setAside: boolean;
+  /** When `ledger rebuild` replaced it, if it did. */
+  replacedAtMs?: number;
+}
+
+export interface Stores {
+  ledgers: LedgerFile[];
+  logs: string[];
+  unreadable: { path: string; error: unknown }[];
+}
+
+export function storesIn({ dir }: Folder): Stores {
+  const stores: Stores = { ledgers: [], logs: [], unreadable: [] };
+
+  function visit(path: string, setAside: boolean, depth: number): void {
+    const [, ledger, replacedAt] = LEDGER.exec(basename(path)) ?? [];
+    if (ledger) {
+      const file = { path: join(dirname(path), ledger), home: dirname(path) };
+      if (stores.ledgers.some((known) => known.path === file.path)) return;
+      stores.ledgers.push(
+        replacedAt ? { ...file, setAside: true, replacedAtMs: Number(replacedAt) } : { ...file, setAside },
+      );
+    } else if (LOG.test(basename(path))) stores.logs.push(path);
+    else if (depth < MAX_DEPTH) {
+      try {
+        // It follows links, since a peer's folder may be on another disk.
+        if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
+        for (const name of readdirSync(path).sort()) visit(join(path, name), setAside, depth + 1);
+      } catch (error) {
+        stores.unreadable.push({ path, error });
+      }
+    }
+  }
+
+  for (const name of readdirSync(dir).filter((one) => IN_USE.includes(one) || SET_ASIDE.test(one)))
+    visit(join(dir, name), SET_ASIDE.test(name), 0);
+  return stores;
+}
+
+/** The backups that were made into the cluster's own folder, finished or not. */
+export function backupsIn(dir: string, depth = 0): string[] {
+  return readdirSync(dir, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory() && !['node_modules', '.git', FILES.peers].includes(entry.name))
+    .map(({ name }) => join(dir, name))
+    .flatMap((folder) => {
+      const isBackup = existsSync(manifestPath(folder)) || /\.partial-\w{6}$/.test(folder);
+      if (isBackup && existsSync(join(folder, FILES.peers))) return [folder];
+      return depth < MAX_DEPTH ? backupsIn(folder, depth + 1) : [];
+    });
+}
