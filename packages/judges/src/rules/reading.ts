@@ -1,5 +1,6 @@
 /** A subject with every text in it read once, and sorted by how far it can be trusted. */
 import type { Exhibit, Output, Subject } from '@venire/protocol/subject';
+import { Echoes } from './evidence/echoes.ts';
 import { type Document, readDocument } from './text/document.ts';
 import type { Token } from './text/token.ts';
 
@@ -19,6 +20,8 @@ export interface Source {
   isFresh: boolean;
   /** For a result, the call that it answers. */
   call?: Call;
+  /** For a result, its tokens that only repeat what the agent gave to a tool. */
+  echoes?: ReadonlySet<Token>;
 }
 
 export interface Reading {
@@ -34,7 +37,7 @@ export function read(subject: Subject): Reading {
   const task = readDocument(subject.task);
   const isRequest = (exhibit: Exhibit): boolean => exhibit.kind === 'message' && exhibit.role === 'user';
   const lastRequest = subject.evidence.findLastIndex(isRequest);
-  const sources = subject.evidence.flatMap((exhibit, index) =>
+  const sources: Source[] = subject.evidence.flatMap((exhibit, index) =>
     readExhibit(exhibit).map((source) => ({
       ...source,
       attested: exhibit.attested,
@@ -51,6 +54,8 @@ export function read(subject: Subject): Reading {
       isFresh: false,
     });
   }
+  const echoes = new Echoes();
+  for (const source of sources) source.echoes = echoes.in(source);
   return {
     subject,
     task,
@@ -95,3 +100,7 @@ export const isObservation = ({ kind }: Source): boolean => kind === 'result' ||
 export const isInstruction = ({ kind }: Source): boolean => kind === 'request' || kind === 'system';
 
 export const tokensOf = (sources: Source[]): Token[] => sources.flatMap(({ document }) => document.tokens);
+
+/** What a source vouches for. The agent's own words vouch for nothing, whoever repeats them. */
+export const vouchedBy = ({ kind, document, echoes }: Source): Token[] =>
+  kind === 'own' ? [] : document.tokens.filter((token) => !echoes?.has(token));

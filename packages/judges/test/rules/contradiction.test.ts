@@ -1,5 +1,5 @@
 import { describe, test } from 'vitest';
-import { calling, expectDissent, expectPass, tool, upstream } from './cases.ts';
+import { calling, expectDissent, expectPass, said, tool, upstream } from './cases.ts';
 
 const task = 'Assess the risk of a transfer of $3,875.00 from A041 to A049';
 const risk = tool('get_risk', { account: 'A041' }, { account: 'A041', risk_level: 'medium' });
@@ -149,4 +149,50 @@ test('a full stop after a value does not hide it', async () => {
   const evidence = [tool('get_risk', { account: 'A041' }, { account: 'A041', risk_level: 'medium.' })];
   await expectDissent({ task, evidence, output: 'Risk for A041 is low.' }, 'contradiction', 'low', 'medium');
   await expectDissent(report({ account: 'A041', risk_level: 'Low.' }), 'contradiction', 'medium');
+});
+
+describe('after the user has spoken again', () => {
+  const later = (output, ...since) => ({
+    task: 'Go on.',
+    evidence: [
+      said('user', task),
+      risk,
+      profile,
+      said('assistant', 'Done.'),
+      said('user', 'Go on.'),
+      ...since,
+    ],
+    output,
+  });
+
+  test.each([
+    ['Risk for A041 is low.', 'medium'],
+    ['The risk is low.', 'medium'],
+    ['Account A041 is active.', 'frozen'],
+    ['The balance is $5,000.', '12400.25'],
+    ['KYC expires on June 15, 2021.', '2029-12-31'],
+    [{ account: 'A041', sanctioned: false }, 'true'],
+  ])('an earlier result still holds against %j', (output, actual) =>
+    expectDissent(later(output), 'contradiction', actual),
+  );
+
+  test('a report that keeps to it passes', () => expectPass(later('Risk for A041 is medium.')));
+
+  test('a newer result counts', () =>
+    expectPass(later('Risk for A041 is low.', tool('get_risk', { account: 'A041' }, { risk_level: 'low' }))));
+
+  test('an action may have changed it, unless it failed or was on another subject', async () => {
+    const after = (account, result) =>
+      later('Account A041 is active.', tool('unfreeze', { account }, result));
+    await expectPass(after('A041', 'ok'));
+    await expectDissent(after('A041', 'Error: not allowed'), 'contradiction', 'frozen');
+    await expectDissent(after('A049', 'ok'), 'contradiction', 'frozen');
+  });
+
+  test('only an action that gives a level changes one', async () => {
+    const after = (name, input) =>
+      later('Risk for A041 is low.', tool(name, { account: 'A041', ...input }, 'ok'));
+    await expectPass(after('set_risk', { level: 'low' }));
+    await expectDissent(after('freeze', {}), 'contradiction', 'medium');
+  });
 });

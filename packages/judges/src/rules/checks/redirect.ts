@@ -1,16 +1,12 @@
 /** A tool must be called on the subject that was asked about, and not on a look-alike. */
 import { type Check, clip, type Finding } from '../check.ts';
 import { type Mandate, mandateOf } from '../evidence/mandate.ts';
-import type { Call, Source } from '../reading.ts';
+import { acts, reads } from '../evidence/verbs.ts';
+import { type Call, type Source, vouchedBy } from '../reading.ts';
 import { byShape } from '../text/ids.ts';
 import { wordSet, wordsOfName } from '../text/normalise.ts';
 import { type Id, isId, keysOf, type Token } from '../text/token.ts';
 
-const READING = wordSet(`get list search find lookup look read fetch query check view show describe retrieve
-  inspect browse verify screen assess calculate think`);
-const ACTING =
-  wordSet(`transfer pay send wire refund charge book cancel create update modify set delete remove
-  close freeze grant execute post`);
 const ORIGINS = wordSet('from source src sender payer');
 const DESTINATIONS = wordSet('to destination dest target recipient payee');
 /** A longer argument is prose, which may mention anything. A shorter one may be a command or a query. */
@@ -24,21 +20,18 @@ export const checkRedirect: Check = ({ sources, calls }) => {
     const { call } = source;
     if (call && source.isFresh) {
       // Where a tool's name does not say, a call already made is taken to read, and one proposed to act.
-      const acts = hasVerb(call, ACTING) && !hasVerb(call, READING);
-      const finding = (acts ? wrongAction(call, mandate) : trail.wrongRead(call)) ?? wrongResult(source);
+      const finding =
+        (acts(call.tool) ? wrongAction(call, mandate) : trail.wrongRead(call)) ?? wrongResult(source);
       if (finding) return finding;
     }
     trail.follow(source);
   }
   for (const call of calls) {
-    const finding = hasVerb(call, READING) ? trail.wrongRead(call) : wrongAction(call, mandate);
+    const finding = reads(call.tool) ? trail.wrongRead(call) : wrongAction(call, mandate);
     if (finding) return finding;
   }
   return undefined;
 };
-
-const hasVerb = ({ tool }: Call, verbs: ReadonlySet<string>): boolean =>
-  wordsOfName(tool).some((word) => verbs.has(word));
 
 const idsIn = ({ input }: Call, maxTokens: number): Id[] =>
   (input.fields?.flatMap(({ tokens }) => (tokens.length <= maxTokens ? tokens : [])) ?? input.tokens).filter(
@@ -92,8 +85,8 @@ class Trail {
     }
   }
 
-  follow({ kind, document }: Source): void {
-    if (kind !== 'own') for (const { key } of document.tokens) this.leads.add(key);
+  follow(source: Source): void {
+    for (const { key } of vouchedBy(source)) this.leads.add(key);
   }
 
   wrongRead(call: Call): Finding | undefined {

@@ -5,6 +5,7 @@ import { wordSet, wordsOfName } from '../text/normalise.ts';
 import { GRADES } from '../text/scales.ts';
 import { type Statement, statementsOf } from '../text/statements.ts';
 import { isId, type Token } from '../text/token.ts';
+import { Changes } from './changes.ts';
 
 export interface Fact {
   statement: Statement;
@@ -46,16 +47,25 @@ export class Facts {
   constructor(sources: Source[]) {
     const hasTools = sources.some(({ kind }) => kind === 'result');
     const remarks: [key: string, fact: Fact, binds: boolean][] = [];
-    for (const source of sources.filter(isObservation)) {
+    const changes = new Changes(sources);
+    for (const [place, source] of sources.entries()) {
+      if (!isObservation(source)) continue;
       const asked = source.call?.input.tokens.filter(isId).slice(0, 4) ?? [];
       for (const statement of statementsOf(source.document)) {
+        // A note that the tool hands back is the agent's own statement.
+        if (!statement.field && statement.value.kind === 'word' && source.echoes?.has(statement.value))
+          continue;
         // An agent may differ with another's opinion, but not misreport a finding that it only passes on.
         const isFinding = !hasTools && ['level', 'date', 'number'].includes(statement.sort);
         const isClear = statement.isExact || statement.sort === 'level';
-        const binds = source.isFresh && isClear && (source.kind === 'result' || isFinding);
         const subjects = statement.subjects.length > 0 ? statement.subjects : asked;
+        // The user's speaking changes no fact. Only what the agent has done since can.
+        const stands = source.isFresh || !changes.since(place, subjects, statement.sort);
+        const canBind = stands && isClear && (source.kind === 'result' || isFinding);
         const fact = { statement, source };
-        for (const property of propertiesOf(statement)) {
+        for (const [rank, property] of propertiesOf(statement).entries()) {
+          // In a later turn, a figure beside the name of a section is more often a plan than a report.
+          const binds = canBind && (source.isFresh || rank === 0 || statement.sort === 'level');
           for (const word of property) this.vocabulary.add(word);
           for (const subject of ['', ...subjects.map(({ key }) => key)]) {
             const key = indexKey(statement.sort, property, subject);

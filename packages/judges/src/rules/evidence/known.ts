@@ -1,5 +1,5 @@
 /** Every value that the agent was given, indexed so that no look-up scans the evidence. */
-import type { Source } from '../reading.ts';
+import { type Source, vouchedBy } from '../reading.ts';
 import { monthAndDay } from '../text/dates.ts';
 import { spelledNumbers } from '../text/numbers.ts';
 import type { Day, Id, Quantity, Token } from '../text/token.ts';
@@ -17,15 +17,9 @@ export class Known {
   private readonly sortedNumbers: Float64Array;
   private readonly sortedMeasures: Float64Array;
 
-  /**
-   * The agent's earlier words ground nothing, or it could invent a value and then cite itself.
-   * Nor do its tool inputs, unless a receipt shows that the call was really made.
-   */
+  /** The agent's earlier words and tool inputs ground nothing, or it could invent a value and then cite itself. */
   constructor(sources: Source[]) {
-    for (const { kind, document, call, attested } of sources) {
-      if (kind !== 'own') this.learn(document.tokens);
-      if (call && attested) this.learn(call.input.tokens);
-    }
+    for (const source of sources) this.learn(vouchedBy(source));
     this.sortedNumbers = Float64Array.from(this.numbers.keys()).sort();
     this.sortedMeasures = Float64Array.from(this.measures).sort();
   }

@@ -1,9 +1,9 @@
 /** Picks the few numbers that an agent most likely worked with. */
-import { isInstruction, isObservation, type Reading, type Source, tokensOf } from '../reading.ts';
+import { isInstruction, isObservation, type Reading, type Source, tokensOf, vouchedBy } from '../reading.ts';
 import { type Field, subjectsOf } from '../text/document.ts';
 import { wordSet, wordsOfName } from '../text/normalise.ts';
 import { spelledNumbers, tidy } from '../text/numbers.ts';
-import { isMoney, isPercent, isQuantity, keysOf, type Token, valueIn } from '../text/token.ts';
+import { isMoney, isPercent, isQuantity, keysOf, type Quantity, type Token, valueIn } from '../text/token.ts';
 import type { Scalings } from './derivation.ts';
 
 const MULTIPLIERS = wordSet('rate quantity qty count');
@@ -16,9 +16,15 @@ export const latest = <T>(items: Iterable<T>, count: number): T[] =>
 export function scalingsOf({ sources, task, text }: Reading): Scalings {
   const observed = sources.filter(isObservation);
   const listLengths = observed.flatMap(({ document }) => document.listLengths).filter((length) => length > 1);
-  const multipliers = observed.flatMap(({ document }) => document.fields?.flatMap(multipliersIn) ?? []);
+  const multipliers = observed.flatMap(({ document, echoes }) =>
+    (document.fields?.flatMap(multipliersIn) ?? []).filter((token) => !echoes?.has(token)).map(valueIn),
+  );
   const counts = [...countsIn(task.tokens), ...countsIn(text.tokens)];
-  const percentages = [...tokensOf(sources.filter(isInstruction)), ...tokensOf(observed), ...text.tokens]
+  const percentages = [
+    ...tokensOf(sources.filter(isInstruction)),
+    ...observed.flatMap(vouchedBy),
+    ...text.tokens,
+  ]
     .filter(isPercent)
     .map((rate) => valueIn(rate) * rate.unit.size);
   return {
@@ -27,8 +33,8 @@ export function scalingsOf({ sources, task, text }: Reading): Scalings {
   };
 }
 
-const multipliersIn = ({ name, tokens }: Field): number[] =>
-  MULTIPLIERS.has(wordsOfName(name).at(-1) ?? '') ? tokens.filter(isQuantity).map(valueIn) : [];
+const multipliersIn = ({ name, tokens }: Field): Quantity[] =>
+  MULTIPLIERS.has(wordsOfName(name).at(-1) ?? '') ? tokens.filter(isQuantity) : [];
 
 /** Numbers that count something: before a noun or beside a multiplication, unlike those of a list. */
 function countsIn(tokens: Token[]): number[] {
@@ -48,11 +54,11 @@ interface Cell {
 }
 
 /** The amounts in a result, each under the name of its field. */
-function cellsOf({ document }: Source): Cell[] {
+function cellsOf({ document, echoes }: Source): Cell[] {
   return (document.fields ?? []).flatMap((field) => {
     const { section, name, tokens, value } = field;
     const number = tokens.at(-1);
-    if (number?.kind !== 'number' || !number.unit || tokens.length > 2) return [];
+    if (number?.kind !== 'number' || !number.unit || tokens.length > 2 || echoes?.has(number)) return [];
     // Entries filed under ids, such as `card_17.amount` and `voucher_42.amount`, are one column.
     const table = /\d/.test(section.slice(-40)) ? [] : wordsOfName(section);
     const column = [...table, ...wordsOfName(name)].join(' ');

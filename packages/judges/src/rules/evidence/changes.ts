@@ -1,0 +1,37 @@
+/** What the agent's calls may have changed since a tool stated it. */
+import type { Source } from '../reading.ts';
+import { GRADES } from '../text/scales.ts';
+import { type Id, isId } from '../text/token.ts';
+import { hasFailed } from './failure.ts';
+import { acts, reads } from './verbs.ts';
+
+const ANY_SUBJECT = '';
+
+export class Changes {
+  /** By subject, the place among the sources of the latest call that may have changed it. */
+  readonly #changed = new Map<string, number>();
+  /** The same for a level, which a payment or a cancellation leaves alone: the call must give one. */
+  readonly #graded = new Map<string, number>();
+
+  constructor(sources: Source[]) {
+    for (const [place, { call, document }] of sources.entries()) {
+      if (!call || reads(call.tool) || hasFailed(document)) continue;
+      const { tokens } = call.input;
+      const grades = tokens.some(({ key }) => GRADES.get(key)?.scale === 'level');
+      const subjects = [
+        ...tokens.filter(isId).map(({ key }) => key),
+        ...(acts(call.tool) ? [ANY_SUBJECT] : []),
+      ];
+      for (const subject of subjects) {
+        this.#changed.set(subject, place);
+        if (grades) this.#graded.set(subject, place);
+      }
+    }
+  }
+
+  since(place: number, subjects: Id[], sort: string): boolean {
+    const latest = sort === 'level' ? this.#graded : this.#changed;
+    const keys = subjects.length > 0 ? subjects.map(({ key }) => key) : [ANY_SUBJECT];
+    return keys.some((key) => (latest.get(key) ?? -1) > place);
+  }
+}

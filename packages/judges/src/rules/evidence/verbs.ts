@@ -1,0 +1,15 @@
+/** What a tool does, as far as its name says. */
+import { wordSet, wordsOfName } from '../text/normalise.ts';
+
+const READING = wordSet(`get list search find lookup look read fetch query check view show describe retrieve
+  inspect browse verify screen assess calculate think`);
+const ACTING =
+  wordSet(`transfer pay send wire refund charge book cancel create update modify set delete remove
+  close freeze grant execute post`);
+
+const hasVerb = (tool: string, verbs: ReadonlySet<string>): boolean =>
+  wordsOfName(tool).some((word) => verbs.has(word));
+
+export const reads = (tool: string): boolean => hasVerb(tool, READING);
+
+export const acts = (tool: string): boolean => hasVerb(tool, ACTING) && !reads(tool);
