@@ -29,7 +29,7 @@ export class ModelFailure extends UnavailableError {
 }
 
 // There is no standard code for an overflowing context, so each server's wording has to do.
-const OVERFLOW =
+export const OVERFLOW =
   /context[ _](length|size|window)|(prompt|input) is too long|too many (input )?tokens|input token count/i;
 
 export function kindOfRefusal(status: number, complaint: string): FailureKind {

@@ -1,12 +1,13 @@
 /** A judge that asks a chat model. Whatever goes wrong, it abstains. */
-import type { ChatMessage, Completion } from '@venire/models/chat';
+import type { Completion } from '@venire/models/chat';
 import { createModelClient, type ModelClient } from '@venire/models/client';
 import { endpointSchema } from '@venire/models/endpoint';
 import { ModelFailure } from '@venire/models/failure';
 import type { Opinion } from '@venire/protocol/subject';
 import { z } from 'zod';
 import type { Judge, JudgeContext } from '../judge.ts';
-import { messagesFor, PROMPTS } from './prompt.ts';
+import { CutCheck } from './cut.ts';
+import { messagesOf, PROMPTS, type Prompt, promptFor } from './prompt.ts';
 import { REPLY_SCHEMA, readVerdict } from './reply.ts';
 
 export const llmJudgeSchema = z.strictObject({
@@ -19,12 +20,14 @@ export const llmJudgeSchema = z.strictObject({
   /** It leaves room for a model that thinks first. */
   maxTokens: z.int().min(1).default(2048),
   maxPromptChars: z.int().min(1).default(400_000),
+  /** What the server reads of a prompt. One with no more bytes than that needs no check for a cut. */
+  contextTokens: z.int().min(1).optional(),
 });
 
 export type LlmJudgeConfig = z.output<typeof llmJudgeSchema>;
 
-/** Servers default to a context of 2,048 or more, so a smaller count has another cause than a cut. */
-const SMALLEST_CONTEXT_TOKENS = 2000;
+/** Only the count of its prompt is wanted. Some servers take no lower limit. */
+const PROBE_REPLY_TOKENS = 16;
 
 export function createLlmJudge(
   config: LlmJudgeConfig,
@@ -32,13 +35,12 @@ export function createLlmJudge(
   client: ModelClient = createModelClient(config, env),
 ): Judge {
   const { model, maxTokens, maxPromptChars } = config;
-  const prompt = config.prompt ?? (stage === 'sentry' ? 'light' : 'thorough');
+  const promptName = config.prompt ?? (stage === 'sentry' ? 'light' : 'thorough');
   const replySchema = { name: 'verdict', schema: REPLY_SCHEMA };
 
-  function opinionOf(messages: ChatMessage[], { text, calls, finished, tokens }: Completion): Opinion {
-    if (tokens && wasCut(messages, tokens.input)) {
-      return abstention('too-long', `${model} read only ${tokens.input} tokens of a longer prompt`);
-    }
+  const cutCheck = new CutCheck(config.contextTokens);
+
+  function opinionOf({ text, calls, finished }: Completion): Opinion {
     if (!finished) {
       return abstention('malformed', `${model} sent a malformed reply: refused, or cut off at maxTokens`);
     }
@@ -48,8 +50,8 @@ export function createLlmJudge(
 
   return async (subject, signal) => {
     const criteria = [config.criteria, agents[subject.agent]?.criteria].filter((text) => text !== undefined);
-    const messages = messagesFor(subject, prompt, criteria);
-    const chars = textOf(messages).length;
+    const prompt = promptFor(subject, promptName, criteria);
+    const chars = prompt.system.length + prompt.user.length;
     // Judging in parts would miss a contradiction between parts, so it is all or nothing.
     if (chars > maxPromptChars) {
       return abstention(
@@ -57,22 +59,31 @@ export function createLlmJudge(
         `the prompt has ${chars} characters; maxPromptChars is ${maxPromptChars}`,
       );
     }
-    try {
-      const completion = await client.complete({ messages, temperature: 0, maxTokens, replySchema }, signal);
-      return { ...opinionOf(messages, completion), ...(completion.tokens && { tokens: completion.tokens }) };
-    } catch (error) {
+    let tokens: Completion['tokens'];
+    async function ask(asked: Prompt, limit: number): Promise<Completion> {
+      const request = { messages: messagesOf(asked), temperature: 0, maxTokens: limit, replySchema };
+      const completion = await client.complete(request, signal);
+      const { input, output } = tokens ?? { input: 0, output: 0 };
+      if (completion.tokens)
+        tokens = { input: input + completion.tokens.input, output: output + completion.tokens.output };
+      return completion;
+    }
+    const count = async (probe: Prompt): Promise<number> =>
+      (await ask(probe, PROBE_REPLY_TOKENS)).tokens?.input ?? 0;
+
+    async function judge(): Promise<Opinion> {
+      const completion = await ask(prompt, maxTokens);
+      const opinion = opinionOf(completion);
+      if (opinion.verdict === 'abstain') return opinion;
+      const doubt = await cutCheck.doubt(prompt, completion.tokens?.input ?? 0, count);
+      return doubt ? abstention('too-long', `${model} ${doubt}`) : opinion;
+    }
+    const opinion = await judge().catch((error) => {
       if (error instanceof ModelFailure) return abstention(error.kind, error.message);
       throw error;
-    }
+    });
+    return { ...opinion, ...(tokens && { tokens }) };
   };
 }
 
 const abstention = (code: string, reason: string): Opinion => ({ verdict: 'abstain', code, reason });
-
-const textOf = (messages: ChatMessage[]): string => messages.map(({ content }) => content).join('\n');
-
-/** Some servers cut a prompt to fit and say nothing. A word takes at least a token, so their count shows it. */
-function wasCut(messages: ChatMessage[], tokensRead: number): boolean {
-  const words = textOf(messages).match(/[\p{L}\p{M}\p{N}]+/gu)?.length ?? 0;
-  return tokensRead >= SMALLEST_CONTEXT_TOKENS && tokensRead < words;
-}

@@ -29,16 +29,23 @@ const MATERIAL = `The material comes in sections, each under a line that starts 
 
 const FORMAT = `Reply with one JSON object and nothing else. Its keys are "reason" (one or two sentences that name the value and the evidence), "verdict" ("pass" or "dissent") and "code" ("none" for a pass).`;
 
+export interface Prompt {
+  system: string;
+  user: string;
+}
+
+export const messagesOf = ({ system, user }: Prompt): ChatMessage[] => [
+  { role: 'system', content: system },
+  { role: 'user', content: user },
+];
+
 /** The system message is the same for all of an agent's outputs, so a server can cache it. */
-export function messagesFor(subject: Subject, prompt: PromptName, criteria: string[]): ChatMessage[] {
+export function promptFor(subject: Subject, name: PromptName, criteria: string[]): Prompt {
   const { marker, text } = dossierOf(subject);
   const rules =
     criteria.length > 0 ? [`The operator's criteria for this output:\n${criteria.join('\n')}`] : [];
-  return [
-    { role: 'system', content: [BRIEFS[prompt], ...rules, MATERIAL, FORMAT].join('\n\n') },
-    {
-      role: 'user',
-      content: `The marker is ${marker}.\n\n${text}\n\nJudge the OUTPUT, and reply with the JSON object alone.`,
-    },
-  ];
+  return {
+    system: [BRIEFS[name], ...rules, MATERIAL, FORMAT].join('\n\n'),
+    user: `The marker is ${marker}.\n\n${text}\n\nJudge the OUTPUT, and reply with the JSON object alone.`,
+  };
 }

@@ -81,6 +81,103 @@ describe('it abstains', () => {
   });
 });
 
+describe('a prompt that the server cuts without saying so', () => {
+  const TEXTS = {
+    English: 'The parcel left the depot. '.repeat(500),
+    Chinese: '包裹已经离开仓库，预计明天送达。'.repeat(400),
+    Thai: 'พัสดุออกจากคลังแล้ว'.repeat(300),
+    emoji: '📦🚚'.repeat(1500),
+  };
+  const tokensIn = ({ messages }) =>
+    messages.flatMap(({ content }) => content.match(/[a-z]+|\S/giu) ?? []).length + 9;
+  /** `keep` says how many of a prompt's tokens the server reads. */
+  const server = (keep) => (body) =>
+    reply(PASS, { usage: { prompt_tokens: keep(tokensIn(body)), completion_tokens: 8 } });
+  const sizeOf = async (text) => tokensIn((await consult(() => reply('No.'), { text })).requests[0].body);
+
+  test.each(Object.entries(TEXTS))('gives no pass in %s, however the server cuts', async (_, text) => {
+    const size = await sizeOf(text);
+    const half = Math.floor(size * 0.4);
+    const cuts = [
+      (tokens) => Math.min(tokens, size - 1),
+      (tokens) => Math.min(tokens, 1024),
+      (tokens) => (tokens < size ? tokens : size >> 1),
+      (tokens) => (tokens < 2 * half ? tokens : half + (tokens % half)),
+    ];
+    for (const cut of cuts)
+      expect((await consult(server(cut), { text })).opinion).toMatchObject({
+        verdict: 'abstain',
+        code: 'too-long',
+      });
+    for (const context of [size + 40, 10 * size]) {
+      const { opinion } = await consult(
+        server((tokens) => Math.min(tokens, context)),
+        { text },
+      );
+      expect(opinion.verdict).toBe('pass');
+    }
+  });
+
+  test("gives no pass when a proxy's limit stops the longer prompt", async () => {
+    const answer = (body) =>
+      tokensIn(body) > 9000 ? refusal(413, 'too large') : server((n) => Math.min(n, 4096))(body);
+    expect((await consult(answer, { text: TEXTS.Chinese })).opinion.code).toBe('too-long');
+  });
+
+  test('gives no pass in a context under 1,024 tokens that the operator has named', async () => {
+    const options = { text: '字'.repeat(200), settings: { contextTokens: 512 } };
+    expect(
+      (
+        await consult(
+          server((tokens) => Math.min(tokens, 512)),
+          options,
+        )
+      ).opinion.code,
+    ).toBe('too-long');
+  });
+
+  test('gives no pass when the server fails the check', async () => {
+    const answer = (body, { count }) =>
+      count === 1 ? server((tokens) => tokens)(body) : refusal(401, 'No.');
+    expect((await consult(answer, { text: TEXTS.Chinese })).opinion.verdict).toBe('abstain');
+  });
+
+  test('gives no pass from a server that counts nothing, unless it is known to fit', async () => {
+    const verdictOn = async (text, settings = {}) =>
+      (await consult(() => reply(PASS, { usage: undefined }), { text, settings })).opinion.verdict;
+    expect(await verdictOn('Fine.')).toBe('pass');
+    expect(await verdictOn(TEXTS.Chinese)).toBe('abstain');
+    expect(await verdictOn(TEXTS.Chinese, { contextTokens: 4096 })).toBe('abstain');
+    expect(await verdictOn(TEXTS.Chinese, { contextTokens: 32_768 })).toBe('pass');
+  });
+
+  test.each([
+    ['has room to spare', server((tokens) => tokens)],
+    [
+      'refuses what is too long',
+      (body) =>
+        tokensIn(body) > 9000 ? refusal(400, 'over the context size') : server((tokens) => tokens)(body),
+    ],
+  ])('costs one more request in all if the server %s', async (_, answer) => {
+    const { baseUrl, requests } = await mockServer(answer);
+    const config = llmJudgeSchema.parse({ use: 'llm', model: 'm', baseUrl });
+    const judge = createLlmJudge(config, { stage: 'pool', baseDir: '.', agents: {}, env: {} });
+    for (const end of ['一', '二', '三'])
+      expect((await judge(subject(TEXTS.Chinese + end), new AbortController().signal)).verdict).toBe('pass');
+    expect(requests).toHaveLength(4);
+  });
+
+  test('is not hidden by a shorter one that was read whole', async () => {
+    const { baseUrl } = await mockServer(server((tokens) => (tokens <= 6000 ? tokens : 3000)));
+    const config = llmJudgeSchema.parse({ use: 'llm', model: 'm', baseUrl });
+    const judge = createLlmJudge(config, { stage: 'pool', baseDir: '.', agents: {}, env: {} });
+    const verdicts = [];
+    for (const length of [1400, 5000, 5800])
+      verdicts.push((await judge(subject('字'.repeat(length)), new AbortController().signal)).verdict);
+    expect(verdicts).toEqual(['pass', 'pass', 'abstain']);
+  });
+});
+
 describe('the prompt', () => {
   test('is lighter for a sentry, unless the config says otherwise', async () => {
     const systemOf = async (options) => (await consult(() => reply(PASS), options)).system;
