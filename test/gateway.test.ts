@@ -332,6 +332,14 @@ test('a request that cannot be audited is refused before the upstream is paid', 
   expect(gateway.requests).toEqual([]);
 });
 
+test('the SDK does not pay again for a reply that cannot be audited', async () => {
+  gateway.script(() => ({ body: { choices: [{ message: { audio: { data: 'AAAA' } } }] } }));
+  await expect(gateway.sdk('coder').chat.completions.create(question(CHAT))).rejects.toMatchObject({
+    status: 502,
+  });
+  expect(gateway.requests).toHaveLength(1);
+});
+
 test('an event of an unknown type is refused, and a tool of the provider is no trouble', async () => {
   const novel = { type: 'novel.delta', text: 'ZEBRA-7' };
   for (const [form, list] of [

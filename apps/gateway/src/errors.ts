@@ -42,13 +42,20 @@ export function deny(code: keyof typeof STATUS, message: string, headers?: Recor
 
 export const cutShort = (): Denial => deny('upstream_error', "The upstream's reply was cut short.");
 
+/** Clients retry a 5xx unless told not to, and would pay for each reply that is refused in the same way. */
+export const NO_RETRY = { 'x-should-retry': 'false' };
+
 /** `what` is ours alone. Quoting the reply would release some of it. */
 export const unreadable = (what: string): Denial =>
-  deny('upstream_unreadable', `The upstream's reply cannot be audited, and is withheld: it has ${what}.`);
+  deny(
+    'upstream_unreadable',
+    `The upstream's reply cannot be audited, and is withheld: it has ${what}.`,
+    NO_RETRY,
+  );
 
 /** It quotes neither the output nor a judge, since a framework may put an error into a prompt. */
 export function withheld({ proposal, state }: Verdict): Denial {
-  const headers = { 'x-should-retry': 'false', 'x-venire-verdict': proposal };
+  const headers = { ...NO_RETRY, 'x-venire-verdict': proposal };
   const advice = `"venire ledger show ${proposal}" says why.`;
   const denial =
     state === 'inconclusive'

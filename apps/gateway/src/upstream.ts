@@ -4,7 +4,7 @@ import type { Fields } from '@venire/judges/records/shape';
 import { eventsIn, fieldsIn, jsonIn, wholeText } from './body.ts';
 import { complaintOf } from './complaint.ts';
 import type { Dialect, Reply } from './dialect.ts';
-import { type Denial, deny, unreadable } from './errors.ts';
+import { type Denial, deny, NO_RETRY, unreadable } from './errors.ts';
 import { listingOf } from './models.ts';
 import type { Screen } from './screen.ts';
 import { isNumericId } from './vocabulary.ts';
@@ -72,7 +72,7 @@ export class Upstream {
     if (response.ok) return response;
     const text = await wholeText(response.body, signal);
     if (response.status < 400)
-      throw deny('upstream_error', 'The upstream redirects. Give its final address as baseUrl.');
+      throw deny('upstream_error', 'The upstream redirects. Give its final address as baseUrl.', NO_RETRY);
     // Clients take any status outside HTTP's range for a broken connection.
     const status = response.status < 600 ? response.status : 502;
     throw complaintOf(status, jsonIn(text) ?? text, this.headersOf(response));
