@@ -1,7 +1,7 @@
 import { openDialer } from '@venire/peer/control/dialer';
 import type { RemoteStatus } from '@venire/peer/control/routes';
 import { type Presence, presenceAt } from '@venire/peer/home/presence';
-import { forcedVotes } from '@venire/peer/ledger/reports';
+import { forcedVotes, type Revocations, revocationsIn } from '@venire/peer/ledger/reports';
 import type { Member } from '@venire/protocol';
 import { askStatus, identityOf } from './calls.ts';
 import { Cluster, type Folder } from './folder.ts';
@@ -73,15 +73,38 @@ export function statusOf(folder: Folder, answers = new Map<string, RemoteStatus>
   return { ready: peers.filter(isServing).length >= quorum, epoch: terms.epoch, peers };
 }
 
-/** Like `statusOf`, but the auditors on other machines are asked, if this folder has a key that they answer. */
-export async function survey(folder: Folder): Promise<Status> {
-  if (!(folder instanceof Cluster)) return statusOf(folder);
+/** Those of this epoch. An answer carries no proof, so f + 1 auditors elsewhere must have at least as many. */
+function revocationsOf(folder: Folder, answers: Map<string, RemoteStatus>): Revocations {
+  const none = { count: 0, latest: [] };
+  if (!(folder instanceof Cluster)) return none;
+  const local = folder.auditorLedgers().map(({ ledger }) => {
+    const revocations = revocationsIn(ledger);
+    ledger.close();
+    return revocations;
+  });
+  const byCount = (a: Revocations, b: Revocations): number => b.count - a.count;
+  const { id, oneHonest } = folder.roster;
+  const remote = [...answers.values()].flatMap(({ roster, revoked }) => (roster === id && revoked) || []);
+  const isReported = (proposal: string): boolean =>
+    remote.filter(({ latest }) => latest.includes(proposal)).length >= oneHonest;
+  const { count, latest } = remote.sort(byCount)[oneHonest - 1] ?? none;
+  return [...local, { count, latest: latest.filter(isReported) }].sort(byCount)[0] ?? none;
+}
+
+/** Like `statusOf`, with the revocations, and the auditors on other machines are asked, if this folder has a key that they answer. */
+export async function survey(folder: Folder): Promise<Status & { revoked: Revocations }> {
+  const answers = await askRemoteAuditors(folder);
+  return { ...statusOf(folder, answers), revoked: revocationsOf(folder, answers) };
+}
+
+async function askRemoteAuditors(folder: Folder): Promise<Map<string, RemoteStatus>> {
+  if (!(folder instanceof Cluster)) return new Map();
   const remote = folder.auditors.filter((auditor) => !folder.isLocal(auditor));
   const identity = remote.length > 0 && identityOf(folder);
-  if (!identity) return statusOf(folder);
+  if (!identity) return new Map();
   const dialer = await openDialer(identity);
   try {
-    return statusOf(folder, await askStatus(folder, dialer, remote));
+    return await askStatus(folder, dialer, remote);
   } finally {
     await dialer.close();
   }

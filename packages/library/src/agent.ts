@@ -7,12 +7,18 @@ import { InputError, UnavailableError } from '@venire/protocol/errors';
 import { TIERS } from '@venire/protocol/quorum';
 import type { Agent, JoinOptions, Sending, Tool, Verdict } from './types.ts';
 
+/** The same in every process, so that a step which is tried again after a restart is known for the same. */
+const DEFAULT_RUN = 'default';
+
 /** Resolves once the agent is listening and dialling. It need not wait for the cluster: `send` does. */
 export async function joinCluster({ home, tools }: JoinOptions): Promise<Agent> {
   if (typeof home !== 'string')
     throw new InputError('joinCluster needs "home", such as ".venire/peers/risk".');
   const inner = await peer.joinCluster({ home, tools: tools && handlerOf(tools) });
-  const ownRun = randomUUID();
+  inner.on('undelivered', (proposal) => {
+    if (inner.listenerCount('undelivered') > 1) return;
+    process.emitWarning(`${inner.name}'s output ${proposal} was committed, but will not reach a recipient.`);
+  });
   const running = (): peer.AgentPeer => {
     if (inner.host.running) return inner;
     throw new UnavailableError(`${inner.name} has left the cluster.`);
@@ -28,7 +34,7 @@ export async function joinCluster({ home, tools }: JoinOptions): Promise<Agent> 
     name: inner.name,
     send: (sending) => send(inner, sending),
     inbox: (options) => inner.inbox(options),
-    async call(host, tool, input, { run = ownRun, signal } = {}) {
+    async call(host, tool, input, { run = DEFAULT_RUN, signal } = {}) {
       const receipt = await inner.call(host, { run, tool, input: JSON.stringify(input ?? null), signal });
       return Object.assign(receipt, { run });
     },
@@ -59,7 +65,9 @@ async function send(inner: peer.AgentPeer, sending: Sending): Promise<Verdict> {
     (item) =>
       item instanceof peer.SignedTask || item instanceof peer.Delivery || item instanceof peer.Receipt,
   );
-  const [run, another] = new Set<string>([sending, ...signed].flatMap((item) => Object(item).run ?? []));
+  const [run = sending.step === undefined ? undefined : DEFAULT_RUN, another] = new Set<string>(
+    [sending, ...signed].flatMap((item) => Object(item).run ?? []),
+  );
   // Auditors would reject it, and that would put an honest agent on probation.
   if (another !== undefined)
     throw new InputError('The task, receipts and messages must be of one run. Give "run" to each call.');

@@ -72,7 +72,7 @@ export interface Message {
   readonly output: Output;
   /** As a verdict's. */
   readonly opening: string;
-  /** Something that it rests on has been revoked. */
+  /** Something that it rests on has been revoked. Only `inbox({ tainted: true })` gives such a message. */
   readonly tainted: boolean;
 }
 
@@ -84,9 +84,9 @@ export interface Sending {
   evidence?: unknown[];
   /** Text, `{ text, calls }`, or any JSON value. */
   output: unknown;
-  /** Left out, the run of the signed task or evidence, and else a new one. */
+  /** Left out, the run of the signed task or evidence; else `default` if there is a `step`; else a new one. */
   run?: string;
-  /** A recipient acts once for a step, so a second try should keep it. */
+  /** A recipient acts once for a step, so a second try should keep it. Another output for a spent step throws. */
   step?: string;
   /** It can only raise the agent's own. */
   tier?: Tier;
@@ -106,7 +106,7 @@ export interface JoinOptions {
 
 /**
  * `revoked`: the pool has rejected what the sentries had passed. `tainted`: something that it rests on is revoked.
- * `undelivered`: it was committed in an epoch that has ended, and will never reach a recipient.
+ * `undelivered`: it was committed, and will never reach a recipient.
  */
 export type AgentEvent = 'revoked' | 'tainted' | 'undelivered';
 
@@ -114,9 +114,9 @@ export interface Agent {
   readonly name: string;
   /** Resolves with the verdict, whatever it is. Only a committed output is delivered. */
   send(sending: Sending): Promise<Verdict>;
-  /** Each message at most once, until the agent closes. */
-  inbox(options?: { signal?: AbortSignal }): AsyncGenerator<Message, void, undefined>;
-  /** With no `run`, calls share one for as long as the agent is joined. */
+  /** Each message at most once, until the agent closes. A revoked one is never given, and a tainted one only if asked for. */
+  inbox(options?: { signal?: AbortSignal; tainted?: boolean }): AsyncGenerator<Message, void, undefined>;
+  /** With no `run`, it is of the run `default`. */
   call(
     host: string,
     tool: string,

@@ -6,6 +6,7 @@ export * from './certificate.ts';
 export { warrant } from './core/archive.ts';
 export type { Equipment } from './core/context.ts';
 export type * from './core/ledger.ts';
+export { listFor } from './core/lineage.ts';
 export { storedReasons } from './core/reasons.ts';
 export * from './core/work.ts';
 export { loadSuite } from './crypto/load.ts';

@@ -54,6 +54,29 @@ describe.each([
     expect([ledger.highestNumber(A), ledger.cursor(0), ledger.facts(proposal).size]).toEqual([0, 0, 0]);
   });
 
+  test('keeps a reason only beside its body, and once', () => {
+    const ledger = open();
+    const reason = { kind: 'reason', proposal, reason: { commitment: 'ab', bytes: utf8('why') } };
+    ledger.write([...hold(first), reason]);
+    expect(ledger.reasons(proposal)).toEqual([]);
+    ledger.write([{ kind: 'body', proposal, bytes: utf8('body') }, reason, reason]);
+    expect(ledger.reasons(proposal).map(text)).toEqual(['why']);
+  });
+
+  test('lists the recent sentry commits that the pool has not decided', () => {
+    const ledger = open();
+    const [revoked, undecided, direct] = [headerOf(A, 2), headerOf(A, 3), headerOf(A, null)];
+    ledger.write([
+      ...hold(first, revoked, undecided, direct),
+      ...[
+        certify(first, 'sentry', COMMITTED),
+        certify(revoked, 'pool', REVOKED),
+        certify(direct, 'direct', COMMITTED),
+      ],
+    ]);
+    expect([ledger.sentryCommitsSince(10), ledger.sentryCommitsSince(11)]).toEqual([[proposal], []]);
+  });
+
   test('holds a header as open, since the first time that it was written', () => {
     const ledger = open();
     ledger.write([...hold(first), { kind: 'header', header: first, atMs: 99 }]);

@@ -124,8 +124,13 @@ export class Actor {
       const spec = this.role.tools?.find(({ name }) => name === tool);
       return spec && !spec.sideEffects ? { tool, input, host: spec.host } : [];
     });
-    const done = effects.map(({ tool, input, output }) => ({ tool, input, output }));
-    const told = done.map(
+    // The receipts are the author's, and under a hosted tool's own name a result needs the producer's.
+    const done = effects.map(({ tool, input, output }) => ({
+      tool: `${tool} by ${this.name}`,
+      input,
+      output,
+    }));
+    const told = effects.map(
       ({ tool, input, output }) => `${tool} was called with ${input}, and answered:\n${output}`,
     );
     return {

@@ -57,7 +57,8 @@ export class Mailbox {
 
   async #fill(): Promise<void> {
     try {
-      for await (const delivery of this.post.inbox()) {
+      // An actor that waits for a tainted message must get it, to withhold what would rest on it.
+      for await (const delivery of this.post.inbox({ tainted: true })) {
         this.#held.add(delivery);
         this.#wake();
       }

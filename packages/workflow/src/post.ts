@@ -11,7 +11,7 @@ export interface Feedback {
 export interface Post {
   readonly name: string;
   send(sending: Sending): Promise<Verdict>;
-  inbox(): AsyncIterable<Delivery>;
+  inbox(options: { tainted: true }): AsyncIterable<Delivery>;
   call(host: string, request: Omit<ToolRequest, 'caller'>): Promise<Receipt>;
   request(task: string, run?: string): SignedTask;
   feedback(verdict: Verdict): Feedback;

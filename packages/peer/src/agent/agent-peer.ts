@@ -21,16 +21,18 @@ import { type Home, openHome } from '../home/home.ts';
 import { askFor } from '../home/loan.ts';
 import { Host } from '../host.ts';
 import { DeclinedError } from './declined.ts';
+import { type InboxOptions, InboxReader } from './inbox-reader.ts';
 import { Leftovers } from './leftovers.ts';
 import {
   type Addressing,
-  Delivery,
+  type Delivery,
   draftOf,
   draftOfClaim,
   type Receipt,
   type Sending,
   SignedTask,
 } from './messages.ts';
+import { SentSteps } from './sent-steps.ts';
 import { Submissions } from './submissions.ts';
 import { type ToolCalling, type ToolHandler, Tools } from './tools.ts';
 
@@ -52,7 +54,7 @@ interface AgentEvents {
   revoked: [proposal: string];
   /** Something that this proposal rests on has been revoked. */
   tainted: [proposal: string];
-  /** A commit of an ended epoch will never reach one of its recipients. */
+  /** A commit will never reach one of its recipients. */
   undelivered: [proposal: string];
   /** Every event of the core, for displays and tests. */
   event: [event: Event];
@@ -80,13 +82,9 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
   readonly #submissions: Submissions;
   readonly #tools: Tools;
   readonly #leftovers: Leftovers;
+  readonly #steps: SentSteps;
+  readonly #inbox: InboxReader;
   #core: Agent | undefined;
-  /** The reader that waits for the next message. */
-  #reader: PromiseWithResolvers<Delivery | undefined> | undefined;
-  #reading: symbol | undefined;
-  #taking = false;
-  #closed = false;
-  #failure: Error | undefined;
 
   constructor(home: Home, { run, tools, wrap }: JoinOptions) {
     super();
@@ -98,11 +96,13 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
       },
     });
     this.#submissions = new Submissions(this.host);
-    this.#tools = new Tools(this.host, tools);
+    this.#tools = new Tools(this.host, this.#submissions, tools);
     this.#leftovers = new Leftovers(this.host, this.#submissions, (proposal) =>
-      queueMicrotask(() => this.emit('undelivered', proposal)),
+      this.#onUndelivered(proposal),
     );
-    this.#leftovers.survey();
+    this.#steps = new SentSteps(this.host, this.#submissions);
+    this.#inbox = new InboxReader(this.host, this.#leftovers);
+    this.#surveyEndedEpochs();
     this.host
       .on('event', (event) => this.#onEvent(event))
       .on('recalled', (event) => this.#announce(event))
@@ -118,14 +118,12 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
 
   /** Resolves with the verdict, whatever it is. Only `committed` is delivered. */
   async send(sending: Sending): Promise<Verdict> {
-    return this.#submissions.submit(draftOf(this.roster, sending), { signal: sending.signal });
+    return this.#steps.send(draftOf(this.roster, sending), sending.signal);
   }
 
   /** Like `send`, for a record that has been read already. */
   async sendClaim(claim: Claim, addressing: Addressing = {}): Promise<Verdict> {
-    return this.#submissions.submit(draftOfClaim(this.roster, claim, addressing), {
-      signal: addressing.signal,
-    });
+    return this.#steps.send(draftOfClaim(this.roster, claim, addressing), addressing.signal);
   }
 
   /** Fails as `sendClaim` would for size, suspension or want of a quorum, before anyone pays for an output. */
@@ -136,36 +134,14 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
   }
 
   /** What passed the recipient's checks, each at most once. It ends when the agent closes. */
-  async *inbox({ signal }: { signal?: AbortSignal } = {}): AsyncGenerator<Delivery> {
-    if (this.#reading) throw new InputError(`${this.name}'s inbox has a reader already.`);
-    const turn = Symbol('reading');
-    this.#reading = turn;
-    const leave = (): void => {
-      if (this.#reading === turn) this.#reading = undefined;
-    };
-    const abort = (): void => {
-      // A message that is leaving the queue must still reach the reader, or it would be lost.
-      if (this.#taking) return;
-      this.#reader?.resolve(undefined);
-      this.#reader = undefined;
-      leave();
-    };
-    signal?.addEventListener('abort', abort);
-    try {
-      while (!this.#closed) {
-        signal?.throwIfAborted();
-        const reader = Promise.withResolvers<Delivery | undefined>();
-        this.#reader = reader;
-        this.#take();
-        const delivery = await reader.promise;
-        if (signal?.aborted) leave();
-        if (delivery) yield delivery;
-      }
-      if (this.#failure) throw this.#failure;
-    } finally {
-      signal?.removeEventListener('abort', abort);
-      leave();
-    }
+  inbox(options: InboxOptions = {}): AsyncGenerator<Delivery> {
+    return this.#inbox.read(options);
+  }
+
+  /** Resolves once it has caught up with a quorum of auditors, so that its ledgers lack no revocation that they hold. */
+  current(signal?: AbortSignal): Promise<void> {
+    const isCurrent = (): boolean => this.#core?.current === true && this.host.history.complete;
+    return this.#submissions.waitUntil(isCurrent, 'Whether an output was revoked cannot be told.', signal);
   }
 
   /** Sends a sentry commit that this agent produced or received to the pool. A rejection comes as `revoked`. */
@@ -206,39 +182,33 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
     await this.host.stop();
   }
 
-  /** One request at a time, or a second message could leave the queue with no reader to take it. */
-  #take(): void {
-    if (!this.#reader || this.#taking || !this.host.running) return;
-    const leftover = this.#leftovers.take();
-    if (leftover) this.#handOver(leftover);
-    if (leftover || this.host.ledger.queue('inbox', 1).length === 0) return;
-    this.#taking = true;
-    this.host.give({ kind: 'take' });
-  }
-
-  #handOver(delivery: Delivery | undefined): void {
-    this.#reader?.resolve(delivery);
-    this.#reader = undefined;
-    this.#taking = false;
+  #surveyEndedEpochs(): void {
+    this.#leftovers.survey();
+    void this.host.history.caughtUp.then(() => this.#inbox.take());
   }
 
   #onTurned(): void {
     this.#submissions.onTurned();
     this.#tools.onTurned();
-    this.#leftovers.survey();
-    // The reader asks again, and so finds what the old inbox holds.
-    this.#handOver(undefined);
+    this.#surveyEndedEpochs();
+    this.#inbox.onTurned();
   }
 
   #onEvent(event: Event): void {
     this.#submissions.onEvent(event);
     this.#tools.onEvent(event);
-    if (event.kind === 'taken')
-      this.#handOver(new Delivery(this.host.verifier, event.certificate, event.body, event.tainted));
-    if (event.kind === 'withheld') this.#handOver(undefined);
-    if (event.kind === 'arrived') this.#take();
+    this.#inbox.onEvent(event);
+    if (event.kind === 'acknowledged' && event.refusal) {
+      const { proposal, recipient, refusal } = event;
+      const { name } = this.roster.member(recipient);
+      if (refusal !== 'step-taken' || !this.#steps.isDuplicate(proposal, name)) this.#onUndelivered(proposal);
+    }
     this.#announce(event);
     queueMicrotask(() => this.emit('event', event));
+  }
+
+  #onUndelivered(proposal: string): void {
+    queueMicrotask(() => this.emit('undelivered', proposal));
   }
 
   /** Later, so that a listener that throws cannot cost the host the rest of its batch. */
@@ -250,10 +220,8 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
 
   #onStopped(failure: Error | undefined): void {
     const reason = failure ?? new UnavailableError(`${this.name} has left the cluster.`);
-    this.#closed = true;
     this.#submissions.close(reason);
     this.#tools.close(reason);
-    this.#failure = failure;
-    this.#reader?.resolve(undefined);
+    this.#inbox.close(failure);
   }
 }

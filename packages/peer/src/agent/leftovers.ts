@@ -12,6 +12,7 @@ import {
   UnavailableError,
 } from '@venire/protocol';
 import { Inbox } from '@venire/protocol/agent/inbox';
+import { endDelivery } from '@venire/protocol/agent/outbox';
 import type { Context } from '@venire/protocol/core/context';
 import type { History } from '../epochs/history.ts';
 import type { Host } from '../host.ts';
@@ -48,10 +49,11 @@ export class Leftovers {
 
   /** Each of these passed the recipient's checks while its epoch ran, and its producer was told so. */
   take(): Delivery | undefined {
-    const { archive, home } = this.host;
+    const { archive, home, history } = this.host;
     for (let [epoch] = this.#unread; epoch !== undefined; [epoch] = this.#unread) {
       try {
-        const [event] = archive.amend(epoch, [(context) => new Inbox(context).take()]);
+        const [event] = archive.amend(epoch, [(context) => new Inbox(context).take(history.complete)]);
+        if (event?.kind === 'deferred') return undefined;
         if (event?.kind === 'taken')
           return new Delivery(home.chain.verifier(epoch), event.certificate, event.body, event.tainted);
         if (event) continue;
@@ -81,13 +83,14 @@ export class Leftovers {
     for (const queue of host.archive.ledger(epoch).connection.column<`outbox/${number}`>(outboxes)) {
       const recipient = host.home.chain.at(epoch).member(Number(queue.split('/')[1]));
       for (const proposal of host.archive.ledger(epoch).queue(queue)) {
-        await this.#resend(epoch, proposal, recipient);
-        host.archive.amend(epoch, [(context) => context.store({ kind: 'dequeued', queue, proposal })]);
+        const refusal = (await this.#resend(epoch, proposal, recipient)) ? null : 'rejected';
+        host.archive.amend(epoch, [(context) => endDelivery(context, proposal, recipient.index, refusal)]);
       }
     }
   }
 
-  async #resend(epoch: number, proposal: ProposalId, recipient: Member): Promise<void> {
+  /** Says whether it was committed again. */
+  async #resend(epoch: number, proposal: ProposalId, recipient: Member): Promise<boolean> {
     for (let waitMs = FIRST_RETRY_MS; ; waitMs = Math.min(2 * waitMs, LAST_RETRY_MS)) {
       const attempt = await this.#propose(epoch, proposal, recipient);
       if (attempt.fate === 'never') {
@@ -97,7 +100,7 @@ export class Leftovers {
         );
         this.onUndelivered(proposal);
       }
-      if (attempt.fate !== 'later') return;
+      if (attempt.fate !== 'later') return attempt.fate === 'delivered';
       await sleep(waitMs, undefined, { ref: false });
     }
   }

@@ -59,12 +59,17 @@ export class Submissions {
     }
   }
 
-  /** Waits out a start or a short outage. In one that has lasted, it fails at once. */
-  async awaitQuorum(signal?: AbortSignal): Promise<void> {
-    while (!this.host.hasQuorum) {
+  awaitQuorum(signal?: AbortSignal): Promise<void> {
+    return this.waitUntil(() => this.host.hasQuorum, 'Nothing was sent.', signal);
+  }
+
+  /** Waits out a start or a short outage. In one that has lasted, it fails at once. `fate` ends the error's message. */
+  async waitUntil(done: () => boolean, fate: string, signal?: AbortSignal): Promise<void> {
+    for (const sinceMs = nowMs(); !this.host.running || !done(); await sleep(20)) {
+      signal?.throwIfAborted();
       if (this.#closed) throw this.#closed;
-      if (nowMs() - this.#quorumAtMs > QUORUM_WAIT_MS) throw this.#noQuorum('Nothing was sent.');
-      await sleep(20, undefined, { signal });
+      if (!this.host.hasQuorum && nowMs() - this.#quorumAtMs > QUORUM_WAIT_MS) throw this.#noQuorum(fate);
+      if (nowMs() - sinceMs > this.#patienceMs) throw this.#noAnswer(fate);
     }
   }
 
@@ -142,27 +147,28 @@ export class Submissions {
     );
   }
 
+  #noAnswer(fate: string): UnavailableError {
+    const silence = `No verdict came in ${Math.round(this.#patienceMs / 1000)} s`;
+    return new UnavailableError(`${silence}. Check that the auditors reach each other. ${fate}`);
+  }
+
+  /** Every time-out of one audit in a row, and then the rounds of f leaders that say nothing. */
+  get #patienceMs(): number {
+    const { policy, oneHonest } = this.host.home.roster;
+    const { sentryJudgeMs, poolJudgeMs, marginMs, roundMs } = policy.timeouts;
+    return 60_000 + sentryJudgeMs + 2 * (poolJudgeMs + marginMs) + 2 * roundMs * oneHonest ** 2;
+  }
+
   #giveUpOnOverdue(): void {
-    const { roster } = this.host.home;
     const now = nowMs();
     if (this.host.hasQuorum) this.#quorumAtMs = now;
     if (this.host.paused) this.#progressAtMs = now;
-    // Every time-out of one audit in a row, and then the rounds of f leaders that say nothing.
-    const { sentryJudgeMs, poolJudgeMs, marginMs, roundMs } = roster.policy.timeouts;
-    const patienceMs =
-      60_000 + sentryJudgeMs + 2 * (poolJudgeMs + marginMs) + 2 * roundMs * roster.oneHonest ** 2;
-
     for (const [ticket, { submittedAtMs, proposal }] of this.#pending) {
       const fate = proposal ? 'The audit stays open and ends when they are back.' : 'Nothing was sent.';
-      if (now - Math.max(submittedAtMs, this.#quorumAtMs) > QUORUM_WAIT_MS) {
+      if (now - Math.max(submittedAtMs, this.#quorumAtMs) > QUORUM_WAIT_MS)
         this.#giveUp(ticket, this.#noQuorum(fate));
-      } else if (now - Math.max(submittedAtMs, this.#progressAtMs) > patienceMs) {
-        const silence = `No verdict came in ${Math.round(patienceMs / 1000)} s`;
-        this.#giveUp(
-          ticket,
-          new UnavailableError(`${silence}. Check that the auditors reach each other. ${fate}`),
-        );
-      }
+      else if (now - Math.max(submittedAtMs, this.#progressAtMs) > this.#patienceMs)
+        this.#giveUp(ticket, this.#noAnswer(fate));
     }
   }
 }

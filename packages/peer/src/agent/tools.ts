@@ -11,6 +11,7 @@ import {
 import { label } from '@venire/protocol/wire/statement';
 import type { Host } from '../host.ts';
 import { agentNamed, Receipt } from './messages.ts';
+import type { Submissions } from './submissions.ts';
 
 const CALL_TIMEOUT_MS = 30_000;
 const MAX_RUNNING_PER_CALLER = 64;
@@ -42,19 +43,24 @@ export class Tools {
 
   constructor(
     private readonly host: Host,
+    private readonly submissions: Submissions,
     private readonly handler: ToolHandler | undefined,
   ) {}
 
   async call(hostName: string, { run, tool, input, signal }: ToolCalling): Promise<Receipt> {
     signal?.throwIfAborted();
     if (this.#closed) throw this.#closed;
-    const { roster } = this.host.home;
-    const host = agentNamed(roster, hostName);
-    if (!roster.agent(host).hosts.includes(tool))
+    const { roster, self } = this.host.home;
+    if (!roster.agent(agentNamed(roster, hostName)).hosts.includes(tool))
       throw new InputError(`${hostName} does not host "${tool}".`);
+    if (!roster.mayCall(self.index, tool))
+      throw new InputError(`"${tool}" is not among the allowedTools of ${self.name}.`);
     if (!label.safeParse(run).success || !this.#fits(input)) {
       throw new InputError(`The run id or the input of this call to ${tool} is empty or too long.`);
     }
+    await this.submissions.awaitQuorum(signal);
+    signal?.throwIfAborted();
+    const host = agentNamed(this.host.home.roster, hostName);
     const request = {
       kind: 'call',
       call: randomUUID(),
@@ -119,6 +125,8 @@ export class Tools {
     this.#running.set(caller, running + 1);
     try {
       if (!this.handler || running >= MAX_RUNNING_PER_CALLER) throw new Error('it is not taking calls');
+      // With no quorum, nothing that the caller does with the result could be audited.
+      await this.submissions.awaitQuorum();
       const { run, tool, input } = request;
       const output = await this.handler({
         caller: roster.member(caller).name,

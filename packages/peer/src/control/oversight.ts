@@ -1,5 +1,6 @@
 /** How a running peer answers those who watch over it: with its status, and by pausing. */
 import { InputError, type MemberIndex, UnavailableError } from '@venire/protocol';
+import { revocationsIn } from '../ledger/reports.ts';
 import type { Term } from '../term.ts';
 import type { Desk } from './desk.ts';
 import { PAUSE, type RemoteStatus, STATUS } from './routes.ts';
@@ -38,5 +39,6 @@ function statusOf(peer: Overseen): RemoteStatus {
     ...peer.report(),
     open: ledger.queue('open').length,
     faulty: [...ledger.faults().keys()].map((member) => roster.member(member).name),
+    revoked: revocationsIn(ledger),
   };
 }

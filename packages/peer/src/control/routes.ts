@@ -24,6 +24,8 @@ const statusSchema = z.object({
   /** An auditor's view of each agent. */
   standings: z.record(z.string(), z.enum(['good', 'probation', 'suspended'])),
   faulty: z.array(z.string()),
+  /** Only while it is running. */
+  revoked: z.object({ count: uint, latest: z.array(hash) }).optional(),
 });
 
 export type RemoteStatus = z.infer<typeof statusSchema>;

@@ -4,7 +4,7 @@ import {
   demand,
   type Event,
   holds,
-  isParty,
+  listFor,
   type Member,
   messageOf,
   NOTHING_HELD,
@@ -75,6 +75,12 @@ export class History {
     );
   }
 
+  /** A quorum's lists are read, or no epoch has ended. */
+  get complete(): boolean {
+    const { terms, quorum } = this.term.home.roster;
+    return terms.epoch === 0 || this.#read.size >= quorum;
+  }
+
   end(): void {
     this.#catching.resolve();
   }
@@ -139,35 +145,31 @@ export class History {
   }
 
   #store(epoch: number, asked: Item[], encoded: string[]): void {
-    const { chain, self } = this.term.home;
+    const { chain } = this.term.home;
     // Another peer's answer may have brought them meanwhile, and verifying is the cost.
     const missing = new Set(this.#missing(epoch, asked));
     const certificates = encoded
       .filter((_, index) => asked[index] && missing.has(asked[index]))
       .map((one) => readCertificate(chain.verifier(epoch), Buffer.from(one, 'base64')));
-    const place = chain.at(epoch).named(self.name)?.index ?? -1;
-    const ours = certificates.every(
-      ({ header, path }) => path !== 'direct' && (self.role === 'auditor' || isParty(header, place)),
-    );
-    demand(ours, 'wrong-recipient', 'it does not concern this peer');
+    const audited = certificates.every(({ path }) => path !== 'direct');
+    demand(audited, 'tier-too-low', 'direct outputs travel only as deliveries');
     const steps = certificates.map((one) => (context: Context) => void recordCertificate(context, one));
     for (const event of this.archive.amend(epoch, steps)) this.listener.recalled(event);
   }
 
-  /** An auditor is shown everything, and an agent what it was party to. */
+  /** An auditor is shown everything, and an agent what it was party to and the revocations that taint that. */
   #list(epoch: number, after: number, reader: Member | undefined): z.infer<typeof LISTING.response> {
     if (!reader || !this.archive.epochs.includes(epoch)) return { items: [], next: after, more: false };
     const ledger = this.archive.ledger(epoch);
     // A cursor beyond the end was made for a ledger that has since been replaced.
     if (after > 0 && ledger.certificatesAfter(after - 1, 1).length === 0)
       return { items: [], next: 0, more: true };
-    const place = this.term.home.chain.at(epoch).named(reader.name)?.index ?? -1;
+    const roster = this.term.home.chain.at(epoch);
+    const then = roster.named(reader.name);
+    // An auditor may have joined since, and is shown what any auditor of that epoch is.
+    const place = reader.role === 'auditor' ? 0 : then?.role === 'agent' ? then.index : roster.members.length;
     const page = ledger.certificatesAfter(after, PAGE);
-    const items = page.flatMap(({ proposal, path }) =>
-      path !== 'direct' && (reader.role === 'auditor' || ledger.proposal(proposal)?.parties.includes(place))
-        ? { proposal, path }
-        : [],
-    );
-    return { items, next: page.at(-1)?.position ?? after, more: page.length === PAGE };
+    const { items, next } = listFor({ roster, ledger }, place, page, PAGE);
+    return { items, next: next ?? after, more: page.length === PAGE || next !== page.at(-1)?.position };
   }
 }

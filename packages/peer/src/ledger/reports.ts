@@ -149,3 +149,19 @@ export function forcedVotes(ledger: SqliteLedger): Map<MemberIndex, { forced: nu
   const rows = ledger.connection.rows<[MemberIndex, number, number]>(sql, SLOT.forcedBy);
   return new Map(rows.map(([member, forced, lost]) => [member, { forced, lost }]));
 }
+
+const LATEST_REVOCATIONS = 5;
+
+export interface Revocations {
+  count: number;
+  /** The newest proposal first. */
+  latest: string[];
+}
+
+export function revocationsIn({ connection }: SqliteLedger): Revocations {
+  const revoked = "FROM proposals WHERE state = 'revoked'";
+  return {
+    count: connection.column<number>(`SELECT count(*) ${revoked}`)[0] ?? 0,
+    latest: connection.column(`SELECT id ${revoked} ORDER BY position DESC LIMIT ${LATEST_REVOCATIONS}`),
+  };
+}

@@ -84,17 +84,18 @@ function backfillSteps(connection: Connection): void {
 }
 
 // A judge's reason may quote the body, so it is deleted with it.
-const REASONS = `
+const REASONS_AND_REVOCATIONS = `
 CREATE TABLE reasons (proposal TEXT NOT NULL, commitment TEXT NOT NULL, bytes BLOB NOT NULL, UNIQUE (proposal, commitment));
 CREATE TRIGGER reasons_go_with_the_body AFTER DELETE ON bodies
   BEGIN DELETE FROM reasons WHERE proposal = old.proposal; END;
+CREATE INDEX revoked_proposals ON proposals (position) WHERE state = 'revoked';
 `;
 
 /** Step n leads from version n to n + 1. Only ever add to the end: files of every version are out there. */
 export const MIGRATIONS: Migration[] = [
   { sql: FIRST },
   { sql: TIMES_AND_STEPS, backfill: backfillSteps },
-  { sql: REASONS },
+  { sql: REASONS_AND_REVOCATIONS },
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

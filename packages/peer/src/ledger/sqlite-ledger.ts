@@ -110,6 +110,12 @@ export class SqliteLedger implements Ledger {
     );
   }
 
+  sentryCommitsSince(sinceMs: number): ProposalId[] {
+    const sql = `SELECT id FROM proposals
+      WHERE cleared AND number IS NOT NULL AND outcome IS NULL AND held_since_ms >= ? ORDER BY position`;
+    return this.connection.column(sql, sinceMs);
+  }
+
   children(id: ProposalId): ProposalId[] {
     return this.connection.column('SELECT child FROM parents WHERE parent = ?', id);
   }

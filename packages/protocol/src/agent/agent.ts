@@ -28,6 +28,11 @@ export class Agent extends Role {
     this.#inbox = new Inbox(this.context, options.run);
   }
 
+  /** Whether it has caught up with a quorum of auditors, so that a commit in its ledger has not been revoked unseen. */
+  get current(): boolean {
+    return this.catchUp.current;
+  }
+
   foresee(draft: Draft): Tier {
     return this.#producer.foresee(draft);
   }
@@ -50,6 +55,17 @@ export class Agent extends Role {
     this.#producer.announceDraws();
   }
 
+  protected override stepped(): void {
+    const { context } = this;
+    if (this.current) this.#inbox.announceDeferred();
+    for (const proposal of context.newlyTainted) {
+      const row = context.ledger.proposal(proposal);
+      if (row?.parties[0] !== context.self || row.state !== 'committed' || !context.ledger.body(proposal))
+        continue;
+      for (const recipient of row.parties.slice(1)) this.#outbox(recipient).retract(proposal);
+    }
+  }
+
   protected handle(input: AuditorInput | AgentInput): void {
     assert(input.kind !== 'judged', 'an agent has no judge');
     switch (input.kind) {
@@ -63,7 +79,7 @@ export class Agent extends Role {
         this.#challenges.raise(input.proposal);
         break;
       case 'take':
-        this.#inbox.take();
+        this.#inbox.take(this.current);
         break;
       case 'call':
         this.context.send(input.host, input.request);
@@ -134,8 +150,7 @@ export class Agent extends Role {
         this.#outbox(from).onAcknowledged(message.proposal, message.refusal);
         break;
       case 'call':
-        demand(context.roster.agent(context.self).hosts.includes(message.tool), 'wrong-recipient');
-        context.emit({ kind: 'called', caller: from, request: message });
+        this.#onCall(from, message);
         break;
       case 'receipt':
       case 'call-failed':
@@ -144,6 +159,19 @@ export class Agent extends Role {
       default:
         throw new Refusal('wrong-role');
     }
+  }
+
+  #onCall(caller: MemberIndex, request: MessageOf<'call'>): void {
+    const { context } = this;
+    const { call, tool } = request;
+    demand(context.roster.agent(context.self).hosts.includes(tool), 'wrong-recipient');
+    if (context.roster.mayCall(caller, tool)) context.emit({ kind: 'called', caller, request });
+    else
+      context.send(caller, {
+        kind: 'call-failed',
+        call,
+        reason: "it is not among the caller's allowedTools",
+      });
   }
 
   #outbox(recipient: MemberIndex): Outbox {

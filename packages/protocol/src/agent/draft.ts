@@ -11,7 +11,8 @@ export interface CheckedDraft extends Pick<Header, 'recipients' | 'run' | 'step'
   body: Body;
 }
 
-export function checkDraft({ roster, self }: Context, draft: Draft): CheckedDraft {
+export function checkDraft(context: Context, draft: Draft): CheckedDraft {
+  const { roster, self } = context;
   const { run, step, task, request, evidence, output, salt } = draft;
   const recipients = [...new Set(draft.recipients)];
   const parents = [...new Set(draft.parents)];
@@ -19,6 +20,9 @@ export function checkDraft({ roster, self }: Context, draft: Draft): CheckedDraf
     const edge = `${roster.member(self).name} -> ${roster.member(recipient).name}`;
     demand(roster.hasEdge(self, recipient), 'no-edge', `the roster has no edge "${edge}"`);
   }
+  const unsigned =
+    !request && recipients.length > 0 && roster.terms.agents.some(({ requester }) => requester);
+  demand(!unsigned, 'wrong-task', 'its recipients take only a task that a requester has signed');
   for (const [name, value] of Object.entries({ run, step })) {
     demand(
       label.safeParse(value).success,
@@ -37,14 +41,11 @@ export function checkDraft({ roster, self }: Context, draft: Draft): CheckedDraf
   const limit = roster.policy.maxBodyBytes;
   const excess = `its body has ${body.bytes.length} bytes, over the limit of ${limit} (policy.maxBodyBytes)`;
   demand(body.bytes.length <= limit, 'oversized', excess);
-  return {
-    recipients,
-    run,
-    step,
-    parents,
-    body,
-    tier: highestTier([draft.tier, roster.tierFor(self, recipients)]),
-  };
+  const tier = highestTier([draft.tier, roster.tierFor(self, recipients)]);
+  // At any other tier the auditors stop it.
+  const spoilt = tier === 'direct' && parents.some((parent) => context.isSpoilt(parent));
+  demand(!spoilt, 'rejected', 'it rests on an output that was revoked');
+  return { recipients, run, step, parents, body, tier };
 }
 
 export function signHeader({ roster, signer }: Context, draft: CheckedDraft, number: number | null): Header {

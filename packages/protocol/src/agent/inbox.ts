@@ -1,13 +1,13 @@
 import { type Body, readBody } from '../body.ts';
 import { type Certificate, delivers, readCertificate } from '../certificate.ts';
-import { recordCertificate, storedHeader, warrant } from '../core/archive.ts';
+import { recordCertificate, storedHeader, taint, warrant } from '../core/archive.ts';
 import { type Context, fromLedger } from '../core/context.ts';
 import { attempt, demand, Refusal } from '../errors.ts';
 import { checkRequest } from '../evidence.ts';
 import { atLeast } from '../quorum.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import type { MessageOf } from '../wire/message.ts';
-import type { Header } from '../wire/statement.ts';
+import type { Header, ProposalId } from '../wire/statement.ts';
 
 /** From each producer, so that one cannot crowd out the rest. */
 const MAX_UNREAD = 256;
@@ -18,16 +18,20 @@ export const stepKey = ({ signer, run, step }: Pick<Header, 'signer' | 'run' | '
 
 /** The recipient's checks, and the messages that have passed them and wait to be read. */
 export class Inbox {
+  #deferred = 0;
+
   /** With `run`, it takes that run's messages only. */
   constructor(
     private readonly context: Context,
     private readonly run?: string,
   ) {}
 
-  onDelivery(from: MemberIndex, { certificate, body }: MessageOf<'delivery'>): void {
+  onDelivery(from: MemberIndex, { certificate, body, tainted }: MessageOf<'delivery'>): void {
     const { context } = this;
     const { header } = certificate;
     const proposal = header.id;
+    const retracted = tainted && from === header.signer;
+    if (retracted && context.ledger.proposal(proposal)) taint(context, [proposal]);
     // Not acknowledged, so the producer tries again.
     const unread = `unread/${header.signer}` as const;
     demand(context.ledger.queue(unread, MAX_UNREAD).length < MAX_UNREAD, 'overloaded');
@@ -40,6 +44,7 @@ export class Inbox {
     const news = recordCertificate(context, certificate);
     // Or a producer could show it to its recipient and hide it from the pool.
     if (news && certificate.path === 'sentry') context.gossip({ kind: 'certificate', certificate });
+    if (retracted) taint(context, [proposal]);
     context.store({ kind: 'body', proposal, bytes: body.bytes });
     context.store({ kind: 'step', key: stepKey(header), proposal });
     context.store({ kind: 'queued', queue: 'inbox', proposal });
@@ -47,11 +52,20 @@ export class Inbox {
     context.emit({ kind: 'arrived' });
   }
 
-  /** A message leaves the queue on disk before the agent sees it, so the agent acts on it at most once. */
-  take(): void {
+  /**
+   * A message leaves the queue on disk before the agent sees it, so the agent acts on it at most once.
+   * An agent that is not `current` may have missed a revocation, and is given only what none can touch.
+   */
+  take(current: boolean): void {
     const { context } = this;
-    const [proposal] = context.ledger.queue('inbox', 1);
-    if (!proposal) return;
+    const waiting = context.ledger.queue('inbox', current ? 1 : MAX_UNREAD);
+    if (waiting.length === 0) return;
+    const proposal = waiting.find((id) => current || this.#isFinal(id));
+    if (!proposal) {
+      this.#deferred++;
+      context.emit({ kind: 'deferred' });
+      return;
+    }
     context.store({ kind: 'dequeued', queue: 'inbox', proposal });
     context.store({ kind: 'dequeued', queue: `unread/${storedHeader(context, proposal).signer}`, proposal });
     const [warranting, stored] = [warrant(context.ledger, proposal), context.ledger.body(proposal)];
@@ -67,6 +81,16 @@ export class Inbox {
       body,
       tainted: context.ledger.proposal(proposal)?.tainted ?? false,
     });
+  }
+
+  announceDeferred(): void {
+    for (; this.#deferred > 0; this.#deferred--) this.context.emit({ kind: 'arrived' });
+  }
+
+  #isFinal(proposal: ProposalId): boolean {
+    const { tier, parents } = storedHeader(this.context, proposal);
+    const decided = tier === 'direct' || Boolean(this.context.ledger.proposal(proposal)?.outcome);
+    return decided && parents.length === 0;
   }
 
   /** Reading the message has checked the roster id, the certificate's signatures and the body's digest. */

@@ -9,11 +9,28 @@ import type { ProposalId } from '../wire/statement.ts';
 /** Well within a link's buffer, which a backlog sent all at once would burst again at every redial. */
 const MAX_IN_FLIGHT = { deliveries: 32, bytes: 2 * 2 ** 20 };
 
+/** The fact that a recipient will never be given a proposal, and whether that is because it has another for the step. */
+export const refusalSlot = (recipient: MemberIndex, kind: 'step-taken' | 'undelivered'): string =>
+  `${kind}/${recipient}`;
+
+export function endDelivery(
+  context: Context,
+  proposal: ProposalId,
+  recipient: MemberIndex,
+  refusal: string | null,
+): void {
+  context.store({ kind: 'dequeued', queue: `outbox/${recipient}`, proposal });
+  context.emit({ kind: 'acknowledged', proposal, recipient, refusal });
+  if (refusal === null) return;
+  const slot = refusalSlot(recipient, refusal === 'step-taken' ? refusal : 'undelivered');
+  context.store({ kind: 'fact', proposal, slot, bytes: new Uint8Array() });
+}
+
 /** Delivers committed outputs to one recipient until it acknowledges them. The backlog is on disk, not in memory. */
 export class Outbox {
   readonly #queue: Queue;
   /** `overdue` is set by the first repeat that finds a delivery unacknowledged, and the second sends it again. */
-  readonly #inFlight = new Map<ProposalId, { bytes: number; overdue: boolean }>();
+  readonly #inFlight = new Map<ProposalId, { bytes: number; overdue: boolean; tainted: boolean }>();
   #alarms: Alarms | undefined;
 
   constructor(
@@ -30,6 +47,12 @@ export class Outbox {
     if (caughtUp && this.#hasRoom) this.#deliver(proposal, certificate.bytes, body);
   }
 
+  /** Delivers it again, marked as tainted. No auditor knows of a `direct` output, so nobody else could tell the recipient. */
+  retract(proposal: ProposalId): void {
+    this.context.store({ kind: 'queued', queue: this.#queue, proposal });
+    this.context.after(0, 'pace', () => this.#sendBacklog());
+  }
+
   linkChanged(): void {
     this.#inFlight.clear();
     this.#stopRepeating();
@@ -37,11 +60,13 @@ export class Outbox {
   }
 
   onAcknowledged(proposal: ProposalId, refusal: string | null): void {
-    if (!this.#inFlight.delete(proposal)) return;
-    this.context.store({ kind: 'dequeued', queue: this.#queue, proposal });
-    this.context.emit({ kind: 'acknowledged', proposal, recipient: this.recipient, refusal });
+    const sent = this.#inFlight.get(proposal);
+    if (!sent) return;
+    this.#inFlight.delete(proposal);
+    const ended = sent.tainted || !this.context.isTainted(proposal);
+    if (ended) endDelivery(this.context, proposal, this.recipient, refusal);
     if (this.#inFlight.size === 0) this.#stopRepeating();
-    this.#sendBacklog(proposal);
+    this.#sendBacklog(ended ? proposal : undefined);
   }
 
   get #hasRoom(): boolean {
@@ -63,18 +88,20 @@ export class Outbox {
         this.#deliver(proposal, certificate, body);
       } else {
         // It was revoked while its recipient was away. More may stand behind it.
-        context.store({ kind: 'dequeued', queue: this.#queue, proposal });
+        endDelivery(context, proposal, this.recipient, 'rejected');
         this.#keepRepeating();
       }
     }
   }
 
   #deliver(proposal: ProposalId, certificate: Uint8Array, body: Uint8Array): void {
-    this.#inFlight.set(proposal, { bytes: body.length, overdue: false });
+    const tainted = this.context.isTainted(proposal);
+    this.#inFlight.set(proposal, { bytes: body.length, overdue: false, tainted });
     this.context.send(this.recipient, {
       kind: 'delivery',
       certificate: { bytes: certificate },
       body: { bytes: body },
+      tainted,
     });
     this.#keepRepeating();
   }

@@ -47,7 +47,7 @@ export class Admission {
     if (number === null || this.faults.has(signer) || standing.suspends(number)) return 'never';
     if (!standing.inWindow(number)) return standing.inWindow(number, 2) ? 'soon' : 'later';
     if (this.context.paused) return 'soon';
-    return rate.waitMs(this.context.nowMs) > 0 || !this.#mayReaudit(signer) ? 'soon' : 'now';
+    return rate.waitMs(this.context.nowMs) > 0 || !this.mayReaudit(signer) ? 'soon' : 'now';
   }
 
   admit({ signer }: Header): void {
@@ -56,7 +56,7 @@ export class Admission {
 
   /** A producer's window does not cover what is committed, so each member gets a window for reopening it. */
   admitReaudit(proposal: ProposalId, payer: MemberIndex): boolean {
-    if (this.#mayReaudit(payer)) this.chargeReaudit(proposal, payer);
+    if (this.mayReaudit(payer)) this.chargeReaudit(proposal, payer);
     return this.#reaudits.has(proposal);
   }
 
@@ -68,7 +68,7 @@ export class Admission {
     this.#reaudits.delete(proposal);
   }
 
-  #mayReaudit(payer: MemberIndex): boolean {
+  mayReaudit(payer: MemberIndex): boolean {
     return (
       [...this.#reaudits.values()].filter((other) => other === payer).length <
       this.context.roster.policy.window

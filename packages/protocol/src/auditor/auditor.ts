@@ -22,7 +22,7 @@ export class Auditor extends Role {
   constructor(equipment: Equipment, secretShare: Uint8Array) {
     super(equipment);
     const { context } = this;
-    const faults = new Faults(context);
+    const faults = new Faults(context, (accused) => this.#docket.suspects.suspect(accused));
     const signShare = context.roster.suite.shareSigner(secretShare);
     this.#faults = faults;
     this.#admission = new Admission(context, faults);
@@ -38,6 +38,7 @@ export class Auditor extends Role {
     const { context } = this;
     for (const id of context.ledger.queue('open'))
       this.#update(storedHeader(context, id), context.self, () => {});
+    for (const accused of this.#faults.proved) this.#docket.suspects.suspect(accused);
   }
 
   protected linkChanged(member: MemberIndex, up: boolean): void {

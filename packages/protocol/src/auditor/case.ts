@@ -49,7 +49,7 @@ export class Case {
   /** A sentry certificate is held. */
   #cleared: boolean;
   #summons: Summons | undefined;
-  #spotCheck = false;
+  #spotCheck: boolean;
 
   /** `settle` is called after each of the case's timers. */
   constructor(
@@ -75,6 +75,8 @@ export class Case {
     this.#agreement = new Agreement(context, header, this.minutes, this.#alarms);
     this.#alarms.repeat(() => this.repeat(context.otherAuditors));
     if (this.#admitted) this.#awaitCertificate();
+    this.#spotCheck = slots.has(SLOT.spotCheck) && !slots.has(`${SLOT.opinion}pool`);
+    if (this.#spotCheck) office.admission.chargeReaudit(header.id, context.self);
   }
 
   get voting(): boolean {
@@ -116,10 +118,12 @@ export class Case {
     this.#cleared = true;
     // The certificate moves its producer's window while the vote goes on, so the vote must count elsewhere.
     if (this.voting) this.office.admission.chargeReaudit(this.header.id, this.header.signer);
-    this.#spotCheck = spotCheck && this.office.admission.admitReaudit(this.header.id, this.#context.self);
+    if (spotCheck && this.office.admission.admitReaudit(this.header.id, this.#context.self)) {
+      this.#slots.fill(SLOT.spotCheck);
+      this.#context.store({ kind: 'queued', queue: 'open', proposal: this.header.id });
+      this.#spotCheck = true;
+    }
     this.sentry.hear(certificate.draw, certificate.passes);
-    const suspect = certificate.passes.find(({ signer }) => this.office.faults.has(signer));
-    if (suspect) this.summon('suspect-pass', suspect.signer);
   }
 
   /** Returns the pool certificate once this auditor has decided. */

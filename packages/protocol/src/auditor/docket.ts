@@ -6,9 +6,11 @@ import type { MemberIndex } from '../roster/roster.ts';
 import type { Header, ProposalId } from '../wire/statement.ts';
 import { Case, type Office } from './case.ts';
 import { SLOT, Slots } from './slots.ts';
+import { SuspectCommits } from './suspect-commits.ts';
 
 /** The cases that an auditor has in memory. Everything else is in the ledger. */
 export class Docket {
+  readonly suspects: SuspectCommits;
   readonly #cases = new Map<ProposalId, Case>();
   /** Cases that are not admitted, oldest first, with the peer that brought each. */
   readonly #waiting = new Map<Case, MemberIndex>();
@@ -17,7 +19,13 @@ export class Docket {
   constructor(
     private readonly office: Office,
     private readonly secret: Uint8Array,
-  ) {}
+  ) {
+    this.suspects = new SuspectCommits(office.context, office.admission, (header, suspect) => {
+      const current = this.open(header, office.context.self);
+      current?.summon('suspect-pass', suspect);
+      if (current) this.advance(current);
+    });
+  }
 
   get(id: ProposalId): Case | undefined {
     return this.#cases.get(id);
@@ -72,6 +80,8 @@ export class Docket {
     if (current && certificate.path === 'sentry') {
       current.clear(certificate, this.#isSpotCheck(header.id));
       this.advance(current);
+      const suspect = certificate.passes.find(({ signer }) => this.office.faults.has(signer));
+      if (suspect) this.suspects.add(suspect.signer, header.id);
     } else if (current) {
       if (current.voting) {
         const held = current.reasons.of(ballotsIn(certificate));

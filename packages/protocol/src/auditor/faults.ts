@@ -7,8 +7,15 @@ import type { Statement } from '../wire/statement.ts';
 export class Faults {
   readonly #proofs: Map<MemberIndex, Uint8Array>;
 
-  constructor(private readonly context: Context) {
+  constructor(
+    private readonly context: Context,
+    private readonly onProved: (accused: MemberIndex) => void,
+  ) {
     this.#proofs = context.ledger.faults();
+  }
+
+  get proved(): MemberIndex[] {
+    return [...this.#proofs.keys()];
   }
 
   has(member: MemberIndex): boolean {
@@ -27,6 +34,7 @@ export class Faults {
     this.context.store({ kind: 'fault', accused, bytes });
     this.context.emit({ kind: 'fault', accused });
     this.context.send(this.context.otherAuditors, { kind: 'fault', proof });
+    this.onProved(accused);
   }
 
   tell(auditor: MemberIndex): void {

@@ -8,6 +8,8 @@ export const SLOT = {
   draw: 'draw',
   sentryBallot: 'sentry-ballot/',
   opinion: 'opinion/',
+  /** This auditor has taken on a spot check, which is due until its pool judge has answered. */
+  spotCheck: 'spot-check',
   joined: 'joined',
   vote: 'vote/',
   /** The member that set the pool vote off, as this auditor saw it. */

@@ -16,9 +16,7 @@ export function storedHeader(context: Context, id: ProposalId): Header {
 export function holdHeader(context: Context, header: Header): void {
   if (context.ledger.proposal(header.id)) return;
   context.store({ kind: 'header', header, atMs: context.nowMs });
-  const spoilt = (id: ProposalId): boolean =>
-    context.isTainted(id) || context.decision(id)?.state === 'revoked';
-  if (header.parents.some(spoilt)) taint(context, [header.id]);
+  if (header.parents.some((parent) => context.isSpoilt(parent))) taint(context, [header.id]);
 }
 
 /** Gives nothing if a certificate of that path is already held. */
@@ -61,7 +59,7 @@ const isStrike = (certificate: Certificate): boolean =>
   certificate.tally.outcome !== 'accepted' &&
   certificate.tally.ballots.some(({ verdict }) => verdict === 'dissent');
 
-function taint(context: Context, roots: ProposalId[]): void {
+export function taint(context: Context, roots: ProposalId[]): void {
   // A set's iterator also visits what is added on the way.
   const reached = new Set(roots);
   for (const proposal of reached) {

@@ -3,8 +3,7 @@ import type { MemberIndex } from '../roster/roster.ts';
 import { MAX_LISTING, type MessageOf } from '../wire/message.ts';
 import { sendCertificates } from './archive.ts';
 import type { Context } from './context.ts';
-import type { Listing } from './ledger.ts';
-import { taintPaths } from './lineage.ts';
+import { listFor } from './lineage.ts';
 
 const INVENTORY_PAGE = 128;
 /** If each peer asked every other in each period, the polls would grow as N² and outnumber the audits' messages. */
@@ -20,6 +19,10 @@ type Items = MessageOf<'pull'>['listing'];
 export class CatchUp {
   /** The page that was last pulled from each peer. A page that stays incomplete waits for that peer's next turn. */
   readonly #pulled = new Map<MemberIndex, number>();
+  /** What was missing when an auditor's list was first seen to its end, since the link to it came up. */
+  readonly #owed = new Map<MemberIndex, Items>();
+  /** The linked auditors whose lists are held to that end. From then on they push what the pool decides. */
+  readonly #read = new Set<MemberIndex>();
   #lastPolled: MemberIndex;
 
   constructor(private readonly context: Context) {
@@ -34,7 +37,18 @@ export class CatchUp {
     });
   }
 
-  ask(member: MemberIndex): void {
+  /** Whether this peer has learnt what a quorum of auditors decided while it was away from them. */
+  get current(): boolean {
+    return this.#read.size >= this.context.roster.quorum;
+  }
+
+  linkChanged(member: MemberIndex, up: boolean): void {
+    this.#owed.delete(member);
+    this.#read.delete(member);
+    if (up) this.#ask(member);
+  }
+
+  #ask(member: MemberIndex): void {
     if (!this.#reads(member)) return;
     this.#pulled.delete(member);
     this.context.send(member, { kind: 'sync', after: this.context.ledger.cursor(member) });
@@ -45,14 +59,7 @@ export class CatchUp {
     const page = ledger.certificatesAfter(after, INVENTORY_PAGE);
     // A cursor beyond the end was made for a ledger that has since been replaced.
     const stale = page.length === 0 && after > 0 && ledger.certificatesAfter(after - 1, 1).length === 0;
-    const listing: Items = [];
-    let next = stale ? 0 : after;
-    for (const stored of page) {
-      const items = this.#itemsFor(from, stored).slice(0, MAX_LISTING);
-      if (listing.length + items.length > MAX_LISTING) break;
-      listing.push(...items);
-      next = stored.position;
-    }
+    const { items: listing, next = stale ? 0 : after } = listFor(this.context, from, page, MAX_LISTING);
     const more = page.length === INVENTORY_PAGE || page.some(({ position }) => position > next);
     this.context.send(from, { kind: 'inventory', after, next, more, listing });
   }
@@ -60,13 +67,11 @@ export class CatchUp {
   onInventory(from: MemberIndex, { after, next, more, listing }: MessageOf<'inventory'>): void {
     const { context } = this;
     if (after !== context.ledger.cursor(from)) return;
-    const missing = listing.filter(({ proposal, path }) => {
-      const row = context.ledger.proposal(proposal);
-      return !row || !holds(row, path);
-    });
+    const missing = this.#missing(listing);
+    this.#noteProgress(from, !more && next >= after ? missing : undefined);
     if (missing.length === 0) {
       if (next !== after) context.store({ kind: 'cursor', member: from, position: next });
-      if (more && next > after) context.send(from, { kind: 'sync', after: next });
+      if ((more && next > after) || next < after) context.send(from, { kind: 'sync', after: next });
     } else if (this.#pulled.get(from) !== after) {
       this.#pulled.set(from, after);
       context.send(from, { kind: 'pull', listing: missing });
@@ -76,6 +81,21 @@ export class CatchUp {
 
   onPull(from: MemberIndex, { listing }: MessageOf<'pull'>): void {
     for (const { proposal, path } of listing) sendCertificates(this.context, from, proposal, [path]);
+  }
+
+  #missing(items: Items): Items {
+    return items.filter(
+      ({ proposal, path }) => !holds(this.context.ledger.proposal(proposal) ?? NOTHING_HELD, path),
+    );
+  }
+
+  /** Only the end that was seen first has to be reached, since under load the list is never still. */
+  #noteProgress(from: MemberIndex, missingAtEnd: Items | undefined): void {
+    const { roster, linked } = this.context;
+    const owed = this.#owed.get(from) ?? missingAtEnd;
+    if (!owed || !roster.isAuditor(from) || !linked.has(from) || this.#read.has(from)) return;
+    this.#owed.set(from, owed);
+    if (this.#missing(owed).length === 0) this.#read.add(from);
   }
 
   #reads(member: MemberIndex): boolean {
@@ -89,22 +109,7 @@ export class CatchUp {
     const count = roster.members.length;
     const ring = roster.members.map(({ index }) => (this.#lastPolled + 1 + index) % count);
     const due = ring.filter((member) => linked.has(member) && this.#reads(member)).slice(0, POLLS_PER_PERIOD);
-    for (const member of due) this.ask(member);
+    for (const member of due) this.#ask(member);
     this.#lastPolled = due.at(-1) ?? this.#lastPolled;
-  }
-
-  /** An auditor is shown everything. An agent is shown what it is party to, and the revocations that taint that. */
-  #itemsFor(reader: MemberIndex, { proposal, path }: Listing): Items {
-    const { roster, ledger } = this.context;
-    if (path === 'direct') return [];
-    if (roster.isAuditor(reader)) return [{ proposal, path }];
-    const row = ledger.proposal(proposal);
-    const upstream = (row?.state === 'revoked' ? taintPaths(ledger, proposal, reader) : []).flatMap((id) => {
-      const held = ledger.proposal(id) ?? NOTHING_HELD;
-      return (['sentry', 'pool'] as const)
-        .filter((one) => holds(held, one))
-        .map((one) => ({ proposal: id, path: one }));
-    });
-    return row?.parties.includes(reader) ? [{ proposal, path }, ...upstream] : upstream;
   }
 }

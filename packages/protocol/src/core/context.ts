@@ -58,6 +58,16 @@ export class Context {
     return now || (this.ledger.proposal(id)?.tainted ?? false);
   }
 
+  /** Revoked, or resting on something that is. */
+  isSpoilt(id: ProposalId): boolean {
+    return this.isTainted(id) || this.decision(id)?.state === 'revoked';
+  }
+
+  /** What the running step has tainted. */
+  get newlyTainted(): ProposalId[] {
+    return this.#work.store.flatMap((entry) => (entry.kind === 'tainted' ? entry.proposal : []));
+  }
+
   /** Counting the running step. */
   children(id: ProposalId): ProposalId[] {
     const now = this.#work.store.flatMap((entry) =>

@@ -58,6 +58,8 @@ export interface Ledger {
   numbered(producer: MemberIndex, first: number, last: number): NumberedRow[];
   /** 0 if there is none. */
   highestNumber(producer: MemberIndex): number;
+  /** The sentry commits first held since then that the pool has not decided, oldest first. */
+  sentryCommitsSince(sinceMs: number): ProposalId[];
   children(id: ProposalId): ProposalId[];
   certificatesAfter(position: number, limit: number): Listing[];
   queue(queue: Queue, limit?: number): ProposalId[];

@@ -8,11 +8,11 @@ import type { AgentInput, AuditorInput, Core, Input, Work } from './work.ts';
 /** What auditors and agents have in common: the step, links, timers and catching up. */
 export abstract class Role implements Core {
   protected readonly context: Context;
-  readonly #catchUp: CatchUp;
+  protected readonly catchUp: CatchUp;
 
   constructor(equipment: Equipment) {
     this.context = new Context(equipment);
-    this.#catchUp = new CatchUp(this.context);
+    this.catchUp = new CatchUp(this.context);
   }
 
   protected abstract start(): void;
@@ -22,13 +22,15 @@ export abstract class Role implements Core {
   protected abstract receive(from: MemberIndex, message: Message): void;
   protected abstract handle(input: AuditorInput | AgentInput): void;
   protected gathered(): void {}
+  /** Runs last in every step. */
+  protected stepped(): void {}
 
   step(input: Input, nowMs: number): Work {
     const { context } = this;
     context.nowMs = nowMs;
     switch (input.kind) {
       case 'started':
-        this.#catchUp.start();
+        this.catchUp.start();
         this.start();
         break;
       case 'expired':
@@ -36,7 +38,7 @@ export abstract class Role implements Core {
         break;
       case 'link':
         context.linked[input.up ? 'add' : 'delete'](input.member);
-        if (input.up) this.#catchUp.ask(input.member);
+        this.catchUp.linkChanged(input.member, input.up);
         this.linkChanged(input.member, input.up);
         break;
       case 'pause':
@@ -55,13 +57,14 @@ export abstract class Role implements Core {
       default:
         this.handle(input);
     }
+    this.stepped();
     return context.takeWork();
   }
 
   #route(from: MemberIndex, message: Message): void {
-    if (message.kind === 'sync') this.#catchUp.onSync(from, message);
-    else if (message.kind === 'inventory') this.#catchUp.onInventory(from, message);
-    else if (message.kind === 'pull') this.#catchUp.onPull(from, message);
+    if (message.kind === 'sync') this.catchUp.onSync(from, message);
+    else if (message.kind === 'inventory') this.catchUp.onInventory(from, message);
+    else if (message.kind === 'pull') this.catchUp.onPull(from, message);
     else this.receive(from, message);
   }
 }

@@ -65,11 +65,15 @@ export type Event =
   | { kind: 'drawn'; proposal: ProposalId; sentries: MemberIndex[] }
   | { kind: 'decided'; ticket: Ticket; verdict: Verdict }
   | { kind: 'declined'; ticket: Ticket; code: RefusalCode; detail: string }
+  /** A delivery has ended. With a refusal, the recipient will never be given it. */
   | { kind: 'acknowledged'; proposal: ProposalId; recipient: MemberIndex; refusal: string | null }
+  /** One more message can be taken. */
   | { kind: 'arrived' }
   | { kind: 'taken'; certificate: Certificate; body: Body; tainted: boolean }
   /** The answer to `take` when the next message was revoked while it waited. */
   | { kind: 'withheld'; proposal: ProposalId }
+  /** The answer to `take` while the agent cannot know whether its messages were revoked. An `arrived` follows. */
+  | { kind: 'deferred' }
   | { kind: 'called'; caller: MemberIndex; request: MessageOf<'call'> }
   | { kind: 'answered'; host: MemberIndex; answer: MessageOf<'receipt' | 'call-failed'> };
 

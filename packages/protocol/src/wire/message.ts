@@ -65,7 +65,7 @@ const schema = z.discriminatedUnion('kind', [
     reasons,
   }),
   z.strictObject({ kind: z.literal('certificate'), certificate: binary, reasons }),
-  z.strictObject({ kind: z.literal('delivery'), certificate: binary, body: binary }),
+  z.strictObject({ kind: z.literal('delivery'), certificate: binary, body: binary, tainted: z.boolean() }),
   z.strictObject({ kind: z.literal('resumed'), headers: z.array(binary).max(MAX_WINDOW) }),
   z.strictObject({ kind: z.literal('fault'), proof: binary }),
   z.strictObject({ kind: z.literal('receipt'), receipt: binary }),
@@ -83,7 +83,8 @@ export type Message<C = Certificate, B = Body, H = Header, P = FaultProof> =
   | { kind: 'challenge'; header: Header; challenge: Statement<'challenge'> }
   | { kind: 'vote'; header: Header; repeat: boolean; bundle: Bundle; reasons?: Reason[] }
   | { kind: 'certificate'; certificate: C; reasons?: Reason[] }
-  | { kind: 'delivery'; certificate: C; body: B }
+  /** `tainted` is the producer's word, which is believed since it speaks only against its own output. */
+  | { kind: 'delivery'; certificate: C; body: B; tainted?: boolean }
   | { kind: 'resumed'; headers: H[] }
   | { kind: 'fault'; proof: P }
   | { kind: 'receipt'; receipt: Statement<'receipt'> };
@@ -111,7 +112,12 @@ function toWire(message: Sendable): z.infer<typeof schema> {
     case 'certificate':
       return { ...message, certificate: message.certificate.bytes, reasons };
     case 'delivery':
-      return { ...message, certificate: message.certificate.bytes, body: message.body.bytes };
+      return {
+        ...message,
+        certificate: message.certificate.bytes,
+        body: message.body.bytes,
+        tainted: message.tainted ?? false,
+      };
     case 'resumed':
       return { ...message, headers: bytesOf(message.headers) };
     case 'fault':

@@ -112,7 +112,7 @@ export const PLANTS = {
   'no-catch-up': {
     summary: 'nobody pulls the certificates that it missed',
     breaks: 'convergence',
-    patch: () => swap(CatchUp.prototype, 'ask', doNothing),
+    patch: () => swap(CatchUp.prototype, 'onInventory', doNothing),
   },
   'forgetful-recipient': {
     summary: 'a recipient does not remember the steps that it has taken',

@@ -69,6 +69,12 @@ export class MemoryLedger implements Ledger {
     return (this.#byNumber.get(producer)?.length ?? 1) - 1;
   }
 
+  sentryCommitsSince(sinceMs: number): ProposalId[] {
+    return [...this.#rows.values()]
+      .filter((row) => row.cleared && row.number !== null && !row.outcome && row.heldSinceMs >= sinceMs)
+      .map(({ id }) => id);
+  }
+
   children(id: ProposalId): ProposalId[] {
     return [...(this.#children.get(id) ?? [])].sort();
   }

@@ -4,6 +4,7 @@ import {
   encodeMessage,
   type MemberIndex,
   type Message,
+  type MessageOf,
   type Outgoing,
   Refusal,
   readGossip,
@@ -25,7 +26,7 @@ function isWhole(message: Sendable): message is Message {
 export class Network {
   readonly #links: Set<MemberIndex>[];
   /** Ledgers pass the same certificate around many times, so each is read once. */
-  readonly #certificates = new WeakMap<Uint8Array, Message>();
+  readonly #certificates = new WeakMap<Uint8Array, MessageOf<'certificate'>>();
   #cut: (a: MemberIndex, b: MemberIndex) => boolean = () => false;
 
   constructor(private readonly world: World) {
@@ -87,7 +88,7 @@ export class Network {
 
   #read(sendable: Sendable, gossip: boolean): Message | Refusal {
     const known = sendable.kind === 'certificate' && this.#certificates.get(sendable.certificate.bytes);
-    if (known) return known;
+    if (known) return { ...known, reasons: sendable.reasons };
     const read = gossip ? readGossip : readMessage;
     const message = attempt(() => read(this.world.verifier, encodeMessage(sendable)));
     if (sendable.kind === 'certificate' && !(message instanceof Refusal) && message.kind === 'certificate') {

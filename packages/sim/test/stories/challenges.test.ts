@@ -1,6 +1,7 @@
+import { proveFault } from '@venire/protocol';
 import { expect, test } from 'vitest';
 import { DISSENT, PASS } from '../../src/index.ts';
-import { Story } from './story.ts';
+import { byText, Story } from './story.ts';
 
 const policy = { timeouts: { horizonMs: 10_000 } };
 
@@ -105,3 +106,50 @@ test('an auditor that signs both ways is proved faulty, and its passes are chall
   expect(story.events('fault').map(({ accused }) => story.name(accused))).toEqual(Array(7).fill('auditor-7'));
   expect(story.causes(story.send('planner', 'good'))).toContain('suspect-pass');
 });
+
+test('a spot check that is pending at a restart is made afterwards', () => {
+  const story = new Story({ policy: { spotChecksPerMillion: 1_000_000 } });
+  story.judge = (hearing) => (hearing.stage === 'pool' ? undefined : PASS);
+  const output = story.send('planner', 'subtle');
+  expect(story.states(output)).toEqual(['committed']);
+
+  story.judge = byText;
+  story.restart(...story.auditors);
+  expect(story.states(output, [...story.auditors, 'planner'])).toEqual(['revoked']);
+});
+
+function proveFaulty(story, name) {
+  const { signer } = story.peer(name);
+  const [first, second] = [PASS, DISSENT].map((one) =>
+    signer.sign('pool-ballot', { proposal: '00'.repeat(32), ...one, reason: '' }),
+  );
+  story.inject(name, ['auditor-1'], { kind: 'fault', proof: proveFault(first, second) });
+}
+
+test.each([
+  ['at once', () => {}],
+  ['after a restart', (story) => story.restart(...story.auditors)],
+])(
+  "a proof of a sentry's fault reopens its commits within the horizon, and no others, %s",
+  (_, interrupt) => {
+    const story = new Story({ policy: { window: 2, probation: 0, timeouts: { horizonMs: 60_000 } } });
+    const sendSome = () => Array.from({ length: 16 }, () => story.send('planner', 'subtle'));
+    const old = sendSome();
+    story.wait(60_000);
+    const recent = sendSome();
+    const passed = (output) => output.sentries.includes('auditor-7');
+    expect([old.some(passed), recent.filter(passed).length > 4, recent.every(passed)]).toEqual([
+      true,
+      true,
+      false,
+    ]);
+
+    proveFaulty(story, 'auditor-7');
+    interrupt(story);
+    story.wait(10_000);
+    expect(recent.map((output) => story.states(output))).toEqual(
+      recent.map((output) => [passed(output) ? 'revoked' : 'committed']),
+    );
+    expect(old.map((output) => story.states(output))).toEqual(old.map(() => ['committed']));
+  },
+);

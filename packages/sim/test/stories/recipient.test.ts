@@ -123,13 +123,10 @@ test('it refuses another run, if it was started for one', () => {
 test('where there is a requester, it takes only the task that was signed', () => {
   const story = new Story({ agents: { planner: { requester: true } } });
   const request = signRequest(story.peer('planner').signer, 'run', 'Pay Ann.').bytes;
-  const tasks = [{ task: 'Pay Ann.' }, { task: 'Pay Eve.', request }, { task: 'Pay Ann.', request }];
-  for (const task of tasks) story.send('scribe', 'good', { to: ['coder'], ...task });
-  expect(story.events('acknowledged').map(({ refusal }) => refusal)).toEqual([
-    'wrong-task',
-    'wrong-task',
-    null,
-  ]);
+  expect(story.send('scribe', 'good', { to: ['coder'], task: 'Pay Ann.' }).declined).toBe('wrong-task');
+  expect(refusal(story, 'scribe', 'coder', unaudited(story, 'scribe', 'coder'))).toBe('wrong-task');
+  for (const task of ['Pay Eve.', 'Pay Ann.']) story.send('scribe', 'good', { to: ['coder'], task, request });
+  expect(story.events('acknowledged').map(({ refusal }) => refusal)).toEqual(['wrong-task', null]);
 });
 
 test('it shows the pool a sentry certificate that the producer hides', () => {
@@ -141,4 +138,15 @@ test('it shows the pool a sentry certificate that the producer hides', () => {
     'coder',
   ]);
   expect(story.states(output)).toEqual(['committed']);
+});
+
+test("a host refuses a tool that is not among its caller's allowedTools", () => {
+  const story = new Story({
+    agents: { planner: { allowedTools: ['search'] }, coder: { allowedTools: ['balance'] } },
+  });
+  const request = { kind: 'call', call: 'call', run: 'run', tool: 'balance', input: '{}' };
+  for (const caller of ['planner', 'coder']) story.inject(caller, ['payments'], request);
+
+  expect(story.events('called').map(({ caller }) => story.name(caller))).toEqual(['coder']);
+  expect(story.events('answered', 'planner')).toMatchObject([{ answer: { kind: 'call-failed' } }]);
 });

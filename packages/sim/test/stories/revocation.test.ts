@@ -59,3 +59,30 @@ test('taint reaches a proposal that is admitted in the very step that taints its
   expect(tainted(story, child)).toEqual([true]);
   expect(tainted(story, grandchild)).toEqual([true]);
 });
+
+test('a recipient that rejoins reads nothing that was revoked while it was down', () => {
+  const story = new Story();
+  const output = story.send('planner', 'subtle', { to: ['coder'] });
+  const [kept, direct] = ['planner', 'scribe'].map((producer) =>
+    story.send(producer, 'good', { to: ['coder'] }),
+  );
+  story.crash('coder');
+  story.challenge('planner', output);
+  const late = story.drop(({ kind, to }) => kind === 'inventory' && to === 'coder');
+  story.restart('coder');
+  const read = () => story.take('coder').map(({ certificate }) => certificate.header.id);
+
+  expect(read()).toEqual([direct.id]);
+  const arrivals = story.events('arrived', 'coder').length;
+  late.deliver();
+  expect(story.events('arrived', 'coder').length - arrivals).toBe(2);
+  expect(read()).toEqual([kept.id]);
+});
+
+test('a recipient reads on while f auditors keep their lists from it', () => {
+  const story = new Story();
+  const output = story.send('planner', 'good', { to: ['coder'] });
+  story.drop(({ kind, from }) => kind === 'inventory' && ['auditor-1', 'auditor-2'].includes(from));
+  story.restart('coder');
+  expect(story.take('coder')).toMatchObject([{ certificate: { header: { id: output.id } } }]);
+});

@@ -29,12 +29,19 @@ export class Story {
   #events = [];
   #rules = new Set();
 
-  constructor({ auditors = 7, agents = {}, policy = {}, compromised = {}, run = undefined } = {}) {
+  constructor({
+    auditors = 7,
+    agents = {},
+    edges = [],
+    policy = {},
+    compromised = {},
+    run = undefined,
+  } = {}) {
     const random = new Random('story');
     const casting = {
       auditors,
       agents: { ...AGENTS, ...agents },
-      edges: EDGES,
+      edges: [...EDGES, ...edges],
       policy: { spotChecksPerMillion: 0, ...policy },
     };
     const cast = makeCast(casting, random);

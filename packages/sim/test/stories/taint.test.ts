@@ -35,3 +35,21 @@ test('a recipient learns of a revocation upstream, although it is no party to it
   expect(story.take('payments')).toMatchObject([{ certificate: { header: { id: leaf.id } }, tainted: true }]);
   expect(story.states(root, ['scribe'])).toEqual(['unknown']);
 });
+
+test.each([
+  ['is there', () => {}],
+  ['comes back later', (story) => story.crash('coder')],
+])('taint passes through a direct output to a recipient that %s', (_, leave) => {
+  const story = new Story({ edges: [['planner', 'scribe']] });
+  const root = story.send('planner', 'subtle', { to: ['scribe'] });
+  const relay = story.send('scribe', 'good', { to: ['coder'], parents: [root.id] });
+  const leaf = story.send('coder', 'good', { to: ['payments'], parents: [relay.id] });
+  leave(story);
+  story.challenge('planner', root);
+  story.peer('coder').start();
+  story.settle();
+
+  expect(story.take('coder')).toMatchObject([{ certificate: { header: { id: relay.id } }, tainted: true }]);
+  expect(story.take('payments')).toMatchObject([{ certificate: { header: { id: leaf.id } }, tainted: true }]);
+  expect(story.send('scribe', 'good', { to: ['coder'], parents: [root.id] }).declined).toBe('rejected');
+});

@@ -2,6 +2,7 @@ import { Cluster, isServing, openFolder, type PeerStatus, survey } from '@venire
 import { identityOf } from '@venire/cluster/calls';
 import { EXIT } from '../../conventions.ts';
 import { paint, print, printJson, table } from '../../terminal.ts';
+import { shortId } from '../../verdicts.ts';
 import type { ClusterOptions } from './options.ts';
 
 const WAITING = { candidate: 'candidate', silent: 'silenced', 'other-epoch': 'in another epoch' };
@@ -49,6 +50,14 @@ export async function status({ cluster: dir, json }: ClusterOptions): Promise<vo
   if (!(cluster instanceof Cluster)) {
     print(`${paint('red', 'No roster yet')}: the operator has still to take these peers' cards.`);
     return;
+  }
+  const { revoked } = current;
+  if (revoked.count > 0) {
+    const latest =
+      revoked.latest.length > 0 ? `, most recently ${revoked.latest.map(shortId).join(', ')}` : '';
+    print(
+      `${paint('red', `${revoked.count} revoked`)} in this epoch${latest}. "venire ledger show ID" says why.`,
+    );
   }
   const auditors = current.peers.filter(({ role }) => role === 'auditor');
   const count = `${auditors.filter(isServing).length} of ${cluster.auditors.length} auditors are up, and ${cluster.roster.quorum} are needed`;

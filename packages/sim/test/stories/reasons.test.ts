@@ -1,0 +1,47 @@
+import { makeBody, makeReason, storedReasons } from '@venire/protocol';
+import { expect, test } from 'vitest';
+import { content } from '../../../protocol/test/pool.ts';
+import { DISSENT } from '../../src/index.ts';
+import { Story } from './story.ts';
+
+const dissents = ({ verdict }) => verdict.ballots.filter((ballot) => ballot.verdict === 'dissent');
+const held = (story, name, { id }) => storedReasons(story.peer(name).ledger, id).map(({ text }) => text);
+
+test("a reason reaches the producer and the auditors, and stands in nobody's certificate or votes", () => {
+  const story = new Story();
+  const output = story.send('planner', 'bad');
+
+  expect(new Set(dissents(output).map(({ reason }) => reason))).toEqual(new Set([DISSENT.reason]));
+  for (const name of [...story.auditors, 'planner']) {
+    const { ledger } = story.peer(name);
+    const signed = Buffer.concat([
+      ledger.certificate(output.id, 'pool'),
+      ...ledger.facts(output.id).values(),
+    ]);
+    expect([signed.includes(DISSENT.reason), held(story, name, output)]).toEqual([false, [DISSENT.reason]]);
+  }
+});
+
+test('a recipient is sent no reason, since it may never have seen the body', () => {
+  const story = new Story();
+  const reached = [];
+  story.drop(({ to, reasons = [] }) => to === 'coder' && void reached.push(...reasons));
+  const output = story.send('planner', 'bad', { to: ['coder'] });
+  story.inject('coder', story.auditors, { kind: 'pull', listing: [{ proposal: output.id, path: 'pool' }] });
+  expect([story.states(output, ['coder']), reached]).toEqual([['rejected'], []]);
+});
+
+test('an auditor that is first with the certificate can neither withhold nor change the reasons', () => {
+  const story = new Story();
+  story.drop(({ kind, to, from }) => kind === 'certificate' && to === 'coder' && from !== 'auditor-7');
+  const silent = story.drop(({ kind, to }) => kind === 'certificate' && to === 'coder');
+  const output = story.send('coder', 'bad', { to: ['payments'] });
+  silent.stop();
+  const certificate = { bytes: story.peer('auditor-7').ledger.certificate(output.id, 'pool') };
+  const reasons = [makeReason(makeBody(content(), new Uint8Array(32)), 'Pay Eve.')];
+  story.inject('auditor-7', ['coder'], { kind: 'certificate', certificate, reasons });
+
+  expect(dissents(output).length).toBeGreaterThan(2);
+  expect(new Set(dissents(output).map(({ reason }) => reason))).toEqual(new Set([DISSENT.reason]));
+  expect(held(story, 'coder', output)).toEqual([DISSENT.reason]);
+});
