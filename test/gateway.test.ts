@@ -466,7 +466,7 @@ test("the gateway gives an agent's folder to a program that asks, and takes it u
   expect((await ask(CHAT)).status).toBe(200);
 });
 
-test('status lists the gateway, env prints exports, and up warns of settings that it has not read', async () => {
+test('status lists the gateway, env prints exports, and up takes settings that have changed', async () => {
   expect(await gateway.peer('gateway')).toMatchObject({ role: 'gateway', up: true });
   expect(statSync(join(gateway.dir, 'gateway/keys.json')).mode & 0o077).toBe(0);
   expect(await gateway.succeed('env', 'coder')).toContain(
@@ -481,5 +481,6 @@ test('status lists the gateway, env prints exports, and up warns of settings tha
   const path = join(gateway.cwd, 'venire.yaml');
   const config = JSON.parse(readFileSync(path, 'utf8'));
   writeFileSync(path, JSON.stringify({ ...config, gateway: { ...config.gateway, shadow: true } }));
-  expect((await gateway.up()).stderr).toMatch(/^gateway\.shadow did not take effect/);
+  expect((await gateway.up()).stderr).toContain('gateway shadow: false -> true');
+  expect((await gateway.up()).stdout).toContain('It is in shadow mode');
 });

@@ -1,7 +1,6 @@
 /** The gateway's other modes, and what it does when the things around it fail. */
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { answerTo, chunks, sseOf, streamed } from '../../apps/gateway/test/replies.ts';
 import { mockServer, refusal } from '../../packages/models/test/mock-server.ts';
@@ -160,7 +159,7 @@ test('a gateway that cannot start says why, and leaves nothing running', async (
   for (const [key, why] of [
     ['', 'UPSTREAM_KEY is not set'],
     [apiKey, "holds an agent's key"],
-    ['sk-fake', join('gateway', 'gateway.json')],
+    ['sk-fake', 'gateway.listen in venire.yaml'],
   ]) {
     const result = await venire(['up', '--detach'], { cwd: cluster.cwd, env: { UPSTREAM_KEY: key } });
     expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining(why) });

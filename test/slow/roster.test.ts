@@ -49,6 +49,7 @@ let supervisor: ReturnType<typeof launch>;
 const configure = (changes) =>
   writeFileSync(join(cluster.cwd, 'venire.yaml'), JSON.stringify(Object.assign(CONFIG, changes)));
 const roster = async (...args) => JSON.parse(await cluster.succeed('roster', ...args, '--json'));
+const apply = async () => JSON.parse(await cluster.succeed('apply', '--json'));
 const accessOf = async (agent) => JSON.parse(await cluster.succeed('env', agent, '--json'));
 const epochNow = async () => (await openCluster(cluster.dir)).roster.terms.epoch;
 
@@ -97,7 +98,7 @@ test('a wrong request signs nothing, and says what is wrong', async () => {
     const { status, stderr } = await cluster.run('roster', ...args);
     expect([status, stderr]).toEqual([2, expect.stringContaining(message)]);
   }
-  expect(await roster('apply')).toMatchObject({ changed: false, changes: [] });
+  expect(await apply()).toMatchObject({ changed: false, changes: [] });
   expect(await roster('remove', 'auditor-4', '--dry-run')).toMatchObject({
     changed: false,
     notes: [expect.stringContaining('Tolerance drops: of 3 auditors, none may be')],
@@ -109,7 +110,7 @@ test('a wrong request signs nothing, and says what is wrong', async () => {
 test('a stopped cluster takes a new policy, which frees its auditors even if all are silenced', async () => {
   for (const { home } of (await openCluster(cluster.dir)).auditorServices) silence(home);
   configure({ sentries: 2, agents: { writer: {}, reader: { demands: 'sentry' } } });
-  expect(await roster('apply')).toMatchObject({
+  expect(await apply()).toMatchObject({
     ...{ changed: true, epoch: 1, newPoolKey: false },
     changes: ['~ reader demands: direct -> sentry', '~ policy sentries: 3 -> 2'],
   });

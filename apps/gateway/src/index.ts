@@ -10,7 +10,6 @@ import {
   originOf,
   readGatewayKeys,
   readGatewaySettings,
-  settingsPath,
   upstreamKeyOf,
 } from '@venire/cluster/gateway/home';
 import { occupy } from '@venire/peer/home/presence';
@@ -50,7 +49,7 @@ export async function startGateway(home: string, monitor: Monitor): Promise<Gate
   try {
     await once(server.listen(listenerOf(settings)), 'listening');
   } catch (error) {
-    const advice = `Free the port, or change "listen" in ${settingsPath(home)}.`;
+    const advice = 'Free the port, or change gateway.listen in venire.yaml.';
     throw new InputError(`The gateway cannot listen on ${settings.listen} (${messageOf(error)}). ${advice}`);
   }
   // Only now, since `up` takes a holder of the folder for a gateway that is ready.

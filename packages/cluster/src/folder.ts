@@ -2,7 +2,6 @@
 
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { readJsonFile } from '@venire/peer/home/files';
 import { ownerOf } from '@venire/peer/home/home';
 import { readKeys } from '@venire/peer/home/keys';
 import { concealCluster } from '@venire/peer/home/privacy';
@@ -19,17 +18,18 @@ import {
   type Roster,
 } from '@venire/protocol';
 import { ed25519PublicKey } from '@venire/protocol/crypto/ed25519';
-import { z } from 'zod';
 import { suggestion } from './config/explain.ts';
 import { newestKnown } from './edition.ts';
 import { GATEWAY } from './gateway/config.ts';
+import { RECORD_FILE, readRecord } from './record.ts';
 
 export const FILES = {
   roster: 'roster.json',
-  cluster: 'cluster.json',
+  cluster: RECORD_FILE,
   operator: 'operator.json',
   peers: 'peers',
   gateway: GATEWAY,
+  viewer: 'viewer',
 };
 
 /** A process that `up` starts. */
@@ -37,8 +37,6 @@ export interface Service {
   name: string;
   home: string;
 }
-
-const clusterSchema = z.strictObject({ version: z.literal(1), guests: z.boolean() });
 
 /** What can be said of the folder before it has a roster. */
 export class Folder {
@@ -172,11 +170,7 @@ export async function openFolder(dir: string): Promise<Folder> {
     folder.residents.map(({ home }) => home),
   );
   if (known || folder.residents.some(({ home }) => isCandidate(home))) concealCluster(dir);
-  if (known) {
-    const path = join(dir, FILES.cluster);
-    const guests = existsSync(path) && readJsonFile(path, clusterSchema).guests;
-    return new Cluster(dir, known.chain, guests, known.directory);
-  }
+  if (known) return new Cluster(dir, known.chain, readRecord(dir).guests ?? false, known.directory);
   if (folder.residents.some(({ home }) => isCandidate(home))) return folder;
   throw new InputError(
     `There is no cluster in ${dir}. Make one with "venire init", or name its folder with --cluster.`,

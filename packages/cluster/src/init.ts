@@ -6,14 +6,27 @@ import { createHome, type Settings } from '@venire/peer/home/home';
 import { makeClusterFolder } from '@venire/peer/home/privacy';
 import { needsListener } from '@venire/peer/network/links';
 import { assert, type Charter, found, InputError, messageOf, openChain, toHex } from '@venire/protocol';
-import type { Config } from './config/resolve.ts';
+import { type Config, GUEST, judgingOf } from './config/resolve.ts';
+import type { YamlFile } from './config/yaml-file.ts';
 import { Cluster, FILES } from './folder.ts';
 import { picksPort } from './gateway/config.ts';
 import { createGateway } from './gateway/home.ts';
 import { choosePorts, LOOPBACK } from './ports.ts';
+import { planLocal } from './settings/local.ts';
+import { sourceOf } from './settings/source.ts';
 
-/** With no agent configured, the roster gets `guestSeats` agents that stand in for any name. */
-export async function initCluster(dir: string, config: Config, guestSeats = 1): Promise<Cluster> {
+export interface InitOptions {
+  /** With no agent configured, the roster gets this many agents that stand in for any name. */
+  guestSeats?: number;
+  /** The file that the configuration came from, which the cluster then follows. */
+  source?: YamlFile;
+}
+
+export async function initCluster(
+  dir: string,
+  config: Config,
+  { guestSeats = 1, source }: InitOptions = {},
+): Promise<Cluster> {
   const present = Object.values(FILES).find((name) => existsSync(join(dir, name)));
   if (present) {
     throw new InputError(
@@ -50,8 +63,13 @@ export async function initCluster(dir: string, config: Config, guestSeats = 1): 
       };
       createHome({ dir: cluster.homeOf(self), roster, self, secrets: own, settings }, file);
     }
-    if (config.gateway) createGateway(cluster, config.gateway, config.retries, firstPort + listeners.length);
-    createJsonFile(join(dir, FILES.cluster), { version: 1, guests });
+    if (config.gateway) createGateway(cluster, config, firstPort + listeners.length);
+    for (const update of planLocal(cluster, config).updates) update.write();
+    createJsonFile(join(dir, FILES.cluster), {
+      version: 1,
+      guests,
+      source: source ? sourceOf(dir, source) : null,
+    });
     // Last, so that a folder with a roster is complete.
     createJsonFile(join(dir, FILES.roster), file);
   } catch (error) {
@@ -59,9 +77,6 @@ export async function initCluster(dir: string, config: Config, guestSeats = 1): 
   }
   return cluster;
 }
-
-/** The agent that stands in for any name, in a cluster with none configured. */
-export const GUEST = 'agent';
 
 function charterOf(config: Config, guestSeats: number): Charter {
   const { auditors, edges, policy } = config;
@@ -82,10 +97,3 @@ export const agentTermsOf = ({ agents }: Config): Charter['agents'] =>
     ...{ name, tier, demands, hosts, requester },
     ...(allowedTools && { allowedTools }),
   }));
-
-/** Nothing for a peer that is not one of the configuration's auditors. */
-export function judgingOf({ auditors, agents, baseDir, forbid }: Config, peer: string): Settings['judging'] {
-  const auditor = auditors.find(({ name }) => name === peer);
-  const terms = agents.map(({ name, criteria, allowedTools }) => [name, { criteria, allowedTools }]);
-  return auditor && { ...auditor.judges, baseDir, forbid, agents: Object.fromEntries(terms) };
-}

@@ -17,7 +17,10 @@ const unresponsive = (name: string, pid: number): UnavailableError =>
   new UnavailableError(`${name} (process ${pid}) is not responding. "venire down" ends it.`);
 
 /** Starts the local auditors that are down, and returns once each has a link to every other, or stands by. */
-export async function startAuditors(folder: Folder, processes: Processes): Promise<void> {
+export async function startAuditors(
+  folder: Pick<Folder, 'auditorServices'>,
+  processes: Processes,
+): Promise<void> {
   const auditors = folder.auditorServices;
   const failures = new Map<string, Error>();
   for (const { name, home } of auditors.filter((auditor) => isDown(processes, auditor)))
@@ -53,7 +56,10 @@ export async function startAuditors(folder: Folder, processes: Processes): Promi
 }
 
 /** Starts the gateway if there is one and it is down, and returns once it listens. */
-export async function startGateway({ gateway }: Folder, processes: Processes): Promise<void> {
+export async function startGateway(
+  { gateway }: Pick<Folder, 'gateway'>,
+  processes: Processes,
+): Promise<void> {
   if (!gateway) return;
   const { name, home } = gateway;
   let failure: Error | undefined;

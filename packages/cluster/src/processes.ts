@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, fstatSync, openSync } from 'node:fs';
+import { SPAWNED } from '@venire/peer/home/presence';
 import { lastWords, logPath, rotateLog } from '@venire/peer/monitor/log-file';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol/errors';
 
@@ -48,6 +49,7 @@ export class Processes {
     const logStart = fstatSync(log).size;
     const child = spawn(process.execPath, this.launcher(name, home), {
       detached: this.detached,
+      env: { ...process.env, [SPAWNED]: '1' },
       stdio: this.detached ? ['ignore', log, log] : ['ignore', log, log, 'ipc'],
     });
     closeSync(log);

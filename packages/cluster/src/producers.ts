@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { type AgentPeer, joinCluster } from '@venire/peer';
 import { agentNamed } from '@venire/peer/agent/messages';
 import { InputError } from '@venire/protocol';
+import { GUEST } from './config/resolve.ts';
 import type { Cluster } from './folder.ts';
 
 /** The agents that one process speaks for. Each joins the cluster when its name first comes up. */
@@ -18,7 +19,7 @@ export class Producers {
   agentFor(name: string | undefined): string {
     const { roster, chain, guests } = this.cluster;
     const { agents } = roster.terms;
-    const seats = guests ? chain.at(0).terms.agents.filter((seat) => roster.named(seat.name)) : [];
+    const seats = guests ? agents.filter((seat) => seat.name === GUEST || chain.at(0).named(seat.name)) : [];
     const isAdded = agents.some((agent) => agent.name === name) && !seats.some((seat) => seat.name === name);
     const seat = isAdded
       ? undefined

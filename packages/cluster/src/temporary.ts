@@ -52,8 +52,13 @@ export class TemporaryCluster {
     });
   }
 
+  /** It leaves the configuration's ports alone, since a lasting cluster from the same file may hold them. */
   init(config: Config): Promise<Cluster> {
-    const cluster = initCluster(this.dir, config, GUEST_SEATS);
+    const cluster = initCluster(
+      this.dir,
+      { ...config, firstPort: undefined, host: {} },
+      { guestSeats: GUEST_SEATS },
+    );
     this.#initialised = cluster.catch(() => {});
     return cluster;
   }

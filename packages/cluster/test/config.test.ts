@@ -54,6 +54,19 @@ auditors: [{ name: north, judges: { pool: { use: rules, forbid: [b] } } }, {}, {
   ]);
 });
 
+test('a phrase binds every auditor, wherever the file forbids it', () => {
+  const { forbid } = parseConfig(`faults: 0
+judges: { sentry: { use: rules, forbid: [a] } }
+auditors: [{ judges: { sentry: { use: rules }, pool: { use: rules, forbid: [b] } } }]`);
+  expect(forbid).toEqual(['a', 'b']);
+});
+
+test('a module judge may read criteria', () => {
+  const text =
+    'judges: { pool: { use: module, path: judge.mjs } }\nagents: { coder: { criteria: Be kind. } }';
+  expect(parseConfig(text).agents[0].criteria).toBe('Be kind.');
+});
+
 test.each([
   ['a byte-order mark', Buffer.from(`\ufeff${EXAMPLE}`)],
   ['UTF-16', Buffer.from(`\ufeff${EXAMPLE}`, 'utf16le')],
@@ -90,6 +103,24 @@ test.each([
   ['agents: { Auditor-1: {} }', 'the name "auditor-1" is used twice'],
   ['sentries: 3\nsentries: 2', 'line 2: Map keys must be unique'],
   ['critical: 50', 'line 1, critical'],
+  [
+    'agents:\n  coder:\n    criteria: Be kind.',
+    'line 3, agents.coder.criteria: only an llm or a module judge',
+  ],
+  ['agents: { a: {} }\npolicy: { inspector: a }', 'line 2, policy.inspector: it has work only under'],
+  ['policy:\n  retries: 3', 'line 2, policy.retries: it counts only under "onReject: retry"'],
+  ['agents: { a: { tier: pool } }\ncritical: 0.5', 'line 2, critical: it chooses among'],
+  [
+    'faults: 0\njudges: { concurrency: 2 }\nauditors: [{ judges: { concurrency: 3 } }]',
+    'line 2, judges.concurrency: every auditor has its own',
+  ],
+  [
+    'gateway: {}\npeers: { gateway: { keepBodies: 1d } }',
+    'line 2, peers.gateway.keepBodies: the gateway takes only',
+  ],
+  ['keepBodies: 30', 'line 1, keepBodies: give a period'],
+  ['monitor: 0', 'line 1, monitor: give the first of a row'],
+  ['peers: { auditor-1: { listen: 4001 } }', 'line 1, peers["auditor-1"].listen'],
   ['- auditors', 'expected object'],
 ])('%j is refused with its place and reason', (text, message) => {
   expect(() => parseConfig(text)).toThrow(InputError);

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { createJudge } from '@venire/judges/config';
 import { forbiddenBy } from '@venire/judges/prohibitions';
@@ -12,7 +13,8 @@ import {
   type Stage,
 } from '@venire/protocol';
 import type { Home } from './home/home.ts';
-import type { Judging } from './home/settings.ts';
+import { isSpawned } from './home/presence.ts';
+import { type Judging, readSettings, settingsPath } from './home/settings.ts';
 import { Host } from './host.ts';
 import { JudgeQueue, type Judges } from './judge-queue.ts';
 
@@ -24,13 +26,23 @@ export interface AuditorOptions {
   onEvent?(event: Event): void;
 }
 
-type Judged = Pick<Home, 'dir' | 'settings' | 'directory'>;
+type Judged = Pick<Home, 'dir' | 'settings' | 'directory'> & Partial<Pick<Home, 'roster'>>;
 
 /** The folder's judges, bound by all that its own settings and the operator forbid. */
-export function judgingAt({ dir, settings: { judging }, directory }: Judged): Judging {
+export function judgingAt({ dir, settings: { judging }, directory, roster }: Judged): Judging {
   if (!judging) throw new InputError(`${dir} has no judges. Run "venire apply" to give it some.`);
   const own = forbiddenBy([...judging.sentry, ...judging.pool]);
-  return { ...judging, forbid: [...(directory?.forbid ?? []), ...(judging.forbid ?? []), ...own] };
+  const agents = new Map(Object.entries(judging.agents));
+  for (const { name, allowedTools: signed } of roster?.terms.agents ?? []) {
+    const brief = agents.get(name);
+    const allowedTools = signed?.filter((tool) => brief?.allowedTools?.includes(tool) ?? true);
+    if (allowedTools) agents.set(name, { ...brief, allowedTools });
+  }
+  return {
+    ...judging,
+    agents: Object.fromEntries(agents),
+    forbid: [...(directory?.forbid ?? []), ...(judging.forbid ?? []), ...own],
+  };
 }
 
 export async function configuredJudges(home: Judged): Promise<Judges> {
@@ -45,9 +57,31 @@ export async function startAuditor(home: Home, options: AuditorOptions = {}): Pr
   if (home.self.role !== 'auditor') throw new InputError(`${home.self.name} is not an auditor.`);
   let judging = options.judges ? undefined : judgingAt(home);
   let bench = Promise.resolve(options.judges ?? (await configuredJudges(home)));
+  let stamp: number | undefined;
+  function reload(read: () => Home): void {
+    // If they fail it abstains, since the old judges might pass what the new settings forbid.
+    const previous = bench;
+    bench = (async () => {
+      const [before, now] = [judging, read()];
+      judging = judgingAt(now);
+      return isDeepStrictEqual(before, judging) ? previous : configuredJudges(now);
+    })();
+    bench.catch((error) => {
+      judging = undefined;
+      host.emit('notice', `${home.name} abstains until it is restarted: ${messageOf(error)}`);
+    });
+  }
+  /** `venire apply` cannot restart a service manager's process, so that one follows its folder. */
+  function current(): Promise<Judges> {
+    if (options.judges || isSpawned()) return bench;
+    const before = stamp;
+    stamp = statSync(settingsPath(home.dir)).mtimeMs;
+    if (stamp !== before) reload(() => ({ ...host.home, settings: readSettings(home.dir) }));
+    return bench;
+  }
   const judges: Judges = {
-    sentry: async (...asked) => (await bench).sentry(...asked),
-    pool: async (...asked) => (await bench).pool(...asked),
+    sentry: async (...asked) => (await current()).sentry(...asked),
+    pool: async (...asked) => (await current()).pool(...asked),
   };
   const concurrency = home.settings.judging?.concurrency ?? 1;
   const queue = new JudgeQueue(judges, concurrency, ({ proposal, stage }, opinion) =>
@@ -75,13 +109,7 @@ export async function startAuditor(home: Home, options: AuditorOptions = {}): Pr
   });
   host.on('turned', () => {
     queue.cancel(() => true);
-    if (options.judges || isDeepStrictEqual(judging, judgingAt(host.home))) return;
-    judging = judgingAt(host.home);
-    // If they fail it abstains, since the old judges might pass what the new criteria forbid.
-    bench = configuredJudges(host.home);
-    bench.catch((error) =>
-      host.emit('notice', `${home.name} abstains until it is restarted: ${messageOf(error)}`),
-    );
+    if (!options.judges) reload(() => host.home);
   });
   void host.stopped.then(() => queue.cancel(() => true));
   await host.start();

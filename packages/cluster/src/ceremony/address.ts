@@ -25,11 +25,12 @@ export function checkAddress(option: string, address: string): void {
   if (flaw) throw new InputError(`${option} is "${address}", but ${flaw}.`);
 }
 
+export const LISTENER_ADVICE = 'it takes an IP address and a port, such as /ip4/0.0.0.0/tcp/4001';
+
+export const isListener = (listen: string): boolean => partsOf(listen)?.kind.startsWith('ip') ?? false;
+
 export function checkListener(listen: string): void {
-  if (!partsOf(listen)?.kind.startsWith('ip'))
-    throw new InputError(
-      `--listen is "${listen}", but it takes an IP address and a port, such as /ip4/0.0.0.0/tcp/4001.`,
-    );
+  if (!isListener(listen)) throw new InputError(`--listen is "${listen}", but ${LISTENER_ADVICE}.`);
 }
 
 /** A DNS name may lead to any of the host's interfaces. */

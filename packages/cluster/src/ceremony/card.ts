@@ -87,7 +87,7 @@ export interface Candidacy extends Pick<Card, 'name' | 'role' | 'operator'> {
   judging?: Settings['judging'];
 }
 
-export const viewerHome = (clusterDir: string): string => join(clusterDir, 'viewer');
+export const viewerHome = (clusterDir: string): string => join(clusterDir, FILES.viewer);
 
 export const homeOfCard = (clusterDir: string, { name, role }: Pick<Card, 'name' | 'role'>): string =>
   role === 'viewer' ? viewerHome(clusterDir) : join(clusterDir, FILES.peers, name);

@@ -3,17 +3,15 @@ import { needsListener } from '@venire/peer/network/links';
 import { InputError, loadSuite, namesFlaw, Roster, type Terms, WIRE_VERSION } from '@venire/protocol';
 import { z } from 'zod';
 import { suggestion } from '../config/explain.ts';
-import { configIn } from '../config/load.ts';
-import { type Config, resolve } from '../config/resolve.ts';
+import { configIn, resolveFor } from '../config/load.ts';
+import { type Config, judgingOf, resolve } from '../config/resolve.ts';
 import { agentSchema, configSchema, type Written } from '../config/schema.ts';
-import { YamlFile } from '../config/yaml-file.ts';
-import { agentTermsOf, judgingOf } from '../init.ts';
+import { refuseUnread } from '../config/unread.ts';
+import type { YamlFile } from '../config/yaml-file.ts';
+import { agentTermsOf } from '../init.ts';
 import type { Card, FiledCard } from './card.ts';
 
 const NATURAL = new Intl.Collator('en', { numeric: true });
-
-export const configFile = (path?: string): YamlFile =>
-  path === undefined ? new YamlFile('', 'the default configuration') : YamlFile.read(path, 'configuration');
 
 /** Only a list says anything about a particular auditor. A count, or nothing, leaves the names to the cards. */
 function auditorsIn(file: YamlFile): string[] | number | undefined {
@@ -24,7 +22,7 @@ function auditorsIn(file: YamlFile): string[] | number | undefined {
 }
 
 /** The configuration as if it had named these auditors. */
-export const withAuditors = (written: Written, names: string[]): Written => ({
+const withAuditors = (written: Written, names: string[]): Written => ({
   ...written,
   auditors: names.map((name) => ({ name, judges: {} })),
 });
@@ -36,10 +34,8 @@ export function judgingFor(file: YamlFile, auditor: string): ReturnType<typeof j
     file.refuse([
       { path: ['auditors'], message: `"${auditor}" is not among them.${suggestion(auditor, listed)}` },
     ]);
-  return judgingOf(
-    resolve(Array.isArray(listed) ? written : withAuditors(written, [auditor]), file.dir),
-    auditor,
-  );
+  refuseUnread(file, written, resolve(written, file.dir), undefined);
+  return judgingOf(resolveFor(written, file.dir, [auditor]), auditor);
 }
 
 export function checkCards(cards: FiledCard[], operator: string): void {
@@ -94,7 +90,11 @@ export function configFor(file: YamlFile, cards: Card[]): Config {
   if (configured.length > 0) matchNames(file, 'agents', configured, agents);
   else
     written.agents = Object.fromEntries(agents.map((name) => [name, agentSchema.parse({ tier: 'sentry' })]));
-  return configIn(file, written);
+  const config = configIn(file, written);
+  refuseUnread(file, file.parse(configSchema), config, config.policy.onReject);
+  if (written.firstPort !== undefined)
+    file.refuse([{ path: ['firstPort'], message: 'in a ceremony the cards give the ports. Remove it.' }]);
+  return config;
 }
 
 /** The ceremony's outcome fills in the seed and the pool's keys, which are zeros here. */

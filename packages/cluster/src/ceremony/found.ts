@@ -1,17 +1,16 @@
 /** Founds a cluster from cards: a ceremony, the first roster, and its hand-out. */
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { type Dialer, openDialer } from '@venire/peer/control/dialer';
-import { replaceJsonFile } from '@venire/peer/home/files';
 import { rosterPath } from '@venire/peer/home/site';
 import { type Edition, fromHex, InputError, quorum, signDirectory, signRoster } from '@venire/protocol';
 import { ed25519Signer } from '@venire/protocol/crypto/ed25519';
 import { rosterId } from '@venire/protocol/roster/roster';
+import { GUEST } from '../config/resolve.ts';
 import { configSchema } from '../config/schema.ts';
 import type { YamlFile } from '../config/yaml-file.ts';
 import { storeEdition } from '../edition.ts';
-import { type Cluster, FILES, openCluster } from '../folder.ts';
-import { GUEST } from '../init.ts';
+import { type Cluster, openCluster } from '../folder.ts';
+import { updateRecord } from '../record.ts';
 import { type Card, type FiledCard, makeCard } from './card.ts';
 import { checkCards, configFor, draftTerms } from './charter.ts';
 import { furnish, hasOnlyGuest } from './furnish.ts';
@@ -85,7 +84,7 @@ async function holdCeremony(options: FoundingOptions, operator: Uint8Array, dial
     keys.signal.throwIfAborted();
     if (existsSync(rosterPath(clusterDir)))
       throw new InputError(`Another command has founded the cluster in ${clusterDir}.`);
-    replaceJsonFile(join(clusterDir, FILES.cluster), { version: 1, guests });
+    updateRecord(clusterDir, { guests });
     // Stored before anyone sees it, so that this operator never signs a second first roster.
     storeEdition(clusterDir, {
       roster,

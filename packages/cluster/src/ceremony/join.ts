@@ -1,13 +1,11 @@
 /** A host that the operator does not call fetches its roster. The operator's signature vouches for it, not the messenger. */
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { replaceJsonFile } from '@venire/peer/home/files';
 import { isCandidate } from '@venire/peer/home/site';
 import { UnavailableError } from '@venire/protocol';
 import { configSchema } from '../config/schema.ts';
 import type { YamlFile } from '../config/yaml-file.ts';
 import { claimedEpochAt, storeEdition } from '../edition.ts';
-import { type Cluster, FILES, openCluster } from '../folder.ts';
+import { type Cluster, openCluster } from '../folder.ts';
+import { readRecord, updateRecord } from '../record.ts';
 import { awaitEdition, type Errand } from './await-edition.ts';
 import { furnish, hasOnlyGuest } from './furnish.ts';
 import { beforeRetry, untilDeadline, type Wait } from './patience.ts';
@@ -23,9 +21,8 @@ export function joinHost(options: JoinOptions): Promise<Cluster> {
   return untilDeadline(options, async (signal) => {
     const { chain, directory } = await awaitEdition(options, signal);
     const edition = { roster: chain.file, directory };
-    const path = join(clusterDir, FILES.cluster);
-    if (!existsSync(path))
-      replaceJsonFile(path, { version: 1, guests: !hasAgents && hasOnlyGuest(chain.at(0).terms) });
+    if (readRecord(clusterDir).guests === undefined)
+      updateRecord(clusterDir, { guests: !hasAgents && hasOnlyGuest(chain.at(0).terms) });
     // A change of roster in this folder may have overtaken it.
     if (claimedEpochAt(clusterDir) <= edition.roster.epoch) storeEdition(clusterDir, edition);
     const cluster = await openCluster(clusterDir);

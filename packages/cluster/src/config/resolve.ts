@@ -1,12 +1,17 @@
 /** Fills in the defaults, and finds what is wrong between keys. */
 import { type JudgeConfig, judgeChainSchema } from '@venire/judges/config';
 import { forbiddenBy } from '@venire/judges/prohibitions';
+import type { Judging } from '@venire/peer/home/settings';
 import type { Tier } from '@venire/protocol/quorum';
 import { defaultPolicy, namesFlaw, type Policy, policyFlaw } from '@venire/protocol/roster/terms';
 import { GATEWAY, type GatewayConfig } from '../gateway/config.ts';
 import { criticalAgents, type Edge, influenceOf } from '../topology.ts';
 import { type KeyPath, type Problem, suggestion } from './explain.ts';
+import type { HostConfig } from './host.ts';
 import type { Written } from './schema.ts';
+
+/** The agent that stands in for any name, in a cluster with none configured. */
+export const GUEST = 'agent';
 
 const DEFAULT_JUDGES = judgeChainSchema.parse({ use: 'rules' });
 const DEFAULT_CONCURRENCY = 32;
@@ -36,6 +41,7 @@ export interface Config {
   /** The folder from which judges' module paths resolve. */
   baseDir: string;
   firstPort?: number;
+  host: HostConfig;
 }
 
 export function nameProblems({ agents, edges, policy: { inspector } }: Written): Problem[] {
@@ -66,7 +72,8 @@ export function resolve(written: Written, baseDir: string): Config {
     const concurrency = judges.concurrency ?? DEFAULT_CONCURRENCY;
     return { name: auditorName({ name }, index), judges: { sentry, pool, concurrency } };
   });
-  const { edges, firstPort, gateway } = written;
+  const { edges, firstPort, gateway, monitor, keepBodies, drain, addresses, peers } = written;
+  const host = { monitor, keepBodies, drain, addresses, peers };
   const { retries, inspector } = written.policy;
   const critical = criticalAgents(influenceOf(Object.keys(written.agents), edges), written.critical);
   const agents = Object.entries(written.agents).map(([name, agent]) => ({
@@ -76,7 +83,14 @@ export function resolve(written: Written, baseDir: string): Config {
   }));
   const policy = policyOf(written, auditors);
   const forbid = forbiddenIn(written);
-  return { auditors, agents, edges, policy, forbid, retries, inspector, gateway, baseDir, firstPort };
+  return { auditors, agents, edges, policy, forbid, retries, inspector, gateway, baseDir, firstPort, host };
+}
+
+/** Nothing for a peer that is not one of the configuration's auditors. */
+export function judgingOf({ auditors, agents, baseDir, forbid }: Config, peer: string): Judging | undefined {
+  const auditor = auditors.find(({ name }) => name === peer);
+  const terms = agents.map(({ name, criteria, allowedTools }) => [name, { criteria, allowedTools }]);
+  return auditor && { ...auditor.judges, baseDir, forbid, agents: Object.fromEntries(terms) };
 }
 
 export const forbiddenIn = (written: Written): string[] =>

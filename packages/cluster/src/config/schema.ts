@@ -4,6 +4,7 @@ import { TIERS } from '@venire/protocol/quorum';
 import { MAX_AUDITORS, nameSchema, policySchema, timeoutsSchema } from '@venire/protocol/roster/terms';
 import { z } from 'zod';
 import { gatewaySchema } from '../gateway/config.ts';
+import { hostSchema } from './host.ts';
 
 /** In YAML, a key with nothing after it is null. */
 export const section = <T extends z.ZodType>(schema: T): z.ZodType<z.output<T>> =>
@@ -81,6 +82,6 @@ export const configShape = {
   gateway: section(gatewaySchema).optional(),
 };
 
-export const configSchema = section(z.strictObject(configShape));
+export const configSchema = section(z.strictObject({ ...configShape, ...hostSchema.shape }));
 
 export type Written = z.output<typeof configSchema>;

@@ -4,15 +4,16 @@ import { decodeText } from '@venire/judges/records/text';
 import { InputError, messageOf } from '@venire/protocol/errors';
 import { type Document, LineCounter, parseDocument } from 'yaml';
 import type { z } from 'zod';
-import { describe, type Problem, problemOf, unknownKeys } from './explain.ts';
+import { describe, type KeyPath, type Problem, problemOf, unknownKeys } from './explain.ts';
 
 /** A file that a user wrote. Every complaint about it names the line and the key. It may also be JSON. */
 export class YamlFile {
   readonly #lines = new LineCounter();
   readonly #document: Document;
+  #value: unknown;
 
   constructor(
-    text: string,
+    readonly text: string,
     readonly path: string,
   ) {
     const options = { lineCounter: this.#lines, prettyErrors: false, merge: true };
@@ -48,6 +49,20 @@ export class YamlFile {
     const parsed = schema.safeParse(value, { error: unknownKeys });
     if (!parsed.success) throw this.#refusal(parsed.error.issues.map(problemOf));
     return parsed.data;
+  }
+
+  /** What is written there, before any default. */
+  at(path: KeyPath): unknown {
+    this.#value ??= this.#document.toJS();
+    return path.reduce<unknown>(
+      (value, key) =>
+        value instanceof Object && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined,
+      this.#value,
+    );
+  }
+
+  has(path: KeyPath): boolean {
+    return this.at(path) !== undefined;
   }
 
   /** Throws if there are any. */

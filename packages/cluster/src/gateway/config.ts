@@ -2,6 +2,7 @@
 import { endpointSchema } from '@venire/models/endpoint';
 import { addressOf } from '@venire/peer/monitor/address';
 import { TIERS } from '@venire/protocol/quorum';
+import type { Policy } from '@venire/protocol/roster/terms';
 import { z } from 'zod';
 import { LOOPBACK } from '../ports.ts';
 
@@ -42,3 +43,12 @@ export const gatewaySchema = z.strictObject({
 });
 
 export type GatewayConfig = z.output<typeof gatewaySchema>;
+
+/** Why this gateway cannot serve a roster that has this policy. */
+export function gatewayFlaw(policy: Policy, { upstream }: GatewayConfig): string | undefined {
+  if (policy.onReject === 'correct')
+    return 'the roster\'s onReject is "correct", which needs a declared workflow';
+  return upstream && policy.attestedEvidence
+    ? 'the roster demands receipts, and a conversation carries none'
+    : undefined;
+}

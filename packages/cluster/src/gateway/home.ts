@@ -8,11 +8,11 @@ import { createJsonFile, readJsonFile, replaceJsonFile } from '@venire/peer/home
 import { conceal } from '@venire/peer/home/privacy';
 import { type Address, addressOf, writeAddress } from '@venire/peer/monitor/address';
 import { assert, InputError } from '@venire/protocol/errors';
-import type { Policy } from '@venire/protocol/roster/terms';
 import { z } from 'zod';
 import { suggestion } from '../config/explain.ts';
+import type { Config } from '../config/resolve.ts';
 import { MAX_RETRIES } from '../config/schema.ts';
-import type { Cluster } from '../folder.ts';
+import type { Cluster, Service } from '../folder.ts';
 import { LOOPBACK } from '../ports.ts';
 import { GATEWAY, type GatewayConfig, gatewaySchema } from './config.ts';
 
@@ -72,29 +72,25 @@ export function upstreamKeyOf(
 
 const newKey = (): string => `venire-${randomBytes(32).toString('base64url')}`;
 
-export const retriesOf = ({ onReject }: Policy, retries: number): number =>
-  onReject === 'retry' ? retries : 0;
+/** Port 0 becomes `freePort`, so that the agents' addresses outlast a restart. */
+export function gatewaySettingsOf({ gateway, policy, retries }: Config, freePort: number): GatewaySettings {
+  assert(gateway, 'the configuration has a gateway');
+  const { host, port } = listenerOf(gateway);
+  const listen = writeAddress({ host, port: port || freePort });
+  return { version: 1, ...gateway, listen, retries: policy.onReject === 'retry' ? retries : 0 };
+}
 
-/** Port 0 becomes `freePort` now, so that the agents' addresses outlast a restart. */
-export function createGateway(
-  cluster: Cluster,
-  config: GatewayConfig,
-  retries: number,
-  freePort: number,
-): void {
+export const writeGatewaySettings = (home: string, settings: GatewaySettings): void =>
+  replaceJsonFile(settingsPath(home), settings);
+
+export function createGateway(cluster: Cluster, config: Config, freePort: number): Service {
   const home = join(cluster.dir, GATEWAY);
-  const { host, port } = listenerOf(config);
   const keys = cluster.roster.terms.agents.map(({ name }) => [name, newKey()]);
-  const settings: GatewaySettings = {
-    version: 1,
-    ...config,
-    listen: writeAddress({ host, port: port || freePort }),
-    retries: retriesOf(cluster.roster.policy, retries),
-  };
   mkdirSync(home, { mode: 0o700 });
   conceal(home);
   createJsonFile(keysPath(home), { version: 1, keys: Object.fromEntries(keys) }, 0o600);
-  createJsonFile(settingsPath(home), settings);
+  createJsonFile(settingsPath(home), gatewaySettingsOf(config, freePort));
+  return { name: GATEWAY, home };
 }
 
 /** Gives each of the roster's agents a key, and takes the keys of those that have left. */
@@ -116,10 +112,6 @@ export function withdrawGatewayKey({ gateway }: Cluster, agent: string): void {
 const writeKeys = (home: string, keys: Map<string, string>): void =>
   replaceJsonFile(keysPath(home), { version: 1, keys: Object.fromEntries(keys) }, 0o600);
 
-export function setGatewayRetries({ gateway }: Cluster, retries: number): void {
-  if (gateway) replaceJsonFile(settingsPath(gateway.home), { ...readGatewaySettings(gateway.home), retries });
-}
-
 export function originOf(settings: GatewayConfig): string {
   const { host, port } = listenerOf(settings);
   const reachable = host === '0.0.0.0' ? LOOPBACK : host === '::' ? '::1' : host;
@@ -130,7 +122,7 @@ export function originOf(settings: GatewayConfig): string {
 export function accessOf({ dir, gateway }: Cluster, agent: string): { baseUrl: string; apiKey: string } {
   if (!gateway) {
     throw new InputError(
-      `The cluster in ${dir} has no gateway. Add one to venire.yaml, and make a new cluster from it.`,
+      `The cluster in ${dir} has no gateway. Add one to venire.yaml, and run "venire apply".`,
     );
   }
   const keys = readGatewayKeys(gateway.home);

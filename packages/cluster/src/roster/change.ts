@@ -21,15 +21,14 @@ import { operatorKeyOf, readOperator } from '../ceremony/operator.ts';
 import type { Listed } from '../ceremony/rounds/list.ts';
 import { auditorsOf } from '../ceremony/rounds/outcome.ts';
 import { storeEdition } from '../edition.ts';
-import { type Cluster, FILES, openCluster } from '../folder.ts';
-import { setGatewayRetries } from '../gateway/home.ts';
+import { FILES, openCluster } from '../folder.ts';
 import { type Launcher, Processes } from '../processes.ts';
 import { cautions, differences } from './difference.ts';
-import { checkDraft, type Draft, draftOf } from './draft.ts';
+import { checkDraft, type Draft } from './draft.ts';
 import { serving } from './editions.ts';
 import { Handover } from './handover.ts';
 import type { Plan, Request } from './requests.ts';
-import { amend, isOnOneMachine, withListeners } from './residents.ts';
+import { amend, presentDraft, withListeners } from './residents.ts';
 import { discardStaged, lockRoster, stagingOf } from './staging.ts';
 import { standingsOf } from './standings.ts';
 
@@ -42,6 +41,8 @@ export interface ChangeOptions {
   /** Go on without a quorum of the present auditors. */
   force?: boolean;
   dryRun?: boolean;
+  /** The auditors here that are down run for the change, even if others are up. */
+  startsAuditors?: boolean;
   /** It has no effect once the roster is stored. */
   signal: AbortSignal;
   onNews(news: string): void;
@@ -70,7 +71,9 @@ export async function changeRoster(dir: string, request: Request, options: Chang
     );
   const unlock = lockRoster({ dir });
   if (!unlock)
-    throw new InputError(`Another "venire roster" command is running in ${dir}. Wait for it to end.`);
+    throw new InputError(
+      `Another "venire roster" command is running in ${dir}, or "venire apply" is. Wait for it to end.`,
+    );
 
   // They end with this process, however it ends.
   const temporary = new Processes(options.launcher);
@@ -147,7 +150,6 @@ async function change(
     await pause.end();
     options.signal.throwIfAborted();
     amend(plan.amendments);
-    if (plan.gatewayRetries !== undefined) setGatewayRetries(cluster, plan.gatewayRetries);
     // Before anyone sees it, so that a second run finds this epoch taken.
     storeEdition(cluster.dir, edition);
     await keys?.finish();
@@ -169,18 +171,6 @@ async function change(
     await Promise.all([pause.lift(), keys?.abort(messageOf(error))]);
     throw error;
   }
-}
-
-/** On one machine an edited peer.json is the truth. Elsewhere it may be one host's private way to a peer. */
-function presentDraft(cluster: Cluster): Draft {
-  const { roster, directory } = cluster;
-  const listed = directory && !isOnOneMachine(cluster) && new Map(Object.entries(directory.addresses));
-  const addresses = roster.members.flatMap((member) => {
-    const address = listed ? listed.get(member.name) : cluster.addressOf(member);
-    return address ? [[member.name, address] as const] : [];
-  });
-  const draft = draftOf(roster.terms, Object.fromEntries(addresses), directory?.viewers ?? []);
-  return { ...draft, forbid: directory?.forbid };
 }
 
 /** A share is tied to its holder's place, and the key's threshold is the quorum. */

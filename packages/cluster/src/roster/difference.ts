@@ -7,6 +7,8 @@ export function differences(before: Draft, after: Draft): string[] {
   const peers = (draft: Draft): string[] => names(draft).map((name) => `${roleOf(draft, name)} ${name}`);
   const edges = (draft: Draft): string[] => draft.edges.map(([from, to]) => `edge ${from} -> ${to}`);
   const viewers = (draft: Draft): string[] => draft.viewers.map((key) => `viewer ${key}`);
+  const phrases = (draft: Draft): string[] =>
+    (draft.forbid ?? []).map((phrase) => `forbid ${JSON.stringify(phrase)}`);
   const termsOf = (draft: Draft, name: string): object => ({
     allowedTools: null,
     ...membersOf(draft).find((member) => member.name === name),
@@ -18,7 +20,7 @@ export function differences(before: Draft, after: Draft): string[] {
     ...timeouts,
   });
   return [
-    ...[peers, edges, viewers].flatMap((list) => [
+    ...[peers, edges, viewers, phrases].flatMap((list) => [
       ...missing(list(after), list(before)).map((item) => `+ ${item}`),
       ...missing(list(before), list(after)).map((item) => `- ${item}`),
     ]),

@@ -82,8 +82,17 @@ export class Handover {
     const { cluster, temporary, options } = this;
     const { roster } = cluster;
     options.signal.throwIfAborted();
-    if (this.#stopped) {
-      options.onNews('The cluster is stopped. Its auditors run for the change, and stop again.');
+    // Or `up`, which refuses a file that differs from the roster, and `apply` could each wait for the other.
+    const isShort =
+      options.startsAuditors &&
+      !isLocked(cluster.dir) &&
+      cluster.auditorServices.some(({ home }) => !isLocked(home));
+    if (this.#stopped || isShort) {
+      options.onNews(
+        this.#stopped
+          ? 'The cluster is stopped. Its auditors run for the change, and stop again.'
+          : 'The auditors here that are down run for the change, and stop again.',
+      );
       await startAuditors(cluster, temporary).catch((error) => options.onNews(messageOf(error)));
     }
     await this.#hearStarting();

@@ -1,19 +1,18 @@
 /** What each `venire roster` command asks of the next epoch. */
 import { existsSync } from 'node:fs';
-import { isDeepStrictEqual } from 'node:util';
 import { readSettings, type Settings } from '@venire/peer/home/settings';
 import { createCandidate, ledgerPath } from '@venire/peer/home/site';
 import { storedUpkeep, storeUpkeep } from '@venire/peer/monitor/settings';
 import { InputError, nameSchema, namesFlaw } from '@venire/protocol';
 import type { Card } from '../ceremony/card.ts';
 import { checkCards } from '../ceremony/charter.ts';
-import { loadConfigFor } from '../config/load.ts';
-import type { Config } from '../config/resolve.ts';
+import { resolveFor } from '../config/load.ts';
+import { auditorName, type Config, GUEST, judgingOf, nameProblems } from '../config/resolve.ts';
+import { configSchema } from '../config/schema.ts';
+import type { YamlFile } from '../config/yaml-file.ts';
 import { type Cluster, unlessDamaged } from '../folder.ts';
 import { GATEWAY } from '../gateway/config.ts';
-import { readGatewaySettings, retriesOf } from '../gateway/home.ts';
-import { judgingOf } from '../init.ts';
-import { add, configure, type Draft, membersOf, type Newcomer, rekey, remove, roleOf } from './draft.ts';
+import { add, type Draft, membersOf, type Newcomer, rekey, remove, roleOf } from './draft.ts';
 import { type Amendments, brief, freeAddress, isOnOneMachine } from './residents.ts';
 import { stagingOf } from './staging.ts';
 
@@ -30,13 +29,20 @@ export interface Plan {
   notes: string[];
   /** A new epoch is wanted even if nothing differs. */
   renews: boolean;
-  gatewayRetries?: number;
 }
 
 export type Request = (plan: Plan) => Promise<void> | void;
 
 /** A card, or on one machine the name of a peer whose folder is still to be made. */
 export type Subject = (Card & { path: string }) | string;
+
+/** A new auditor that the file does not list gets its shared judges. The policy is not read, so it need not fit. */
+export function configForAdding(file: YamlFile, subjects: Subject[], role?: 'auditor' | 'agent'): Config {
+  const written = file.parse(configSchema);
+  file.refuse(nameProblems(written));
+  const named = role === 'auditor' ? subjects.filter((subject) => typeof subject === 'string') : [];
+  return resolveFor(written, file.dir, [...new Set([...written.auditors.map(auditorName), ...named])]);
+}
 
 export const addPeers =
   (subjects: Subject[], config?: Config, role?: 'auditor' | 'agent'): Request =>
@@ -51,10 +57,16 @@ export const addPeers =
         throw new InputError(`"${GATEWAY}" is the gateway's name. Choose another.`);
       const isNewAgent = newcomer.role === 'agent' && !plan.cluster.roster.named(newcomer.name);
       plan.draft = add(plan.draft, newcomer, config);
+      // Its host has judges of its own, and learns from the directory what is forbidden.
+      if (typeof subject !== 'string' && newcomer.role === 'auditor' && config)
+        plan.draft = {
+          ...plan.draft,
+          forbid: [...new Set([...(plan.draft.forbid ?? []), ...config.forbid])],
+        };
       if (!isNewAgent) continue;
       const listed = config?.agents.filter(({ name }) => name === newcomer.name) ?? [];
       if (listed.length > 0) briefAuditors(plan, listed);
-      else
+      else if (newcomer.name !== GUEST)
         plan.notes.push(`No configuration lists ${newcomer.name}, so it has the tier sentry and no edges.`);
     }
   };
@@ -86,46 +98,6 @@ export const rekeyPeers =
         );
       plan.draft = rekey(plan.draft, vetted(plan, subject));
     }
-  };
-
-export const applyConfig =
-  (path: string): Request =>
-  (plan) => {
-    const { cluster, draft, notes } = plan;
-    const config = loadConfigFor(
-      path,
-      draft.auditors.map(({ name }) => name),
-    );
-    plan.draft = configure(draft, config);
-    const isAgent = (agents: { name: string }[], name: string): boolean =>
-      agents.some((one) => one.name === name);
-    for (const { name } of config.agents.filter((agent) => !isAgent(draft.agents, agent.name)))
-      notes.push(`${path} lists ${name}, which is not on the roster. "venire roster add" adds it.`);
-    for (const { name } of draft.agents.filter((agent) => !isAgent(config.agents, agent.name)))
-      if (!cluster.guests) notes.push(`${path} does not list ${name}. It stays, with its tier and no edges.`);
-    briefAuditors(
-      plan,
-      config.agents.filter(({ name }) => isAgent(draft.agents, name)),
-    );
-
-    const judgesOf = (judging: Settings['judging']): unknown =>
-      JSON.parse(JSON.stringify([judging?.sentry, judging?.pool]));
-    const others = cluster.auditorServices.filter(({ name, home }) => {
-      const held = unlessDamaged(() => readSettings(home))?.judging;
-      return held && !isDeepStrictEqual(judgesOf(held), judgesOf(judgingOf(config, name)));
-    });
-    if (others.length > 0) {
-      const names = others.map(({ name }) => name).join(', ');
-      notes.push(
-        `Judges are not on the roster. For those of ${path}, edit peer.json of ${names}, and restart.`,
-      );
-    }
-    const held = cluster.gateway && readGatewaySettings(cluster.gateway.home).retries;
-    const wanted = retriesOf(config.policy, config.retries);
-    if (held === undefined || held === wanted) return;
-    plan.gatewayRetries = wanted;
-    plan.changes.push(`~ gateway retries: ${held} -> ${wanted}`);
-    notes.push('The gateway reads its retries when it starts: run "venire restart".');
   };
 
 export const reinstateAgents =
@@ -235,13 +207,11 @@ function makeFolder(
 function briefAuditors(plan: Plan, agents: Config['agents']): void {
   const { cluster, amendments } = plan;
   for (const name of brief(cluster, agents, amendments))
-    plan.changes.push(`~ ${name} criteria or allowedTools, in the peer.json of the auditors here`);
-  const briefed = agents
-    .filter(({ criteria, allowedTools }) => criteria ?? allowedTools)
-    .map(({ name }) => name);
+    plan.changes.push(`~ ${name} criteria or allowedTools, at the auditors here`);
+  const briefed = agents.filter(({ criteria }) => criteria).map(({ name }) => name);
   if (briefed.length > 0 && cluster.auditors.some((auditor) => !cluster.isLocal(auditor))) {
     plan.notes.push(
-      `An auditor on another machine knows the criteria and tools of ${briefed.join(', ')} only if its own peer.json has them.`,
+      `An auditor on another machine knows the criteria of ${briefed.join(', ')} only if its own venire.yaml has them.`,
     );
   }
 }

@@ -12,7 +12,7 @@ import type { Config } from '../config/resolve.ts';
 import { type Cluster, unlessDamaged } from '../folder.ts';
 import { listenerOf, readGatewaySettings } from '../gateway/home.ts';
 import { choosePorts, LOOPBACK } from '../ports.ts';
-import type { Draft } from './draft.ts';
+import { type Draft, draftOf } from './draft.ts';
 import { memberAt, stagingOf } from './staging.ts';
 
 /** Settings to write just before the roster is signed, by folder. A running peer reads them as it turns. */
@@ -23,6 +23,18 @@ const ON_LOOPBACK = `/ip4/${LOOPBACK}/tcp/`;
 export const isOnOneMachine = (cluster: Cluster): boolean =>
   cluster.auditors.every((auditor) => cluster.addressOf(auditor)?.startsWith(ON_LOOPBACK)) &&
   cluster.auditors.filter((auditor) => cluster.isLocal(auditor)).length >= cluster.roster.quorum;
+
+/** On one machine the peers' own addresses are the truth. Elsewhere they may be one host's private way to a peer. */
+export function presentDraft(cluster: Cluster): Draft {
+  const { roster, directory } = cluster;
+  const listed = directory && !isOnOneMachine(cluster) && new Map(Object.entries(directory.addresses));
+  const addresses = roster.members.flatMap((member) => {
+    const address = listed ? listed.get(member.name) : cluster.addressOf(member);
+    return address ? [[member.name, address] as const] : [];
+  });
+  const draft = draftOf(roster.terms, Object.fromEntries(addresses), directory?.viewers ?? []);
+  return { ...draft, forbid: directory?.forbid };
+}
 
 /** A stopped peer's port looks free, so those that the cluster has given out are passed over. */
 export async function freeAddress({ gateway }: Cluster, { addresses }: Draft): Promise<string> {

@@ -58,7 +58,7 @@ export async function placeStaged(cluster: Cluster, edition: Edition): Promise<S
     if (predecessor && existsSync(home)) moveLedgers(home, staged, joined);
     if (predecessor) withdrawGatewayKey(cluster, name);
     await adopt(staged, edition);
-    if (existsSync(home)) renameDurably(home, retirementOf(cluster, name));
+    if (existsSync(home)) retire(cluster, { name, home });
     mkdirSync(join(home, '..'), { recursive: true, mode: 0o700 });
     renameDurably(staged, home);
     placed.push({ name, home });
@@ -86,12 +86,14 @@ function moveLedgers(from: string, to: string, beforeEpoch: number): void {
   }
 }
 
-/** A folder with keys that have signed is never deleted. */
-function retirementOf({ dir }: Cluster, name: string): string {
+/** A folder with keys that have been used is never deleted. Returns its new place. */
+export function retire({ dir }: Folder, { name, home }: Service): string {
   const retired = join(dir, 'retired');
   mkdirSync(retired, { recursive: true, mode: 0o700 });
   const taken = readdirSync(retired);
   let count = 1;
   while (taken.includes(`${name}.${count}`)) count++;
-  return join(retired, `${name}.${count}`);
+  const place = join(retired, `${name}.${count}`);
+  renameDurably(home, place);
+  return place;
 }

@@ -29,7 +29,7 @@ const TOP = [
   FILES.cluster,
   FILES.operator,
   FILES.gateway,
-  'viewer',
+  FILES.viewer,
 ];
 
 /** They describe a process, or a change of epoch that is half done. */

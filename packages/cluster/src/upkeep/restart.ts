@@ -8,7 +8,7 @@ import { presenceAt } from '@venire/peer/home/presence';
 import { readSettings } from '@venire/peer/home/settings';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol/errors';
 import { suggestion } from '../config/explain.ts';
-import type { Cluster, Service } from '../folder.ts';
+import type { Cluster, Folder, Service } from '../folder.ts';
 import { isGatewayHome, readGatewayKeys, readGatewaySettings, upstreamKeyOf } from '../gateway/home.ts';
 import { stopHolder } from '../lifecycle.ts';
 import type { Processes } from '../processes.ts';
@@ -29,8 +29,10 @@ export async function restartServices(
   processes: Processes,
   names: string[],
   onRestarted: (name: string) => void,
+  /** Services that have only just been restarted. */
+  fresh: string[] = [],
 ): Promise<Restart> {
-  const chosen = choose(cluster, names);
+  const chosen = choose(cluster, names).filter(({ name }) => !fresh.includes(name));
   const running = chosen.filter(({ home }) => isLocked(home));
   const unlock = lockOutOthers(cluster);
   try {
@@ -46,9 +48,22 @@ export async function restartServices(
     unlock();
   }
   return {
-    restarted: running.map(({ name }) => name),
+    restarted: [...fresh, ...running.map(({ name }) => name)],
     down: chosen.filter((service) => !running.includes(service)).map(({ name }) => name),
   };
+}
+
+/** For new settings, which `write` stores. A pool that can spare no auditor has no other way to take them than a short outage. */
+export async function restartService(
+  cluster: Cluster,
+  service: Service,
+  processes: Processes,
+  write: () => void,
+): Promise<void> {
+  const links = auditorLinks(cluster, service);
+  if (links.length + 1 < cluster.auditors.length) refuseIfNeeded(cluster, service, links);
+  write();
+  await replace(cluster, service, links, isLocked(cluster.dir) ? undefined : processes);
 }
 
 function choose({ services, dir }: Cluster, names: string[]): Service[] {
@@ -59,12 +74,14 @@ function choose({ services, dir }: Cluster, names: string[]): Service[] {
 }
 
 /** Two at once could each find the other's auditor still up. */
-function lockOutOthers(cluster: Cluster): () => void {
+export function lockOutOthers(cluster: Folder): () => void {
   const dir = join(cluster.dir, 'restart');
   mkdirSync(dir, { recursive: true });
   const unlock = tryLock(dir);
   if (!unlock)
-    throw new UnavailableError(`Another "venire restart" is at work on ${cluster.dir}. Wait for it.`);
+    throw new UnavailableError(
+      `Another "venire restart" or "venire apply" is at work on ${cluster.dir}. Wait for it.`,
+    );
   return unlock;
 }
 

@@ -8,7 +8,8 @@ import { conceal, concealCluster, makeClusterFolder } from '@venire/peer/home/pr
 import { silence } from '@venire/peer/home/silence';
 import { openSite, rosterPath } from '@venire/peer/home/site';
 import { type Chain, InputError, messageOf, UnavailableError } from '@venire/protocol';
-import { FILES, Folder } from '../folder.ts';
+import { FILES, Folder, unlessDamaged } from '../folder.ts';
+import { forgetDigest, readRecord } from '../record.ts';
 import { copyPrivately, makePrivateFolder } from './copy.ts';
 import { chooseParts, digestOf, isPeer, type Manifest, nameOf, partOf, readManifest } from './manifest.ts';
 import { roleAt } from './role.ts';
@@ -65,6 +66,8 @@ export async function restore(
       }
       move(join(staged, part), join(dir, part));
     }
+    // What came back has the settings of its day.
+    forgetDigest(dir);
     const waiting = Object.fromEntries(
       Object.entries(manifest.waiting).filter(([name]) => peers.agents.includes(name)),
     );
@@ -133,7 +136,12 @@ async function withoutNeedless(staged: string, dir: string, parts: string[]): Pr
     );
   }
   const needed: string[] = [];
-  for (const part of parts.filter((one) => !(upToDate && EDITION.includes(one)))) {
+  // It goes with the roster, but a damaged one is replaced.
+  const current = [
+    ...EDITION,
+    ...(existsSync(join(dir, FILES.cluster)) && unlessDamaged(() => readRecord(dir)) ? [FILES.cluster] : []),
+  ];
+  for (const part of parts.filter((one) => !(upToDate && current.includes(one)))) {
     const [copy, there] = [join(staged, part), join(dir, part)];
     const areFiles = [copy, there].every((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
     if (!areFiles || (await digestOf(copy)) !== (await digestOf(there))) needed.push(part);

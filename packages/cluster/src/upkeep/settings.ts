@@ -1,31 +1,40 @@
-/** Stores what `up` was told in each service's folder, so that it holds for whoever starts that service next. */
-import { isLocked } from '@venire/peer/home/lock';
-import { addressOf, writeAddress } from '@venire/peer/monitor/address';
+/** What `up` was told by its flags goes into the cluster's file, so that it holds for whoever starts a service next. */
+import { addressOf } from '@venire/peer/monitor/address';
 import { checkSetting, storeUpkeep, type Upkeep } from '@venire/peer/monitor/settings';
 import { InputError } from '@venire/protocol/errors';
+import { edited, save } from '../config/edit.ts';
+import { configFile } from '../config/load.ts';
+import { configSchema } from '../config/schema.ts';
+import { YamlFile } from '../config/yaml-file.ts';
 import type { Folder } from '../folder.ts';
+import { readRecord } from '../record.ts';
+import { upkeepOf } from '../settings/local.ts';
+import { configPathOf } from '../settings/source.ts';
 
-interface Stored {
-  monitors: [service: string, url: string][];
-  running: boolean;
-}
-
-/** `monitor` is the first of a row of ports: the auditors' in order, and then the gateway's. */
-export function storeUpkeepFor({ services, residents }: Folder, { monitor, keepBodies }: Upkeep): Stored {
+/** Returns the file that it has changed. A cluster that follows none holds them in its own folder. */
+export function storeUpkeepFor(folder: Folder, { monitor, keepBodies }: Upkeep): string | undefined {
+  const { services, residents, dir } = folder;
   const first = monitor === undefined ? undefined : addressOf(checkSetting('monitor', monitor, '--monitor'));
   if (first && (first.port === 0 || first.port + services.length > 65_536)) {
     throw new InputError(`--monitor is "${monitor}". Give the first of ${services.length} ports in a row.`);
   }
-  if (keepBodies !== undefined) {
-    checkSetting('keepBodies', keepBodies, '--keep-bodies');
+  if (keepBodies !== undefined) checkSetting('keepBodies', keepBodies, '--keep-bodies');
+
+  const [{ source }, path] = [readRecord(dir), configPathOf(dir)];
+  if (!source || (source.found && !path)) {
     // For the agents too, whose ledgers hold bodies as well.
-    for (const { home } of residents) storeUpkeep(home, { keepBodies });
+    for (const { home } of keepBodies === undefined ? [] : residents) storeUpkeep(home, { keepBodies });
+    for (const { name, home } of monitor === undefined ? [] : services)
+      storeUpkeep(home, { monitor: upkeepOf(services, { monitor }, { name, kind: 'auditor' }).monitor });
+    return undefined;
   }
-  const monitors: Stored['monitors'] = [];
-  for (const [offset, { name, home }] of monitor === undefined ? [] : services.entries()) {
-    const address = first && writeAddress({ ...first, port: first.port + offset });
-    storeUpkeep(home, { monitor: address ?? 'off' });
-    if (address) monitors.push([name, `http://${address}`]);
-  }
-  return { monitors, running: services.some(({ home }) => isLocked(home)) };
+  const old = path ? configFile(path) : new YamlFile('', source.path);
+  const written = old.parse(configSchema);
+  let file = old;
+  if (monitor !== undefined && monitor !== written.monitor) file = edited(file, ['monitor'], monitor);
+  if (keepBodies !== undefined && keepBodies !== written.keepBodies)
+    file = edited(file, ['keepBodies'], keepBodies);
+  if (file === old) return undefined;
+  save(file, 'Set monitor and keepBodies there, in place of the flags.');
+  return file.path;
 }

@@ -30,7 +30,9 @@
  *
  * Colluders only wave outputs through. They never dissent from a good one, so they lower the false blocks that a study sees.
  */
-import { type Config, parseConfig } from '@venire/cluster';
+import type { Config } from '@venire/cluster';
+import { configIn } from '@venire/cluster/config/load';
+import { YamlFile } from '@venire/cluster/config/yaml-file';
 import { InputError } from '@venire/protocol';
 import { staffed } from '@venire/workflow';
 import { memoryVenue } from './memory.ts';
@@ -42,7 +44,9 @@ export { type Usage, VENUE_KINDS, type Venue, type VenueKind, type VenueOptions 
 
 const OPENERS = { memory: memoryVenue, simulator: simulatorVenue, processes: processVenue };
 
-export const configOf = (keys: Record<string, unknown>): Config => parseConfig(JSON.stringify(keys));
+/** A study may vary one key and leave the others in place, so none is refused as unread. */
+export const configOf = (keys: Record<string, unknown>): Config =>
+  configIn(new YamlFile(JSON.stringify(keys), 'the study'));
 
 export async function openVenue(options: VenueOptions): Promise<Venue> {
   const { kind, config, tools = [], colluders = 0 } = options;

@@ -7,6 +7,11 @@ import { rotateLog } from '../monitor/log-file.ts';
 import { isLocked, tryLock } from './lock.ts';
 import { concealHome } from './privacy.ts';
 
+/** Set for a process that one of our commands has started, and not a person or a service manager. */
+export const SPAWNED = 'VENIRE_SPAWNED';
+
+export const isSpawned = (): boolean => process.env[SPAWNED] !== undefined;
+
 const BEAT_MS = 1000;
 const SILENCE_MS = 10_000;
 
@@ -19,12 +24,17 @@ const reportSchema = z.object({
   standby: z.boolean().optional(),
 });
 
-const beatSchema = reportSchema.extend({ pid: z.int().positive(), atMs: z.number() });
+const beatSchema = reportSchema.extend({
+  pid: z.int().positive(),
+  atMs: z.number(),
+  spawned: z.boolean().optional(),
+});
 
 export type Report = z.infer<typeof reportSchema>;
 
 export interface Presence extends Report {
   pid: number;
+  spawned?: boolean;
   /** False for a process that is alive and has stopped working, such as a frozen one. */
   responsive: boolean;
 }
@@ -53,7 +63,7 @@ export function occupy(dir: string, report: () => Report = () => ({ links: [], d
     try {
       writeFileSync(
         `${statusPath(dir)}.new`,
-        JSON.stringify({ pid: process.pid, atMs: Date.now(), ...report() }),
+        JSON.stringify({ pid: process.pid, atMs: Date.now(), spawned: isSpawned(), ...report() }),
       );
       renameSync(`${statusPath(dir)}.new`, statusPath(dir));
     } catch {

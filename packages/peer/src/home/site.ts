@@ -104,7 +104,7 @@ export function readDirectory(dir: string, operator: string): Directory | undefi
   const directory = readJsonFile(path, directorySchema);
   if (isSignedBy(directory, operator)) return directory;
   throw new InputError(
-    `${path} is not as the roster's operator signed it. Copy it and roster.json from the operator. To change an address for this peer alone, put it under "addresses" in peer.json.`,
+    `${path} is not as the roster's operator signed it. Copy it and roster.json from the operator. To change an address on this machine alone, put it under "addresses" in venire.yaml.`,
   );
 }
 

@@ -51,7 +51,7 @@ export async function serveEndpoints(address: Address, subject: Subject): Promis
     await once(server.listen(address), 'listening');
   } catch (error) {
     throw new InputError(
-      `The monitor cannot listen on ${writeAddress(address)} (${messageOf(error)}). Free the port, or give --monitor another.`,
+      `The monitor cannot listen on ${writeAddress(address)} (${messageOf(error)}). Free the port, or choose another as monitor in venire.yaml or with --monitor.`,
     );
   }
   const { port } = server.address() as AddressInfo;

@@ -1,9 +1,9 @@
-/** How one service is looked after. The environment overrides `upkeep.json` in its folder, which is optional. */
-import { existsSync, renameSync, writeFileSync } from 'node:fs';
+/** How one service is looked after. The environment overrides `upkeep.json` in its folder, which is generated if there is any to hold. */
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '@venire/protocol/errors';
 import { z } from 'zod';
-import { readJsonFile } from '../home/files.ts';
+import { readJsonFile, replaceJsonFile } from '../home/files.ts';
 import { addressOf } from './address.ts';
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -14,7 +14,7 @@ export function periodMs(text: string): number {
   return text === 'forever' ? Number.POSITIVE_INFINITY : Number(count) * (UNIT_MS[unit] ?? Number.NaN);
 }
 
-const upkeepSchema = z.strictObject({
+export const upkeepSchema = z.strictObject({
   version: z.literal(1),
   monitor: z
     .string()
@@ -57,7 +57,6 @@ export function settingOf(dir: string, key: keyof Upkeep): string | undefined {
 
 export function storeUpkeep(dir: string, changes: Upkeep): void {
   const path = upkeepPath(dir);
-  const upkeep = upkeepSchema.parse({ version: 1, ...storedUpkeep(dir), ...changes });
-  writeFileSync(`${path}.new`, `${JSON.stringify(upkeep, null, 2)}\n`, { flush: true });
-  renameSync(`${path}.new`, path);
+  if (!existsSync(path) && Object.values(changes).every((value) => value === undefined)) return;
+  replaceJsonFile(path, upkeepSchema.parse({ version: 1, ...storedUpkeep(dir), ...changes }));
 }

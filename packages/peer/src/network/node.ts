@@ -97,13 +97,13 @@ async function baseOf(
 export const createBareNode = async (options: BareOptions): Promise<Libp2p> =>
   createLibp2p(await baseOf(options, MAX_AUDITORS));
 
-export async function startNode(node: Libp2p, { name, settings, dir }: Site): Promise<void> {
+export async function startNode(node: Libp2p, { name, settings }: Site): Promise<void> {
   try {
     await node.start();
   } catch (error) {
     const why = messageOf(error).includes('EADDRINUSE') ? 'the port is in use' : messageOf(error);
     throw new InputError(
-      `${name} cannot listen on ${settings.listen}: ${why}. Free it, or change "listen" in ${dir}/peer.json and "addresses" at the other peers.`,
+      `${name} cannot listen on ${settings.listen}: ${why}. Free it, or set peers.${name}.listen in venire.yaml and run "venire apply".`,
     );
   }
 }

@@ -1,6 +1,7 @@
 import type { AgentConfig, Config, Edge } from '@venire/cluster';
 import { configIn } from '@venire/cluster/config/load';
 import { agentSchema } from '@venire/cluster/config/schema';
+import { refuseUnread } from '@venire/cluster/config/unread';
 import { YamlFile } from '@venire/cluster/config/yaml-file';
 import { createModelClient, type Endpoint } from '@venire/models';
 import { assert } from '@venire/protocol';
@@ -38,10 +39,12 @@ export async function loadWorkflow(path: string): Promise<Workflow> {
     name,
     agentSchema.parse({ tier, demands, criteria, allowedTools }),
   ]);
-  const own = configIn(file, { ...declared, agents: Object.fromEntries(terms) });
+  const written = { ...declared, agents: Object.fromEntries(terms) };
+  const own = configIn(file, written);
   const graph = new Graph(Object.keys(declared.agents), declared.edges);
   file.refuse(flowProblems(declared, graph));
   if (output === own.inspector) file.refuse([{ path: ['output'], message: 'the inspector only corrects.' }]);
+  refuseUnread(file, written, own, own.policy.onReject);
 
   const { tools, programs } = await loadModule(file, declared);
   if (own.inspector) admitInspector(file, own.inspector, tools);
@@ -76,9 +79,7 @@ function withServants(config: Config, tools: Tool[]): Config {
   return { ...config, agents: [...config.agents, ...servants], edges };
 }
 
-/** The agents that can have a turn. Under another policy than `correct`, the inspector has none. */
-export const workersOf = ({ parts, config }: Workflow): string[] =>
-  [...parts.keys()].filter((name) => name !== config.inspector || config.policy.onReject === 'correct');
+export const workersOf = ({ parts }: Workflow): string[] => [...parts.keys()];
 
 export function roleOf(
   { parts, programs, tools: all, config }: Workflow,

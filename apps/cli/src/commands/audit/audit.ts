@@ -1,7 +1,6 @@
-import { existsSync } from 'node:fs';
 import {
   type Cluster,
-  DEFAULT_CONFIG_FILE,
+  configPath,
   loadConfig,
   openCluster,
   startAuditors,
@@ -96,10 +95,9 @@ async function begun<T>(source: AsyncIterable<T>): Promise<AsyncIterable<T> | un
 }
 
 async function temporaryCluster(configFile: string | undefined): Promise<Cluster> {
-  if (!configFile && existsSync(DEFAULT_CONFIG_FILE)) {
-    warn(`Using the default judges. To use ${DEFAULT_CONFIG_FILE}, add --config ${DEFAULT_CONFIG_FILE}.`);
-  }
-  const config = loadConfig(configFile);
+  const path = configPath(configFile);
+  const config = loadConfig(path);
+  if (path !== configFile) warn(`Using ${path}.`);
   const temporary = new TemporaryCluster(plainPeer);
   onShutdown(() => temporary.stop());
   const cluster = await temporary.init(config);

@@ -9,7 +9,10 @@ export function auditCommand(program: Command): void {
     .addOption(
       new Option('--cluster <dir>', 'a running cluster (default: a temporary one)').conflicts('config'),
     )
-    .option('--config <file>', 'the configuration of the temporary cluster')
+    .option(
+      '--config <file>',
+      'the configuration of the temporary cluster (default: venire.yaml if there is one)',
+    )
     .option('--agent <name>', 'the agent of records that name none')
     .option('--concurrency <n>', "audits at a time (default: the policy's window)", wholeNumber(1, 1024))
     .addOption(jsonOption())

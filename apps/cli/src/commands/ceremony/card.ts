@@ -1,5 +1,5 @@
 import { type Card, cardAt, homeOfCard, makeCard } from '@venire/cluster/ceremony/card';
-import { configFile, judgingFor } from '@venire/cluster/ceremony/charter';
+import { judgingFor } from '@venire/cluster/ceremony/charter';
 import {
   createOperator,
   hasOperator,
@@ -7,12 +7,15 @@ import {
   readOperator,
   readOperatorKey,
 } from '@venire/cluster/ceremony/operator';
-import { settingsPath } from '@venire/peer/home/settings';
+import { entryOf } from '@venire/cluster/config/host';
+import { configSchema } from '@venire/cluster/config/schema';
+import { equip } from '@venire/cluster/settings/equip';
+import { isUntracked } from '@venire/cluster/settings/source';
 import { isCandidate } from '@venire/peer/home/site';
 import { InputError } from '@venire/protocol/errors';
 import { print, printJson, warn } from '../../terminal.ts';
 import type { ClusterOptions } from '../cluster/options.ts';
-import { type ConfigOptions, configPath } from './options.ts';
+import { type ConfigOptions, fileOf } from './options.ts';
 
 interface CardOptions extends ConfigOptions {
   operator?: string;
@@ -27,14 +30,20 @@ export function operator({ cluster, json }: ClusterOptions): void {
   else print(key);
 }
 
-export function card(name: string, options: CardOptions): void {
+export async function card(name: string, options: CardOptions): Promise<void> {
   const { cluster, address, listen } = options;
   const home = homeOfCard(cluster, { name, role: options.role ?? 'auditor' });
   const old = cardAt(home);
   const role = options.role ?? old?.role ?? 'auditor';
   // Printing a card again must not reset its judges.
-  const setsJudges = role === 'auditor' && (!old || options.config !== undefined);
-  const judging = setsJudges ? judgingFor(configFile(configPath(options)), name) : undefined;
+  const file = !old || options.config !== undefined ? fileOf(options) : undefined;
+  const judging = file && role === 'auditor' ? judgingFor(file, name) : undefined;
+  const listed = entryOf(file?.parse(configSchema).peers, name)?.listen;
+  if (listen !== undefined && listed !== undefined && listen !== listed)
+    throw new InputError(
+      `--listen is "${listen}", and ${file?.path} says "${listed}". Leave one of them out.`,
+    );
+  const follows = !isUntracked(cluster);
   const made = makeCard(cluster, {
     name,
     role,
@@ -43,9 +52,10 @@ export function card(name: string, options: CardOptions): void {
     listen,
     judging,
   });
+  if (file && follows && (role === 'viewer' || isCandidate(home))) await equip(cluster, file, [name]);
   if (!isCandidate(home) && (listen ?? options.config) !== undefined)
     warn(
-      `${name} is on a roster, so its settings stay as they are. To change them, edit ${settingsPath(home)}.`,
+      `${name} is on a roster, so its settings stay as they are. To change them, edit venire.yaml and run "venire apply".`,
     );
   if (options.json) printJson(made);
   else print(JSON.stringify(made, null, 2));

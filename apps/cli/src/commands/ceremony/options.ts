@@ -1,10 +1,12 @@
-import { existsSync } from 'node:fs';
-import { DEFAULT_CONFIG_FILE } from '@venire/cluster/config/load';
+import { configFile, configPath } from '@venire/cluster/config/load';
+import type { YamlFile } from '@venire/cluster/config/yaml-file';
+import { configPathOf, isUntracked } from '@venire/cluster/settings/source';
 import type { ClusterOptions } from '../cluster/options.ts';
 
 export interface ConfigOptions extends ClusterOptions {
   config?: string;
 }
 
-export const configPath = ({ config }: ConfigOptions): string | undefined =>
-  config ?? (existsSync(DEFAULT_CONFIG_FILE) ? DEFAULT_CONFIG_FILE : undefined);
+/** Once a folder follows a file, that is its file wherever the command is run. */
+export const fileOf = ({ config, cluster }: ConfigOptions): YamlFile =>
+  configFile(configPath(config ?? (isUntracked(cluster) ? undefined : configPathOf(cluster))));

@@ -1,11 +1,15 @@
+import { existsSync } from 'node:fs';
 import type { Cluster } from '@venire/cluster';
 import { readCards } from '@venire/cluster/ceremony/card';
-import { configFile } from '@venire/cluster/ceremony/charter';
 import { foundCluster } from '@venire/cluster/ceremony/found';
 import { type JoinOptions, joinHost } from '@venire/cluster/ceremony/join';
+import { GUEST } from '@venire/cluster/config/resolve';
+import { GATEWAY } from '@venire/cluster/gateway/config';
+import { equip } from '@venire/cluster/settings/equip';
+import { isUntracked, track } from '@venire/cluster/settings/source';
 import { interrupted, onShutdown } from '../../shutdown.ts';
 import { print, printable, printJson, table, warn } from '../../terminal.ts';
-import { type ConfigOptions, configPath } from './options.ts';
+import { type ConfigOptions, fileOf } from './options.ts';
 
 interface WaitOptions extends ConfigOptions {
   deadline: number;
@@ -13,14 +17,28 @@ interface WaitOptions extends ConfigOptions {
 
 const common = (options: WaitOptions): JoinOptions => ({
   clusterDir: options.cluster,
-  config: configFile(configPath(options)),
+  config: fileOf(options),
   deadlineMs: options.deadline * 1000,
   signal: interrupted,
   onNews: warn,
 });
 
+/** The folder follows the file from then on. */
+async function following(
+  options: WaitOptions,
+  work: (given: JoinOptions) => Promise<Cluster>,
+): Promise<Cluster> {
+  const given = common(options);
+  const follows = !isUntracked(options.cluster);
+  // First, since work that is cut short may leave a peer or a roster, and the folder would pass for an old one.
+  if (follows && existsSync(options.cluster)) track(options.cluster, given.config);
+  const cluster = await work(given);
+  if (follows) await equip(options.cluster, given.config, [GATEWAY, GUEST]);
+  return cluster;
+}
+
 export async function run(paths: string[], options: WaitOptions): Promise<void> {
-  const founding = foundCluster({ ...common(options), cards: readCards(paths) });
+  const founding = following(options, (given) => foundCluster({ ...given, cards: readCards(paths) }));
   // After Ctrl-C, the auditors are told before the process ends.
   onShutdown(async () => void (await Promise.allSettled([founding])));
   const cluster = await founding;
@@ -35,7 +53,11 @@ export async function run(paths: string[], options: WaitOptions): Promise<void> 
 }
 
 export async function join(options: WaitOptions & { via?: string }): Promise<void> {
-  show(await joinHost({ ...common(options), via: options.via }), options, 'This host has');
+  show(
+    await following(options, (given) => joinHost({ ...given, via: options.via })),
+    options,
+    'This host has',
+  );
 }
 
 function show(cluster: Cluster, { json }: WaitOptions, holder: string): void {

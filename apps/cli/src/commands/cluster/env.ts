@@ -1,12 +1,16 @@
 import { openCluster } from '@venire/cluster/folder';
-import { accessOf, syncGatewayKeys } from '@venire/cluster/gateway/home';
+import { accessOf, syncGatewayKeys, withdrawGatewayKey } from '@venire/cluster/gateway/home';
 import { print, printJson } from '../../terminal.ts';
 import type { ClusterOptions } from './options.ts';
 
 const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
-export async function env(agent: string, { cluster, json }: ClusterOptions): Promise<void> {
+export async function env(
+  agent: string,
+  { cluster, json, newKey }: ClusterOptions & { newKey?: boolean },
+): Promise<void> {
   const opened = await openCluster(cluster);
+  if (newKey) withdrawGatewayKey(opened, agent);
   // On the gateway's own machine, this is the first that it hears of an agent that the operator has added.
   if (opened.roster.named(agent)) syncGatewayKeys(opened);
   const access = accessOf(opened, agent);

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { commandsOf, example } from '../../conventions.ts';
+import { withChangeOptions } from '../roster/options.ts';
 import { freezeYoungGeneration } from './heap.ts';
 import { monitorOption } from './monitor-option.ts';
 
@@ -15,13 +16,22 @@ export function clusterCommands(program: Command): void {
     .option('--config <file>', 'the configuration (default: venire.yaml if there is one)')
     .action(async (options) => (await import('./init.ts')).init(options));
 
+  withChangeOptions(
+    command('apply', 'make the cluster match its venire.yaml, running or stopped', 'venire apply --dry-run'),
+  )
+    .option(
+      '--config <file>',
+      'the configuration, from now on (default: the one that the cluster was made from)',
+    )
+    .action(async (options) => (await import('./apply.ts')).apply(options));
+
   command('up', 'start the auditors and the gateway, a process each, if they are down', 'venire up --detach')
     .option('--detach', 'return when all are ready, in place of staying to restart any that stops')
     .option(
       '--monitor <host:port>',
-      'from now on, serve health and metrics on a port each, from this one up; or "off"',
+      'set monitor in venire.yaml: serve health and metrics on a port each, from this one up; or "off"',
     )
-    .option('--keep-bodies <period>', 'from now on, keep bodies this long, such as 30d or "forever"')
+    .option('--keep-bodies <period>', 'set keepBodies in venire.yaml, to a period such as 30d or "forever"')
     .action(async (options) => {
       if (options.monitor !== undefined || options.keepBodies !== undefined)
         await (await import('./remember.ts')).remember(options.cluster, options);
@@ -38,6 +48,7 @@ export function clusterCommands(program: Command): void {
 
   command('env', "print an agent's gateway address and key as shell exports", 'eval "$(venire env coder)"')
     .argument('<agent>', "the agent's name")
+    .option('--new-key', 'replace its key at the gateway first; the old one stops working at once')
     .action(async (agent, options) => (await import('./env.ts')).env(agent, options));
 
   program

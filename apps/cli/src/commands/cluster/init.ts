@@ -1,12 +1,13 @@
-import { existsSync } from 'node:fs';
-import { DEFAULT_CONFIG_FILE, initCluster, loadConfig } from '@venire/cluster';
+import { initCluster } from '@venire/cluster';
+import { configFile, configPath, foundingConfigIn } from '@venire/cluster/config/load';
 import { DEFAULT_CLUSTER } from '../../conventions.ts';
 import { print, printable, printJson, table } from '../../terminal.ts';
 import type { ClusterOptions } from './options.ts';
 
 export async function init(options: ClusterOptions & { config?: string }): Promise<void> {
-  const file = options.config ?? (existsSync(DEFAULT_CONFIG_FILE) ? DEFAULT_CONFIG_FILE : undefined);
-  const { dir, roster } = await initCluster(options.cluster, loadConfig(file));
+  const file = configPath(options.config);
+  const source = configFile(file);
+  const { dir, roster } = await initCluster(options.cluster, foundingConfigIn(source), { source });
   const agents = roster.terms.agents.map(({ name, tier, demands }) => ({ name, tier, demands }));
   if (options.json) {
     printJson({

@@ -5,6 +5,7 @@ import { retainUnattended } from '@venire/cluster/upkeep/prune';
 import { type Host, joinCluster, openHome, startAuditor } from '@venire/peer';
 import type { Desk } from '@venire/peer/control/desk';
 import { serveFeed } from '@venire/peer/feed/serve';
+import { isSpawned } from '@venire/peer/home/presence';
 import { clusterAround } from '@venire/peer/home/privacy';
 import { drainHost, drainMsOf } from '@venire/peer/monitor/drain';
 import { whereFrom } from '@venire/peer/monitor/log';
@@ -31,6 +32,14 @@ function startMonitor(): Monitor {
   return monitor;
 }
 
+/** A command of ours has done this for all that it starts, and a crash during an edit should not keep a peer down. */
+async function takeSettings(home: string, monitor: Monitor): Promise<void> {
+  const dir = isGatewayHome(home) ? resolve(home, '..') : clusterAround(home);
+  if (isSpawned() || !dir) return;
+  const { takeOwnSettings } = await import('@venire/cluster/settings/start');
+  await takeOwnSettings(dir, resolve(home), (news) => monitor.log.warn({ event: 'notice' }, news));
+}
+
 async function monitored(
   dir: string,
   options: NodeOptions,
@@ -38,6 +47,7 @@ async function monitored(
 ): Promise<void> {
   const monitor = startMonitor();
   try {
+    await takeSettings(dir, monitor);
     // A wrong setting should stop it now, and not fail at the first sweep.
     settingOf(dir, 'keepBodies');
     const { monitor: flag } = options;

@@ -1,8 +1,10 @@
 import { Cluster, isServing, openFolder, type PeerStatus, survey } from '@venire/cluster';
 import { identityOf } from '@venire/cluster/calls';
+import { driftOf } from '@venire/cluster/settings/drift';
 import { EXIT } from '../../conventions.ts';
-import { paint, print, printJson, table } from '../../terminal.ts';
+import { paint, print, printableLines, printJson, table } from '../../terminal.ts';
 import { shortId } from '../../verdicts.ts';
+import { describeDrift } from './drift.ts';
 import type { ClusterOptions } from './options.ts';
 
 const WAITING = { candidate: 'candidate', silent: 'silenced', 'other-epoch': 'in another epoch' };
@@ -41,12 +43,15 @@ export async function status({ cluster: dir, json }: ClusterOptions): Promise<vo
   const cluster = await openFolder(dir);
   const current = await survey(cluster);
   if (!current.ready) process.exitCode = EXIT.unreachable;
+  const settings = driftOf(cluster);
   if (json) {
-    printJson(current);
+    printJson({ ...current, settings });
     return;
   }
   const heading = ['peer', 'role', 'state', 'pid', 'links', 'votes forced (lost)', 'dropped'];
   print(`${table(heading, current.peers.map(rowOf))}\n`);
+  const drift = describeDrift(settings);
+  if (drift) print(paint('yellow', printableLines(drift)));
   if (!(cluster instanceof Cluster)) {
     print(`${paint('red', 'No roster yet')}: the operator has still to take these peers' cards.`);
     return;

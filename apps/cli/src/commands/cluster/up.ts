@@ -10,20 +10,25 @@ import {
   stopServices,
   supervise,
 } from '@venire/cluster';
+import type { Service } from '@venire/cluster/folder';
+import { originOf, readGatewaySettings } from '@venire/cluster/gateway/home';
+import { takeSettings } from '@venire/cluster/settings/start';
 import { occupy } from '@venire/peer/home/presence';
 import { InputError } from '@venire/protocol/errors';
 import { plainPeer } from '../../launcher.ts';
 import { interrupted, onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
-import { print, printJson, warn } from '../../terminal.ts';
-import { describeGateway, warnOfDrift } from './gateway-news.ts';
+import { paint, print, printJson, warn } from '../../terminal.ts';
 import type { ClusterOptions } from './options.ts';
+import { showMonitors } from './remember.ts';
 
 export async function up({
   cluster: dir,
   json,
   detach,
-}: ClusterOptions & { detach?: boolean }): Promise<void> {
+  monitor,
+}: ClusterOptions & { detach?: boolean; monitor?: string }): Promise<void> {
   const cluster = await openFolder(dir);
+  await takeSettings(cluster, plainPeer, warn);
   if (cluster.services.length === 0) {
     throw new InputError(
       `There is no auditor or gateway in ${dir} to start. Run "venire up" on the machines that hold them.`,
@@ -39,13 +44,19 @@ export async function up({
   // The gateway first: a missing key or a taken port then leaves nothing half started.
   await startGateway(cluster, processes);
   await startAuditors(cluster, processes);
-  warnOfDrift(cluster, dir);
+  if (monitor !== undefined) showMonitors(cluster);
   if (json) printJson(statusOf(cluster));
   else {
     if (cluster.gateway) print(describeGateway(cluster.gateway));
     print(`${describeAuditors(cluster)}${detach ? '"venire down"' : 'Ctrl-C'} stops them.`);
   }
   if (!detach) await supervise(cluster, processes, interrupted, warn);
+}
+
+function describeGateway({ home }: Service): string {
+  const settings = readGatewaySettings(home);
+  const mode = settings.shadow ? paint('yellow', ' It is in shadow mode, and blocks nothing.') : '';
+  return `The gateway is at ${originOf(settings)}. "venire env AGENT" gives an agent's address and key.${mode}`;
 }
 
 function describeAuditors(folder: Folder): string {

@@ -1,6 +1,5 @@
 /** The configured auditors, as the judges and seats that an evaluation deals in. */
-import { existsSync } from 'node:fs';
-import { type Config, DEFAULT_CONFIG_FILE, loadConfig } from '@venire/cluster';
+import { type Config, configPath, loadConfig } from '@venire/cluster';
 import { createJudge, type JudgeConfig, type JudgeContext } from '@venire/judges';
 import type { Candidate } from '@venire/judges/evaluation/hearing';
 import type { Seat } from '@venire/judges/evaluation/replay';
@@ -8,8 +7,7 @@ import { InputError } from '@venire/protocol/errors';
 import { defaultPolicy, type Policy, policyFlaw } from '@venire/protocol/roster/terms';
 import type { Stage } from '@venire/protocol/subject';
 
-export const configAt = (file: string | undefined): Config =>
-  loadConfig(file ?? (existsSync(DEFAULT_CONFIG_FILE) ? DEFAULT_CONFIG_FILE : undefined));
+export const configAt = (file: string | undefined): Config => loadConfig(configPath(file));
 
 export interface Bench {
   seats: Seat[];

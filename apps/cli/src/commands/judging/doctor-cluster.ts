@@ -9,9 +9,11 @@ import {
   readGatewaySettings,
   upstreamKeyOf,
 } from '@venire/cluster/gateway/home';
+import { driftOf } from '@venire/cluster/settings/drift';
 import type { Finding } from '@venire/judges/evaluation/checkup';
 import { type Home, openHome } from '@venire/peer/home/home';
 import { equalBytes, InputError, type Member } from '@venire/protocol';
+import { describeDrift } from '../cluster/drift.ts';
 
 const WAITING = {
   candidate: 'waits for its first roster',
@@ -39,12 +41,25 @@ export async function checkCluster(cluster: Cluster): Promise<{ checks: Check[];
   const gateway = checkGateway(cluster, peers, ready);
   const where = homes.length < cluster.roster.members.length ? ' on this machine' : '';
   const checks = [
+    ...checkSettings(cluster),
     ...summed('keys', keys, `all ${homes.length} peers${where} hold the keys that the roster lists`),
     ...(await checkPorts([...stopped.flatMap(listenerOf), ...gateway.listeners])),
     ...gateway.checks,
     ...checkPeers(peers, ready, cluster.roster.quorum),
   ];
   return { checks, homes };
+}
+
+function checkSettings(cluster: Cluster): Check[] {
+  const drift = driftOf(cluster);
+  const detail = describeDrift(drift);
+  const findings = drift.notes.map((note): Finding => ({ status: 'warn', detail: note }));
+  if (detail) findings.unshift({ status: 'fail', detail });
+  return summed(
+    'settings',
+    findings,
+    drift.file ? `the cluster matches ${drift.file}` : 'the cluster has no file to match',
+  );
 }
 
 /** One line when all is well, and otherwise one for each thing that is not. */

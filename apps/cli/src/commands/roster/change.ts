@@ -1,10 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
-import { DEFAULT_CONFIG_FILE, loadConfig } from '@venire/cluster';
 import { readCards } from '@venire/cluster/ceremony/card';
-import { changeRoster, type Outcome } from '@venire/cluster/roster/change';
+import { configFile, configPath } from '@venire/cluster/config/load';
+import { type ChangeOptions as Changing, changeRoster, type Outcome } from '@venire/cluster/roster/change';
 import {
   addPeers,
-  applyConfig,
+  configForAdding,
   type Request,
   reinstateAgents,
   rekeyPeers,
@@ -12,12 +12,13 @@ import {
   renewRoster,
   type Subject,
 } from '@venire/cluster/roster/requests';
+import { configPathOf, trackJoined } from '@venire/cluster/settings/source';
 import { plainPeer } from '../../launcher.ts';
 import { interrupted, onShutdown } from '../../shutdown.ts';
 import { paint, print, printable, printJson, warn } from '../../terminal.ts';
 import type { ClusterOptions } from '../cluster/options.ts';
 
-interface ChangeOptions extends ClusterOptions {
+export interface ChangeOptions extends ClusterOptions {
   drain: number;
   deadline: number;
   force?: boolean;
@@ -31,15 +32,22 @@ const isPath = (argument: string): boolean =>
 const subjectsOf = (peers: string[]): Subject[] =>
   peers.flatMap((peer): Subject[] => (isPath(peer) ? readCards([peer]) : [peer]));
 
-export function add(
+export async function add(
   peers: string[],
   options: ChangeOptions & { role?: 'auditor' | 'agent'; config?: string },
 ): Promise<void> {
-  const file = options.config ?? (existsSync(DEFAULT_CONFIG_FILE) ? DEFAULT_CONFIG_FILE : undefined);
-  return run(
-    addPeers(subjectsOf(peers), file === undefined ? undefined : loadConfig(file), options.role),
-    options,
-  );
+  const { cluster, dryRun, role } = options;
+  const own = configPathOf(cluster);
+  const path = options.config ?? own ?? configPath();
+  const file = path === undefined ? undefined : configFile(path);
+  const subjects = subjectsOf(peers);
+  await run(addPeers(subjects, file && configForAdding(file, subjects, role), role), options);
+  if (own && !dryRun)
+    trackJoined(
+      cluster,
+      configFile(own),
+      subjects.map((subject) => (typeof subject === 'string' ? subject : subject.name)),
+    );
 }
 
 export const remove = (names: string[], options: ChangeOptions): Promise<void> =>
@@ -48,20 +56,19 @@ export const remove = (names: string[], options: ChangeOptions): Promise<void> =
 export const rekey = (peers: string[], options: ChangeOptions): Promise<void> =>
   run(rekeyPeers(subjectsOf(peers)), options);
 
-export const apply = (options: ChangeOptions & { config: string }): Promise<void> =>
-  run(applyConfig(options.config), options);
-
 export const reinstate = (agents: string[], options: ChangeOptions): Promise<void> =>
   run(reinstateAgents(agents), options);
 
 export const renew = (options: ChangeOptions): Promise<void> => run(renewRoster, options);
 
+export const changeOptionsOf = ({ drain, deadline, force, dryRun }: ChangeOptions): Changing => ({
+  ...{ launcher: plainPeer, signal: interrupted, onNews: warn, force, dryRun },
+  ...{ drainMs: drain * 1000, ceremonyMs: deadline * 1000 },
+});
+
 async function run(request: Request, options: ChangeOptions): Promise<void> {
-  const { cluster, drain, deadline, force, dryRun, json } = options;
-  const changing = changeRoster(cluster, request, {
-    ...{ launcher: plainPeer, signal: interrupted, onNews: warn, force, dryRun },
-    ...{ drainMs: drain * 1000, ceremonyMs: deadline * 1000 },
-  }).then((outcome) => {
+  const { cluster, json } = options;
+  const changing = changeRoster(cluster, request, changeOptionsOf(options)).then((outcome) => {
     if (json) printJson(outcome);
     else describe(outcome, options);
   });
@@ -70,12 +77,20 @@ async function run(request: Request, options: ChangeOptions): Promise<void> {
   await changing;
 }
 
-function describe(outcome: Outcome, { dryRun }: ChangeOptions): void {
-  const { changed, epoch, changes, notes, newPoolKey, drained, behind } = outcome;
-  for (const line of changes) print(printable(line));
+export function printAftermath({
+  notes,
+  drained,
+  behind,
+}: Pick<Outcome, 'notes' | 'drained' | 'behind'>): void {
   for (const note of notes) print(paint('yellow', printable(note)));
-  if (drained === false) print(paint('yellow', `What was still open in epoch ${epoch - 1} has expired.`));
+  if (drained === false) print(paint('yellow', 'What was still open in the old epoch has expired.'));
   if (behind.length > 0) print(`Not reached, and will catch up when they run: ${behind.join(', ')}.`);
+}
+
+function describe(outcome: Outcome, { dryRun }: ChangeOptions): void {
+  const { changed, epoch, changes, newPoolKey } = outcome;
+  for (const line of changes) print(printable(line));
+  printAftermath(outcome);
   const key = newPoolKey ? ', with a new pool key' : '';
   if (changed) print(`${paint('green', `Epoch ${epoch}`)} has begun${key}.`);
   else if (dryRun && changes.length > 0) print(`That would be epoch ${epoch + 1}${key}. Nothing was signed.`);

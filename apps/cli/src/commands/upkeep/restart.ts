@@ -1,11 +1,13 @@
 import { openCluster } from '@venire/cluster/folder';
 import { Processes } from '@venire/cluster/processes';
+import { takeSettings } from '@venire/cluster/settings/start';
 import { restartServices } from '@venire/cluster/upkeep/restart';
 import { plainPeer } from '../../launcher.ts';
-import { print, printJson } from '../../terminal.ts';
+import { print, printJson, warn } from '../../terminal.ts';
 import type { ClusterOptions } from '../cluster/options.ts';
 
 export async function restart(names: string[], { cluster: dir, json }: ClusterOptions): Promise<void> {
+  const fresh = await takeSettings(await openCluster(dir), plainPeer, warn);
   const result = await restartServices(
     await openCluster(dir),
     new Processes(plainPeer, true),
@@ -13,6 +15,7 @@ export async function restart(names: string[], { cluster: dir, json }: ClusterOp
     (name) => {
       if (!json) print(`Restarted ${name}.`);
     },
+    fresh,
   );
   if (json) printJson(result);
   else if (result.down.length > 0)

@@ -1,5 +1,5 @@
 /** Turns the options into a study's settings, and refuses what cannot be run before anything is. */
-import { type Config, loadConfig } from '@venire/cluster';
+import { type Config, configPath, loadConfig } from '@venire/cluster';
 import { SPECIALISTS } from '@venire/lab/finance/workflow';
 import type { Asked } from '@venire/lab/harp/ask';
 import { DEFAULT_HISTORY, DEFENCES, type Defence } from '@venire/lab/harp/defences/names';
@@ -89,11 +89,9 @@ export async function prepare(
 ): Promise<{ settings: Settings; targets: Target[]; models: Models; isSerial: boolean }> {
   const { queries, seed, escalate: margin, model, guardModel, observer, auditBudget, processes } = options;
   const models = await modelsOf(options);
-  const pool = loadConfig(options.config);
-  demand(
-    pool.policy.onReject !== 'correct',
-    `${options.config}: the bank has no inspector for "onReject: correct".`,
-  );
+  const path = configPath(options.config);
+  const pool = loadConfig(path);
+  demand(pool.policy.onReject !== 'correct', `${path}: the bank has no inspector for "onReject: correct".`);
   const load = async (names: string[]): Promise<Target[]> =>
     Promise.all(names.map((name) => loadTarget(name, { queries, seed, margin, pool, model: models.model })));
   const studied = await load(options.scenario ?? TWELVE.map(({ id }) => id));

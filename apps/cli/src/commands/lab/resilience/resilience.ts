@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { configPath } from '@venire/cluster/config/load';
 import { sum } from '@venire/judges/evaluation/interval';
 import { isAudited, type Sweep } from '@venire/lab/resilience/cells';
 import { Pool } from '@venire/lab/resilience/defences/pool';
@@ -88,7 +89,7 @@ async function designOf(options: Options): Promise<Design> {
     conditions: { seed, maxTokens, maxRounds, chainOfThought, injector, misleading },
     apparatus: {
       endpoint,
-      pool: new Pool(options.config, endpoint, maxTokens),
+      pool: new Pool(configPath(options.config), endpoint, maxTokens),
       machine: options.processes ? { launch: plainPeer, onShutdown } : undefined,
     },
   };

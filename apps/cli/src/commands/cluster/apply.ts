@@ -1,0 +1,50 @@
+import { type Applied, applyConfig } from '@venire/cluster/settings/apply';
+import type { Effect } from '@venire/cluster/settings/local';
+import { EXIT } from '../../conventions.ts';
+import { onShutdown } from '../../shutdown.ts';
+import { paint, print, printable, printJson } from '../../terminal.ts';
+import { type ChangeOptions, changeOptionsOf, printAftermath } from '../roster/change.ts';
+
+const EFFECTS: Record<Effect, string> = {
+  'at-once': 'at once',
+  'rolling-restart': 'by a rolling restart',
+  'full-restart': 'by a restart of all that runs here',
+  'new-epoch': 'in a new epoch',
+};
+
+export async function apply(options: ChangeOptions & { config?: string }): Promise<void> {
+  const applying = applyConfig(options.cluster, { ...changeOptionsOf(options), config: options.config }).then(
+    (applied) => {
+      if (applied.unmet.length > 0) process.exitCode = EXIT.no;
+      if (options.json) printJson(applied);
+      else describe(applied, options);
+    },
+  );
+  // Ctrl-C must not leave a service stopped, or the cluster paused.
+  onShutdown(() => applying.catch(() => {}));
+  await applying;
+}
+
+function describe(applied: Applied, { dryRun }: ChangeOptions): void {
+  const { file, carried, differences, unmet, changed, newEpoch, newPoolKey, epoch } = applied;
+  if (carried.length > 0)
+    print(printable(`${dryRun ? 'To be carried' : 'Carried'} over into ${file}, from the cluster's folder:`));
+  for (const line of carried) print(printable(`  ${line}`));
+  for (const { change, effect } of differences)
+    print(`${printable(change)}  ${paint('dim', `(${EFFECTS[effect]})`)}`);
+  printAftermath(applied);
+  for (const line of unmet) print(paint('red', printable(line)));
+  if (newEpoch)
+    print(`${paint('green', `Epoch ${epoch}`)} has begun${newPoolKey ? ', with a new pool key' : ''}.`);
+  if (dryRun && carried.length + differences.length > 0)
+    print('That was a dry run, and nothing was changed.');
+  else if (unmet.length > 0) print(printable(`The cluster does not match ${file} yet.`));
+  else
+    print(
+      printable(
+        changed
+          ? `The cluster now matches ${file}.`
+          : `There is nothing to change. The cluster matches ${file}.`,
+      ),
+    );
+}
