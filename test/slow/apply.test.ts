@@ -147,7 +147,10 @@ describe('on one machine', () => {
   });
 });
 
-test('audit uses the file beside it, where what is forbidden binds a lenient pool and every auditor', async () => {
+test.each([
+  ['what is forbidden binds a lenient pool and every auditor', ['--config', 'venire.yaml']],
+  ['audit uses the file beside it', []],
+])('%s', async (_, flags) => {
   const cluster = fresh();
   const own = { judges: { sentry: LENIENT } };
   const config = {
@@ -158,7 +161,7 @@ test('audit uses the file beside it, where what is forbidden binds a lenient poo
   };
   writeFileSync(pathOf(cluster), JSON.stringify(config));
   const input = asJsonLines([saying('Zebra.'), calling('shred'), calling('search')]);
-  const { stdout, stderr } = await venire(['audit', '-', '--json'], { cwd: cluster.cwd, input });
+  const { stdout, stderr } = await venire(['audit', '-', '--json', ...flags], { cwd: cluster.cwd, input });
   expect(
     jsonLines(stdout).map(({ state }) => state),
     stderr,
@@ -229,9 +232,12 @@ test("a ceremony's hosts follow their own files, and are bound by what the opera
     'committed',
   ]);
 
-  write('a1', { drain: '9s', policy: { probation: 1 } });
+  write('a1', { drain: '9s', agents: { codr: {} }, policy: { probation: 1 } });
   const { status, stdout } = await venire(['apply'], { cwd: join(cluster.cwd, 'a1') });
-  expect([status, stdout]).toEqual([1, expect.stringMatching(/operator's folder.*Restart it/s)]);
+  expect([status, stdout]).toEqual([
+    1,
+    expect.stringMatching(/codr.*probation: 5 -> 1.*operator's folder.*Restart it/s),
+  ]);
 });
 
 test('a cluster of the last release audits unchanged, and keeps what was changed in its folder through apply', async () => {

@@ -1,4 +1,4 @@
-export { configPath, DEFAULT_CONFIG_FILE, loadConfig, parseConfig } from './config/load.ts';
+export { configPath, loadConfig, parseConfig } from './config/load.ts';
 export type { AgentConfig, AuditorConfig, Config } from './config/resolve.ts';
 export { Cluster, Folder, openCluster, openFolder } from './folder.ts';
 export { initCluster } from './init.ts';

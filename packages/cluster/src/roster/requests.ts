@@ -57,12 +57,7 @@ export const addPeers =
         throw new InputError(`"${GATEWAY}" is the gateway's name. Choose another.`);
       const isNewAgent = newcomer.role === 'agent' && !plan.cluster.roster.named(newcomer.name);
       plan.draft = add(plan.draft, newcomer, config);
-      // Its host has judges of its own, and learns from the directory what is forbidden.
-      if (typeof subject !== 'string' && newcomer.role === 'auditor' && config)
-        plan.draft = {
-          ...plan.draft,
-          forbid: [...new Set([...(plan.draft.forbid ?? []), ...config.forbid])],
-        };
+      if (typeof subject !== 'string') bind(plan, newcomer, config);
       if (!isNewAgent) continue;
       const listed = config?.agents.filter(({ name }) => name === newcomer.name) ?? [];
       if (listed.length > 0) briefAuditors(plan, listed);
@@ -97,6 +92,7 @@ export const rekeyPeers =
           `${subject.path} holds ${subject.name}'s present key. Make the card in a new folder.`,
         );
       plan.draft = rekey(plan.draft, vetted(plan, subject));
+      bind(plan, subject);
     }
   };
 
@@ -117,6 +113,15 @@ export const reinstateAgents =
 export const renewRoster: Request = (plan) => {
   plan.renews = true;
 };
+
+/** An auditor with a card has judges of its own, and learns from the directory what is forbidden. */
+function bind(plan: Plan, { role }: Newcomer, config?: Config): void {
+  if (role !== 'auditor' || plan.draft.forbid) return;
+  const held = plan.cluster.auditorServices.map(
+    ({ home }) => unlessDamaged(() => readSettings(home))?.judging?.forbid,
+  );
+  plan.draft = { ...plan.draft, forbid: config?.forbid ?? held.find(Boolean) };
+}
 
 function wasJustGivenKey({ cluster: { chain, roster }, resumed }: Plan, name: string): boolean {
   const member = roster.named(name);

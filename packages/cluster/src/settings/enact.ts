@@ -125,12 +125,12 @@ export async function enact(
     const moves = plan.updates.some(({ differences }) =>
       differences.some(({ effect }) => effect === 'full-restart'),
     );
-    if (moves || !(folder instanceof Cluster)) {
+    if (moves || (ours.length > 0 && !(folder instanceof Cluster))) {
       const services = folder.services.filter((service) => isLocked(service.home) && isOurs(service));
       for (const update of ours) update.write();
       await restartTogether(folder, services, processes);
       done.restarted.push(...services.map(({ name }) => name));
-    } else {
+    } else if (folder instanceof Cluster) {
       for (const update of inTurn(ours)) {
         await restartService(folder, update, processes, update.write);
         done.restarted.push(update.name);

@@ -137,11 +137,19 @@ function asHost(cluster: Cluster, file: YamlFile, written: Written): Pick<Readin
     // A host's own list of tools narrows the roster's.
     return sign === '~' ? key !== 'allowedTools' && places.some((path) => file.has(path)) : sign === '+';
   };
+  const { auditors, agents } = layoutOf(file);
+  const known = [...cluster.chain.rosters.flatMap(({ members }) => members), ...cluster.residents].map(
+    ({ name }) => name,
+  );
+  const strangers = [...(Array.isArray(auditors) ? auditors : []), ...agents].filter(
+    (name) => name !== GUEST && !known.includes(name),
+  );
   return {
     config: { ...config, policy: terms.policy },
-    unmet: differences(present, configure(present, config))
-      .filter(isWritten)
-      .map((line) => `${line}: that is on the roster, so it needs "venire apply" in the operator's folder.`),
+    unmet: [
+      ...strangers.map((name) => `+ ${name}`),
+      ...differences(present, configure(present, config)).filter(isWritten),
+    ].map((line) => `${line}: that needs a change of roster, in the operator's folder.`),
   };
 }
 
