@@ -5,6 +5,7 @@ import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { joinCluster, openHome, startAuditor } from '@venire/peer';
 import { AgentPeer } from '@venire/peer/agent/agent-peer';
+import { draftOf } from '@venire/peer/agent/messages';
 import { type Dialer, openDialer } from '@venire/peer/control/dialer';
 import { OFFER, PAUSE, STATUS } from '@venire/peer/control/routes';
 import { adopt } from '@venire/peer/home/adopt';
@@ -16,6 +17,7 @@ import {
   type Chain,
   fromHex,
   openChain,
+  parseBody,
   type Sign,
   signDirectory,
   signRoster,
@@ -138,12 +140,19 @@ test('what was open at the change expires, and its caller gets a verdict from th
 
 test('a message that had arrived is still read, and its step stays taken', async () => {
   const again = { to: ['reader'], run: 'one', step: 'pay' };
-  await send('arrived', again);
+  const { proposal } = await send('arrived', again);
   await eventually(() => expect(hosts.reader.ledger.queue('inbox')).toHaveLength(1));
   await change();
 
   expect((await read('reader')).output.text).toBe('arrived');
-  await send('a second time', again);
+  expect((await send('arrived', again)).proposal).toBe(proposal);
+  await expect(send('a second time', again)).rejects.toThrow('went to reader already');
+  // As from a sender that has lost its ledger.
+  const undelivered = once(agents.writer, 'undelivered');
+  const draft = draftOf(agents.writer.roster, { task: 'Say it.', output: 'a second time', ...again });
+  hosts.writer.give({ kind: 'submit', ticket: 0, draft });
+  const [refused] = await undelivered;
+  expect(parseBody(hosts.writer.ledger.body(refused)).output.text).toBe('a second time');
   await send('another step', { to: ['reader'] });
   expect((await read('reader')).output.text).toBe('another step');
 });
@@ -161,7 +170,7 @@ test('a commit whose recipient was away is audited again under the new roster, a
   expect(epochOf('reader')).toBe(chain.epochs - 1);
 });
 
-test("evidence from an ended epoch goes as the producer's own word, unless the policy demands more", async () => {
+test("a receipt from an ended epoch stays attested, and a message goes as the producer's own word", async () => {
   const receipt = await agents.writer.call('bank', { run: 'two', tool: 'echo', input: '"hello"' });
   await send('upstream', { to: ['reader'], run: 'two' });
   const message = await read('reader');
@@ -174,6 +183,10 @@ test("evidence from an ended epoch goes as the producer's own word, unless the p
   const { policy } = chain.current.terms;
   await change({ policy: { ...policy, attestedEvidence: true } });
   await expect(agents.reader.send(citing)).rejects.toThrow('signed under an earlier roster');
+  expect((await send('good', { run: 'two', evidence: [receipt] })).state).toBe('committed');
+  const stolen = { task: 'Say it.', output: 'good', run: 'two', evidence: [receipt] };
+  await expect(agents.reader.send(stolen)).rejects.toThrow('signed under an earlier roster');
+  expect((await send('good', { run: 'three', evidence: [receipt] })).ballots[0].code).toBe('bad-evidence');
   await change({ policy });
 });
 

@@ -110,3 +110,10 @@ def test_a_key_file_given_as_the_roster_is_not_quoted(verify):
     assert status == 2
     assert "operator.json is not a roster" in errors
     assert secret[:8] not in errors
+
+
+def test_an_export_of_the_last_release_verifies_and_its_open_row_is_not_counted_as_valid(verify):
+    upgrade = STORED.parent / "upgrade-v1"
+    rows, roster = (upgrade / "ledger.jsonl").read_text(), upgrade / "cluster" / "roster.json"
+    assert verify(rows, roster)[:2] == (0, {"valid": 5, "invalid": 0, "open": 1})
+    assert verify(rows.splitlines()[-1], roster)[:2] == (1, {"valid": 0, "invalid": 0, "open": 1})

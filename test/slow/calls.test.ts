@@ -1,0 +1,23 @@
+import { afterAll, expect, test, vi } from 'vitest';
+import { joinCluster, UnavailableError } from '../../dist/index.js';
+import { TestCluster } from '../support/cluster.ts';
+
+const cluster = new TestCluster();
+afterAll(() => cluster.dispose());
+
+test('no tool runs while the auditors are down, and calls work again once they are up', async () => {
+  await cluster.init({ auditors: 4, agents: { bank: { hosts: ['balance'] }, clerk: {} } });
+  const balance = vi.fn(() => 12);
+  const [bank, clerk] = await Promise.all(
+    ['bank', 'clerk'].map((name) => joinCluster({ home: cluster.homeOf(name), tools: { balance } })),
+  );
+  try {
+    await expect(clerk.call('bank', 'balance', {})).rejects.toThrow(UnavailableError);
+    expect(balance).not.toHaveBeenCalled();
+    await cluster.up();
+    await vi.waitFor(() => clerk.call('bank', 'balance', {}), { timeout: 90_000, interval: 500 });
+    expect(balance).toHaveBeenCalledOnce();
+  } finally {
+    await Promise.all([bank.close(), clerk.close()]);
+  }
+});
