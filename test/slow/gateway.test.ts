@@ -6,6 +6,7 @@ import { answerTo, chunks, sseOf, streamed } from '../../apps/gateway/test/repli
 import { mockServer, refusal } from '../../packages/models/test/mock-server.ts';
 import { eventually, good, TestCluster, venire } from '../support/cluster.ts';
 import { FORMS, question, TestGateway } from '../support/gateway.ts';
+import { AUDITORS, PATIENT, steeredJudges } from '../support/steered.ts';
 
 const [CHAT, CHAT_STREAM, RESPONSES] = FORMS;
 const BLUE = { pieces: ['Blue.'] };
@@ -106,6 +107,48 @@ test("after a restart, a call's id still returns to the upstream, and no agent c
   expect((await gateway.ask('planner', RESPONSES.route, { previous_response_id: id })).status).toBe(400);
   expect((await gateway.ask('coder', RESPONSES.route, { input: output })).status).toBe(200);
   expect(gateway.requests.map(({ body }) => body.input)).toEqual([[call]]);
+});
+
+test('/verdicts never calls an output committed that was revoked while the gateway was down', async () => {
+  const gateway = new TestGateway();
+  onTestFinished(() => gateway.dispose());
+  const judges = steeredJudges(gateway.cwd);
+  await gateway.start({
+    agents,
+    judges: { sentry: { use: 'rules' }, pool: judges.config },
+    policy: { probation: 0, spotChecks: 1, timeouts: PATIENT },
+  });
+  const stateOf = async (id) => {
+    const { json } = await gateway.ask('coder', `/verdicts/${id}`);
+    return json.state ?? json.error.code;
+  };
+  const kill = async (name) => {
+    await gateway.signal(name, 'SIGKILL');
+    await eventually(async () => expect((await gateway.peer(name)).pid).toBeNull());
+  };
+  await gateway.ask('coder', '/audit', { ...good('final'), tier: 'pool' });
+  judges.hold(AUDITORS);
+  const { json } = await gateway.ask('coder', '/audit', good('sly'));
+  expect(json).toMatchObject({ state: 'committed', path: 'sentry' });
+  await kill('gateway');
+  judges.dissent(AUDITORS);
+  judges.release(AUDITORS);
+  for (const name of AUDITORS)
+    await eventually(async () => expect((await gateway.dossier(name, json.proposal)).state).toBe('revoked'));
+
+  // With every auditor frozen, the gateway has only its own stale ledger.
+  await gateway.up();
+  const pids = await Promise.all(AUDITORS.map(async (name) => (await gateway.peer(name)).pid));
+  for (const pid of pids) process.kill(pid, 'SIGSTOP');
+  try {
+    expect([await stateOf('sly'), await stateOf('final')]).toEqual(['audit_unavailable', 'committed']);
+  } finally {
+    for (const pid of pids) process.kill(pid, 'SIGCONT');
+  }
+
+  await kill('gateway');
+  await gateway.up();
+  expect(await stateOf('sly')).toBe('revoked');
 });
 
 test("with every judge's server failing, nothing gets through", async () => {

@@ -40,26 +40,31 @@ export async function audit(call: Call): Promise<Response> {
     const stored = lookUp(peer.host, verdict.proposal);
     assert(stored, 'a verdict is stored before it is given');
     // The ledger's state, since the pool may have revoked a commit already.
-    const { state, certificates } = stored;
+    const { state, certificates } = stored.row;
     const blocked = state !== 'committed' && !call.settings.shadow;
     return Response.json({ id, ...verdict, state, blocked, certificates, feedback: peer.feedback(verdict) });
   });
 }
 
 export function findVerdict(call: Call, id: string): Promise<Response> {
-  return call.seats.use(call.agent, async ({ host }) => {
+  return call.seats.use(call.agent, async (peer) => {
     // The second finds a response by the id in the upstream's own records.
-    const found = lookUp(host, id) ?? lookUp(host, call.handles.sealId(id));
+    const find = (): Found | undefined => lookUp(peer.host, id) ?? lookUp(peer.host, call.handles.sealId(id));
+    // It may have been revoked while the gateway was down or cut off. Other verdicts are served even in an outage.
+    if (find()?.isRevocable) await peer.current(call.signal);
+    const found = find();
     if (!found) throw deny('verdict_not_found', `${call.agent} has no output with that id.`);
-    return Response.json(found);
+    return Response.json(found.row);
   });
 }
 
+interface Found {
+  row: HistoryRow & { id: string };
+  isRevocable: boolean;
+}
+
 /** One of the agent's own outputs, by its proposal's id or its step, from the newest epoch back. */
-function lookUp(
-  { home, ledger: current, archive }: Host,
-  id: string,
-): (HistoryRow & { id: string }) | undefined {
+function lookUp({ home, ledger: current, archive }: Host, id: string): Found | undefined {
   const now = home.roster.terms.epoch;
   for (const epoch of [...archive.epochs, now].toReversed()) {
     const ledger = epoch === now ? current : archive.ledger(epoch);
@@ -67,7 +72,9 @@ function lookUp(
     const row = ledger.proposal(id) ?? latestOfStep(ledger, id, self);
     if (row?.parties[0] !== self) continue;
     const { step } = home.chain.verifier(epoch).statement(row.header, 'header');
-    return { id: step, ...historyRow(ledger, row, epoch, epoch < now) };
+    const isRevocable =
+      row.state === 'committed' && row.number !== null && !ledger.certificate(row.id, 'pool');
+    return { row: { id: step, ...historyRow(ledger, row, epoch, epoch < now) }, isRevocable };
   }
   return undefined;
 }
