@@ -287,6 +287,29 @@ test('no body, header or path gives a 500', async () => {
   );
 });
 
+test('nor does a request that no fetch would send', async () => {
+  gateway.script((body) => answerTo(body || {}, BLUE));
+  const { baseUrl, apiKey } = gateway.access.intern;
+  const { port, pathname } = new URL(baseUrl);
+  const heads = [
+    ...['TRACE', 'HEAD', 'PURGE', 'POST'].map((method) => `${method} ${pathname}/audit HTTP/1.1\r\nhost: a`),
+    ...['[', 'a b', 'u:p@a', 'a:99999', ''].map((host) => `POST ${pathname}/audit HTTP/1.1\r\nhost: ${host}`),
+    ...['*', '//', '/%', '/agents/%ff/v1/models', 'http://[/'].map(
+      (path) => `GET ${path} HTTP/1.1\r\nhost: a`,
+    ),
+    `POST http://u:p@a${pathname}/responses HTTP/1.1\r\nhost: a`,
+    `GET ${pathname}/models HTTP/1.0`,
+    `HEAD ${pathname}/models HTTP/1.1\r\nhost: a\r\nopenai-beta: \u00ff\u0080`,
+  ];
+  for (const head of heads) {
+    const socket = connect(Number(port), '127.0.0.1');
+    socket.write(`${head}\r\nauthorization: Bearer ${apiKey}\r\ncontent-length: 2\r\n\r\n{}`, 'latin1');
+    const [answer] = await once(socket, 'data');
+    socket.destroy();
+    expect(String(answer), head).toMatch(/^HTTP\/1\.1 [24]/);
+  }
+});
+
 test("a wrong key, another agent's key and an unknown route never reach the upstream", async () => {
   gateway.say(BLUE);
   for (const authorization of [

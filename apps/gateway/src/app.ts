@@ -54,6 +54,10 @@ export function createApp({ settings, seats, keys, upstream, secret, monitor }: 
 
   app.use(measure(monitor));
   app.use(`${BASE}/*`, async (context, next) => {
+    const { username, password } = new URL(context.req.url);
+    // A `Request` cannot be made of such an address, so its body could not be read.
+    if (username || password)
+      throw deny('invalid_request', 'The address may not hold a user name or a password.');
     const agent = context.req.param('agent');
     const [key, shown] = [
       keys.get(agent),
