@@ -79,7 +79,10 @@ export function demandJudged({ ballots }: Verdict): void {
 /** A user's own judge might contact a host, and one item's spot check would be multiplied by all the items. */
 export function forDryRun(config: Config): Config {
   const kept = (chain: JudgeConfig[]): JudgeConfig[] => {
-    const models = chain.filter(({ use }) => use === 'llm');
+    // The stand-in counts no tokens, and cuts no prompt.
+    const models = chain.flatMap((judge) =>
+      judge.use === 'llm' ? [{ ...judge, contextTokens: Number.MAX_SAFE_INTEGER }] : [],
+    );
     return models.length > 0 ? models : judgeChainSchema.parse({ use: 'rules' });
   };
   const auditors = config.auditors.map(({ name, judges }) => ({
