@@ -9,10 +9,13 @@ import { joinCluster } from '../../dist/index.js';
 import { eventually, TestCluster, venire } from '../support/cluster.ts';
 
 const HORIZON_MS = 3000;
-const MARKERS = ['task', 'evidence', 'output', 'input', 'receipt', 'reply'].map((part) => `quagga${part}`);
+const MARKERS = ['task', 'evidence', 'output', 'input', 'receipt', 'reply', 'reason'].map(
+  (part) => `quagga${part}`,
+);
 const JUDGE = `export default ({ output }) => {
   console.error(output.text);
-  return { verdict: 'pass', code: 'none', reason: '' };
+  if (output.text === 'quaggabad') return { verdict: 'dissent', code: 'objection', reason: 'quaggareason' };
+  return { verdict: 'pass', code: 'none', reason: output.text.slice(0, 20) };
 };`;
 
 /** In another process, since closing a file drops the locks that this one holds on it. */
@@ -64,7 +67,8 @@ async function started(config = {}) {
 }
 
 test('a prune clears running and stopped peers, every epoch, the logs and what was set aside', async () => {
-  const { cluster, converse } = await started();
+  const { cluster, reader, converse } = await started();
+  expect(await reader.send({ task: 'Err.', output: 'quaggabad' })).toMatchObject({ state: 'rejected' });
   for (const words of [1, 30, 200, 5, 2000, 90]) await converse(words);
   await cluster.succeed('backup', 'monday');
   await cluster.succeed('roster', 'renew');
