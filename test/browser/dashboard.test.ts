@@ -371,5 +371,6 @@ test('a stopped cluster says so and stays readable, and a pruned body leaves the
   }
   await shows(card(page, 'Output, task and evidence'), /No peer that answered holds the body.*pruned/s);
   await shows(card(page, 'Certificate'), /verified/);
-  await shows(card(page, 'Why'), /The output says low/);
+  await shows(card(page, 'Why'), /The pool blocked this output.*contradiction/s);
+  expect(await card(page, 'Why').innerText()).not.toContain('The output says low');
 });
