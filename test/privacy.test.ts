@@ -48,12 +48,14 @@ test('git add stages nothing of a cluster, a backup, a restored copy, a ceremony
 test("a cluster among a project's files hides its secrets only, and keeps the project's rules", async () => {
   const { cluster, staged, path } = project();
   writeFileSync(path('.gitignore'), 'build/');
+  await cluster.succeed('init', '--cluster', '.');
   mkdirSync(path('viewer'));
   writeFileSync(path('viewer/main.js'), '');
-  await cluster.succeed('init', '--cluster', '.');
-  await cluster.succeed('ledger', 'list', '--cluster', '.');
+  for (const home of ['gateway', 'peers/coder']) rmSync(path(`${home}/.gitignore`));
+  await cluster.succeed('backup', 'monday', '--cluster', '.');
+  await cluster.succeed('restore', 'monday', '--only', 'coder', '--replace', '--cluster', '.');
   expect(staged()).toEqual(expect.arrayContaining(['venire.yaml', 'viewer/main.js']));
-  expect(staged().filter((file) => /^(operator|peers|gateway)/.test(file))).toEqual([]);
+  expect(staged().filter((file) => /^(operator|peers|gateway|monday|replaced)/.test(file))).toEqual([]);
   expect(readFileSync(path('.gitignore'), 'utf8')).toBe('build/\n/operator.json\n');
 });
 

@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { readChain, renameDurably } from '@venire/peer/home/files';
 import { occupy, type Tenancy } from '@venire/peer/home/presence';
-import { conceal, concealCluster, makeClusterFolder } from '@venire/peer/home/privacy';
+import { conceal, concealCluster, makeClusterFolder, makeConcealed } from '@venire/peer/home/privacy';
 import { silence } from '@venire/peer/home/silence';
 import { openSite, rosterPath } from '@venire/peer/home/site';
 import { type Chain, InputError, messageOf, UnavailableError } from '@venire/protocol';
@@ -41,7 +41,7 @@ export async function restore(
   const tenancies: Tenancy[] = [];
   let staged: string | undefined;
   try {
-    makeClusterFolder(dir);
+    makeConcealed(dir);
     staged = mkdtempSync(join(dir, '.restoring-'));
     conceal(staged);
     await stage(backup, manifest, chosen, staged);
@@ -58,6 +58,7 @@ export async function restore(
       tenancies.push(occupy(join(dir, part)));
     const keptIn =
       present.length > 0 ? join(dir, 'replaced', new Date().toISOString().replaceAll(':', '-')) : null;
+    makeClusterFolder(dir);
     for (const part of parts) {
       if (keptIn && present.includes(part)) {
         // Once its replacement has signed, the old folder is the one that has forgotten.
@@ -68,6 +69,7 @@ export async function restore(
     }
     // What came back has the settings of its day.
     forgetDigest(dir);
+    concealCluster(dir);
     const waiting = Object.fromEntries(
       Object.entries(manifest.waiting).filter(([name]) => peers.agents.includes(name)),
     );
@@ -86,7 +88,6 @@ export async function restore(
   } finally {
     for (const tenancy of tenancies) tenancy.release();
     if (staged) rmSync(staged, { recursive: true, force: true });
-    concealCluster(dir);
   }
 }
 

@@ -12,13 +12,17 @@ import {
 import { basename, dirname, join, resolve, sep } from 'node:path';
 
 const OPERATOR = 'operator.json';
-/** The folders in a cluster's own that hold keys or ledgers, and how far down their keys are. */
-const SECRET = { gateway: 0, viewer: 0, peers: 1, retired: 1, change: 2, replaced: 3 };
+/** In a cluster's folder, these hold keys, and those hold folders that do. */
+const HOMES = ['gateway', 'viewer'];
+const PARENTS = ['peers', 'retired', 'replaced', 'change'];
 /** The rest of what Venire puts there. */
 const OTHER =
   /^((roster|directory|cluster|operator|status|backup)\.([\w.]+\.)?(json|new)|lock|ceremony|restart|runs|cache|tasks|\.restoring-\w+)$/;
 
 const ignorePath = (dir: string): string => join(dir, '.gitignore');
+
+const rulesIn = (dir: string): string[] =>
+  existsSync(ignorePath(dir)) ? readFileSync(ignorePath(dir), 'utf8').split(/\r?\n/) : [];
 
 /** For a folder that holds nothing but Venire's files. A .gitignore that is there already stays as it is. */
 export function conceal(dir: string): void {
@@ -45,8 +49,14 @@ export function concealCluster(dir: string): void {
   ifPossible(() => {
     if (existsSync(join(dir, OPERATOR)) || isDedicated(dir)) concealTop(dir);
   });
-  for (const [name, depth] of Object.entries(SECRET))
-    ifPossible(() => holdsKeys(join(dir, name), depth) && conceal(join(dir, name)));
+  ifPossible(() => {
+    // Git and other users cannot look into a folder that is concealed whole.
+    if (rulesIn(dir).includes('*') && !(statSync(dir).mode & 0o007)) return;
+    for (const home of HOMES.map((name) => join(dir, name))) if (holdsKeys(home, 0)) conceal(home);
+    for (const parent of PARENTS.map((name) => join(dir, name)).filter((path) => existsSync(path)))
+      for (const name of readdirSync(parent))
+        ifPossible(() => holdsKeys(join(parent, name), 2) && conceal(join(parent, name)));
+  });
 }
 
 /** For a peer's folder, and the cluster's that it is in. */
@@ -68,9 +78,9 @@ function concealTop(dir: string): void {
     conceal(dir);
     return;
   }
-  const rules = existsSync(ignorePath(dir)) ? readFileSync(ignorePath(dir), 'utf8') : '';
-  if (rules.split(/\r?\n/).some((rule) => ['*', OPERATOR, `/${OPERATOR}`].includes(rule))) return;
-  appendFileSync(ignorePath(dir), `${/[^\n]$/.test(rules) ? '\n' : ''}/${OPERATOR}\n`);
+  const rules = rulesIn(dir);
+  if (rules.some((rule) => ['*', OPERATOR, `/${OPERATOR}`].includes(rule))) return;
+  appendFileSync(ignorePath(dir), `${rules.at(-1) ? '\n' : ''}/${OPERATOR}\n`);
 }
 
 /** Where people work is never ours alone, even while it is empty. */
@@ -78,7 +88,7 @@ const isApart = (dir: string): boolean =>
   !join(process.cwd(), sep).startsWith(join(resolve(dir), sep)) && !existsSync(join(dir, '.git'));
 
 const isDedicated = (dir: string): boolean =>
-  isApart(dir) && readdirSync(dir).every((name) => Object.hasOwn(SECRET, name) || OTHER.test(name));
+  isApart(dir) && readdirSync(dir).every((name) => [...HOMES, ...PARENTS].includes(name) || OTHER.test(name));
 
 /** A project may have a `viewer` or a `gateway` of its own. */
 const holdsKeys = (dir: string, depth: number): boolean =>
