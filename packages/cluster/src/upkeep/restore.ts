@@ -67,8 +67,8 @@ export async function restore(
       }
       move(join(staged, part), join(dir, part));
     }
-    // What came back has the settings of its day.
-    forgetDigest(dir);
+    // What came back has the settings of its day, which only a record of that day vouches for.
+    if (only || !parts.includes(FILES.cluster)) forgetDigest(dir);
     concealCluster(dir);
     const waiting = Object.fromEntries(
       Object.entries(manifest.waiting).filter(([name]) => peers.agents.includes(name)),
