@@ -44,7 +44,7 @@ export function configPathOf(dir: string): string | undefined {
   if (source === null || (!source && !isUntracked(dir))) return undefined;
   const places = source
     ? [resolve(dir, source.relative), source.path]
-    : [resolve(dir, '..', DEFAULT_CONFIG_FILE)];
+    : ['.', '..'].map((place) => resolve(dir, place, DEFAULT_CONFIG_FILE));
   return places.find(existsSync);
 }
 
