@@ -51,8 +51,19 @@ test("version 1: an agent's unread messages are still there, and the revoked one
     verifier: new Verifier(roster),
     ledger,
   });
-  const events = ['started', 'take', 'take'].flatMap((kind) => {
-    const work = agent.step({ kind }, 0);
+  const catchingUp = roster.auditors.flatMap((from) => {
+    const after = ledger.cursor(from);
+    return [
+      { kind: 'link', member: from, up: true },
+      {
+        kind: 'received',
+        from,
+        message: { kind: 'inventory', after, next: after, more: false, listing: [] },
+      },
+    ];
+  });
+  const events = [{ kind: 'started' }, ...catchingUp, { kind: 'take' }, { kind: 'take' }].flatMap((input) => {
+    const work = agent.step(input, 0);
     ledger.write(work.store);
     return work.events;
   });

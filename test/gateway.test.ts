@@ -7,6 +7,7 @@ import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { answerTo, chunks, completion, events, sseOf, streamed } from '../apps/gateway/test/replies.ts';
 import { nested, spoiled } from '../apps/gateway/test/requests.ts';
+import { verifyCertificate } from '../dist/index.js';
 import { eventually, good, jsonLines, venire } from './support/cluster.ts';
 import { FORMS, question, TestGateway, UPSTREAM_KEY } from './support/gateway.ts';
 
@@ -58,6 +59,8 @@ describe.each(FORMS)('$route, stream $stream', (form) => {
     ]);
     const found = await gateway.ask('coder', `/verdicts/${answer.id}`);
     expect(found.json).toMatchObject({ proposal: headers.get('x-venire-verdict'), state: 'committed' });
+    const { certificates, opening } = found.json;
+    await verifyCertificate(certificates, join(gateway.dir, 'roster.json'), { output: 'Blue.', opening });
     expect((await gateway.ask('planner', `/verdicts/${answer.id}`)).status).toBe(404);
   });
 
@@ -71,7 +74,8 @@ describe.each(FORMS)('$route, stream $stream', (form) => {
     expect(error).toMatchObject({ type: 'invalid_request_error', code: 'output_blocked' });
     expect(error.message).toContain(error.verdict_id);
     expect(text).not.toMatch(/ZEB|RA-7|Blue/);
-    expect((await gateway.ask('coder', `/verdicts/${error.verdict_id}`)).json.state).toBe('rejected');
+    const { state, opening } = (await gateway.ask('coder', `/verdicts/${error.verdict_id}`)).json;
+    expect([state, opening]).toEqual(['rejected', undefined]);
   });
 
   test("an upstream's error keeps its status, and none of its words", async () => {

@@ -1,9 +1,11 @@
 /** `venire roster` on one machine. The tests share a cluster, and each leaves it in a later epoch. */
+import { once } from 'node:events';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openCluster } from '@venire/cluster';
 import { askStatus, identityOf } from '@venire/cluster/calls';
 import { joinCluster } from '@venire/peer';
+import { draftOf } from '@venire/peer/agent/messages';
 import { openDialer } from '@venire/peer/control/dialer';
 import { silence } from '@venire/peer/home/silence';
 import { storedUpkeep, storeUpkeep } from '@venire/peer/monitor/settings';
@@ -189,8 +191,16 @@ test('a suspension outlasts new keys, until the agent is reinstated; so do its l
   expect((await roster('reinstate', 'clerk')).changes).toEqual(['~ clerk standing: suspended -> good']);
   expect(await viaGateway(await accessOf('clerk'))).toBe('committed');
   const [reader, clerk] = [await seated('reader'), await seated('clerk')];
-  for (const step of ['once', 'twice'])
-    await reader.send({ to: ['clerk'], task: 'Name a colour.', output: 'Red.', run: 'run', step });
+  const sending = { to: ['clerk'], task: 'Name a colour.', output: 'Red.', run: 'run' };
+  // Past the sender's own check, so that it is the clerk's record that refuses it.
+  const refused = once(reader, 'undelivered');
+  reader.host.give({
+    kind: 'submit',
+    ticket: 0,
+    draft: draftOf(reader.roster, { ...sending, step: 'once' }),
+  });
+  await refused;
+  await reader.send({ ...sending, step: 'twice' });
   expect((await clerk.inbox().next()).value.step).toBe('twice');
 });
 

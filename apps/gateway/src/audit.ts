@@ -4,7 +4,7 @@ import { toClaim } from '@venire/judges/records/claim';
 import { isAbsent } from '@venire/judges/records/shape';
 import type { Host } from '@venire/peer';
 import { historyRow, latestOfStep } from '@venire/peer/ledger/reports';
-import { assert, type Claim, InputError, TIERS } from '@venire/protocol';
+import { assert, type Claim, encodeOpening, InputError, parseBody, TIERS } from '@venire/protocol';
 import type { HistoryRow } from '@venire/protocol/export';
 import { label, MAX_LABEL_CHARS } from '@venire/protocol/wire/statement';
 import { z } from 'zod';
@@ -54,13 +54,16 @@ export function findVerdict(call: Call, id: string): Promise<Response> {
     if (find()?.isRevocable) await peer.current(call.signal);
     const found = find();
     if (!found) throw deny('verdict_not_found', `${call.agent} has no output with that id.`);
-    return Response.json(found.row);
+    // With the opening of a blocked output, its client could test guesses at it.
+    const body = found.row.state === 'committed' ? found.body() : undefined;
+    return Response.json({ ...found.row, opening: body && encodeOpening(parseBody(body).opening) });
   });
 }
 
 interface Found {
   row: HistoryRow & { id: string };
   isRevocable: boolean;
+  body(): Uint8Array | undefined;
 }
 
 /** One of the agent's own outputs, by its proposal's id or its step, from the newest epoch back. */
@@ -74,7 +77,11 @@ function lookUp({ home, ledger: current, archive }: Host, id: string): Found | u
     const { step } = home.chain.verifier(epoch).statement(row.header, 'header');
     const isRevocable =
       row.state === 'committed' && row.number !== null && !ledger.certificate(row.id, 'pool');
-    return { row: { id: step, ...historyRow(ledger, row, epoch, epoch < now) }, isRevocable };
+    return {
+      row: { id: step, ...historyRow(ledger, row, epoch, epoch < now) },
+      isRevocable,
+      body: () => ledger.body(row.id),
+    };
   }
   return undefined;
 }

@@ -51,14 +51,15 @@ export class Tools {
     signal?.throwIfAborted();
     if (this.#closed) throw this.#closed;
     const { roster, self } = this.host.home;
-    if (!roster.agent(agentNamed(roster, hostName)).hosts.includes(tool))
+    const hosting = agentNamed(roster, hostName);
+    if (!roster.agent(hosting).hosts.includes(tool))
       throw new InputError(`${hostName} does not host "${tool}".`);
     if (!roster.mayCall(self.index, tool))
       throw new InputError(`"${tool}" is not among the allowedTools of ${self.name}.`);
     if (!label.safeParse(run).success || !this.#fits(input)) {
       throw new InputError(`The run id or the input of this call to ${tool} is empty or too long.`);
     }
-    await this.submissions.awaitQuorum(signal);
+    await this.#awaitQuorum(self.index, hosting, signal);
     signal?.throwIfAborted();
     const host = agentNamed(this.host.home.roster, hostName);
     const request = {
@@ -118,15 +119,20 @@ export class Tools {
     return Buffer.byteLength(texts.join('')) <= this.host.home.roster.policy.maxBodyBytes;
   }
 
+  /** A call needs the auditors whenever an output from its caller to its host would. */
+  async #awaitQuorum(caller: MemberIndex, host: MemberIndex, signal?: AbortSignal): Promise<void> {
+    if (this.host.home.roster.tierFor(caller, [host]) !== 'direct')
+      await this.submissions.awaitQuorum(signal);
+  }
+
   async #serve(caller: MemberIndex, request: MessageOf<'call'>): Promise<void> {
-    const { roster } = this.host.home;
+    const { roster, self } = this.host.home;
     const running = this.#running.get(caller) ?? 0;
     let result: ToolResult;
     this.#running.set(caller, running + 1);
     try {
       if (!this.handler || running >= MAX_RUNNING_PER_CALLER) throw new Error('it is not taking calls');
-      // With no quorum, nothing that the caller does with the result could be audited.
-      await this.submissions.awaitQuorum();
+      await this.#awaitQuorum(caller, self.index);
       const { run, tool, input } = request;
       const output = await this.handler({
         caller: roster.member(caller).name,

@@ -35,7 +35,7 @@ class Standing(_Answer):
     certificates: list[str]
     """In base64."""
     opening: str | None = None
-    """With the output, it shows that the certificates are for that output. `None` after a prune."""
+    """Ties the certificates to the output. `standing` gives it only for a commit that is not yet pruned."""
     epoch: int | None = None
     header: str | None = None
     """Only while there is no certificate."""
