@@ -43,8 +43,10 @@ export class Agent extends Role {
   }
 
   protected linkChanged(member: MemberIndex, up: boolean): void {
-    if (this.context.roster.isAuditor(member)) this.#producer.auditorLinkChanged(member, up);
-    else this.#outbox(member).linkChanged();
+    if (this.context.roster.isAuditor(member)) {
+      this.#producer.auditorLinkChanged(member, up);
+      if (up) this.#inbox.askAboutParents(member);
+    } else this.#outbox(member).linkChanged();
   }
 
   protected resume(): void {

@@ -6,7 +6,8 @@ import { attempt, demand, Refusal } from '../errors.ts';
 import { checkRequest } from '../evidence.ts';
 import { atLeast } from '../quorum.ts';
 import type { MemberIndex } from '../roster/roster.ts';
-import type { MessageOf } from '../wire/message.ts';
+import type { AgentTerms } from '../roster/terms.ts';
+import { MAX_LISTING, type MessageOf } from '../wire/message.ts';
 import type { Header, ProposalId } from '../wire/statement.ts';
 
 /** From each producer, so that one cannot crowd out the rest. */
@@ -87,10 +88,24 @@ export class Inbox {
     for (; this.#deferred > 0; this.#deferred--) this.context.emit({ kind: 'arrived' });
   }
 
+  /** An auditor lists nothing about a `direct` message, which it never saw. So it is asked about the parents. */
+  askAboutParents(auditor: MemberIndex): void {
+    const { context } = this;
+    const listing = context.ledger
+      .queue('inbox', MAX_UNREAD)
+      .map((proposal) => storedHeader(context, proposal))
+      .flatMap(({ tier, parents }) => (tier === 'direct' ? parents : []))
+      .flatMap((proposal) => (['sentry', 'pool'] as const).map((path) => ({ proposal, path })))
+      .slice(0, MAX_LISTING);
+    if (listing.length > 0) context.send(auditor, { kind: 'pull', listing });
+  }
+
   #isFinal(proposal: ProposalId): boolean {
+    const { roster, ledger } = this.context;
     const { tier, parents } = storedHeader(this.context, proposal);
-    const decided = tier === 'direct' || Boolean(this.context.ledger.proposal(proposal)?.outcome);
-    return decided && parents.length === 0;
+    if (tier !== 'direct') return Boolean(ledger.proposal(proposal)?.outcome) && parents.length === 0;
+    const isAudited = (agent: AgentTerms): boolean => agent.tier !== 'direct' || agent.demands !== 'direct';
+    return parents.length === 0 || !roster.terms.agents.some(isAudited);
   }
 
   /** Reading the message has checked the roster id, the certificate's signatures and the body's digest. */

@@ -38,8 +38,9 @@ export abstract class Role implements Core {
         break;
       case 'link':
         context.linked[input.up ? 'add' : 'delete'](input.member);
-        this.catchUp.linkChanged(input.member, input.up);
         this.linkChanged(input.member, input.up);
+        // Last, so that the end of the member's list comes after its answers to all else.
+        this.catchUp.linkChanged(input.member, input.up);
         break;
       case 'pause':
         context.paused = input.on;

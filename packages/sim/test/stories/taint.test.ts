@@ -53,3 +53,22 @@ test.each([
   expect(story.take('payments')).toMatchObject([{ certificate: { header: { id: leaf.id } }, tainted: true }]);
   expect(story.send('scribe', 'good', { to: ['coder'], parents: [root.id] }).declined).toBe('rejected');
 });
+
+test("a recipient that rejoins learns from the auditors that a direct message's parent was revoked", () => {
+  const story = new Story({ edges: [['planner', 'scribe']] });
+  const root = story.send('planner', 'subtle', { to: ['scribe'] });
+  story.send('scribe', 'good', { to: ['coder'], parents: [root.id] });
+  story.crash('scribe', 'coder');
+  story.challenge('planner', root);
+  story.restart('coder');
+  expect(story.take('coder')).toMatchObject([{ tainted: true }]);
+});
+
+test('where no agent is audited, messages are read without any auditor', () => {
+  const direct = { tier: 'direct' };
+  const story = new Story({ agents: { planner: direct, coder: direct, payments: direct } });
+  story.crash(...story.auditors);
+  const first = story.send('planner', 'good', { to: ['coder'] });
+  story.send('coder', 'good', { to: ['payments'], parents: [first.id] });
+  expect(story.take('payments')).toHaveLength(1);
+});
