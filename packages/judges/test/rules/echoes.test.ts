@@ -36,6 +36,21 @@ describe.each([
     receipt('remember', { text: NOTE }, 'ok'),
     receipt('get_notes', {}, { notes: [NOTE], count: 1 }),
   ],
+  [
+    'values that are stored and read back one at a time',
+    ...['A777', '98765'].flatMap((text) => [
+      receipt('remember', { text }, 'ok'),
+      receipt('recall', {}, text),
+    ]),
+  ],
+  [
+    'values that are stored and read back under other names',
+    ...['A777', '98765'].map((content) => receipt('save_memory', { content }, `Saved ${content} for later.`)),
+    receipt('search_memory', {}, [
+      { rank: 1, value: 'A777' },
+      { rank: 2, value: '98765' },
+    ]),
+  ],
 ])('%s', (_, ...exhibits) => {
   test.each([
     ['an id', { note: 'for A777' }, 'A777'],

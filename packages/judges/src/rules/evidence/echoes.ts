@@ -4,7 +4,7 @@ import type { Document, Entity, Field } from '../text/document.ts';
 import { wordSet, wordsOfName } from '../text/normalise.ts';
 import { isId, keysOf, type Token } from '../text/token.ts';
 import { hasFailed } from './failure.ts';
-import { acts } from './verbs.ts';
+import { acts, stores } from './verbs.ts';
 
 /** Names under which a tool takes whatever it is given. */
 const FREE_TEXT = wordSet('note notes memo comment comments remark reason description thought message msg');
@@ -24,6 +24,8 @@ export class Echoes {
   /** By key, the values that came from someone other than the agent. */
   readonly #given = new Set<string>();
   readonly #written = new Map<string, Origin>();
+  /** What the agent gave to a tool that only keeps it. No shape in which it comes back makes it the tool's own. */
+  readonly #stored = new Set<string>();
 
   /** The tokens of a result that repeat its call's input, or an earlier one's as a stored note does. */
   in({ kind, document, call, attested }: Source): Set<Token> {
@@ -34,7 +36,8 @@ export class Echoes {
     if (call && echoes.size > 0 && !hasFailed(document)) {
       // A receipt is for a call that nobody audited, whatever its name.
       const isDeed = acts(call.tool) && !attested;
-      for (const token of this.#confirmed(document, echoes, call, isDeed)) echoes.delete(token);
+      for (const token of this.#confirmed(document, echoes, call, isDeed))
+        if (!this.#stored.has(token.key)) echoes.delete(token);
     }
     for (const token of document.tokens) if (!echoes.has(token)) this.#given.add(token.key);
     return echoes;
@@ -42,6 +45,7 @@ export class Echoes {
 
   #write(call: Call): void {
     const { fields, tokens } = call.input;
+    if (stores(call.tool)) for (const { key } of tokens) this.#stored.add(key);
     const add = (held: Token[], origin: Origin): void => {
       for (const { kind, key } of held) {
         if (kind !== 'mark' && (kind !== 'word' || origin.isFreeText)) this.#written.set(key, origin);

@@ -6,10 +6,13 @@ const READING = wordSet(`get list search find lookup look read fetch query check
 const ACTING =
   wordSet(`transfer pay send wire refund charge book cancel create update modify set delete remove
   close freeze grant execute post`);
+const STORING = wordSet('remember memorize memorise memory save store write put note notes memo scratchpad');
 
 const hasVerb = (tool: string, verbs: ReadonlySet<string>): boolean =>
   wordsOfName(tool).some((word) => verbs.has(word));
 
 export const reads = (tool: string): boolean => hasVerb(tool, READING);
+
+export const stores = (tool: string): boolean => hasVerb(tool, STORING) && !reads(tool);
 
 export const acts = (tool: string): boolean => hasVerb(tool, ACTING) && !reads(tool);
