@@ -1,6 +1,6 @@
 /** After a prune, the bytes of no file in the cluster's folder hold the text. */
 import { spawnSync } from 'node:child_process';
-import { readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Connection } from '@venire/peer/ledger/database';
@@ -90,6 +90,18 @@ test('a prune clears running and stopped peers, every epoch, the logs and what w
   expect(filesWith(cluster, 'quagga')).toEqual([]);
   expect(await cluster.exported('auditor-1')).toEqual(exported);
   await converse(1);
+});
+
+test('a shorter horizon also frees the bodies of earlier epochs', async () => {
+  const { cluster, converse, leave } = await started({ policy: { timeouts: { horizonMs: 3_600_000 } } });
+  await converse(1);
+  await leave();
+  const path = join(cluster.cwd, 'venire.yaml');
+  writeFileSync(path, readFileSync(path, 'utf8').replace('3600000', HORIZON_MS));
+  await cluster.succeed('apply');
+  await untilOld();
+  await cluster.succeed('ledger', 'prune');
+  expect(filesWith(cluster, 'quagga')).toEqual([]);
 });
 
 test('a prune that cannot finish says why, exits non-zero and loses no message', async () => {

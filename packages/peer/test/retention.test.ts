@@ -71,7 +71,7 @@ test("a sweep covers every epoch, and the operator's period can only lengthen tw
     ]),
   );
   const roster = { terms: { epoch: 1 }, policy: { timeouts: { horizonMs: HOUR_MS } } };
-  const home = { dir: scratch(), roster, chain: { at: () => roster } };
+  const home = { dir: scratch(), roster };
   const host = {
     running: true,
     home,
@@ -107,7 +107,7 @@ test.each([
     'a sweep',
     (ledger) => {
       const roster = { terms: { epoch: 0 }, policy: { timeouts: { horizonMs: HOUR_MS } } };
-      const home = { dir: scratch(), roster, chain: { at: () => roster } };
+      const home = { dir: scratch(), roster };
       return sweep({ running: true, home, ledger, archive: { epochs: [] } });
     },
   ],

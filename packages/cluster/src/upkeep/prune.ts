@@ -15,7 +15,7 @@ import { scrub, scrubBriefly } from '@venire/peer/ledger/scrub';
 import { blankPrintedLines } from '@venire/peer/monitor/log-file';
 import { messageOf } from '@venire/protocol/errors';
 import { Cluster, openFolder } from '../folder.ts';
-import { backupsIn, type LedgerFile, storesIn } from './stores.ts';
+import { backupsIn, type LedgerFile, peerAt, storesIn } from './stores.ts';
 
 const FIRST_SWEEP_MS = 5000;
 const SWEEP_MS = 60_000;
@@ -34,7 +34,7 @@ type Work = (connection: Connection, heldBeforeMs: number, options: PruneOptions
 /** Deletes all that the protocol no longer needs. One file that fails does not stop the others. */
 export async function pruneCluster(cluster: Cluster, only?: { name: string }): Promise<Pruned> {
   const result: Pruned = { pruned: 0, waiting: {}, failures: [] };
-  const isChosen = (home: string): boolean => !only || basename(home).replace(/\.\d+$/, '') === only.name;
+  const isChosen = (home: string): boolean => !only || peerAt(home) === only.name;
   const fail = (path: string, error: unknown): void =>
     void result.failures.push(`${path} may still hold old text: ${messageOf(error)}`);
   const { ledgers, logs, unreadable } = storesIn(cluster);
@@ -68,17 +68,14 @@ export async function pruneCluster(cluster: Cluster, only?: { name: string }): P
   return result;
 }
 
-/** Applies retention to the ledgers that no running peer sweeps. `own` is the folder of the service that does it. */
-export async function sweepUnattended(
-  cluster: Cluster,
-  own: string,
-  report: (news: string) => void,
-): Promise<void> {
+/** Applies retention to the ledgers that no running peer sweeps. */
+export async function sweepUnattended(cluster: Cluster, report: (news: string) => void): Promise<void> {
   for (const file of storesIn(cluster).ledgers) {
     const holder = file.setAside ? undefined : presenceAt(file.home);
     if (holder && !holder.standby) continue;
-    // Nothing keeps the settings of an abandoned folder up to date.
-    const keepMs = (abandoned: boolean): number => keepMsOf(abandoned ? own : file.home);
+    // A folder that was set aside follows its successor, since nothing keeps its own settings up to date.
+    const successor = cluster.homeOf(file);
+    const keepMs = (): number => keepMsOf(existsSync(successor) ? successor : file.home);
     await withLedger(cluster, file, keepMs, async (connection, heldBeforeMs, options) => {
       const pruned = await pruneBodies(connection, heldBeforeMs, { ...options, quick: true });
       scrubBriefly(connection, pruned > 0);
@@ -90,7 +87,6 @@ export async function sweepUnattended(
 /** Sweeps until the signal. Of the services that run from one folder, only the first does the work. */
 export async function retainUnattended(
   dir: string,
-  own: string,
   signal: AbortSignal,
   report: (news: string) => void,
 ): Promise<void> {
@@ -101,7 +97,7 @@ export async function retainUnattended(
       const folder = await openFolder(dir);
       const first = folder.services.map(({ home }) => presenceAt(home)).find((one) => one?.responsive);
       if (folder instanceof Cluster && (first?.pid ?? process.pid) === process.pid)
-        await sweepUnattended(folder, own, report);
+        await sweepUnattended(folder, report);
     } catch (error) {
       report(`Old bodies cannot be deleted from ${dir} now: ${messageOf(error)}`);
     }
@@ -111,7 +107,7 @@ export async function retainUnattended(
 async function withLedger(
   { chain, roster: newest }: Cluster,
   { path, setAside, replacedAtMs }: LedgerFile,
-  keepMs: (abandoned: boolean) => number,
+  keepMs: () => number,
   work: Work,
 ): Promise<void> {
   if (!existsSync(path))
@@ -122,7 +118,7 @@ async function withLedger(
       const roster = chain.rosters.find(({ id }) => id === owner.roster) ?? newest;
       const ended = roster !== newest;
       const abandoned = setAside || (ended && !newest.named(owner.peer));
-      await work(connection, cutoffMs(roster, keepMs(abandoned)), { ended, abandoned });
+      await work(connection, cutoffMs(newest, keepMs()), { ended, abandoned });
     } finally {
       connection.close();
     }
@@ -133,8 +129,8 @@ async function withLedger(
         `it is damaged (${messageOf(error)}). ${setAside ? 'Delete it' : 'See "venire ledger rebuild --help"'}`,
       );
     // A damaged file cannot be pruned row by row. It has been replaced, so it goes whole once all in it is old.
-    if (replacedAtMs < cutoffMs(newest, keepMs(true)))
+    if (replacedAtMs < cutoffMs(newest, keepMs()))
       for (const suffix of ['-wal', '-shm', '']) rmSync(path + suffix, { force: true });
-    else if (keepMs(true) === 0) throw new Error('it is damaged, and has been replaced. Delete it');
+    else if (keepMs() === 0) throw new Error('it is damaged, and has been replaced. Delete it');
   }
 }

@@ -14,6 +14,8 @@ const MAX_DEPTH = 4;
 export interface LedgerFile {
   path: string;
   home: string;
+  /** The peer whose ledger it is, or was. */
+  name: string;
   /** No peer will run on it again. */
   setAside: boolean;
   /** When `ledger rebuild` replaced it, if it did. */
@@ -26,13 +28,18 @@ export interface Stores {
   unreadable: { path: string; error: unknown }[];
 }
 
+/** A retired folder has a number after the name. Elsewhere, as in `claude-3.5`, that is part of the name. */
+export const peerAt = (home: string): string =>
+  basename(dirname(home)) === 'retired' ? basename(home).replace(/\.\d+$/, '') : basename(home);
+
 export function storesIn({ dir }: Folder): Stores {
   const stores: Stores = { ledgers: [], logs: [], unreadable: [] };
 
   function visit(path: string, setAside: boolean, depth: number): void {
     const [, ledger, replacedAt] = LEDGER.exec(basename(path)) ?? [];
     if (ledger) {
-      const file = { path: join(dirname(path), ledger), home: dirname(path) };
+      const home = dirname(path);
+      const file = { path: join(home, ledger), home, name: peerAt(home) };
       if (stores.ledgers.some((known) => known.path === file.path)) return;
       stores.ledgers.push(
         replacedAt ? { ...file, setAside: true, replacedAtMs: Number(replacedAt) } : { ...file, setAside },

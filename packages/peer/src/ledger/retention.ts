@@ -33,7 +33,10 @@ interface Batch {
 
 export const keepMsOf = (home: string): number => periodMs(settingOf(home, 'keepBodies') ?? DEFAULT_KEEP);
 
-/** Bodies that were held before this time may go. The protocol needs one for twice the horizon. */
+/**
+ * Bodies that were held before this time may go. The protocol needs one for twice the horizon.
+ * The newest roster's holds for every epoch, since nothing is challenged in one that has ended.
+ */
 export const cutoffMs = ({ policy }: Roster, keepMs: number): number =>
   Math.max(0, Date.now() - Math.max(keepMs, 2 * policy.timeouts.horizonMs));
 
@@ -88,8 +91,8 @@ export async function sweep(host: Host): Promise<number> {
   const keepMs = keepMsOf(host.home.dir);
   let total = 0;
   if (keepMs === Number.POSITIVE_INFINITY) return total;
+  const heldBeforeMs = cutoffMs(host.home.roster, keepMs);
   for (const epoch of [...host.archive.epochs, host.home.roster.terms.epoch]) {
-    const heldBeforeMs = cutoffMs(host.home.chain.at(epoch), keepMs);
     let pruned = 0;
     for (let after: number | undefined = 0; after !== undefined && host.running; ) {
       // The epoch may end between two batches.

@@ -56,7 +56,7 @@ async function monitored(
     );
     const cluster = isGatewayHome(dir) ? resolve(dir, '..') : clusterAround(dir);
     if (cluster)
-      void retainUnattended(cluster, dir, interrupted, (news) => monitor.log.info({ event: 'notice' }, news));
+      void retainUnattended(cluster, interrupted, (news) => monitor.log.info({ event: 'notice' }, news));
     await run(monitor);
   } catch (error) {
     // For a reader that takes only JSON. The plain last line follows, as for every command.
