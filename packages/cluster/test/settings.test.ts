@@ -253,3 +253,14 @@ test.each([
   const file = edited(new YamlFile(text, 'venire.yaml'), path, 1);
   expect([file.at([]), file.text]).toEqual([expected, expect.stringContaining('# mine')]);
 });
+
+test('a file that has been emptied changes nothing, and {} gives the defaults', async () => {
+  const one = await made('judges: { sentry: { use: rules, forbid: [a] } }');
+  one.write('\n');
+  await expect(one.apply()).rejects.toThrow('is empty');
+  await expect(one.start()).rejects.toThrow('is empty');
+  expect(one.forbidden()).toEqual(['a']);
+  one.write('{}');
+  await one.start();
+  expect(one.forbidden() ?? []).toEqual([]);
+});

@@ -1,4 +1,5 @@
 /** How a cluster's folder differs from its file. It dials nobody, and writes nothing. */
+import { existsSync } from 'node:fs';
 import { InputError } from '@venire/protocol/errors';
 import { configFile } from '../config/load.ts';
 import type { YamlFile } from '../config/yaml-file.ts';
@@ -31,7 +32,12 @@ export function compareWith(folder: Folder, file: YamlFile): Comparison {
   const reading = readTerms(folder, file);
   const { config, before } = reading;
   const firstPort = config.firstPort === before.firstPort ? undefined : config.firstPort;
-  return { ...reading, local: planLocal(folder, config, firstPort) };
+  const local = planLocal(folder, config, firstPort);
+  // A failed save or redirection leaves one, and the defaults would drop the agents, the gateway and what is forbidden.
+  const isBlank = file.text.trim() === '' && existsSync(file.path);
+  if (isBlank && changesIn(local).length + reading.changes.length > 0)
+    throw new InputError(`${file.path} is empty. Put its settings back, or write {} in it for the defaults.`);
+  return { ...reading, local };
 }
 
 const shown = (value: unknown): string =>
