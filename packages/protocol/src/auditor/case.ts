@@ -45,6 +45,8 @@ export class Case {
   readonly #agreement: Agreement;
   readonly #search: BodySearch;
   readonly #heldSinceMs: number;
+  /** It was opened on a commit that the ledger held already, which any message can bring about, any number of times. */
+  readonly #reopened: boolean;
   #body: Body | undefined;
   /** A sentry certificate is held. */
   #cleared: boolean;
@@ -64,6 +66,7 @@ export class Case {
     this.#context = context;
     this.#body = body && fromLedger(() => readBody(context.roster, header, body));
     this.#cleared = row?.cleared ?? false;
+    this.#reopened = this.#cleared;
     this.#heldSinceMs = row?.heldSinceMs ?? context.nowMs;
     this.#slots = slots;
     this.#search = new BodySearch(context, header);
@@ -75,7 +78,8 @@ export class Case {
     this.#agreement = new Agreement(context, header, this.minutes, this.#alarms);
     this.#alarms.repeat(() => this.repeat(context.otherAuditors));
     if (this.#admitted) this.#awaitCertificate();
-    this.#spotCheck = slots.has(SLOT.spotCheck) && !slots.has(`${SLOT.opinion}pool`);
+    const due = slots.has(SLOT.spotCheck) && !slots.has(`${SLOT.opinion}pool`);
+    this.#spotCheck = due && this.#ageMs <= context.timeouts.horizonMs;
     if (this.#spotCheck) office.admission.chargeReaudit(header.id, context.self);
   }
 
@@ -168,7 +172,9 @@ export class Case {
     this.#alarms.stop();
     this.office.admission.endReaudit(this.header.id);
     if (this.voting) this.sentry.keepRecord();
-    if (this.#body && !this.waiting) this.reasons.storeHeard();
+    // Once for each certificate, or a faulty auditor could have another reason stored at every reopening.
+    const certified = !this.#reopened || this.#context.decision(this.header.id)?.outcome;
+    if (this.#body && !this.waiting && certified) this.reasons.storeHeard();
     // Only now, since another auditor's ballot often overtakes the dissent or challenge that caused it.
     const forcedBy = this.voting ? this.#grounds?.by : undefined;
     if (forcedBy !== undefined && !this.#slots.has(SLOT.forcedBy))

@@ -118,6 +118,19 @@ test('a spot check that is pending at a restart is made afterwards', () => {
   expect(story.states(output, [...story.auditors, 'planner'])).toEqual(['revoked']);
 });
 
+test('a spot check that outlived its horizon is not paid for, however often the commit is spoken of', () => {
+  const story = new Story({ policy: { spotChecksPerMillion: 1_000_000, timeouts: { horizonMs: 60_000 } } });
+  story.judge = (hearing) => (hearing.stage === 'pool' ? undefined : PASS);
+  const { header } = story.send('planner', 'good');
+  story.crash('auditor-1');
+  story.wait(61_000);
+
+  const before = story.hearings.length;
+  story.restart('auditor-1');
+  for (const _ of [1, 2, 3]) story.inject('planner', ['auditor-1'], { kind: 'proposal', header, body: null });
+  expect(story.hearings.slice(before).filter(({ auditor }) => auditor === 'auditor-1')).toEqual([]);
+});
+
 function proveFaulty(story, name) {
   const { signer } = story.peer(name);
   const [first, second] = [PASS, DISSENT].map((one) =>

@@ -1,4 +1,4 @@
-import { makeBody, makeReason, storedReasons } from '@venire/protocol';
+import { fromHex, makeBody, makeReason, storedReasons } from '@venire/protocol';
 import { expect, test } from 'vitest';
 import { content } from '../../../protocol/test/pool.ts';
 import { DISSENT } from '../../src/index.ts';
@@ -44,4 +44,19 @@ test('an auditor that is first with the certificate can neither withhold nor cha
   expect(dissents(output).length).toBeGreaterThan(2);
   expect(new Set(dissents(output).map(({ reason }) => reason))).toEqual(new Set([DISSENT.reason]));
   expect(held(story, 'coder', output)).toEqual([DISSENT.reason]);
+});
+
+test('a faulty auditor cannot pile up reasons by reopening an old commit', () => {
+  const story = new Story({ policy: { timeouts: { horizonMs: 60_000 } } });
+  const output = story.send('planner', 'good');
+  story.wait(61_000);
+  for (const text of ['One.', 'Two.', 'Three.']) {
+    const reason = makeReason({ salt: new Uint8Array(32) }, text);
+    const fields = { proposal: output.id, ...DISSENT, reason: fromHex(reason.commitment) };
+    const ballots = [story.peer('auditor-7').signer.sign('pool-ballot', fields)];
+    const bundle = { ballots, votes: [], leads: [], polkas: [] };
+    const vote = { kind: 'vote', header: output.header, repeat: false, bundle, reasons: [reason] };
+    story.inject('auditor-7', ['auditor-1'], vote);
+  }
+  expect(held(story, 'auditor-1', output)).toEqual([]);
 });
