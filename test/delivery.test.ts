@@ -63,6 +63,14 @@ test('a step with no run is delivered once: in turn, at the same time, and after
   expect(verdicts).toMatchObject(verdicts.map(() => ({ state: 'committed', proposal, opening })));
 });
 
+test('a step or a run that is not text is refused by name', async () => {
+  for (const field of ['step', 'run']) {
+    const sending = pay('Pay Cy.', { [field]: 1 });
+    await expect(sending).rejects.toThrow(InputError);
+    await expect(sending).rejects.toThrow(field);
+  }
+});
+
 test('a second try after an abort waits for the first, and is not delivered again', async () => {
   const stop = new AbortController();
   const first = pay('Pay Bo.', { step: 'pay-bo', signal: stop.signal });

@@ -275,6 +275,30 @@ test('an undelivered commit that was revoked while its producer was away gets no
   await eventually(() => expect(epochOf('reader')).toBe(chain.epochs - 1));
 });
 
+test('a listener that hears of a commit which an ended epoch never delivered finds its step free', async () => {
+  await linked();
+  await agents.reader.close();
+  const again = { to: ['reader'], run: 'four', step: 'pay' };
+  const { proposal } = await send('bad on a closer look', again);
+  agents.writer.challenge(proposal);
+  await once(agents.writer, 'revoked');
+  const corrected = new Promise((resolve) =>
+    agents.writer.once('undelivered', () => resolve(send('corrected', again))),
+  );
+  await Promise.all([change(), corrected]);
+  await start('reader');
+  expect((await read('reader')).output.text).toBe('corrected');
+});
+
+test('a second try with a receipt from an ended epoch gets the first verdict', async () => {
+  const receipt = await agents.writer.call('bank', { run: 'five', tool: 'echo', input: '"hello"' });
+  await change();
+  const again = () => send('good', { to: ['reader'], run: 'five', step: 'pay', evidence: [receipt] });
+  const { proposal } = await again();
+  expect(await again()).toMatchObject({ proposal, state: 'committed' });
+  expect((await read('reader')).proposal).toBe(proposal);
+});
+
 test('a silent auditor takes part only in an epoch that was signed with its nonce', async () => {
   await linked();
   const home = cluster.homeOf('auditor-4');

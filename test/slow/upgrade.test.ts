@@ -52,7 +52,10 @@ test('its export verifies, and its ledgers give the same rows and the reasons th
 test('it starts, and finishes what was open, undelivered and unread', async () => {
   await cluster.up();
   const tools = { balance: () => ({ balance: 12 }), wipe: () => 'done' };
-  for (const name of ['writer', 'reader', 'bank'])
+  agents.writer = await joinCluster({ home: cluster.homeOf('writer') });
+  const { proposal } = await send('undelivered', 'Sent while the reader was away.');
+  expect(old.map((row) => row.proposal)).toContain(proposal);
+  for (const name of ['reader', 'bank'])
     agents[name] = await joinCluster({ home: cluster.homeOf(name), tools });
 
   expect(await read(3)).toEqual(['Sent while the reader was away.', 'Still open.', 'The balance is 12.']);

@@ -83,24 +83,23 @@ export class Leftovers {
     for (const queue of host.archive.ledger(epoch).connection.column<`outbox/${number}`>(outboxes)) {
       const recipient = host.home.chain.at(epoch).member(Number(queue.split('/')[1]));
       for (const proposal of host.archive.ledger(epoch).queue(queue)) {
-        const refusal = (await this.#resend(epoch, proposal, recipient)) ? null : 'rejected';
+        const why = await this.#resend(epoch, proposal, recipient);
+        const refusal = why === undefined ? null : 'rejected';
         host.archive.amend(epoch, [(context) => endDelivery(context, proposal, recipient.index, refusal)]);
+        if (why === undefined) continue;
+        // Only now, so that a listener which sends again finds the step free.
+        host.emit('notice', `${proposal} of epoch ${epoch} never reached ${recipient.name}: ${why}`);
+        this.onUndelivered(proposal);
       }
     }
   }
 
-  /** Says whether it was committed again. */
-  async #resend(epoch: number, proposal: ProposalId, recipient: Member): Promise<boolean> {
+  /** Gives nothing once it is committed again, and else why it never will be. */
+  async #resend(epoch: number, proposal: ProposalId, recipient: Member): Promise<string | undefined> {
     for (let waitMs = FIRST_RETRY_MS; ; waitMs = Math.min(2 * waitMs, LAST_RETRY_MS)) {
       const attempt = await this.#propose(epoch, proposal, recipient);
-      if (attempt.fate === 'never') {
-        this.host.emit(
-          'notice',
-          `${proposal} of epoch ${epoch} never reached ${recipient.name}: ${attempt.why}`,
-        );
-        this.onUndelivered(proposal);
-      }
-      if (attempt.fate !== 'later') return attempt.fate === 'delivered';
+      if (attempt.fate === 'never') return attempt.why;
+      if (attempt.fate === 'delivered') return undefined;
       await sleep(waitMs, undefined, { ref: false });
     }
   }

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import {
   atLeast,
+  type Content,
   type Draft,
   describeCertificate,
   encodeOpening,
@@ -16,9 +17,11 @@ import {
   warrant,
 } from '@venire/protocol';
 import { refusalSlot } from '@venire/protocol/agent/outbox';
+import { label } from '@venire/protocol/wire/statement';
 import type { Host } from '../host.ts';
 import type { SqliteLedger } from '../ledger/sqlite-ledger.ts';
 import { DeclinedError } from './declined.ts';
+import { restate } from './restate.ts';
 import type { Submissions } from './submissions.ts';
 
 /** One of this agent's proposals for a step. It holds a ledger, so it may not be kept across an await. */
@@ -48,25 +51,30 @@ export class SentSteps {
     const { roster } = this.host.home;
     const { epoch } = roster.terms;
     const to = [...new Set(draft.recipients)].map((index) => roster.member(index).name);
-    if (to.length === 0) return this.submissions.submit(draft, { signal });
+    // The core declines a bad id, and says what is wrong with it.
+    const named = [draft.run, draft.step].every((id) => label.safeParse(id).success);
+    if (to.length === 0 || !named) return this.submissions.submit(draft, { signal });
 
-    const key = JSON.stringify([draft.run, draft.step]);
+    const keys = to.map((name) => JSON.stringify([draft.run, draft.step, name]));
     const isFree = (): boolean =>
-      !this.#sending.has(key) && !this.#sent(draft, to).some((sent) => this.#isUndecided(sent));
+      !keys.some((key) => this.#sending.has(key)) &&
+      !this.#sent(draft, to).some((sent) => this.#isUndecided(sent));
     while (!this.host.running || !isFree())
       await this.submissions.waitUntil(isFree, 'An earlier try of this step is still open.', signal);
 
     const spent = this.#sent(draft, to).filter(
       ({ row }) => row.state === 'committed' || row.state === 'revoked',
     );
-    const repeated = spent.map((sent) => verdictIfSame(sent, draft, to)).find(Boolean);
+    const repeated = spent.flatMap((sent) =>
+      this.#formsOf(draft, epoch).flatMap((form) => verdictIfSame(sent, form, to) ?? []),
+    )[0];
     if (repeated) return repeated;
     if (spent[0]) throw stepTaken(spent[0], to);
-    this.#sending.add(key);
+    for (const key of keys) this.#sending.add(key);
     try {
       return await this.submissions.submit(draft, { signal, epoch });
     } finally {
-      this.#sending.delete(key);
+      for (const key of keys) this.#sending.delete(key);
     }
   }
 
@@ -80,6 +88,16 @@ export class SentSteps {
       const bytes = other.row.state === 'committed' && !other.clashed && other.ledger.body(other.row.id);
       return bytes && isDeepStrictEqual(parseBody(bytes).output, output);
     });
+  }
+
+  /** Evidence from an ended epoch was stored as it came if it was sent back then, and restated if it was sent since. */
+  #formsOf(draft: Draft, epoch: number): Draft[] {
+    try {
+      return [draft, restate(this.host, draft, epoch)];
+    } catch (error) {
+      if (error instanceof DeclinedError) return [draft];
+      throw error;
+    }
   }
 
   /** What stays open in an ended epoch has expired, unless the history that is still to be read says otherwise. */
@@ -96,7 +114,7 @@ export class SentSteps {
         const ledger = epoch === now ? this.host.ledger : archive.ledger(epoch);
         const verifier = home.chain.verifier(epoch);
         const self = verifier.roster.named(home.name)?.index ?? -1;
-        const labels = [step, run].map((label) => label.toWellFormed());
+        const labels = [step, run].map((id) => id.toWellFormed());
         return ledger
           .proposalsWhere('step = ? AND +run = ? AND +producer = ?', ...labels, self)
           .map((row) => describe(ledger, verifier, row));
@@ -120,11 +138,13 @@ function verdictIfSame(sent: Sent, draft: Draft, to: string[]): Verdict | undefi
   const [certificate, stored] = [warrant(ledger, row.id), ledger.body(row.id)];
   const covers = to.every((name) => sent.recipients.includes(name)) && atLeast(header.tier, draft.tier);
   if (!certificate || !stored || !covers || row.tainted || sent.clashed) return undefined;
-  const { salt, opening } = parseBody(stored);
-  if (makeBody(draft, salt).digest !== header.body) return undefined;
+  const body = parseBody(stored);
+  // Not the header's digest, which is another for the same content under version 1 of the wire.
+  const digestOf = (content: Content): string => makeBody(content, body.salt).digest;
+  if (digestOf(draft) !== digestOf(body)) return undefined;
   const read = readCertificate(verifier, certificate);
   const described = describeCertificate(verifier.roster, read, storedReasons(ledger, row.id));
-  return { ...described, state: 'committed', opening: encodeOpening(opening), ms: 0 };
+  return { ...described, state: 'committed', opening: encodeOpening(body.opening), ms: 0 };
 }
 
 function stepTaken({ row, header, recipients }: Sent, to: string[]): DeclinedError {
