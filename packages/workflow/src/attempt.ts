@@ -160,7 +160,11 @@ export class Attempt {
         await this.#propose(output, [host], `${step}/${effects.length + 1}`, 'pool');
         await this.#withholdIfSpoilt(output);
         signal?.throwIfAborted();
-        const receipt = await post.call(host, { run, tool, input });
+        const receipt = await post.call(host, { run, tool, input }).catch(async (error) => {
+          // Its host refuses a call that was tainted on the way.
+          await this.#withholdIfSpoilt(output);
+          throw error;
+        });
         effects.push(receipt);
         this.receipts.push(receipt);
         return receipt;

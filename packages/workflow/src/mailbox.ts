@@ -12,6 +12,7 @@ const mailboxes = new WeakMap<Post, Mailbox>();
 export class Mailbox {
   readonly #held = new Set<Delivery>();
   readonly #revoked = new Set<ProposalId>();
+  readonly #tainted = new Set<ProposalId>();
   readonly #watchers = new Set<(proposal: ProposalId) => void>();
   readonly #waiters = new Set<() => void>();
   #failure: unknown;
@@ -29,6 +30,7 @@ export class Mailbox {
       for (const watcher of this.#watchers) watcher(proposal);
       this.#wake();
     });
+    post.on('tainted', (proposal) => this.#tainted.add(proposal));
     void this.#fill();
   }
 
@@ -40,9 +42,11 @@ export class Mailbox {
     });
   }
 
-  /** Takes the first delivery that fits, so that each is had once. `what` names it in an error. */
+  /** Takes the first delivery that fits, so that each is had once. It throws if that one is tainted. `what` names it in an error. */
   async take(what: string, fits: (delivery: Delivery) => boolean): Promise<void> {
-    await this.#until(what, undefined, () => this.#remove(fits));
+    const delivery = await this.#until(what, undefined, () => this.#remove(fits));
+    if (delivery && (delivery.tainted || this.#tainted.has(delivery.proposal)))
+      throw new Error(`${what} rests on an output that has been revoked`);
   }
 
   /** Returns the function that ends the watch. */
