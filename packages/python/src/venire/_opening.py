@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 
 import msgpack
 
@@ -33,29 +34,34 @@ def _read_output(output: object) -> dict[str, object]:
 
 
 def _read_call(call: object) -> dict[str, object]:
-    if not isinstance(call, Mapping) or set(call) != {"tool", "input"}:
-        raise TypeError("each of its calls has a tool and an input, and nothing else")
-    return {"tool": call["tool"], "input": _text_of(call["input"])}
+    if not isinstance(call, Mapping) or set(call) - {"input"} != {"tool"}:
+        raise TypeError("each of its calls has a tool and any input, and nothing else")
+    given = call.get("input")
+    return {"tool": call["tool"], "input": "" if given is None else _text_of(given)}
 
 
 def _text_of(value: object) -> str:
     if isinstance(value, str):
         return value
-    return json.dumps(
-        _as_the_gateway_writes(value), separators=(",", ":"), ensure_ascii=False, allow_nan=False
-    )
+    return _as_the_gateway_writes(json.loads(json.dumps(value, allow_nan=False)))
 
 
-def _as_the_gateway_writes(value: object) -> object:
-    """JavaScript writes 1.0 as 1, and puts the keys that are whole numbers first."""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e21:
-        return int(value)
-    if isinstance(value, list | tuple):
-        return [_as_the_gateway_writes(item) for item in value]
-    if isinstance(value, Mapping):
-        items = sorted(value.items(), key=lambda item: _rank(str(item[0])))
-        return {key: _as_the_gateway_writes(item) for key, item in items}
-    return value
+def _as_the_gateway_writes(value: object) -> str:
+    """JavaScript writes numbers its own way, and puts the keys that are whole numbers first."""
+    if isinstance(value, float):
+        return _write_number(value)
+    if isinstance(value, list):
+        return f"[{','.join(map(_as_the_gateway_writes, value))}]"
+    if isinstance(value, dict):
+        pairs = (map(_as_the_gateway_writes, (key, value[key])) for key in sorted(value, key=_rank))
+        return f"{{{','.join(map(':'.join, pairs))}}}"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _write_number(value: float) -> str:
+    if value.is_integer() and abs(value) < 1e21:
+        return str(int(value))
+    return format(Decimal(repr(value)), "f" if 1e-6 <= abs(value) < 1e21 else "e")
 
 
 def _rank(key: str) -> int:
