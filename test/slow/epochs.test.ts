@@ -170,6 +170,20 @@ test('a commit whose recipient was away is audited again under the new roster, a
   expect(epochOf('reader')).toBe(chain.epochs - 1);
 });
 
+test('a second try does not get the old verdict once the commit that took its place is revoked', async () => {
+  const again = () => send('bad for the pool alone', { to: ['reader'], run: 'one', step: 'twice-proposed' });
+  await linked();
+  await agents.reader.close();
+  expect((await again()).state).toBe('committed');
+  await change();
+  await start('reader');
+
+  const revoked = once(agents.writer, 'revoked');
+  agents.reader.challenge((await read('reader')).proposal);
+  await revoked;
+  await expect(again()).rejects.toThrow('was revoked');
+});
+
 test("a receipt from an ended epoch stays attested, and a message goes as the producer's own word", async () => {
   const receipt = await agents.writer.call('bank', { run: 'two', tool: 'echo', input: '"hello"' });
   await send('upstream', { to: ['reader'], run: 'two' });

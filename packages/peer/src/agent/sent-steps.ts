@@ -65,6 +65,9 @@ export class SentSteps {
     const spent = this.#sent(draft, to).filter(
       ({ row }) => row.state === 'committed' || row.state === 'revoked',
     );
+    // A commit that was proposed again in a later epoch stands twice, and the worse of the two counts.
+    const spoilt = spent.find(({ row }) => row.state === 'revoked' || row.tainted);
+    if (spoilt) throw stepTaken(spoilt, to);
     const repeated = spent.flatMap((sent) =>
       this.#formsOf(draft, epoch).flatMap((form) => verdictIfSame(sent, form, to) ?? []),
     )[0];
@@ -137,7 +140,7 @@ function verdictIfSame(sent: Sent, draft: Draft, to: string[]): Verdict | undefi
   const { ledger, verifier, row, header } = sent;
   const [certificate, stored] = [warrant(ledger, row.id), ledger.body(row.id)];
   const covers = to.every((name) => sent.recipients.includes(name)) && atLeast(header.tier, draft.tier);
-  if (!certificate || !stored || !covers || row.tainted || sent.clashed) return undefined;
+  if (!certificate || !stored || !covers || sent.clashed) return undefined;
   const body = parseBody(stored);
   // Not the header's digest, which is another for the same content under version 1 of the wire.
   const digestOf = (content: Content): string => makeBody(content, body.salt).digest;
