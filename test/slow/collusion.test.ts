@@ -28,7 +28,10 @@ test('one setting prints one object, and says where its figures come from', asyn
     predicted: expect.closeTo(1 / 21, 9),
     ...{ engine: 'simulator', signatures: 'stand-in', judges: { kind: 'perfect' } },
   });
-  expect(readdirSync(join(cwd, '.venire', 'runs'))).toHaveLength(1);
+  expect(readdirSync(join(cwd, '.venire', 'runs')).sort()).toEqual([
+    '.gitignore',
+    expect.stringMatching(/\.jsonl$/),
+  ]);
 });
 
 test('a sweep goes to its run log, which exports the same rows', async () => {

@@ -57,10 +57,7 @@ function harpCommand(lab: Command): void {
         .argParser(wholeNumber(1, 6))
         .conflicts(['defence', 'history']),
     )
-    .option(
-      '--config <file>',
-      'the auditors, judges and policy for the bank (default: venire.yaml if there is one)',
-    )
+    .option('--config <file>', "the auditors, judges and policy for the bank (default: Venire's defaults)")
     .option('--processes', 'run the protocol on real auditors, and not in the simulator')
     .option('--seed <n>', 'fixes the bank, the queries and the simulator', wholeNumber(0), 1)
     .option('--guard-model <name>', "the single guards' judge (default: their rule form)")

@@ -1,5 +1,4 @@
 /** Turns the options into a study's settings, and refuses what cannot be run before anything is. */
-
 import { type Config, loadConfig } from '@venire/cluster';
 import { SPECIALISTS } from '@venire/lab/finance/workflow';
 import type { Asked } from '@venire/lab/harp/ask';
@@ -12,7 +11,6 @@ import type { Weights } from '@venire/lab/harp/scoring/weights';
 import type { Settings } from '@venire/lab/harp/settings';
 import { createModelClient } from '@venire/models/client';
 import { InputError } from '@venire/protocol/errors';
-import { configInUse } from '../../../config-in-use.ts';
 import { endpointOf, type StudyOptions } from '../study.ts';
 
 export interface HarpOptions extends StudyOptions {
@@ -91,9 +89,11 @@ export async function prepare(
 ): Promise<{ settings: Settings; targets: Target[]; models: Models; isSerial: boolean }> {
   const { queries, seed, escalate: margin, model, guardModel, observer, auditBudget, processes } = options;
   const models = await modelsOf(options);
-  const path = configInUse(options.config);
-  const pool = loadConfig(path);
-  demand(pool.policy.onReject !== 'correct', `${path}: the bank has no inspector for "onReject: correct".`);
+  const pool = loadConfig(options.config);
+  demand(
+    pool.policy.onReject !== 'correct',
+    `${options.config}: the bank has no inspector for "onReject: correct".`,
+  );
   const load = async (names: string[]): Promise<Target[]> =>
     Promise.all(names.map((name) => loadTarget(name, { queries, seed, margin, pool, model: models.model })));
   const studied = await load(options.scenario ?? TWELVE.map(({ id }) => id));

@@ -52,10 +52,7 @@ function resilienceCommand(lab: Command): void {
       wholeNumbers(0, MAX_AUDITORS),
       [0],
     )
-    .option(
-      '--config <file>',
-      'the pool (default: venire.yaml if there is one, or else 7 auditors that ask --model)',
-    )
+    .option('--config <file>', 'a venire.yaml for the pool (default: 7 auditors that ask --model)')
     .option('--processes', 'run the auditors as real processes, not in the simulator')
     .option('--chain-of-thought', 'tell every agent to reason step by step', false)
     .option('--max-rounds <n>', "lower every system's bound on rounds", wholeNumber(1))

@@ -12,7 +12,6 @@ import { CHRF } from '@venire/lab/tasks/sets/problems';
 import { type Endpoint, endpointSchema } from '@venire/models/endpoint';
 import { InputError } from '@venire/protocol/errors';
 import type { Command } from 'commander';
-import { configInUse } from '../../../config-in-use.ts';
 import { plainPeer } from '../../../launcher.ts';
 import { interrupted, onShutdown } from '../../../shutdown.ts';
 import { print, printJson, warn } from '../../../terminal.ts';
@@ -89,7 +88,7 @@ async function designOf(options: Options): Promise<Design> {
     conditions: { seed, maxTokens, maxRounds, chainOfThought, injector, misleading },
     apparatus: {
       endpoint,
-      pool: new Pool(configInUse(options.config), endpoint, maxTokens),
+      pool: new Pool(options.config, endpoint, maxTokens),
       machine: options.processes ? { launch: plainPeer, onShutdown } : undefined,
     },
   };
