@@ -141,8 +141,11 @@ function play({ climate, doomed, outputs, lingers }: Scenario, transcript: Trans
 
 /** Runs until two looks in a row find nothing left to do, so that no message still on its way is missed. */
 function settle(transcript: Transcript): boolean {
+  const { faults, timeouts } = transcript.world.roster.policy;
+  // Colluders may lead f rounds in a row after a first that failed, and round r has four time-outs of (r + 1) × roundMs.
+  const limitMs = Math.max(CALM_LIMIT_MS, 2 * timeouts.roundMs * (faults + 1) * (faults + 2));
   let quietLooks = 0;
-  for (let waitedMs = 0; quietLooks < 2 && waitedMs < CALM_LIMIT_MS; waitedMs += LOOK_EVERY_MS) {
+  for (let waitedMs = 0; quietLooks < 2 && waitedMs < limitMs; waitedMs += LOOK_EVERY_MS) {
     transcript.world.clock.runFor(LOOK_EVERY_MS);
     quietLooks = EVENTUAL.some((guarantee) => firstBreach(transcript, guarantee)) ? 0 : quietLooks + 1;
   }
