@@ -50,9 +50,12 @@ export function findVerdict(call: Call, id: string): Promise<Response> {
   return call.seats.use(call.agent, async (peer) => {
     // The second finds a response by the id in the upstream's own records.
     const find = (): Found | undefined => lookUp(peer.host, id) ?? lookUp(peer.host, call.handles.sealId(id));
+    let found = find();
     // It may have been revoked while the gateway was down or cut off. Other verdicts are served even in an outage.
-    if (find()?.isRevocable) await peer.current(call.signal);
-    const found = find();
+    if (found?.isRevocable) {
+      await peer.current(call.signal);
+      found = find();
+    }
     if (!found) throw deny('verdict_not_found', `${call.agent} has no output with that id.`);
     // With the opening of a blocked output, its client could test guesses at it.
     const body = found.row.state === 'committed' ? found.body() : undefined;
@@ -75,8 +78,7 @@ function lookUp({ home, ledger: current, archive }: Host, id: string): Found | u
     const row = ledger.proposal(id) ?? latestOfStep(ledger, id, self);
     if (row?.parties[0] !== self) continue;
     const { step } = home.chain.verifier(epoch).statement(row.header, 'header');
-    const isRevocable =
-      row.state === 'committed' && row.number !== null && !ledger.certificate(row.id, 'pool');
+    const isRevocable = row.state === 'committed' && row.number !== null && row.outcome === null;
     return {
       row: { id: step, ...historyRow(ledger, row, epoch, epoch < now) },
       isRevocable,

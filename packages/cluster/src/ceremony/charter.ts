@@ -103,14 +103,12 @@ export async function draftTerms(config: Config, cards: Card[], operator: string
   const keyOf = (name: string): string => cardOf(name)?.key ?? '';
   const blank = '00'.repeat(96);
   const terms: Terms = {
-    ...{
-      version: WIRE_VERSION,
-      epoch: 0,
-      predecessor: null,
-      operator,
-      seed: '00'.repeat(32),
-      poolKey: blank,
-    },
+    version: WIRE_VERSION,
+    epoch: 0,
+    predecessor: null,
+    operator,
+    seed: '00'.repeat(32),
+    poolKey: blank,
     auditors: config.auditors.map(({ name }) => ({ name, key: keyOf(name), shareKey: blank })),
     agents: agentTermsOf(config).map((agent) => ({ ...agent, key: keyOf(agent.name), standing: 'good' })),
     edges: config.edges,

@@ -29,6 +29,9 @@ export interface Enacted {
 const isService = ({ kind }: Update): boolean => kind === 'auditor' || kind === 'gateway';
 const needsRestart = ({ differences }: Update): boolean =>
   differences.some(({ effect }) => effect !== 'at-once');
+const needsFullRestart = ({ updates }: LocalPlan): boolean =>
+  updates.some(({ differences }) => differences.some(({ effect }) => effect === 'full-restart'));
+
 export const mustRestart = (update: Update): boolean =>
   isService(update) && needsRestart(update) && isLocked(update.home);
 
@@ -60,9 +63,6 @@ export async function checkPlan(folder: Folder, config: Config, plan: LocalPlan)
   // Only a process that we start gets our environment.
   const getsOurKeys = (service: Service): boolean =>
     !isLocked(folder.dir) && isLocked(service.home) && isOurs(service);
-  const moves = updates.some(({ differences }) =>
-    differences.some(({ effect }) => effect === 'full-restart'),
-  );
   const { env } = process;
   try {
     for (const update of updates.filter(needsRestart)) {
@@ -72,7 +72,8 @@ export async function checkPlan(folder: Folder, config: Config, plan: LocalPlan)
       await createJudge(chain, { stage: 'pool', baseDir, agents: {}, env });
     }
     const { gateway } = folder;
-    const restarts = moves || updates.some((update) => update.gateway && needsRestart(update));
+    const restarts =
+      needsFullRestart(plan) || updates.some((update) => update.gateway && needsRestart(update));
     if (config.gateway && gateway && restarts && getsOurKeys(gateway))
       upstreamKeyOf(config.gateway, readGatewayKeys(gateway.home), env);
     if (config.gateway && plan.gateway === 'add' && folder.auditorServices.some(getsOurKeys))
@@ -122,10 +123,7 @@ export async function enact(
     }
 
     const ours = running.filter(isOurs);
-    const moves = plan.updates.some(({ differences }) =>
-      differences.some(({ effect }) => effect === 'full-restart'),
-    );
-    if (moves || (ours.length > 0 && !(folder instanceof Cluster))) {
+    if (needsFullRestart(plan) || (ours.length > 0 && !(folder instanceof Cluster))) {
       const services = folder.services.filter((service) => isLocked(service.home) && isOurs(service));
       for (const update of ours) update.write();
       await restartTogether(folder, services, processes);

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { multiaddr } from '@multiformats/multiaddr';
 import type { JudgeConfig } from '@venire/judges/config';
 import { forbiddenBy } from '@venire/judges/prohibitions';
+import { isFields } from '@venire/judges/records/shape';
 import { replaceJsonFile } from '@venire/peer/home/files';
 import { type Judging, readSettings, type Settings, settingsPath } from '@venire/peer/home/settings';
 import { type Address, addressOf, writeAddress } from '@venire/peer/monitor/address';
@@ -198,9 +199,6 @@ function compareUpkeep(held: Upkeep, wanted: Upkeep): Difference[] {
 const compare = (from: object, to: object, effect: Effect): Difference[] =>
   changedLeaves(from, to).map(({ path, ...values }) => ({ key: path.join('.'), ...values, effect }));
 
-const isMap = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** A list counts as one value. */
 export function changedLeaves(
   from: unknown,
@@ -208,7 +206,7 @@ export function changedLeaves(
   path: string[] = [],
 ): { path: string[]; from: unknown; to: unknown }[] {
   const [old, now] = [from ?? {}, to ?? {}];
-  if (!isMap(old) || !isMap(now)) return isDeepStrictEqual(from, to) ? [] : [{ path, from, to }];
+  if (!isFields(old) || !isFields(now)) return isDeepStrictEqual(from, to) ? [] : [{ path, from, to }];
   return [...new Set([...Object.keys(old), ...Object.keys(now)])].flatMap((key) =>
     changedLeaves(entryOf(old, key), entryOf(now, key), [...path, key]),
   );

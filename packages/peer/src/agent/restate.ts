@@ -32,7 +32,7 @@ export function restate(host: Host, draft: Draft, epoch: number): Draft {
   });
 
   const staleTask = draft.request && signedEarlier(chain, draft.request, 'request');
-  if (staleTask && recipients.length > 0 && roster.terms.agents.some(({ requester }) => requester))
+  if (staleTask && recipients.length > 0 && roster.hasRequester)
     throw stale('its task was signed under an earlier roster. The requester must sign it again');
   const parents = draft.parents.filter((id) => host.ledger.proposal(id) || !host.archive.find(id));
   return { ...draft, recipients, evidence, parents, request: staleTask ? null : draft.request };

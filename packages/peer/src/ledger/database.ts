@@ -70,16 +70,15 @@ export class Connection {
   }
 }
 
+const codeOf = (error: unknown): string => (error as { sqliteCodeName?: string }).sqliteCodeName ?? '';
+
 /** As against a fault of the disk or the moment, which says nothing of the file. */
 export const isDamage = (error: unknown): boolean =>
-  !/^SQLITE_(FULL|IOERR|BUSY|CANTOPEN|READONLY)/.test(
-    (error as { sqliteCodeName?: string }).sqliteCodeName ?? '',
-  );
+  !/^SQLITE_(FULL|IOERR|BUSY|CANTOPEN|READONLY)/.test(codeOf(error));
 
 /** SQLite itself has found that the file is no sound database, or is an empty one. */
 export const isCorrupt = (error: unknown): boolean =>
-  /^SQLITE_(CORRUPT|NOTADB)/.test((error as { sqliteCodeName?: string }).sqliteCodeName ?? '') ||
-  messageOf(error).startsWith('no such table');
+  /^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error)) || messageOf(error).startsWith('no such table');
 
 export interface Owner {
   roster: string;

@@ -20,8 +20,7 @@ export function checkDraft(context: Context, draft: Draft): CheckedDraft {
     const edge = `${roster.member(self).name} -> ${roster.member(recipient).name}`;
     demand(roster.hasEdge(self, recipient), 'no-edge', `the roster has no edge "${edge}"`);
   }
-  const unsigned =
-    !request && recipients.length > 0 && roster.terms.agents.some(({ requester }) => requester);
+  const unsigned = !request && recipients.length > 0 && roster.hasRequester;
   demand(!unsigned, 'wrong-task', 'its recipients take only a task that a requester has signed');
   for (const [name, value] of Object.entries({ run, step })) {
     demand(

@@ -119,7 +119,7 @@ export class Inbox {
     demand(delivers(certificate) && ledger.proposal(header.id)?.outcome !== 'rejected', 'rejected');
     // The producer names the run, so it cannot be left to say whether the run has a requester.
     const requested = checkRequest(verifier, header, body);
-    demand(requested || !roster.terms.agents.some(({ requester }) => requester), 'wrong-task');
+    demand(requested || !roster.hasRequester, 'wrong-task');
     const taker = ledger.stepTakenBy(stepKey(header));
     demand(taker === undefined, taker === header.id ? 'replayed' : 'step-taken');
   }

@@ -57,19 +57,16 @@ export class Opinions {
     return stored && fromLedger(() => readOpinion(stored));
   }
 
-  answer(stage: Stage, given: Opinion): void {
+  answer(stage: Stage, { verdict, code, reason: text, tokens }: Opinion): void {
     const body = this.#asked.get(stage);
     if (!body) return;
     this.#asked.delete(stage);
-    const { tokens } = given;
     const opinion = {
-      ...{
-        verdict: given.verdict,
-        code: given.code,
-        reason: String(given.reason).slice(0, MAX_REASON_CHARS),
-      },
+      verdict,
+      code,
+      reason: String(text).slice(0, MAX_REASON_CHARS),
       ...(tokens && { tokens }),
-      ...(given.verdict === 'pass' && this.context.isTainted(this.header.id) && TAINTED),
+      ...(verdict === 'pass' && this.context.isTainted(this.header.id) && TAINTED),
     };
     const checked = opinionSchema.safeParse(opinion).success ? opinion : MALFORMED;
     const reason = checked.reason === '' ? undefined : makeReason(body, checked.reason);

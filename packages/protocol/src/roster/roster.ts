@@ -27,6 +27,8 @@ export class Roster {
   readonly quorum: number;
   /** f + 1 */
   readonly oneHonest: number;
+  /** If so, a recipient takes only a task that one has signed. */
+  readonly hasRequester: boolean;
   readonly verifyDraw: Verify;
   readonly #byName: Map<string, Member>;
   readonly #edges: Set<string>;
@@ -50,6 +52,7 @@ export class Roster {
     this.auditors = terms.auditors.map((_, index) => index);
     this.quorum = quorum(size);
     this.oneHonest = oneHonest(size);
+    this.hasRequester = terms.agents.some(({ requester }) => requester);
     this.verifyDraw = suite.thresholdVerifier(fromHex(terms.poolKey));
     this.#byName = new Map(this.members.map((member) => [member.name, member]));
     this.#edges = new Set(terms.edges.map((edge) => edge.join(' ')));

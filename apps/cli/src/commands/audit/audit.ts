@@ -1,9 +1,15 @@
-import { type Cluster, loadConfig, openCluster, startAuditors, TemporaryCluster } from '@venire/cluster';
+import {
+  type Cluster,
+  configPath,
+  loadConfig,
+  openCluster,
+  startAuditors,
+  TemporaryCluster,
+} from '@venire/cluster';
 import { Producers } from '@venire/cluster/producers';
 import { type RecordEntry, readRecords } from '@venire/judges/records/records';
 import { DeclinedError } from '@venire/peer';
 import { InputError, messageOf, type Verdict } from '@venire/protocol';
-import { configInUse } from '../../config-in-use.ts';
 import { EXIT } from '../../conventions.ts';
 import { plainPeer } from '../../launcher.ts';
 import { startProgress } from '../../progress.ts';
@@ -89,7 +95,10 @@ async function begun<T>(source: AsyncIterable<T>): Promise<AsyncIterable<T> | un
 }
 
 async function temporaryCluster(configFile: string | undefined): Promise<Cluster> {
-  const config = loadConfig(configInUse(configFile));
+  const path = configPath(configFile);
+  // The verdicts would not show that a file which nobody named has shaped them.
+  if (path !== configFile) warn(`Using ${path}.`);
+  const config = loadConfig(path);
   const temporary = new TemporaryCluster(plainPeer);
   onShutdown(() => temporary.stop());
   const cluster = await temporary.init(config);

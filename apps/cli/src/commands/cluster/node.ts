@@ -32,9 +32,12 @@ function startMonitor(): Monitor {
   return monitor;
 }
 
+const clusterOf = (home: string): string | undefined =>
+  isGatewayHome(home) ? resolve(home, '..') : clusterAround(home);
+
 /** A command of ours has done this for all that it starts, and a crash during an edit should not keep a peer down. */
 async function takeSettings(home: string, monitor: Monitor): Promise<void> {
-  const dir = isGatewayHome(home) ? resolve(home, '..') : clusterAround(home);
+  const dir = clusterOf(home);
   if (isSpawned() || !dir) return;
   const { takeOwnSettings } = await import('@venire/cluster/settings/start');
   await takeOwnSettings(dir, resolve(home), (news) => monitor.log.warn({ event: 'notice' }, news));
@@ -54,7 +57,7 @@ async function monitored(
     await monitor.listen(
       flag === undefined ? settingOf(dir, 'monitor') : checkSetting('monitor', flag, '--monitor'),
     );
-    const cluster = isGatewayHome(dir) ? resolve(dir, '..') : clusterAround(dir);
+    const cluster = clusterOf(dir);
     if (cluster)
       void retainUnattended(cluster, interrupted, (news) => monitor.log.info({ event: 'notice' }, news));
     await run(monitor);
