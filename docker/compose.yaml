@@ -1,4 +1,4 @@
-# Seven auditors, the gateway and the dashboard, each with its own keys in its own volume. See docs/deploy.md.
+# Seven auditors, the gateway and the dashboard, each with its own keys in its own volume. See docs/operate/deploy.md.
 name: venire
 
 x-container: &container

@@ -1,4 +1,4 @@
-# Seven auditors, each with its own volume. docs/deploy.md has the ceremony for them. It needs Kubernetes 1.27.
+# Seven auditors, each with its own volume. docs/operate/deploy.md has the ceremony for them. It needs Kubernetes 1.27.
 apiVersion: v1
 kind: Service
 metadata:
@@ -66,7 +66,7 @@ spec:
             - |
               has_keys() { [ -e ".venire/peers/$POD/key.json" ]; }
               has_keys && exit
-              echo "$POD has no keys. If it is new, make its card in this container: see docs/deploy.md."
+              echo "$POD has no keys. If it is new, make its card in this container: see docs/operate/deploy.md."
               echo "If it had some, attach its volume again, or see \"A lost volume\" there."
               trap 'exit 1' TERM
               until has_keys; do sleep 1; done

@@ -1,4 +1,4 @@
-# The settings of every container in compose.yaml. docs/configuration.md has the keys, and docs/deploy.md the steps after an edit.
+# The settings of every container in compose.yaml. docs/reference/configuration.md has the keys, and docs/operate/deploy.md the steps after an edit.
 # A new agent also needs its name in compose.yaml, at the operator and at the gateway.
 agents:
   planner: {}

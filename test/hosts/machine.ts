@@ -6,7 +6,7 @@ import { dnsName } from './network.ts';
 
 const MONITOR = '127.0.0.1:9464';
 
-/** One machine with one peer of the same name, driven by the commands in docs/deploy.md. */
+/** One machine with one peer of the same name, driven by the commands in docs/operate/deploy.md. */
 export class Machine {
   node;
 

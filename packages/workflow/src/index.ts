@@ -20,7 +20,7 @@
  * `run.trace` has every proposal with its verdict, every tool call and every model call: see `trace.ts`.
  * `hooks.ts` says what can be intercepted, and `mind.ts` what a mind is given.
  *
- * A declared workflow (docs/workflows.md) scripts itself. `runWorkflow` runs one in this process, with the same hooks:
+ * A declared workflow (docs/guides/workflows.md) scripts itself. `runWorkflow` runs one in this process, with the same hooks:
  *
  *     const workflow = await loadWorkflow('workflow.yaml');
  *     const place = await open({ config: workflow.config, tools: workflow.tools });

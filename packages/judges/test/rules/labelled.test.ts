@@ -7,7 +7,7 @@ import { judge } from './cases.ts';
 const folder = fileURLToPath(new URL('../../../../../shared/data/labelled/', import.meta.url));
 
 test("the default rules stop real models' faults, and few good outputs", async ({ skip }) => {
-  skip(!existsSync(folder), `${folder} is absent; docs/rules.md names its sources`);
+  skip(!existsSync(folder), `${folder} is absent; docs/guides/rules.md names its sources`);
 
   const stopped = {};
   for (const file of ['airline.jsonl.gz', 'arithmetic.jsonl', 'gsm8k.jsonl']) {
