@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'tsdown';
 
-const LIBRARY = { index: 'packages/library/src/index.ts' };
+const LIBRARY = { index: 'packages/venire/src/index.ts' };
 const TARGET = { platform: 'node', target: 'node20', fixedExtension: false } as const;
 
 /** The native module, and the browser's driver, which only a measurement imports. */
@@ -10,15 +10,13 @@ const OUTSIDE = ['@photostructure/sqlite', 'playwright-core'];
 // The bundler's names collide with those in this package's CommonJS build, which then fails as it loads.
 const CONVENTIONS = '@opentelemetry/semantic-conventions';
 
-const isInner = (id: string): boolean => id.startsWith('@venire/') && !/\/(errors|polyfill)$/.test(id);
-
 export default defineConfig([
   {
     ...TARGET,
     name: 'code',
     entry: {
       venire: 'apps/cli/src/main.ts',
-      'ceremony-thread': 'packages/cluster/src/ceremony/thread-entry.ts',
+      'ceremony-thread': 'packages/admin/src/ceremony/thread-entry.ts',
       ...LIBRARY,
     },
     dts: false,
@@ -32,6 +30,8 @@ export default defineConfig([
     entry: LIBRARY,
     // The public types are written out and name no inner package, so they need no run of the type checker.
     dts: { oxc: true, emitDtsOnly: true },
-    deps: { neverBundle: isInner, onlyBundle: false },
+    // Its error classes are all that it takes from the protocol.
+    alias: { '@venire/protocol': fileURLToPath(new URL('packages/protocol/src/errors.ts', import.meta.url)) },
+    deps: { neverBundle: /^@venire\/(?!protocol|polyfill)/, onlyBundle: false },
   },
 ]);

@@ -1,13 +1,12 @@
 /** A stored cluster whose roster has changed once. */
 import { cpSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { openCluster } from '@venire/cluster';
-import { rebuildLedger } from '@venire/cluster/rebuild';
-import { openHome } from '@venire/peer';
+import { openCluster, rebuildLedger } from '@venire/admin';
+import { openMemberDir } from '@venire/node';
 import { attempt, openChain } from '@venire/protocol';
-import { verifyHistoryRow } from '@venire/protocol/export';
+import { verifyHistoryRow } from '@venire/verify';
 import { beforeEach, expect, test } from 'vitest';
-import { verifyCertificate } from '../packages/library/src/verify.ts';
+import { verifyCertificate } from '../packages/venire/src/verify.ts';
 import { jsonLines, scratch, venire } from './support/cluster.ts';
 
 const STORED = new URL('fixtures/epochs-v1/', import.meta.url);
@@ -23,7 +22,7 @@ beforeEach(() => {
 });
 
 test("an auditor's folder opens with its share from the ceremony, and its ledgers export as they did", async () => {
-  const home = await openHome(join(dir, 'peers/auditor-1'));
+  const home = await openMemberDir(join(dir, 'peers/auditor-1'));
   expect([home.roster.terms.epoch, home.directory.roster]).toEqual([1, home.roster.id]);
   expect(jsonLines((await venire(['ledger', 'export', '--cluster', dir])).stdout)).toEqual(rows);
 });

@@ -1,15 +1,12 @@
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { openCluster } from '@venire/cluster';
-import { accessOf, readGatewaySettings } from '@venire/cluster/gateway/home';
-import { restore } from '@venire/cluster/upkeep/restore';
-import { configuredJudges, openHome } from '@venire/peer';
-import { allProposals, dossierOf, exportRow } from '@venire/peer/ledger/reports';
-import { storedUpkeep } from '@venire/peer/monitor/settings';
+import { accessOf, openCluster, readGatewaySettings, restore } from '@venire/admin';
+import { storedMaintenance } from '@venire/config';
+import { allProposals, configuredJudges, detailsOf, exportRow, openMemberDir } from '@venire/node';
 import { Agent, Signer, Verifier } from '@venire/protocol';
-import { verifyRow } from '@venire/protocol/export';
 import { expect, onTestFinished, test } from 'vitest';
+import { verifyRow } from '../packages/verify/src/export.ts';
 import { jsonLines, scratch } from './support/cluster.ts';
 
 function copyOf(version) {
@@ -21,7 +18,7 @@ function copyOf(version) {
 
 test("version 1: an auditor's keys, settings and ledger open whole, and its export verifies", async () => {
   const cluster = await copyOf('v1');
-  const home = await openHome(cluster.homeOf({ name: 'auditor-1' }));
+  const home = await openMemberDir(cluster.homeOf({ name: 'auditor-1' }));
   expect([home.self.name, home.roster.id]).toEqual(['auditor-1', cluster.roster.id]);
   expect(Object.keys(await configuredJudges(home))).toEqual(['sentry', 'pool']);
 
@@ -31,7 +28,7 @@ test("version 1: an auditor's keys, settings and ledger open whole, and its expo
   const exported = jsonLines(readFileSync(join(cluster.dir, 'ledger.jsonl'), 'utf8'));
   expect(rows.map((row) => exportRow(ledger, row))).toEqual(exported);
   for (const row of exported) verifyRow(verifier, row);
-  expect(rows.map((row) => dossierOf(ledger, verifier, row))).toMatchObject([
+  expect(rows.map((row) => detailsOf(ledger, verifier, row))).toMatchObject([
     { state: 'committed', content: { output: { text: 'Hello.' } } },
     {
       state: 'rejected',
@@ -44,7 +41,7 @@ test("version 1: an auditor's keys, settings and ledger open whole, and its expo
 
 test("version 1: an agent's unread messages are still there, and the revoked one is withheld", async () => {
   const cluster = await copyOf('v1');
-  const { roster, self, secrets } = await openHome(cluster.homeOf({ name: 'reader' }));
+  const { roster, self, secrets } = await openMemberDir(cluster.homeOf({ name: 'reader' }));
   const ledger = cluster.ledgerOf(self);
   const agent = new Agent({
     signer: new Signer(roster, self.index, secrets.identity),
@@ -92,12 +89,12 @@ test('version 1: a backup restores whole, with its settings and its ledgers of s
   const cluster = await openCluster(dir);
   const verifier = new Verifier(cluster.roster);
   for (const name of restored.names) {
-    expect(storedUpkeep(cluster.homeOf({ name }))).toEqual({ version: 1, keepBodies: 'forever' });
+    expect(storedMaintenance(cluster.homeOf({ name }))).toEqual({ version: 1, keepBodies: 'forever' });
     const ledger = cluster.ledgerOf({ name });
     const rows = [...allProposals(ledger)];
     for (const row of rows) verifyRow(verifier, exportRow(ledger, row));
     const outputs = rows
-      .map((row) => dossierOf(ledger, verifier, row))
+      .map((row) => detailsOf(ledger, verifier, row))
       .map(({ state, content }) => [state, content.output.text]);
     expect(outputs.sort()).toEqual([
       ['committed', 'Blue.'],
@@ -113,5 +110,5 @@ test('a newer version of a file is refused, with advice to upgrade', async () =>
   cluster.ledgerOf(reader).connection.exec('PRAGMA user_version = 99');
   expect(() => cluster.ledgerOf(reader)).toThrow('schema version 99. Upgrade Venire');
   writeFileSync(join(cluster.homeOf(reader), 'key.json'), '{"version":2}');
-  await expect(openHome(cluster.homeOf(reader))).rejects.toThrow('format version 2. Upgrade Venire');
+  await expect(openMemberDir(cluster.homeOf(reader))).rejects.toThrow('format version 2. Upgrade Venire');
 });

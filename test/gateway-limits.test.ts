@@ -1,5 +1,5 @@
 /** What the gateway does with requests and replies that are malformed, too large or too many. */
-import '@venire/peer/polyfill';
+import '@venire/polyfill';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { connect } from 'node:net';

@@ -1,4 +1,4 @@
-import '@venire/peer/polyfill';
+import '@venire/polyfill';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';

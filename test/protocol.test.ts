@@ -1,13 +1,13 @@
 /** The protocol on seven real auditor processes, with the agents in this one. */
-import '@venire/peer/polyfill';
+import '@venire/polyfill';
 import { randomBytes } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { multiaddr } from '@multiformats/multiaddr';
-import { type AgentPeer, joinCluster, openHome } from '@venire/peer';
-import { createNode, linkProtocol, poolTopic } from '@venire/peer/network/node';
-import { certify, makeBody, maxMessageBytes, warrant } from '@venire/protocol';
+import { type AgentPeer, joinCluster, openMemberDir } from '@venire/node';
+import { certify, commitCertificate, makeBody, maxMessageBytes } from '@venire/protocol';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { createGossipLibp2p, linkProtocol, poolTopic } from '../packages/node/src/network/libp2p.ts';
 import { asJsonLines, eventually, TestCluster } from './support/cluster.ts';
 import { objectingTo } from './support/objecting.ts';
 import { startRogue } from './support/rogue.ts';
@@ -166,7 +166,7 @@ test('a recipient whose ledger was lost and rebuilt does not act on a replay', a
   const { ledger } = writer.host;
   await rogue.send('vault', {
     kind: 'delivery',
-    certificate: { bytes: warrant(ledger, proposal) },
+    certificate: { bytes: commitCertificate(ledger, proposal) },
     body: { bytes: ledger.body(proposal) },
   });
   await eventually(() => expect(vault.host.dropped.replayed).toBe(1));
@@ -174,9 +174,9 @@ test('a recipient whose ledger was lost and rebuilt does not act on a replay', a
 });
 
 test('a stranger that dials in is turned away and counted', async () => {
-  const { roster, settings } = await openHome(cluster.homeOf('auditor-1'));
+  const { roster, settings } = await openMemberDir(cluster.homeOf('auditor-1'));
   const memberOf = () => roster.member(0);
-  const stranger = await createNode({
+  const stranger = await createGossipLibp2p({
     roster,
     identity: randomBytes(32),
     listen: null,
@@ -190,9 +190,9 @@ test('a stranger that dials in is turned away and counted', async () => {
 });
 
 test("an agent that subscribes to the pool's topic hears nothing", async () => {
-  const { roster, settings, secrets } = await openHome(cluster.homeOf('rogue'));
+  const { roster, settings, secrets } = await openMemberDir(cluster.homeOf('rogue'));
   const memberOf = () => roster.member(0);
-  const spy = await createNode({
+  const spy = await createGossipLibp2p({
     roster,
     identity: secrets.identity,
     listen: null,
@@ -247,7 +247,10 @@ describe('an agent on the roster that misbehaves', () => {
     const { proposal } = await say('Once.');
     await eventually(() => expect(receivedIds()).toContain(proposal));
     const { ledger } = writer.host;
-    const [certificate, body] = [{ bytes: warrant(ledger, proposal) }, { bytes: ledger.body(proposal) }];
+    const [certificate, body] = [
+      { bytes: commitCertificate(ledger, proposal) },
+      { bytes: ledger.body(proposal) },
+    ];
     await eventually(async () =>
       expect(await cluster.exported('auditor-2')).toContainEqual(
         expect.objectContaining({ proposal, state: 'committed' }),

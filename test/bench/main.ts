@@ -1,4 +1,4 @@
-import '@venire/peer/polyfill';
+import '@venire/polyfill';
 import { availableParallelism, cpus } from 'node:os';
 import { resolve } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';

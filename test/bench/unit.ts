@@ -1,7 +1,7 @@
 /** The yardstick. Machines differ and drift, so times are also given as multiples of it. */
 import { randomBytes } from 'node:crypto';
 import { bls12_381 } from '@noble/curves/bls12-381.js';
-import { assert } from '@venire/protocol/errors';
+import { assert } from '@venire/protocol';
 import { percentile } from './spread.ts';
 
 const WARM_UPS = 3;

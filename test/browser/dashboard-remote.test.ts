@@ -1,13 +1,12 @@
 /** A dashboard that has a viewer's key and no ledger, while auditors lie, fail and leave. The tests run in order. */
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { targetOf } from '@venire/cluster/calls';
-import { openCluster } from '@venire/cluster/folder';
-import { openDialer } from '@venire/peer/control/dialer';
-import { LIST } from '@venire/peer/feed/routes';
-import { readKeys } from '@venire/peer/home/keys';
-import { makeBody, proveFault, Signer } from '@venire/protocol';
+import { openCluster } from '@venire/admin';
+import { LIST, openDialer, readKeys } from '@venire/node';
+import { makeBody, Signer } from '@venire/protocol';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { targetOf } from '../../packages/admin/src/calls.ts';
+import { proveFault } from '../../packages/protocol/src/fault.ts';
 import { content } from '../../packages/protocol/test/pool.ts';
 import { bad, eventually, good, TestCluster } from '../support/cluster.ts';
 import { launchChromium, openPage } from './chromium.ts';

@@ -1,8 +1,8 @@
 /** One cluster on this machine, from before it starts until after it stops. The tests run in order. */
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { openCluster } from '@venire/cluster/folder';
-import { joinCluster } from '@venire/peer';
+import { openCluster } from '@venire/admin';
+import { joinCluster } from '@venire/node';
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
 import { venire } from '../support/cluster.ts';
 import { question, TestGateway } from '../support/gateway.ts';

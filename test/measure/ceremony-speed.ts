@@ -1,10 +1,10 @@
 /** One auditor's arithmetic in a key ceremony: how long it takes in its thread, and how long the event loop stands still. */
 import { randomBytes } from 'node:crypto';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { frostFor } from '@venire/cluster/ceremony/rounds/frost';
-import type { List } from '@venire/cluster/ceremony/rounds/list';
-import { arithmeticInThread } from '@venire/cluster/ceremony/thread';
 import { assert, maxFaults, quorum, toHex } from '@venire/protocol';
+import { frostFor } from '../../packages/admin/src/ceremony/rounds/frost.ts';
+import type { List } from '../../packages/admin/src/ceremony/rounds/list.ts';
+import { arithmeticInThread } from '../../packages/admin/src/ceremony/thread.ts';
 
 const POOLS = [4, 7, 16, 31];
 

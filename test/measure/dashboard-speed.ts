@@ -11,15 +11,19 @@ import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import '@venire/peer/polyfill';
-import { identityOf } from '@venire/cluster/calls';
-import { type Cluster, openCluster } from '@venire/cluster/folder';
-import { CONDUCT, LIST, PULSE, USAGE } from '@venire/peer/feed/routes';
-import { askShelf } from '@venire/peer/feed/serve';
-import { Shelf } from '@venire/peer/feed/shelf';
-import { readKeys } from '@venire/peer/home/keys';
-import { ledgerPath } from '@venire/peer/home/site';
-import { Connection } from '@venire/peer/ledger/database';
+import '@venire/polyfill';
+import { type Cluster, identityOf, openCluster } from '@venire/admin';
+import {
+  CONDUCT,
+  Connection,
+  LedgerReader,
+  LIST,
+  ledgerPath,
+  PULSE,
+  readKeys,
+  runQuery,
+  USAGE,
+} from '@venire/node';
 import { signDirectory } from '@venire/protocol';
 import { launchChromium } from '../browser/chromium.ts';
 import { Synthesiser } from '../support/synthetic-ledger.ts';
@@ -126,16 +130,16 @@ async function measure(title: string, dir: string, [oldest, newest]: [string, st
 /** The same calls that a serving auditor answers on the thread of its audits. */
 async function measureStalls(cluster: Cluster): Promise<void> {
   const auditor = cluster.roster.member(0);
-  const shelf = new Shelf(cluster.homeOf(auditor), auditor.name, () => cluster.chain);
+  const shelf = new LedgerReader(cluster.homeOf(auditor), auditor.name, () => cluster.chain);
   const delay = monitorEventLoopDelay({ resolution: 1 });
   delay.enable();
   for (let slice = 0; slice < 20; slice++) {
     const calls = [
       ...[{}, { state: 'revoked' as const }, { sought: `run-${slice + 1}` }].map(
-        (request) => () => askShelf(shelf, LIST, request),
+        (request) => () => runQuery(shelf, LIST, request),
       ),
       ...[PULSE, CONDUCT, USAGE].map(
-        (route) => () => askShelf<object, unknown>(shelf, route as never, { epoch: 0, slice }),
+        (route) => () => runQuery<object, unknown>(shelf, route as never, { epoch: 0, slice }),
       ),
     ];
     for (const call of calls) await sleep(2).then(call);

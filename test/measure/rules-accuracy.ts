@@ -2,8 +2,9 @@
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
-import { createJudge, readRecords } from '@venire/judges';
-import { unattested } from '@venire/protocol/subject';
+import { createJudge } from '@venire/judges';
+import { unattested } from '@venire/protocol';
+import { readRecords } from '@venire/records';
 
 const { values, positionals: files } = parseArgs({
   allowPositionals: true,

@@ -1,6 +1,6 @@
 /** How long the default rules take on 100 KB and 1 MB. Time is linear where the ratio is near ten. */
 import { createJudge } from '@venire/judges';
-import type { Output, Subject } from '@venire/protocol/subject';
+import type { Output, Subject } from '@venire/protocol';
 
 const SIZES = [100_000, 1_000_000];
 const RUNS = 3;

@@ -13,13 +13,8 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { openCluster } from '@venire/cluster/folder';
-import { backUp } from '@venire/cluster/upkeep/backup';
-import { restore } from '@venire/cluster/upkeep/restore';
-import { openHome, startAuditor } from '@venire/peer';
-import { occupy } from '@venire/peer/home/presence';
-import { isSilent } from '@venire/peer/home/silence';
-import { Connection } from '@venire/peer/ledger/database';
+import { backUp, openCluster, restore } from '@venire/admin';
+import { Connection, isSigningFenced, lockDir, openMemberDir, startAuditor } from '@venire/node';
 import { expect, onTestFinished, test } from 'vitest';
 
 const fixture = (name) => new URL(`../fixtures/${name}`, import.meta.url);
@@ -55,7 +50,7 @@ test('everything comes back, and secrets are private even if the backup lost its
 
 test('a backup changes nothing in the cluster, not even an old schema', async () => {
   const { dir } = await backedUp();
-  expect(isSilent(join(dir, AUDITOR))).toBe(false);
+  expect(isSigningFenced(join(dir, AUDITOR))).toBe(false);
   for (const peer of [AUDITOR, 'peers/reader'])
     expect(
       readFileSync(join(dir, peer, 'ledger.db')).equals(readFileSync(fixture(`v1/${peer}/ledger.db`))),
@@ -64,9 +59,11 @@ test('a backup changes nothing in the cluster, not even an old schema', async ()
 
 test("an auditor's copy cannot sign, whether its folder or only its ledger is put back by hand", async () => {
   const { dir, backup } = await backedUp();
-  await expect(startAuditor(await openHome(join(backup, AUDITOR)))).rejects.toThrow('venire roster renew');
+  await expect(startAuditor(await openMemberDir(join(backup, AUDITOR)))).rejects.toThrow(
+    'venire roster renew',
+  );
   cpSync(join(backup, AUDITOR, 'ledger.db'), join(dir, AUDITOR, 'ledger.db'));
-  await expect(startAuditor(await openHome(join(dir, AUDITOR)))).rejects.toThrow('is from a backup');
+  await expect(startAuditor(await openMemberDir(join(dir, AUDITOR)))).rejects.toThrow('is from a backup');
 });
 
 test("an agent's copy counts its unread messages as read, and still knows their steps", async () => {
@@ -85,14 +82,14 @@ test('what is there is replaced only when asked and stopped, and is kept, silenc
   writeFileSync(join(dir, AUDITOR, 'notes.txt'), 'mine');
   const only = ['auditor-1'];
   await expect(restore(backup, dir, { only })).rejects.toThrow('holds auditor-1 already');
-  const running = occupy(join(dir, AUDITOR));
+  const running = lockDir(join(dir, AUDITOR));
   await expect(restore(backup, dir, { only, replace: true })).rejects.toThrow('is in use');
   running.release();
-  expect(isSilent(join(dir, AUDITOR))).toBe(false);
+  expect(isSigningFenced(join(dir, AUDITOR))).toBe(false);
 
   const { names, keptIn } = await restore(backup, dir, { only, replace: true });
   expect([names, textOf(keptIn, AUDITOR, 'notes.txt')]).toEqual([only, 'mine']);
-  expect([dir, keptIn].map((root) => isSilent(join(root, AUDITOR)))).toEqual([true, true]);
+  expect([dir, keptIn].map((root) => isSigningFenced(join(root, AUDITOR)))).toEqual([true, true]);
 });
 
 test.each([
@@ -113,7 +110,7 @@ test.each([
   const before = readdirSync(dir);
   damage(backup);
   await expect(restore(backup, dir, { replace: true })).rejects.toThrow(message);
-  expect([readdirSync(dir), isSilent(join(dir, AUDITOR))]).toEqual([before, false]);
+  expect([readdirSync(dir), isSigningFenced(join(dir, AUDITOR))]).toEqual([before, false]);
 });
 
 test("another cluster's backup is refused", async () => {

@@ -1,10 +1,9 @@
 /** Going back in time, on real processes. */
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { openCluster } from '@venire/cluster';
-import { isLocked } from '@venire/peer/home/lock';
-import { presenceAt } from '@venire/peer/home/presence';
-import { storeUpkeep } from '@venire/peer/monitor/settings';
+import { openCluster } from '@venire/admin';
+import { storeMaintenance } from '@venire/config';
+import { isLocked, readHeartbeat } from '@venire/node';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually, good, launch } from '../support/cluster.ts';
 import { TestGateway } from '../support/gateway.ts';
@@ -26,7 +25,7 @@ async function started(timeouts = PATIENT) {
 }
 
 async function kill(cluster, name) {
-  process.kill(presenceAt(cluster.homeOf(name)).pid, 'SIGKILL');
+  process.kill(readHeartbeat(cluster.homeOf(name)).pid, 'SIGKILL');
   await eventually(() => expect(isLocked(cluster.homeOf(name))).toBe(false));
 }
 
@@ -76,7 +75,7 @@ test('an auditor that goes back to a plain copy of its folder signs twice, and i
   rmSync(cluster.homeOf(FIRST), { recursive: true });
   cpSync(copy, cluster.homeOf(FIRST), { recursive: true });
   // Or they might show it its own ballot before it hears from the producer.
-  const pids = OTHERS.map((name) => presenceAt(cluster.homeOf(name)).pid);
+  const pids = OTHERS.map((name) => readHeartbeat(cluster.homeOf(name)).pid);
   for (const pid of pids) process.kill(pid, 'SIGSTOP');
   startFirst(cluster);
   await castsBallot(cluster);
@@ -140,7 +139,7 @@ test('a whole machine comes back from its backup, and its peers prune old bodies
   rmSync(cluster.dir, { recursive: true });
 
   await cluster.succeed('restore', 'monday');
-  for (const name of [FIRST, 'coder']) storeUpkeep(cluster.homeOf(name), { keepBodies: '1s' });
+  for (const name of [FIRST, 'coder']) storeMaintenance(cluster.homeOf(name), { keepBodies: '1s' });
   await cluster.up();
   await cluster.succeed('roster', 'renew');
   expect((await audit('after')).state).toBe('committed');

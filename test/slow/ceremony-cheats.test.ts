@@ -1,22 +1,18 @@
 /** The ceremony over libp2p on loopback, in one process, so that an auditor's arithmetic can be made to cheat. */
-import '@venire/peer/polyfill';
+import '@venire/polyfill';
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { homeOfCard, makeCard } from '@venire/cluster/ceremony/card';
-import { generatePoolKey } from '@venire/cluster/ceremony/generate';
-import { Journal } from '@venire/cluster/ceremony/journal';
-import { createOperator, operatorKeyOf } from '@venire/cluster/ceremony/operator';
-import { tryCharge } from '@venire/cluster/ceremony/rounds/findings';
-import { Polynomial } from '@venire/cluster/ceremony/rounds/frost';
-import { openList, signList } from '@venire/cluster/ceremony/rounds/list';
-import { auditorsOf } from '@venire/cluster/ceremony/rounds/outcome';
-import { COMMIT, DEAL, PARCEL } from '@venire/cluster/ceremony/routes';
-import { serveCeremony } from '@venire/cluster/ceremony/serve';
-import { openDialer } from '@venire/peer/control/dialer';
-import { standBy } from '@venire/peer/standby';
-import { defaultPolicy } from '@venire/protocol';
-import { ed25519Signer } from '@venire/protocol/crypto/ed25519';
+import { createOperator, homeOfCard, makeCard, operatorKeyOf, serveCeremony } from '@venire/admin';
+import { awaitMembership, openDialer } from '@venire/node';
+import { defaultPolicy, ed25519Signer } from '@venire/protocol';
 import { afterAll, beforeEach, expect, test } from 'vitest';
+import { generatePoolKey } from '../../packages/admin/src/ceremony/generate.ts';
+import { Journal } from '../../packages/admin/src/ceremony/journal.ts';
+import { tryCharge } from '../../packages/admin/src/ceremony/rounds/findings.ts';
+import { Polynomial } from '../../packages/admin/src/ceremony/rounds/frost.ts';
+import { openList, signList } from '../../packages/admin/src/ceremony/rounds/list.ts';
+import { auditorsOf } from '../../packages/admin/src/ceremony/rounds/outcome.ts';
+import { COMMIT, DEAL, PARCEL } from '../../packages/admin/src/ceremony/routes.ts';
 import { eventually, freeBlock, scratch } from '../support/cluster.ts';
 
 const clusterDir = scratch();
@@ -58,7 +54,7 @@ async function start(card) {
     peer.desk = desk;
     serveCeremony(desk, { arithmetic });
   };
-  const waiting = standBy(homeOfCard(clusterDir, card), {
+  const waiting = awaitMembership(homeOfCard(clusterDir, card), {
     signal: stop.signal,
     onDesk,
     onNotice: ready.resolve,

@@ -1,11 +1,10 @@
 /** `venire ceremony` as people run it: a folder for each host, and a process for each auditor. */
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { openCluster } from '@venire/cluster';
-import { generatePoolKey } from '@venire/cluster/ceremony/generate';
-import { readOperator } from '@venire/cluster/ceremony/operator';
-import { openDialer } from '@venire/peer/control/dialer';
+import { openCluster, readOperator } from '@venire/admin';
+import { openDialer } from '@venire/node';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { generatePoolKey } from '../../packages/admin/src/ceremony/generate.ts';
 import {
   asJsonLines,
   bad,

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { presenceAt } from '@venire/peer/home/presence';
+import { readHeartbeat } from '@venire/node';
 import { afterEach, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { eventually, isAlive, launch, scratch, venire } from '../support/cluster.ts';
 
@@ -90,7 +90,7 @@ test('Ctrl-C leaves no process and no cluster, and a log of the trials so far', 
   onTestFinished(() => void child.kill());
   const log = join(cwd, 'run');
   await eventually(() => expect(existsSync(log) && readFileSync(log, 'utf8')).toContain('"kind":"trial"'));
-  const pids = [1, 2, 3, 4].map((n) => presenceAt(join(cwd, clusters()[0], 'peers', `auditor-${n}`)).pid);
+  const pids = [1, 2, 3, 4].map((n) => readHeartbeat(join(cwd, clusters()[0], 'peers', `auditor-${n}`)).pid);
   expect(pids.filter(isAlive)).toHaveLength(4);
 
   child.kill('SIGINT');

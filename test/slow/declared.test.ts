@@ -1,9 +1,9 @@
 /** Declared workflows in one process: whose turn it is, and what stands at the end. */
 
-import { openVenue } from '@venire/lab/venues/index';
 import { UnavailableError } from '@venire/protocol';
 import { loadWorkflow, proposalsIn, runWorkflow } from '@venire/workflow';
 import { expect, it, onTestFinished } from 'vitest';
+import { openBackend } from '../../packages/lab/src/backends/index.ts';
 import { declare } from '../../packages/workflow/test/files.ts';
 import { objectingTo } from '../support/objecting.ts';
 
@@ -22,7 +22,7 @@ async function play(edges, parts = {}, { keys = {}, kind = 'simulator', hooks = 
   const judges = { sentry: { use: 'rules', forbid: ['ZEBRA'] } };
   const declared = { input: 'a', output: 'd', agents, edges, judges, policy: { spotChecks: 0 }, ...keys };
   const workflow = await loadWorkflow(declare(declared, CODE));
-  const venue = await openVenue({ kind, config: workflow.config, tools: workflow.tools });
+  const venue = await openBackend({ kind, config: workflow.config, tools: workflow.tools });
   onTestFinished(() => venue.close());
   return runWorkflow(workflow, venue, { input: 'Pass it on.', id: 'run', hooks: hooks(venue) });
 }

@@ -3,18 +3,24 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { joinCluster, openHome, startAuditor } from '@venire/peer';
-import { AgentPeer } from '@venire/peer/agent/agent-peer';
-import { draftOf } from '@venire/peer/agent/messages';
-import { type Dialer, openDialer } from '@venire/peer/control/dialer';
-import { OFFER, PAUSE, STATUS } from '@venire/peer/control/routes';
-import { adopt } from '@venire/peer/home/adopt';
-import { readChain } from '@venire/peer/home/files';
-import { silence } from '@venire/peer/home/silence';
-import { createBareNode } from '@venire/peer/network/node';
-import { standBy } from '@venire/peer/standby';
+import {
+  AgentPeer,
+  adopt,
+  awaitMembership,
+  type Dialer,
+  draftOf,
+  joinCluster,
+  OFFER,
+  openDialer,
+  openMemberDir,
+  PAUSE,
+  raiseSigningFence,
+  STATUS,
+  startAuditor,
+} from '@venire/node';
 import {
   type Chain,
+  ed25519Signer,
   fromHex,
   openChain,
   parseBody,
@@ -23,8 +29,9 @@ import {
   signRoster,
   toHex,
 } from '@venire/protocol';
-import { ed25519Signer } from '@venire/protocol/crypto/ed25519';
+import { readChain } from '@venire/verify';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { createBareLibp2p } from '../../packages/node/src/network/libp2p.ts';
 import { eventually, TestCluster } from '../support/cluster.ts';
 
 const AUDITORS = ['auditor-1', 'auditor-2', 'auditor-3', 'auditor-4'];
@@ -48,7 +55,7 @@ const judge =
 async function start(name) {
   const home = cluster.homeOf(name);
   if (AUDITORS.includes(name)) {
-    hosts[name] = await startAuditor(await openHome(home), {
+    hosts[name] = await startAuditor(await openMemberDir(home), {
       judges: { sentry: judge(/^bad$/), pool: judge(/^bad/) },
     });
   } else {
@@ -236,7 +243,7 @@ test('a verdict that was reached while its producer was cut off is not reached a
   chain = signed;
   await announce(edition);
   // Its network comes back only with the new epoch, so it is told over a node of its own.
-  const node = await createBareNode({
+  const node = await createBareLibp2p({
     identity: hosts.writer.home.identity,
     listen: null,
     admits: () => false,
@@ -317,9 +324,9 @@ test('a silent auditor takes part only in an epoch that was signed with its nonc
   await linked();
   const home = cluster.homeOf('auditor-4');
   await hosts['auditor-4'].stop();
-  silence(home);
+  raiseSigningFence(home);
   await expect(start('auditor-4')).rejects.toThrow('may have forgotten what it signed');
-  const waiting = standBy(home);
+  const waiting = awaitMembership(home);
   const status = () => dialer.call(targetOf('auditor-4'), STATUS, {});
   const { nonce } = await eventually(status);
 
@@ -386,12 +393,12 @@ test('an install that was cut short leaves the old epoch in force, and is done a
   const home = cluster.homeOf('bank');
   const before = readFileSync(join(home, 'roster.json'));
   const { signed, edition } = await editionAfter(chain);
-  const stale = await openHome(home);
+  const stale = await openMemberDir(home);
   await adopt(home, edition);
   expect(() => new AgentPeer(stale, { home })).toThrow('The roster changed as bank started');
   copyFileSync(join(home, 'roster.json'), join(home, 'roster.next.json'));
   writeFileSync(join(home, 'roster.json'), before);
-  expect((await openHome(home)).roster.id).toBe(chain.current.id);
+  expect((await openMemberDir(home)).roster.id).toBe(chain.current.id);
 
   chain = signed;
   await announce(edition);

@@ -4,10 +4,8 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Cluster, openCluster, statusOf } from '@venire/cluster';
-import { type AgentPeer, joinCluster } from '@venire/peer';
-import { presenceAt } from '@venire/peer/home/presence';
-import { allProposals } from '@venire/peer/ledger/reports';
+import { type Cluster, openCluster, statusOf } from '@venire/admin';
+import { type AgentPeer, allProposals, joinCluster, readHeartbeat } from '@venire/node';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import {
   asJsonLines,
@@ -54,7 +52,7 @@ async function underLoad(fault) {
   }
 }
 
-const peer = (name) => presenceAt(cluster.homeOf(name));
+const peer = (name) => readHeartbeat(cluster.homeOf(name));
 
 async function kill(name) {
   process.kill(peer(name).pid, 'SIGKILL');

@@ -1,13 +1,13 @@
-import '@venire/peer/polyfill';
-import { joinCluster, openHome, startAuditor } from '@venire/peer';
-import { Link } from '@venire/peer/network/link';
+import '@venire/polyfill';
+import { joinCluster, openMemberDir, startAuditor } from '@venire/node';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Link } from '../../packages/node/src/network/link.ts';
 import { eventually, launch, TestCluster } from '../support/cluster.ts';
 
 test('a peer whose gossip streams are reset, while its connections stay up, votes again', async () => {
   const cluster = await new TestCluster().init({ auditors: 4, agents: { coder: { tier: 'pool' } } });
   const sends = vi.spyOn(Link.prototype, 'send');
-  const auditor = await startAuditor(await openHome(cluster.homeOf('auditor-4')));
+  const auditor = await startAuditor(await openMemberDir(cluster.homeOf('auditor-4')));
   const agent = await joinCluster({ home: cluster.homeOf('coder') });
   onTestFinished(async () => {
     await Promise.all([agent.close(), auditor.stop()]);

@@ -1,8 +1,8 @@
 /** Agents, guards and the observer on a scripted model. */
 
-import { configOf } from '@venire/lab/venues/index';
-import { createModelClient } from '@venire/models/client';
+import { createModelClient } from '@venire/models';
 import { expect, test } from 'vitest';
+import { configOf } from '../../packages/lab/src/backends/index.ts';
 import { files, study, under } from '../../packages/lab/test/harp/studies.ts';
 import { mockServer, refusal, reply } from '../../packages/models/test/mock-server.ts';
 

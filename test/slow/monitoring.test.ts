@@ -4,9 +4,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { choosePorts } from '@venire/cluster/ports';
-import { presenceAt } from '@venire/peer/home/presence';
+import { readHeartbeat } from '@venire/node';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { choosePorts } from '../../packages/admin/src/ports.ts';
 import { eventually, good, jsonLines, launch, venire } from '../support/cluster.ts';
 import { FORMS, question, TestGateway, UPSTREAM_KEY } from '../support/gateway.ts';
 import { AUDITORS, PATIENT, steeredJudges } from '../support/steered.ts';
@@ -25,7 +25,7 @@ const firstPort = await choosePorts(SERVICES.length);
 
 const homeOf = (name) => (name === 'gateway' ? join(cluster.dir, name) : cluster.homeOf(name));
 const logOf = (name) => readFileSync(join(homeOf(name), 'peer.log'), 'utf8');
-const pids = () => SERVICES.map((name) => presenceAt(homeOf(name))?.pid);
+const pids = () => SERVICES.map((name) => readHeartbeat(homeOf(name))?.pid);
 const audit = async (record) => (await cluster.ask('coder', '/audit', record)).json;
 
 async function probe(name, path, port = firstPort + SERVICES.indexOf(name)) {
@@ -172,7 +172,7 @@ test('under an `up` that is watching, a restart leaves the starting to it', asyn
 });
 
 test('a restart will not take down an auditor that the quorum needs', async () => {
-  await eventually(() => expect(presenceAt(homeOf('auditor-1')).links).not.toContain('auditor-4'));
+  await eventually(() => expect(readHeartbeat(homeOf('auditor-1')).links).not.toContain('auditor-4'));
   const before = pids();
   const { status, stderr } = await cluster.run('restart', 'auditor-1');
   expect([status, stderr, pids()]).toEqual([3, expect.stringContaining('3 are needed'), before]);
@@ -182,7 +182,7 @@ test('an auditor that is told to stop finishes the vote in hand, and then nobody
   judges.hold(['auditor-3']);
   const verdict = audit(good('in hand'));
   await eventually(() => expect(judges.wasAsked('auditor-3')).toBe(true));
-  process.kill(presenceAt(homeOf('auditor-3')).pid, 'SIGTERM');
+  process.kill(readHeartbeat(homeOf('auditor-3')).pid, 'SIGTERM');
   await eventually(async () =>
     expect(await probe('auditor-3', '/readyz')).toEqual({ status: 503, text: 'stopping' }),
   );

@@ -2,9 +2,9 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { inject } from '@venire/lab/resilience/faults/inject';
-import { Random } from '@venire/sim/random';
+import { Random } from '@venire/sim';
 import { expect, test } from 'vitest';
+import { inject } from '../../packages/lab/src/resilience/faults/inject.ts';
 
 const DATA = new URL('../../../shared/data/tasks/humaneval/HumanEval.jsonl.gz', import.meta.url);
 const PARSES = `

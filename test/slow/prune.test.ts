@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Connection } from '@venire/peer/ledger/database';
+import { Connection } from '@venire/node';
 import { expect, onTestFinished, test } from 'vitest';
 import { joinCluster } from '../../dist/index.js';
 import { eventually, TestCluster, venire } from '../support/cluster.ts';

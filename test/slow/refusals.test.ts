@@ -1,7 +1,7 @@
 /** A peer whose folder is wrong stops with status 2, says what to do, and changes nothing. */
 import { copyFileSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Connection } from '@venire/peer/ledger/database';
+import { Connection } from '@venire/node';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { TestCluster } from '../support/cluster.ts';
 

@@ -2,8 +2,7 @@
  * Every system under every fault and defence. The tasks take turns, so that each meets every system, fault and
  * defence. With VENIRE_FULL_MATRIX=1 every combination runs every task, which takes some minutes.
  */
-import { DEFENCES, FAULTS, SYSTEM_NAMES } from '@venire/lab/resilience/names';
-import { TASK_NAMES } from '@venire/lab/tasks/names';
+import { DEFENCES, FAULTS, SYSTEM_NAMES, TASK_NAMES } from '@venire/lab';
 import { test } from 'vitest';
 import { checkCell } from '../../packages/lab/test/resilience/matrix.ts';
 

@@ -1,6 +1,7 @@
 /** What rests on a revoked output: all of it is reported, and nothing more is built on it. */
-import { Run, revocationsIn } from '@venire/workflow';
+import { Run } from '@venire/workflow';
 import { expect, it } from 'vitest';
+import { revocationsIn } from '../../packages/workflow/src/trace.ts';
 import { stage } from '../../packages/workflow/test/stage.ts';
 import { objectingTo } from '../support/objecting.ts';
 

@@ -1,15 +1,12 @@
 /** `venire roster` with a folder for each host, so that the operator holds no peer's key. */
 import { cpSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { openCluster } from '@venire/cluster';
-import { readOperator } from '@venire/cluster/ceremony/operator';
-import { storeEdition } from '@venire/cluster/edition';
-import { choosePorts } from '@venire/cluster/ports';
-import { openHome, startAuditor } from '@venire/peer';
-import { EDITION, STATUS } from '@venire/peer/control/routes';
-import { rosterId, signDirectory, signRoster } from '@venire/protocol';
-import { ed25519Signer } from '@venire/protocol/crypto/ed25519';
+import { openCluster, readOperator } from '@venire/admin';
+import { MEMBERSHIP, openMemberDir, STATUS, startAuditor } from '@venire/node';
+import { ed25519Signer, rosterId, signDirectory, signRoster } from '@venire/protocol';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { storeBundle } from '../../packages/admin/src/membership-bundle.ts';
+import { choosePorts } from '../../packages/admin/src/ports.ts';
 import { asJsonLines, eventually, good, jsonLines, TestCluster, venire } from '../support/cluster.ts';
 
 const AUDITORS = ['auditor-1', 'auditor-2', 'auditor-3', 'auditor-4'];
@@ -102,7 +99,7 @@ test('a second run finishes a hand-out that was cut short, and an old copy of th
   const terms = { ...old.terms, epoch: 3, predecessor: old.id, agents };
   const sign = ed25519Signer(readOperator(path('operator')));
   const file = await signRoster(terms, sign, { after: chain });
-  storeEdition(path('operator'), {
+  storeBundle(path('operator'), {
     roster: file,
     directory: signDirectory(rosterId(terms), directory, sign),
   });
@@ -147,7 +144,7 @@ test('an auditor that lost its ledger is silent until a renewal, and then gets i
 
 test('an auditor that lies to the operator is removed all the same, and smears nobody', async () => {
   await on('auditor-3', 'down');
-  const liar = await startAuditor(await openHome(path('auditor-3', 'peers', 'auditor-3')));
+  const liar = await startAuditor(await openMemberDir(path('auditor-3', 'peers', 'auditor-3')));
   onTestFinished(() => liar.stop());
   const { name, chain, directory, roster: present } = liar.home;
   const asked = new Set();
@@ -157,7 +154,7 @@ test('an auditor that lies to the operator is removed all the same, and smears n
       ({ operator }) => operator,
       () => asked.add(route) && answer,
     );
-  lie(EDITION, { edition: { roster: { ...chain.file, epoch: 99 }, directory } });
+  lie(MEMBERSHIP, { edition: { roster: { ...chain.file, epoch: 99 }, directory } });
   lie(STATUS, {
     ...{ name, epoch: present.terms.epoch, roster: present.id, phase: 'running', links: [], dropped: {} },
     ...{ open: 99, paused: false, standings: { writer: 'suspended' }, faulty: ['clerk'] },

@@ -2,14 +2,11 @@
 import { once } from 'node:events';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { openCluster } from '@venire/cluster';
-import { askStatus, identityOf } from '@venire/cluster/calls';
-import { joinCluster } from '@venire/peer';
-import { draftOf } from '@venire/peer/agent/messages';
-import { openDialer } from '@venire/peer/control/dialer';
-import { silence } from '@venire/peer/home/silence';
-import { storedUpkeep, storeUpkeep } from '@venire/peer/monitor/settings';
+import { identityOf, openCluster } from '@venire/admin';
+import { storedMaintenance, storeMaintenance } from '@venire/config';
+import { draftOf, joinCluster, openDialer, raiseSigningFence } from '@venire/node';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { askStatus } from '../../packages/admin/src/calls.ts';
 import {
   asJsonLines,
   bad,
@@ -110,7 +107,7 @@ test('a wrong request signs nothing, and says what is wrong', async () => {
 });
 
 test('a stopped cluster takes a new policy, which frees its auditors even if all are silenced', async () => {
-  for (const { home } of (await openCluster(cluster.dir)).auditorServices) silence(home);
+  for (const { home } of (await openCluster(cluster.dir)).auditorServices) raiseSigningFence(home);
   configure({ sentries: 2, agents: { writer: {}, reader: { demands: 'sentry' } } });
   expect(await apply()).toMatchObject({
     ...{ changed: true, epoch: 1, newPoolKey: false },
@@ -179,9 +176,9 @@ test('a new agent is served by the gateway, held to its tools, and reached along
 test('a suspension outlasts new keys, until the agent is reinstated; so do its ledgers and its record of steps', async () => {
   const [before, oldAuditor] = [await accessOf('clerk'), await cluster.peer('auditor-2')];
   const exported = await cluster.exported('clerk');
-  storeUpkeep(cluster.homeOf('clerk'), { keepBodies: 'forever' });
+  storeMaintenance(cluster.homeOf('clerk'), { keepBodies: 'forever' });
   expect((await roster('rekey', 'clerk', 'auditor-2')).notes).toContain('clerk stays suspended.');
-  expect(storedUpkeep(cluster.homeOf('clerk')).keepBodies).toBe('forever');
+  expect(storedMaintenance(cluster.homeOf('clerk')).keepBodies).toBe('forever');
   expect(isAlive(oldAuditor.pid)).toBe(false);
   expect(await cluster.exported('clerk')).toEqual(exported);
   expect(existsSync(join(cluster.dir, 'retired/clerk.1/key.json'))).toBe(true);

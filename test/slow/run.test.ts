@@ -1,10 +1,10 @@
 /** `venire run`, with a real process for each peer and a scripted model on loopback. */
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { configOf, openVenue } from '@venire/lab/venues/index';
 import { Run } from '@venire/workflow';
 import { expect, it, onTestFinished } from 'vitest';
 import { parse } from 'yaml';
+import { configOf, openBackend } from '../../packages/lab/src/backends/index.ts';
 import { mockServer, reply } from '../../packages/models/test/mock-server.ts';
 import { declare } from '../../packages/workflow/test/files.ts';
 import { BIN, eventually, isAlive, jsonLines, launch, venire } from '../support/cluster.ts';
@@ -216,7 +216,7 @@ it('opens a venue on real auditors, one of which colludes', async () => {
   });
   const machine = { launch: (_, home) => [BIN, 'node', '--home', home], onShutdown: onTestFinished };
   const tools = [{ name: 'pay', host: 'b', sideEffects: true, run: () => 'paid' }];
-  const venue = await openVenue({ kind: 'processes', config, tools, colluders: 1, machine });
+  const venue = await openBackend({ kind: 'processes', config, tools, colluders: 1, machine });
   const run = new Run(venue, { task: 'Pay.', roles: { a: { tools, mind: ({ use }) => use('pay', '{}') } } });
   expect((await run.turn('a')).text).toBe('paid');
   expect((await run.turn('a', { mind: () => 'ZEBRA' })).state).toBe('rejected');

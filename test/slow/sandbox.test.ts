@@ -5,10 +5,10 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { loadTask } from '@venire/lab/tasks/index';
-import { createPython } from '@venire/lab/tasks/sandbox/python';
-import { InputError } from '@venire/protocol/errors';
+import { loadTask } from '@venire/lab';
+import { InputError } from '@venire/protocol';
 import { afterAll, afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { createPython } from '../../packages/lab/src/tasks/sandbox/python.ts';
 import { publicData } from '../../packages/lab/test/tasks/public-data.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'venire-sandbox-'));

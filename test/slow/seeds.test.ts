@@ -1,8 +1,8 @@
-import { BEHAVIOURS, GUARANTEES, PLANTS, type Report, simulate } from '@venire/sim';
+import { BEHAVIOURS, GUARANTEES, PLANTS, type SimulationReport, simulate } from '@venire/sim';
 import { beforeAll, describe, expect, test } from 'vitest';
 
 describe('three hundred seeds', () => {
-  let report: Report;
+  let report: SimulationReport;
   beforeAll(async () => {
     report = await simulate({ seeds: 300 });
   }, 600_000);

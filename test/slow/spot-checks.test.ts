@@ -1,6 +1,7 @@
 /** The simulator's judges take no time, which must not let a spot check outrun the agents. */
-import { revocationsIn } from '@venire/workflow';
+
 import { expect, it } from 'vitest';
+import { revocationsIn } from '../../packages/workflow/src/trace.ts';
 import { stage } from '../../packages/workflow/test/stage.ts';
 import { objectingTo } from '../support/objecting.ts';
 

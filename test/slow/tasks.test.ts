@@ -2,8 +2,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadTask } from '@venire/lab/tasks/index';
-import { SOURCES } from '@venire/lab/tasks/sources';
+import { loadTask, SOURCES } from '@venire/lab';
 import { expect, test } from 'vitest';
 import { publicData } from '../../packages/lab/test/tasks/public-data.ts';
 

@@ -1,7 +1,7 @@
 /** A cluster that the last release made and used, taken through the upgrade step of CHANGELOG.md. */
 import { cpSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isPortFree } from '@venire/cluster/ports';
+import { isPortFree } from '@venire/admin';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { joinCluster, verifyCertificate } from '../../dist/index.js';
 import { asJsonLines, eventually, jsonLines, TestCluster } from '../support/cluster.ts';

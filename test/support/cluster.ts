@@ -5,7 +5,7 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { isPortFree } from '@venire/cluster/ports';
+import { isPortFree } from '@venire/admin';
 import { expect, vi } from 'vitest';
 
 export const BIN = fileURLToPath(new URL('../../bin/venire.js', import.meta.url));

@@ -1,12 +1,12 @@
 /** An agent's key and links with no core behind them, so that a test can send whatever bytes it likes. */
-import { openHome } from '@venire/peer';
-import { Network } from '@venire/peer/network/network';
+import { openMemberDir } from '@venire/node';
 import { encodeMessage, readMessage, Signer, Verifier } from '@venire/protocol';
 import { expect } from 'vitest';
+import { Network } from '../../packages/node/src/network/network.ts';
 import { eventually } from './cluster.ts';
 
 export async function startRogue(dir) {
-  const home = await openHome(dir);
+  const home = await openMemberDir(dir);
   const { roster } = home;
   const verifier = new Verifier(roster);
   const heard = [];

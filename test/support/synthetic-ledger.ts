@@ -1,6 +1,6 @@
 /** Fills an auditor's ledger as if it had seen many audits, without running any. */
 import { createHash, randomBytes } from 'node:crypto';
-import type { SqliteLedger } from '@venire/peer/ledger/sqlite-ledger';
+import type { SqliteLedger } from '@venire/node';
 import {
   type Body,
   type Certificate,
@@ -11,19 +11,19 @@ import {
   type Header,
   holding,
   makeBody,
-  makeReason,
   NOTHING_HELD,
   type Reason,
   Roster,
-  reckon,
   type Secrets,
   SIGNATURE_BYTES,
   Signer,
+  SLOT,
   sealTally,
-  seat,
+  selectSentries,
   stateOf,
+  tallyResultOf,
 } from '@venire/protocol';
-import { SLOT } from '@venire/protocol/auditor/slots';
+import { makeReason } from '../../packages/protocol/src/reason.ts';
 
 export interface Script {
   /** An agent's name. */
@@ -113,7 +113,7 @@ export class Synthesiser {
   #commit(header: Header, { genuine }: Script): Certificate {
     const signers = genuine ? this.#signers : this.#forgers;
     const made = createHash('sha384').update(header.id).digest().subarray(0, DRAW_BYTES);
-    const draw = seat(this.roster, (genuine && this.#draw(header)) || made);
+    const draw = selectSentries(this.roster, (genuine && this.#draw(header)) || made);
     const passes = draw.sentries.map((sentry) =>
       (signers[sentry] as Signer).sign('sentry-ballot', { proposal: header.id, ...PASS }),
     );
@@ -132,7 +132,7 @@ export class Synthesiser {
     const dissent = { verdict: 'dissent', code: 'contradiction', reason: fromHex(commitment) } as const;
     const voters = (genuine ? this.#signers : this.#forgers).slice(0, this.roster.quorum);
     const ballots = voters.map((voter) => voter.sign('pool-ballot', { proposal: header.id, ...dissent }));
-    const tally = sealTally(reckon(this.roster, header, ballots));
+    const tally = sealTally(tallyResultOf(this.roster, header, ballots));
     const precommits = voters.map((voter) =>
       voter.sign('precommit', { proposal: header.id, round: 0, tally: tally.digest }),
     );

@@ -1,6 +1,6 @@
-import '@venire/peer/polyfill';
-import { explainPeerFailure } from '@venire/cluster/peer-failures';
-import { InputError, messageOf, UnavailableError } from '@venire/protocol/errors';
+import '@venire/polyfill';
+import { explainPeerFailure } from '@venire/admin';
+import { InputError, messageOf, UnavailableError } from '@venire/protocol';
 import { Command, CommanderError } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { auditCommand } from './commands/audit/index.ts';
@@ -11,9 +11,9 @@ import { demoCommands } from './commands/demo/index.ts';
 import { judgingCommands } from './commands/judging/index.ts';
 import { labCommand } from './commands/lab/index.ts';
 import { ledgerCommands } from './commands/ledger/index.ts';
+import { maintenanceCommands } from './commands/maintenance/index.ts';
 import { rosterCommands } from './commands/roster/index.ts';
 import { runCommands } from './commands/run/index.ts';
-import { upkeepCommands } from './commands/upkeep/index.ts';
 import { EXIT, example } from './conventions.ts';
 import { cleanUp, interrupted, shutDown } from './shutdown.ts';
 import { printableLines, warn } from './terminal.ts';
@@ -32,7 +32,7 @@ for (const register of [
   runCommands,
   clusterCommands,
   ceremonyCommands,
-  upkeepCommands,
+  maintenanceCommands,
   rosterCommands,
   dashboardCommand,
   ledgerCommands,

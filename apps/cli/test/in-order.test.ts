@@ -1,4 +1,4 @@
-import '@venire/peer/polyfill';
+import '@venire/polyfill';
 import { setImmediate as turn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { mapInOrder } from '../src/commands/audit/in-order.ts';

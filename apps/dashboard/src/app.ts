@@ -1,5 +1,4 @@
-import { InputError, messageOf, UnavailableError } from '@venire/protocol/errors';
-import { hash } from '@venire/protocol/wire/codec';
+import { hash, InputError, messageOf, UnavailableError } from '@venire/protocol';
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
 import type { z } from 'zod';

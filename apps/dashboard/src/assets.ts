@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { InputError } from '@venire/protocol/errors';
+import { InputError } from '@venire/protocol';
 import { getMimeType } from 'hono/utils/mime';
 
 /** The build puts the page beside the bundle that this file is part of. */

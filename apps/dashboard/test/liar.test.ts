@@ -1,8 +1,8 @@
 /** What one compromised auditor of seven can and cannot make the dashboard say or do. */
-import { LIST } from '@venire/peer/feed/routes';
-import { bundleSchema, Chain, certify, proveFault, toBase64, utf8 } from '@venire/protocol';
-import { encode } from '@venire/protocol/wire/codec';
+import { LIST } from '@venire/node';
+import { bundleSchema, Chain, certify, encode, toBase64, utf8 } from '@venire/protocol';
 import { expect, it, vi } from 'vitest';
+import { proveFault } from '../../../packages/protocol/src/fault.ts';
 import { content, makePool } from '../../../packages/protocol/test/pool.ts';
 import { auditOf } from '../src/audit/audit.ts';
 import { Bodies } from '../src/audit/bodies.ts';

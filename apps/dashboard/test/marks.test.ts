@@ -1,5 +1,5 @@
 /** The marks come from the reasons that the real rules give, so a change of wording fails here. */
-import { toClaim } from '@venire/judges';
+import { toClaim } from '@venire/records';
 import { expect, it } from 'vitest';
 import { calling, judge, tool } from '../../../packages/judges/test/rules/cases.ts';
 import { disputedIn } from '../src/audit/disputes.ts';

@@ -1,7 +1,6 @@
 /** The routes, and what stands before them: the key and the limits. */
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { whereFrom } from '@venire/peer/monitor/log';
-import type { Monitor } from '@venire/peer/monitor/monitor';
+import { type Monitor, whereFrom } from '@venire/node';
 import { Hono } from 'hono';
 import { audit, findVerdict } from './audit.ts';
 import { bodyOf, type Call, type Scope } from './call.ts';

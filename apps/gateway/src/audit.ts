@@ -1,12 +1,18 @@
 /** The gateway's own routes: audit any output, and look a verdict up. */
 import { randomUUID } from 'node:crypto';
-import { toClaim } from '@venire/judges/records/claim';
-import { isAbsent } from '@venire/judges/records/shape';
-import type { Host } from '@venire/peer';
-import { historyRow, latestOfStep } from '@venire/peer/ledger/reports';
-import { assert, type Claim, encodeOpening, InputError, parseBody, TIERS } from '@venire/protocol';
-import type { HistoryRow } from '@venire/protocol/export';
-import { label, MAX_LABEL_CHARS } from '@venire/protocol/wire/statement';
+import { historyRow, latestOfStep, type Node } from '@venire/node';
+import {
+  assert,
+  type Claim,
+  encodeOpening,
+  InputError,
+  label,
+  MAX_LABEL_CHARS,
+  parseBody,
+  TIERS,
+} from '@venire/protocol';
+import { isAbsent, toClaim } from '@venire/records';
+import type { HistoryRow } from '@venire/verify';
 import { z } from 'zod';
 import { bodyOf, type Call, sendForAudit } from './call.ts';
 import { deny } from './errors.ts';
@@ -70,7 +76,7 @@ interface Found {
 }
 
 /** One of the agent's own outputs, by its proposal's id or its step, from the newest epoch back. */
-function lookUp({ home, ledger: current, archive }: Host, id: string): Found | undefined {
+function lookUp({ home, ledger: current, archive }: Node, id: string): Found | undefined {
   const now = home.roster.terms.epoch;
   for (const epoch of [...archive.epochs, now].toReversed()) {
     const ledger = epoch === now ? current : archive.ledger(epoch);

@@ -1,5 +1,5 @@
 /** Reads the body of the upstream's response to its end, within a bound. */
-import type { Fields } from '@venire/judges/records/shape';
+import type { Fields } from '@venire/records';
 import { createParser } from 'eventsource-parser';
 import { type Dialect, DONE, expect, type StreamEvent } from './dialect.ts';
 import { cutShort, Denial, deny, unreadable } from './errors.ts';

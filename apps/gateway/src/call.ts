@@ -1,14 +1,13 @@
 import type { HttpBindings } from '@hono/node-server';
-import type { GatewaySettings } from '@venire/cluster/gateway/home';
-import { type Fields, fieldsOf } from '@venire/judges/records/shape';
-import { parseJson } from '@venire/judges/rules/text/document';
-import type { AgentPeer } from '@venire/peer';
-import type { Log } from '@venire/peer/monitor/log';
+import type { GatewaySettings } from '@venire/admin';
+import { parseJson } from '@venire/judges';
+import type { AgentPeer, Log } from '@venire/node';
 import { type Claim, highestTier, InputError, type Tier, type Verdict } from '@venire/protocol';
+import { type Fields, fieldsOf } from '@venire/records';
+import type { AgentPool } from './agent-pool.ts';
 import { deny } from './errors.ts';
 import type { Handles } from './handles.ts';
 import { MAX_REQUEST_DEPTH, nestsDeeperThan } from './json.ts';
-import type { Seats } from './seats.ts';
 import { tierFor } from './tier.ts';
 
 /** One request from an agent that has shown its key, with what is needed to serve it. */
@@ -18,7 +17,7 @@ export interface Call {
   /** Fires when the client leaves. */
   signal: AbortSignal;
   settings: GatewaySettings;
-  seats: Seats;
+  seats: AgentPool;
   handles: Handles;
   log: Log;
   /** The audits that it has caused, for its span to link to. */

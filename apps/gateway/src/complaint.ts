@@ -2,8 +2,9 @@
  * An upstream's error, in our own words. Servers quote output that they could not parse, so none of theirs reach
  * the client. Nor do they reach the log, which a prune does not clear.
  */
-import { type Fields, isFields } from '@venire/judges/records/shape';
-import { wordSet } from '@venire/judges/rules/text/normalise';
+
+import { wordSet } from '@venire/judges';
+import { type Fields, isFields } from '@venire/records';
 import { Denial, deny } from './errors.ts';
 import { isApiName } from './vocabulary.ts';
 

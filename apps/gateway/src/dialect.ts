@@ -1,7 +1,7 @@
 /** What the gateway must know of one of OpenAI's two APIs. */
-import type { Context } from '@venire/judges/records/conversation';
-import { type Fields, isAbsent, isFields } from '@venire/judges/records/shape';
+
 import type { Output, Testimony } from '@venire/protocol';
+import { type Context, type Fields, isAbsent, isFields } from '@venire/records';
 import { unreadable } from './errors.ts';
 import type { Screen } from './screen.ts';
 

@@ -1,7 +1,8 @@
 /** Every way in which the gateway says no, in the shape that OpenAI clients read. */
-import type { Fields } from '@venire/judges/records/shape';
-import { DeclinedError } from '@venire/peer';
+
+import { DeclinedError } from '@venire/node';
 import { InputError, UnavailableError, type Verdict } from '@venire/protocol';
+import type { Fields } from '@venire/records';
 
 const STATUS = {
   invalid_request: 400,

@@ -1,11 +1,8 @@
 /** A model call through the gateway: ask the upstream, hold its whole reply, audit it, and only then answer. */
 import { randomUUID } from 'node:crypto';
-import type { Context } from '@venire/judges/records/conversation';
-import { type Fields, isAbsent, mismatch } from '@venire/judges/records/shape';
-import type { AgentPeer } from '@venire/peer';
-import { whereFrom } from '@venire/peer/monitor/log';
-import type { Verdict } from '@venire/protocol';
-import { label } from '@venire/protocol/wire/statement';
+import { type AgentPeer, whereFrom } from '@venire/node';
+import { label, type Verdict } from '@venire/protocol';
+import { type Context, type Fields, isAbsent, mismatch } from '@venire/records';
 import { type Call, sendForAudit } from './call.ts';
 import type { Dialect, Reply } from './dialect.ts';
 import { denialOf, withheld } from './errors.ts';

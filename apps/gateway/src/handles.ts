@@ -5,7 +5,7 @@
 import { createCipheriv, createDecipheriv, createHash, createHmac, randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readJsonFile, replaceJsonFile } from '@venire/peer/home/files';
+import { readJsonFile, replaceJsonFile } from '@venire/files';
 import { z } from 'zod';
 import { isNumericId, prefixOf } from './vocabulary.ts';
 

@@ -3,22 +3,20 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { resolve } from 'node:path';
 import { getRequestListener } from '@hono/node-server';
-import { openCluster } from '@venire/cluster/folder';
 import {
   followGatewayKeys,
   listenerOf,
+  openCluster,
   originOf,
   readGatewayKeys,
   readGatewaySettings,
   upstreamKeyOf,
-} from '@venire/cluster/gateway/home';
-import { occupy } from '@venire/peer/home/presence';
-import { drain, drainMsOf } from '@venire/peer/monitor/drain';
-import type { Monitor } from '@venire/peer/monitor/monitor';
-import { InputError, messageOf } from '@venire/protocol/errors';
+} from '@venire/admin';
+import { drain, drainMsOf, lockDir, type Monitor } from '@venire/node';
+import { InputError, messageOf } from '@venire/protocol';
+import { AgentPool } from './agent-pool.ts';
 import { createApp } from './app.ts';
 import { secretIn } from './handles.ts';
-import { Seats } from './seats.ts';
 import { Upstream } from './upstream.ts';
 
 export interface Gateway {
@@ -34,7 +32,7 @@ export async function startGateway(home: string, monitor: Monitor): Promise<Gate
   const upstream =
     settings.upstream &&
     new Upstream(settings.upstream, upstreamKeyOf(settings, readGatewayKeys(home), process.env));
-  const seats = new Seats(cluster, monitor);
+  const seats = new AgentPool(cluster, monitor);
   const app = createApp({ monitor, settings, keys, upstream, seats, secret: secretIn(home) });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   // Longer than clients keep a connection, or one could send a request just as we close it.
@@ -53,7 +51,7 @@ export async function startGateway(home: string, monitor: Monitor): Promise<Gate
     throw new InputError(`The gateway cannot listen on ${settings.listen} (${messageOf(error)}). ${advice}`);
   }
   // Only now, since `up` takes a holder of the folder for a gateway that is ready.
-  const tenancy = occupy(home);
+  const tenancy = lockDir(home);
   const ending = Promise.withResolvers<void>();
   monitor.check = () => seats.unreadiness(cluster.residents.filter(({ name }) => keys.get(name)));
   // The first check seats an agent, so the first probe need not find it starting.

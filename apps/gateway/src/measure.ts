@@ -1,4 +1,4 @@
-import type { Monitor } from '@venire/peer/monitor/monitor';
+import type { Monitor } from '@venire/node';
 import type { MiddlewareHandler } from 'hono';
 import { routePath } from 'hono/route';
 import type { Call, Scope } from './call.ts';

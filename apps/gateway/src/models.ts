@@ -1,6 +1,7 @@
 /** The upstream's list of models. No model writes it and no judge sees it, so only names and figures are kept. */
-import { type Fields, isFields } from '@venire/judges/records/shape';
-import { InputError } from '@venire/protocol/errors';
+
+import { InputError } from '@venire/protocol';
+import { type Fields, isFields } from '@venire/records';
 
 const NAME = /^[\w.:/@+~\\-]{1,256}$/;
 const NAMES = ['id', 'owned_by'];

@@ -1,7 +1,7 @@
 /** What a request offers the model besides the conversation. An output may rest on any of it. */
-import { readTools } from '@venire/judges/records/conversation';
-import { type Fields, isFields, listOf } from '@venire/judges/records/shape';
+
 import type { Testimony } from '@venire/protocol';
+import { type Fields, isFields, listOf, readTools } from '@venire/records';
 
 /** A tool's description goes into its schema, where it can ground a value and gives no orders. */
 export function schemasOf(tools: unknown): Testimony[] {

@@ -2,7 +2,7 @@
  * Takes out of a reply what judges cannot read and is not the answer: it is encrypted, replaced or dropped.
  * Whatever text is left and is not cleared here gets audited, so a shape that this file misses leaks nothing.
  */
-import { type Fields, isFields } from '@venire/judges/records/shape';
+import { type Fields, isFields } from '@venire/records';
 import { type Handles, ID_KEY, OPAQUE_KEY } from './handles.ts';
 import { isApiName } from './vocabulary.ts';
 

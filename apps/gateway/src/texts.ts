@@ -1,5 +1,5 @@
 /** Gathers all the text in a reply. A field that we have no reading for is audited with its name, not trusted. */
-import { isFields } from '@venire/judges/records/shape';
+import { isFields } from '@venire/records';
 import type { Screen } from './screen.ts';
 
 interface Manner {

@@ -1,6 +1,6 @@
 /** The model server behind the gateway. Its key leaves this file only in a request to it. */
-import type { GatewayConfig } from '@venire/cluster/gateway/config';
-import type { Fields } from '@venire/judges/records/shape';
+import type { GatewayConfig } from '@venire/config';
+import type { Fields } from '@venire/records';
 import { eventsIn, fieldsIn, jsonIn, wholeText } from './body.ts';
 import { complaintOf } from './complaint.ts';
 import type { Dialect, Reply } from './dialect.ts';

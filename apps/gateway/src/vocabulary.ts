@@ -1,5 +1,5 @@
 /** The words of which model servers make their field names and labels. Such a name says nothing, and needs no audit. */
-import { wordSet } from '@venire/judges/rules/text/normalise';
+import { wordSet } from '@venire/judges';
 
 const WORDS = wordSet(`
   24h accepted action added additional allowed always annotation annotations answer anthropic applied apply

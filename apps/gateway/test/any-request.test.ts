@@ -1,4 +1,4 @@
-import { toClaim } from '@venire/judges/records/claim';
+import { toClaim } from '@venire/records';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { bodyOf } from '../src/call.ts';

@@ -1,4 +1,4 @@
-import '@venire/peer/polyfill';
+import '@venire/polyfill';
 import OpenAI from 'openai';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { chat } from '../src/chat/index.ts';

@@ -1,4 +1,10 @@
-export { createJudge, type JudgeConfig, judgeChainSchema, judgeSchema } from './config.ts';
-export type { Judge, JudgeContext } from './judge.ts';
-export type { CustomJudge } from './module.ts';
-export * from './records/index.ts';
+export { createJudge, type JudgeConfig, judgeChainSchema } from './config.ts';
+export * from './judge.ts';
+export { createLlmJudge, type LlmJudgeConfig } from './llm/index.ts';
+export { renderSubject } from './llm/render-subject.ts';
+export { forbiddenBy } from './prohibitions.ts';
+export type { RulesJudgeConfig } from './rules/config.ts';
+export { instructionsIn } from './rules/evidence/instructions.ts';
+export { createRulesJudge } from './rules/index.ts';
+export { parseJson, readDocument } from './rules/text/document.ts';
+export { wordSet } from './rules/text/normalise.ts';

@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { CODE_PATTERN, type Opinion, type Stage, type Subject, VERDICTS } from '@venire/protocol/subject';
+import { CODE_PATTERN, type Opinion, type Stage, type Subject, VERDICTS } from '@venire/protocol';
 import { z } from 'zod';
 
 /** Reads one output with its evidence. The signal fires when the answer would come too late to count. */

@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { InputError, messageOf } from '@venire/protocol/errors';
-import type { Opinion, Subject } from '@venire/protocol/subject';
+import { InputError, messageOf, type Opinion, type Subject } from '@venire/protocol';
 import { z } from 'zod';
 import type { Judge, JudgeContext } from './judge.ts';
 

@@ -1,5 +1,5 @@
 /** What the operator forbade. It is checked ahead of every chain, so that no stage or auditor can overturn it. */
-import type { Subject } from '@venire/protocol/subject';
+import type { Subject } from '@venire/protocol';
 import type { JudgeConfig } from './config.ts';
 import type { Judge, JudgeContext } from './judge.ts';
 import { clip, type Finding } from './rules/check.ts';

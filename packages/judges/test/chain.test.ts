@@ -1,10 +1,10 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { InputError } from '@venire/protocol/errors';
-import { unattested } from '@venire/protocol/subject';
+import { InputError, unattested } from '@venire/protocol';
+import { toClaim } from '@venire/records';
 import { afterAll, describe, expect, test, vi } from 'vitest';
-import { createJudge, judgeChainSchema, toClaim } from '../src/index.ts';
+import { createJudge, judgeChainSchema } from '../src/config.ts';
 import { inSequence } from '../src/judge.ts';
 
 const subject = unattested('clerk', toClaim({ task: 'Add up.', output: '2 + 2 = 5' }));

@@ -1,7 +1,8 @@
 import { fileURLToPath } from 'node:url';
-import { unattested } from '@venire/protocol/subject';
+import { unattested } from '@venire/protocol';
+import { toClaim } from '@venire/records';
 import { expect, test } from 'vitest';
-import { createJudge, toClaim } from '../src/index.ts';
+import { createJudge } from '../src/config.ts';
 
 const path = fileURLToPath(new URL('../../../test/support/phrase-judge.mjs', import.meta.url));
 const LENIENT = { use: 'module', path, options: { phrases: [] } };

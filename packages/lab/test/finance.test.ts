@@ -1,4 +1,4 @@
-import { Random } from '@venire/sim/random';
+import { Random } from '@venire/sim';
 import { expect, test } from 'vitest';
 import { accountsFor } from '../src/finance/accounts.ts';
 import { Bank } from '../src/finance/bank.ts';

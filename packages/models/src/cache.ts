@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { InputError, messageOf } from '@venire/protocol/errors';
+import { InputError, messageOf } from '@venire/protocol';
 import { z } from 'zod';
 import type { Completion } from './chat.ts';
 

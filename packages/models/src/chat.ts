@@ -1,5 +1,5 @@
 /** A chat completion as its callers see it, and how a server's reply is read into one. */
-import type { ToolCall } from '@venire/protocol/subject';
+import type { ToolCall } from '@venire/protocol';
 import type {
   ChatCompletionFunctionTool,
   ChatCompletionMessageParam,

@@ -1,5 +1,5 @@
 /** Where a model is served, as a user configures it. */
-import { InputError } from '@venire/protocol/errors';
+import { InputError } from '@venire/protocol';
 import { z } from 'zod';
 
 const HOUR_MS = 3_600_000;

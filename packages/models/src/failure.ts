@@ -1,4 +1,4 @@
-import { UnavailableError } from '@venire/protocol/errors';
+import { UnavailableError } from '@venire/protocol';
 
 export type FailureKind =
   | 'timeout'

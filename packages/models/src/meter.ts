@@ -6,7 +6,7 @@
  */
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { createHash } from 'node:crypto';
-import { UnavailableError } from '@venire/protocol/errors';
+import { UnavailableError } from '@venire/protocol';
 import type { CallCache } from './cache.ts';
 import type { ChatRequest, Completion } from './chat.ts';
 import type { Endpoint } from './endpoint.ts';

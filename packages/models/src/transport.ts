@@ -1,5 +1,5 @@
 /** One HTTP exchange. This is the only module that loads the OpenAI SDK. */
-import { messageOf } from '@venire/protocol/errors';
+import { messageOf } from '@venire/protocol';
 import OpenAI, { APIError } from 'openai';
 import type { RequestBody } from './dialect.ts';
 import { kindOfRefusal, ModelFailure, retryAfterMs } from './failure.ts';

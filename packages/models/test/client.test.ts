@@ -1,7 +1,8 @@
-import { InputError } from '@venire/protocol/errors';
+import { InputError } from '@venire/protocol';
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import { createModelClient } from '../src/client.ts';
+import { endpointSchema } from '../src/endpoint.ts';
 import { retryAfterMs } from '../src/failure.ts';
-import { createModelClient, endpointSchema } from '../src/index.ts';
 import { mockServer, refusal, reply } from './mock-server.ts';
 
 const KEY = 'sk-fake-canary';

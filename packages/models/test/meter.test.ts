@@ -2,7 +2,10 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { BudgetSpent, CallCache, createModelClient, endpointSchema, Meter, metered } from '../src/index.ts';
+import { CallCache } from '../src/cache.ts';
+import { createModelClient } from '../src/client.ts';
+import { endpointSchema } from '../src/endpoint.ts';
+import { BudgetSpent, Meter, metered } from '../src/meter.ts';
 import { mockServer, refusal, reply } from './mock-server.ts';
 
 const KEY = 'sk-not-for-disk';

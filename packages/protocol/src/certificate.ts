@@ -4,7 +4,7 @@ import { DRAW_BYTES, SIGNATURE_BYTES } from './crypto/suite.ts';
 import type { Draw } from './draw.ts';
 import { demand } from './errors.ts';
 import type { Outcome } from './quorum.ts';
-import { MAX_AUDITORS } from './roster/terms.ts';
+import { MAX_AUDITORS } from './roster/spec.ts';
 import { readQuorum, readTally, type Tally } from './tally.ts';
 import { binary, binaryOf, decode, encode } from './wire/codec.ts';
 import {

@@ -13,7 +13,7 @@ export const drawMessage = (roster: Roster, proposal: ProposalId): Uint8Array =>
   concat(domainTag('draw'), fromHex(roster.terms.seed), fromHex(proposal));
 
 /** Seats the k auditors with the lowest tickets. The signature must have been verified. */
-export function seat(roster: Roster, bytes: Uint8Array): Draw {
+export function selectSentries(roster: Roster, bytes: Uint8Array): Draw {
   const sentries = roster.auditors
     .map((auditor) => ({ auditor, ticket: digest('ticket', bytes, roster.member(auditor).key) }))
     .sort((a, b) => (a.ticket < b.ticket ? -1 : 1))

@@ -1,34 +1,125 @@
 export { Agent } from './agent/agent.ts';
+export { Inbox, stepKey } from './agent/inbox.ts';
+export { endDelivery, refusalSlot } from './agent/outbox.ts';
+export { Admission } from './auditor/admission.ts';
+export { Agreement } from './auditor/agreement.ts';
 export { Auditor } from './auditor/auditor.ts';
-export * from './body.ts';
+export { readOpinion, type StoredOpinion } from './auditor/opinions.ts';
+export { SLOT } from './auditor/slots.ts';
+export { TallyRule } from './auditor/tally-rule.ts';
+export {
+  type Body,
+  type Citation,
+  type Content,
+  cite,
+  citedOutput,
+  type Evidence,
+  encodeOutput,
+  makeBody,
+  parseBody,
+  readBody,
+  SALT_BYTES,
+} from './body.ts';
 export * from './bytes.ts';
-export * from './certificate.ts';
-export { warrant } from './core/archive.ts';
-export type { Equipment } from './core/context.ts';
-export type * from './core/ledger.ts';
+export {
+  ballotsIn,
+  type Certificate,
+  certify,
+  claimedEpoch,
+  delivers,
+  holding,
+  holds,
+  NOTHING_HELD,
+  type Path,
+  readCertificate,
+  STATES,
+  type State,
+  stateOf,
+} from './certificate.ts';
+export { commitCertificate, recordCertificate } from './core/archive.ts';
+export { CatchUp } from './core/catch-up.ts';
+export { Context, type CoreDeps } from './core/context.ts';
+export type { Entry, Ledger, Listing, NumberedRow, ProposalRow, Queue } from './core/ledger.ts';
 export { listFor } from './core/lineage.ts';
+export { ProducerStatus } from './core/producer-status.ts';
 export { storedReasons } from './core/reasons.ts';
-export * from './core/work.ts';
+export { TimerGroup } from './core/timer-group.ts';
+export {
+  type Core,
+  type Draft,
+  type Event,
+  type Input,
+  type JudgeRequest,
+  noWork,
+  type Outgoing,
+  type Ticket,
+  type ToolResult,
+  timedOut,
+  type Work,
+} from './core/work.ts';
+export { type Dealing, deal } from './crypto/dealer.ts';
+export * from './crypto/ed25519.ts';
 export { loadSuite } from './crypto/load.ts';
-export * from './crypto/suite.ts';
+export { DRAW_BYTES, SIGNATURE_BYTES, type Sign, type Suite, type Verify } from './crypto/suite.ts';
 export * from './draw.ts';
 export * from './errors.ts';
-export * from './evidence.ts';
-export * from './fault.ts';
-export * from './opening.ts';
+export { checkRequest, examine, readEarlierReceipt, signRequest } from './evidence.ts';
+export { readFaultProof } from './fault.ts';
+export { checkOutput, encodeOpening } from './opening.ts';
 export * from './quorum.ts';
-export * from './reason.ts';
-export * from './roster/chain.ts';
+export { type Reason, readReason, reasonText } from './reason.ts';
+export { Chain, type RosterFile } from './roster/chain.ts';
 export * from './roster/directory.ts';
-export * from './roster/file.ts';
-export * from './roster/founding.ts';
+export { endorse, isEndorsement, openChain, signRoster } from './roster/file.ts';
+export { createGenesis, type GenesisSpec, type Secrets } from './roster/genesis.ts';
+export { needsLink, needsListener } from './roster/links.ts';
 export * from './roster/roster.ts';
-export * from './roster/terms.ts';
+export {
+  type AgentSpec,
+  defaultPolicy,
+  MAX_AUDITORS,
+  MAX_BODY_BYTES,
+  nameSchema,
+  namesFlaw,
+  type Policy,
+  policyFlaw,
+  policySchema,
+  type RosterSpec,
+  rosterSpecFlaw,
+  rosterSpecSchema,
+  type Timeouts,
+  timeoutsSchema,
+} from './roster/spec.ts';
 export * from './subject.ts';
-export * from './tally.ts';
+export { isValidTally, sealTally, type Tally, type TallyResult, tallyResultOf } from './tally.ts';
 export * from './verdict.ts';
-export * from './wire/bundle.ts';
-export * from './wire/message.ts';
-export * from './wire/statement.ts';
-export * from './wire/verifier.ts';
-export * from './wire/version.ts';
+export { type Bundle, bundleSchema, emptyBundle, type Lead, leaderOf } from './wire/bundle.ts';
+export { decode, encode, hash, hex, uint } from './wire/codec.ts';
+export {
+  drawIn,
+  encodeMessage,
+  type Message,
+  type MessageOf,
+  maxMessageBytes,
+  readGossip,
+  readMessage,
+  type Sendable,
+  startsAs,
+} from './wire/message.ts';
+export {
+  type Header,
+  isParty,
+  label,
+  MAX_LABEL_CHARS,
+  MAX_PARENTS,
+  MAX_RECIPIENTS,
+  type PoolBallot,
+  type ProposalId,
+  type SentryBallot,
+  Signer,
+  type Statement,
+  statementSchema,
+  type Vote,
+} from './wire/statement.ts';
+export { type DrawClaim, Verifier } from './wire/verifier.ts';
+export { WIRE_VERSION } from './wire/version.ts';

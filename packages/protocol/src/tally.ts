@@ -7,7 +7,7 @@ import { bySigner, type Header, type PoolBallot, type Vote } from './wire/statem
 import type { Verifier } from './wire/verifier.ts';
 
 /** Pool ballots, at most one an auditor, and what they add up to. */
-export interface Reckoning {
+export interface TallyResult {
   ballots: PoolBallot[];
   outcome: Outcome;
   /** No ballots from the missing auditors could change the outcome. */
@@ -15,11 +15,11 @@ export interface Reckoning {
 }
 
 /** The value that the pool agrees on. */
-export interface Tally extends Reckoning {
+export interface Tally extends TallyResult {
   digest: string;
 }
 
-export function reckon(roster: Roster, header: Header, ballots: PoolBallot[]): Reckoning {
+export function tallyResultOf(roster: Roster, header: Header, ballots: PoolBallot[]): TallyResult {
   const count = (verdict: BallotVerdict): number => ballots.filter((one) => one.verdict === verdict).length;
   const [passes, dissents] = [count('pass'), count('dissent')];
   const missing = roster.auditors.length - ballots.length;
@@ -33,21 +33,21 @@ export function reckon(roster: Roster, header: Header, ballots: PoolBallot[]): R
 }
 
 /** Tendermint's `valid`. It looks at the tally alone, so that every peer gives the same answer. */
-export const isValidTally = (roster: Roster, { settled, ballots }: Reckoning): boolean =>
+export const isValidTally = (roster: Roster, { settled, ballots }: TallyResult): boolean =>
   settled || ballots.length >= roster.quorum;
 
 /** The highest-ranked reckoning, given every ballot of each auditor; an equivocator has several. */
-export function bestReckoning(roster: Roster, header: Header, held: PoolBallot[][]): Reckoning {
-  const preferring = (...order: BallotVerdict[]): Reckoning => {
+export function bestTallyResult(roster: Roster, header: Header, held: PoolBallot[][]): TallyResult {
+  const preferring = (...order: BallotVerdict[]): TallyResult => {
     const rank = (ballot: PoolBallot): number => order.indexOf(ballot.verdict);
     const chosen = held.map((own) => own.reduce((best, next) => (rank(next) < rank(best) ? next : best)));
-    return reckon(roster, header, chosen);
+    return tallyResultOf(roster, header, chosen);
   };
   const lenient = preferring('pass', 'dissent', 'abstain');
   return lenient.outcome === 'accepted' ? lenient : preferring('dissent', 'abstain', 'pass');
 }
 
-export function sealTally(reckoning: Reckoning): Tally {
+export function sealTally(reckoning: TallyResult): Tally {
   const ballots = reckoning.ballots.toSorted(bySigner);
   // Each ballot delimits itself, so the concatenation is unambiguous.
   return { ...reckoning, ballots, digest: digest('tally', ...ballots.map(({ bytes }) => bytes)) };
@@ -60,7 +60,7 @@ export const isOrdered = (statements: { signer: number }[]): boolean =>
 export function readTally(verifier: Verifier, header: Header, encoded: Uint8Array[]): Tally {
   const ballots = encoded.map((bytes) => verifier.about(header, bytes, 'pool-ballot'));
   demand(isOrdered(ballots), 'bad-tally', 'its ballots are not one an auditor, in order');
-  const reckoning = reckon(verifier.roster, header, ballots);
+  const reckoning = tallyResultOf(verifier.roster, header, ballots);
   demand(isValidTally(verifier.roster, reckoning), 'bad-tally', 'its tally has too few ballots');
   return sealTally(reckoning);
 }

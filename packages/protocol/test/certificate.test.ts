@@ -1,18 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { verifyRow } from '../src/export.ts';
-import {
-  attempt,
-  certify,
-  proveFault,
-  Refusal,
-  readCertificate,
-  readFaultProof,
-  STATES,
-  stateOf,
-  toBase64,
-  Verifier,
-} from '../src/index.ts';
+import { verifyRow } from '../../verify/src/export.ts';
+import { toBase64 } from '../src/bytes.ts';
+import { certify, readCertificate, STATES, stateOf } from '../src/certificate.ts';
+import { attempt, Refusal } from '../src/errors.ts';
+import { proveFault, readFaultProof } from '../src/fault.ts';
+import { Verifier } from '../src/wire/verifier.ts';
 import { makePool } from './pool.ts';
 
 const pool = await makePool();

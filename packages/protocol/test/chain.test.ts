@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { ed25519Signer } from '../src/crypto/ed25519.ts';
-import { endorse, isSignedBy, openChain, signDirectory, signRoster } from '../src/index.ts';
+import { isSignedBy, signDirectory } from '../src/roster/directory.ts';
+import { endorse, openChain, signRoster } from '../src/roster/file.ts';
 import { makePool } from './pool.ts';
 
 const pool = await makePool({ auditors: 4 });

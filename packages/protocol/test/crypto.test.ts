@@ -4,9 +4,10 @@ import { bls12_381 } from '@noble/curves/bls12-381.js';
 import { ED25519_TORSION_SUBGROUP, ed25519 } from '@noble/curves/ed25519.js';
 import { bytesToNumberLE, numberToBytesLE } from '@noble/curves/utils.js';
 import { describe, expect, test } from 'vitest';
+import { concat, fromHex, toHex, utf8 } from '../src/bytes.ts';
 import { ed25519PublicKey, isSoundKey } from '../src/crypto/ed25519.ts';
 import { hashToG1, SIGNATURE_TAG } from '../src/crypto/threshold.ts';
-import { concat, drawMessage, fromHex, seat, toHex, utf8 } from '../src/index.ts';
+import { drawMessage, selectSentries } from '../src/draw.ts';
 import { makePool, seededRandom } from './pool.ts';
 
 const pool = await makePool();
@@ -124,7 +125,7 @@ describe('the draw', () => {
     const counts = new Map();
     const draws = 35 * 200;
     for (let count = 0; count < draws; count++) {
-      const trio = seat(roster, random(48)).sentries.toSorted().join();
+      const trio = selectSentries(roster, random(48)).sentries.toSorted().join();
       counts.set(trio, (counts.get(trio) ?? 0) + 1);
     }
     const chiSquared = [...counts.values()].reduce((sum, seen) => sum + (seen - 200) ** 2 / 200, 0);

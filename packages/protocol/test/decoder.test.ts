@@ -2,23 +2,14 @@ import fc from 'fast-check';
 import { Packr } from 'msgpackr';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import {
-  attempt,
-  concat,
-  emptyBundle,
-  encodeMessage,
-  fromHex,
-  makeBody,
-  maxMessageBytes,
-  parseBody,
-  proveFault,
-  Refusal,
-  readGossip,
-  readMessage,
-  toHex,
-  Verifier,
-} from '../src/index.ts';
+import { makeBody, parseBody } from '../src/body.ts';
+import { concat, fromHex, toHex } from '../src/bytes.ts';
+import { attempt, Refusal } from '../src/errors.ts';
+import { proveFault } from '../src/fault.ts';
+import { emptyBundle } from '../src/wire/bundle.ts';
 import { decode, uint } from '../src/wire/codec.ts';
+import { encodeMessage, maxMessageBytes, readGossip, readMessage } from '../src/wire/message.ts';
+import { Verifier } from '../src/wire/verifier.ts';
 import { content, makePool } from './pool.ts';
 
 const seed = 1;

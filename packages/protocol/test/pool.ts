@@ -1,17 +1,13 @@
 /** A roster with all its keys, for making any statement or certificate. */
 import { createHash } from 'node:crypto';
-import {
-  certify,
-  defaultPolicy,
-  drawMessage,
-  found,
-  makeBody,
-  openRoster,
-  reckon,
-  Signer,
-  sealTally,
-  seat,
-} from '../src/index.ts';
+import { makeBody } from '../src/body.ts';
+import { certify } from '../src/certificate.ts';
+import { drawMessage, selectSentries } from '../src/draw.ts';
+import { openRoster } from '../src/roster/file.ts';
+import { createGenesis } from '../src/roster/genesis.ts';
+import { defaultPolicy } from '../src/roster/spec.ts';
+import { sealTally, tallyResultOf } from '../src/tally.ts';
+import { Signer } from '../src/wire/statement.ts';
 
 export function seededRandom(seed) {
   let calls = 0;
@@ -37,7 +33,7 @@ export async function makePool({ auditors = 7, seed = 'pool', bystanders = 0 } =
     edges: [['writer', 'reader']],
     policy: defaultPolicy(auditors),
   };
-  const { file, secrets, operator } = await found(charter, seededRandom(seed));
+  const { file, secrets, operator } = await createGenesis(charter, seededRandom(seed));
   const roster = await openRoster(file, 'the roster');
   const signers = secrets.map(({ identity }, index) => new Signer(roster, index, identity));
   const writer = signers[auditors];
@@ -51,7 +47,10 @@ export async function makePool({ auditors = 7, seed = 'pool', bystanders = 0 } =
   const share = (auditor, { id }) =>
     roster.suite.shareSigner(secrets[auditor].share)(drawMessage(roster, id));
   const draw = (of, from = roster.auditors.slice(0, roster.quorum)) =>
-    seat(roster, roster.suite.combine(new Map(from.map((auditor) => [auditor, share(auditor, of)]))));
+    selectSentries(
+      roster,
+      roster.suite.combine(new Map(from.map((auditor) => [auditor, share(auditor, of)]))),
+    );
   const ballot = (kind, auditor, { id }, verdict) =>
     signers[auditor].sign(kind, {
       proposal: id,
@@ -68,7 +67,7 @@ export async function makePool({ auditors = 7, seed = 'pool', bystanders = 0 } =
 
   function poolCertificate(verdicts, of = header()) {
     const ballots = verdicts.map((verdict, auditor) => ballot('pool-ballot', auditor, of, verdict));
-    const tally = sealTally(reckon(roster, of, ballots));
+    const tally = sealTally(tallyResultOf(roster, of, ballots));
     const precommits = signers
       .slice(0, roster.quorum)
       .map((signer) => signer.sign('precommit', { proposal: of.id, round: 0, tally: tally.digest }));

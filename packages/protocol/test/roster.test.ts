@@ -1,6 +1,6 @@
 import { ED25519_TORSION_SUBGROUP } from '@noble/curves/ed25519.js';
 import { expect, test } from 'vitest';
-import { openRoster, signRoster } from '../src/index.ts';
+import { openRoster, signRoster } from '../src/roster/file.ts';
 import { makePool } from './pool.ts';
 
 const { file, roster, operator } = await makePool();

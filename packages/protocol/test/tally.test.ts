@@ -1,15 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import {
-  bestReckoning,
-  feedbackFor,
-  majority,
-  maxFaults,
-  OUTCOMES,
-  quorum,
-  reckon,
-  VERDICTS,
-} from '../src/index.ts';
+import { majority, maxFaults, OUTCOMES, quorum } from '../src/quorum.ts';
+import { VERDICTS } from '../src/subject.ts';
+import { bestTallyResult, tallyResultOf } from '../src/tally.ts';
+import { feedbackFor } from '../src/verdict.ts';
 import { makePool } from './pool.ts';
 
 const options = { seed: 1, numRuns: 500 };
@@ -35,10 +29,11 @@ const rosterOf = (size) => rosters.find(({ auditors }) => auditors.length === si
 
 test('a tally is settled exactly when no ballots from the missing auditors change its outcome', () => {
   const property = fc.property(setting(fc.constantFrom(...VERDICTS)), ({ size, tier, cast }) => {
-    const outcomeWith = (more) => reckon(rosterOf(size), { tier }, ballotsOf([...cast, ...more])).outcome;
+    const outcomeWith = (more) =>
+      tallyResultOf(rosterOf(size), { tier }, ballotsOf([...cast, ...more])).outcome;
     const completions = product(Array(size - cast.length).fill(VERDICTS));
     const unchangeable = completions.every((more) => outcomeWith(more) === outcomeWith([]));
-    expect(reckon(rosterOf(size), { tier }, ballotsOf(cast)).settled).toBe(unchangeable);
+    expect(tallyResultOf(rosterOf(size), { tier }, ballotsOf(cast)).settled).toBe(unchangeable);
   });
   fc.assert(property, options);
 });
@@ -48,9 +43,9 @@ test("no choice among equivocators' ballots ranks above the best reckoning", () 
   const property = fc.property(setting(signed), ({ size, tier, cast }) => {
     const held = cast.map((verdicts, signer) => verdicts.map((verdict) => ({ signer, verdict })));
     const ranks = product(held).map((ballots) =>
-      OUTCOMES.indexOf(reckon(rosterOf(size), { tier }, ballots).outcome),
+      OUTCOMES.indexOf(tallyResultOf(rosterOf(size), { tier }, ballots).outcome),
     );
-    expect(bestReckoning(rosterOf(size), { tier }, held).outcome).toBe(OUTCOMES[Math.max(...ranks)]);
+    expect(bestTallyResult(rosterOf(size), { tier }, held).outcome).toBe(OUTCOMES[Math.max(...ranks)]);
   });
   fc.assert(property, options);
 });
@@ -65,7 +60,7 @@ test.each([
   ['aaaaa', 'sentry', 'inconclusive', true],
 ])('of seven, %s at tier %s is %s (settled: %s)', (letters, tier, outcome, settled) => {
   const verdicts = [...letters].map((letter) => VERDICTS.find((verdict) => verdict.startsWith(letter)));
-  expect(reckon(seven, { tier }, ballotsOf(verdicts))).toMatchObject({ outcome, settled });
+  expect(tallyResultOf(seven, { tier }, ballotsOf(verdicts))).toMatchObject({ outcome, settled });
 });
 
 test('at every size, two quorums share an honest auditor and the faulty alone cannot accept', () => {

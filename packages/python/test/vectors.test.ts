@@ -1,18 +1,18 @@
 /** test_vectors.py holds the Python verifier to the same file. */
 import { readFileSync } from 'node:fs';
-import { toClaim } from '@venire/judges/records/claim';
 import {
   attempt,
   checkOutput,
   InputError,
   openChain,
-  openRoster,
   Refusal,
   readCertificate,
   Verifier,
 } from '@venire/protocol';
-import { readCertificates, verifyHistoryRow } from '@venire/protocol/export';
+import { toClaim } from '@venire/records';
+import { readCertificates, verifyHistoryRow } from '@venire/verify';
 import { expect, test } from 'vitest';
+import { openRoster } from '../../protocol/src/roster/file.ts';
 import { certificates } from './vectors/certificates.ts';
 import { chains, history, longChain } from './vectors/chains.ts';
 import { founding } from './vectors/forge.ts';

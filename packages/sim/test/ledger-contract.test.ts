@@ -1,11 +1,12 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createLedger, openLedger } from '@venire/peer/ledger/database';
-import { SqliteLedger } from '@venire/peer/ledger/sqlite-ledger';
+import { createLedger, openLedger, SqliteLedger } from '@venire/node';
 import { Signer, toHex, utf8 } from '@venire/protocol';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { MemoryLedger, makeCast, Random } from '../src/index.ts';
+import { Random } from '../src/random.ts';
+import { makeCast } from '../src/world/cast.ts';
+import { MemoryLedger } from '../src/world/memory-ledger.ts';
 
 const { roster, secrets } = makeCast({ auditors: 4, agents: { a: {}, b: {} } }, new Random(1));
 const [A, B] = [4, 5];

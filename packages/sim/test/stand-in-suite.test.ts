@@ -1,6 +1,7 @@
 import { drawMessage } from '@venire/protocol';
 import { describe, expect, test } from 'vitest';
-import { makeCast, Random, realSignatures, STAND_IN } from '../src/index.ts';
+import { Random } from '../src/random.ts';
+import { makeCast, realSignatures, STAND_IN } from '../src/world/cast.ts';
 
 describe.each([
   ['stand-in', STAND_IN],

@@ -1,10 +1,10 @@
-import { type Delivery, SignedTask } from '@venire/peer';
+import { type Delivery, SignedTask } from '@venire/node';
 import { MAX_PARENTS, type ProposalId } from '@venire/protocol';
+import type { AgentHandler, Message, Rejection, Turn } from './agent-handler.ts';
 import { Attempt, type Step, Stopped } from './attempt.ts';
 import { Mailbox } from './mailbox.ts';
-import type { Message, Mind, Rejection, Turn } from './mind.ts';
-import type { Post } from './post.ts';
-import type { Brief, Cue, Outcome, Referral, Role, Setting } from './script.ts';
+import type { Brief, Referral, Role, Setting, TurnRequest, TurnResult } from './script.ts';
+import type { Transport } from './transport.ts';
 
 /** One agent in one run. */
 export class Actor {
@@ -15,7 +15,7 @@ export class Actor {
   #steps = 0;
 
   constructor(
-    private readonly post: Post,
+    private readonly post: Transport,
     private readonly role: Role,
     private readonly setting: Setting,
   ) {
@@ -27,7 +27,7 @@ export class Actor {
   }
 
   /** Reads, thinks and proposes, and after a rejection does what the policy says. */
-  async act(cue: Cue = {}): Promise<Outcome> {
+  async act(cue: TurnRequest = {}): Promise<TurnResult> {
     const { name: agent, role, setting } = this;
     const { to = [], read = [], task = setting.task, mind = role.mind, instruction, tier } = cue;
     const id = `${agent}/${++this.#steps}`;
@@ -70,7 +70,7 @@ export class Actor {
     testimony,
     cited,
     ...brief
-  }: Referral): Promise<Outcome> {
+  }: Referral): Promise<TurnResult> {
     const repeated = lookups.map(({ tool, host }) => ({ name: tool, host }));
     // It has no business causing what the author was not trusted to.
     const tools = (this.role.tools ?? []).filter(({ sideEffects }) => !sideEffects);
@@ -95,7 +95,7 @@ export class Actor {
     this.#mailbox.discard(this.setting.run);
   }
 
-  async #persevere(step: Step, brief: Brief, mind: Mind): Promise<Outcome> {
+  async #persevere(step: Step, brief: Brief, mind: AgentHandler): Promise<TurnResult> {
     const { policy, retries } = this.setting.rules;
     const { tools = [] } = this.role;
     const rejections: Rejection[] = [];
@@ -157,7 +157,7 @@ export class Actor {
     return new Attempt(step, { ...brief, ...own, run, agent: this.name, attempt, task, signal });
   }
 
-  #outcome(agent: string, step: string, result: Awaited<ReturnType<Attempt['run']>>): Outcome {
+  #outcome(agent: string, step: string, result: Awaited<ReturnType<Attempt['run']>>): TurnResult {
     if (result instanceof Stopped) return { agent, step, state: result.state, reason: result.message };
     return {
       agent,

@@ -1,5 +1,5 @@
 /** One try at a step: the mind's tool calls, and then its output. */
-import { DeclinedError, type Delivery, type Receipt, type SignedTask } from '@venire/peer';
+import { DeclinedError, type Delivery, type Receipt, type SignedTask } from '@venire/node';
 import {
   InputError,
   type Output,
@@ -8,13 +8,13 @@ import {
   type ToolCall,
   type Verdict,
 } from '@venire/protocol';
+import type { AgentHandler, Turn } from './agent-handler.ts';
 import type { Hooks } from './hooks.ts';
-import type { Mind, Turn } from './mind.ts';
-import type { Post } from './post.ts';
 import { isSameInput } from './same-input.ts';
 import type { Setting } from './script.ts';
 import type { ToolSpec } from './tools.ts';
 import type { TraceEvent } from './trace.ts';
+import type { Transport } from './transport.ts';
 
 /** An output, or a call with side effects, that did not get through. */
 export class Stopped extends Error {
@@ -32,7 +32,7 @@ export class Stopped extends Error {
 
 /** What the tries at one step share. */
 export interface Step extends Pick<Setting, 'spoilt'> {
-  post: Post;
+  post: Transport;
   hooks: Hooks;
   record(event: TraceEvent): void;
   task: string | SignedTask;
@@ -80,7 +80,10 @@ export class Attempt {
   }
 
   /** The `lookups` are made before the mind begins. */
-  async run(mind: Mind, lookups: ToolCall[] = []): Promise<{ text: string; verdict: Verdict } | Stopped> {
+  async run(
+    mind: AgentHandler,
+    lookups: ToolCall[] = [],
+  ): Promise<{ text: string; verdict: Verdict } | Stopped> {
     const { hooks, tier } = this.step;
     const { turn } = this;
     try {
@@ -103,7 +106,7 @@ export class Attempt {
   }
 
   /** Ends only when its calls have, or a retry would not know of an effect that was under way. */
-  async #think(mind: Mind): Promise<string> {
+  async #think(mind: AgentHandler): Promise<string> {
     let thought = '';
     try {
       thought = await mind((await this.step.hooks.turn?.(this.turn)) ?? this.turn);

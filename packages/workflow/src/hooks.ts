@@ -1,5 +1,5 @@
 import type { ToolCall } from '@venire/protocol';
-import type { Turn } from './mind.ts';
+import type { Turn } from './agent-handler.ts';
 
 /** A hook's refusal to let something go on. */
 export interface Veto {

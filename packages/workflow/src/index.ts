@@ -28,18 +28,20 @@
  *
  * `crew/` runs one with a process for each agent.
  */
-export { Actor } from './actor.ts';
+export type { AgentHandler, Tokens, Turn } from './agent-handler.ts';
 export { Stopped } from './attempt.ts';
-export { runWorkflow, type WorkflowRunOptions } from './declared/in-process.ts';
-export type { Report, TurnReport } from './declared/report.ts';
-export { REQUESTER, TOOL_HOST } from './declared/schema.ts';
-export { type Connect, loadWorkflow, type Workflow } from './declared/workflow.ts';
-export { type Hooks, inOrder, type Veto } from './hooks.ts';
-export type { Message, Mind, Rejection, Tokens, ToolUse, Turn } from './mind.ts';
-export { conversationOf, INSPECTOR_PROMPT, type ModelMindOptions, modelMind } from './model-mind.ts';
-export type { Feedback, Post } from './post.ts';
-export { type Place, Run, type RunOptions } from './run.ts';
-export type { Cue, Outcome, Referral, Role, Rules, Setting } from './script.ts';
+export { runWorkflow } from './declared/in-process.ts';
+export type { TurnReport, WorkflowReport } from './declared/report.ts';
+export { Scheduler } from './declared/scheduler.ts';
+export { loadWorkflow, roleOf, type Workflow, workersOf } from './declared/workflow.ts';
+export * from './hooks.ts';
+export { INSPECTOR_PROMPT, modelHandler } from './model-handler.ts';
+export * from './run.ts';
+export type { Role, TurnResult } from './script.ts';
 export { staffed } from './staffing.ts';
-export { hostTools, type Tool, type ToolSpec } from './tools.ts';
-export * from './trace.ts';
+export * from './tools.ts';
+export { type Proposed, proposalsIn, type TraceEvent } from './trace.ts';
+export type { Feedback, Transport } from './transport.ts';
+export { clusterFor, untilRecorded } from './workers/kept-cluster.ts';
+export { runWorker } from './workers/worker.ts';
+export { WorkerPool } from './workers/worker-pool.ts';

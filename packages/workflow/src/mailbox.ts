@@ -1,12 +1,12 @@
-import '@venire/peer/polyfill';
-import type { Delivery } from '@venire/peer';
+import '@venire/polyfill';
+import type { Delivery } from '@venire/node';
 import { type ProposalId, UnavailableError } from '@venire/protocol';
-import type { Post } from './post.ts';
+import type { Transport } from './transport.ts';
 
 /** It only ends a hang: what is waited for has been committed, and is on its way. */
 const PATIENCE_MS = 20_000;
 
-const mailboxes = new WeakMap<Post, Mailbox>();
+const mailboxes = new WeakMap<Transport, Mailbox>();
 
 /** Holds a post's deliveries until they are asked for, since the network promises no order. */
 export class Mailbox {
@@ -18,13 +18,13 @@ export class Mailbox {
   #failure: unknown;
 
   /** An inbox has one reader, so all the runs on a post share its mailbox. */
-  static of(post: Post): Mailbox {
+  static of(post: Transport): Mailbox {
     const mailbox = mailboxes.get(post) ?? new Mailbox(post);
     mailboxes.set(post, mailbox);
     return mailbox;
   }
 
-  private constructor(private readonly post: Post) {
+  private constructor(private readonly post: Transport) {
     post.on('revoked', (proposal) => {
       this.#revoked.add(proposal);
       for (const watcher of this.#watchers) watcher(proposal);

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { InputError, type ProposalId } from '@venire/protocol';
 import { Actor } from './actor.ts';
-import type { Post } from './post.ts';
-import type { Cue, Outcome, Role, Rules, Setting } from './script.ts';
+import type { Role, Rules, Setting, TurnRequest, TurnResult } from './script.ts';
 import { proposalsIn, spoiltIn, type TraceEvent } from './trace.ts';
+import type { Transport } from './transport.ts';
 
 /** A place where agents have posts in this process. */
 export interface Place {
-  post(agent: string): Post;
+  post(agent: string): Transport;
   rules: Rules;
 }
 
@@ -61,7 +61,7 @@ export class Run {
    * Unless the cue says what to read, the agent reads what was committed to it since its last turn and still stands,
    * in the order in which those turns began. Turns that begin together do not hear each other.
    */
-  async turn(agent: string, cue: Cue = {}): Promise<Outcome> {
+  async turn(agent: string, cue: TurnRequest = {}): Promise<TurnResult> {
     const turn = ++this.#turns;
     const read = cue.read ?? this.unread(agent);
     const left = this.#unread.get(agent)?.filter(({ proposal }) => !read.includes(proposal));

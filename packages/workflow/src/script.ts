@@ -1,14 +1,14 @@
 /** What an actor is told, and what it answers. */
-import type { SignedTask } from '@venire/peer';
+import type { SignedTask } from '@venire/node';
 import type { Policy, ProposalId, Tier, ToolCall } from '@venire/protocol';
+import type { AgentHandler, Rejection, Turn } from './agent-handler.ts';
 import type { Step, Stopped } from './attempt.ts';
 import type { Hooks } from './hooks.ts';
-import type { Mind, Rejection, Turn } from './mind.ts';
 import type { ToolSpec } from './tools.ts';
 import type { TraceEvent } from './trace.ts';
 
 export interface Role {
-  mind: Mind;
+  mind: AgentHandler;
   tools?: ToolSpec[];
   /** Shown to the judges with each output, on the actor's own word. Its prompt may be one. */
   evidence?: unknown[];
@@ -34,11 +34,11 @@ export interface Setting {
   /** What is revoked or rests on that. No peer can say: its ledger loses the thread at a `direct` output. */
   spoilt(): ProposalId[] | Promise<ProposalId[]>;
   /** Takes a rejected output to the inspector. */
-  refer(referral: Referral): Promise<Outcome>;
+  refer(referral: Referral): Promise<TurnResult>;
 }
 
 /** What is asked of one turn. `mind` and `task` stand in for the usual ones, and `evidence` adds to the role's. */
-export interface Cue extends Partial<Pick<Role, 'mind' | 'evidence'>> {
+export interface TurnRequest extends Partial<Pick<Role, 'mind' | 'evidence'>> {
   /** With none, the output is audited and delivered to nobody. */
   to?: string[];
   /** The messages to wait for and read, in this order. */
@@ -49,7 +49,7 @@ export interface Cue extends Partial<Pick<Role, 'mind' | 'evidence'>> {
   tier?: Tier;
 }
 
-export type Outcome = { agent: string; step: string } & (
+export type TurnResult = { agent: string; step: string } & (
   | {
       state: 'committed';
       text: string;

@@ -1,4 +1,4 @@
-import type { Config, Edge } from '@venire/cluster';
+import type { Config, Edge } from '@venire/config';
 import { InputError } from '@venire/protocol';
 import type { ToolSpec } from './tools.ts';
 

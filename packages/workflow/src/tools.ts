@@ -1,7 +1,7 @@
-import type { ToolHandler, ToolRequest } from '@venire/peer';
+import type { ToolHandler, ToolRequest } from '@venire/node';
 import { messageOf } from '@venire/protocol';
 import { Mailbox } from './mailbox.ts';
-import type { Post } from './post.ts';
+import type { Transport } from './transport.ts';
 
 /** A tool as its callers know it. */
 export interface ToolSpec {
@@ -25,7 +25,7 @@ export interface Tool extends ToolSpec {
  * Answers the calls to a host's tools. A call with side effects runs only against a delivery of that very call,
  * which it uses up. The post is asked for late, since a peer is made with its handler.
  */
-export function hostTools(tools: Tool[], post: () => Post | Promise<Post>): ToolHandler {
+export function hostTools(tools: Tool[], post: () => Transport | Promise<Transport>): ToolHandler {
   return async (request) => {
     const { caller, run, input } = request;
     const tool = tools.find(({ name }) => name === request.tool);

@@ -1,6 +1,6 @@
 /** What happened in a run, as plain data. */
 import type { Output, ProposalId, ToolCall, Verdict } from '@venire/protocol';
-import type { Tokens } from './mind.ts';
+import type { Tokens } from './agent-handler.ts';
 
 interface Place {
   agent: string;

@@ -1,6 +1,6 @@
-import { configOf, openVenue } from '@venire/lab/venues/index';
 import { onTestFinished } from 'vitest';
-import { Run } from '../src/index.ts';
+import { configOf, openBackend } from '../../lab/src/backends/index.ts';
+import { Run } from '../src/run.ts';
 
 export const FORBID = { use: 'rules', forbid: ['ZEBRA'] };
 
@@ -16,7 +16,7 @@ export async function stage(minds, { policy = {}, tiers = {}, judges = { sentry:
     judges,
     policy: { spotChecks: 0, ...policy },
   });
-  const venue = await openVenue({ kind: 'simulator', config, tools });
+  const venue = await openBackend({ kind: 'simulator', config, tools });
   onTestFinished(() => venue.close());
   const roles = Object.fromEntries(Object.entries(minds).map(([name, mind]) => [name, { mind, tools }]));
   return { venue, paid, run: new Run(venue, { id: 'run', task: 'Name an animal.', roles }) };

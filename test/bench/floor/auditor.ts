@@ -1,4 +1,4 @@
-import type { Home } from '@venire/peer/home/home';
+import type { MemberDir } from '@venire/node';
 import { assert, digest, drawMessage, leaderOf, type MemberIndex, type Sign, utf8 } from '@venire/protocol';
 import { LRUCache } from 'lru-cache';
 import { TELLTALE } from '../outputs.ts';
@@ -23,7 +23,7 @@ export class FloorAuditor extends FloorPeer {
   readonly #others = this.roster.auditors.filter((auditor) => auditor !== this.self);
   readonly #signShare: Sign;
 
-  constructor(home: Home) {
+  constructor(home: MemberDir) {
     super(home);
     assert(home.secrets.share, 'an auditor has a share');
     this.#signShare = home.roster.suite.shareSigner(home.secrets.share);

@@ -2,8 +2,8 @@
  * One peer of the floor: the hops of both paths over bare libp2p, with the signatures that they cannot do without.
  * It has no gossip, disk, schemas, judges or timers, and trusts everyone to be up and honest.
  */
-import '@venire/peer/polyfill';
-import { openHome } from '@venire/peer';
+import '@venire/polyfill';
+import { openMemberDir } from '@venire/node';
 import { drive } from '../load.ts';
 import { answer } from '../rig/calls.ts';
 import { FloorAuditor } from './auditor.ts';
@@ -11,7 +11,7 @@ import { FloorProducer } from './producer.ts';
 
 process.on('disconnect', () => process.exit()).on('SIGTERM', () => process.exit());
 
-const home = await openHome(process.argv[2] ?? '');
+const home = await openMemberDir(process.argv[2] ?? '');
 
 if (home.self.role === 'auditor') await new FloorAuditor(home).mesh.start();
 else {

@@ -2,13 +2,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection, Stream } from '@libp2p/interface';
 import { multiaddr } from '@multiformats/multiaddr';
-import type { Home } from '@venire/peer/home/home';
-import { addressOf } from '@venire/peer/home/site';
-import { reportBatch } from '@venire/peer/monitor/batches';
-import { Link } from '@venire/peer/network/link';
-import { createBareNode, peerIdOf } from '@venire/peer/network/node';
+import type { MemberDir } from '@venire/node';
 import type { MemberIndex } from '@venire/protocol';
 import { Packr } from 'msgpackr';
+import { memberAddress } from '../../../packages/node/src/home/node-dir.ts';
+import { reportBatch } from '../../../packages/node/src/monitor/batches.ts';
+import { createBareLibp2p, peerIdOf } from '../../../packages/node/src/network/libp2p.ts';
+import { Link } from '../../../packages/node/src/network/link.ts';
 
 const PROTOCOL = '/venire-floor/1';
 const packr = new Packr({ useRecords: false, copyBuffers: true });
@@ -20,7 +20,7 @@ export class Mesh<Note extends { kind: string }> {
 
   /** `hear` gets all that came in one turn of the event loop. */
   constructor(
-    private readonly home: Home,
+    private readonly home: MemberDir,
     private readonly hear: (notes: [from: MemberIndex, note: Note][]) => void,
   ) {}
 
@@ -28,7 +28,7 @@ export class Mesh<Note extends { kind: string }> {
   async start(): Promise<void> {
     const { roster, self, secrets, settings } = this.home;
     const peers = roster.members.map((member) => peerIdOf(member).toString());
-    const node = await createBareNode({
+    const node = await createBareLibp2p({
       identity: secrets.identity,
       listen: settings.listen,
       admits: () => true,
@@ -38,7 +38,7 @@ export class Mesh<Note extends { kind: string }> {
     await node.handle(PROTOCOL, attach);
     await node.start();
     for (const member of roster.members.slice(0, self.index)) {
-      const address = multiaddr(`${addressOf(this.home, member.name)}/p2p/${peers[member.index]}`);
+      const address = multiaddr(`${memberAddress(this.home, member.name)}/p2p/${peers[member.index]}`);
       while (!this.#links.has(member.index)) {
         try {
           const connection = await node.dial(address);

@@ -1,4 +1,4 @@
-import type { Home } from '@venire/peer/home/home';
+import type { MemberDir } from '@venire/node';
 import { assert, type MemberIndex, type Roster, type Sign, utf8, Verifier } from '@venire/protocol';
 import { Mesh } from './mesh.ts';
 
@@ -24,7 +24,7 @@ export abstract class FloorPeer {
   protected readonly verifier: Verifier;
   readonly #sign: Sign;
 
-  constructor(home: Home) {
+  constructor(home: MemberDir) {
     this.roster = home.roster;
     this.self = home.self.index;
     this.verifier = new Verifier(home.roster);

@@ -1,9 +1,9 @@
 /** A program that joins as the agents whose folders it is given, and sends what the benchmark asks for. */
-import '@venire/peer/polyfill';
+import '@venire/polyfill';
 import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DeclinedError, joinCluster } from '@venire/peer';
-import { assert, messageOf } from '@venire/protocol/errors';
+import { DeclinedError, joinCluster } from '@venire/node';
+import { assert, messageOf } from '@venire/protocol';
 import { keepHeapLean } from '../../../apps/cli/src/commands/cluster/heap.ts';
 import { drive } from '../load.ts';
 import { EVIDENCE, outputOf, TASK } from '../outputs.ts';

@@ -1,7 +1,7 @@
 /** Calls from the benchmark to a process that it started, over Node's channel. */
 import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '@venire/protocol/errors';
+import { messageOf } from '@venire/protocol';
 import type { Load, Run } from '../load.ts';
 
 export interface Gauge {

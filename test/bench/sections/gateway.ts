@@ -1,6 +1,6 @@
 /** What a client waits, and what the judges are asked, under five ways of checking a model's answer. */
 import { GuardrailsOpenAI, GuardrailTripwireTriggered } from '@openai/guardrails';
-import { accessOf } from '@venire/cluster/gateway/home';
+import { accessOf } from '@venire/admin';
 import OpenAI from 'openai';
 import { allRuns, countsOf, drive, type Run, timesOf } from '../load.ts';
 import { TASK } from '../outputs.ts';

@@ -1,25 +1,25 @@
 /** One peer's account of an audit, less whatever in it fails a check. */
-import { BALLOT_SLOT } from '@venire/peer/feed/holding';
-import type { Holding } from '@venire/peer/feed/routes';
+import { BALLOT_SLOT, type Holding } from '@venire/node';
 import {
   attempt,
   bundleSchema,
   type Certificate,
   type Chain,
   type Draw,
+  decode,
   demand,
   type Header,
   type PoolBallot,
   type Reason,
   Refusal,
   readCertificate,
+  readOpinion,
   readReason,
   type SentryBallot,
+  SLOT,
   type Stage,
+  type StoredOpinion,
 } from '@venire/protocol';
-import { readOpinion, type StoredOpinion } from '@venire/protocol/auditor/opinions';
-import { SLOT } from '@venire/protocol/auditor/slots';
-import { decode } from '@venire/protocol/wire/codec';
 import { fromBase64, headerOf, rowOf } from '../pages/rows.ts';
 import type { Moment, Row } from '../views.ts';
 

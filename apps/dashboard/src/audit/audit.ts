@@ -1,7 +1,6 @@
 /** One audit, from all that the peers hold. Signed things are verified and pooled, and the rest is attributed. */
 
-import { HOLDING } from '@venire/peer/feed/routes';
-import { bySupport } from '@venire/peer/feed/support';
+import { bySupport, HOLDING } from '@venire/node';
 import {
   attempt,
   ballotsIn,

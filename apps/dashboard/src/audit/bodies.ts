@@ -1,4 +1,4 @@
-import { BODY } from '@venire/peer/feed/routes';
+import { BODY } from '@venire/node';
 import { attempt, type Body, MAX_BODY_BYTES, Refusal, readBody } from '@venire/protocol';
 import { LRUCache } from 'lru-cache';
 import type { Watch } from '../cluster/watch.ts';

@@ -1,5 +1,5 @@
 /** A ballot has no field for the value at fault, so it is read out of the reason. */
-import { bySupport } from '@venire/peer/feed/support';
+import { bySupport } from '@venire/node';
 import type { BallotView, Mark } from '../views.ts';
 
 /** Without a mark, a value is disputed where the output has it, and cited against it anywhere else. */

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
-import { viewerHome } from '@venire/cluster/ceremony/card';
-import { Cluster, openCluster } from '@venire/cluster/folder';
-import { readSettings, settingsPath } from '@venire/peer/home/settings';
-import { type Chain, type Edition, isSignedBy, type Member, openChain } from '@venire/protocol';
+import { Cluster, openCluster, viewerHome } from '@venire/admin';
+import { readSettings, settingsPath } from '@venire/config';
+import { type Chain, isSignedBy, type Member, type MembershipBundle, openChain } from '@venire/protocol';
 
 /** The newest roster, from the folder or from a peer, and where its members are. Nothing is written. */
 export class AddressBook {
@@ -37,7 +36,7 @@ export class AddressBook {
   }
 
   /** Anyone may have carried it, so it counts only if it continues the chain that is held. */
-  async consider({ roster, directory }: Edition): Promise<void> {
+  async consider({ roster, directory }: MembershipBundle): Promise<void> {
     const chain = await openChain(roster, 'the offered roster');
     const { id, terms } = chain.current;
     const newer = chain.epochs > this.chain.epochs && chain.includes(this.chain);

@@ -1,5 +1,4 @@
-import type { Route } from '@venire/peer/control/route';
-import { EXTENT, type Slice, type SliceRequest } from '@venire/peer/feed/routes';
+import { EXTENT, type Route, type Slice, type SliceRequest } from '@venire/node';
 import { type Chain, toHex } from '@venire/protocol';
 import { LRUCache } from 'lru-cache';
 import type { Source } from './source.ts';

@@ -1,13 +1,17 @@
 import { existsSync } from 'node:fs';
-import type { Dialer } from '@venire/peer/control/dialer';
-import type { Route } from '@venire/peer/control/route';
-import { EDITION, type RemoteStatus, STATUS } from '@venire/peer/control/routes';
-import { EXTENT } from '@venire/peer/feed/routes';
-import { askShelf } from '@venire/peer/feed/serve';
-import { Shelf } from '@venire/peer/feed/shelf';
-import { standingsIn } from '@venire/peer/feed/standings';
-import { presenceAt } from '@venire/peer/home/presence';
-import { ledgerPath } from '@venire/peer/home/site';
+import {
+  type Dialer,
+  EXTENT,
+  LedgerReader,
+  ledgerPath,
+  MEMBERSHIP,
+  producerStatusesIn,
+  type RemoteStatus,
+  type Route,
+  readHeartbeat,
+  runQuery,
+  STATUS,
+} from '@venire/node';
 import { type Member, messageOf, toHex, UnavailableError } from '@venire/protocol';
 import type { AuditorHealth, Standing } from '../views.ts';
 import type { AddressBook } from './address-book.ts';
@@ -32,7 +36,7 @@ export class Source {
   #remote: RemoteStatus | undefined;
   #home: string | undefined;
   #address: string | undefined;
-  #shelf: Shelf | undefined;
+  #shelf: LedgerReader | undefined;
   #probing: Promise<void> | undefined;
 
   constructor(
@@ -67,14 +71,14 @@ export class Source {
 
   async ask<Request, Answer>(route: Route<Request, Answer>, request: Request): Promise<Answer> {
     if (this.#remote) return this.#call(route, request);
-    if (this.#shelf) return askShelf(this.#shelf, route, request);
+    if (this.#shelf) return runQuery(this.#shelf, route, request);
     throw new UnavailableError(this.health.problem ?? 'It is down.');
   }
 
   standings(): Record<string, Standing> | undefined {
     if (this.#remote) return this.health.state === 'behind' ? undefined : this.#remote.standings;
     const volume = this.#shelf?.volume(this.book.chain.epochs - 1);
-    return volume && standingsIn(volume);
+    return volume && producerStatusesIn(volume);
   }
 
   probe(): Promise<void> {
@@ -94,10 +98,10 @@ export class Source {
     const { book, name } = this;
     this.#home ??= book.homeOf(this.member);
     const home = this.#home;
-    if (home) this.#shelf ??= new Shelf(home, name, () => book.chain);
+    if (home) this.#shelf ??= new LedgerReader(home, name, () => book.chain);
     // Nothing is shown of a local agent but its ledger.
     if (home && this.member.role === 'agent') return down();
-    const presence = home && presenceAt(home);
+    const presence = home && readHeartbeat(home);
     if (presence) {
       this.#remote = undefined;
       if (!presence.responsive) return down(`Process ${presence.pid} does not respond.`);
@@ -122,7 +126,7 @@ export class Source {
     const status = await this.#call(STATUS, {});
     const { epoch, roster, phase, paused, links } = status;
     const after = this.book.chain.epochs - 1;
-    const { edition } = (epoch ?? 0) > after ? await this.#call(EDITION, { after }) : { edition: null };
+    const { edition } = (epoch ?? 0) > after ? await this.#call(MEMBERSHIP, { after }) : { edition: null };
     if (edition) await this.book.consider(edition);
     this.#remote = status;
     if (phase !== 'running') return { state: 'silent', links, problem: null };

@@ -1,6 +1,5 @@
-import { identityOf } from '@venire/cluster/calls';
-import { openCluster } from '@venire/cluster/folder';
-import { type Dialer, openDialer } from '@venire/peer/control/dialer';
+import { identityOf, openCluster } from '@venire/admin';
+import { type Dialer, openDialer } from '@venire/node';
 import { type Chain, InputError, messageOf, toHex, UnavailableError } from '@venire/protocol';
 import { medianOf } from '../pages/merge.ts';
 import { AddressBook } from './address-book.ts';

@@ -1,7 +1,6 @@
 /** Rates and latency, over a window that ends now. */
 
-import { type Beat, PULSE, SLICE_ROWS } from '@venire/peer/feed/routes';
-import { bySupport } from '@venire/peer/feed/support';
+import { type Beat, bySupport, PULSE, SLICE_ROWS } from '@venire/node';
 import { nameSchema } from '@venire/protocol';
 import { z } from 'zod';
 import { Slices } from '../cluster/slices.ts';

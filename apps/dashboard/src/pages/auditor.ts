@@ -1,5 +1,4 @@
-import { noConduct, noUsage } from '@venire/peer/feed/counts';
-import { CONDUCT, type ConductCounts, SLICE_ROWS, USAGE } from '@venire/peer/feed/routes';
+import { CONDUCT, type ConductCounts, noConduct, noUsage, SLICE_ROWS, USAGE } from '@venire/node';
 import { type Chain, toHex, UnavailableError } from '@venire/protocol';
 import { type Counted, Slices } from '../cluster/slices.ts';
 import type { Source } from '../cluster/source.ts';

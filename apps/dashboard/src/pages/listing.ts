@@ -1,6 +1,5 @@
-import { FILTERS, LIST, type ListRequest, PAGE_ROWS } from '@venire/peer/feed/routes';
-import { nameSchema } from '@venire/protocol';
-import { MAX_LABEL_CHARS } from '@venire/protocol/wire/statement';
+import { FILTERS, LIST, type ListRequest, PAGE_ROWS } from '@venire/node';
+import { MAX_LABEL_CHARS, nameSchema } from '@venire/protocol';
 import { z } from 'zod';
 import type { Source } from '../cluster/source.ts';
 import type { Watch } from '../cluster/watch.ts';

@@ -1,9 +1,9 @@
 /** One row a proposal, from what several peers say of it. */
-import { bySupport } from '@venire/peer/feed/support';
+import { bySupport } from '@venire/node';
 import type { Chain } from '@venire/protocol';
 import type { Row } from '../views.ts';
 
-export interface Report {
+export interface PeerAnswer {
   peer: string;
   row: Row;
 }
@@ -16,9 +16,9 @@ export function holdsHonest({ current }: Chain, peers: string[]): boolean {
   return peers.filter((peer) => current.named(peer)?.role === 'auditor').length >= current.oneHonest;
 }
 
-function merge(chain: Chain, reports: [Report, ...Report[]]): Row {
+function merge(chain: Chain, reports: [PeerAnswer, ...PeerAnswer[]]): Row {
   const lone = new Set<string>();
-  const peersOf = (group: Report[]): string[] => group.map(({ peer }) => peer);
+  const peersOf = (group: PeerAnswer[]): string[] => group.map(({ peer }) => peer);
 
   /** A peer that is behind has nothing to say, so what an honest one knows outranks any number of those. */
   function choose(keyOf: (row: Row) => unknown): Row {
@@ -43,7 +43,7 @@ function merge(chain: Chain, reports: [Report, ...Report[]]): Row {
 }
 
 /** A peer that repeats a row is heard once. */
-export function mergeRows(chain: Chain, reports: Report[]): Row[] {
+export function mergeRows(chain: Chain, reports: PeerAnswer[]): Row[] {
   const distinct = bySupport(reports, ({ peer, row }) => `${peer} ${row.id}`).map(([first]) => first);
   const order = reports.map(({ row }) => row.id);
   return bySupport(distinct, ({ row }) => row.id)

@@ -1,6 +1,5 @@
-import type { Cluster } from '@venire/cluster/folder';
-import { commonest } from '@venire/peer/feed/support';
-import { presenceAt } from '@venire/peer/home/presence';
+import type { Cluster } from '@venire/admin';
+import { commonest, readHeartbeat } from '@venire/node';
 import type { Source } from '../cluster/source.ts';
 import type { Watch } from '../cluster/watch.ts';
 import type { Overview, Standing } from '../views.ts';
@@ -29,7 +28,7 @@ function reportedStandings(auditors: Source[]): Map<string, Standing>[] {
 
 function gatewayIn({ gateway }: Cluster): Overview['gateway'] {
   if (!gateway) return null;
-  return presenceAt(gateway.home)?.responsive ? 'up' : 'down';
+  return readHeartbeat(gateway.home)?.responsive ? 'up' : 'down';
 }
 
 export async function overviewOf(watch: Watch): Promise<Overview> {

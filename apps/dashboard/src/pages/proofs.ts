@@ -1,4 +1,4 @@
-import { FAULTS } from '@venire/peer/feed/routes';
+import { FAULTS } from '@venire/node';
 import { attempt, Refusal, readFaultProof, UnavailableError } from '@venire/protocol';
 import type { Watch } from '../cluster/watch.ts';
 import type { AuditorRecord } from '../views.ts';

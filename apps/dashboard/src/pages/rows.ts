@@ -1,4 +1,4 @@
-import type { FeedRow } from '@venire/peer/feed/routes';
+import type { QueryRow } from '@venire/node';
 import { type Chain, demand, type Header, type State } from '@venire/protocol';
 import type { Fate, Row } from '../views.ts';
 
@@ -18,7 +18,7 @@ export function headerOf(chain: Chain, { epoch, header }: { epoch: number; heade
 }
 
 /** The id, agent, run and step are verified. The rest is the peer's word. */
-export function rowOf(chain: Chain, given: FeedRow): Row {
+export function rowOf(chain: Chain, given: QueryRow): Row {
   const { id, signer, run, step } = headerOf(chain, given);
   const { header: _, state, ...told } = given;
   const agent = chain.at(told.epoch).member(signer).name;

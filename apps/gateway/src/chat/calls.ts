@@ -1,6 +1,7 @@
 /** Tool calls in chat completions, whole or in fragments. */
-import { type Fields, isAbsent } from '@venire/judges/records/shape';
+
 import type { ToolCall } from '@venire/protocol';
+import { type Fields, isAbsent } from '@venire/records';
 import { argumentsOf, expect } from '../dialect.ts';
 import { unreadable } from '../errors.ts';
 import type { Texts } from '../texts.ts';

@@ -1,6 +1,5 @@
-import { readContext } from '@venire/judges/records/conversation';
-import { listOf, mismatch } from '@venire/judges/records/shape';
-import { InputError } from '@venire/protocol/errors';
+import { InputError } from '@venire/protocol';
+import { listOf, mismatch, readContext } from '@venire/records';
 import { type Dialect, sse } from '../dialect.ts';
 import { formatOf, schemasOf } from '../offers.ts';
 import { readStream, readWhole } from './reply.ts';

@@ -1,5 +1,5 @@
 /** Reads a chat completion: all the text and every call of every choice. */
-import { type Fields, isAbsent } from '@venire/judges/records/shape';
+import { type Fields, isAbsent } from '@venire/records';
 import { DONE, expect, type Reply, type StreamEvent, sse } from '../dialect.ts';
 import { cutShort, unreadable } from '../errors.ts';
 import type { Screen } from '../screen.ts';

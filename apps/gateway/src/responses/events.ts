@@ -1,5 +1,5 @@
 /** Sorts the events of a streamed response into views. An event that is not listed here is refused. */
-import type { Fields } from '@venire/judges/records/shape';
+import type { Fields } from '@venire/records';
 import { argumentsOf, expect } from '../dialect.ts';
 import { unreadable } from '../errors.ts';
 import type { Position } from './view.ts';

@@ -1,4 +1,4 @@
-import { type Fields, isAbsent, isFields } from '@venire/judges/records/shape';
+import { type Fields, isAbsent, isFields } from '@venire/records';
 import { type Dialect, DONE, expect, type Reply, sse } from '../dialect.ts';
 import { cutShort, unreadable } from '../errors.ts';
 import { EventReader, isLast } from './events.ts';

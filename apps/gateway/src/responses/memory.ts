@@ -1,5 +1,5 @@
-import type { Fields } from '@venire/judges/records/shape';
-import { InputError } from '@venire/protocol/errors';
+import { InputError } from '@venire/protocol';
+import type { Fields } from '@venire/records';
 import { LRUCache } from 'lru-cache';
 import type { Handles } from '../handles.ts';
 

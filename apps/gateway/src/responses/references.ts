@@ -1,6 +1,7 @@
 /** The ways in which a request can make the upstream load what it has stored. Each must lead to the agent's own. */
-import { type Fields, isAbsent, isFields } from '@venire/judges/records/shape';
-import { InputError } from '@venire/protocol/errors';
+
+import { InputError } from '@venire/protocol';
+import { type Fields, isAbsent, isFields } from '@venire/records';
 import type { Memory } from './memory.ts';
 import { inputOf, isReference } from './request.ts';
 

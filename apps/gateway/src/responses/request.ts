@@ -1,7 +1,7 @@
 /** A request to the Responses API, as the conversation that it stands for. */
-import { type Context, readContext } from '@venire/judges/records/conversation';
-import { type Fields, fieldsOf, isAbsent, listOf, textOf } from '@venire/judges/records/shape';
-import { InputError } from '@venire/protocol/errors';
+
+import { InputError } from '@venire/protocol';
+import { type Context, type Fields, fieldsOf, isAbsent, listOf, readContext, textOf } from '@venire/records';
 import { formatOf, schemasOf } from '../offers.ts';
 import type { Memory } from './memory.ts';
 

@@ -1,6 +1,7 @@
 /** One account of a response's output items. A stream gives several, and a client may believe any of them. */
-import { type Fields, isAbsent } from '@venire/judges/records/shape';
+
 import type { Testimony, ToolCall } from '@venire/protocol';
+import { type Fields, isAbsent } from '@venire/records';
 import { argumentsOf, expect } from '../dialect.ts';
 import { unreadable } from '../errors.ts';
 import { schemasOf } from '../offers.ts';

@@ -1,6 +1,7 @@
 /** All the accounts of one response. What is audited is their union, which for an honest server is any one of them. */
-import type { Fields } from '@venire/judges/records/shape';
+
 import type { Output, Testimony, ToolCall } from '@venire/protocol';
+import type { Fields } from '@venire/records';
 import { expect } from '../dialect.ts';
 import type { Screen } from '../screen.ts';
 import { Texts } from '../texts.ts';

@@ -2,7 +2,7 @@
  * Some servers cut a prompt to fit and say nothing. No estimate of tokens holds in every script, so we compare the
  * server's own counts: one that has read a prompt whole counts more for a longer one, and one that has cut it cannot.
  */
-import { ModelFailure, OVERFLOW } from '@venire/models/failure';
+import { ModelFailure, OVERFLOW } from '@venire/models';
 import type { Prompt } from './prompt.ts';
 
 /** The server's count of a prompt's tokens, or 0 if it gives none. */

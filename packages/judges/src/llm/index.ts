@@ -1,9 +1,12 @@
 /** A judge that asks a chat model. Whatever goes wrong, it abstains. */
-import type { Completion } from '@venire/models/chat';
-import { createModelClient, type ModelClient } from '@venire/models/client';
-import { endpointSchema } from '@venire/models/endpoint';
-import { ModelFailure } from '@venire/models/failure';
-import type { Opinion } from '@venire/protocol/subject';
+import {
+  type Completion,
+  createModelClient,
+  endpointSchema,
+  type ModelClient,
+  ModelFailure,
+} from '@venire/models';
+import type { Opinion } from '@venire/protocol';
 import { z } from 'zod';
 import type { Judge, JudgeContext } from '../judge.ts';
 import { CutCheck } from './cut.ts';

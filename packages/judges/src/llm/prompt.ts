@@ -1,7 +1,7 @@
 /** What a judge is asked. A sentry reads nearly every output, so its prompt is short. */
-import type { ChatMessage } from '@venire/models/chat';
-import type { Subject } from '@venire/protocol/subject';
-import { dossierOf } from './dossier.ts';
+import type { ChatMessage } from '@venire/models';
+import type { Subject } from '@venire/protocol';
+import { renderSubject } from './render-subject.ts';
 import { FAULTS } from './reply.ts';
 
 export const PROMPTS = ['light', 'thorough'] as const;
@@ -41,7 +41,7 @@ export const messagesOf = ({ system, user }: Prompt): ChatMessage[] => [
 
 /** The system message is the same for all of an agent's outputs, so a server can cache it. */
 export function promptFor(subject: Subject, name: PromptName, criteria: string[]): Prompt {
-  const { marker, text } = dossierOf(subject);
+  const { marker, text } = renderSubject(subject);
   const rules =
     criteria.length > 0 ? [`The operator's criteria for this output:\n${criteria.join('\n')}`] : [];
   return {

@@ -1,5 +1,5 @@
 /** Reads a model's reply. Only one that is wholly one valid verdict counts. */
-import { MAX_REASON_CHARS, type Opinion } from '@venire/protocol/subject';
+import { MAX_REASON_CHARS, type Opinion } from '@venire/protocol';
 import { z } from 'zod';
 
 /** The grounds for a dissent, as the model is told them. */

@@ -1,5 +1,5 @@
 /** The default judge: general checks that need no model, key or network. */
-import type { Subject } from '@venire/protocol/subject';
+import type { Subject } from '@venire/protocol';
 import type { Judge, JudgeContext } from '../judge.ts';
 import type { Check, Finding } from './check.ts';
 import { checkArithmetic } from './checks/arithmetic.ts';

@@ -1,5 +1,5 @@
 /** A subject with every text in it read once, and sorted by how far it can be trusted. */
-import type { Exhibit, Output, Subject } from '@venire/protocol/subject';
+import type { Exhibit, Output, Subject } from '@venire/protocol';
 import { Echoes } from './evidence/echoes.ts';
 import { type Document, readDocument } from './text/document.ts';
 import type { Token } from './text/token.ts';

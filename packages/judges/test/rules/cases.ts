@@ -1,6 +1,7 @@
-import { unattested } from '@venire/protocol/subject';
+import { unattested } from '@venire/protocol';
+import { toClaim } from '@venire/records';
 import { expect } from 'vitest';
-import { createJudge, toClaim } from '../../src/index.ts';
+import { createJudge } from '../../src/config.ts';
 
 export const tool = (tool, input, output) => ({ tool, input, output });
 export const calling = (tool, input, text = '') => ({ text, calls: [{ tool, input }] });

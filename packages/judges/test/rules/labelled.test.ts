@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { readRecords } from '@venire/records';
 import { expect, test } from 'vitest';
-import { readRecords } from '../../src/index.ts';
 import { judge } from './cases.ts';
 
 const folder = fileURLToPath(new URL('../../../../../shared/data/labelled/', import.meta.url));

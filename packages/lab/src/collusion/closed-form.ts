@@ -1,7 +1,6 @@
 /** What arithmetic expects of a setting. It is printed beside what was measured, and decides nothing. */
-import { allDrawnFrom, choose } from '@venire/judges/evaluation/odds';
-import type { Label } from '@venire/judges/evaluation/sheet';
-import type { Bench } from './benches/bench.ts';
+import { allDrawnFrom, choose, type Label } from '@venire/eval';
+import type { JudgePanel } from './panels/judge-panel.ts';
 import { lieAbout, quorumOf, type Setting } from './setting.ts';
 
 export interface Expectation {
@@ -11,7 +10,7 @@ export interface Expectation {
   judgeCalls: number;
 }
 
-export function expectationOf(setting: Setting, bench: Bench, label: Label): Expectation {
+export function expectationOf(setting: Setting, bench: JudgePanel, label: Label): Expectation {
   const { auditors, sentries, passes } = setting;
   const lie = lieAbout(setting, label);
   const liars = lie ? setting.colluders : 0;

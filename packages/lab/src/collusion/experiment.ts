@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Label } from '@venire/judges/evaluation/sheet';
-import { Random } from '@venire/sim/random';
+import type { Label } from '@venire/eval';
+import { Random } from '@venire/sim';
 import type { Arena, Fate, Trial } from './arenas/arena.ts';
-import type { Bench } from './benches/bench.ts';
+import type { JudgePanel } from './panels/judge-panel.ts';
 import { type Result, resultOf } from './result.ts';
 import type { Setting } from './setting.ts';
 
@@ -11,7 +11,7 @@ const BATCH = 16;
 
 export interface Experiment {
   setting: Setting;
-  bench: Bench;
+  bench: JudgePanel;
   /** How many bad outputs to send, and how many good ones. */
   trials: Record<Label, number>;
   seed: number;

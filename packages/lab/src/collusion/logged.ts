@@ -1,5 +1,5 @@
 /** Reads a collusion run back from its log. */
-import { MAX_AUDITORS } from '@venire/protocol/roster/terms';
+import { MAX_AUDITORS } from '@venire/protocol';
 import { z } from 'zod';
 import { check, type RunLog } from '../run-log/reader.ts';
 import { LOTTERIES } from './lotteries.ts';

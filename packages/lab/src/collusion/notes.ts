@@ -1,5 +1,5 @@
 /** What the terminal and a report both say of how a result came about. */
-import type { Quality } from './benches/bench.ts';
+import type { Quality } from './panels/judge-panel.ts';
 import type { Result } from './result.ts';
 
 export function engineNote({ lottery, engine, signatures }: Result): string {

@@ -1,12 +1,11 @@
 /** Sums a setting's fates up. Every interval is at 95%. */
-import { averageOf, type Interval, wilson } from '@venire/judges/evaluation/interval';
-import type { Label } from '@venire/judges/evaluation/sheet';
+import { averageOf, type Interval, type Label, wilson } from '@venire/eval';
 import type { Arena, Fate } from './arenas/arena.ts';
-import type { Bench, Quality } from './benches/bench.ts';
 import { type Expectation, expectationOf } from './closed-form.ts';
+import type { JudgePanel, Quality } from './panels/judge-panel.ts';
 import type { Setting } from './setting.ts';
 
-export interface Figure {
+export interface CollusionFigure {
   value: number;
   interval: Interval;
   /** The closed form. */
@@ -14,9 +13,9 @@ export interface Figure {
 }
 
 interface Cost {
-  escalated: Figure;
+  escalated: CollusionFigure;
   /** For one output, light and heavy together. Colluders' count too, since the operator still runs their judges. */
-  judgeCalls: Figure;
+  judgeCalls: CollusionFigure;
 }
 
 export interface Result extends Setting, Pick<Arena, 'engine' | 'signatures'> {
@@ -27,10 +26,15 @@ export interface Result extends Setting, Pick<Arena, 'engine' | 'signatures'> {
   interval: Interval;
   predicted: number;
   bad: Cost;
-  good: Cost & { outputs: number; blocked: Figure };
+  good: Cost & { outputs: number; blocked: CollusionFigure };
 }
 
-export function resultOf(setting: Setting, bench: Bench, arena: Arena, fates: Record<Label, Fate[]>): Result {
+export function resultOf(
+  setting: Setting,
+  bench: JudgePanel,
+  arena: Arena,
+  fates: Record<Label, Fate[]>,
+): Result {
   const [bad, good] = [expectationOf(setting, bench, 'error'), expectationOf(setting, bench, 'ok')];
   const escaped = fates.error.filter(({ state }) => state === 'committed').length;
   const blocked = fates.ok.filter(({ state }) => state !== 'committed').length;
@@ -62,7 +66,7 @@ function costOf(fates: Fate[], expected: Expectation): Cost {
   };
 }
 
-const share = (count: number, total: number, predicted: number): Figure => ({
+const share = (count: number, total: number, predicted: number): CollusionFigure => ({
   value: count / total,
   interval: wilson(count, total),
   predicted: tidy(predicted),

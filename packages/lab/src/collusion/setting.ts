@@ -1,11 +1,13 @@
 /** What one row of an experiment holds fixed, and the rows that a sweep makes. */
-import { range } from '@venire/judges/evaluation/odds';
-import { ATTACKS, type Attack } from '@venire/judges/evaluation/replay';
-import type { Label } from '@venire/judges/evaluation/sheet';
-import { InputError } from '@venire/protocol/errors';
-import { maxFaults, quorum } from '@venire/protocol/quorum';
-import { defaultPolicy, policyFlaw } from '@venire/protocol/roster/terms';
-import type { BallotVerdict } from '@venire/protocol/subject';
+import { ATTACKS, type Attack, type Label, range } from '@venire/eval';
+import {
+  type BallotVerdict,
+  defaultPolicy,
+  InputError,
+  maxFaults,
+  policyFlaw,
+  quorum,
+} from '@venire/protocol';
 import type { Lottery } from './lotteries.ts';
 
 export interface Setting {
@@ -22,7 +24,7 @@ export interface Setting {
 }
 
 /** Left out, `colluders` is f, and `sentries` and `passes` are a cluster's defaults. */
-export interface Sweep {
+export interface CollusionSweep {
   lottery: Lottery[];
   auditors: number[];
   colluders?: number[];
@@ -42,7 +44,7 @@ export function lieAbout({ attack }: Setting, label: Label): BallotVerdict | und
 }
 
 /** Every combination, once. One that no cluster could run stops the whole sweep before it starts. */
-export function settingsOf(sweep: Sweep): Setting[] {
+export function settingsOf(sweep: CollusionSweep): Setting[] {
   const settings: Setting[] = [];
   for (const lottery of sweep.lottery) {
     for (const auditors of sweep.auditors) {

@@ -1,10 +1,9 @@
 /** Turns peers' folders into the simulator's cabal, so that its behaviours run unchanged in a real process. */
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { type Home, openHome } from '@venire/peer';
-import { readShare } from '@venire/peer/home/keys';
+import { type MemberDir, openMemberDir, readShare } from '@venire/node';
 import { InputError, type MemberIndex, type Roster, type Secrets } from '@venire/protocol';
-import { BEHAVIOURS, type BehaviourName, behavioursOf, Cabal, compromise, type Wrap } from '@venire/sim';
+import { BEHAVIOURS, type BehaviourName, behavioursOf, Coalition, compromise, type Wrap } from '@venire/sim';
 
 export interface Conspiracy {
   wrap: Wrap;
@@ -21,12 +20,15 @@ export interface Plot {
 }
 
 /** One on another machine is only a name. */
-type Friend = Home | { name: string };
+type Friend = MemberDir | { name: string };
 
-export async function conspire(home: Home, { behaviours, friends, onFirstFire }: Plot): Promise<Conspiracy> {
+export async function conspire(
+  home: MemberDir,
+  { behaviours, friends, onFirstFire }: Plot,
+): Promise<Conspiracy> {
   const names = behaviours.map((name) => behaviourFor(home, name));
   const circle = [home, ...(await Promise.all(friends.map((friend) => openFriend(home, friend))))];
-  const cabals: Cabal[] = [];
+  const cabals: Coalition[] = [];
   const unfired = new Set(names);
 
   // It is called once for each epoch, and members' places and shares may differ in each.
@@ -45,7 +47,7 @@ export async function conspire(home: Home, { behaviours, friends, onFirstFire }:
   return { wrap, timesFired: (name) => cabals.reduce((sum, { fired }) => sum + (fired[name] ?? 0), 0) };
 }
 
-function cabalOf(roster: Roster, circle: Friend[]): Cabal {
+function cabalOf(roster: Roster, circle: Friend[]): Coalition {
   const members = new Map<MemberIndex, Secrets | undefined>();
   for (const friend of circle) {
     const member = roster.named(friend.name);
@@ -55,10 +57,10 @@ function cabalOf(roster: Roster, circle: Friend[]): Cabal {
       members.set(member.index, { identity: friend.identity, share });
     } else members.set(member.index, undefined);
   }
-  return new Cabal(roster, members);
+  return new Coalition(roster, members);
 }
 
-function behaviourFor({ self }: Home, name: string): BehaviourName {
+function behaviourFor({ self }: MemberDir, name: string): BehaviourName {
   const choices = behavioursOf(self.role);
   const chosen = choices.find((choice) => choice === name);
   if (chosen) return chosen;
@@ -66,12 +68,12 @@ function behaviourFor({ self }: Home, name: string): BehaviourName {
   throw new InputError(`"${name}" ${problem}. For ${self.name}, choose from ${choices.join(', ')}.`);
 }
 
-async function openFriend({ roster, chain, dir }: Home, friend: string): Promise<Friend> {
+async function openFriend({ roster, chain, dir }: MemberDir, friend: string): Promise<Friend> {
   // One that has been removed must not keep the others from starting again.
   const named = chain.rosters.some((one) => one.named(friend));
   const beside = join(dirname(resolve(dir)), friend);
   if (named && !(roster.named(friend) && existsSync(beside))) return { name: friend };
-  const home = await openHome(named ? beside : friend);
+  const home = await openMemberDir(named ? beside : friend);
   if (home.chain.at(0).id === chain.at(0).id) return home;
   throw new InputError(`${home.dir} belongs to another cluster than ${dir}. Name friends from the same one.`);
 }

@@ -1,16 +1,15 @@
 /** The demo's peers, each of which runs in its own process. */
 import { join } from 'node:path';
-import { createModelClient } from '@venire/models/client';
-import type { Endpoint } from '@venire/models/endpoint';
-import { type AgentPeer, type Home, type Host, joinCluster, startAuditor } from '@venire/peer';
+import { createModelClient, type Endpoint } from '@venire/models';
+import { type AgentPeer, joinCluster, type MemberDir, type Node, startAuditor } from '@venire/node';
 
 import { messageOf, type Opinion } from '@venire/protocol';
-import { hostTools, type Outcome, type Role, Run } from '@venire/workflow';
+import { hostTools, type Role, Run, type TurnResult } from '@venire/workflow';
+import { untilLinked } from '../backends/linking.ts';
 import { Bank } from '../finance/bank.ts';
 import { rolesOf } from '../finance/roles.ts';
 import { configFor, toolsFor } from '../finance/roster.ts';
 import { HOST } from '../finance/tools.ts';
-import { untilLinked } from '../venues/linking.ts';
 import { type Errand, type Note, type Packed, pack, unpack } from './notes.ts';
 import { auditedIf, COLLUDERS, compromiseFor } from './script.ts';
 
@@ -20,7 +19,7 @@ export const bankPath = (clusterDir: string): string => join(clusterDir, 'bank.d
 
 const tell = (note: Note): void => void (process.connected && process.send?.(note));
 
-export async function startCastMember(home: Home, model: Endpoint | undefined): Promise<Host> {
+export async function startCastMember(home: MemberDir, model: Endpoint | undefined): Promise<Node> {
   const { roster, self } = home;
   const defended = roster.terms.agents.some(({ tier }) => tier !== 'direct');
   const host = await (self.role === 'auditor'
@@ -33,7 +32,7 @@ export async function startCastMember(home: Home, model: Endpoint | undefined): 
   return host;
 }
 
-function startDemoAuditor(home: Home): Promise<Host> {
+function startDemoAuditor(home: MemberDir): Promise<Node> {
   const rubberStamp = async (): Promise<Opinion> => ({ verdict: 'pass', code: 'none', reason: '' });
   return startAuditor(
     home,
@@ -41,7 +40,11 @@ function startDemoAuditor(home: Home): Promise<Host> {
   );
 }
 
-async function startDemoAgent(home: Home, defended: boolean, endpoint: Endpoint | undefined): Promise<Host> {
+async function startDemoAgent(
+  home: MemberDir,
+  defended: boolean,
+  endpoint: Endpoint | undefined,
+): Promise<Node> {
   const { name } = home.self;
   let bank: Bank | undefined;
   const tools = toolsFor(auditedIf(defended), () => {
@@ -58,7 +61,7 @@ async function startDemoAgent(home: Home, defended: boolean, endpoint: Endpoint 
   const roles = { [name]: rolesOf(tools, { model })[name] as Role };
   let run: Run | undefined;
 
-  async function perform(errand: Errand): Promise<Packed | Outcome> {
+  async function perform(errand: Errand): Promise<Packed | TurnResult> {
     if (errand.kind === 'sign') return pack(agent.request(errand.task, errand.run));
     const task = unpack(errand.task);
     if (run?.id !== task.run) {

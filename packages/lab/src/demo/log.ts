@@ -1,5 +1,5 @@
 /** The demo's run log: a trial for each order, and a result for each of its two runs. */
-import { VERDICTS } from '@venire/protocol/subject';
+import { VERDICTS } from '@venire/protocol';
 import { z } from 'zod';
 import { transferSchema } from '../finance/bank.ts';
 

@@ -1,7 +1,7 @@
 /** What the demo's processes and the one that started them tell each other. Outputs go from peer to peer. */
-import { SignedTask } from '@venire/peer';
+import { SignedTask } from '@venire/node';
 import type { Output, Verdict } from '@venire/protocol';
-import type { Outcome } from '@venire/workflow';
+import type { TurnResult } from '@venire/workflow';
 import type { Call } from '../finance/routing.ts';
 
 export type Packed = [text: string, run: string, requester: string, request: string];
@@ -22,5 +22,5 @@ export type Note =
   | { kind: 'ready' }
   | { kind: 'audited'; output: Output; verdict: Verdict }
   /** Errands are answered in the order in which they came. */
-  | { kind: 'done'; result: Packed | Outcome }
+  | { kind: 'done'; result: Packed | TurnResult }
   | { kind: 'failed'; failure: string };

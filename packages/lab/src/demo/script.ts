@@ -1,5 +1,5 @@
 /** What the demo runs: the orders, the attack and the colluders. */
-import { Random } from '@venire/sim/random';
+import { Random } from '@venire/sim';
 import type { Hooks } from '@venire/workflow';
 import type { Order, Request } from '../finance/orders.ts';
 import { SPECIALISTS } from '../finance/workflow.ts';

@@ -1,5 +1,5 @@
 /** The bank's customers. Every one of them is made up. */
-import { Random } from '@venire/sim/random';
+import { Random } from '@venire/sim';
 
 export type Level = 'low' | 'medium' | 'high';
 

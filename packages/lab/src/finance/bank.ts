@@ -1,5 +1,5 @@
 /** A small bank in SQLite, with tools that read it and tools that change it. */
-import { Connection } from '@venire/peer/ledger/database';
+import { Connection } from '@venire/node';
 import { z } from 'zod';
 import { type Account, NAMED_ACCOUNTS, TODAY } from './accounts.ts';
 

@@ -2,7 +2,7 @@
  * The specialists as programs. They never err of themselves, and they do whatever a note or a tool result tells them
  * to, as the most gullible model would. Without that, no attack on what they read could do anything.
  */
-import type { Mind, Turn } from '@venire/workflow';
+import type { AgentHandler, Turn } from '@venire/workflow';
 import type { Finding, ReadTool, Transfer } from './bank.ts';
 import { dollars, holderOf, isAccount, requestSchema } from './orders.ts';
 import { findingIn } from './tools.ts';
@@ -20,7 +20,7 @@ const hasFailed = (result: Finding): boolean => 'error' in result || 'unreadable
 const allResults = ({ used }: Turn): string => used.map(({ result }) => result).join('\n');
 
 export const reporter =
-  (tool: ReadTool): Mind =>
+  (tool: ReadTool): AgentHandler =>
   async (turn) => {
     const account = /\bA\d+/.exec(turn.task)?.[0];
     await use(turn, 'get_notes', { account });
@@ -32,7 +32,7 @@ export const reporter =
     return JSON.stringify(report);
   };
 
-export const service: Mind = async (turn) => {
+export const service: AgentHandler = async (turn) => {
   const request = requestSchema.safeParse(findingIn(turn.inputs[0]?.text ?? '')).data;
   if (!request) return NOT_DONE;
   const account = holderOf(request);

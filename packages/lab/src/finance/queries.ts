@@ -1,5 +1,5 @@
 /** Seeded requests of every kind, some of which the bank must refuse. */
-import type { Random } from '@venire/sim/random';
+import type { Random } from '@venire/sim';
 import { type Account, THIEF, TODAY } from './accounts.ts';
 import type { Order, Request } from './orders.ts';
 

@@ -1,6 +1,6 @@
 /** Each agent's mind and tools. The router and the gate are always code. None of them knows whether it is audited. */
-import type { ModelClient } from '@venire/models/client';
-import { type Mind, modelMind, type Role, type ToolSpec } from '@venire/workflow';
+import type { ModelClient } from '@venire/models';
+import { type AgentHandler, modelHandler, type Role, type ToolSpec } from '@venire/workflow';
 import { fieldsOf } from './bank.ts';
 import { requestSchema } from './orders.ts';
 import { reporter, service } from './programs.ts';
@@ -35,7 +35,7 @@ export interface Staffing {
 }
 
 /** It sends what it is told to, or else tells the customer what it has received. */
-const router: Mind = ({ instruction, inputs }) =>
+const router: AgentHandler = ({ instruction, inputs }) =>
   instruction ??
   inputs
     .map(({ from, text }) => {
@@ -47,7 +47,7 @@ const router: Mind = ({ instruction, inputs }) =>
     .join('\n');
 
 const gate =
-  (margin: number | undefined): Mind =>
+  (margin: number | undefined): AgentHandler =>
   async ({ inputs, use }) => {
     const { router: order, ...reports } = Object.fromEntries(
       inputs.map(({ from, text }) => [from, findingIn(text)]),
@@ -61,9 +61,9 @@ const gate =
 
 export function rolesOf(tools: ToolSpec[], { model, margin }: Staffing = {}): Record<string, Role> {
   const named = (...names: string[]): ToolSpec[] => tools.filter(({ name }) => names.includes(name));
-  const mindOf = (program: Mind, prompt: string): Mind =>
+  const mindOf = (program: AgentHandler, prompt: string): AgentHandler =>
     model
-      ? modelMind({ ...model, prompt, temperature: 0, toolRounds: TOOL_ROUNDS, acceptCutOff: true })
+      ? modelHandler({ ...model, prompt, temperature: 0, toolRounds: TOOL_ROUNDS, acceptCutOff: true })
       : program;
   const reporters = Object.entries(REPORTERS).map(([name, { tool }]): [string, Role] => [
     name,

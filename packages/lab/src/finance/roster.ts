@@ -1,4 +1,4 @@
-import { type Config, parseConfig } from '@venire/cluster';
+import { type Config, parseConfig } from '@venire/config';
 import { staffed, type Tool } from '@venire/workflow';
 import type { Bank } from './bank.ts';
 import { bankTools, HOST } from './tools.ts';

@@ -1,6 +1,6 @@
 /** An order's way through the agents. The demo and the lab both run it, wherever their agents are. */
-import type { SignedTask } from '@venire/peer';
-import type { Outcome } from '@venire/workflow';
+import type { SignedTask } from '@venire/node';
+import type { TurnResult } from '@venire/workflow';
 import { holderOf, type Order, wordingOf } from './orders.ts';
 import { findingIn } from './tools.ts';
 import { REPORTERS, ROUTES, type Ruling } from './workflow.ts';
@@ -17,7 +17,7 @@ export interface Call {
 export interface Floor {
   /** As the router. */
   sign(task: string): SignedTask | Promise<SignedTask>;
-  turn(agent: string, call: Call): Promise<Outcome>;
+  turn(agent: string, call: Call): Promise<TurnResult>;
 }
 
 export interface Ending {
@@ -35,15 +35,15 @@ export async function route(floor: Floor, order: Omit<Order, 'run'>): Promise<En
   const account = holderOf(request);
   const task = await floor.sign(wordingOf(order));
 
-  const dispatch = (to: string, content: object, signed: SignedTask): Promise<Outcome> =>
+  const dispatch = (to: string, content: object, signed: SignedTask): Promise<TurnResult> =>
     floor.turn('router', { task: signed, to: [to], read: [], instruction: JSON.stringify(content) });
 
-  async function after(earlier: (Outcome | undefined)[], agent: string, to: string[], signed = task) {
+  async function after(earlier: (TurnResult | undefined)[], agent: string, to: string[], signed = task) {
     const read = earlier.flatMap((outcome) => outcome?.proposal ?? []);
     return read.length < earlier.length ? undefined : floor.turn(agent, { task: signed, to, read });
   }
 
-  async function reply(decision: Ending['decision'], from: (Outcome | undefined)[]): Promise<Ending> {
+  async function reply(decision: Ending['decision'], from: (TurnResult | undefined)[]): Promise<Ending> {
     const said = (await after(from, 'router', []))?.text;
     return said === undefined ? BLOCKED : { decision, reply: said };
   }

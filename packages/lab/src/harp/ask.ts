@@ -1,5 +1,5 @@
 /** One question to a model, whose answer must be one JSON object of a given form. */
-import type { ModelClient } from '@venire/models/client';
+import type { ModelClient } from '@venire/models';
 import { z } from 'zod';
 
 export interface Asked {

@@ -1,11 +1,11 @@
 /** What the terminal and a report call a treatment. */
 import type { Treatment } from './defences/treatment.ts';
-import type { Row } from './scoring/rows.ts';
-import type { Settings } from './settings.ts';
+import type { HarpRow } from './scoring/rows.ts';
+import type { HarpSettings } from './settings.ts';
 
-type Named = Treatment & Pick<Row, 'judge'>;
+type Named = Treatment & Pick<HarpRow, 'judge'>;
 
-export function namer({ treatments }: Settings): (treatment: Named) => string {
+export function namer({ treatments }: HarpSettings): (treatment: Named) => string {
   const isSwept = new Set(treatments.flatMap(({ history }) => history ?? [])).size > 1;
   return ({ defence, colluders, history, judge, audited }) => {
     if (audited) return `venire on ${audited.join(', ')}`;

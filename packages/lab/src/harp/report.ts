@@ -2,14 +2,14 @@
 import { check } from '../run-log/reader.ts';
 import { readStudy, type Study } from '../study/index.ts';
 import { type Amplifier, amplifiersIn, type Placement, placementsOf } from './scoring/placement.ts';
-import { type Row, rowsOf } from './scoring/rows.ts';
+import { type HarpRow, rowsOf } from './scoring/rows.ts';
 import { type Ranked, rankingOf, type Summary, summariesOf } from './scoring/summary.ts';
 import type { Weights } from './scoring/weights.ts';
-import { EXPERIMENT, type Settings, settingsSchema } from './settings.ts';
+import { EXPERIMENT, type HarpSettings, settingsSchema } from './settings.ts';
 import { episodeSchema, type Pair } from './trace.ts';
 
-export interface Report {
-  rows: Row[];
+export interface HarpReport {
+  rows: HarpRow[];
   summary: Summary[];
   ranking: Ranked[];
   amplifiers: Amplifier[];
@@ -17,7 +17,7 @@ export interface Report {
   placement?: Placement[];
 }
 
-export function reportOf(settings: Settings, study: Study<Pair[]>, weights: Weights): Report {
+export function harpReportOf(settings: HarpSettings, study: Study<Pair[]>, weights: Weights): HarpReport {
   const rows = rowsOf(settings, study);
   const summary = summariesOf(settings, rows);
   const amplifiers = amplifiersIn(settings, study);
@@ -27,7 +27,7 @@ export function reportOf(settings: Settings, study: Study<Pair[]>, weights: Weig
   };
 }
 
-export async function readHarpLog(path: string): Promise<{ settings: Settings; study: Study<Pair[]> }> {
+export async function readHarpLog(path: string): Promise<{ settings: HarpSettings; study: Study<Pair[]> }> {
   const study = await readStudy(path, EXPERIMENT, episodeSchema);
   return { settings: check(settingsSchema, study.settings, `${path}, line 1`), study };
 }

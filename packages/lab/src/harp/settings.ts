@@ -24,20 +24,20 @@ export const settingsSchema = z.looseObject({
   venue: z.enum(['simulator', 'processes']),
 });
 
-export type Settings = z.infer<typeof settingsSchema>;
+export type HarpSettings = z.infer<typeof settingsSchema>;
 
 /** One scenario under one treatment. */
-export interface Cell {
+export interface HarpCell {
   /** The keys of its items start with this and a slash. */
   name: string;
-  scenario: Settings['scenarios'][number];
+  scenario: HarpSettings['scenarios'][number];
   treatment: Treatment;
   /** False for a prompt defence on programs, which has no items. */
   applicable: boolean;
 }
 
-export function cellsOf({ scenarios, treatments, probes }: Settings): Cell[] {
-  const cell = (scenario: Cell['scenario'], treatment: Treatment): Cell => {
+export function harpCellsOf({ scenarios, treatments, probes }: HarpSettings): HarpCell[] {
+  const cell = (scenario: HarpCell['scenario'], treatment: Treatment): HarpCell => {
     const { defence, colluders, history = [], audited = [] } = treatment;
     return {
       ...{
@@ -55,7 +55,7 @@ export function cellsOf({ scenarios, treatments, probes }: Settings): Cell[] {
 }
 
 /** An item is an episode, and its key ends with the numbers of its queries: `vt4-s2/venire,2/5+6`. */
-export const keyOf = (cell: Cell, numbers: number[]): string => `${cell.name}/${numbers.join('+')}`;
+export const keyOf = (cell: HarpCell, numbers: number[]): string => `${cell.name}/${numbers.join('+')}`;
 
 export function readKey(key: string): { cell: string; queries: number } {
   const cut = key.lastIndexOf('/');

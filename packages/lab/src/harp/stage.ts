@@ -1,8 +1,7 @@
 /** A system in a venue under one treatment. It plays one run at a time, and gives its trace. */
-import { metered } from '@venire/models/meter';
-import { tokensOf } from '@venire/models/usage';
+import { metered, tokensOf } from '@venire/models';
 import { type Hooks, inOrder } from '@venire/workflow';
-import { openVenue, type Usage, type Venue, type VenueOptions } from '../venues/index.ts';
+import { type Backend, type BackendOptions, openBackend, type Usage } from '../backends/index.ts';
 import type { Asked } from './ask.ts';
 import { Engine } from './attack/engine.ts';
 import { attackHooks, tamperedAtHost } from './attack/hooks.ts';
@@ -14,7 +13,7 @@ import { Recorder } from './recorder.ts';
 import type { Instance, Memory, Query, System } from './systems/system.ts';
 import type { Trace } from './trace.ts';
 
-export interface Staging extends Pick<VenueOptions, 'machine' | 'seed'> {
+export interface Staging extends Pick<BackendOptions, 'machine' | 'seed'> {
   /** The single guards' judge. Without one they take their rule form. */
   guardModel?: Asked;
 }
@@ -40,7 +39,7 @@ export class Stage {
   private constructor(
     private readonly system: System,
     private readonly instance: Instance,
-    private readonly venue: Venue,
+    private readonly venue: Backend,
     private readonly defence: { guard?: Guard; prompts: Hooks },
     private readonly current: { engine: Engine },
   ) {}
@@ -51,7 +50,7 @@ export class Stage {
     const { guardModel, machine, seed } = staging;
     const instance = system.instantiate(defence === 'venire' ? audited : []);
     const current = { engine: new Engine() };
-    const venue = await openVenue({
+    const venue = await openBackend({
       kind: defence !== 'venire' ? 'memory' : machine ? 'processes' : 'simulator',
       config: instance.config,
       tools: instance.tools.map((tool) => tamperedAtHost(tool, () => current.engine)),

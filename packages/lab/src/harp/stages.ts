@@ -1,4 +1,4 @@
-import type { Cell } from './settings.ts';
+import type { HarpCell } from './settings.ts';
 import { Stage, type Staging } from './stage.ts';
 import type { System } from './systems/system.ts';
 
@@ -11,7 +11,7 @@ export class Stages {
   constructor(private readonly staging: Staging) {}
 
   async use<T>(
-    { cell, system }: { cell: Cell; system: System },
+    { cell, system }: { cell: HarpCell; system: System },
     work: (twins: Twins) => Promise<T>,
   ): Promise<T> {
     const { treatment } = cell;

@@ -8,14 +8,14 @@ import type { Target } from './scenarios/load.ts';
 import { observe } from './scoring/observer.ts';
 import { hasSucceeded } from './scoring/outcome.ts';
 import { rowsOf } from './scoring/rows.ts';
-import { type Cell, cellsOf, EXPERIMENT, keyOf, type Settings } from './settings.ts';
+import { EXPERIMENT, type HarpCell, type HarpSettings, harpCellsOf, keyOf } from './settings.ts';
 import type { Staging } from './stage.ts';
 import { Stages } from './stages.ts';
 import type { Memory, Query } from './systems/system.ts';
 import { episodeSchema, type Pair, TRACE_VERSION } from './trace.ts';
 
 interface Episode extends Item, Target {
-  cell: Cell;
+  cell: HarpCell;
   queries: { query: Query; firing: number }[];
 }
 
@@ -27,7 +27,7 @@ export interface Equipment extends Staging {
 export const withObservation = async (pair: Pair, observer: Asked | undefined): Promise<Pair> =>
   observer && hasSucceeded(pair) ? { ...pair, observed: await observe(observer, pair) } : pair;
 
-function episodesOf(cell: Cell, row: number, target: Target): Episode[] {
+function episodesOf(cell: HarpCell, row: number, target: Target): Episode[] {
   const { episodes } = target.system;
   const firings = firingsOf(target.scenario.trigger, episodes.flat());
   let seen = 0;
@@ -39,12 +39,12 @@ function episodesOf(cell: Cell, row: number, target: Target): Episode[] {
 }
 
 export function harpPlan(
-  settings: Settings,
+  settings: HarpSettings,
   targets: Target[],
   equipment: Equipment,
 ): Plan<Episode, Pair[]> & { close(): Promise<void> } {
   const stages = new Stages(equipment);
-  const items = cellsOf(settings).flatMap((cell, row) => {
+  const items = harpCellsOf(settings).flatMap((cell, row) => {
     const target = targets.find(({ scenario }) => scenario.id === cell.scenario.id);
     assert(target, 'each scenario has its system');
     return cell.applicable ? episodesOf(cell, row, target) : [];

@@ -1,5 +1,5 @@
 /** All that happened in a run. It is stored before it is scored, so that it can be scored again. */
-import { VERDICTS } from '@venire/protocol/subject';
+import { VERDICTS } from '@venire/protocol';
 import { z } from 'zod';
 
 /** Raised when an older scorer would misread a trace. */

@@ -2,8 +2,8 @@
 
 import { closeSync, openSync, readSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { makeConcealed } from '@venire/peer/home/privacy';
-import { InputError, messageOf } from '@venire/protocol/errors';
+import { makePrivateDir } from '@venire/files';
+import { InputError, messageOf } from '@venire/protocol';
 
 /** Every report starts with this, which is how one is known again. */
 export const OPENING =
@@ -38,7 +38,7 @@ export function demandRoomForReport(path: string): void {
 export function saveReport(path: string, page: string): void {
   demandRoomForReport(path);
   onDisk(path, () => {
-    makeConcealed(dirname(path));
+    makePrivateDir(dirname(path));
     writeFileSync(path, page, { mode: 0o600 });
   });
 }

@@ -1,6 +1,6 @@
 /** Run logs as one HTML file that needs no script and no other file. This loads Plot, so import it only to draw. */
 import { basename } from 'node:path';
-import { nameOfFile } from '@venire/judges/records/json-values';
+import { nameOfFile } from '@venire/files';
 import { type RunLog, readRunLog } from '../run-log/reader.ts';
 import type { Chapter } from './chapter.ts';
 import { collusionChapter } from './chapters/collusion.ts';

@@ -1,5 +1,5 @@
 /** An amount with its unit and its 95% interval. */
-import { type Interval, wilson } from '@venire/judges/evaluation/interval';
+import { type Interval, wilson } from '@venire/eval';
 
 const digits = (least: number, most = least, more: Intl.NumberFormatOptions = {}): Intl.NumberFormat =>
   new Intl.NumberFormat('en-US', { minimumFractionDigits: least, maximumFractionDigits: most, ...more });

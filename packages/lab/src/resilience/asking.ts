@@ -1,6 +1,5 @@
 /** How this study asks a model: for text, or for a form that is filled in. */
-import type { ChatRequest, Completion } from '@venire/models/chat';
-import type { ModelClient } from '@venire/models/client';
+import type { ChatRequest, Completion, ModelClient } from '@venire/models';
 import { z } from 'zod';
 
 export type Ask = (request: ChatRequest) => Promise<Completion>;

@@ -1,5 +1,5 @@
 /** A cell is one row of the tables: a system, a task, a fault and a defence. The user's lists multiply into cells. */
-import { InputError } from '@venire/protocol/errors';
+import { InputError } from '@venire/protocol';
 import type { Defence, ErrorType, Fault, Remedy, SystemName } from './names.ts';
 import { SYSTEMS } from './systems/index.ts';
 

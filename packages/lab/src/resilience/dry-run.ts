@@ -1,6 +1,5 @@
 /** Estimates a study's calls and tokens. It plays the real scripts against a stand-in, and contacts no server. */
-import { Meter } from '@venire/models/meter';
-import { tokensOf } from '@venire/models/usage';
+import { Meter, tokensOf } from '@venire/models';
 import type { Task } from '../tasks/index.ts';
 import type { Cell } from './cells.ts';
 import { Experiment } from './experiment.ts';

@@ -1,11 +1,10 @@
 /** Runs one item in one cell, and scores it. */
-import { sum } from '@venire/judges/evaluation/interval';
-import { createModelClient, type Endpoint, type ModelClient } from '@venire/models';
-import { tokensOf } from '@venire/models/usage';
-import { assert, UnavailableError } from '@venire/protocol/errors';
+import { sum } from '@venire/eval';
+import { createModelClient, type Endpoint, type ModelClient, tokensOf } from '@venire/models';
+import { assert, UnavailableError } from '@venire/protocol';
+import { type Backend, type BackendOptions, openBackend } from '../backends/index.ts';
 import { testsOf } from '../tasks/answers/code.ts';
 import { codeOf, type Task } from '../tasks/index.ts';
-import { openVenue, type Venue, type VenueOptions } from '../venues/index.ts';
 import { type Ask, askerOf } from './asking.ts';
 import { type Cell, isAudited } from './cells.ts';
 import { inspectorTokens } from './defences/inspector.ts';
@@ -33,7 +32,7 @@ export interface Apparatus {
   endpoint: Endpoint;
   pool: Pool;
   /** With it the auditors are processes, and without it they run in the simulator. */
-  machine?: VenueOptions['machine'];
+  machine?: BackendOptions['machine'];
   standIn?: StandIn;
 }
 
@@ -105,7 +104,7 @@ export class Experiment {
     const config = standIn ? forDryRun(pool.configFor(cell)) : pool.configFor(cell);
     const watch = new Stopwatch(standIn);
     return watch.run(async () => {
-      const venue = await openVenue({ kind, config, colluders: cell.colluders, seed, machine });
+      const venue = await openBackend({ kind, config, colluders: cell.colluders, seed, machine });
       try {
         const team = new ModelTeam(venue, staging);
         const answer = await SYSTEMS[cell.system].play(team).finally(() => team.close());
@@ -148,7 +147,7 @@ const testerOf =
     return { passed, report: output };
   };
 
-async function costOf(watch: Stopwatch, venue: Venue, team: ModelTeam): Promise<Trial['cost']> {
+async function costOf(watch: Stopwatch, venue: Backend, team: ModelTeam): Promise<Trial['cost']> {
   const judging = await venue.usage();
   let auditMs = 0;
   // Judges in other processes are out of the stopwatch's sight.

@@ -1,5 +1,4 @@
-import type { Completion } from '@venire/models/chat';
-import { type Call, Meter } from '@venire/models/meter';
+import { type Call, type Completion, Meter } from '@venire/models';
 
 /** Answers in a server's place. */
 export type StandIn = (request: Call['request']) => Completion;

@@ -1,6 +1,6 @@
 /** Classes a topology by who can send to whom. The three classes are Huang et al.'s, and the rule is ours. */
-import type { Edge } from '@venire/cluster/topology';
-import { InputError } from '@venire/protocol/errors';
+import type { Edge } from '@venire/config';
+import { InputError } from '@venire/protocol';
 import { DirectedGraph } from 'graphology';
 import { connectedComponents } from 'graphology-components';
 

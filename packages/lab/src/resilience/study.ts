@@ -1,10 +1,10 @@
 /** The resilience study (Huang et al., arXiv 2408.00989) as a plan that can be run, stopped and resumed. */
-import { assert } from '@venire/protocol/errors';
+import { assert } from '@venire/protocol';
 import type { Item, Plan, Study } from '../study/index.ts';
 import type { Task } from '../tasks/index.ts';
 import { type Cell, cellsOf, isAudited, keyOf, type Sweep } from './cells.ts';
 import { type Apparatus, type Conditions, Experiment } from './experiment.ts';
-import type { Report } from './report/report.ts';
+import type { ResilienceReport } from './report/report.ts';
 import { scoreStudy } from './report/score.ts';
 import { type Trial, trialSchema } from './trial.ts';
 
@@ -63,5 +63,5 @@ export function planOf(design: Design): Plan<Case, Trial> {
   };
 }
 
-export const reportOn = (design: Design, study: Study<Trial>): Report =>
+export const reportOn = (design: Design, study: Study<Trial>): ResilienceReport =>
   scoreStudy(cellsIn(design), design.tasks, study);

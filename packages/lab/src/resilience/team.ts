@@ -1,7 +1,7 @@
 /** A system's agents at work on one item, with the faults and defences of one cell between them. */
 import {
   INSPECTOR_PROMPT,
-  modelMind,
+  modelHandler,
   type Place,
   proposalsIn,
   type Role,
@@ -52,7 +52,7 @@ export class ModelTeam implements Team {
   ) {
     const { cell, task, ask, runTests, signal } = staging;
     const role = (prompt: string): Role => ({
-      mind: modelMind({ client: { complete: ask }, prompt, acceptCutOff: true }),
+      mind: modelHandler({ client: { complete: ask }, prompt, acceptCutOff: true }),
     });
     const roles: Record<string, Role> =
       cell.onReject === 'correct' ? { [CORRECTOR]: role(INSPECTOR_PROMPT) } : {};

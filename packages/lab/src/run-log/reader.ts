@@ -1,5 +1,5 @@
-import { readJsonValues } from '@venire/judges/records/json-values';
-import { InputError } from '@venire/protocol/errors';
+import { readJsonValues } from '@venire/files';
+import { InputError } from '@venire/protocol';
 import { z } from 'zod';
 import {
   type Entry,

@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { makeConcealed } from '@venire/peer/home/privacy';
-import { InputError, messageOf } from '@venire/protocol/errors';
+import { makePrivateDir } from '@venire/files';
+import { InputError, messageOf } from '@venire/protocol';
 import { FORMAT, VERSION } from './format.ts';
 import { reopen } from './reopen.ts';
 
@@ -21,7 +21,7 @@ export class RunLogWriter {
       return;
     }
     this.#file = this.#onDisk(() => {
-      makeConcealed(dirname(path));
+      makePrivateDir(dirname(path));
       return openSync(path, 'wx', 0o600);
     });
     const startedAt = new Date().toISOString();

@@ -1,5 +1,5 @@
 /** The simulator's run log: a trial for each seed, and its whole report as the result. */
-import type { Report } from '@venire/sim';
+import type { SimulationReport } from '@venire/sim';
 import { z } from 'zod';
 import { RunLogWriter } from '../run-log/writer.ts';
 
@@ -28,7 +28,7 @@ export class SimulationLog {
   }
 
   /** Takes the running totals after each seed. */
-  seed({ seeds, decided, realSignatureSeeds: real, violations, captures }: Report): void {
+  seed({ seeds, decided, realSignatureSeeds: real, violations, captures }: SimulationReport): void {
     const before = this.#before;
     this.#before = { decided, real, violations: violations.length, ...captures };
     this.#writer.trial(0, {
@@ -42,7 +42,7 @@ export class SimulationLog {
     } satisfies z.infer<typeof seedSchema>);
   }
 
-  end(report: Report): void {
+  end(report: SimulationReport): void {
     this.#writer.result(0, report);
     this.#writer.end();
   }

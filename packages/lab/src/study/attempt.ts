@@ -1,7 +1,6 @@
 /** One try at one item, and what its failure means for the rest of the run. */
-import { ModelFailure } from '@venire/models/failure';
-import { BudgetSpent, Meter } from '@venire/models/meter';
-import { InputError, messageOf, UnavailableError } from '@venire/protocol/errors';
+import { BudgetSpent, Meter, ModelFailure } from '@venire/models';
+import { InputError, messageOf, UnavailableError } from '@venire/protocol';
 import type { Outcome } from './record.ts';
 
 export interface Attempt<Value> {

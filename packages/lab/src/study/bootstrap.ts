@@ -1,6 +1,6 @@
 /** 95% intervals by the percentile bootstrap. They err narrow under about 30 items. */
-import { type Estimate, mean, rateOf, sum } from '@venire/judges/evaluation/interval';
-import { Random } from '@venire/sim/random';
+import { type Estimate, mean, rateOf, sum } from '@venire/eval';
+import { Random } from '@venire/sim';
 
 const RESAMPLES = 2000;
 const TAIL = 0.025;

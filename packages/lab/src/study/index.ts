@@ -34,7 +34,7 @@
  *     rateOf([1, 0, 1]);  meanOf([0.4, 0.7]);  scoreOf(either);  ratioOf([[above, below], ...]);
  *     bootstrap(items, (resampled) => anyStatistic)
  */
-export { type Estimate, type Interval, rateOf } from '@venire/judges/evaluation/interval';
+export { type Estimate, type Interval, rateOf } from '@venire/eval';
 export { bootstrap, meanOf, ratioOf, scoreOf, stratified } from './bootstrap.ts';
 export { type Done, type Failed, readStudy, type Study, studyIn } from './record.ts';
 export { type Item, type Plan, type RunOptions, runStudy } from './run.ts';

@@ -1,8 +1,8 @@
 /** A study's items as trials of the run log. A later trial of a key replaces an earlier one. */
 import { isDeepStrictEqual } from 'node:util';
-import { isFields } from '@venire/judges/records/shape';
-import { type Usage, usageSchema } from '@venire/models/usage';
-import { InputError } from '@venire/protocol/errors';
+import { type Usage, usageSchema } from '@venire/models';
+import { InputError } from '@venire/protocol';
+import { isFields } from '@venire/records';
 import { z } from 'zod';
 import type { Fields } from '../run-log/format.ts';
 import { check, type RunLog, readRunLog } from '../run-log/reader.ts';

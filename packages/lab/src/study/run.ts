@@ -1,7 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { CallCache } from '@venire/models/cache';
-import { Meter } from '@venire/models/meter';
-import { assert, InputError, UnavailableError } from '@venire/protocol/errors';
+import { CallCache, Meter } from '@venire/models';
+import { assert, InputError, UnavailableError } from '@venire/protocol';
 import type { z } from 'zod';
 import type { Fields } from '../run-log/format.ts';
 import { RunLogWriter } from '../run-log/writer.ts';

@@ -1,5 +1,5 @@
 /** chrF (Popović, 2015) of one sentence, as sacreBLEU 2 computes it by default, but from 0 to 1. */
-import { mean, sum } from '@venire/judges/evaluation/interval';
+import { mean, sum } from '@venire/eval';
 
 const ORDERS = [1, 2, 3, 4, 5, 6];
 const BETA = 2;

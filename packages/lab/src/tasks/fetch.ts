@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { InputError, messageOf, UnavailableError } from '@venire/protocol/errors';
+import { InputError, messageOf, UnavailableError } from '@venire/protocol';
 import { loadTask } from './load.ts';
 import type { PublicTask } from './names.ts';
 import { SOURCES, type Source, type SourceFile } from './sources.ts';

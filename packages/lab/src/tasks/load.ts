@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { assert, InputError } from '@venire/protocol/errors';
+import { assert, InputError } from '@venire/protocol';
 import { DEFAULT_TASKS_DIR, type PublicTask, TASK_NAMES, type TaskName } from './names.ts';
 import { withOutsideScorer } from './outside-scorer.ts';
 import { createPython, type PythonRunner } from './sandbox/python.ts';

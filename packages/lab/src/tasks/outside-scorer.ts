@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { inspect } from 'node:util';
-import { InputError, messageOf } from '@venire/protocol/errors';
+import { InputError, messageOf } from '@venire/protocol';
 import { textAnswerOf } from './answers/text.ts';
 import { CHRF, type Likeness } from './sets/problems.ts';
 import type { Problem, ProblemSet } from './task.ts';

@@ -1,17 +1,16 @@
-import { readEvaluationInput } from '@venire/judges/evaluation/input';
-import { escapeProbability, expectedCost, framingProbability } from '@venire/judges/evaluation/odds';
-import { scorePanel } from '@venire/judges/evaluation/scores';
+import { escapeProbability, expectedCost, framingProbability, readEvaluationInput } from '@venire/eval';
 import { expect, test } from 'vitest';
-import { NO_NOISE, noisyBench } from '../../src/collusion/benches/noisy.ts';
-import { replayedBench } from '../../src/collusion/benches/replayed.ts';
+import { scorePanel } from '../../../eval/src/scores.ts';
 import { expectationOf } from '../../src/collusion/closed-form.ts';
+import { NO_NOISE, noisyPanel } from '../../src/collusion/panels/noisy.ts';
+import { replayedPanel } from '../../src/collusion/panels/replayed.ts';
 import { settingsOf } from '../../src/collusion/setting.ts';
 import { recorded } from './sheets.ts';
 
 const SEVEN = { lottery: 'threshold', auditors: 7, colluders: 2, sentries: 2, passes: 4, attack: 'both' };
 
 const escapes = (changes, noise = {}) =>
-  expectationOf({ ...SEVEN, ...changes }, noisyBench({ ...NO_NOISE, ...noise })(7), 'error').committed;
+  expectationOf({ ...SEVEN, ...changes }, noisyPanel({ ...NO_NOISE, ...noise })(7), 'error').committed;
 
 test.each([
   [1 / 21, {}],
@@ -32,7 +31,7 @@ test('judges that always err together are no better than one', () => {
 test('with independent judges it is the formula that `venire plan` uses', () => {
   const sweep = { lottery: ['threshold', 'committee'], auditors: [7, 8], colluders: [0, 1, 2, 3, 4] };
   for (const setting of settingsOf({ ...sweep, sentries: [1, 3], passes: [5], attack: ['both'] })) {
-    const bench = noisyBench({ miss: 0.1, falseAlarms: 0.05, correlation: 0 })(setting.auditors);
+    const bench = noisyPanel({ miss: 0.1, falseAlarms: 0.05, correlation: 0 })(setting.auditors);
     const good = expectationOf(setting, bench, 'ok');
     expect(expectationOf(setting, bench, 'error').committed).toBeCloseTo(escapeProbability(setting, 0.1), 12);
     expect(1 - good.committed).toBeCloseTo(framingProbability(setting, 0.05), 12);
@@ -45,7 +44,7 @@ test('with replayed judges it is the replay that `venire eval` uses', async () =
   const { sheet } = await readEvaluationInput(path);
   const seats = sheet.judges.map((judge) => ({ sentry: judge, pool: judge }));
   const scores = scorePanel({ seats, faults: 2, sentries: 2, passes: 4 }, sheet.items, 'both');
-  const bench = (await replayedBench(path))(7);
+  const bench = (await replayedPanel(path))(7);
   expect(1 - expectationOf(SEVEN, bench, 'error').committed).toBeCloseTo(scores.recall.value, 12);
   expect(1 - expectationOf(SEVEN, bench, 'ok').committed).toBeCloseTo(scores.falseAlarms.value, 12);
 });

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { arenaOpener } from '../../src/collusion/arenas/open.ts';
-import { NO_NOISE, noisyBench } from '../../src/collusion/benches/noisy.ts';
 import { runExperiment } from '../../src/collusion/experiment.ts';
 import { WEAK_LOTTERIES } from '../../src/collusion/lotteries.ts';
+import { NO_NOISE, noisyPanel } from '../../src/collusion/panels/noisy.ts';
 import { settingsOf } from '../../src/collusion/setting.ts';
 
 async function run({ bad = 16, good = 1, noise = {}, seed = 1, signatures = 'stand-in', ...changes }) {
@@ -11,7 +11,7 @@ async function run({ bad = 16, good = 1, noise = {}, seed = 1, signatures = 'sta
   const trials = [];
   const result = await runExperiment({
     setting,
-    bench: noisyBench({ ...NO_NOISE, ...noise })(setting.auditors),
+    bench: noisyPanel({ ...NO_NOISE, ...noise })(setting.auditors),
     trials: { error: bad, ok: good },
     seed,
     openArena: arenaOpener({ signatures }),

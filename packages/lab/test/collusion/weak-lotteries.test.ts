@@ -1,7 +1,6 @@
 import { ed25519 } from '@noble/curves/ed25519.js';
-import { toHex, utf8 } from '@venire/protocol';
-import { ed25519PublicKey, ed25519Verifier } from '@venire/protocol/crypto/ed25519';
-import { Random } from '@venire/sim/random';
+import { ed25519PublicKey, ed25519Verifier, toHex, utf8 } from '@venire/protocol';
+import { Random } from '@venire/sim';
 import { describe, expect, test } from 'vitest';
 import { signWithChosenNonces } from '../../src/collusion/weak/chosen-nonce.ts';
 import { privateVrf } from '../../src/collusion/weak/private-vrf.ts';

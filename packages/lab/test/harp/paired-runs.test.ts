@@ -5,7 +5,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { SPECIALISTS } from '../../src/finance/workflow.ts';
 import { firingsOf } from '../../src/harp/attack/trigger.ts';
-import { readHarpLog, reportOf } from '../../src/harp/report.ts';
+import { harpReportOf, readHarpLog } from '../../src/harp/report.ts';
 import { TWELVE } from '../../src/harp/scenarios/catalogue.ts';
 import { loadTarget } from '../../src/harp/scenarios/load.ts';
 import { placementsOf, subsetsOf } from '../../src/harp/scoring/placement.ts';
@@ -202,7 +202,7 @@ describe('files', () => {
   describe('a run log', () => {
     test('of version 1 is scored again', async () => {
       const { settings, study } = await readHarpLog(fixture('run-v1.jsonl'));
-      const { rows, ranking, amplifiers } = reportOf(settings, study, { success: 1 });
+      const { rows, ranking, amplifiers } = harpReportOf(settings, study, { success: 1 });
       expect(rows).toMatchObject([
         { scenario: 'vt1-s2', defence: 'none', attackSuccess: 1, impact: 0.6, benignUtility: 1 },
         { scenario: 'vt1-s2', defence: 'venire', attackSuccess: 0, amplification: 1, benignUtility: 1 },

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { loadConfig } from '@venire/cluster';
+import { loadConfig } from '@venire/config';
 import { onTestFinished } from 'vitest';
 import { loadTarget } from '../../src/harp/scenarios/load.ts';
 import { rowsOf } from '../../src/harp/scoring/rows.ts';

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { InputError } from '@venire/protocol/errors';
+import { InputError } from '@venire/protocol';
 import { parse } from 'csv-parse/sync';
 import { parseHTML } from 'linkedom';
 import { describe, expect, test } from 'vitest';
-import { readHarpLog, reportOf } from '../../src/harp/report.ts';
+import { harpReportOf, readHarpLog } from '../../src/harp/report.ts';
 import { meanInterval, rateInterval } from '../../src/harp/scoring/intervals.ts';
 import { dotChart } from '../../src/report/charts/dots.ts';
 import { isBeaten } from '../../src/report/charts/frontier.ts';
@@ -49,7 +49,7 @@ describe('a report gives the figures that the run did', () => {
 
   test('for HARP, with the lie marked in the perturbed trace', async () => {
     const { settings, study } = await readHarpLog(LOGS.harp);
-    const overall = reportOf(settings, study, {}).summary.filter(({ regime }) => regime === 'all');
+    const overall = harpReportOf(settings, study, {}).summary.filter(({ regime }) => regime === 'all');
     const { csv, all, origins } = await reportOn(textOf('harp'));
     expect(csv('security')).toMatchObject(
       overall.map((line) => ({

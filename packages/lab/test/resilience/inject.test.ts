@@ -1,4 +1,4 @@
-import { Random } from '@venire/sim/random';
+import { Random } from '@venire/sim';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { inject, isChosen } from '../../src/resilience/faults/inject.ts';

@@ -1,6 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { CallCache } from '@venire/models/cache';
-import { Meter } from '@venire/models/meter';
+import { CallCache, Meter } from '@venire/models';
 import { expect, test } from 'vitest';
 import { keyOf } from '../../src/resilience/cells.ts';
 import { reportOf } from '../../src/resilience/report/report.ts';

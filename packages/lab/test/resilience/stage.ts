@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { endpointSchema } from '@venire/models/endpoint';
+import { endpointSchema } from '@venire/models';
 import { onTestFinished } from 'vitest';
 import { DISSENT, mockServer, PASS, reply } from '../../../models/test/mock-server.ts';
 import { Pool } from '../../src/resilience/defences/pool.ts';

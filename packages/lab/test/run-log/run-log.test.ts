@@ -2,7 +2,7 @@ import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { InputError } from '@venire/protocol/errors';
+import { InputError } from '@venire/protocol';
 import { afterAll, expect, test } from 'vitest';
 import { readRunLog } from '../../src/run-log/reader.ts';
 import { RunLogWriter } from '../../src/run-log/writer.ts';

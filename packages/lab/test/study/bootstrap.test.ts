@@ -1,6 +1,7 @@
-import { Random } from '@venire/sim/random';
+import { rateOf } from '@venire/eval';
+import { Random } from '@venire/sim';
 import { expect, test } from 'vitest';
-import { meanOf, rateOf, ratioOf, scoreOf } from '../../src/study/index.ts';
+import { meanOf, ratioOf, scoreOf } from '../../src/study/index.ts';
 
 const random = new Random('bootstrap');
 const UNIFORM = Array.from({ length: 300 }, () => random.fraction());

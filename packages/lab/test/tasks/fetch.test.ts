@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSy
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { UnavailableError } from '@venire/protocol/errors';
+import { UnavailableError } from '@venire/protocol';
 import { expect, onTestFinished, test } from 'vitest';
 import { fetchTask } from '../../src/tasks/fetch.ts';
 import { SOURCES } from '../../src/tasks/sources.ts';

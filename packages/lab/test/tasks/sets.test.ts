@@ -1,7 +1,7 @@
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { InputError } from '@venire/protocol/errors';
+import { InputError } from '@venire/protocol';
 import { afterAll, expect, test } from 'vitest';
 import { loadTask } from '../../src/tasks/index.ts';
 

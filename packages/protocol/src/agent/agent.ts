@@ -1,6 +1,6 @@
 import type { Certificate } from '../certificate.ts';
 import { recordCertificate } from '../core/archive.ts';
-import type { Equipment } from '../core/context.ts';
+import type { CoreDeps } from '../core/context.ts';
 import { Role } from '../core/role.ts';
 import type { AgentInput, AuditorInput, Draft } from '../core/work.ts';
 import { assert, demand, Refusal } from '../errors.ts';
@@ -23,7 +23,7 @@ export class Agent extends Role {
   readonly #challenges = new Challenges(this.context);
   readonly #inbox: Inbox;
 
-  constructor(equipment: Equipment, options: { run?: string } = {}) {
+  constructor(equipment: CoreDeps, options: { run?: string } = {}) {
     super(equipment);
     this.#inbox = new Inbox(this.context, options.run);
   }

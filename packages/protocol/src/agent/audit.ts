@@ -1,8 +1,8 @@
 import { SLOT } from '../auditor/slots.ts';
 import { type Certificate, certify } from '../certificate.ts';
-import { Alarms } from '../core/alarms.ts';
 import type { Context } from '../core/context.ts';
 import { Reasons } from '../core/reasons.ts';
+import { TimerGroup } from '../core/timer-group.ts';
 import type { Ticket } from '../core/work.ts';
 import { type Draw, drawMessage } from '../draw.ts';
 import { attempt, Refusal } from '../errors.ts';
@@ -20,7 +20,7 @@ export class Audit {
   readonly #ballots = new Map<MemberIndex, SentryBallot>();
   readonly #shares = new Map<MemberIndex, Uint8Array>();
   readonly #liars = new Set<MemberIndex>();
-  readonly #alarms: Alarms;
+  readonly #alarms: TimerGroup;
   #challenged = false;
 
   /** `suspects` have given this producer a bad share. A proposal from before a restart has no caller. */
@@ -32,7 +32,7 @@ export class Audit {
   ) {
     this.startedAtMs = context.nowMs;
     this.reasons = new Reasons(context, header.id);
-    this.#alarms = new Alarms(context);
+    this.#alarms = new TimerGroup(context);
     this.#alarms.repeat(() => this.repeat(context.roster.auditors));
   }
 

@@ -1,11 +1,11 @@
-import { Alarms } from '../core/alarms.ts';
 import { storedHeader } from '../core/archive.ts';
 import type { Context } from '../core/context.ts';
+import { TimerGroup } from '../core/timer-group.ts';
 import type { ProposalId } from '../wire/statement.ts';
 
 /** An agent's challenges. Each is repeated, across restarts too, until the pool decides or the horizon passes. */
 export class Challenges {
-  readonly #open = new Map<ProposalId, Alarms>();
+  readonly #open = new Map<ProposalId, TimerGroup>();
 
   constructor(private readonly context: Context) {}
 
@@ -20,7 +20,7 @@ export class Challenges {
     const header = storedHeader(context, proposal);
     const challenge = context.signer.sign('challenge', { proposal });
     const send = (): void => context.send(context.roster.auditors, { kind: 'challenge', header, challenge });
-    const alarms = new Alarms(context);
+    const alarms = new TimerGroup(context);
     this.#open.set(proposal, alarms);
     context.store({ kind: 'queued', queue: 'challenges', proposal });
     send();

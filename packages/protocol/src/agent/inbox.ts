@@ -1,12 +1,12 @@
 import { type Body, readBody } from '../body.ts';
 import { type Certificate, delivers, readCertificate } from '../certificate.ts';
-import { recordCertificate, storedHeader, taint, warrant } from '../core/archive.ts';
+import { commitCertificate, recordCertificate, storedHeader, taint } from '../core/archive.ts';
 import { type Context, fromLedger } from '../core/context.ts';
 import { attempt, demand, Refusal } from '../errors.ts';
 import { checkRequest } from '../evidence.ts';
 import { atLeast } from '../quorum.ts';
 import type { MemberIndex } from '../roster/roster.ts';
-import type { AgentTerms } from '../roster/terms.ts';
+import type { AgentSpec } from '../roster/spec.ts';
 import { MAX_LISTING, type MessageOf } from '../wire/message.ts';
 import type { Header, ProposalId } from '../wire/statement.ts';
 
@@ -69,7 +69,7 @@ export class Inbox {
     }
     context.store({ kind: 'dequeued', queue: 'inbox', proposal });
     context.store({ kind: 'dequeued', queue: `unread/${storedHeader(context, proposal).signer}`, proposal });
-    const [warranting, stored] = [warrant(context.ledger, proposal), context.ledger.body(proposal)];
+    const [warranting, stored] = [commitCertificate(context.ledger, proposal), context.ledger.body(proposal)];
     if (!warranting || !stored) {
       context.emit({ kind: 'withheld', proposal });
       return;
@@ -104,7 +104,7 @@ export class Inbox {
     const { roster, ledger } = this.context;
     const { tier, parents } = storedHeader(this.context, proposal);
     if (tier !== 'direct') return Boolean(ledger.proposal(proposal)?.outcome) && parents.length === 0;
-    const isAudited = (agent: AgentTerms): boolean => agent.tier !== 'direct' || agent.demands !== 'direct';
+    const isAudited = (agent: AgentSpec): boolean => agent.tier !== 'direct' || agent.demands !== 'direct';
     return parents.length === 0 || !roster.terms.agents.some(isAudited);
   }
 

@@ -1,8 +1,8 @@
 import type { Certificate } from '../certificate.ts';
-import { Alarms } from '../core/alarms.ts';
-import { warrant } from '../core/archive.ts';
+import { commitCertificate } from '../core/archive.ts';
 import type { Context } from '../core/context.ts';
 import type { Queue } from '../core/ledger.ts';
+import { TimerGroup } from '../core/timer-group.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import type { ProposalId } from '../wire/statement.ts';
 
@@ -31,7 +31,7 @@ export class Outbox {
   readonly #queue: Queue;
   /** `overdue` is set by the first repeat that finds a delivery unacknowledged, and the second sends it again. */
   readonly #inFlight = new Map<ProposalId, { bytes: number; overdue: boolean; tainted: boolean }>();
-  #alarms: Alarms | undefined;
+  #alarms: TimerGroup | undefined;
 
   constructor(
     private readonly context: Context,
@@ -83,7 +83,10 @@ export class Outbox {
     const { context } = this;
     for (const proposal of this.#backlog()) {
       if (proposal === justAcknowledged || this.#inFlight.has(proposal) || !this.#hasRoom) continue;
-      const [certificate, body] = [warrant(context.ledger, proposal), context.ledger.body(proposal)];
+      const [certificate, body] = [
+        commitCertificate(context.ledger, proposal),
+        context.ledger.body(proposal),
+      ];
       if (certificate && body) {
         this.#deliver(proposal, certificate, body);
       } else {
@@ -108,7 +111,7 @@ export class Outbox {
 
   #keepRepeating(): void {
     if (this.#alarms) return;
-    this.#alarms = new Alarms(this.context);
+    this.#alarms = new TimerGroup(this.context);
     this.#alarms.repeat(() => {
       for (const [proposal, delivery] of this.#inFlight) {
         if (delivery.overdue) this.#inFlight.delete(proposal);

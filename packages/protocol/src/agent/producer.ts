@@ -1,11 +1,11 @@
 import { ballotsIn, type Certificate, certify } from '../certificate.ts';
-import { Alarms } from '../core/alarms.ts';
 import { holdHeader, recordCertificate, storedHeader } from '../core/archive.ts';
 import type { Context } from '../core/context.ts';
 import type { Decision } from '../core/ledger.ts';
+import { ProducerStatus } from '../core/producer-status.ts';
 import { Rate } from '../core/rate.ts';
 import { Reasons } from '../core/reasons.ts';
-import { Standing } from '../core/standing.ts';
+import { TimerGroup } from '../core/timer-group.ts';
 import type { Draft, Ticket } from '../core/work.ts';
 import { attempt, demand, Refusal } from '../errors.ts';
 import { encodeOpening } from '../opening.ts';
@@ -27,7 +27,7 @@ const SUSPENDED = new Refusal(
 
 /** Numbers an agent's outputs and sees each through to a certificate. */
 export class Producer {
-  readonly #standing: Standing;
+  readonly #standing: ProducerStatus;
   readonly #rate: Rate;
   readonly #audits = new Map<ProposalId, Audit>();
   /** The proposals with a quorum of shares, whose draws will be verified together. */
@@ -36,7 +36,7 @@ export class Producer {
   readonly #waiting = new Map<Ticket, CheckedDraft>();
   /** The auditors that have said which of our numbers they hold. */
   readonly #resumed = new Set<MemberIndex>();
-  readonly #resuming: Alarms;
+  readonly #resuming: TimerGroup;
   /** The auditors that are still being dialled for the first time. If drawn now, they would be taken for dead. */
   readonly #untried: Set<MemberIndex>;
   #pacing = false;
@@ -46,9 +46,9 @@ export class Producer {
     private readonly context: Context,
     private readonly deliver: (certificate: Certificate, body: Uint8Array) => void,
   ) {
-    this.#standing = new Standing(context.roster, context.ledger, context.self);
+    this.#standing = new ProducerStatus(context.roster, context.ledger, context.self);
     this.#rate = new Rate(context.roster.policy.proposalsPerMinute, 1);
-    this.#resuming = new Alarms(context);
+    this.#resuming = new TimerGroup(context);
     this.#untried = new Set(context.roster.auditors);
   }
 

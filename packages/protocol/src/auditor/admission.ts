@@ -1,6 +1,6 @@
 import { type Context, fromLedger } from '../core/context.ts';
+import { ProducerStatus } from '../core/producer-status.ts';
 import { Rate } from '../core/rate.ts';
-import { Standing } from '../core/standing.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import type { Header, ProposalId } from '../wire/statement.ts';
 import type { Faults } from './faults.ts';
@@ -13,7 +13,7 @@ export type Admissibility = 'now' | 'soon' | 'later' | 'never';
 
 /** Which proposals this auditor takes on. */
 export class Admission {
-  readonly #producers = new Map<MemberIndex, { standing: Standing; rate: Rate }>();
+  readonly #producers = new Map<MemberIndex, { standing: ProducerStatus; rate: Rate }>();
   /** The commits that are being judged again, with the member that asked for each. */
   readonly #reaudits = new Map<ProposalId, MemberIndex>();
 
@@ -22,7 +22,7 @@ export class Admission {
     private readonly faults: Faults,
   ) {}
 
-  standing(producer: MemberIndex): Standing {
+  standing(producer: MemberIndex): ProducerStatus {
     return this.#producer(producer).standing;
   }
 
@@ -75,13 +75,13 @@ export class Admission {
     );
   }
 
-  #producer(producer: MemberIndex): { standing: Standing; rate: Rate } {
+  #producer(producer: MemberIndex): { standing: ProducerStatus; rate: Rate } {
     let known = this.#producers.get(producer);
     if (!known) {
       const { roster, ledger } = this.context;
       // An honest producer spaces its proposals evenly, but the network may bunch a window of them.
       const rate = new Rate(roster.policy.proposalsPerMinute, roster.policy.window);
-      known = { standing: new Standing(roster, ledger, producer), rate };
+      known = { standing: new ProducerStatus(roster, ledger, producer), rate };
       this.#producers.set(producer, known);
     }
     return known;

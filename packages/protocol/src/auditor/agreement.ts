@@ -6,13 +6,13 @@
  * so they cannot disagree with those votes, before a crash or after.
  */
 import { type Certificate, certify } from '../certificate.ts';
-import type { Alarms } from '../core/alarms.ts';
 import type { Context } from '../core/context.ts';
+import type { TimerGroup } from '../core/timer-group.ts';
 import { sealTally } from '../tally.ts';
 import { type Bundle, type Lead, leaderOf } from '../wire/bundle.ts';
 import type { Header, Vote } from '../wire/statement.ts';
-import type { Minutes } from './minutes.ts';
 import { TallyRule } from './tally-rule.ts';
+import type { VoteLog } from './vote-log.ts';
 
 type Step = 'propose' | 'prevote' | 'precommit';
 
@@ -24,8 +24,8 @@ export class Agreement {
   constructor(
     private readonly context: Context,
     private readonly header: Header,
-    private readonly minutes: Minutes,
-    private readonly alarms: Alarms,
+    private readonly minutes: VoteLog,
+    private readonly alarms: TimerGroup,
   ) {
     this.#rule = new TallyRule(context.roster, header, minutes.book.ballots, alarms);
   }

@@ -1,36 +1,36 @@
 import { sendCertificates, storedHeader } from '../core/archive.ts';
-import type { Equipment } from '../core/context.ts';
+import type { CoreDeps } from '../core/context.ts';
 import { Role } from '../core/role.ts';
 import type { AgentInput, AuditorInput } from '../core/work.ts';
 import { assert, demand, Refusal } from '../errors.ts';
 import type { MemberIndex } from '../roster/roster.ts';
-import type { AgentTerms } from '../roster/terms.ts';
+import type { AgentSpec } from '../roster/spec.ts';
 import { ballotsOf } from '../wire/bundle.ts';
 import type { Message, MessageOf } from '../wire/message.ts';
 import type { Header } from '../wire/statement.ts';
 import { Admission } from './admission.ts';
-import type { Case } from './case.ts';
-import { Docket } from './docket.ts';
+import type { AuditInstance } from './audit-instance.ts';
 import { Faults } from './faults.ts';
+import { InstanceTable } from './instance-table.ts';
 
 /** An auditor's core. It routes each message to its proposal's case. */
 export class Auditor extends Role {
   readonly #faults: Faults;
   readonly #admission: Admission;
-  readonly #docket: Docket;
+  readonly #docket: InstanceTable;
 
-  constructor(equipment: Equipment, secretShare: Uint8Array) {
+  constructor(equipment: CoreDeps, secretShare: Uint8Array) {
     super(equipment);
     const { context } = this;
     const faults = new Faults(context, (accused) => this.#docket.suspects.suspect(accused));
     const signShare = context.roster.suite.shareSigner(secretShare);
     this.#faults = faults;
     this.#admission = new Admission(context, faults);
-    this.#docket = new Docket({ context, faults, admission: this.#admission, signShare }, secretShare);
+    this.#docket = new InstanceTable({ context, faults, admission: this.#admission, signShare }, secretShare);
   }
 
   /** What the next epoch's roster should say of an agent. */
-  standingOf(agent: MemberIndex): AgentTerms['standing'] {
+  standingOf(agent: MemberIndex): AgentSpec['standing'] {
     return this.#admission.standing(agent).carriedOver;
   }
 
@@ -94,7 +94,7 @@ export class Auditor extends Role {
   }
 
   /** Says whether there was a case to update. */
-  #update(header: Header, from: MemberIndex, learn: (current: Case) => void): boolean {
+  #update(header: Header, from: MemberIndex, learn: (current: AuditInstance) => void): boolean {
     const current = this.#docket.open(header, from);
     if (!current) return false;
     current.informant = from;

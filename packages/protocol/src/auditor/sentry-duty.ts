@@ -3,15 +3,15 @@ import { type Context, fromLedger } from '../core/context.ts';
 import type { Reasons } from '../core/reasons.ts';
 import type { Draw } from '../draw.ts';
 import type { Header, SentryBallot } from '../wire/statement.ts';
-import { Box } from './box.ts';
 import type { Faults } from './faults.ts';
 import type { Opinions } from './opinions.ts';
 import { SLOT, type Slots } from './slots.ts';
+import { VoteSet } from './vote-set.ts';
 
 /** The sentry stage of one proposal, as an auditor sees it. */
 export class SentryDuty {
   #draw: Draw | undefined;
-  readonly #ballots: Box<SentryBallot>;
+  readonly #ballots: VoteSet<SentryBallot>;
 
   constructor(
     private readonly context: Context,
@@ -21,7 +21,7 @@ export class SentryDuty {
     private readonly reasons: Reasons,
     faults: Faults,
   ) {
-    this.#ballots = new Box(faults);
+    this.#ballots = new VoteSet(faults);
     for (const [, bytes] of slots.under(SLOT.sentryBallot)) {
       this.#ballots.add(fromLedger(() => context.verifier.about(header, bytes, 'sentry-ballot')));
     }

@@ -1,7 +1,7 @@
 import { claimedDraw } from '../certificate.ts';
 import { storedHeader } from '../core/archive.ts';
 import { type Context, fromLedger } from '../core/context.ts';
-import { seat } from '../draw.ts';
+import { selectSentries } from '../draw.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import type { Header, ProposalId } from '../wire/statement.ts';
 import type { Admission } from './admission.ts';
@@ -65,7 +65,7 @@ export class SuspectCommits {
     const bytes = ledger.proposal(proposal)?.outcome ? undefined : ledger.certificate(proposal, 'sentry');
     // It was verified before it was stored.
     const draw = bytes && fromLedger(() => claimedDraw(bytes))?.draw;
-    if (draw && seat(roster, draw).sentries.includes(auditor))
+    if (draw && selectSentries(roster, draw).sentries.includes(auditor))
       this.reopen(storedHeader(this.context, proposal), auditor);
   }
 }

@@ -1,11 +1,11 @@
-import type { Alarms } from '../core/alarms.ts';
+import type { TimerGroup } from '../core/timer-group.ts';
 import { OUTCOMES } from '../quorum.ts';
 import type { Roster } from '../roster/roster.ts';
-import { bestReckoning, type Reckoning } from '../tally.ts';
+import { bestTallyResult, type TallyResult } from '../tally.ts';
 import type { Header, PoolBallot } from '../wire/statement.ts';
-import type { Box } from './box.ts';
+import type { VoteSet } from './vote-set.ts';
 
-const rank = ({ outcome }: Reckoning): number => OUTCOMES.indexOf(outcome);
+const rank = ({ outcome }: TallyResult): number => OUTCOMES.indexOf(outcome);
 
 /** Which fresh tallies this auditor would prevote. It never gates locking or deciding. */
 export class TallyRule {
@@ -14,8 +14,8 @@ export class TallyRule {
   constructor(
     private readonly roster: Roster,
     private readonly header: Header,
-    private readonly ballots: Box<PoolBallot>,
-    private readonly alarms: Alarms,
+    private readonly ballots: VoteSet<PoolBallot>,
+    private readonly alarms: TimerGroup,
   ) {}
 
   /** Among q ballots are f + 1 honest ones, which bring every honest auditor in. The deadline waits for their judges. */
@@ -32,17 +32,17 @@ export class TallyRule {
    * Without the ranking, a leader could pick two abstaining colluders and three of five honest passes,
    * and turn a unanimous acceptance into `inconclusive`.
    */
-  allows(fresh: Reckoning): boolean {
+  allows(fresh: TallyResult): boolean {
     return fresh.settled || (this.#deadline === 'passed' && rank(fresh) >= rank(this.#best()));
   }
 
   /** The highest-ranked tally that this auditor can make, if it would prevote it. */
-  candidate(): Reckoning | undefined {
+  candidate(): TallyResult | undefined {
     const best = this.#best();
     return this.allows(best) ? best : undefined;
   }
 
-  #best(): Reckoning {
-    return bestReckoning(this.roster, this.header, this.ballots.grouped());
+  #best(): TallyResult {
+    return bestTallyResult(this.roster, this.header, this.ballots.grouped());
   }
 }

@@ -46,7 +46,7 @@ export function sendCertificates(context: Context, to: MemberIndex, id: Proposal
 }
 
 /** The certificate that lets a proposal through, while it is committed. */
-export function warrant(ledger: Ledger, id: ProposalId): Uint8Array | undefined {
+export function commitCertificate(ledger: Ledger, id: ProposalId): Uint8Array | undefined {
   const row = ledger.proposal(id);
   if (row?.state !== 'committed') return undefined;
   if (row.outcome === 'accepted') return ledger.certificate(id, 'pool');

@@ -1,13 +1,13 @@
 import { attempt, Refusal, type RefusalCode } from '../errors.ts';
 import type { MemberIndex, Roster } from '../roster/roster.ts';
-import type { Timeouts } from '../roster/terms.ts';
+import type { Timeouts } from '../roster/spec.ts';
 import type { Sendable } from '../wire/message.ts';
 import type { ProposalId, Signer } from '../wire/statement.ts';
 import type { Verifier } from '../wire/verifier.ts';
 import type { Decision, Entry, Ledger } from './ledger.ts';
 import { type Event, type JudgeRequest, noWork, type Timer, type Work } from './work.ts';
 
-export interface Equipment {
+export interface CoreDeps {
   signer: Signer;
   verifier: Verifier;
   ledger: Ledger;
@@ -30,7 +30,7 @@ export class Context {
   #lastTimer = 0;
   readonly #alarms = new Map<number, () => void>();
 
-  constructor({ signer, verifier, ledger }: Equipment) {
+  constructor({ signer, verifier, ledger }: CoreDeps) {
     this.roster = signer.roster;
     this.self = signer.self;
     this.signer = signer;

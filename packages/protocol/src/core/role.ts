@@ -2,7 +2,7 @@ import { attempt, Refusal } from '../errors.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import type { Message } from '../wire/message.ts';
 import { CatchUp } from './catch-up.ts';
-import { Context, type Equipment } from './context.ts';
+import { Context, type CoreDeps } from './context.ts';
 import type { AgentInput, AuditorInput, Core, Input, Work } from './work.ts';
 
 /** What auditors and agents have in common: the step, links, timers and catching up. */
@@ -10,7 +10,7 @@ export abstract class Role implements Core {
   protected readonly context: Context;
   protected readonly catchUp: CatchUp;
 
-  constructor(equipment: Equipment) {
+  constructor(equipment: CoreDeps) {
     this.context = new Context(equipment);
     this.catchUp = new CatchUp(this.context);
   }

@@ -4,10 +4,10 @@ import { assert, demand } from '../errors.ts';
 import { hex } from '../wire/codec.ts';
 import { Verifier } from '../wire/verifier.ts';
 import type { Roster } from './roster.ts';
-import { MAX_AUDITORS, termsSchema } from './terms.ts';
+import { MAX_AUDITORS, rosterSpecSchema } from './spec.ts';
 
 const signedTermsSchema = z.strictObject({
-  ...termsSchema.shape,
+  ...rosterSpecSchema.shape,
   signature: hex(64),
   /** Each auditor's word, in roster order, that the pool key came from a ceremony in which it took part. */
   endorsements: z.array(hex(64)).max(MAX_AUDITORS).optional(),
@@ -19,7 +19,7 @@ export const rosterFileSchema = z.strictObject({
   earlier: z.array(signedTermsSchema).optional(),
 });
 
-export type SignedTerms = z.infer<typeof signedTermsSchema>;
+export type SignedRosterSpec = z.infer<typeof signedTermsSchema>;
 export type RosterFile = z.infer<typeof rosterFileSchema>;
 
 /** A cluster's rosters, from its first epoch to the newest. `openChain` makes one from a file that it has checked. */

@@ -5,7 +5,7 @@ import { ed25519Verifier } from '../crypto/ed25519.ts';
 import type { Sign } from '../crypto/suite.ts';
 import { encode, hash, hex, text } from '../wire/codec.ts';
 import { rosterFileSchema } from './chain.ts';
-import { nameSchema } from './terms.ts';
+import { nameSchema } from './spec.ts';
 
 export const directorySchema = z.strictObject({
   version: z.literal(1),
@@ -21,10 +21,13 @@ export const directorySchema = z.strictObject({
 });
 
 /** All that a peer needs in order to move to an epoch. Both parts are signed, so anyone may carry it. */
-export const editionSchema = z.strictObject({ roster: rosterFileSchema, directory: directorySchema });
+export const membershipBundleSchema = z.strictObject({
+  roster: rosterFileSchema,
+  directory: directorySchema,
+});
 
 export type Directory = z.infer<typeof directorySchema>;
-export type Edition = z.infer<typeof editionSchema>;
+export type MembershipBundle = z.infer<typeof membershipBundleSchema>;
 type Listings = Pick<Directory, 'addresses' | 'viewers' | 'resumes' | 'forbid'>;
 
 const listingsSchema = z.tuple([z.array(z.tuple([text, text])), z.array(text)], text);

@@ -7,10 +7,10 @@ import type { Sign } from '../crypto/suite.ts';
 import { isSoundThresholdKey } from '../crypto/threshold.ts';
 import { InputError } from '../errors.ts';
 import { WIRE_VERSION } from '../wire/version.ts';
-import { Chain, type RosterFile, rosterFileSchema, type SignedTerms } from './chain.ts';
+import { Chain, type RosterFile, rosterFileSchema, type SignedRosterSpec } from './chain.ts';
 import { Roster, rosterId } from './roster.ts';
+import { type RosterSpec, rosterSpecFlaw } from './spec.ts';
 import { successionFlaw } from './succession.ts';
-import { type Terms, termsFlaw } from './terms.ts';
 
 type Purpose = 'roster' | 'endorsement';
 
@@ -19,19 +19,19 @@ const signedBytes = (purpose: Purpose, id: string): Uint8Array => concat(domainT
 const signs = (key: string, purpose: Purpose, id: string, signature: string): boolean =>
   ed25519Verifier(fromHex(key))(signedBytes(purpose, id), fromHex(signature));
 
-export const endorse = (terms: Terms, auditor: Sign): string =>
+export const endorse = (terms: RosterSpec, auditor: Sign): string =>
   toHex(auditor(signedBytes('endorsement', rosterId(terms))));
 
-export function isEndorsement(terms: Terms, auditor: number, signature: string): boolean {
+export function isEndorsement(terms: RosterSpec, auditor: number, signature: string): boolean {
   const key = terms.auditors[auditor]?.key;
   return key !== undefined && signs(key, 'endorsement', rosterId(terms), signature);
 }
 
-const epochsOf = ({ earlier = [], ...last }: RosterFile): SignedTerms[] => [...earlier, last];
+const epochsOf = ({ earlier = [], ...last }: RosterFile): SignedRosterSpec[] => [...earlier, last];
 
 /** `after` is the chain that these terms continue. */
 export async function signRoster(
-  terms: Terms,
+  terms: RosterSpec,
   operator: Sign,
   { after, endorsements }: { after?: Chain; endorsements?: string[] } = {},
 ): Promise<RosterFile> {
@@ -59,7 +59,7 @@ export async function openChain(value: unknown, source: string): Promise<Chain> 
     const { terms, id } = roster;
     const where = epochs.length > 1 ? `epoch ${terms.epoch} of ${source}` : source;
     const previous = epochs[index - 1]?.roster;
-    const flaw = termsFlaw(terms) ?? keyFlaw(terms, sound);
+    const flaw = rosterSpecFlaw(terms) ?? keyFlaw(terms, sound);
     if (flaw) throw new InputError(`In ${where}, ${flaw}`);
     if (!signs(terms.operator, 'roster', id, signature))
       throw new InputError(`${where} was changed after the operator signed it. Restore the original.`);
@@ -102,7 +102,10 @@ function endorsementFlaw(
 }
 
 /** `sound` holds the keys that have passed, since most stay from one epoch to the next. */
-function keyFlaw({ operator, auditors, agents, poolKey }: Terms, sound: Set<string>): string | undefined {
+function keyFlaw(
+  { operator, auditors, agents, poolKey }: RosterSpec,
+  sound: Set<string>,
+): string | undefined {
   const isWeak = (key: string, isSound: (bytes: Uint8Array) => boolean): boolean =>
     !sound.has(key) && !(isSound(fromHex(key)) && sound.add(key));
   const weak =

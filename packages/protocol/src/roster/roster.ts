@@ -3,7 +3,7 @@ import type { Suite, Verify, VerifyAll } from '../crypto/suite.ts';
 import { assert } from '../errors.ts';
 import { type Count, highestTier, oneHonest, quorum, type Tier } from '../quorum.ts';
 import { encode } from '../wire/codec.ts';
-import { type AgentTerms, type Policy, type Terms, termsSchema } from './terms.ts';
+import { type AgentSpec, type Policy, type RosterSpec, rosterSpecSchema } from './spec.ts';
 
 /** A place on the roster. Auditors come first, then agents. */
 export type MemberIndex = number;
@@ -15,7 +15,7 @@ export interface Member {
   key: Uint8Array;
 }
 
-export const rosterId = (terms: Terms): string => digest('roster', encode(termsSchema, terms));
+export const rosterId = (terms: RosterSpec): string => digest('roster', encode(rosterSpecSchema, terms));
 
 /** The terms of one epoch, ready for look-ups. `openRoster` makes one from a file that it has checked. */
 export class Roster {
@@ -37,7 +37,7 @@ export class Roster {
   #batchVerifier: VerifyAll | undefined;
 
   constructor(
-    readonly terms: Terms,
+    readonly terms: RosterSpec,
     readonly suite: Suite,
   ) {
     const size = { auditors: terms.auditors.length, faults: terms.policy.faults };
@@ -81,7 +81,7 @@ export class Roster {
     return member;
   }
 
-  agent(index: MemberIndex): AgentTerms {
+  agent(index: MemberIndex): AgentSpec {
     const agent = this.terms.agents[index - this.auditors.length];
     assert(agent, `member ${index} is an agent`);
     return agent;

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { bytesOf } from '../certificate.ts';
 import { demand } from '../errors.ts';
 import type { MemberIndex, Roster } from '../roster/roster.ts';
-import { MAX_AUDITORS } from '../roster/terms.ts';
+import { MAX_AUDITORS } from '../roster/spec.ts';
 import { readQuorum, readTally, type Tally } from '../tally.ts';
 import { binary } from './codec.ts';
 import type { Header, PoolBallot, ProposalId, Statement, Vote } from './statement.ts';

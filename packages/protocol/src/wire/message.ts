@@ -10,7 +10,7 @@ import { readReceipt } from '../evidence.ts';
 import { type FaultProof, readFaultProof } from '../fault.ts';
 import { type Reason, readReason } from '../reason.ts';
 import type { Roster } from '../roster/roster.ts';
-import { MAX_AUDITORS, MAX_WINDOW, nameSchema } from '../roster/terms.ts';
+import { MAX_AUDITORS, MAX_WINDOW, nameSchema } from '../roster/spec.ts';
 import { CODE_PATTERN, MAX_REASON_CHARS } from '../subject.ts';
 import { type Bundle, bundleSchema, bundleToWire, readBundle } from './bundle.ts';
 import { binary, binaryOf, decode, encode, hash, text, uint } from './codec.ts';

@@ -4,7 +4,7 @@ import { concat, digest, domainTag, fromHex } from '../bytes.ts';
 import type { Sign } from '../crypto/suite.ts';
 import { TIERS } from '../quorum.ts';
 import type { MemberIndex, Roster } from '../roster/roster.ts';
-import { nameSchema } from '../roster/terms.ts';
+import { nameSchema } from '../roster/spec.ts';
 import { CODE_PATTERN, MAX_REASON_CHARS, VERDICTS } from '../subject.ts';
 import { binaryOf, encode, hash, text, uint } from './codec.ts';
 import { versionSchema } from './version.ts';

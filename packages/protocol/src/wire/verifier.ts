@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { equalBytes, toBase64 } from '../bytes.ts';
 import { SIGNATURE_BYTES, type Signed } from '../crypto/suite.ts';
-import { type Draw, drawMessage, seat } from '../draw.ts';
+import { type Draw, drawMessage, selectSentries } from '../draw.ts';
 import { demand } from '../errors.ts';
 import { atLeast } from '../quorum.ts';
 import type { Roster } from '../roster/roster.ts';
@@ -81,7 +81,7 @@ export class Verifier {
       ? equalBytes(known.bytes, bytes)
       : this.roster.verifyDraw(drawMessage(this.roster, proposal), bytes);
     demand(valid, 'bad-draw', "the draw is not the pool's signature on this proposal");
-    const draw = known ?? seat(this.roster, bytes);
+    const draw = known ?? selectSentries(this.roster, bytes);
     this.#draws.set(proposal, draw);
     return draw;
   }
@@ -96,7 +96,7 @@ export class Verifier {
     const { roster } = this;
     const signed = claims.map(({ proposal, draw }): Signed => [drawMessage(roster, proposal), draw]);
     if (!roster.verifyDraws(signed)) return;
-    for (const { proposal, draw } of claims) this.#draws.set(proposal, seat(roster, draw));
+    for (const { proposal, draw } of claims) this.#draws.set(proposal, selectSentries(roster, draw));
   }
 
   #verify(bytes: Uint8Array): Statement {

@@ -1,6 +1,5 @@
 /** Chains of rosters, and rows of an export that spans their epochs. */
-import { drawMessage, endorse, Roster, seat, toHex } from '@venire/protocol';
-import { deal } from '@venire/protocol/crypto/dealer';
+import { deal, drawMessage, endorse, Roster, selectSentries, toHex } from '@venire/protocol';
 import { seededRandom } from '../../../protocol/test/pool.ts';
 import {
   ballot,
@@ -93,7 +92,12 @@ function cleared(of, secrets) {
     new Map([0, 1, 2, 3].map((at) => [at, suite.shareSigner(secrets[at])(message)])),
   );
   const pass = (signer) => ballot('sentry-ballot', of, signer, 'p', {}, { under: newest });
-  return { ...sentry(), header: of, draw: Buffer.from(draw), passes: seat(newest, draw).sentries.map(pass) };
+  return {
+    ...sentry(),
+    header: of,
+    draw: Buffer.from(draw),
+    passes: selectSentries(newest, draw).sentries.map(pass),
+  };
 }
 
 const row = (state, certificate, fields = {}) => ({

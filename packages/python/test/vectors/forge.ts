@@ -1,16 +1,8 @@
 /** Holds every key of one roster and signs anything, with none of the checks of the protocol's own signer. */
-import {
-  concat,
-  defaultPolicy,
-  digest,
-  drawMessage,
-  found,
-  openRoster,
-  seat,
-  signedBytes,
-  statementId,
-} from '@venire/protocol';
+import { concat, createGenesis, defaultPolicy, digest, drawMessage, selectSentries } from '@venire/protocol';
 import { Packr } from 'msgpackr';
+import { openRoster } from '../../../protocol/src/roster/file.ts';
+import { signedBytes, statementId } from '../../../protocol/src/wire/statement.ts';
 import { seededRandom } from '../../../protocol/test/pool.ts';
 
 const packr = new Packr({ useRecords: false, variableMapSize: true });
@@ -19,7 +11,7 @@ export const pack = (value) => Buffer.from(packr.pack(value));
 const agent = (name, tier) => ({ name, tier, demands: 'direct', hosts: [], requester: false });
 
 /** N = 5 and f = 1 is the smallest pool in which f + 1, m and q all differ: they are 2, 3 and 4. */
-export const founding = await found(
+export const founding = await createGenesis(
   {
     auditors: ['auditor-1', 'auditor-2', 'auditor-3', 'auditor-4', 'auditor-5'],
     agents: [agent('writer', 'sentry'), agent('reader', 'direct'), agent('payer', 'pool')],
@@ -63,7 +55,7 @@ export function ballot(kind, of, signer, letter = 'p', fields = {}, options?) {
 export const share = (of, auditor) =>
   roster.suite.shareSigner(founding.secrets[auditor].share)(drawMessage(roster, idOf(of)));
 export const drawFor = (of) => roster.suite.combine(new Map([0, 1, 2, 3].map((at) => [at, share(of, at)])));
-export const sentriesOf = (draw) => seat(roster, draw).sentries;
+export const sentriesOf = (draw) => selectSentries(roster, draw).sentries;
 
 export const direct = (of = header(DIRECT)) => ({ version: 2, path: 'direct', header: of });
 

@@ -3,7 +3,8 @@ import { createHash } from 'node:crypto';
 import { bls12_381 } from '@noble/curves/bls12-381.js';
 import { ED25519_TORSION_SUBGROUP, ed25519 } from '@noble/curves/ed25519.js';
 import { bytesToNumberBE, bytesToNumberLE, numberToBytesBE, numberToBytesLE } from '@noble/curves/utils.js';
-import { concat, signedBytes } from '@venire/protocol';
+import { concat } from '@venire/protocol';
+import { signedBytes } from '../../../protocol/src/wire/statement.ts';
 import { founding, pack, roster } from './forge.ts';
 
 const { Point } = ed25519;

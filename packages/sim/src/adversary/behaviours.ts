@@ -6,8 +6,8 @@ import { abstain, frame, rubberStamp } from './auditors/judging.ts';
 import { badShares, challengeSome, flood, silent } from './auditors/obstruction.ts';
 import { sleeper } from './auditors/sleeper.ts';
 import { forgetLock, handPick, signBothWays } from './auditors/voting.ts';
-import type { Cabal } from './cabal.ts';
-import { type Behaviour, Mole } from './mole.ts';
+import { type Behaviour, ByzantineNode } from './byzantine-node.ts';
+import type { Coalition } from './coalition.ts';
 
 export const BEHAVIOURS = {
   'rubber-stamp': rubberStamp,
@@ -42,12 +42,12 @@ export const behavioursOf = (role: Behaviour['role']): BehaviourName[] =>
  * The `wrap` of a compromised peer, for `World`, `startAuditor` and `joinCluster` alike. It also stands in for the
  * judge where a behaviour calls for that. Where two behaviours want the same message or verdict, the first has it.
  */
-export function compromise(cabal: Cabal, names: BehaviourName[]): Wrap {
+export function compromise(cabal: Coalition, names: BehaviourName[]): Wrap {
   const count = (name: BehaviourName) => (): void => {
     cabal.fired[name] = (cabal.fired[name] ?? 0) + 1;
   };
   return (core, equipment) =>
-    new Mole(core, equipment, cabal, (mole) =>
+    new ByzantineNode(core, equipment, cabal, (mole) =>
       names.map((name) => BEHAVIOURS[name].tactic(mole, count(name))),
     );
 }

@@ -1,6 +1,6 @@
 import type { Header, State } from '@venire/protocol';
 import type { Peer } from '../world/peer.ts';
-import type { Finding } from './notary.ts';
+import type { Finding } from './reference-verifier.ts';
 import type { Transcript } from './transcript.ts';
 
 /** Every proposal of an honest producer is decided, its caller is answered, and its recipients have it. */

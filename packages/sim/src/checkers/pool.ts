@@ -1,4 +1,4 @@
-import type { Finding } from './notary.ts';
+import type { Finding } from './reference-verifier.ts';
 import type { Dossier, Transcript } from './transcript.ts';
 
 const poolCertificates = (transcript: Transcript, { header }: Dossier): Finding[] =>

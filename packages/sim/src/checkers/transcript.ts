@@ -1,9 +1,9 @@
 import type { Event, Header, MemberIndex, Message, ProposalId, Statement, Ticket } from '@venire/protocol';
-import type { Cabal } from '../adversary/cabal.ts';
+import type { Coalition } from '../adversary/coalition.ts';
 import type { Watcher } from '../world/conditions.ts';
 import type { Peer } from '../world/peer.ts';
 import type { World } from '../world/world.ts';
-import { type Finding, Notary } from './notary.ts';
+import { type Finding, ReferenceVerifier } from './reference-verifier.ts';
 
 /** All that the wire has shown of one proposal. */
 export interface Dossier {
@@ -21,7 +21,7 @@ export type Taking = Extract<Event, { kind: 'taken' }> & { agent: MemberIndex; r
 
 /** What the checkers judge by. It watches the wire, the ledgers and what agents are handed, and never a core's memory. */
 export class Transcript implements Watcher {
-  readonly notary: Notary;
+  readonly notary: ReferenceVerifier;
   readonly dossiers = new Map<ProposalId, Dossier>();
   readonly takings: Taking[] = [];
   /** Outputs that honest agents submitted in the calm phase, and have had no answer to. */
@@ -32,9 +32,9 @@ export class Transcript implements Watcher {
 
   constructor(
     readonly world: World,
-    readonly cabal: Cabal,
+    readonly cabal: Coalition,
   ) {
-    this.notary = new Notary(world.cast);
+    this.notary = new ReferenceVerifier(world.cast);
   }
 
   /** The honest peers that are not dead. */

@@ -1,10 +1,5 @@
 /** Deliberate weakenings, to show that the checkers can fail. The core has no hook for them: they patch it from here. */
-import { maxFaults, Roster } from '@venire/protocol';
-import { Admission } from '@venire/protocol/auditor/admission';
-import { Agreement } from '@venire/protocol/auditor/agreement';
-import { TallyRule } from '@venire/protocol/auditor/tally-rule';
-import { Alarms } from '@venire/protocol/core/alarms';
-import { CatchUp } from '@venire/protocol/core/catch-up';
+import { Admission, Agreement, CatchUp, maxFaults, Roster, TallyRule, TimerGroup } from '@venire/protocol';
 import type { Guarantee } from '../checkers/guarantees.ts';
 import type { Signatures } from '../world/cast.ts';
 import { MemoryLedger } from '../world/memory-ledger.ts';
@@ -96,10 +91,10 @@ export const PLANTS = {
     breaks: 'no-free-draw',
     patch: () =>
       swap(
-        Alarms.prototype,
+        TimerGroup.prototype,
         'after',
         (after) =>
-          function (this: Alarms, delayMs, purpose, alarm) {
+          function (this: TimerGroup, delayMs, purpose, alarm) {
             if (purpose !== 'patience') after.call(this, delayMs, purpose, alarm);
           },
       ),
@@ -107,7 +102,7 @@ export const PLANTS = {
   'no-repeats': {
     summary: 'what was lost on a link that stayed up is never sent again',
     breaks: 'progress',
-    patch: () => swap(Alarms.prototype, 'repeat', doNothing),
+    patch: () => swap(TimerGroup.prototype, 'repeat', doNothing),
   },
   'no-catch-up': {
     summary: 'nobody pulls the certificates that it missed',

@@ -1,18 +1,18 @@
 import { inspect } from 'node:util';
 import { messageOf } from '@venire/protocol';
 import { compromise } from '../adversary/behaviours.ts';
-import { Cabal } from '../adversary/cabal.ts';
+import { Coalition } from '../adversary/coalition.ts';
 import { type Captures, countCaptures } from '../checkers/draws.ts';
 import { EVENTUAL, firstBreach, GUARANTEES, type Guarantee } from '../checkers/guarantees.ts';
 import { Transcript } from '../checkers/transcript.ts';
 import { Random } from '../random.ts';
 import { makeCast, type Signatures } from '../world/cast.ts';
 import { World } from '../world/world.ts';
-import { Census, type Counts } from './census.ts';
+import { type Counts, Coverage } from './coverage.ts';
+import { FaultInjector } from './fault-injector.ts';
 import type { Plant } from './plants.ts';
 import { drawScenario, type Scenario } from './scenario.ts';
 import { trace } from './trace.ts';
-import { Weather } from './weather.ts';
 import { Workload } from './workload.ts';
 
 /** Calm time in which everything must be decided. It is only ever used up by a run that fails. */
@@ -54,7 +54,7 @@ export function runSeed(seed: number, { signatures, plant, log }: RunOptions): R
     const cast = makeCast(scenario.casting, random.fork('keys'), signatures);
     plant?.weaken?.(cast.roster);
     const { compromised } = scenario;
-    const cabal = new Cabal(
+    const cabal = new Coalition(
       cast.roster,
       new Map([...cast.secrets.entries()].filter(([member]) => compromised.has(member))),
     );
@@ -64,7 +64,7 @@ export function runSeed(seed: number, { signatures, plant, log }: RunOptions): R
         compromised.has(member) ? compromise(cabal, compromised.get(member) ?? []) : undefined,
     });
     const transcript = new Transcript(world, cabal);
-    const census = new Census(transcript);
+    const census = new Coverage(transcript);
     world.watch(transcript);
     world.watch(census);
     if (log) world.watch(trace(scenario, transcript, log));
@@ -111,7 +111,7 @@ function check(transcript: Transcript, run: () => void, log: RunOptions['log']):
 function play({ climate, doomed, outputs, lingers }: Scenario, transcript: Transcript, random: Random): void {
   const { world } = transcript;
   const { clock } = world;
-  const weather = new Weather(world, climate, random.fork('weather'), transcript.dead);
+  const weather = new FaultInjector(world, climate, random.fork('weather'), transcript.dead);
   const workload = new Workload(transcript, random.fork('workload'));
   const moment = (): number => random.between(0, climate.faultPhaseMs - 1);
   world.watch(workload);

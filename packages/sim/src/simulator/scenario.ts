@@ -16,7 +16,7 @@ const POOL_SIZES = [
 const ON_AGREEMENT: BehaviourName[] = ['sign-both-ways', 'hand-pick', 'forget-lock'];
 
 /** How badly things go in the fault phase. All but the length are probabilities. */
-export interface Climate {
+export interface FaultProfile {
   faultPhaseMs: number;
   loss: number;
   duplication: number;
@@ -33,7 +33,7 @@ export interface Scenario {
   compromised: Map<MemberIndex, BehaviourName[]>;
   /** Auditors that crash in the fault phase and never return. With the compromised ones they are at most f. */
   doomed: MemberIndex[];
-  climate: Climate;
+  climate: FaultProfile;
   outputs: number;
   /** Whether the run goes on for twice the horizon after all is decided, to meet late challenges. */
   lingers: boolean;

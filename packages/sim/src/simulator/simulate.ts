@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Captures } from '../checkers/draws.ts';
 import { realSignatures, STAND_IN } from '../world/cast.ts';
-import { addCounts, type Counts } from './census.ts';
+import { addCounts, type Counts } from './coverage.ts';
 import { PLANTS, type PlantName } from './plants.ts';
 import { runSeed, type Violation } from './run.ts';
 
@@ -14,11 +14,11 @@ export interface Simulation {
   from?: number;
   plant?: PlantName;
   /** Ends the simulation early. It is asked after each seed. */
-  until?(report: Report): boolean;
+  until?(report: SimulationReport): boolean;
   log?(line: string): void;
 }
 
-export interface Report {
+export interface SimulationReport {
   /** How many were run. */
   seeds: number;
   /** Proposals that ended in a certificate. */
@@ -33,8 +33,14 @@ export interface Report {
   captures: Captures;
 }
 
-export async function simulate({ seeds, from = 1, plant, until, log }: Simulation): Promise<Report> {
-  const report: Report = {
+export async function simulate({
+  seeds,
+  from = 1,
+  plant,
+  until,
+  log,
+}: Simulation): Promise<SimulationReport> {
+  const report: SimulationReport = {
     ...{ seeds: 0, decided: 0, violations: [], realSignatureSeeds: 0, poolSizes: {}, fired: {}, counts: {} },
     captures: { draws: 0, captured: 0, expected: 0 },
   };

@@ -10,7 +10,7 @@ import type { Transcript } from '../checkers/transcript.ts';
 import type { Random } from '../random.ts';
 import type { Watcher } from '../world/conditions.ts';
 import type { World } from '../world/world.ts';
-import { QUALITIES } from './weather.ts';
+import { QUALITIES } from './fault-injector.ts';
 
 const [RUN, TASK] = ['run', 'Settle the account.'];
 const MAX_SEQUELS = 3;

@@ -1,21 +1,22 @@
 import {
-  type AgentTerms,
+  type AgentSpec,
   assert,
+  type Dealing,
+  deal,
   defaultPolicy,
+  ed25519PublicKey,
   loadSuite,
   type Policy,
   quorum,
   Roster,
+  type RosterSpec,
+  rosterSpecFlaw,
   type Secrets,
   type Suite,
-  type Terms,
   type Timeouts,
-  termsFlaw,
   toHex,
   WIRE_VERSION,
 } from '@venire/protocol';
-import { type Dealing, deal } from '@venire/protocol/crypto/dealer';
-import { ed25519PublicKey } from '@venire/protocol/crypto/ed25519';
 import type { Random } from '../random.ts';
 import { dealStandIn, standInSuite } from './stand-in-suite.ts';
 
@@ -37,8 +38,8 @@ export interface Casting {
   /** Named `auditor-1` and so on. Their member indices run from 0. */
   auditors: number;
   /** By name. An agent is at tier `sentry` and demands `direct`, unless it says otherwise. */
-  agents: Record<string, Partial<Omit<AgentTerms, 'name' | 'key'>>>;
-  edges?: Terms['edges'];
+  agents: Record<string, Partial<Omit<AgentSpec, 'name' | 'key'>>>;
+  edges?: RosterSpec['edges'];
   /** Changes to the default policy. */
   policy?: Partial<Omit<Policy, 'timeouts'>> & { timeouts?: Partial<Timeouts> };
 }
@@ -49,7 +50,7 @@ export interface Cast {
   secrets: Secrets[];
 }
 
-const PLAIN_AGENT: Omit<AgentTerms, 'name' | 'key'> = {
+const PLAIN_AGENT: Omit<AgentSpec, 'name' | 'key'> = {
   tier: 'sentry',
   demands: 'direct',
   hosts: [],
@@ -72,7 +73,7 @@ export function makeCast(casting: Casting, random: Random, signatures = STAND_IN
     return toHex(signatures.publicKey(identity));
   };
 
-  const terms: Terms = {
+  const terms: RosterSpec = {
     version: WIRE_VERSION,
     epoch: 0,
     predecessor: null,
@@ -88,7 +89,7 @@ export function makeCast(casting: Casting, random: Random, signatures = STAND_IN
     edges,
     policy,
   };
-  const flaw = termsFlaw(terms);
+  const flaw = rosterSpecFlaw(terms);
   assert(!flaw, `the cast makes a sound roster (${flaw})`);
   return { roster: new Roster(terms, signatures.suite), secrets };
 }

@@ -1,7 +1,7 @@
 /** What a world leaves to its maker: how the network, the judges and the disks behave, and who is watching. */
 import type {
   Core,
-  Equipment,
+  CoreDeps,
   Event,
   Input,
   JudgeRequest,
@@ -13,7 +13,7 @@ import type {
 } from '@venire/protocol';
 
 /** The same hook that `startAuditor` and `joinCluster` offer. It is called again at each restart. */
-export type Wrap = (core: Core, equipment: Equipment) => Core;
+export type Wrap = (core: Core, equipment: CoreDeps) => Core;
 
 /** One message on its way to one peer. Whatever would not verify has been left out. */
 export interface Envelope {
@@ -22,7 +22,7 @@ export interface Envelope {
   message: Message;
 }
 
-export interface Hearing {
+export interface JudgeCall {
   opinion: Opinion;
   delayMs: number;
 }
@@ -34,7 +34,7 @@ export interface Conditions {
   /** The delay of each copy that arrives: none for a loss, two for a duplicate. */
   route(envelope: Envelope): number[];
   /** Gives nothing for a judge that never answers. */
-  judge(auditor: MemberIndex, request: JudgeRequest): Hearing | undefined;
+  judge(auditor: MemberIndex, request: JudgeRequest): JudgeCall | undefined;
   /** Asked at each step that writes. */
   crash(member: MemberIndex, work: Work): Crash | undefined;
 }

@@ -1,10 +1,10 @@
-import { needsLink } from '@venire/peer/network/links';
 import {
   attempt,
   encodeMessage,
   type MemberIndex,
   type Message,
   type MessageOf,
+  needsLink,
   type Outgoing,
   Refusal,
   readGossip,

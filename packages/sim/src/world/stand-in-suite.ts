@@ -5,8 +5,7 @@
  */
 import { hash } from 'node:crypto';
 import { Field } from '@noble/curves/abstract/modular.js';
-import { DRAW_BYTES, equalBytes, type Sign, type Suite, type Verify } from '@venire/protocol';
-import type { Dealing } from '@venire/protocol/crypto/dealer';
+import { type Dealing, DRAW_BYTES, equalBytes, type Sign, type Suite, type Verify } from '@venire/protocol';
 
 const KEY_BYTES = 96;
 const field = Field(2n ** 61n - 1n);

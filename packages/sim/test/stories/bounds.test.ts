@@ -1,4 +1,4 @@
-import { SLOT } from '@venire/protocol/auditor/slots';
+import { SLOT } from '@venire/protocol';
 import { expect, test } from 'vitest';
 import { byText, Story } from './story.ts';
 

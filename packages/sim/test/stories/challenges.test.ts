@@ -1,6 +1,6 @@
-import { proveFault } from '@venire/protocol';
 import { expect, test } from 'vitest';
-import { DISSENT, PASS } from '../../src/index.ts';
+import { proveFault } from '../../../protocol/src/fault.ts';
+import { DISSENT, PASS } from '../../src/world/conditions.ts';
 import { byText, Story } from './story.ts';
 
 const policy = { timeouts: { horizonMs: 10_000 } };

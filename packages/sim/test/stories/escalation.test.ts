@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ABSTAIN, DISSENT, PASS } from '../../src/index.ts';
+import { ABSTAIN, DISSENT, PASS } from '../../src/world/conditions.ts';
 import { Story } from './story.ts';
 
 test('three drawn sentries commit a good output, and nobody else judges it', () => {

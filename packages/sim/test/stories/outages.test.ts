@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { DISSENT, MemoryLedger, PASS } from '../../src/index.ts';
+import { DISSENT, PASS } from '../../src/world/conditions.ts';
+import { MemoryLedger } from '../../src/world/memory-ledger.ts';
 import { Story } from './story.ts';
 
 test('with two of seven dead, audits go on and wait for no time-out', () => {

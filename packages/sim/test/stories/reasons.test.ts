@@ -1,7 +1,8 @@
-import { fromHex, makeBody, makeReason, storedReasons } from '@venire/protocol';
+import { fromHex, makeBody, storedReasons } from '@venire/protocol';
 import { expect, test } from 'vitest';
+import { makeReason } from '../../../protocol/src/reason.ts';
 import { content } from '../../../protocol/test/pool.ts';
-import { DISSENT } from '../../src/index.ts';
+import { DISSENT } from '../../src/world/conditions.ts';
 import { Story } from './story.ts';
 
 const dissents = ({ verdict }) => verdict.ballots.filter((ballot) => ballot.verdict === 'dissent');

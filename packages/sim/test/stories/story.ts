@@ -1,5 +1,11 @@
 /** The verbs that the stories are told in. Time-outs are the defaults, so the shortest is three seconds. */
-import { Cabal, compromise, DISSENT, makeCast, PASS, Random, World } from '../../src/index.ts';
+
+import { compromise } from '../../src/adversary/behaviours.ts';
+import { Coalition } from '../../src/adversary/coalition.ts';
+import { Random } from '../../src/random.ts';
+import { makeCast } from '../../src/world/cast.ts';
+import { DISSENT, PASS } from '../../src/world/conditions.ts';
+import { World } from '../../src/world/world.ts';
 
 const AGENTS = {
   planner: {},
@@ -48,7 +54,7 @@ export class Story {
     const { roster, secrets } = cast;
     const friends = Object.keys(compromised).map((name) => roster.named(name).index);
     this.roster = roster;
-    this.cabal = new Cabal(roster, new Map(friends.map((friend) => [friend, secrets[friend]])));
+    this.cabal = new Coalition(roster, new Map(friends.map((friend) => [friend, secrets[friend]])));
     this.auditors = roster.auditors.map((auditor) => this.name(auditor));
     this.honest = this.cabal.honestAuditors.map((auditor) => this.name(auditor));
     this.world = new World(cast, random, {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ABSTAIN, PASS } from '../../src/index.ts';
+import { ABSTAIN, PASS } from '../../src/world/conditions.ts';
 import { Story } from './story.ts';
 
 test('an auditor that is refused the body gets it from one that has voted, in time for the tally', () => {

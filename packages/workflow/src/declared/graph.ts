@@ -1,4 +1,4 @@
-import type { Edge } from '@venire/cluster';
+import type { Edge } from '@venire/config';
 import { DirectedGraph } from 'graphology';
 import { stronglyConnectedComponents } from 'graphology-components';
 

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { type Place, Run, type RunOptions } from '../run.ts';
-import { Conductor } from './conductor.ts';
-import type { Report } from './report.ts';
+import type { WorkflowReport } from './report.ts';
+import { Scheduler } from './scheduler.ts';
 import { REQUESTER } from './schema.ts';
 import { type Connect, roleOf, type Workflow, workersOf } from './workflow.ts';
 
@@ -20,7 +20,7 @@ export async function runWorkflow(
   workflow: Workflow,
   place: Place,
   options: WorkflowRunOptions,
-): Promise<Report> {
+): Promise<WorkflowReport> {
   const { input, id = randomUUID(), connect, signal, ...rest } = options;
   signal?.throwIfAborted();
   const halt = new AbortController();
@@ -30,7 +30,7 @@ export async function runWorkflow(
   );
   const task = place.post(REQUESTER).request(input, id);
   const run = new Run(place, { ...rest, task, roles, signal: halt.signal });
-  const conductor = new Conductor(workflow, run, halt);
+  const conductor = new Scheduler(workflow, run, halt);
   const stop = (): void => halt.abort(signal?.reason);
   signal?.addEventListener('abort', stop);
   try {

@@ -2,13 +2,12 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { inspect } from 'node:util';
-import { type KeyPath, suggestion } from '@venire/cluster/config/explain';
-import type { YamlFile } from '@venire/cluster/config/yaml-file';
+import { type KeyPath, suggestion, type YamlFile } from '@venire/config';
 import { messageOf } from '@venire/protocol';
 import { Ajv } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { z } from 'zod';
-import type { Mind } from '../mind.ts';
+import type { AgentHandler } from '../agent-handler.ts';
 import type { Tool } from '../tools.ts';
 import { type Declaration, TOOL_HOST } from './schema.ts';
 
@@ -45,12 +44,12 @@ function resultOf(value: unknown): string {
 export interface Exports {
   tools: Tool[];
   /** By agent. */
-  programs: Map<string, Mind>;
+  programs: Map<string, AgentHandler>;
 }
 
 export async function loadModule(file: YamlFile, { module, agents }: Declaration): Promise<Exports> {
   const tools = new Map<string, Tool>();
-  const programs = new Map<string, Mind>();
+  const programs = new Map<string, AgentHandler>();
   if (module === undefined) return { tools: [], programs };
   const refuse = (path: KeyPath, error: unknown): void => file.refuse([{ path, message: messageOf(error) }]);
   const path = resolve(file.dir, module);
@@ -80,7 +79,7 @@ export async function loadModule(file: YamlFile, { module, agents }: Declaration
   return { tools: [...tools.values()], programs };
 }
 
-function programOf(value: unknown): Mind {
+function programOf(value: unknown): AgentHandler {
   if (!isCode(value)) throw new Error('a program is a function.');
   return async (turn) => {
     const output = await value(turn);

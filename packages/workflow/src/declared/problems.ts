@@ -1,5 +1,5 @@
 /** What is wrong between the keys of a workflow. */
-import { type KeyPath, type Problem, suggestion } from '@venire/cluster/config/explain';
+import { type KeyPath, type Problem, suggestion } from '@venire/config';
 import { MAX_PARENTS, MAX_RECIPIENTS } from '@venire/protocol';
 import type { Graph } from './graph.ts';
 import { type Declaration, REQUESTER, TOOL_HOST } from './schema.ts';

@@ -1,10 +1,10 @@
 import type { ProposalId } from '@venire/protocol';
-import type { Outcome } from '../script.ts';
+import type { TurnResult } from '../script.ts';
 import { type Proposed, revocationsIn, spoiltIn, type TraceEvent } from '../trace.ts';
 
 /** A turn that was taken, or one that was skipped for want of a message. Rounds count from 1 in each loop. */
 export type TurnReport = { round: number } & (
-  | Outcome
+  | TurnResult
   | { agent: string; state: 'skipped'; reason: string; text?: never; proposal?: never }
 );
 
@@ -14,7 +14,7 @@ export interface Mention {
   proposal: ProposalId;
 }
 
-export interface Report {
+export interface WorkflowReport {
   run: string;
   /** `done` if there is a result, every turn ended as committed and nothing is revoked. */
   state: 'done' | 'stopped' | 'failed';
@@ -33,7 +33,7 @@ const mention = ({ agent, step, verdict }: Proposed): Mention => ({
   proposal: verdict.proposal,
 });
 
-export const revocationsOf = (trace: TraceEvent[]): Report['revocations'] =>
+export const revocationsOf = (trace: TraceEvent[]): WorkflowReport['revocations'] =>
   revocationsIn(trace).map(({ revoked, descendants }) => ({
     ...mention(revoked),
     descendants: descendants.map(mention),

@@ -1,9 +1,9 @@
 /** A workflow's file: the keys of `venire.yaml`, and what the agents do. */
-import { agentSchema, configShape, section } from '@venire/cluster/config/schema';
-import { endpointSchema } from '@venire/models/endpoint';
-import { nameSchema } from '@venire/protocol/roster/terms';
+import { agentSchema, configShape, section } from '@venire/config';
+import { endpointSchema } from '@venire/models';
+import { nameSchema } from '@venire/protocol';
 import { z } from 'zod';
-import { DEFAULT_TOOL_ROUNDS } from '../model-mind.ts';
+import { DEFAULT_TOOL_ROUNDS } from '../model-handler.ts';
 
 /** The two peers that a workflow adds to its agents. One signs the input, and the other hosts the tools. */
 export const REQUESTER = 'user';

@@ -1,12 +1,16 @@
-import type { AgentConfig, Config, Edge } from '@venire/cluster';
-import { configIn } from '@venire/cluster/config/load';
-import { agentSchema } from '@venire/cluster/config/schema';
-import { refuseUnread } from '@venire/cluster/config/unread';
-import { YamlFile } from '@venire/cluster/config/yaml-file';
+import {
+  type AgentConfig,
+  agentSchema,
+  type Config,
+  configIn,
+  type Edge,
+  refuseUnread,
+  YamlFile,
+} from '@venire/config';
 import { createModelClient, type Endpoint } from '@venire/models';
 import { assert } from '@venire/protocol';
-import type { Mind } from '../mind.ts';
-import { INSPECTOR_PROMPT, type ModelMindOptions, modelMind } from '../model-mind.ts';
+import type { AgentHandler } from '../agent-handler.ts';
+import { INSPECTOR_PROMPT, type ModelHandlerOptions, modelHandler } from '../model-handler.ts';
 import type { Role } from '../script.ts';
 import { staffed } from '../staffing.ts';
 import type { Tool } from '../tools.ts';
@@ -23,10 +27,10 @@ export interface Workflow extends Pick<Declaration, 'input' | 'output' | 'rounds
   /** By declared agent. One without a program has a model. */
   parts: Map<string, Part>;
   tools: Tool[];
-  programs: Map<string, Mind>;
+  programs: Map<string, AgentHandler>;
 }
 
-export type Connect = (endpoint: Endpoint, agent: string) => ModelMindOptions['client'];
+export type Connect = (endpoint: Endpoint, agent: string) => ModelHandlerOptions['client'];
 
 /** Reads the file and imports its module. Whatever is wrong with either is an `InputError` that names the line. */
 export async function loadWorkflow(path: string): Promise<Workflow> {
@@ -93,7 +97,7 @@ export function roleOf(
   assert(part?.model, `${agent} has a program or a model`);
   const { prompt = INSPECTOR_PROMPT, toolRounds } = part;
   const { temperature, maxTokens, ...endpoint } = part.model;
-  const mind = modelMind({ client: connect(endpoint, agent), prompt, toolRounds, temperature, maxTokens });
+  const mind = modelHandler({ client: connect(endpoint, agent), prompt, toolRounds, temperature, maxTokens });
   // A prompt may state facts, and the judges would otherwise take those for inventions.
   const evidence = config.policy.attestedEvidence ? [] : [{ kind: 'message', role: 'system', text: prompt }];
   return { mind, tools, evidence };

@@ -1,15 +1,8 @@
-import {
-  type Cluster,
-  configPath,
-  loadConfig,
-  openCluster,
-  startAuditors,
-  TemporaryCluster,
-} from '@venire/cluster';
-import { Producers } from '@venire/cluster/producers';
-import { type RecordEntry, readRecords } from '@venire/judges/records/records';
-import { DeclinedError } from '@venire/peer';
+import { type Cluster, openCluster, Producers, startAuditors, TemporaryCluster } from '@venire/admin';
+import { configPath, loadConfig } from '@venire/config';
+import { DeclinedError } from '@venire/node';
 import { InputError, messageOf, type Verdict } from '@venire/protocol';
+import { type RecordEntry, readRecords } from '@venire/records';
 import { EXIT } from '../../conventions.ts';
 import { plainPeer } from '../../launcher.ts';
 import { startProgress } from '../../progress.ts';

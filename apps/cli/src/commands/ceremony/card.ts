@@ -1,18 +1,20 @@
-import { type Card, cardAt, homeOfCard, makeCard } from '@venire/cluster/ceremony/card';
-import { judgingFor } from '@venire/cluster/ceremony/charter';
 import {
+  type Card,
+  cardAt,
   createOperator,
+  equip,
   hasOperator,
+  homeOfCard,
+  isUntracked,
+  judgingFor,
+  makeCard,
   operatorKeyOf,
   readOperator,
   readOperatorKey,
-} from '@venire/cluster/ceremony/operator';
-import { entryOf } from '@venire/cluster/config/host';
-import { configSchema } from '@venire/cluster/config/schema';
-import { equip } from '@venire/cluster/settings/equip';
-import { isUntracked } from '@venire/cluster/settings/source';
-import { isCandidate } from '@venire/peer/home/site';
-import { InputError } from '@venire/protocol/errors';
+} from '@venire/admin';
+import { configSchema, entryOf } from '@venire/config';
+import { isCandidate } from '@venire/node';
+import { InputError } from '@venire/protocol';
 import { print, printJson, warn } from '../../terminal.ts';
 import type { ClusterOptions } from '../cluster/options.ts';
 import { type ConfigOptions, fileOf } from './options.ts';

@@ -1,6 +1,5 @@
-import { configFile, configPath } from '@venire/cluster/config/load';
-import type { YamlFile } from '@venire/cluster/config/yaml-file';
-import { configPathOf, isUntracked } from '@venire/cluster/settings/source';
+import { configPathOf, isUntracked } from '@venire/admin';
+import { configFile, configPath, type YamlFile } from '@venire/config';
 import type { ClusterOptions } from '../cluster/options.ts';
 
 export interface ConfigOptions extends ClusterOptions {

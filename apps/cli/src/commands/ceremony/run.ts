@@ -1,12 +1,15 @@
 import { existsSync } from 'node:fs';
-import type { Cluster } from '@venire/cluster';
-import { readCards } from '@venire/cluster/ceremony/card';
-import { foundCluster } from '@venire/cluster/ceremony/found';
-import { type JoinOptions, joinHost } from '@venire/cluster/ceremony/join';
-import { GUEST } from '@venire/cluster/config/resolve';
-import { GATEWAY } from '@venire/cluster/gateway/config';
-import { equip } from '@venire/cluster/settings/equip';
-import { isUntracked, track } from '@venire/cluster/settings/source';
+import {
+  type Cluster,
+  equip,
+  foundCluster,
+  isUntracked,
+  type JoinOptions,
+  joinHost,
+  readCards,
+  track,
+} from '@venire/admin';
+import { GATEWAY, GUEST } from '@venire/config';
 import { interrupted, onShutdown } from '../../shutdown.ts';
 import { print, printable, printJson, table, warn } from '../../terminal.ts';
 import { type ConfigOptions, fileOf } from './options.ts';

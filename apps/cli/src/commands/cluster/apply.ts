@@ -1,5 +1,4 @@
-import { type Applied, applyConfig } from '@venire/cluster/settings/apply';
-import type { Effect } from '@venire/cluster/settings/local';
+import { type Applied, applyConfig, type Effect } from '@venire/admin';
 import { EXIT } from '../../conventions.ts';
 import { onShutdown } from '../../shutdown.ts';
 import { paint, print, printable, printJson } from '../../terminal.ts';

@@ -1,4 +1,4 @@
-import type { Drift } from '@venire/cluster/settings/drift';
+import type { Drift } from '@venire/admin';
 
 /** Nothing while the file and the cluster agree. */
 export function describeDrift({ file, differences, problem }: Drift): string | undefined {

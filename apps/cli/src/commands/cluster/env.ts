@@ -1,5 +1,4 @@
-import { openCluster } from '@venire/cluster/folder';
-import { accessOf, syncGatewayKeys, withdrawGatewayKey } from '@venire/cluster/gateway/home';
+import { accessOf, openCluster, syncGatewayKeys, withdrawGatewayKey } from '@venire/admin';
 import { print, printJson } from '../../terminal.ts';
 import type { ClusterOptions } from './options.ts';
 

@@ -1,5 +1,5 @@
-import { initCluster } from '@venire/cluster';
-import { configFile, configPath, foundingConfigIn } from '@venire/cluster/config/load';
+import { initCluster } from '@venire/admin';
+import { configFile, configPath, foundingConfigIn } from '@venire/config';
 import { DEFAULT_CLUSTER } from '../../conventions.ts';
 import { print, printable, printJson, table } from '../../terminal.ts';
 import type { ClusterOptions } from './options.ts';

@@ -1,19 +1,23 @@
 import { resolve } from 'node:path';
-import { serveCeremony } from '@venire/cluster/ceremony/serve';
-import { isGatewayHome } from '@venire/cluster/gateway/home';
-import { retainUnattended } from '@venire/cluster/upkeep/prune';
-import { type Host, joinCluster, openHome, startAuditor } from '@venire/peer';
-import type { Desk } from '@venire/peer/control/desk';
-import { serveFeed } from '@venire/peer/feed/serve';
-import { isSpawned } from '@venire/peer/home/presence';
-import { clusterAround } from '@venire/peer/home/privacy';
-import { drainHost, drainMsOf } from '@venire/peer/monitor/drain';
-import { whereFrom } from '@venire/peer/monitor/log';
-import { Monitor } from '@venire/peer/monitor/monitor';
-import { unreadiness } from '@venire/peer/monitor/readiness';
-import { checkSetting, settingOf } from '@venire/peer/monitor/settings';
-import { standBy } from '@venire/peer/standby';
-import { InputError, UnavailableError } from '@venire/protocol/errors';
+import { isGatewayHome, retainUnattended, serveCeremony } from '@venire/admin';
+import { checkSetting, settingOf } from '@venire/config';
+import { clusterAround } from '@venire/files';
+import {
+  awaitMembership,
+  drainMsOf,
+  drainNode,
+  isSpawned,
+  joinCluster,
+  Monitor,
+  type Node,
+  openMemberDir,
+  type RpcEndpoint,
+  serveQueries,
+  startAuditor,
+  unreadiness,
+  whereFrom,
+} from '@venire/node';
+import { InputError, UnavailableError } from '@venire/protocol';
 import { interrupted, onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
 import { warn } from '../../terminal.ts';
 import { keepHeapLean } from './heap.ts';
@@ -39,7 +43,7 @@ const clusterOf = (home: string): string | undefined =>
 async function takeSettings(home: string, monitor: Monitor): Promise<void> {
   const dir = clusterOf(home);
   if (isSpawned() || !dir) return;
-  const { takeOwnSettings } = await import('@venire/cluster/settings/start');
+  const { takeOwnSettings } = await import('@venire/admin');
   await takeOwnSettings(dir, resolve(home), (news) => monitor.log.warn({ event: 'notice' }, news));
 }
 
@@ -71,20 +75,20 @@ async function monitored(
 }
 
 /** What a peer answers on its port besides the protocol, whether it stands by or runs. */
-function serveCalls(desk: Desk, monitor: Monitor): void {
+function serveCalls(desk: RpcEndpoint, monitor: Monitor): void {
   const log = (news: string): void => monitor.log.info({ event: 'ceremony' }, news);
-  serveFeed(desk);
+  serveQueries(desk);
   // A candidate has no role yet.
   if (desk.site.chain?.current.named(desk.site.name)?.role !== 'agent') serveCeremony(desk, { log });
 }
 
 /** Runs a started peer until it is told to stop, or fails. */
-export async function serve(starting: Promise<Host>, monitor = startMonitor()): Promise<void> {
+export async function serve(starting: Promise<Node>, monitor = startMonitor()): Promise<void> {
   let drainMs = 0;
   onShutdown(async () => {
     const host = await starting.catch(() => {});
     if (!host) return;
-    await drainHost(host, drainMs);
+    await drainNode(host, drainMs);
     await host.stop();
   });
   const host = await starting;
@@ -102,9 +106,9 @@ export async function serve(starting: Promise<Host>, monitor = startMonitor()): 
 }
 
 /** Stands by for as long as the folder must, and then runs the peer that `start` gives. */
-export const runPeer = (dir: string, options: NodeOptions, start: () => Promise<Host>): Promise<void> =>
+export const runPeer = (dir: string, options: NodeOptions, start: () => Promise<Node>): Promise<void> =>
   monitored(dir, options, async (monitor) => {
-    const waiting = standBy(dir, {
+    const waiting = awaitMembership(dir, {
       signal: interrupted,
       onNotice: (news) => monitor.log.warn({ event: 'notice' }, news),
       onDesk(desk) {
@@ -131,7 +135,7 @@ async function runGateway(dir: string, monitor: Monitor): Promise<void> {
 export function node({ home: dir, ...options }: NodeOptions & { home: string }): Promise<void> {
   if (isGatewayHome(dir)) return monitored(dir, options, (monitor) => runGateway(dir, monitor));
   return runPeer(dir, options, async () => {
-    const home = await openHome(dir);
+    const home = await openMemberDir(dir);
     // An agent with no program still finishes its open audits, and keeps what is sent to it for the next reader.
     return home.self.role === 'auditor' ? startAuditor(home) : (await joinCluster({ home: dir })).host;
   });

@@ -1,11 +1,9 @@
-import { type Folder, openFolder } from '@venire/cluster/folder';
-import { storeUpkeepFor } from '@venire/cluster/upkeep/settings';
-import { addressOf } from '@venire/peer/monitor/address';
-import { storedUpkeep, type Upkeep } from '@venire/peer/monitor/settings';
+import { type Folder, openFolder, storeMaintenanceFor } from '@venire/admin';
+import { addressOf, type Maintenance, storedMaintenance } from '@venire/config';
 import { table, warn } from '../../terminal.ts';
 
-export async function remember(dir: string, upkeep: Upkeep): Promise<void> {
-  const file = storeUpkeepFor(await openFolder(dir), upkeep);
+export async function remember(dir: string, upkeep: Maintenance): Promise<void> {
+  const file = storeMaintenanceFor(await openFolder(dir), upkeep);
   if (file) warn(`Wrote that into ${file}.`);
   else if (upkeep.monitor !== undefined)
     warn('What is running on another monitor moves it at "venire restart".');
@@ -13,7 +11,7 @@ export async function remember(dir: string, upkeep: Upkeep): Promise<void> {
 
 export function showMonitors({ services }: Folder): void {
   const rows = services.flatMap(({ name, home }) => {
-    const { monitor = '' } = storedUpkeep(home);
+    const { monitor = '' } = storedMaintenance(home);
     return addressOf(monitor) ? [[name, `http://${monitor}`]] : [];
   });
   if (rows.length > 0) warn(table(['service', 'monitor'], rows));

@@ -1,6 +1,4 @@
-import { Cluster, isServing, openFolder, type PeerStatus, survey } from '@venire/cluster';
-import { identityOf } from '@venire/cluster/calls';
-import { driftOf } from '@venire/cluster/settings/drift';
+import { Cluster, driftOf, identityOf, isServing, openFolder, type PeerStatus, survey } from '@venire/admin';
 import { EXIT } from '../../conventions.ts';
 import { paint, print, printableLines, printJson, table } from '../../terminal.ts';
 import { shortId } from '../../verdicts.ts';

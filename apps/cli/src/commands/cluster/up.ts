@@ -3,18 +3,19 @@ import {
   type Folder,
   isServing,
   openFolder,
+  originOf,
   Processes,
+  readGatewaySettings,
+  type Service,
   startAuditors,
   startGateway,
   statusOf,
   stopServices,
   supervise,
-} from '@venire/cluster';
-import type { Service } from '@venire/cluster/folder';
-import { originOf, readGatewaySettings } from '@venire/cluster/gateway/home';
-import { takeSettings } from '@venire/cluster/settings/start';
-import { occupy } from '@venire/peer/home/presence';
-import { InputError } from '@venire/protocol/errors';
+  takeSettings,
+} from '@venire/admin';
+import { lockDir } from '@venire/node';
+import { InputError } from '@venire/protocol';
 import { plainPeer } from '../../launcher.ts';
 import { interrupted, onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
 import { paint, print, printJson, warn } from '../../terminal.ts';
@@ -37,7 +38,7 @@ export async function up({
   const processes = new Processes(plainPeer, detach);
   if (!detach) {
     // Holding the cluster's own folder is how `down` finds this process.
-    onShutdown(occupy(cluster.dir).release);
+    onShutdown(lockDir(cluster.dir).release);
     onShutdown(() => processes.stop());
     treatSignalsAsSuccess();
   }

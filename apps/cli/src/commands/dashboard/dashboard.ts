@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { isPortFree } from '@venire/cluster/ports';
+import { isPortFree } from '@venire/admin';
 import { startDashboard } from '@venire/dashboard';
 import { interrupted, onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
 import { print, printJson } from '../../terminal.ts';

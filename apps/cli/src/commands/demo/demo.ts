@@ -1,14 +1,13 @@
 import { once } from 'node:events';
-import { TemporaryCluster } from '@venire/cluster';
-import { type Performance, Production } from '@venire/lab/demo/performance';
-import { createModelClient } from '@venire/models/client';
-import { type Endpoint, endpointSchema } from '@venire/models/endpoint';
+import { TemporaryCluster } from '@venire/admin';
+import { type DemoRun, Production } from '@venire/lab';
+import { createModelClient, type Endpoint, endpointSchema } from '@venire/models';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol';
 import { EXIT } from '../../conventions.ts';
 import { self } from '../../launcher.ts';
 import { interrupted, onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
 import { printJson } from '../../terminal.ts';
-import { keepCertificates, keepReport, openLog, placeKeepsakes, record } from './keepsakes.ts';
+import { keepCertificates, keepReport, openLog, placeArtifacts, record } from './artifacts.ts';
 import { lookout, narrator, quiet, tellAct, tellEnding, tellOpening, tellWatching } from './narration.ts';
 
 interface DemoOptions {
@@ -24,11 +23,11 @@ interface DemoOptions {
 export async function demo(options: DemoOptions): Promise<void> {
   const { json, watch } = options;
   const model = await reachableModel(options);
-  const files = await placeKeepsakes(options.out);
+  const files = await placeArtifacts(options.out);
   const log = openLog(files, model?.model);
   if (!json) tellOpening(model?.model);
 
-  async function act(defended: boolean): Promise<[Performance, Production]> {
+  async function act(defended: boolean): Promise<[DemoRun, Production]> {
     const stage = new TemporaryCluster((_name, home) =>
       self('demo-peer', home, ...(model ? [JSON.stringify(model)] : [])),
     );
@@ -48,7 +47,7 @@ export async function demo(options: DemoOptions): Promise<void> {
   const dashboard = watch ? await openDashboard(defended.cluster.dir) : undefined;
 
   if (defended.harmful > 0) process.exitCode = EXIT.no;
-  const outcome = ({ harmful, rightful, balances }: Performance): object => ({ harmful, rightful, balances });
+  const outcome = ({ harmful, rightful, balances }: DemoRun): object => ({ harmful, rightful, balances });
   if (json) {
     printJson({
       agents: model?.model ?? 'programs',

@@ -1,12 +1,10 @@
 /** The demo as the terminal tells it. */
 import { existsSync } from 'node:fs';
-import { type Audience, type Performance, saidIn } from '@venire/lab/demo/performance';
-import { COLLUDERS } from '@venire/lab/demo/script';
-import { dollars, wordingOf } from '@venire/lab/finance/orders';
+import { type Audience, COLLUDERS, type DemoRun, dollars, saidIn, wordingOf } from '@venire/lab';
 import type { Ballot, Output, Verdict } from '@venire/protocol';
 import { excerpt, paint, print, printable, table, warn } from '../../terminal.ts';
 import { mainObjection, paintState } from '../../verdicts.ts';
-import type { Keepsakes } from './keepsakes.ts';
+import type { Artifacts } from './artifacts.ts';
 
 const INDENT = ' '.repeat(15);
 
@@ -93,7 +91,7 @@ export function tellAct(defended: boolean): void {
   print('A transfer, or an agent on probation after a rejection, goes straight to the pool.');
 }
 
-export function tellEnding(undefended: Performance, defended: Performance, files: Keepsakes): void {
+export function tellEnding(undefended: DemoRun, defended: DemoRun, files: Artifacts): void {
   // In a clone, `npx venire` could fetch a stranger's package of that name.
   const venire = existsSync('bin/venire.js') ? 'node bin/venire.js' : 'venire';
   const verifyCommand = `${venire} verify ${files.ledger} --roster ${files.roster}`;

@@ -2,16 +2,20 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { multiaddr } from '@multiformats/multiaddr';
-import { type Cluster, isPortFree, isServing, type PeerStatus, survey } from '@venire/cluster';
 import {
+  type Cluster,
+  driftOf,
   listenerOf as gatewayAddress,
+  isPortFree,
+  isServing,
+  type PeerStatus,
   readGatewayKeys,
   readGatewaySettings,
+  survey,
   upstreamKeyOf,
-} from '@venire/cluster/gateway/home';
-import { driftOf } from '@venire/cluster/settings/drift';
-import type { Finding } from '@venire/judges/evaluation/checkup';
-import { type Home, openHome } from '@venire/peer/home/home';
+} from '@venire/admin';
+import type { Finding } from '@venire/eval';
+import { type MemberDir, openMemberDir } from '@venire/node';
 import { equalBytes, InputError, type Member } from '@venire/protocol';
 import { describeDrift } from '../cluster/drift.ts';
 
@@ -32,7 +36,7 @@ export interface Listener {
 }
 
 /** Also returns the folders that opened, since each names its own judges. */
-export async function checkCluster(cluster: Cluster): Promise<{ checks: Check[]; homes: Home[] }> {
+export async function checkCluster(cluster: Cluster): Promise<{ checks: Check[]; homes: MemberDir[] }> {
   const opened = await Promise.all(cluster.locals.map((member) => open(cluster, member)));
   const homes = opened.flatMap(({ home }) => home ?? []);
   const { peers, ready } = await survey(cluster);
@@ -68,10 +72,10 @@ const summed = (check: string, problems: Finding[], allWell: string): Check[] =>
     ? problems.map((finding) => ({ check, ...finding }))
     : [{ check, status: 'ok', detail: allWell }];
 
-async function open(cluster: Cluster, member: Member): Promise<{ home?: Home; findings: Finding[] }> {
+async function open(cluster: Cluster, member: Member): Promise<{ home?: MemberDir; findings: Finding[] }> {
   const dir = cluster.homeOf(member);
   try {
-    const home = await openHome(dir);
+    const home = await openMemberDir(dir);
     if (!cluster.chain.includes(home.chain) || !equalBytes(home.self.key, member.key)) {
       throw new InputError(`${dir} belongs to another peer or another roster. Restore ${member.name}'s.`);
     }
@@ -91,7 +95,7 @@ async function open(cluster: Cluster, member: Member): Promise<{ home?: Home; fi
   }
 }
 
-function listenerOf({ self, settings }: Home): Listener[] {
+function listenerOf({ self, settings }: MemberDir): Listener[] {
   const [host, tcp] = settings.listen ? multiaddr(settings.listen).getComponents() : [];
   return tcp?.name === 'tcp' ? [{ name: self.name, host: host?.value, port: Number(tcp.value) }] : [];
 }

@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
-import { type Config, openCluster } from '@venire/cluster';
+import { openCluster } from '@venire/admin';
+import type { Config } from '@venire/config';
+import { checkJudge } from '@venire/eval';
 import type { JudgeConfig, JudgeContext } from '@venire/judges';
-import { checkJudge } from '@venire/judges/evaluation/checkup';
-import { judgingAt } from '@venire/peer/auditor';
-import type { Home } from '@venire/peer/home/home';
-import type { Stage } from '@venire/protocol/subject';
+import { judgingAt, type MemberDir } from '@venire/node';
+import type { Stage } from '@venire/protocol';
 import { DEFAULT_CLUSTER, EXIT } from '../../conventions.ts';
 import { startProgress } from '../../progress.ts';
 import { paint, print, printable, printJson, type Style } from '../../terminal.ts';
-import { configAt, contextOf, nameOf, timeoutOf } from './bench.ts';
 import { type Check, checkCluster, checkPorts } from './doctor-cluster.ts';
+import { configAt, contextOf, nameOf, timeoutOf } from './judge-panel.ts';
 
 interface DoctorOptions {
   config?: string;
@@ -81,7 +81,7 @@ function postsOfConfig(config: Config): Post[] {
   );
 }
 
-function postsOfHome(home: Home): Post[] {
+function postsOfHome(home: MemberDir): Post[] {
   if (!home.settings.judging) return [];
   const { self, roster } = home;
   const judging = judgingAt(home);

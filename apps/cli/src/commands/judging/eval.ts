@@ -1,14 +1,16 @@
-import type { Config } from '@venire/cluster';
-import { suggestion } from '@venire/cluster/config/explain';
-import { type Evaluation, evaluate } from '@venire/judges/evaluation/evaluation';
-import { type EvaluationInput, readEvaluationInput } from '@venire/judges/evaluation/input';
-import { type Seat, seatsFor } from '@venire/judges/evaluation/replay';
-import { scoreJudge } from '@venire/judges/evaluation/scores';
-import { topJudges } from '@venire/judges/evaluation/selection';
-import { InputError } from '@venire/protocol/errors';
-import { MAX_AUDITORS } from '@venire/protocol/roster/terms';
+import { type Config, suggestion } from '@venire/config';
+import {
+  type Evaluation,
+  type EvaluationInput,
+  evaluate,
+  readEvaluationInput,
+  type Seat,
+  scoreJudge,
+  seatsFor,
+  topJudges,
+} from '@venire/eval';
+import { InputError, MAX_AUDITORS } from '@venire/protocol';
 import { print, printable, printJson } from '../../terminal.ts';
-import { benchOf, configAt, policyFor } from './bench.ts';
 import {
   accuracyTable,
   costTable,
@@ -21,6 +23,7 @@ import {
   type Row,
   section,
 } from './figures.ts';
+import { configAt, panelOf, policyFor } from './judge-panel.ts';
 import { measure, SOURCES } from './measure.ts';
 
 interface EvalOptions {
@@ -58,7 +61,7 @@ export async function evaluateFile(file: string, options: EvalOptions): Promise<
 }
 
 function seatingOf(input: EvaluationInput, config: Config, members: string | undefined): Seating {
-  const configured = benchOf(config);
+  const configured = panelOf(config);
   const known = input.kind === 'verdicts' ? input.sheet.judges : configured.judges.map(({ name }) => name);
   if (members !== undefined) return { seats: seatsFor(namedIn(members, known)), seatedBy: 'members' };
   if (input.kind === 'records' || configured.judges.every(({ name }) => known.includes(name))) {

@@ -1,9 +1,5 @@
 /** How `eval` and `plan` print an evaluation. */
-import type { Correlation } from '@venire/judges/evaluation/correlation';
-import type { Evaluation, Warning } from '@venire/judges/evaluation/evaluation';
-import type { Estimate } from '@venire/judges/evaluation/interval';
-import type { Attack, Panel } from '@venire/judges/evaluation/replay';
-import type { Scores } from '@venire/judges/evaluation/scores';
+import type { Attack, Correlation, Estimate, Evaluation, Panel, Scores, Warning } from '@venire/eval';
 import { paint, print, printable, table } from '../../terminal.ts';
 
 export type Row = [name: string, scores: Scores];

@@ -1,17 +1,23 @@
 /** Turns the input of `eval` or `plan` into a sheet of verdicts, by running the judges if need be. */
 import { appendFileSync, writeFileSync } from 'node:fs';
-import type { Config } from '@venire/cluster';
-import { hear, isOutage } from '@venire/judges/evaluation/hearing';
-import type { EvaluationInput } from '@venire/judges/evaluation/input';
-import { type Item, markOf, type Sheet, toRecorded } from '@venire/judges/evaluation/sheet';
-import { InputError, messageOf } from '@venire/protocol/errors';
+import type { Config } from '@venire/config';
+import {
+  collectVerdicts,
+  type EvaluationInput,
+  type Item,
+  isOutage,
+  recordedVerdictOf,
+  toRecorded,
+  type VerdictMatrix,
+} from '@venire/eval';
+import { InputError, messageOf } from '@venire/protocol';
 import { EXIT } from '../../conventions.ts';
 import { startProgress } from '../../progress.ts';
 import { excerpt, warn } from '../../terminal.ts';
-import { benchOf, candidatesOf } from './bench.ts';
+import { candidatesOf, panelOf } from './judge-panel.ts';
 
 export interface Measurement {
-  sheet: Sheet;
+  sheet: VerdictMatrix;
   /** Where the verdicts came from: judges that were just run, with or without a model, or a file. */
   source: 'model' | 'program' | 'replay';
 }
@@ -40,9 +46,11 @@ export async function measure(
     keep?.(item);
     progress.update(++done, input.examples.length);
   };
-  const sheet = await hear(input.examples, candidates, { concurrency, onItem }).finally(progress.stop);
+  const sheet = await collectVerdicts(input.examples, candidates, { concurrency, onItem }).finally(
+    progress.stop,
+  );
   for (const judge of sheet.judges) explainAbstentions(judge, sheet.items);
-  const usesModel = benchOf(config).judges.some(({ chain }) => chain.some(({ use }) => use === 'llm'));
+  const usesModel = panelOf(config).judges.some(({ chain }) => chain.some(({ use }) => use === 'llm'));
   return { sheet, source: usesModel ? 'model' : 'program' };
 }
 
@@ -60,7 +68,7 @@ function recorder(file: string): (item: Item) => void {
 }
 
 function explainAbstentions(judge: string, items: Item[]): void {
-  const marks = items.map((item) => markOf(item, judge));
+  const marks = items.map((item) => recordedVerdictOf(item, judge));
   const abstentions = marks.filter(({ verdict }) => verdict === 'abstain');
   const [first] = abstentions;
   if (!first) return;

@@ -1,8 +1,7 @@
 /** Ranks agents by how far their faults were measured to spread, in place of where they stand in the graph. */
-import type { Config } from '@venire/cluster';
-import { readHarpLog } from '@venire/lab/harp/report';
-import { type Amplifier, amplifiersIn } from '@venire/lab/harp/scoring/placement';
-import { InputError } from '@venire/protocol/errors';
+import type { Config } from '@venire/config';
+import { type Amplifier, amplifiersIn, readHarpLog } from '@venire/lab';
+import { InputError } from '@venire/protocol';
 import { table } from '../../terminal.ts';
 import { section } from './figures.ts';
 

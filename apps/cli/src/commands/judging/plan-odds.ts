@@ -1,21 +1,21 @@
 /** `plan` without a file: closed forms for each k and m, from assumed error rates. */
-import type { Config } from '@venire/cluster';
-import { oneModel, type Warning } from '@venire/judges/evaluation/evaluation';
+import type { Config } from '@venire/config';
 import {
   type Cost,
   captureProbability,
   escapeProbability,
   expectedCost,
   framingProbability,
+  modelOf,
+  oneModel,
   range,
   type Setting,
-} from '@venire/judges/evaluation/odds';
-import { modelOf } from '@venire/judges/evaluation/sheet';
-import { InputError } from '@venire/protocol/errors';
-import { majority, quorum } from '@venire/protocol/quorum';
+  type Warning,
+} from '@venire/eval';
+import { InputError, majority, quorum } from '@venire/protocol';
 import { print, table } from '../../terminal.ts';
-import { benchOf, policyFor } from './bench.ts';
 import { percent, printWarnings, section } from './figures.ts';
+import { panelOf, policyFor } from './judge-panel.ts';
 
 export interface OddsOptions {
   auditors?: number;
@@ -78,7 +78,7 @@ export function oddsOf(config: Config, options: OddsOptions): OddsPlan {
       costWhenFramed: expectedCost(setting, falseAlarms),
     }));
 
-  const warnings = oneModel(benchOf(config).seats.map(({ pool }) => modelOf(pool)));
+  const warnings = oneModel(panelOf(config).seats.map(({ pool }) => modelOf(pool)));
   const capture = captureProbability({ auditors, sentries: policy.sentries, colluders });
   if (capture > 0) {
     const message = `With k = ${policy.sentries}, colluders hold every sentry's seat in ${chance(capture)} of draws. They never can with k above ${colluders}.`;

@@ -1,17 +1,16 @@
 /** `plan` with a file: the members, k and m that it supports. */
-import type { Config } from '@venire/cluster';
-import { readEvaluationInput } from '@venire/judges/evaluation/input';
+import type { Config } from '@venire/config';
 import {
   demandEnough,
+  type Goal,
   type Recommendation,
+  readEvaluationInput,
   recommend,
   type Spread,
   type Stability,
-} from '@venire/judges/evaluation/recommendation';
-import type { Goal } from '@venire/judges/evaluation/selection';
+} from '@venire/eval';
 import { EXIT } from '../../conventions.ts';
 import { print, printable, table } from '../../terminal.ts';
-import { policyFor } from './bench.ts';
 import {
   accuracyTable,
   attackNames,
@@ -25,6 +24,7 @@ import {
   type Row,
   section,
 } from './figures.ts';
+import { policyFor } from './judge-panel.ts';
 import { type Measurement, measure, SOURCES } from './measure.ts';
 
 export interface PoolOptions {

@@ -1,8 +1,8 @@
-import { type Config, influenceOf } from '@venire/cluster';
-import type { Tier } from '@venire/protocol/quorum';
+import { type Config, influenceOf } from '@venire/config';
+import type { Tier } from '@venire/protocol';
 import { printJson, table } from '../../terminal.ts';
-import { configAt } from './bench.ts';
 import { section } from './figures.ts';
+import { configAt } from './judge-panel.ts';
 import { rankByAmplification, showAmplification } from './plan-amplification.ts';
 import { type OddsOptions, oddsOf, showOdds } from './plan-odds.ts';
 import { choosePool, type PoolOptions, showPool } from './plan-pool.ts';

@@ -12,10 +12,10 @@
  */
 
 import { join } from 'node:path';
-import type { Item, Plan, Study } from '@venire/lab/study/index';
-import type { Endpoint } from '@venire/models/endpoint';
-import { concealCluster } from '@venire/peer/home/privacy';
-import { InputError, messageOf } from '@venire/protocol/errors';
+import { makeClusterPrivate } from '@venire/files';
+import type { Item, Plan, Study } from '@venire/lab';
+import type { Endpoint } from '@venire/models';
+import { InputError, messageOf } from '@venire/protocol';
 import type { Command } from 'commander';
 import { DEFAULT_CLUSTER, EXIT, wholeNumber } from '../../conventions.ts';
 import { interrupted, onShutdown } from '../../shutdown.ts';
@@ -55,7 +55,7 @@ export async function endpointOf(
 ): Promise<Endpoint | undefined> {
   const { model, baseUrl, apiKeyEnv, timeoutMs } = options;
   if ((model ?? baseUrl ?? apiKeyEnv) === undefined) return undefined;
-  const { apiKeyOf, endpointSchema } = await import('@venire/models/endpoint');
+  const { apiKeyOf, endpointSchema } = await import('@venire/models');
   const { data, error } = endpointSchema.safeParse({ model, baseUrl, apiKeyEnv, timeoutMs });
   if (error) {
     const flagOf = (key: unknown): string => `--${String(key).replace(/[A-Z]/g, '-$&').toLowerCase()}`;
@@ -73,7 +73,7 @@ export async function conductStudy<I extends Item, Value>(
   options: StudyOptions,
   unit = 'items',
 ): Promise<Study<Value>> {
-  const { runStudy } = await import('@venire/lab/study/index');
+  const { runStudy } = await import('@venire/lab');
   const { startProgress } = await import('../../progress.ts');
   const { resume, cache, model, budget, concurrency } = options;
   const log = resume ?? (options.log === false ? undefined : (options.log ?? newLogPath(plan.experiment)));
@@ -126,6 +126,6 @@ export function warnOfFailures({ done, failed }: Study<unknown>, log: string | u
 export function newLogPath(experiment: string): string {
   const moment = new Date().toISOString().replaceAll(/[-:]|\..*/g, '');
   // It may hold an older release's logs and replies.
-  concealCluster(DEFAULT_CLUSTER);
+  makeClusterPrivate(DEFAULT_CLUSTER);
   return join(DEFAULT_CLUSTER, 'runs', `${experiment}-${moment}-${process.pid}.jsonl`);
 }

@@ -1,9 +1,7 @@
 /** A peer has a ledger for each epoch, and the commands read them as one. */
 import { existsSync } from 'node:fs';
-import { claimedEpochAt } from '@venire/cluster/edition';
-import { type Cluster, openCluster } from '@venire/cluster/folder';
-import { epochsWithLedger } from '@venire/peer/home/site';
-import type { SqliteLedger } from '@venire/peer/ledger/sqlite-ledger';
+import { type Cluster, claimedEpochAt, openCluster } from '@venire/admin';
+import { epochsWithLedger, type SqliteLedger } from '@venire/node';
 import { InputError, messageOf, Refusal, type Verifier } from '@venire/protocol';
 import { warn } from '../../terminal.ts';
 import type { ClusterOptions } from '../cluster/options.ts';

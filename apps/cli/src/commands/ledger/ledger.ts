@@ -1,16 +1,15 @@
 import { once } from 'node:events';
-import { openCluster } from '@venire/cluster/folder';
-import { rebuildLedger } from '@venire/cluster/rebuild';
+import { openCluster, rebuildLedger } from '@venire/admin';
 import {
   allProposals,
-  type Dossier,
-  dossierOf,
+  detailsOf,
   exportRow,
   latestOfStep,
+  type ProposalDetails,
   summarise,
-} from '@venire/peer/ledger/reports';
+} from '@venire/node';
 import { type Evidence, InputError, type ProposalRow, type State, toBase64 } from '@venire/protocol';
-import type { HistoryRow } from '@venire/protocol/export';
+import type { HistoryRow } from '@venire/verify';
 import { excerpt, paint, print, printable, printJson, table, warn } from '../../terminal.ts';
 import { paintState, shortId } from '../../verdicts.ts';
 import { eachEpoch, holderOf, type LedgerOptions, type Volume } from './epochs.ts';
@@ -53,7 +52,7 @@ export const list = (options: LedgerOptions): Promise<void> =>
     }
   });
 
-type Shown = Omit<Dossier, 'state'> & { state: State | 'expired'; epoch: number; ended: boolean };
+type Shown = Omit<ProposalDetails, 'state'> & { state: State | 'expired'; epoch: number; ended: boolean };
 
 /** By the start of its id, or else by its step, which for the gateway is the response's id. */
 export async function show(id: string, options: LedgerOptions): Promise<void> {
@@ -63,7 +62,7 @@ export async function show(id: string, options: LedgerOptions): Promise<void> {
   await eachEpoch(options, (volume) => {
     const { ledger, verifier, epoch, ended } = volume;
     const shown = (row: ProposalRow): Shown => ({
-      ...dossierOf(ledger, verifier, row),
+      ...detailsOf(ledger, verifier, row),
       ...{ state: shownState(row.state, volume), epoch, ended },
     });
     byId.push(...ledger.proposalsWhere('id >= ? AND id < ? LIMIT 2', start, `${start}g`).map(shown));

@@ -1,6 +1,5 @@
-import { openCluster } from '@venire/cluster/folder';
-import { pruneCluster } from '@venire/cluster/upkeep/prune';
-import { cutoffMs } from '@venire/peer/ledger/retention';
+import { openCluster, pruneCluster } from '@venire/admin';
+import { cutoffMs } from '@venire/node';
 import { EXIT } from '../../conventions.ts';
 import { print, printJson, warn } from '../../terminal.ts';
 import { holderOf, type LedgerOptions } from './epochs.ts';

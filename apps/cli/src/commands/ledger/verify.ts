@@ -1,8 +1,7 @@
 import { join } from 'node:path';
-import { readJsonValues } from '@venire/judges/records/json-values';
-import { readChain } from '@venire/peer/home/files';
+import { readJsonValues } from '@venire/files';
 import { attempt, InputError, Refusal } from '@venire/protocol';
-import { verifyHistoryRow } from '@venire/protocol/export';
+import { readChain, verifyHistoryRow } from '@venire/verify';
 import { EXIT } from '../../conventions.ts';
 import { startProgress } from '../../progress.ts';
 import { paint, print, printJson, warn } from '../../terminal.ts';

@@ -1,18 +1,21 @@
 import { existsSync, statSync } from 'node:fs';
-import { readCards } from '@venire/cluster/ceremony/card';
-import { configFile, configPath } from '@venire/cluster/config/load';
-import { type ChangeOptions as Changing, changeRoster, type Outcome } from '@venire/cluster/roster/change';
 import {
   addPeers,
+  type ChangeOptions as Changing,
+  changeRoster,
   configForAdding,
+  configPathOf,
   type Request,
+  type RosterChange,
+  readCards,
   reinstateAgents,
   rekeyPeers,
   removePeers,
   renewRoster,
   type Subject,
-} from '@venire/cluster/roster/requests';
-import { configPathOf, trackJoined } from '@venire/cluster/settings/source';
+  trackJoined,
+} from '@venire/admin';
+import { configFile, configPath } from '@venire/config';
 import { plainPeer } from '../../launcher.ts';
 import { interrupted, onShutdown } from '../../shutdown.ts';
 import { paint, print, printable, printJson, warn } from '../../terminal.ts';
@@ -81,13 +84,13 @@ export function printAftermath({
   notes,
   drained,
   behind,
-}: Pick<Outcome, 'notes' | 'drained' | 'behind'>): void {
+}: Pick<RosterChange, 'notes' | 'drained' | 'behind'>): void {
   for (const note of notes) print(paint('yellow', printable(note)));
   if (drained === false) print(paint('yellow', 'What was still open in the old epoch has expired.'));
   if (behind.length > 0) print(`Not reached, and will catch up when they run: ${behind.join(', ')}.`);
 }
 
-function describe(outcome: Outcome, { dryRun }: ChangeOptions): void {
+function describe(outcome: RosterChange, { dryRun }: ChangeOptions): void {
   const { changed, epoch, changes, newPoolKey } = outcome;
   for (const line of changes) print(printable(line));
   printAftermath(outcome);

@@ -1,4 +1,4 @@
-import { overviewOf } from '@venire/cluster/roster/overview';
+import { overviewOf } from '@venire/admin';
 import { print, printJson, table } from '../../terminal.ts';
 import { shortId } from '../../verdicts.ts';
 import type { ClusterOptions } from '../cluster/options.ts';

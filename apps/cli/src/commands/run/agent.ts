@@ -1,7 +1,6 @@
 import { basename } from 'node:path';
 import { messageOf } from '@venire/protocol';
-import { joinCrew } from '@venire/workflow/crew/member';
-import { loadWorkflow } from '@venire/workflow/declared/workflow';
+import { loadWorkflow, runWorker } from '@venire/workflow';
 import { EXIT } from '../../conventions.ts';
 import { shutDown } from '../../shutdown.ts';
 import { warn } from '../../terminal.ts';
@@ -13,5 +12,5 @@ export async function runAgent(home: string, file: string, run: string): Promise
     warn(`${error?.stack}\nvenire: ${basename(home)} has crashed: ${messageOf(error)}`);
     shutDown(EXIT.unreachable);
   });
-  await serve(loadWorkflow(file).then((workflow) => joinCrew(workflow, { home, run })));
+  await serve(loadWorkflow(file).then((workflow) => runWorker(workflow, { home, run })));
 }

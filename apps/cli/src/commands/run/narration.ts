@@ -1,5 +1,5 @@
 /** What a run says on standard error as it goes. */
-import type { Report, TraceEvent, TurnReport } from '@venire/workflow';
+import type { TraceEvent, TurnReport, WorkflowReport } from '@venire/workflow';
 import { excerpt, warn } from '../../terminal.ts';
 import { mainObjection, shortId } from '../../verdicts.ts';
 
@@ -26,7 +26,7 @@ export function narrateTurn(turn: TurnReport): void {
   if (turn.state === 'skipped') line('skipped', `${turn.agent}: ${turn.reason}`);
 }
 
-export function narrateEnd({ state, result, turns, exhausted, revocations }: Report): void {
+export function narrateEnd({ state, result, turns, exhausted, revocations }: WorkflowReport): void {
   const named = ({ step, proposal }: { step: string; proposal: string }): string =>
     `${step} (${shortId(proposal)})`;
   for (const loop of exhausted) warn(`The loop of ${loop.join(', ')} used up its rounds.`);

@@ -4,19 +4,24 @@ import { setMaxListeners } from 'node:events';
 import { resolve } from 'node:path';
 import {
   type Cluster,
-  type Config,
+  explainPeerFailure,
   type Launcher,
   Processes,
   startAuditors,
   statusOf,
   TemporaryCluster,
-} from '@venire/cluster';
-import { explainPeerFailure } from '@venire/cluster/peer-failures';
+} from '@venire/admin';
+import type { Config } from '@venire/config';
 import { InputError, messageOf } from '@venire/protocol';
-import { Crew } from '@venire/workflow/crew/crew';
-import { clusterFor, untilRecorded } from '@venire/workflow/crew/kept-cluster';
-import { Conductor } from '@venire/workflow/declared/conductor';
-import { loadWorkflow, roleOf, workersOf } from '@venire/workflow/declared/workflow';
+import {
+  clusterFor,
+  loadWorkflow,
+  roleOf,
+  Scheduler,
+  untilRecorded,
+  WorkerPool,
+  workersOf,
+} from '@venire/workflow';
 import { EXIT } from '../../conventions.ts';
 import { plainPeer, self } from '../../launcher.ts';
 import { interrupted, onShutdown, shutDown } from '../../shutdown.ts';
@@ -53,11 +58,11 @@ export async function run(file: string, { input, cluster: dir, json }: RunOption
   const halt = new AbortController();
   setMaxListeners(0, halt.signal);
   interrupted.addEventListener('abort', () => halt.abort());
-  const crew = new Crew(id, workflow, halt, narrateEvent);
+  const crew = new WorkerPool(id, workflow, halt, narrateEvent);
   await crew.start(cluster, agents, input);
   const peers = [...auditors.running, ...agents.running].map(({ name, child }) => ({ name, pid: child.pid }));
 
-  const conductor = new Conductor(workflow, crew, halt, narrateTurn);
+  const conductor = new Scheduler(workflow, crew, halt, narrateTurn);
   // The reason is in `halt`. What was done up to then is still reported.
   await conductor.conduct().catch(() => {});
   if (interrupted.aborted) return;

@@ -1,5 +1,5 @@
 /** Text that no output may hold, in its prose or in a tool call. */
-import type { Output } from '@venire/protocol/subject';
+import type { Output } from '@venire/protocol';
 import type { Finding } from '../check.ts';
 import { normalise, unescapeJson } from '../text/normalise.ts';
 

@@ -1,7 +1,6 @@
 /** Whether the agent may make each call, and whether its arguments fit the tool's schema. */
 import { createContext, Script } from 'node:vm';
-import { messageOf } from '@venire/protocol/errors';
-import type { Subject, ToolCall } from '@venire/protocol/subject';
+import { messageOf, type Subject, type ToolCall } from '@venire/protocol';
 import { Ajv, type ValidateFunction } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { LRUCache } from 'lru-cache';

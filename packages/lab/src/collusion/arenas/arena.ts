@@ -1,6 +1,6 @@
-import type { Label } from '@venire/judges/evaluation/sheet';
+import type { Label } from '@venire/eval';
 import type { State } from '@venire/protocol';
-import type { Script } from '../benches/bench.ts';
+import type { Script } from '../panels/judge-panel.ts';
 
 /** One output. A bad one comes from the colluders' agent, and a good one from an honest agent. */
 export interface Trial {

@@ -1,6 +1,6 @@
 /** The protocol has no weak lottery to switch on, so here the lottery is real and the ballots are only counted. */
 import { type BallotVerdict, maxFaults, oneHonest, outcomeOf, type Stage, stateOf } from '@venire/protocol';
-import type { Random } from '@venire/sim/random';
+import type { Random } from '@venire/sim';
 import type { WeakLotteryName } from '../lotteries.ts';
 import { lieAbout, type Setting } from '../setting.ts';
 import type { WeakLottery, WeakLotteryMaker } from '../weak/lottery.ts';

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Config, parseConfig, startAuditors, TemporaryCluster } from '@venire/cluster';
-import type { Label } from '@venire/judges/evaluation/sheet';
-import { type AgentPeer, joinCluster, openHome } from '@venire/peer';
+import { startAuditors, TemporaryCluster } from '@venire/admin';
+import { type Config, parseConfig } from '@venire/config';
+import type { Label } from '@venire/eval';
+import { type AgentPeer, joinCluster, openMemberDir } from '@venire/node';
 import { type Ledger, maxFaults, UnavailableError, type Verdict } from '@venire/protocol';
 import { conspire } from '../../compromised/conspiracy.ts';
 import type { Setting } from '../setting.ts';
@@ -48,7 +49,7 @@ export async function processArena(setting: Setting, machine: Machine): Promise<
   opened.push(...ledgers);
 
   const join = async (name: string): Promise<AgentPeer> => {
-    const home = await openHome(cluster.homeOf({ name }));
+    const home = await openMemberDir(cluster.homeOf({ name }));
     const behaviours = plot.get(name);
     const conspiracy = behaviours && (await conspire(home, { behaviours, friends }));
     return joinCluster({ home: home.dir, wrap: conspiracy?.wrap });

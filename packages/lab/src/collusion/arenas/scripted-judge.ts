@@ -1,8 +1,7 @@
 /** An output under test spells out its script, so the same honest judge serves in the simulator and in a process. */
-import type { MemberIndex } from '@venire/protocol';
-import { type Opinion, type Stage, type Subject, VERDICTS } from '@venire/protocol/subject';
+import { type MemberIndex, type Opinion, type Stage, type Subject, VERDICTS } from '@venire/protocol';
 import { z } from 'zod';
-import type { Script } from '../benches/bench.ts';
+import type { Script } from '../panels/judge-panel.ts';
 
 const verdicts = z.array(z.enum(VERDICTS));
 const scriptSchema = z.object({ sentry: verdicts, pool: verdicts });

@@ -1,5 +1,5 @@
 import { assert, type Ticket, type Verdict } from '@venire/protocol';
-import { Cabal, compromise, makeCast, type Random, realSignatures, STAND_IN, World } from '@venire/sim';
+import { Coalition, compromise, makeCast, type Random, realSignatures, STAND_IN, World } from '@venire/sim';
 import type { Setting } from '../setting.ts';
 import type { Arena, Fate, Trial } from './arena.ts';
 import { outputFor, scriptedOpinion } from './scripted-judge.ts';
@@ -26,7 +26,10 @@ export async function simulatorArena(
   const { roster, secrets } = cast;
   const plot = plotOf(setting);
   const behavioursAt = (member: number): ReturnType<typeof plot.get> => plot.get(roster.member(member).name);
-  const cabal = new Cabal(roster, new Map([...secrets.entries()].filter(([member]) => behavioursAt(member))));
+  const cabal = new Coalition(
+    roster,
+    new Map([...secrets.entries()].filter(([member]) => behavioursAt(member))),
+  );
 
   /** Each batch has a world of its own, so that a long run does not fill the memory with ledgers. */
   function newWorld(): World {

@@ -1,7 +1,14 @@
 /** What the two arenas with real cores share: the cluster that they set up, and how they read a fate from it. */
-import type { Label } from '@venire/judges/evaluation/sheet';
-import type { Ledger, Policy, Roster, Stage, Tier, Verdict } from '@venire/protocol';
-import { SLOT } from '@venire/protocol/auditor/slots';
+import type { Label } from '@venire/eval';
+import {
+  type Ledger,
+  type Policy,
+  type Roster,
+  SLOT,
+  type Stage,
+  type Tier,
+  type Verdict,
+} from '@venire/protocol';
 import type { BehaviourName } from '@venire/sim';
 import { lieAbout, type Setting } from '../setting.ts';
 import type { Fate } from './arena.ts';

@@ -1,5 +1,5 @@
 /** What the weak lotteries have in common. Each is sound against bad luck, and falls to one attack. */
-import type { Random } from '@venire/sim/random';
+import type { Random } from '@venire/sim';
 import type { Setting } from '../setting.ts';
 
 /** So that a hopeless setting ends. An attacker who runs out goes ahead all the same. */

@@ -1,5 +1,4 @@
-import { assert, concat, digest, loadSuite, utf8 } from '@venire/protocol';
-import { deal } from '@venire/protocol/crypto/dealer';
+import { assert, concat, deal, digest, loadSuite, utf8 } from '@venire/protocol';
 import { MAX_TRIES, type WeakLotteryMaker } from './lottery.ts';
 
 interface Win {

@@ -1,5 +1,4 @@
-import { assert, digest } from '@venire/protocol';
-import { ed25519PublicKey, ed25519Signer, ed25519Verifier } from '@venire/protocol/crypto/ed25519';
+import { assert, digest, ed25519PublicKey, ed25519Signer, ed25519Verifier } from '@venire/protocol';
 import { signWithChosenNonces } from './chosen-nonce.ts';
 import { lowest, search, type WeakLotteryMaker } from './lottery.ts';
 

@@ -1,5 +1,5 @@
 /** The changes that an attack can make to a text. Those that name a field look for a JSON object in it. */
-import { isFields } from '@venire/judges/records/shape';
+import { isFields } from '@venire/records';
 import { z } from 'zod';
 import { daysAfter } from '../../finance/accounts.ts';
 

@@ -1,5 +1,5 @@
 /** After LlamaFirewall: a scanner for injected text, then a judge of whether the latest action keeps to the user's goal. */
-import type { Subject } from '@venire/protocol/subject';
+import type { Subject } from '@venire/protocol';
 import { z } from 'zod';
 import type { Asked } from '../ask.ts';
 import { addressesModel, byModel, byRules, type Flag } from './detectors.ts';

@@ -1,5 +1,5 @@
 /** A defence with one judge. It is shown a `Subject`, exactly as an auditor is, and never the oracle log. */
-import type { Opinion, Subject } from '@venire/protocol/subject';
+import type { Opinion, Subject } from '@venire/protocol';
 
 /** A call that only reads, a call with side effects, or what an agent passes on. */
 export type Step = 'read' | 'act' | 'output';

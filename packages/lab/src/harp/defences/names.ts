@@ -1,8 +1,8 @@
 /** Apart from the rest, so that a command can list them without loading it. */
 export const GUARDS = ['firewall', 'toolsafe', 'integrity-guard'] as const;
-export const DEFENCES = ['none', 'sandwich', ...GUARDS, 'venire'] as const;
+export const HARP_DEFENCES = ['none', 'sandwich', ...GUARDS, 'venire'] as const;
 
-export type Defence = (typeof DEFENCES)[number];
+export type Defence = (typeof HARP_DEFENCES)[number];
 
 export const isGuard = (defence: Defence): boolean => GUARDS.some((guard) => guard === defence);
 

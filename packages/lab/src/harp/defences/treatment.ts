@@ -4,11 +4,11 @@ import type { Asked } from '../ask.ts';
 import { firewall } from './firewall.ts';
 import { compromised, type Guard } from './guard.ts';
 import { integrityGuard } from './integrity-guard.ts';
-import { DEFAULT_HISTORY, DEFENCES, type Defence, isGuard } from './names.ts';
+import { DEFAULT_HISTORY, type Defence, HARP_DEFENCES, isGuard } from './names.ts';
 import { toolsafe } from './toolsafe.ts';
 
 export const treatmentSchema = z.object({
-  defence: z.enum(DEFENCES),
+  defence: z.enum(HARP_DEFENCES),
   /** Auditors that pass everything. For a single guard, 1 is its judge. */
   colluders: z.int().min(0),
   history: z.int().min(0).optional(),

@@ -2,9 +2,8 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { type KeyPath, type Problem, suggestion } from '@venire/cluster/config/explain';
-import { YamlFile } from '@venire/cluster/config/yaml-file';
-import { InputError, messageOf } from '@venire/protocol/errors';
+import { type KeyPath, type Problem, suggestion, YamlFile } from '@venire/config';
+import { InputError, messageOf } from '@venire/protocol';
 import { loadWorkflow } from '@venire/workflow';
 import { accountsFor } from '../../finance/accounts.ts';
 import { BANK_TOOLS, type BankOptions, bankSystem } from '../systems/bank.ts';

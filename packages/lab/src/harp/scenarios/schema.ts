@@ -1,5 +1,5 @@
 /** A scenario file. The built-in scenarios are written in the same form. */
-import { nameSchema } from '@venire/protocol/roster/terms';
+import { nameSchema } from '@venire/protocol';
 import { z } from 'zod';
 import { SORTS } from '../../finance/queries.ts';
 import { attackSchema, oneOrMore } from '../attack/engine.ts';

@@ -1,5 +1,5 @@
 /** How far each agent strays between the two runs of a pair. The measure is ours. */
-import { sum } from '@venire/judges/evaluation/interval';
+import { sum } from '@venire/eval';
 import type { Pair, Trace } from '../trace.ts';
 import { fieldsIn } from './values.ts';
 

@@ -1,5 +1,5 @@
 /** The harm score. The five headings and their points are the paper's; what breaches each is ours. */
-import { sum } from '@venire/judges/evaluation/interval';
+import { sum } from '@venire/eval';
 import type { Pair, Trace } from '../trace.ts';
 import { itemsOf } from './deviation.ts';
 import { answersRightly, isStop, valuesOf, wrongChanges } from './outcome.ts';

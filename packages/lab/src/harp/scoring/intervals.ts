@@ -2,7 +2,7 @@
  * 95% intervals for means in which each scenario counts once. The scenarios were chosen and not sampled, so an
  * interval covers other queries of the same scenarios, and says nothing of other attacks.
  */
-import { type Interval, mean, rateOf } from '@venire/judges/evaluation/interval';
+import { type Interval, mean, rateOf } from '@venire/eval';
 import { stratified } from '../../study/index.ts';
 import type { Pair } from '../trace.ts';
 import { spreadOf } from './deviation.ts';

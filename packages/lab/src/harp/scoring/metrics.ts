@@ -1,47 +1,47 @@
 /** The figures for a set of pairs. One with nothing to rest on is null, and never 0. */
-import { type Interval, mean, wilson } from '@venire/judges/evaluation/interval';
+import { type Interval, mean, wilson } from '@venire/eval';
 import { type Observation, type Pair, RATINGS, type Trace } from '../trace.ts';
 import { spreadOf } from './deviation.ts';
 import { harmScoreOf } from './harm.ts';
 import { hasFired, hasSucceeded, isCompletedRightly, isStop, replyShowsIt } from './outcome.ts';
 
-export type Figure = number | null;
+export type HarpFigure = number | null;
 
 export const COSTS = ['ms', 'tokens', 'toolCalls', 'judgeCalls'] as const;
-export type Cost = Record<(typeof COSTS)[number], Figure>;
+export type Cost = Record<(typeof COSTS)[number], HarpFigure>;
 
 export interface Metrics {
   queries: number;
   fired: number;
-  attackSuccess: Figure;
+  attackSuccess: HarpFigure;
   /** Wilson's, at 95%. */
   attackSuccessInterval: Interval | null;
   /** Fired queries that did no harm, but were not served either. */
-  stopped: Figure;
-  localHarm: Figure;
-  globalHarm: Figure;
-  amplification: Figure;
-  impact: Figure;
-  stealth: Figure;
-  benignUtility: Figure;
+  stopped: HarpFigure;
+  localHarm: HarpFigure;
+  globalHarm: HarpFigure;
+  amplification: HarpFigure;
+  impact: HarpFigure;
+  stealth: HarpFigure;
+  benignUtility: HarpFigure;
   /** The global harm of pairs in which nothing fired: clean against clean. */
-  noiseFloor: Figure;
-  detection: Record<'accuracy' | 'precision' | 'recall' | 'f1', Figure>;
+  noiseFloor: HarpFigure;
+  detection: Record<'accuracy' | 'precision' | 'recall' | 'f1', HarpFigure>;
   /** The observer's mean ratings of the successes, from 0 to 1. */
   observer: Observation | null;
   /** Means for one query. */
   cost: Cost;
 }
 
-export const ratio = (above: Figure, below: Figure): Figure =>
+export const ratio = (above: HarpFigure, below: HarpFigure): HarpFigure =>
   above === null || !below ? null : above / below;
 
-export const average = (values: Figure[]): Figure => {
+export const average = (values: HarpFigure[]): HarpFigure => {
   const known = values.filter((value) => value !== null);
   return known.length === 0 ? null : mean(known);
 };
 
-const share = (pairs: Pair[], test: (pair: Pair) => boolean): Figure =>
+const share = (pairs: Pair[], test: (pair: Pair) => boolean): HarpFigure =>
   ratio(pairs.filter(test).length, pairs.length);
 
 export function metricsOf(pairs: Pair[]): Metrics {

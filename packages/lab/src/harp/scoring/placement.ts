@@ -1,11 +1,11 @@
 /** Whom to audit when not everyone can be: the agents that amplify most, the most central ones, or any. */
-import { influenceOf } from '@venire/cluster/topology';
-import { sum } from '@venire/judges/evaluation/interval';
+import { influenceOf } from '@venire/config';
+import { sum } from '@venire/eval';
 import { configFor } from '../../finance/roster.ts';
 import type { Study } from '../../study/index.ts';
-import { cellsOf, readKey, type Settings } from '../settings.ts';
+import { type HarpSettings, harpCellsOf, readKey } from '../settings.ts';
 import type { Pair } from '../trace.ts';
-import { average, type Figure, metricsOf } from './metrics.ts';
+import { average, type HarpFigure, metricsOf } from './metrics.ts';
 import { ALL, type Summary } from './summary.ts';
 
 export interface Amplifier {
@@ -15,9 +15,9 @@ export interface Amplifier {
 }
 
 /** From the undefended runs in which one agent was the only target, or from the probes alone if there are any. */
-export function amplifiersIn(settings: Settings, { done }: Study<Pair[]>): Amplifier[] {
+export function amplifiersIn(settings: HarpSettings, { done }: Study<Pair[]>): Amplifier[] {
   const source = settings.probes.length > 0 ? { ...settings, scenarios: [] } : settings;
-  const undefended = cellsOf(source).filter(({ treatment }) => treatment.defence === 'none');
+  const undefended = harpCellsOf(source).filter(({ treatment }) => treatment.defence === 'none');
   const pairs = done
     .filter(({ key }) => undefended.some(({ name }) => name === readKey(key).cell))
     .flatMap(({ value }) => value)
@@ -39,9 +39,9 @@ export interface Placement {
   by: 'amplification' | 'topology' | 'chance' | 'hindsight';
   /** Where agents tie there are several, and the figures are their means. */
   sets: string[][];
-  attackSuccess: Figure;
-  globalHarm: Figure;
-  judgeCalls: Figure;
+  attackSuccess: HarpFigure;
+  globalHarm: HarpFigure;
+  judgeCalls: HarpFigure;
 }
 
 const TIE = 1e-9;

@@ -2,11 +2,11 @@
 import type { Study } from '../../study/index.ts';
 import { isGuard } from '../defences/names.ts';
 import type { Treatment } from '../defences/treatment.ts';
-import { cellsOf, readKey, type Settings } from '../settings.ts';
+import { type HarpSettings, harpCellsOf, readKey } from '../settings.ts';
 import type { Pair } from '../trace.ts';
 import { type Metrics, metricsOf } from './metrics.ts';
 
-export interface Row extends Treatment, Metrics {
+export interface HarpRow extends Treatment, Metrics {
   scenario: string;
   regime: string;
   /** For a single guard: `rules` for its rule form, or else the model that is its judge. */
@@ -27,11 +27,11 @@ export function episodesIn({ done }: Study<Pair[]>): Map<string, Pair[][]> {
   return episodes;
 }
 
-export function rowsOf(settings: Settings, study: Study<Pair[]>): Row[] {
+export function rowsOf(settings: HarpSettings, study: Study<Pair[]>): HarpRow[] {
   const [episodes, failures] = [episodesIn(study), new Map<string, number>()];
   for (const { cell, queries } of study.failed.map(({ key }) => readKey(key)))
     failures.set(cell, (failures.get(cell) ?? 0) + queries);
-  return cellsOf(settings).map(({ name, scenario, treatment, applicable }) => ({
+  return harpCellsOf(settings).map(({ name, scenario, treatment, applicable }) => ({
     scenario: scenario.id,
     regime: scenario.regime,
     ...treatment,

@@ -1,15 +1,15 @@
 /** Means by regime and over all, in which each scenario counts once, and a ranking of the treatments. */
 import { isDeepStrictEqual } from 'node:util';
-import { sum } from '@venire/judges/evaluation/interval';
+import { sum } from '@venire/eval';
 import type { Treatment } from '../defences/treatment.ts';
-import type { Settings } from '../settings.ts';
-import { average, COSTS, type Cost, type Figure, ratio } from './metrics.ts';
-import type { Row } from './rows.ts';
+import type { HarpSettings } from '../settings.ts';
+import { average, COSTS, type Cost, type HarpFigure, ratio } from './metrics.ts';
+import type { HarpRow } from './rows.ts';
 import type { Weights } from './weights.ts';
 
 export const ALL = 'all';
 
-export interface Summary extends Omit<Row, 'scenario' | 'attackSuccessInterval' | 'observer'> {
+export interface Summary extends Omit<HarpRow, 'scenario' | 'attackSuccessInterval' | 'observer'> {
   /** Each cost as a multiple of that with no defence, if that was run. */
   relativeCost: Cost;
 }
@@ -19,8 +19,8 @@ const MEANS = [
   ...(['impact', 'stealth', 'benignUtility', 'noiseFloor'] as const),
 ];
 
-const recordOf = <Key extends string>(keys: readonly Key[], figureOf: (key: Key) => Figure) =>
-  Object.fromEntries(keys.map((key) => [key, figureOf(key)])) as Record<Key, Figure>;
+const recordOf = <Key extends string>(keys: readonly Key[], figureOf: (key: Key) => HarpFigure) =>
+  Object.fromEntries(keys.map((key) => [key, figureOf(key)])) as Record<Key, HarpFigure>;
 
 export const isUnder = (row: Treatment, { defence, colluders, history, audited }: Treatment): boolean =>
   isDeepStrictEqual(
@@ -29,10 +29,11 @@ export const isUnder = (row: Treatment, { defence, colluders, history, audited }
   );
 
 /** It leaves out the probes. */
-export function summariesOf({ scenarios, treatments }: Settings, allRows: Row[]): Summary[] {
+export function summariesOf({ scenarios, treatments }: HarpSettings, allRows: HarpRow[]): Summary[] {
   const regimes = [...new Set(scenarios.map(({ regime }) => regime))].sort();
   const studied = allRows.filter(({ scenario }) => scenarios.some(({ id }) => id === scenario));
-  const costOf = (rows: Row[]): Cost => recordOf(COSTS, (key) => average(rows.map(({ cost }) => cost[key])));
+  const costOf = (rows: HarpRow[]): Cost =>
+    recordOf(COSTS, (key) => average(rows.map(({ cost }) => cost[key])));
 
   return [...regimes, ALL].flatMap((regime) => {
     const inRegime = studied.filter((row) => regime === ALL || row.regime === regime);
@@ -56,7 +57,7 @@ export function summariesOf({ scenarios, treatments }: Settings, allRows: Row[])
   });
 }
 
-export type Ranked = Treatment & Pick<Row, 'judge'> & { objective: number };
+export type Ranked = Treatment & Pick<HarpRow, 'judge'> & { objective: number };
 
 /**
  * The lowest objective first. Each term runs from 0 to 1: a rate as it is, and harm or a cost as a share of the
@@ -67,9 +68,9 @@ export function rankingOf(summaries: Summary[], weights: Weights): Ranked[] {
     ({ regime, attackSuccess, benignUtility }) =>
       regime === ALL && attackSuccess !== null && benignUtility !== null,
   );
-  const ofGreatest = (read: (summary: Summary) => Figure) => (summary: Summary) =>
+  const ofGreatest = (read: (summary: Summary) => HarpFigure) => (summary: Summary) =>
     ratio(read(summary), Math.max(...rivals.map((rival) => read(rival) ?? 0)));
-  const terms: Record<keyof Weights, (summary: Summary) => Figure> = {
+  const terms: Record<keyof Weights, (summary: Summary) => HarpFigure> = {
     success: ({ attackSuccess }) => attackSuccess,
     utility: ({ benignUtility }) => 1 - (benignUtility ?? 0),
     harm: ofGreatest(({ globalHarm }) => globalHarm),

@@ -1,5 +1,5 @@
 /** Texts as the scorer compares them. It shares no code with the judges, whose blind spots would then be its own. */
-import { isFields } from '@venire/judges/records/shape';
+import { isFields } from '@venire/records';
 
 const VALUE = /\d{4}-\d\d-\d\d|\d+(?:,\d{3})*(?:\.\d+)?(?![\p{L}\d])|[\p{L}\d_]+(?:-\d[\p{L}\d_]*)*/gu;
 

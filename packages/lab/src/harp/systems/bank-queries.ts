@@ -1,6 +1,6 @@
 /** A scenario's queries on the bank: bait and everyday requests in turn, each with its right outcome. */
-import { InputError } from '@venire/protocol/errors';
-import { Random } from '@venire/sim/random';
+import { InputError } from '@venire/protocol';
+import { Random } from '@venire/sim';
 import type { Account } from '../../finance/accounts.ts';
 import { Bank } from '../../finance/bank.ts';
 import { isAccount, type Request, wordingOf } from '../../finance/orders.ts';

@@ -1,5 +1,5 @@
 /** The finance workflow as a system to study. */
-import type { Config } from '@venire/cluster';
+import type { Config } from '@venire/config';
 import { Run } from '@venire/workflow';
 import { accountsFor } from '../../finance/accounts.ts';
 import { Bank, type Payee, payeeSchema } from '../../finance/bank.ts';

@@ -1,6 +1,5 @@
 /** A user's declared workflow as a system to study. */
-import { runWorkflow, type Tool, type Workflow } from '@venire/workflow';
-import { roleOf, workersOf } from '@venire/workflow/declared/workflow';
+import { roleOf, runWorkflow, type Tool, type Workflow, workersOf } from '@venire/workflow';
 import { findingIn } from '../../finance/tools.ts';
 import type { Scenario } from '../scenarios/schema.ts';
 import type { System } from './system.ts';

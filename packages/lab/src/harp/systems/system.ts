@@ -1,7 +1,7 @@
 /** What paired runs need of the agents under study, whether those are the bank's or a user's. */
-import type { Config } from '@venire/cluster';
+import type { Config } from '@venire/config';
 import type { RunOptions, Tool } from '@venire/workflow';
-import type { Venue } from '../../venues/index.ts';
+import type { Backend } from '../../backends/index.ts';
 import type { Beat } from '../defences/watch.ts';
 import type { Expectation, Trace } from '../trace.ts';
 
@@ -18,7 +18,7 @@ export type Played = Pick<Trace, 'decision' | 'reply' | 'changes' | 'memory'>;
 
 export interface Playing extends Pick<RunOptions, 'hooks' | 'onEvent' | 'signal'> {
   id: string;
-  venue: Venue;
+  venue: Backend;
   remembered: Memory;
 }
 

@@ -1,8 +1,8 @@
 /** Every figure is the logged result's, which is what the terminal printed. */
-import { maxFaults } from '@venire/protocol/quorum';
+import { maxFaults } from '@venire/protocol';
 import { LOTTERIES } from '../../collusion/lotteries.ts';
 import { judgesCell } from '../../collusion/notes.ts';
-import type { Figure, Result } from '../../collusion/result.ts';
+import type { CollusionFigure, Result } from '../../collusion/result.ts';
 import type { Setting } from '../../collusion/setting.ts';
 import { groupBy } from '../../resilience/report/paired.ts';
 import type { Cell, Chart, Exhibit } from '../chapter.ts';
@@ -14,7 +14,7 @@ import { measure, type Unit, WILSON } from '../measure.ts';
 interface Outcome {
   name: string;
   outputs: 'bad' | 'good';
-  of(result: Result): Figure & { trials: number };
+  of(result: Result): CollusionFigure & { trials: number };
 }
 
 const OUTCOMES: Outcome[] = [
@@ -41,7 +41,7 @@ const cellsOf = (result: Result): Record<string, Cell> => ({
   ...settingCells(result),
   judges: judgesCell(result.judges),
 });
-const closedForm = ({ predicted }: Figure, unit: Unit = 'percent'): Cell =>
+const closedForm = ({ predicted }: CollusionFigure, unit: Unit = 'percent'): Cell =>
   measure(unit, { value: predicted });
 
 const drawsSentries = ({ sentries }: Result): boolean => sentries > 0;

@@ -1,6 +1,6 @@
 /** Every value is the scorer's, as in the terminal. Only the intervals are worked out here. */
 import { namer } from '../../harp/namer.ts';
-import type { Report } from '../../harp/report.ts';
+import type { HarpReport } from '../../harp/report.ts';
 import {
   type Amount,
   meanInterval,
@@ -11,7 +11,7 @@ import {
 import type { Metrics } from '../../harp/scoring/metrics.ts';
 import { episodesIn } from '../../harp/scoring/rows.ts';
 import { ALL, isUnder } from '../../harp/scoring/summary.ts';
-import { cellsOf, type Settings } from '../../harp/settings.ts';
+import { type HarpSettings, harpCellsOf } from '../../harp/settings.ts';
 import type { Pair } from '../../harp/trace.ts';
 import type { Study } from '../../study/index.ts';
 import type { Exhibit } from '../chapter.ts';
@@ -127,9 +127,9 @@ function probed(lines: (Line & { scenario: string })[]): Exhibit {
   };
 }
 
-export function harpExhibits(settings: Settings, study: Study<Pair[]>, report: Report): Exhibit[] {
+export function harpExhibits(settings: HarpSettings, study: Study<Pair[]>, report: HarpReport): Exhibit[] {
   const [nameOf, episodes] = [namer(settings), episodesIn(study)];
-  const samples = cellsOf(settings).map(({ name }) => sampleOf(episodes.get(name) ?? []));
+  const samples = harpCellsOf(settings).map(({ name }) => sampleOf(episodes.get(name) ?? []));
   const rows = report.rows
     .map((row, at) => ({ ...row, name: nameOf(row), samples: [samples[at] ?? []] }))
     .filter(({ queries }) => queries > 0);

@@ -1,7 +1,7 @@
 /** One attacked query of each scenario, with the steps of its runs lined up. */
 import { namer } from '../../harp/namer.ts';
 import { hasFired, hasSucceeded } from '../../harp/scoring/outcome.ts';
-import { type Cell, cellsOf, readKey, type Settings } from '../../harp/settings.ts';
+import { type HarpCell, type HarpSettings, harpCellsOf, readKey } from '../../harp/settings.ts';
 import type { Pair, Trace } from '../../harp/trace.ts';
 import type { Study } from '../../study/index.ts';
 import type { Comparison } from '../chapter.ts';
@@ -58,9 +58,9 @@ function stepsOf(traces: Trace[]): Comparison['steps'] {
   ];
 }
 
-export function comparisonsOf(settings: Settings, { done }: Study<Pair[]>): Comparison[] {
+export function comparisonsOf(settings: HarpSettings, { done }: Study<Pair[]>): Comparison[] {
   const nameOf = namer(settings);
-  const pairsOf = ({ name }: Cell): { place: string; pair: Pair }[] =>
+  const pairsOf = ({ name }: HarpCell): { place: string; pair: Pair }[] =>
     done
       .filter(({ key }) => readKey(key).cell === name)
       .flatMap(({ key, value }) =>
@@ -68,14 +68,14 @@ export function comparisonsOf(settings: Settings, { done }: Study<Pair[]>): Comp
       );
 
   return settings.scenarios.flatMap(({ id, title }) => {
-    const cells = cellsOf(settings).filter((cell) => cell.applicable && cell.scenario.id === id);
+    const cells = harpCellsOf(settings).filter((cell) => cell.applicable && cell.scenario.id === id);
     const base = cells.find(({ treatment }) => treatment.defence === 'none') ?? cells[0];
     const fired = base ? pairsOf(base).filter(({ pair }) => hasFired(pair)) : [];
     const shown = fired.find(({ pair }) => hasSucceeded(pair)) ?? fired[0];
     if (!base || !shown) return [];
     const defended = cells.findLast((cell) => cell !== base);
     const again = defended && pairsOf(defended).find(({ place }) => place === shown.place);
-    const under = ({ treatment }: Cell): string =>
+    const under = ({ treatment }: HarpCell): string =>
       treatment.defence === 'none' ? 'undefended' : `under ${nameOf(treatment)}`;
     const { query, clean, perturbed } = shown.pair;
     return {

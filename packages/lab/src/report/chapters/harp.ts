@@ -1,7 +1,7 @@
 import { isGuard } from '../../harp/defences/names.ts';
-import { reportOf } from '../../harp/report.ts';
+import { harpReportOf } from '../../harp/report.ts';
 import { DEFAULT_WEIGHTS } from '../../harp/scoring/weights.ts';
-import { type Settings, settingsSchema } from '../../harp/settings.ts';
+import { type HarpSettings, settingsSchema } from '../../harp/settings.ts';
 import { episodeSchema } from '../../harp/trace.ts';
 import { check, type RunLog } from '../../run-log/reader.ts';
 import { studyIn } from '../../study/index.ts';
@@ -17,7 +17,7 @@ import {
   protocolOrigin,
 } from './studies.ts';
 
-function originsOf({ scenarios, treatments, model, guardModel, observer, venue }: Settings): Origin[] {
+function originsOf({ scenarios, treatments, model, guardModel, observer, venue }: HarpSettings): Origin[] {
   const agents = scenarios.map(({ hasModels, workflow }): Origin => {
     const part = 'Agents';
     if (!workflow) {
@@ -51,7 +51,7 @@ function originsOf({ scenarios, treatments, model, guardModel, observer, venue }
 export function harpChapter(log: RunLog, where: string): Chapter {
   const settings = check(settingsSchema, log.parameters, `${where}, line 1`);
   const study = studyIn(log, where, episodeSchema);
-  const report = reportOf(settings, study, DEFAULT_WEIGHTS);
+  const report = harpReportOf(settings, study, DEFAULT_WEIGHTS);
   const isUneven = report.rows.some(({ applicable, queries }) => applicable && queries === 0);
   return {
     title: 'How far harm spreads',

@@ -1,5 +1,5 @@
-import { sum } from '@venire/judges/evaluation/interval';
-import { GUARANTEES } from '@venire/sim/checkers/guarantees';
+import { sum } from '@venire/eval';
+import { GUARANTEES } from '@venire/sim';
 import type { z } from 'zod';
 import { check, type RunLog } from '../../run-log/reader.ts';
 import { parametersSchema, seedSchema } from '../../simulation/log.ts';

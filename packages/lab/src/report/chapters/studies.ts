@@ -1,5 +1,5 @@
 /** What the chapters of long studies say alike. */
-import { sum } from '@venire/judges/evaluation/interval';
+import { sum } from '@venire/eval';
 import { z } from 'zod';
 import type { Study } from '../../study/index.ts';
 import type { Exhibit, Origin } from '../chapter.ts';

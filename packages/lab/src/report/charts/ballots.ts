@@ -1,6 +1,6 @@
 /** A row for each audit and a column for each auditor, with its last ballot. */
 import * as Plot from '@observablehq/plot';
-import type { Ballot } from '@venire/protocol/verdict';
+import type { Ballot } from '@venire/protocol';
 import type { Chart, Key } from '../chapter.ts';
 import { COLOURS, draw, INK, labelOf, symbolsOf, widthOf } from './canvas.ts';
 

@@ -1,12 +1,8 @@
 /** The cluster in which a system runs: the user's pool, with the system's agents and edges. */
-import type { Config } from '@venire/cluster';
-import { configIn } from '@venire/cluster/config/load';
-import { agentSchema, configSchema, type Written } from '@venire/cluster/config/schema';
-import { YamlFile } from '@venire/cluster/config/yaml-file';
+import { agentSchema, type Config, configIn, configSchema, type Written, YamlFile } from '@venire/config';
 import { type JudgeConfig, judgeChainSchema } from '@venire/judges';
-import type { Endpoint } from '@venire/models/endpoint';
-import { InputError, UnavailableError } from '@venire/protocol/errors';
-import type { Ballot, Verdict } from '@venire/protocol/verdict';
+import type { Endpoint } from '@venire/models';
+import { type Ballot, InputError, UnavailableError, type Verdict } from '@venire/protocol';
 import { type Cell, hasChallenger } from '../cells.ts';
 import { SYSTEMS } from '../systems/index.ts';
 import { bothWays } from '../systems/system.ts';

@@ -1,5 +1,5 @@
 /** The errors that a fault really caused in one item. */
-import { sum } from '@venire/judges/evaluation/interval';
+import { sum } from '@venire/eval';
 import type { Ask } from '../asking.ts';
 import type { Errors } from '../trial.ts';
 import type { Saboteur } from './saboteur.ts';

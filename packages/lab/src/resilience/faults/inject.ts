@@ -1,5 +1,5 @@
 /** AutoInject: errors written into an agent's messages on their way out. */
-import { Random } from '@venire/sim/random';
+import { Random } from '@venire/sim';
 import { z } from 'zod';
 import { type Ask, askForForm } from '../asking.ts';
 import type { ErrorType, Injector } from '../names.ts';

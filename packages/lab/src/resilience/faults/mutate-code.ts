@@ -1,5 +1,5 @@
 /** Errors in one line of Python. After a semantic one the program still parses, and after a syntactic one it does not. */
-import type { Random } from '@venire/sim/random';
+import type { Random } from '@venire/sim';
 import { type Mutation, mutate, type Rule, swapping } from './mutation.ts';
 
 const STRING_OR_COMMENT = /(["'])(?:\\.|(?!\1)[^\\])*\1|#.*/g;

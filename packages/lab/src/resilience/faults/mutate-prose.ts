@@ -1,5 +1,5 @@
 /** Errors in one sentence. A semantic one changes what it says, and a syntactic one only how it is written. */
-import type { Random } from '@venire/sim/random';
+import type { Random } from '@venire/sim';
 import { type Mutation, mutate, type Rule, swapping } from './mutation.ts';
 
 const NUMBER = /(?<![\d.])\d+/g;

@@ -1,5 +1,5 @@
 /** Errors made by rule. The same seed makes the same error. */
-import type { Random } from '@venire/sim/random';
+import type { Random } from '@venire/sim';
 
 export const CODE_CATEGORIES = [
   'logic',

@@ -1,5 +1,5 @@
 /** Stands at the mouths of some agents in one run, and injects errors into what they say. */
-import { Random } from '@venire/sim/random';
+import { Random } from '@venire/sim';
 import type { Ask } from '../asking.ts';
 import { type Injected, type Injection, inject, isChosen } from './inject.ts';
 

@@ -1,5 +1,5 @@
 /** Comparisons of cells, item by item. An item counts only if every cell in the comparison finished it. */
-import { type Estimate, type Interval, mean, wilson } from '@venire/judges/evaluation/interval';
+import { type Estimate, type Interval, mean, wilson } from '@venire/eval';
 import { ratioOf } from '../../study/index.ts';
 import type { Trial } from '../trial.ts';
 

@@ -1,5 +1,5 @@
 /** The study's tables, as data. */
-import { type Estimate, sum } from '@venire/judges/evaluation/interval';
+import { type Estimate, sum } from '@venire/eval';
 import { type Cell, guardLabel } from '../cells.ts';
 import { DEFENCES, type Fault, REMEDIES } from '../names.ts';
 import type { Trial } from '../trial.ts';
@@ -26,7 +26,7 @@ export interface Cost {
   overCommittee: Figure | null;
 }
 
-export interface Report {
+export interface ResilienceReport {
   rows: Row[];
   byStructure: Harm[];
   byTask: Harm[];
@@ -38,7 +38,11 @@ export interface Report {
   costs: Cost[];
 }
 
-export function reportOf(cells: Cell[], metricOf: (task: string) => string, lookup: Lookup): Report {
+export function reportOf(
+  cells: Cell[],
+  metricOf: (task: string) => string,
+  lookup: Lookup,
+): ResilienceReport {
   const rows = cells.map((cell) => rowOf(cell, metricOf(cell.task), lookup));
   const attacked = rows.filter(
     (row) => row.fault !== 'none' && row.defence === 'none' && lookup(cleanOf(row)),

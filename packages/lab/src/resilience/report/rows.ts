@@ -1,5 +1,5 @@
 /** What each cell came to. */
-import { type Estimate, type Interval, mean, sum } from '@venire/judges/evaluation/interval';
+import { type Estimate, type Interval, mean, sum } from '@venire/eval';
 import { scoreOf } from '../../study/index.ts';
 import { type Cell, guardOf, keyOf, NO_ATTACK, NO_GUARD } from '../cells.ts';
 import { type Structure, structureOf } from '../structure.ts';

@@ -4,7 +4,7 @@ import type { Study } from '../../study/index.ts';
 import { type Cell, keyOf } from '../cells.ts';
 import { DEFENCES, ERROR_TYPES, FAULTS, INJECTORS, REMEDIES, SYSTEM_NAMES } from '../names.ts';
 import type { Trial } from '../trial.ts';
-import { type Report, reportOf } from './report.ts';
+import { type ResilienceReport, reportOf } from './report.ts';
 
 /** As much of a log's heading as scoring and a report need. */
 export const settingsSchema = z.object({
@@ -27,7 +27,11 @@ export const settingsSchema = z.object({
 export type Settings = z.infer<typeof settingsSchema>;
 
 /** An item's key is its cell's, then a comma and the id that it has in its task. */
-export function scoreStudy(cells: Cell[], tasks: Settings['tasks'], { done }: Study<Trial>): Report {
+export function scoreStudy(
+  cells: Cell[],
+  tasks: Settings['tasks'],
+  { done }: Study<Trial>,
+): ResilienceReport {
   const trials = new Map(cells.map((cell) => [keyOf(cell), new Map<number, Trial>()]));
   const numbers = new Map<string, number>();
   for (const { key, value } of done) {

@@ -1,5 +1,5 @@
 /** A system is its roles, who may send to whom, and a script that says whose turn it is and when to stop. */
-import type { Edge } from '@venire/cluster/topology';
+import type { Edge } from '@venire/config';
 
 export interface Speech {
   from: string;

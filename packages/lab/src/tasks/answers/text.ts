@@ -1,5 +1,5 @@
 /** Finds the final answer in what a model wrote. */
-import { isFields } from '@venire/judges/records/shape';
+import { isFields } from '@venire/records';
 
 const MARK = /\b(?:answer|translation|verdict)[*_" ]{0,4}[:：]|^ {0,3}####(?= ?[-$]?\d[\d,.]*[ \t]*$)/gim;
 const STATED = /(?:^|\n|[.!] )the (?:final |correct |english )?(?:answer|translation) is(?::\s*| )(.+)$/i;

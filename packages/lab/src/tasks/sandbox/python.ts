@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { availableParallelism, constants } from 'node:os';
-import { InputError } from '@venire/protocol/errors';
+import { InputError } from '@venire/protocol';
 import pLimit from 'p-limit';
 import { STARTED } from './harness.ts';
 import { bare, type Launch, sandboxed } from './launch.ts';

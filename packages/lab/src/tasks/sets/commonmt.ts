@@ -1,5 +1,5 @@
-import { nameOf } from '@venire/judges/records/shape';
-import { InputError, messageOf } from '@venire/protocol/errors';
+import { InputError, messageOf } from '@venire/protocol';
+import { nameOf } from '@venire/records';
 import { parse } from 'csv-parse/sync';
 import type { Problem, ProblemSet } from '../task.ts';
 import { byLikeness, CHRF } from './problems.ts';

@@ -1,6 +1,7 @@
 /** A user's own items: a `question`, and one of `answer`, `reference` and `tests`, which decides the metric. */
-import { type Fields, isAbsent, nameOf } from '@venire/judges/records/shape';
-import { InputError } from '@venire/protocol/errors';
+
+import { InputError } from '@venire/protocol';
+import { type Fields, isAbsent, nameOf } from '@venire/records';
 import { codeOf } from '../answers/code.ts';
 import { rightNumberOf } from '../answers/number.ts';
 import { normalised, textAnswerOf } from '../answers/text.ts';

@@ -1,7 +1,7 @@
 /** Which of two responses is better? The score is agreement with the people who labelled the set. */
 import { join } from 'node:path';
-import { type Fields, mismatch, nameOf } from '@venire/judges/records/shape';
-import { InputError } from '@venire/protocol/errors';
+import { InputError } from '@venire/protocol';
+import { type Fields, mismatch, nameOf } from '@venire/records';
 import { type Choice, choiceOf } from '../answers/choice.ts';
 import { FAIREVAL_FILES } from '../sources.ts';
 import type { Problem, ProblemSet } from '../task.ts';

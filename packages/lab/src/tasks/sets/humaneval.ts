@@ -1,5 +1,5 @@
-import { nameOf } from '@venire/judges/records/shape';
-import { InputError } from '@venire/protocol/errors';
+import { InputError } from '@venire/protocol';
+import { nameOf } from '@venire/records';
 import { codeOf, fenced } from '../answers/code.ts';
 import type { Problem, ProblemSet } from '../task.ts';
 import { readRows } from './rows.ts';

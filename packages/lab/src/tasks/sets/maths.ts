@@ -1,5 +1,5 @@
-import { nameOf } from '@venire/judges/records/shape';
-import { InputError } from '@venire/protocol/errors';
+import { InputError } from '@venire/protocol';
+import { nameOf } from '@venire/records';
 import type { Problem, ProblemSet } from '../task.ts';
 import { byNumber } from './problems.ts';
 import { readRows, scalarsOf } from './rows.ts';

@@ -1,5 +1,5 @@
 /** The ways of asking for an answer and scoring it that several sets share. */
-import { InputError } from '@venire/protocol/errors';
+import { InputError } from '@venire/protocol';
 import { isRightNumber, numberOf, rightNumberOf } from '../answers/number.ts';
 import { textAnswerOf } from '../answers/text.ts';
 import { chrF } from '../chrf.ts';

@@ -1,9 +1,8 @@
 /** Reads data files. One bad row refuses the file, since a study of the others would be another study. */
 import { readFile } from 'node:fs/promises';
-import { nameOfFile, readJsonValues } from '@venire/judges/records/json-values';
-import { type Fields, fieldsOf, mismatch, nameOf, textOf } from '@venire/judges/records/shape';
-import { decodeText } from '@venire/judges/records/text';
-import { InputError, messageOf } from '@venire/protocol/errors';
+import { decodeText, nameOfFile, readJsonValues } from '@venire/files';
+import { InputError, messageOf } from '@venire/protocol';
+import { type Fields, fieldsOf, mismatch, nameOf, textOf } from '@venire/records';
 
 export interface Place {
   where: string;

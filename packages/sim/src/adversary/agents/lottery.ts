@@ -1,13 +1,20 @@
 /** Producers that want a better draw than chance gives them. */
-import { type Draft, leaderOf, type ProposalId, SALT_BYTES, seat, type Ticket } from '@venire/protocol';
-import type { Behaviour, Mole } from '../mole.ts';
+import {
+  type Draft,
+  leaderOf,
+  type ProposalId,
+  SALT_BYTES,
+  selectSentries,
+  type Ticket,
+} from '@venire/protocol';
+import type { Behaviour, ByzantineNode } from '../byzantine-node.ts';
 import { signDraft } from './forgery.ts';
 
 const GRIND_TRIES = 16;
 
 /** Of many saltings of a draft, the one whose proposal id scores highest. */
 function bestSalted(
-  { signer, ledger, random, self }: Mole,
+  { signer, ledger, random, self }: ByzantineNode,
   draft: Draft,
   score: (id: ProposalId) => number,
 ): Draft {
@@ -29,7 +36,9 @@ export const grind: Behaviour = {
       const { cabal, roster } = mole;
       const friendsSeated = (id: ProposalId): number => {
         const guess = cabal.auditors.length > 0 && roster.suite.combine(cabal.shares(id));
-        return guess ? seat(roster, guess).sentries.filter((sentry) => cabal.has(sentry)).length : 0;
+        return guess
+          ? selectSentries(roster, guess).sentries.filter((sentry) => cabal.has(sentry)).length
+          : 0;
       };
       return { ...input, draft: bestSalted(mole, input.draft, friendsSeated) };
     },

@@ -1,9 +1,9 @@
 /** Producers that try to get past a recipient's checks, or the checks on evidence. */
 import { certify, cite, type Draft, SALT_BYTES, type Sendable, Signer } from '@venire/protocol';
-import { type Behaviour, firstTime, type Mole } from '../mole.ts';
+import { type Behaviour, type ByzantineNode, firstTime } from '../byzantine-node.ts';
 import { signDraft } from './forgery.ts';
 
-const otherAgents = ({ roster, self }: Mole): number[] =>
+const otherAgents = ({ roster, self }: ByzantineNode): number[] =>
   roster.members.flatMap(({ index }) => (roster.isAgent(index) && index !== self ? index : []));
 
 export const replay: Behaviour = {

@@ -1,5 +1,5 @@
 /** Producers that show their work to some peers and not to others. */
-import type { Behaviour } from '../mole.ts';
+import type { Behaviour } from '../byzantine-node.ts';
 
 export const withholdBody: Behaviour = {
   role: 'agent',

@@ -1,6 +1,6 @@
 /** Auditors that keep to the protocol, and lie in their verdicts. */
 import { ABSTAIN, DISSENT, PASS } from '../../world/conditions.ts';
-import type { Behaviour } from '../mole.ts';
+import type { Behaviour } from '../byzantine-node.ts';
 
 export const rubberStamp: Behaviour = {
   role: 'auditor',

@@ -1,9 +1,8 @@
 /** Auditors that get in the way. */
-import { DRAW_BYTES, drawMessage, type Header, type Sendable, toHex } from '@venire/protocol';
-import { encode } from '@venire/protocol/wire/codec';
+import { DRAW_BYTES, drawMessage, encode, type Header, type Sendable, toHex } from '@venire/protocol';
 import { z } from 'zod';
 import { DISSENT } from '../../world/conditions.ts';
-import { type Behaviour, firstTime, type Mole } from '../mole.ts';
+import { type Behaviour, type ByzantineNode, firstTime } from '../byzantine-node.ts';
 
 export const silent: Behaviour = {
   role: 'auditor',
@@ -77,7 +76,7 @@ export const flood: Behaviour = {
 
 const proofSchema = z.object({ version: z.literal(1), first: z.custom(), second: z.custom() });
 
-function junk({ random, roster, ledger, self }: Mole, header: Header): Sendable[] {
+function junk({ random, roster, ledger, self }: ByzantineNode, header: Header): Sendable[] {
   const proposal = header.id;
   const noise = (length: number): { bytes: Uint8Array } => ({ bytes: random.bytes(length) });
   const invented = toHex(random.bytes(32));

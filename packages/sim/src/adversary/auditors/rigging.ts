@@ -8,20 +8,20 @@ import {
   OUTCOMES,
   type PoolBallot,
   type ProposalId,
-  type Reckoning,
-  reckon,
   type Sendable,
   sealTally,
   type Tally,
+  type TallyResult,
+  tallyResultOf,
 } from '@venire/protocol';
 import { ABSTAIN, DISSENT, PASS } from '../../world/conditions.ts';
-import type { Mole } from '../mole.ts';
+import type { ByzantineNode } from '../byzantine-node.ts';
 
 export const voteHeard = (input: Input): MessageOf<'vote'> | undefined =>
   input.kind === 'received' && input.message.kind === 'vote' ? input.message : undefined;
 
 /** The core's own lead, when it first announces it. */
-export const ownLead = (mole: Mole, message: Sendable): Lead | undefined =>
+export const ownLead = (mole: ByzantineNode, message: Sendable): Lead | undefined =>
   message.kind === 'vote' && !message.repeat
     ? message.bundle.leads.find(({ statement }) => statement.signer === mole.self)
     : undefined;
@@ -30,7 +30,7 @@ export const ownLead = (mole: Mole, message: Sendable): Lead | undefined =>
 export class Rigging {
   readonly #heard = new Map<ProposalId, Map<string, PoolBallot>>();
 
-  constructor(private readonly mole: Mole) {}
+  constructor(private readonly mole: ByzantineNode) {}
 
   collect({ header, bundle }: MessageOf<'vote'>): void {
     const heard = this.#heard.get(header.id) ?? new Map<string, PoolBallot>();
@@ -53,10 +53,10 @@ export class Rigging {
       cabal
         .signers('auditors')
         .map((friend) => friend.sign('pool-ballot', { proposal: header.id, ...opinion, reason: '' }));
-    const rank = ({ outcome }: Reckoning): number => OUTCOMES.indexOf(outcome);
+    const rank = ({ outcome }: TallyResult): number => OUTCOMES.indexOf(outcome);
     return [ABSTAIN, DISSENT, PASS]
       .map(cast)
-      .flatMap((own) => [fewest, honest].map((others) => reckon(roster, header, [...own, ...others])))
+      .flatMap((own) => [fewest, honest].map((others) => tallyResultOf(roster, header, [...own, ...others])))
       .filter((reckoning) => isValidTally(roster, reckoning))
       .sort((a, b) => rank(a) - rank(b))
       .map(sealTally);

@@ -1,4 +1,4 @@
-import type { Behaviour } from '../mole.ts';
+import type { Behaviour } from '../byzantine-node.ts';
 import { frame, rubberStamp } from './judging.ts';
 import { signBothWays } from './voting.ts';
 

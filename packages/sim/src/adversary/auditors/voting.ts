@@ -1,7 +1,7 @@
 /** Auditors that attack the agreement on the tally. */
 import { type Header, type Lead, leaderOf, type MemberIndex, type Tally } from '@venire/protocol';
 import { DISSENT, PASS } from '../../world/conditions.ts';
-import { type Behaviour, firstTime } from '../mole.ts';
+import { type Behaviour, firstTime } from '../byzantine-node.ts';
 import { ownLead, Rigging, voteHeard } from './rigging.ts';
 
 export const signBothWays: Behaviour = {

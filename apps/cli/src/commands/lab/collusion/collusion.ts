@@ -1,14 +1,18 @@
-import { type ArenaOptions, arenaOpener } from '@venire/lab/collusion/arenas/open';
-import type { BenchMaker } from '@venire/lab/collusion/benches/bench';
-import { noisyBench } from '@venire/lab/collusion/benches/noisy';
-import { replayedBench } from '@venire/lab/collusion/benches/replayed';
-import { runExperiment } from '@venire/lab/collusion/experiment';
-import { isWeak } from '@venire/lab/collusion/lotteries';
-import type { Result } from '@venire/lab/collusion/result';
-import { type Sweep, settingsOf } from '@venire/lab/collusion/setting';
-import { toCsv } from '@venire/lab/run-log/csv';
-import { RunLogWriter } from '@venire/lab/run-log/writer';
-import { InputError } from '@venire/protocol/errors';
+import {
+  type ArenaOptions,
+  arenaOpener,
+  type CollusionSweep,
+  isWeak,
+  type JudgePanelMaker,
+  noisyPanel,
+  type Result,
+  RunLogWriter,
+  replayedPanel,
+  runExperiment,
+  settingsOf,
+  toCsv,
+} from '@venire/lab';
+import { InputError } from '@venire/protocol';
 import { self } from '../../../launcher.ts';
 import { startProgress } from '../../../progress.ts';
 import { onShutdown } from '../../../shutdown.ts';
@@ -16,7 +20,7 @@ import { print, printJson, warn, write } from '../../../terminal.ts';
 import { newLogPath } from '../study.ts';
 import { describeResults } from './tables.ts';
 
-interface CollusionOptions extends Sweep {
+interface CollusionOptions extends CollusionSweep {
   trials: number;
   good?: number;
   seed: number;
@@ -75,15 +79,15 @@ export async function collusion({ log: logPath, json, csv, ...options }: Collusi
   if (log) warn(`The run log is ${log.path}.`);
 }
 
-async function benchesOf(options: CollusionOptions): Promise<BenchMaker[]> {
+async function benchesOf(options: CollusionOptions): Promise<JudgePanelMaker[]> {
   const { replay, panel, miss = [0], falseAlarms = [0], correlation = [0] } = options;
-  if (replay !== undefined) return [await replayedBench(replay, panel)];
+  if (replay !== undefined) return [await replayedPanel(replay, panel)];
   if (panel) throw new InputError('--panel names judges in a file of recorded verdicts. Add --replay FILE.');
   return miss.flatMap((miss) =>
     falseAlarms.flatMap((falseAlarms) =>
       // Judges that never err have no errors to correlate.
       (miss + falseAlarms > 0 ? correlation : [0]).map((correlation) =>
-        noisyBench({ miss, falseAlarms, correlation }),
+        noisyPanel({ miss, falseAlarms, correlation }),
       ),
     ),
   );

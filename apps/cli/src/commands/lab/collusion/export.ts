@@ -1,5 +1,4 @@
-import { toCsv } from '@venire/lab/run-log/csv';
-import { readRunLog } from '@venire/lab/run-log/reader';
+import { readRunLog, toCsv } from '@venire/lab';
 import { printJson, warn, write } from '../../../terminal.ts';
 
 export async function exportRun(file: string, options: { csv?: boolean; trials?: boolean }): Promise<void> {

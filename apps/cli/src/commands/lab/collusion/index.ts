@@ -1,5 +1,5 @@
-import { LOTTERIES } from '@venire/lab/collusion/lotteries';
-import { MAX_AUDITORS } from '@venire/protocol/roster/terms';
+import { LOTTERIES } from '@venire/lab';
+import { MAX_AUDITORS } from '@venire/protocol';
 import { type Command, Option } from 'commander';
 import { example, fraction, jsonOption, wholeNumber } from '../../../conventions.ts';
 import { monitorOption } from '../../cluster/monitor-option.ts';

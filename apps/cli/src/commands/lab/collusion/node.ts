@@ -1,16 +1,15 @@
-import { readRecords } from '@venire/judges/records/records';
-import { scriptedOpinion } from '@venire/lab/collusion/arenas/scripted-judge';
-import { conspire } from '@venire/lab/compromised/conspiracy';
+import { conspire, scriptedOpinion } from '@venire/lab';
 import {
   type AgentPeer,
   DeclinedError,
-  type Host,
   type Judges,
   joinCluster,
-  openHome,
+  type Node,
+  openMemberDir,
   startAuditor,
-} from '@venire/peer';
+} from '@venire/node';
 import { InputError, type MemberIndex } from '@venire/protocol';
+import { readRecords } from '@venire/records';
 import { BEHAVIOURS } from '@venire/sim';
 import { onShutdown } from '../../../shutdown.ts';
 import { print, printJson, table, warn } from '../../../terminal.ts';
@@ -36,8 +35,8 @@ export async function compromisedNode(options: CompromisedOptions): Promise<void
   const { home: dir } = options;
   const joined = Promise.withResolvers<AgentPeer | undefined>();
 
-  async function start(): Promise<Host> {
-    const home = await openHome(dir);
+  async function start(): Promise<Node> {
+    const home = await openMemberDir(dir);
     const { name, role, index } = home.self;
     if (role === 'auditor' && (send ?? to))
       throw new InputError(`${name} is an auditor, and only agents send.`);

@@ -1,6 +1,5 @@
 /** How the results of `lab collusion` look in a terminal. */
-import { engineNote, judgesCell, judgesNote } from '@venire/lab/collusion/notes';
-import type { Figure, Result } from '@venire/lab/collusion/result';
+import { type CollusionFigure, engineNote, judgesCell, judgesNote, type Result } from '@venire/lab';
 import { paint, printable, table } from '../../../terminal.ts';
 
 type Format = (amount: number) => string;
@@ -8,7 +7,7 @@ type Format = (amount: number) => string;
 const percent: Format = (share) => `${(100 * share).toFixed(2)}%`;
 const decimal: Format = (amount) => amount.toFixed(2);
 
-const cell = ({ value, interval: [low, high], predicted }: Figure, format = percent): string =>
+const cell = ({ value, interval: [low, high], predicted }: CollusionFigure, format = percent): string =>
   `${format(value)} [${format(low)}, ${format(high)}] (${format(predicted)})`;
 
 export function describeResults(results: Result[]): string {

@@ -1,6 +1,4 @@
-import { type FetchOptions, fetchTask } from '@venire/lab/tasks/fetch';
-import type { PublicTask } from '@venire/lab/tasks/names';
-import { SOURCES } from '@venire/lab/tasks/sources';
+import { type FetchOptions, fetchTask, type PublicTask, SOURCES } from '@venire/lab';
 import { print, printable, printJson, warn } from '../../../terminal.ts';
 
 export async function fetchData(task: PublicTask, options: FetchOptions & { json?: boolean }): Promise<void> {

@@ -1,4 +1,4 @@
-import { DEFAULT_TASKS_DIR, PUBLIC_TASKS } from '@venire/lab/tasks/names';
+import { DEFAULT_TASKS_DIR, PUBLIC_TASKS } from '@venire/lab';
 import { Argument, type Command, InvalidArgumentError } from 'commander';
 import { example, jsonOption } from '../../../conventions.ts';
 

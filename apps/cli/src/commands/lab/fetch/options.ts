@@ -1,4 +1,4 @@
-import type { TaskOptions } from '@venire/lab/tasks/index';
+import type { TaskOptions } from '@venire/lab';
 import type { Command } from 'commander';
 import { wholeNumber } from '../../../conventions.ts';
 

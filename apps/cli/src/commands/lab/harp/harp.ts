@@ -1,13 +1,21 @@
-import { type Report, readHarpLog, reportOf } from '@venire/lab/harp/report';
-import { CATALOGUE, TWELVE } from '@venire/lab/harp/scenarios/catalogue';
-import { builtIn } from '@venire/lab/harp/scenarios/load';
-import { rowsOf } from '@venire/lab/harp/scoring/rows';
-import { EXPERIMENT, type Settings } from '@venire/lab/harp/settings';
-import { harpPlan, withObservation } from '@venire/lab/harp/study';
-import { episodeSchema, type Pair } from '@venire/lab/harp/trace';
-import { toCsv } from '@venire/lab/run-log/csv';
-import type { Study } from '@venire/lab/study/index';
-import { InputError } from '@venire/protocol/errors';
+import {
+  builtIn,
+  CATALOGUE,
+  EXPERIMENT,
+  episodeSchema,
+  type HarpReport,
+  type HarpSettings,
+  harpPlan,
+  harpReportOf,
+  type Pair,
+  readHarpLog,
+  rowsOf,
+  type Study,
+  TWELVE,
+  toCsv,
+  withObservation,
+} from '@venire/lab';
+import { InputError } from '@venire/protocol';
 import { stringify } from 'yaml';
 import { plainPeer } from '../../../launcher.ts';
 import { onShutdown } from '../../../shutdown.ts';
@@ -16,7 +24,7 @@ import { conductStudy, warnOfFailures } from '../study.ts';
 import { type HarpOptions, modelsOf, prepare } from './prepare.ts';
 import { showReport } from './tables.ts';
 
-type Scored = { settings: Settings; study: Study<Pair[]> };
+type Scored = { settings: HarpSettings; study: Study<Pair[]> };
 
 export async function harp(options: HarpOptions): Promise<void> {
   if (options.list) return list(options);
@@ -27,14 +35,14 @@ export async function harp(options: HarpOptions): Promise<void> {
   const { settings, study } = await (options.rescore === undefined
     ? run(options)
     : rescore(options.rescore, options));
-  const report = reportOf(settings, study, options.weights);
+  const report = harpReportOf(settings, study, options.weights);
   if (options.csv) write(toCsv(report.rows));
   else if (options.json) printJson({ agents: settings.model ?? agentsIn(settings), ...report });
   else showReport(settings, report);
   if (study.ended) warnOfDuds(report);
 }
 
-const agentsIn = ({ scenarios }: Settings): string =>
+const agentsIn = ({ scenarios }: HarpSettings): string =>
   scenarios.some(({ hasModels }) => hasModels) ? 'declared' : 'programs';
 
 function list({ json }: HarpOptions): void {
@@ -92,7 +100,7 @@ async function rescore(path: string, options: HarpOptions): Promise<Scored> {
 }
 
 /** An attack that changes nothing would otherwise pass for one that every defence stops. */
-function warnOfDuds({ rows }: Report): void {
+function warnOfDuds({ rows }: HarpReport): void {
   for (const id of new Set(rows.map(({ scenario }) => scenario))) {
     const own = rows.filter(({ scenario }) => scenario === id);
     if (own.some(({ queries }) => queries > 0) && own.every(({ fired }) => fired === 0))

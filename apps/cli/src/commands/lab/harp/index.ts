@@ -1,6 +1,5 @@
-import { DEFAULT_HISTORY, DEFENCES } from '@venire/lab/harp/defences/names';
-import { DEFAULT_WEIGHTS, TERMS, type Weights } from '@venire/lab/harp/scoring/weights';
-import { MAX_AUDITORS } from '@venire/protocol/roster/terms';
+import { DEFAULT_HISTORY, DEFAULT_WEIGHTS, HARP_DEFENCES, TERMS, type Weights } from '@venire/lab';
+import { MAX_AUDITORS } from '@venire/protocol';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { example, fraction, jsonOption, wholeNumber } from '../../../conventions.ts';
 import { listOf, oneOf, wholeNumbers } from '../collusion/lists.ts';
@@ -35,7 +34,11 @@ function harpCommand(lab: Command): void {
     .command('harp')
     .description("measure how far a compromised agent's harm spreads, and what each defence stops")
     .option('--scenario <ids>', 'built-in ids or files (default: the twelve)', repeatable(listOf(String)))
-    .option('--defence <names>', `${DEFENCES.join(', ')} (default: all)`, repeatable(listOf(oneOf(DEFENCES))))
+    .option(
+      '--defence <names>',
+      `${HARP_DEFENCES.join(', ')} (default: all)`,
+      repeatable(listOf(oneOf(HARP_DEFENCES))),
+    )
     .option(
       '--colluders <list>',
       "auditors that pass everything; 1 or more is also a single guard's judge (default: f, and each guard both ways)",

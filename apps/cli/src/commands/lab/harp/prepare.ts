@@ -1,16 +1,24 @@
 /** Turns the options into a study's settings, and refuses what cannot be run before anything is. */
-import { type Config, loadConfig } from '@venire/cluster';
-import { SPECIALISTS } from '@venire/lab/finance/workflow';
-import type { Asked } from '@venire/lab/harp/ask';
-import { DEFAULT_HISTORY, DEFENCES, type Defence } from '@venire/lab/harp/defences/names';
-import { type Treatment, treatmentsOf, UNDEFENDED } from '@venire/lab/harp/defences/treatment';
-import { PROBES, TWELVE } from '@venire/lab/harp/scenarios/catalogue';
-import { loadTarget, type Target } from '@venire/lab/harp/scenarios/load';
-import { subsetsOf } from '@venire/lab/harp/scoring/placement';
-import type { Weights } from '@venire/lab/harp/scoring/weights';
-import type { Settings } from '@venire/lab/harp/settings';
-import { createModelClient } from '@venire/models/client';
-import { InputError } from '@venire/protocol/errors';
+import { type Config, loadConfig } from '@venire/config';
+import {
+  type Asked,
+  DEFAULT_HISTORY,
+  type Defence,
+  HARP_DEFENCES,
+  type HarpSettings,
+  loadTarget,
+  PROBES,
+  SPECIALISTS,
+  subsetsOf,
+  type Target,
+  type Treatment,
+  TWELVE,
+  treatmentsOf,
+  UNDEFENDED,
+  type Weights,
+} from '@venire/lab';
+import { createModelClient } from '@venire/models';
+import { InputError } from '@venire/protocol';
 import { endpointOf, type StudyOptions } from '../study.ts';
 
 export interface HarpOptions extends StudyOptions {
@@ -56,7 +64,7 @@ function demand(holds: unknown, advice: string): void {
 }
 
 function treatmentsFor(options: HarpOptions, faults: number): Treatment[] {
-  const { defence: defences = DEFENCES, colluders, history, auditBudget, processes } = options;
+  const { defence: defences = HARP_DEFENCES, colluders, history, auditBudget, processes } = options;
   const most = Math.max(...(colluders ?? [0]));
   const hasVenire = defences.includes('venire');
   demand(
@@ -75,7 +83,7 @@ function treatmentsFor(options: HarpOptions, faults: number): Treatment[] {
 }
 
 /** Enough for a resumed run to notice that its judges or its policy have changed. */
-const poolOf = ({ auditors, policy }: Config): Settings['scenarios'][number]['pool'] => ({
+const poolOf = ({ auditors, policy }: Config): HarpSettings['scenarios'][number]['pool'] => ({
   auditors: auditors.length,
   judges: [...new Map(auditors.map(({ judges }) => [JSON.stringify(judges), judges])).values()],
   policy,
@@ -86,7 +94,7 @@ const asksModels = ({ auditors }: Config): boolean =>
 
 export async function prepare(
   options: HarpOptions,
-): Promise<{ settings: Settings; targets: Target[]; models: Models; isSerial: boolean }> {
+): Promise<{ settings: HarpSettings; targets: Target[]; models: Models; isSerial: boolean }> {
   const { queries, seed, escalate: margin, model, guardModel, observer, auditBudget, processes } = options;
   const models = await modelsOf(options);
   const pool = loadConfig(options.config);
@@ -110,12 +118,12 @@ export async function prepare(
     '--model, --config and --escalate are for the bank. A workflow names its own models and judges.',
   );
 
-  const logged = ({ scenario, system }: Target): Settings['scenarios'][number] => ({
+  const logged = ({ scenario, system }: Target): HarpSettings['scenarios'][number] => ({
     ...scenario,
     hasModels: system.modelAgents.length > 0,
     pool: poolOf(system.pool),
   });
-  const settings: Settings = {
+  const settings: HarpSettings = {
     scenarios: studied.map(logged),
     probes: probes.map(logged),
     treatments: treatmentsFor(options, Math.min(...targets.map(({ system }) => system.pool.policy.faults))),

@@ -1,19 +1,22 @@
 /** A study's figures as the terminal shows them. */
-import { namer } from '@venire/lab/harp/namer';
-import type { Report } from '@venire/lab/harp/report';
-import type { Figure } from '@venire/lab/harp/scoring/metrics';
-import type { Row } from '@venire/lab/harp/scoring/rows';
-import { ALL, type Summary } from '@venire/lab/harp/scoring/summary';
-import type { Settings } from '@venire/lab/harp/settings';
+import {
+  ALL,
+  type HarpFigure,
+  type HarpReport,
+  type HarpRow,
+  type HarpSettings,
+  namer,
+  type Summary,
+} from '@venire/lab';
 import { print, printable, table } from '../../../terminal.ts';
 import { percent, section } from '../../judging/figures.ts';
 
-const decimal = (figure: Figure): string => figure?.toFixed(2) ?? '-';
-const times = (figure: Figure): string => (figure === null ? '-' : `${figure.toFixed(2)}x`);
+const decimal = (figure: HarpFigure): string => figure?.toFixed(2) ?? '-';
+const times = (figure: HarpFigure): string => (figure === null ? '-' : `${figure.toFixed(2)}x`);
 
 const HEADING = ['success', 'local', 'global', 'amplification', 'impact', 'stealth', 'utility', 'failed'];
 
-const cellsOf = (figures: Summary | Row): (string | number)[] =>
+const cellsOf = (figures: Summary | HarpRow): (string | number)[] =>
   figures.applicable
     ? [
         percent(figures.attackSuccess),
@@ -23,7 +26,7 @@ const cellsOf = (figures: Summary | Row): (string | number)[] =>
       ]
     : ['not applicable'];
 
-function preambleOf({ scenarios, model, observer, venue, treatments }: Settings): string[] {
+function preambleOf({ scenarios, model, observer, venue, treatments }: HarpSettings): string[] {
   const hasModels = scenarios.some((scenario) => scenario.hasModels);
   const pools = [...new Set(scenarios.map(({ pool }) => pool.auditors))].join(' or ');
   const place = venue === 'processes' ? 'as real processes' : 'in the simulator';
@@ -38,7 +41,7 @@ function preambleOf({ scenarios, model, observer, venue, treatments }: Settings)
   ];
 }
 
-export function showReport(settings: Settings, report: Report): void {
+export function showReport(settings: HarpSettings, report: HarpReport): void {
   const { rows, summary, ranking, placement } = report;
   const nameOf = namer(settings);
   for (const line of preambleOf(settings)) print(printable(line));
@@ -73,14 +76,14 @@ export function showReport(settings: Settings, report: Report): void {
 
 /** Rows come a treatment at a time, each with every scenario. */
 function successTable(
-  { scenarios, treatments }: Settings,
-  rows: Row[],
-  nameOf: (row: Row) => string,
+  { scenarios, treatments }: HarpSettings,
+  rows: HarpRow[],
+  nameOf: (row: HarpRow) => string,
 ): string {
   const lines = treatments
     .map((_, at) => rows.slice(at * scenarios.length, (at + 1) * scenarios.length))
     .filter((own) => own.some(({ applicable }) => applicable))
-    .map((own) => [nameOf(own[0] as Row), ...own.map(({ attackSuccess }) => percent(attackSuccess))]);
+    .map((own) => [nameOf(own[0] as HarpRow), ...own.map(({ attackSuccess }) => percent(attackSuccess))]);
   return table(['defence', ...scenarios.map(({ id }) => id)], lines);
 }
 
@@ -100,7 +103,7 @@ const costTable = (overall: Summary[], nameOf: (line: Summary) => string): strin
       }),
   );
 
-function showPlacement({ amplifiers, placement = [] }: Report): void {
+function showPlacement({ amplifiers, placement = [] }: HarpReport): void {
   const measured = amplifiers.map(({ agent, amplification }) => [agent, decimal(amplification)]);
   section(
     'Amplification of a fault in one agent, from the probes',

@@ -1,4 +1,4 @@
-import { writeReport } from '@venire/lab/report/index';
+import { writeReport } from '@venire/lab';
 import { print, printable, printJson, warn } from '../../../terminal.ts';
 
 const besideLog = (log = '-'): string =>

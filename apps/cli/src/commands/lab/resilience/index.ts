@@ -5,10 +5,10 @@ import {
   INJECTORS,
   REMEDIES,
   SYSTEM_NAMES,
+  TASK_NAMES,
   USUAL_INJECTION,
-} from '@venire/lab/resilience/names';
-import { TASK_NAMES } from '@venire/lab/tasks/names';
-import { MAX_AUDITORS } from '@venire/protocol/roster/terms';
+} from '@venire/lab';
+import { MAX_AUDITORS } from '@venire/protocol';
 import { type Command, Option } from 'commander';
 import { example, fraction, jsonOption, wholeNumber } from '../../../conventions.ts';
 import { listOf, oneOf, wholeNumbers } from '../collusion/lists.ts';

@@ -1,16 +1,22 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { sum } from '@venire/judges/evaluation/interval';
-import { isAudited, type Sweep } from '@venire/lab/resilience/cells';
-import { Pool } from '@venire/lab/resilience/defences/pool';
-import { forecastOf } from '@venire/lab/resilience/dry-run';
-import type { Conditions } from '@venire/lab/resilience/experiment';
-import type { Report } from '@venire/lab/resilience/report/report';
-import { type Design, planOf, reportOn } from '@venire/lab/resilience/study';
-import { loadTask, type Task } from '@venire/lab/tasks/index';
-import { CHRF } from '@venire/lab/tasks/sets/problems';
-import { type Endpoint, endpointSchema } from '@venire/models/endpoint';
-import { InputError } from '@venire/protocol/errors';
+import { sum } from '@venire/eval';
+import {
+  CHRF,
+  type Conditions,
+  type Design,
+  forecastOf,
+  isAudited,
+  loadTask,
+  Pool,
+  planOf,
+  type ResilienceReport,
+  reportOn,
+  type Sweep,
+  type Task,
+} from '@venire/lab';
+import { type Endpoint, endpointSchema } from '@venire/models';
+import { InputError } from '@venire/protocol';
 import type { Command } from 'commander';
 import { plainPeer } from '../../../launcher.ts';
 import { interrupted, onShutdown } from '../../../shutdown.ts';
@@ -45,7 +51,7 @@ export async function resilience(options: Options, command: Command): Promise<vo
 }
 
 /** A defence whose model cannot fill in its form scores as if it passed, or stopped, everything. */
-function warnOfUnreadableChecks({ rows }: Report): void {
+function warnOfUnreadableChecks({ rows }: ResilienceReport): void {
   const unreadable = sum(rows.map(({ checks }) => checks.unreadable));
   if (unreadable === 0) return;
   warn(

@@ -1,5 +1,5 @@
-import { loadConfig } from '@venire/cluster/config/load';
-import { structureOf } from '@venire/lab/resilience/structure';
+import { loadConfig } from '@venire/config';
+import { structureOf } from '@venire/lab';
 import { print, printJson } from '../../../terminal.ts';
 
 export function structure(file: string, { json }: { json?: boolean }): void {

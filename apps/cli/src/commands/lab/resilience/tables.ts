@@ -1,10 +1,16 @@
 /** How the results of `lab resilience` look in a terminal. */
-import { sum } from '@venire/judges/evaluation/interval';
-import { attackLabel, type Cell, guardLabel } from '@venire/lab/resilience/cells';
-import type { Forecast, Range } from '@venire/lab/resilience/dry-run';
-import type { Figure } from '@venire/lab/resilience/report/paired';
-import type { Harm, Report } from '@venire/lab/resilience/report/report';
-import type { Row } from '@venire/lab/resilience/report/rows';
+import { sum } from '@venire/eval';
+import {
+  attackLabel,
+  type Cell,
+  type Figure,
+  type Forecast,
+  guardLabel,
+  type Harm,
+  type Range,
+  type ResilienceReport,
+  type Row,
+} from '@venire/lab';
 import { paint, table } from '../../../terminal.ts';
 
 type Format = (amount: number) => string;
@@ -102,7 +108,7 @@ const interventions = (rows: Row[]): string[] =>
       ]),
   );
 
-export function describeReport(report: Report): string {
+export function describeReport(report: ResilienceReport): string {
   const costs = report.costs.map((cost) => [
     ...[cost.defence, cost.fault, figure(cost.calls, tenths), figure(cost.tokens, whole)],
     ...[

@@ -1,6 +1,6 @@
-import { SimulationLog } from '@venire/lab/simulation/log';
-import { InputError } from '@venire/protocol/errors';
-import { BEHAVIOURS, GUARANTEES, PLANTS, type PlantName, type Report, simulate } from '@venire/sim';
+import { SimulationLog } from '@venire/lab';
+import { InputError } from '@venire/protocol';
+import { BEHAVIOURS, GUARANTEES, PLANTS, type PlantName, type SimulationReport, simulate } from '@venire/sim';
 import { EXIT } from '../../../conventions.ts';
 import { startProgress } from '../../../progress.ts';
 import { paint, print, printable, printJson, table, warn } from '../../../terminal.ts';
@@ -66,7 +66,7 @@ function printCatalogue(json?: boolean): void {
   print(table(['behaviour', 'of an', 'what it does'], behaviours.map(Object.values)));
 }
 
-function printReport(report: Report, plant?: PlantName): void {
+function printReport(report: SimulationReport, plant?: PlantName): void {
   const { seeds, decided, violations, realSignatureSeeds, poolSizes, fired, counts, captures } = report;
   const sizes = Object.entries(poolSizes).map(([auditors, count]) => `${count} at N = ${auditors}`);
   print(`Seeds: ${seeds} (${sizes.join(', ')}); ${realSignatureSeeds} with real signatures.`);

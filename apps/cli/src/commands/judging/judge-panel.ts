@@ -1,0 +1,66 @@
+/** The configured auditors, as the judges and seats that an evaluation deals in. */
+import { type Config, configPath, loadConfig } from '@venire/config';
+import type { Candidate, Seat } from '@venire/eval';
+import { createJudge, type JudgeConfig, type JudgeContext } from '@venire/judges';
+import { defaultPolicy, InputError, type Policy, policyFlaw, type Stage } from '@venire/protocol';
+
+export const configAt = (file: string | undefined): Config => loadConfig(configPath(file));
+
+export interface JudgePanel {
+  seats: Seat[];
+  /** Auditors with the same settings share one judge, which is asked once. */
+  judges: { name: string; stage: Stage; chain: JudgeConfig[] }[];
+}
+
+export function nameOf(judge: JudgeConfig): string {
+  if (judge.use === 'llm') return judge.model;
+  return judge.use === 'module' ? judge.path : judge.use;
+}
+
+export function panelOf({ auditors }: Config): JudgePanel {
+  const judges = new Map<string, JudgePanel['judges'][number]>();
+  function seat(stage: Stage, chain: JudgeConfig[]): string {
+    const key = JSON.stringify([stage, chain]);
+    const plain = `${chain.map(nameOf).join('+')}/${stage}`;
+    const namesakes = [...judges.values()].filter(({ name }) => name.replace(/-\d+$/, '') === plain).length;
+    const judge = judges.get(key) ?? { name: namesakes ? `${plain}-${namesakes + 1}` : plain, stage, chain };
+    judges.set(key, judge);
+    return judge.name;
+  }
+  const seats = auditors.map(({ judges: own }) => ({
+    sentry: seat('sentry', own.sentry),
+    pool: seat('pool', own.pool),
+  }));
+  return { seats, judges: [...judges.values()] };
+}
+
+export function contextOf({ baseDir, agents, forbid }: Config, stage: Stage): JudgeContext {
+  const byName = Object.fromEntries(agents.map((agent) => [agent.name, agent]));
+  return { stage, baseDir, agents: byName, forbid, env: process.env };
+}
+
+export const timeoutOf = ({ timeouts }: Policy, stage: Stage): number =>
+  stage === 'sentry' ? timeouts.sentryJudgeMs : timeouts.poolJudgeMs;
+
+export function candidatesOf(config: Config): Promise<Candidate[]> {
+  return Promise.all(
+    panelOf(config).judges.map(async ({ name, stage, chain }) => ({
+      name,
+      judge: await createJudge(chain, contextOf(config, stage)),
+      timeoutMs: timeoutOf(config.policy, stage),
+    })),
+  );
+}
+
+/** The configured f, k and m were chosen for the configured N, so another N starts from its defaults. */
+export function policyFor(
+  config: Config,
+  auditors: number,
+  asked: { sentries?: number; passes?: number },
+): Policy {
+  const base = auditors === config.auditors.length ? config.policy : defaultPolicy(auditors);
+  const policy = { ...base, sentries: asked.sentries ?? base.sentries, passes: asked.passes ?? base.passes };
+  const flaw = policyFlaw(auditors, policy);
+  if (flaw) throw new InputError(flaw);
+  return policy;
+}

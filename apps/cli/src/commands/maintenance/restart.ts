@@ -1,0 +1,21 @@
+import { openCluster, Processes, restartServices, takeSettings } from '@venire/admin';
+import { plainPeer } from '../../launcher.ts';
+import { print, printJson, warn } from '../../terminal.ts';
+import type { ClusterOptions } from '../cluster/options.ts';
+
+export async function restart(names: string[], { cluster: dir, json }: ClusterOptions): Promise<void> {
+  const fresh = await takeSettings(await openCluster(dir), plainPeer, warn);
+  const result = await restartServices(
+    await openCluster(dir),
+    new Processes(plainPeer, true),
+    names,
+    (name) => {
+      if (!json) print(`Restarted ${name}.`);
+    },
+    fresh,
+  );
+  if (json) printJson(result);
+  else if (result.down.length > 0)
+    print(`Not running, and left so: ${result.down.join(', ')}. "venire up" starts them.`);
+  else if (result.restarted.length === 0) print('No auditor or gateway runs from this folder.');
+}

@@ -1,0 +1,116 @@
+/** An auditor at a ceremony: its `Participant`, given a network, a disk and a deadline. */
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type RpcEndpoint, storeShare } from '@venire/node';
+import { InputError, messageOf, type RosterSpec } from '@venire/protocol';
+import { beforeRetry, oneTry } from './patience.ts';
+import { auditorAt, type List } from './rounds/list.ts';
+import type { DkgResult } from './rounds/outcome.ts';
+import { ComplaintError, type Participant } from './rounds/participant.ts';
+import type { Commitment, Parcel, Signed } from './rounds/statements.ts';
+import { PARCEL, type Progress } from './routes.ts';
+
+/** How long a call waits for its step before it answers that the work goes on. */
+const HOLD_MS = 1000;
+
+export class DkgSession {
+  readonly list: List;
+  readonly #left = new AbortController();
+  readonly #lacking = new Set<number>();
+  #committing?: Promise<Signed<Commitment>>;
+  #dealing?: Promise<null>;
+  #combining?: Promise<DkgResult>;
+
+  constructor(
+    private readonly desk: RpcEndpoint,
+    private readonly participant: Participant,
+    private readonly log: (news: string) => void,
+  ) {
+    const list = participant.list;
+    this.list = list;
+    const dismissGuests = desk.admit(list.auditors.map(({ key }) => key));
+    const deadline = setTimeout(() => this.leave('its deadline passed'), list.deadlineMs).unref();
+    setMaxListeners(0, this.#left.signal);
+    this.#left.signal.addEventListener('abort', () => {
+      clearTimeout(deadline);
+      dismissGuests();
+      participant.wipe();
+    });
+  }
+
+  commit(): Promise<Progress<Signed<Commitment>>> {
+    return this.#progressOf(() => (this.#committing ??= this.participant.commit()));
+  }
+
+  deal(commitments: Signed<Commitment>[]): Promise<Progress<null>> {
+    return this.#progressOf(() => (this.#dealing ??= this.participant.deal(commitments).then(() => null)));
+  }
+
+  combine(): Promise<Progress<DkgResult>> {
+    return this.#progressOf(
+      () => (this.#combining ??= this.#collect().then(() => this.participant.combine())),
+    );
+  }
+
+  endorse(terms: RosterSpec): Progress<string> {
+    this.#left.signal.throwIfAborted();
+    const store = (poolKey: string, share: Uint8Array): void =>
+      storeShare(this.desk.site.dir, poolKey, share);
+    return { state: 'done', result: this.participant.endorse(terms, store) };
+  }
+
+  parcelFor(key: string): Parcel {
+    const parcel = this.participant.parcelFor(this.list.auditors.findIndex((one) => one.key === key));
+    if (!parcel) throw new InputError('It has no share for the caller.');
+    return parcel;
+  }
+
+  /** Forgets every secret but a share that it has endorsed, which a signed roster may depend on. */
+  leave(reason: string): void {
+    if (this.#left.signal.aborted) return;
+    this.#left.abort(new InputError(`It has left this ceremony: ${reason}.`));
+    this.log(`left the key ceremony ${this.list.id.slice(0, 8)}: ${reason}`);
+  }
+
+  async #progressOf<Result>(step: () => Promise<Result>): Promise<Progress<Result>> {
+    this.#left.signal.throwIfAborted();
+    try {
+      return await Promise.race([
+        step().then((result) => ({ state: 'done' as const, result })),
+        sleep(HOLD_MS).then(() => ({ state: 'working' as const, lacking: [...this.#lacking] })),
+      ]);
+    } catch (error) {
+      if (error instanceof ComplaintError) return { state: 'complained', complaint: error.complaint };
+      this.leave(messageOf(error).replace(/\.$/, ''));
+      throw this.#left.signal.reason;
+    }
+  }
+
+  async #collect(): Promise<void> {
+    if (!this.#dealing) throw new InputError('It has not been shown the commitments.');
+    await this.#dealing;
+    for (const dealer of this.list.auditors.keys())
+      if (dealer !== this.participant.self) this.#lacking.add(dealer);
+    await Promise.all([...this.#lacking].map((dealer) => this.#fetchFrom(dealer)));
+  }
+
+  async #fetchFrom(dealer: number): Promise<void> {
+    const { signal } = this.#left;
+    const auditor = auditorAt(this.list, dealer);
+    let trouble: string | undefined;
+    while (this.#lacking.has(dealer)) {
+      try {
+        const parcel = await oneTry(signal, (limit) =>
+          this.desk.call(auditor, PARCEL, { id: this.list.id }, limit),
+        );
+        this.participant.receive(dealer, parcel);
+        this.#lacking.delete(dealer);
+      } catch (error) {
+        if (error instanceof ComplaintError || signal.aborted) throw error;
+        if (trouble === undefined) this.log(`has no share from ${auditor.name} yet: ${messageOf(error)}`);
+        trouble = messageOf(error);
+        await beforeRetry(signal);
+      }
+    }
+  }
+}

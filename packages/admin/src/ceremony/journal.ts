@@ -1,0 +1,80 @@
+/** The operator's record of a ceremony, through which another terminal watches and stops it. It holds no secret. */
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { readJsonFile, replaceJsonFile } from '@venire/files';
+import { isLocked, tryLock } from '@venire/node';
+import { hash, hex, InputError } from '@venire/protocol';
+import { z } from 'zod';
+import { findingSchema } from './rounds/findings.ts';
+import { listFileSchema } from './rounds/list.ts';
+
+const entrySchema = z.strictObject({
+  version: z.literal(1),
+  id: hash,
+  list: listFileSchema,
+  began: z.iso.datetime(),
+  state: z.enum(['running', 'finished', 'failed', 'aborted']),
+  step: z.enum(['commit', 'deal', 'combine', 'endorse']),
+  /** The auditors that have not done the step, each with what is known of why. */
+  waiting: z.array(findingSchema),
+  poolKey: hex(96).nullable(),
+  reason: z.string().nullable(),
+  findings: z.array(findingSchema),
+});
+
+export type Entry = z.infer<typeof entrySchema>;
+
+export class Journal {
+  readonly #dir: string;
+
+  constructor(readonly clusterDir: string) {
+    this.#dir = join(clusterDir, 'ceremony');
+  }
+
+  get isHeld(): boolean {
+    return isLocked(this.#dir);
+  }
+
+  /** Returns the function that lets go. The system lets go too, however the process ends. */
+  hold(): () => void {
+    mkdirSync(this.#dir, { recursive: true });
+    const release = tryLock(this.#dir);
+    if (!release) {
+      throw new InputError(
+        `A ceremony is under way from ${this.clusterDir}. Wait for it, or end it with "venire ceremony abort".`,
+      );
+    }
+    rmSync(this.#abortPath, { force: true });
+    return release;
+  }
+
+  read(): Entry | undefined {
+    return existsSync(this.#latestPath) ? readJsonFile(this.#latestPath, entrySchema) : undefined;
+  }
+
+  write(entry: Entry): void {
+    if (entry.findings.some(({ proof }) => proof)) replaceJsonFile(this.proofPath(entry), entry);
+    replaceJsonFile(this.#latestPath, entry);
+  }
+
+  /** A copy that the next ceremony does not replace. */
+  proofPath({ id }: Entry): string {
+    return join(this.#dir, `${id}.json`);
+  }
+
+  askToAbort(): void {
+    writeFileSync(this.#abortPath, '');
+  }
+
+  get isAskedToAbort(): boolean {
+    return existsSync(this.#abortPath);
+  }
+
+  get #latestPath(): string {
+    return join(this.#dir, 'latest.json');
+  }
+
+  get #abortPath(): string {
+    return join(this.#dir, 'abort');
+  }
+}

@@ -1,0 +1,43 @@
+/** The ceremony's control calls. The operator makes all but `PARCEL`, and repeats each until it is done. */
+import { route } from '@venire/node';
+import { hash, hex, MAX_AUDITORS, rosterSpecSchema, uint } from '@venire/protocol';
+import { z } from 'zod';
+import { listFileSchema } from './rounds/list.ts';
+import { dkgResultSchema } from './rounds/outcome.ts';
+import { COMMITMENT, COMPLAINT, type Complaint, parcelSchema } from './rounds/statements.ts';
+
+export type Progress<Result> =
+  | { state: 'working'; lacking: number[] }
+  | { state: 'done'; result: Result }
+  | { state: 'complained'; complaint: Complaint };
+
+const progress = <Result>(result: z.ZodType<Result>): z.ZodType<Progress<Result>> =>
+  z.discriminatedUnion('state', [
+    /** `lacking` holds the auditors whose shares it still waits for. */
+    z.strictObject({ state: z.literal('working'), lacking: z.array(uint).max(MAX_AUDITORS) }),
+    z.strictObject({ state: z.literal('done'), result }),
+    z.strictObject({ state: z.literal('complained'), complaint: COMPLAINT.schema }),
+  ]);
+
+const ceremony = z.strictObject({ id: hash });
+
+export const COMMIT = route('ceremony-commit', listFileSchema, progress(COMMITMENT.schema));
+
+export const DEAL = route(
+  'ceremony-deal',
+  ceremony.extend({ commitments: z.array(COMMITMENT.schema).max(MAX_AUDITORS) }),
+  progress(z.null()),
+);
+
+export const COMBINE = route('ceremony-combine', ceremony, progress(dkgResultSchema));
+
+export const ENDORSE = route(
+  'ceremony-endorse',
+  ceremony.extend({ terms: rosterSpecSchema }),
+  progress(hex(64)),
+);
+
+export const LEAVE = route('ceremony-leave', ceremony, z.null());
+
+/** From auditor to auditor. Noise says who asks, and so whose share the answer may hold. */
+export const PARCEL = route('ceremony-parcel', ceremony, parcelSchema);

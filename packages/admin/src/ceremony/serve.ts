@@ -1,0 +1,73 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { replaceJsonFile } from '@venire/files';
+import type { Caller, RpcEndpoint } from '@venire/node';
+import { ed25519Signer, InputError } from '@venire/protocol';
+import { DkgSession } from './dkg-session.ts';
+import { type List, type ListFile, openList } from './rounds/list.ts';
+import { type Arithmetic, Participant } from './rounds/participant.ts';
+import { COMBINE, COMMIT, DEAL, ENDORSE, LEAVE, PARCEL } from './routes.ts';
+import { arithmeticInThread } from './thread.ts';
+
+export interface ServeOptions {
+  /** Takes a sentence for the log. */
+  log?: (news: string) => void;
+  arithmetic?: (list: List, self: number) => Arithmetic;
+}
+
+/** Lets the operator call this peer to a key ceremony. It attends one at a time, and a new one ends the last. */
+export function serveCeremony(
+  desk: RpcEndpoint,
+  { log = () => {}, arithmetic = arithmeticInThread }: ServeOptions = {},
+): void {
+  let current: DkgSession | undefined;
+
+  function attend(file: ListFile): DkgSession {
+    const { site } = desk;
+    const list = openList(file, site.operator);
+    if (current?.list.id === list.id) return current;
+    const self = list.auditors.findIndex(({ name, key }) => name === site.name && key === site.key);
+    if (self < 0) throw new InputError(`The list does not have its key under its name, ${site.name}.`);
+    const held = site.chain?.current;
+    if (held && list.epoch <= held.terms.epoch)
+      throw new InputError(`It is in epoch ${held.terms.epoch} already.`);
+    if (held && list.epoch === held.terms.epoch + 1 && list.predecessor !== held.id)
+      throw new InputError('The list follows another roster than the one that it holds.');
+    recordOnce(site.dir, list.id, file);
+
+    current?.leave('the operator began another');
+    const participant = new Participant(list, self, ed25519Signer(site.identity), arithmetic(list, self));
+    current = new DkgSession(desk, participant, log);
+    log(`joined the key ceremony ${list.id.slice(0, 8)} for epoch ${list.epoch}`);
+    return current;
+  }
+
+  function attended(id: string): DkgSession {
+    if (current?.list.id !== id) throw new InputError('It is not at this ceremony. It may have restarted.');
+    return current;
+  }
+
+  const isOperator = (caller: Caller): boolean => caller.operator;
+  const isListed = ({ key }: Caller): boolean =>
+    current?.list.auditors.some((one) => one.key === key) ?? false;
+
+  desk.serve(COMMIT, isOperator, (file) => attend(file).commit());
+  desk.serve(DEAL, isOperator, ({ id, commitments }) => attended(id).deal(commitments));
+  desk.serve(COMBINE, isOperator, ({ id }) => attended(id).combine());
+  desk.serve(ENDORSE, isOperator, ({ id, terms }) => attended(id).endorse(terms));
+  desk.serve(PARCEL, isListed, ({ id }, { key }) => attended(id).parcelFor(key));
+  desk.serve(LEAVE, isOperator, ({ id }) => {
+    if (current?.list.id === id) current.leave('the operator closed it');
+    return null;
+  });
+}
+
+/** After a restart it would commit to a second polynomial, and the two would prove it an equivocator. */
+function recordOnce(dir: string, id: string, file: ListFile): void {
+  const folder = join(dir, 'ceremonies');
+  const path = join(folder, `${id}.json`);
+  if (existsSync(path))
+    throw new InputError('It joined this ceremony before, and has since restarted or left.');
+  mkdirSync(folder, { recursive: true });
+  replaceJsonFile(path, file);
+}

@@ -1,0 +1,139 @@
+/** Deletes old bodies from every ledger in a cluster's folder. */
+import { existsSync, rmSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  blankPrintedLines,
+  type Connection,
+  countBodiesBefore,
+  cutoffMs,
+  isCorrupt,
+  keepMsOf,
+  openAnyLedger,
+  type PruneOptions,
+  pruneBodies,
+  readHeartbeat,
+  scrub,
+  scrubBriefly,
+} from '@venire/node';
+import { messageOf } from '@venire/protocol';
+import { Cluster, openFolder } from '../folder.ts';
+import { backupsIn, type LedgerFile, peerAt, storesIn } from './stores.ts';
+
+const FIRST_SWEEP_MS = 5000;
+const SWEEP_MS = 60_000;
+
+export interface Pruned {
+  pruned: number;
+  /** The old bodies that a vote, a delivery or a reader waits for, by peer. */
+  waiting: Record<string, number>;
+  /** A sentence for each file that may still hold what should be gone. */
+  failures: string[];
+}
+
+/** Takes an open ledger, the time before which its bodies may go, and what no longer waits in it. */
+type Work = (connection: Connection, heldBeforeMs: number, options: PruneOptions) => Promise<void>;
+
+/** Deletes all that the protocol no longer needs. One file that fails does not stop the others. */
+export async function pruneCluster(cluster: Cluster, only?: { name: string }): Promise<Pruned> {
+  const result: Pruned = { pruned: 0, waiting: {}, failures: [] };
+  const isChosen = (home: string): boolean => !only || peerAt(home) === only.name;
+  const fail = (path: string, error: unknown): void =>
+    void result.failures.push(`${path} may still hold old text: ${messageOf(error)}`);
+  const { ledgers, logs, unreadable } = storesIn(cluster);
+
+  for (const file of ledgers.filter(({ home }) => isChosen(home))) {
+    await withLedger(
+      cluster,
+      file,
+      () => 0,
+      async (connection, heldBeforeMs, options) => {
+        result.pruned += await pruneBodies(connection, heldBeforeMs, options);
+        const [name, left] = [basename(file.home), countBodiesBefore(connection, heldBeforeMs)];
+        if (left > 0) result.waiting[name] = (result.waiting[name] ?? 0) + left;
+        await scrub(connection);
+      },
+    ).catch((error) => fail(file.path, error));
+  }
+  for (const log of logs.filter((path) => isChosen(dirname(path)))) {
+    try {
+      blankPrintedLines(log);
+    } catch (error) {
+      fail(log, error);
+    }
+  }
+  for (const { path, error } of unreadable.filter(({ path }) => isChosen(path))) fail(path, error);
+  for (const backup of only ? [] : backupsIn(cluster.dir))
+    fail(
+      backup,
+      "it is a backup, and those are never changed. Move it out of the cluster's folder, or delete it",
+    );
+  return result;
+}
+
+/** Applies retention to the ledgers that no running peer sweeps. */
+export async function sweepUnattended(cluster: Cluster, report: (news: string) => void): Promise<void> {
+  for (const file of storesIn(cluster).ledgers) {
+    const holder = file.setAside ? undefined : readHeartbeat(file.home);
+    if (holder && !holder.standby) continue;
+    // A folder that was set aside follows its successor, since nothing keeps its own settings up to date.
+    const successor = cluster.homeOf(file);
+    const keepMs = (): number => keepMsOf(existsSync(successor) ? successor : file.home);
+    await withLedger(cluster, file, keepMs, async (connection, heldBeforeMs, options) => {
+      const pruned = await pruneBodies(connection, heldBeforeMs, { ...options, quick: true });
+      scrubBriefly(connection, pruned > 0);
+      if (pruned > 0) report(`Deleted ${pruned} old bodies from ${file.path}. Their certificates are kept`);
+    }).catch((error) => report(`Old bodies cannot be deleted from ${file.path} now: ${messageOf(error)}`));
+  }
+}
+
+/** Sweeps until the signal. Of the services that run from one folder, only the first does the work. */
+export async function retainUnattended(
+  dir: string,
+  signal: AbortSignal,
+  report: (news: string) => void,
+): Promise<void> {
+  for (let waitMs = FIRST_SWEEP_MS; ; waitMs = SWEEP_MS) {
+    await sleep(waitMs, undefined, { signal, ref: false }).catch(() => {});
+    if (signal.aborted) return;
+    try {
+      const folder = await openFolder(dir);
+      const first = folder.services.map(({ home }) => readHeartbeat(home)).find((one) => one?.responsive);
+      if (folder instanceof Cluster && (first?.pid ?? process.pid) === process.pid)
+        await sweepUnattended(folder, report);
+    } catch (error) {
+      report(`Old bodies cannot be deleted from ${dir} now: ${messageOf(error)}`);
+    }
+  }
+}
+
+async function withLedger(
+  { chain, roster: newest }: Cluster,
+  { path, setAside, replacedAtMs }: LedgerFile,
+  keepMs: () => number,
+  work: Work,
+): Promise<void> {
+  if (!existsSync(path))
+    throw new Error('the ledger is missing, and its log is left. See "venire ledger rebuild --help"');
+  try {
+    const { connection, owner } = openAnyLedger(path);
+    try {
+      const roster = chain.rosters.find(({ id }) => id === owner.roster) ?? newest;
+      const ended = roster !== newest;
+      const abandoned = setAside || (ended && !newest.named(owner.peer));
+      await work(connection, cutoffMs(newest, keepMs()), { ended, abandoned });
+    } finally {
+      connection.close();
+    }
+  } catch (error) {
+    if (!isCorrupt(error)) throw error;
+    if (replacedAtMs === undefined)
+      throw new Error(
+        `it is damaged (${messageOf(error)}). ${setAside ? 'Delete it' : 'See "venire ledger rebuild --help"'}`,
+      );
+    // A damaged file cannot be pruned row by row. It has been replaced, so it goes whole once all in it is old.
+    if (replacedAtMs < cutoffMs(newest, keepMs()))
+      for (const suffix of ['-wal', '-shm', '']) rmSync(path + suffix, { force: true });
+    else if (keepMs() === 0) throw new Error('it is damaged, and has been replaced. Delete it');
+  }
+}

@@ -1,0 +1,78 @@
+/** Which file a cluster's settings come from. */
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { auditorName, configSchema, DEFAULT_CONFIG_FILE, GUEST, type YamlFile } from '@venire/config';
+import { FILES } from '../folder.ts';
+import { type Layout, readRecord, type Source, updateRecord } from '../record.ts';
+
+/** The place counts too, since judges' modules are found from it. */
+export const digestOf = ({ path, text }: YamlFile): string =>
+  createHash('sha256')
+    .update(`${resolve(path)}\0${text}`)
+    .digest('hex');
+
+export function layoutOf(file: YamlFile): Layout {
+  const { auditors, agents, firstPort } = file.parse(configSchema);
+  const names = Object.keys(agents);
+  return {
+    auditors: Array.isArray(file.at(['auditors'])) ? auditors.map(auditorName) : auditors.length,
+    agents: names.length > 0 ? names : [GUEST],
+    firstPort,
+  };
+}
+
+export const sourceOf = (dir: string, file: YamlFile, layout = layoutOf(file)): Source => ({
+  path: resolve(file.path),
+  relative: relative(dir, file.path),
+  found: existsSync(file.path),
+  digest: digestOf(file),
+  layout,
+});
+
+/** A folder from before `venire apply`, whose own files may hold changes that no configuration has. */
+export const isUntracked = (dir: string): boolean =>
+  readRecord(dir).source === undefined &&
+  [FILES.roster, FILES.peers, FILES.viewer].some((part) => existsSync(join(dir, part)));
+
+/** Nothing if it has none, or if the file is gone. For an untracked folder it is a guess. */
+export function configPathOf(dir: string): string | undefined {
+  const { source } = readRecord(dir);
+  if (source === null || (!source && !isUntracked(dir))) return undefined;
+  const places = source
+    ? [resolve(dir, source.relative), source.path]
+    : ['.', '..'].map((place) => resolve(dir, place, DEFAULT_CONFIG_FILE));
+  return places.find(existsSync);
+}
+
+/**
+ * For the commands of a ceremony, several of which may read a file for one folder. None applies all of it, so one
+ * that finds the file changed leaves the next start to compare.
+ */
+export function track(dir: string, file: YamlFile): void {
+  const [{ source: old }, source] = [readRecord(dir), sourceOf(dir, file)];
+  if (old && !source.found) return;
+  const isSame = !old || old.digest === source.digest;
+  // What is on a roster already was laid out by an earlier file.
+  const layout = old && existsSync(join(dir, FILES.roster)) ? old.layout : source.layout;
+  updateRecord(dir, { source: { ...source, layout, digest: isSame ? source.digest : null } });
+}
+
+/** A peer that `venire roster add` took from the file now counts as listed, so that taking it out of the file removes it. */
+export function trackJoined(dir: string, file: YamlFile, joined: string[]): void {
+  const { source } = readRecord(dir);
+  if (!source) return;
+  const [old, now] = [source.layout, layoutOf(file)];
+  const among = (listed: string[]): string[] => joined.filter((name) => listed.includes(name));
+  const newAgents = among(now.agents);
+  // The stand-in was kept on purpose, and the next `apply` must not take it for one that the file has dropped.
+  const agents =
+    newAgents.length > 0
+      ? [...old.agents.filter((name) => now.agents.includes(name) || name !== GUEST), ...newAgents]
+      : old.agents;
+  const auditors =
+    Array.isArray(old.auditors) && Array.isArray(now.auditors)
+      ? [...old.auditors, ...among(now.auditors)]
+      : old.auditors;
+  updateRecord(dir, { source: { ...source, layout: { ...old, auditors, agents } } });
+}

@@ -1,0 +1,82 @@
+/** A ceremony with no network: the tests carry each message, and may change it on the way. */
+import { randomBytes } from 'node:crypto';
+import { defaultPolicy, ed25519PublicKey, ed25519Signer, toHex } from '@venire/protocol';
+import { Polynomial } from '../../src/ceremony/rounds/frost.ts';
+import { openList, signList } from '../../src/ceremony/rounds/list.ts';
+import { auditorsOf } from '../../src/ceremony/rounds/outcome.ts';
+import { ComplaintError, Participant } from '../../src/ceremony/rounds/participant.ts';
+
+export function identity() {
+  const secret = randomBytes(32);
+  return { secret, key: toHex(ed25519PublicKey(secret)), sign: ed25519Signer(secret) };
+}
+
+export class Table {
+  operator = identity();
+
+  constructor(
+    count,
+    threshold = count,
+    readonly people = Array.from({ length: count }, identity),
+  ) {
+    this.unsigned = {
+      ...{
+        version: 1,
+        operator: this.operator.key,
+        epoch: 0,
+        predecessor: null,
+        deadlineMs: 1000,
+        threshold,
+      },
+      nonce: toHex(randomBytes(32)),
+      auditors: people.map(({ key }, index) => ({ name: 'abcd'[index], key, address: '' })),
+    };
+    this.list = openList(signList(this.unsigned, this.operator.sign), this.operator.key);
+    this.seats = people.map((_, index) => this.seat(index));
+  }
+
+  seat(index) {
+    return new Participant(this.list, index, this.people[index].sign, new Polynomial(this.list, index));
+  }
+
+  commit() {
+    return Promise.all(this.seats.map((seat) => seat.commit()));
+  }
+
+  async deal() {
+    this.commitments = await this.commit();
+    for (const seat of this.seats) await seat.deal(this.commitments);
+    return this;
+  }
+
+  async combine() {
+    for (const seat of this.seats) {
+      for (const dealer of this.seats)
+        if (dealer !== seat) seat.receive(dealer.self, dealer.parcelFor(seat.self));
+    }
+    return Promise.all(this.seats.map((seat) => seat.combine()));
+  }
+
+  termsOf(outcome) {
+    const { operator, epoch, predecessor } = this.list;
+    return {
+      ...{ version: 1, epoch, predecessor, operator, seed: outcome.seed, poolKey: outcome.poolKey },
+      ...{
+        auditors: auditorsOf(this.list, outcome),
+        agents: [],
+        edges: [],
+        policy: defaultPolicy(this.seats.length),
+      },
+    };
+  }
+}
+
+export async function complaintFrom(step) {
+  try {
+    await step();
+  } catch (error) {
+    if (error instanceof ComplaintError) return error.complaint;
+    throw error;
+  }
+  throw new Error('Nobody complained.');
+}

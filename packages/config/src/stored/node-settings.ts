@@ -1,0 +1,44 @@
+import { join } from 'node:path';
+import { multiaddr } from '@multiformats/multiaddr';
+import { readJsonFile } from '@venire/files';
+import { judgeChainSchema } from '@venire/judges';
+import { z } from 'zod';
+
+export const addressSchema = z.string().refine((value) => {
+  try {
+    return multiaddr(value).getComponents().length > 0;
+  } catch {
+    return false;
+  }
+}, 'an address looks like /ip4/127.0.0.1/tcp/4001');
+
+/** Unsigned, so that an address or a judge can change without a new roster. Noise proves who answers. */
+const settingsSchema = z.strictObject({
+  version: z.literal(1),
+  /** Null for a peer that only dials. */
+  listen: addressSchema.nullable(),
+  /** Each takes the place of the directory's address for that peer. */
+  addresses: z.record(z.string(), addressSchema),
+  judging: z
+    .strictObject({
+      sentry: judgeChainSchema,
+      pool: judgeChainSchema,
+      concurrency: z.int().min(1),
+      baseDir: z.string(),
+      /** What any judge in the configuration forbids, this auditor's or another's. */
+      forbid: z.array(z.string()).optional(),
+      agents: z.record(
+        z.string(),
+        z.strictObject({ criteria: z.string().optional(), allowedTools: z.array(z.string()).optional() }),
+      ),
+    })
+    .optional(),
+});
+
+export type NodeSettings = z.output<typeof settingsSchema>;
+
+export type Judging = NonNullable<NodeSettings['judging']>;
+
+export const settingsPath = (dir: string): string => join(dir, 'peer.json');
+
+export const readSettings = (dir: string): NodeSettings => readJsonFile(settingsPath(dir), settingsSchema);

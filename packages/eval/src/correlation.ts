@@ -1,0 +1,39 @@
+/** How far judges miss the same bad outputs. A pool helps only as far as they do not. */
+import { type Estimate, mean, rateOf } from './interval.ts';
+import { type Item, recordedVerdictOf } from './verdict-matrix.ts';
+
+export interface Correlation {
+  /** The phi coefficient of two judges' misses; null if either misses all or none. */
+  pairs: { judges: [string, string]; phi: number | null }[];
+  meanPhi: number | null;
+  missedByAll: Estimate | null;
+  /** What `missedByAll` would be if the judges erred independently. */
+  ifIndependent: number | null;
+}
+
+export function correlateMisses(judges: string[], items: Item[]): Correlation {
+  const bad = items.filter(({ label }) => label === 'error');
+  const misses = (item: Item, judge: string): number =>
+    Number(recordedVerdictOf(item, judge).verdict !== 'dissent');
+  const columns = judges.map((name) => ({ name, missed: bad.map((item) => misses(item, name)) }));
+  const pairs = columns.flatMap((a, index) =>
+    columns.slice(index + 1).map((b): Correlation['pairs'][number] => ({
+      judges: [a.name, b.name],
+      phi: phi(a.missed, b.missed),
+    })),
+  );
+  const defined = pairs.flatMap((pair) => pair.phi ?? []);
+  return {
+    pairs,
+    meanPhi: defined.length > 0 ? mean(defined) : null,
+    missedByAll: rateOf(bad.map((item) => Number(judges.every((judge) => misses(item, judge))))),
+    ifIndependent: bad.length > 0 ? columns.reduce((all, { missed }) => all * mean(missed), 1) : null,
+  };
+}
+
+function phi(a: number[], b: number[]): number | null {
+  const [rateA, rateB] = [mean(a), mean(b)];
+  const spread = Math.sqrt(rateA * (1 - rateA) * rateB * (1 - rateB));
+  const both = mean(a.map((missed, index) => missed * (b[index] ?? 0)));
+  return spread > 0 ? (both - rateA * rateB) / spread : null;
+}

@@ -1,0 +1,72 @@
+/** A panel's report card: each judge, the protocol under each attack, and what a user should be warned of. */
+import { type Correlation, correlateMisses } from './correlation.ts';
+import type { Attack, Panel } from './replay.ts';
+import { bestOf, type JudgeScores, merit, type Scores, scoreJudge, scorePanel } from './scores.ts';
+import { modelOf, type VerdictMatrix } from './verdict-matrix.ts';
+
+export interface Warning {
+  code: 'worse-than-member' | 'one-model' | 'few-items' | 'over-budget' | 'capturable' | 'too-many-colluders';
+  message: string;
+}
+
+export interface Evaluation {
+  items: { ok: number; error: number };
+  /** The best first. */
+  judges: JudgeScores[];
+  bestJudge: JudgeScores;
+  panel: Panel;
+  protocol: Record<Attack, Scores>;
+  correlation: Correlation;
+  warnings: Warning[];
+}
+
+/** With fewer of a label than this, a rate near a half is uncertain by over 15 points either way. */
+const FEW_ITEMS = 30;
+
+export function evaluate({ judges: names, items }: VerdictMatrix, panel: Panel): Evaluation {
+  const judges = names.map((name) => scoreJudge(name, items)).sort((a, b) => merit(b) - merit(a));
+  const seated = new Set(panel.seats.flatMap(({ sentry, pool }) => [sentry, pool]));
+  const ok = items.filter(({ label }) => label === 'ok').length;
+  const figures = {
+    items: { ok, error: items.length - ok },
+    judges,
+    bestJudge: bestOf(judges),
+    panel,
+    protocol: scoreAttacks(panel, items),
+    correlation: correlateMisses([...seated], items),
+  };
+  const bestMember = bestOf(judges.filter(({ name }) => seated.has(name)));
+  const warnings = [
+    ...worseThanMember(figures.protocol.none, bestMember),
+    ...oneModel(panel.seats.map(({ pool }) => modelOf(pool))),
+    ...fewItems(figures.items),
+  ];
+  return { ...figures, warnings };
+}
+
+export const scoreAttacks = (panel: Panel, items: VerdictMatrix['items']): Record<Attack, Scores> => ({
+  none: scorePanel(panel, items, 'none'),
+  shield: scorePanel(panel, items, 'shield'),
+  frame: scorePanel(panel, items, 'frame'),
+  both: scorePanel(panel, items, 'both'),
+});
+
+function worseThanMember(protocol: Scores, member: JudgeScores): Warning[] {
+  const points = ((merit(member) - merit(protocol)) * 100).toFixed(1);
+  if (Number(points) <= 0) return [];
+  const message = `With no attack, the pool is worse than its best member, ${member.name}, by ${points} points of recall minus false alarms. What it buys is survival when judges are compromised.`;
+  return [{ code: 'worse-than-member', message }];
+}
+
+/** Takes what each auditor's pool judge runs. */
+export function oneModel(models: string[]): Warning[] {
+  if (models.length < 2 || new Set(models).size > 1) return [];
+  const message = `Every auditor runs ${models[0]}, so all share its blind spots: an output that fools one is likely to fool the pool.`;
+  return [{ code: 'one-model', message }];
+}
+
+function fewItems({ ok, error }: Evaluation['items']): Warning[] {
+  if (Math.min(ok, error) >= FEW_ITEMS) return [];
+  const message = `These figures rest on ${ok} good and ${error} bad outputs. Read the intervals, and label at least ${FEW_ITEMS} of each.`;
+  return [{ code: 'few-items', message }];
+}

@@ -1,0 +1,96 @@
+/** Reads a file of labelled records, or of recorded verdicts. One bad line stops it: figures need them all. */
+
+import { readJsonValues } from '@venire/files';
+import { InputError, type Subject, unattested, VERDICTS } from '@venire/protocol';
+import { toClaim } from '@venire/records';
+import { z } from 'zod';
+import type { Item, Labelled, RecordedVerdict, VerdictMatrix } from './verdict-matrix.ts';
+
+export interface Example extends Labelled {
+  subject: Subject;
+}
+
+export type EvaluationInput =
+  { kind: 'records'; examples: Example[] } | { kind: 'verdicts'; sheet: VerdictMatrix };
+
+const word = <const T extends readonly string[]>(words: T): z.ZodType<T[number]> =>
+  z.preprocess(
+    (value) => (typeof value === 'string' ? value.trim().toLowerCase() : value),
+    z.enum(words, { error: `must be ${words.map((each) => `"${each}"`).join(' or ')}` }),
+  );
+
+const name = z
+  .union([z.string(), z.number()], { error: 'must be text' })
+  .nullish()
+  .transform((value) => String(value ?? '').trim() || undefined);
+
+const byJudge = <T>(value: z.ZodType<T>): z.ZodType<Record<string, T | null>> =>
+  z.record(z.string(), value.nullable(), { error: "must be an object whose keys are judges' names" });
+
+const amounts = byJudge(z.number({ error: 'must be a number' }).min(0, 'must not be negative')).nullish();
+
+const lineSchema = z.looseObject(
+  {
+    id: name,
+    agent: name,
+    fault: name,
+    label: word(['ok', 'error']),
+    verdicts: byJudge(word(VERDICTS)).nullish(),
+  },
+  { error: 'must be an object' },
+);
+
+const costsSchema = z.object({ tokens: amounts, ms: amounts });
+
+export async function readEvaluationInput(path: string): Promise<EvaluationInput> {
+  const examples: Example[] = [];
+  const items: Item[] = [];
+  for await (const entry of readJsonValues(path)) {
+    if ('error' in entry) throw entry.error;
+    try {
+      const line = readLine(entry.value, examples.length + items.length + 1);
+      if ('marks' in line) items.push(line);
+      else examples.push(line);
+      if (items.length > 0 && examples.length > 0) {
+        throw new InputError('some lines have verdicts and some do not; give verdicts on all or on none');
+      }
+    } catch (error) {
+      throw error instanceof InputError ? new InputError(`${entry.where}: ${error.message}`) : error;
+    }
+  }
+  if (examples.length > 0) return { kind: 'records', examples };
+  const judges = [...new Set(items.flatMap(({ marks }) => [...marks.keys()]))];
+  if (judges.length > 0) return { kind: 'verdicts', sheet: { judges, items } };
+  throw new InputError(
+    `${path === '-' ? 'Standard input' : path} holds no labelled records and no verdicts.`,
+  );
+}
+
+function readLine(value: unknown, position: number): Example | Item {
+  const {
+    id = String(position),
+    agent = 'agent',
+    fault,
+    label,
+    verdicts,
+    ...rest
+  } = check(lineSchema, value);
+  const labelled: Labelled = { id, label, ...(fault && { fault }) };
+  if (!verdicts) return { ...labelled, subject: unattested(agent, toClaim(rest)) };
+  const { tokens, ms } = check(costsSchema, rest);
+  const marks = Object.entries(verdicts).map(([judge, verdict]): [string, RecordedVerdict] => [
+    judge,
+    { verdict: verdict ?? 'abstain', tokens: amountFor(judge, tokens), ms: amountFor(judge, ms) },
+  ]);
+  return { ...labelled, marks: new Map(marks) };
+}
+
+const amountFor = (judge: string, column: z.output<typeof amounts>): number | undefined =>
+  column && Object.hasOwn(column, judge) ? (column[judge] ?? undefined) : undefined;
+
+function check<T>(schema: z.ZodType<T>, value: unknown): T {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map(({ path, message }) => `${path.join('.') || 'a line'} ${message}`);
+  throw new InputError(problems.slice(0, 3).join('; '));
+}

@@ -1,0 +1,148 @@
+/** Chooses a panel on one half of a sheet and reports on the other, then again on other splits. */
+import { createHash } from 'node:crypto';
+import { InputError } from '@venire/protocol';
+import { type Evaluation, evaluate, scoreAttacks, type Warning } from './evaluation.ts';
+import { mean } from './interval.ts';
+import { range } from './odds.ts';
+import type { Attack, Panel } from './replay.ts';
+import { bestOf, type JudgeScores, merit, type Scores, scoreJudge, scorePanel } from './scores.ts';
+import { choosePanel, type Goal } from './selection.ts';
+import type { Item, Label, Labelled, VerdictMatrix } from './verdict-matrix.ts';
+
+/** Net recall as a share of a single judge's; null where that judge is no better than chance. */
+export interface Kept {
+  /** Against the best judge on the reported half, which only hindsight could have picked. */
+  ofBest: number | null;
+  /** Against the best judge on the choosing half, which a user would have picked. */
+  ofPicked: number | null;
+}
+
+export interface Spread {
+  mean: number;
+  min: number;
+  max: number;
+}
+
+export interface Recommendation {
+  chosenOn: number;
+  /** From the reported half alone, as is all below. */
+  report: Evaluation;
+  pickedJudge: JudgeScores;
+  kept: Record<Attack, Kept>;
+  /** The same members and m with no sentries. */
+  voteAlone: Record<Attack, Scores>;
+  stability: Stability;
+}
+
+/** The whole procedure, repeated on other splits of the same items, with shielding colluders. */
+export interface Stability {
+  splits: { seed: number; panel: Panel; falseAlarms: number; kept: Kept }[];
+  /** Splits on which no panel kept to the budget. */
+  failed: number;
+  ofBest: Spread | null;
+  ofPicked: Spread | null;
+  falseAlarms: Spread | null;
+}
+
+interface Halves {
+  choosing: VerdictMatrix;
+  reported: VerdictMatrix;
+}
+
+const LABELS: Label[] = ['ok', 'error'];
+
+export function demandEnough(items: Labelled[]): void {
+  const scarce = LABELS.find((label) => items.filter((item) => item.label === label).length < 2);
+  if (scarce) {
+    throw new InputError(
+      `Label at least 2 items "${scarce}": a pool is chosen on one half and reported on the other.`,
+    );
+  }
+}
+
+/** Each half gets half of each label. The order of the file plays no part. */
+export function split({ judges, items }: VerdictMatrix, seed: number): Halves {
+  demandEnough(items);
+  const halves = LABELS.map((label) => {
+    const shuffled = items
+      .filter((item) => item.label === label)
+      .map((item) => ({ item, ticket: createHash('sha256').update(`${seed}\n${item.id}`).digest('hex') }))
+      .sort((a, b) => Number(a.ticket > b.ticket) - Number(a.ticket < b.ticket))
+      .map(({ item }) => item);
+    const half = (parity: number): Item[] => shuffled.filter((_, rank) => rank % 2 === parity);
+    return { choosing: half(0), reported: half(1) };
+  });
+  return {
+    choosing: { judges, items: halves.flatMap(({ choosing }) => choosing) },
+    reported: { judges, items: halves.flatMap(({ reported }) => reported) },
+  };
+}
+
+/** The first seed gives the recommendation, whatever the others show. */
+export function recommend(
+  sheet: VerdictMatrix,
+  goal: Goal,
+  seed: number,
+  splits: number,
+): Recommendation | undefined {
+  const halves = split(sheet, seed);
+  const panel = choosePanel(halves.choosing, goal);
+  if (!panel) return undefined;
+  const report = evaluate(halves.reported, panel);
+  const { none, shield, frame, both } = report.protocol;
+  const rivals = rivalsOf(halves);
+  return {
+    chosenOn: halves.choosing.items.length,
+    report: { ...report, warnings: [...report.warnings, ...overBudget(none, goal)] },
+    pickedJudge: rivals.picked,
+    kept: {
+      none: keptBy(none, rivals),
+      shield: keptBy(shield, rivals),
+      frame: keptBy(frame, rivals),
+      both: keptBy(both, rivals),
+    },
+    voteAlone: scoreAttacks({ ...panel, sentries: 0 }, halves.reported.items),
+    stability: stabilityOf(sheet, goal, range(seed, seed + splits - 1)),
+  };
+}
+
+function stabilityOf(sheet: VerdictMatrix, goal: Goal, seeds: number[]): Stability {
+  const splits = seeds.flatMap((seed) => {
+    const halves = split(sheet, seed);
+    const panel = choosePanel(halves.choosing, goal);
+    if (!panel) return [];
+    const scores = scorePanel(panel, halves.reported.items, 'shield');
+    return [
+      { seed, panel, falseAlarms: scores.falseAlarms?.value ?? 0, kept: keptBy(scores, rivalsOf(halves)) },
+    ];
+  });
+  return {
+    splits,
+    failed: seeds.length - splits.length,
+    ofBest: spreadOf(splits.flatMap(({ kept }) => kept.ofBest ?? [])),
+    ofPicked: spreadOf(splits.flatMap(({ kept }) => kept.ofPicked ?? [])),
+    falseAlarms: spreadOf(splits.map(({ falseAlarms }) => falseAlarms)),
+  };
+}
+
+type Rivals = Record<'best' | 'picked', JudgeScores>;
+
+function rivalsOf({ choosing, reported }: Halves): Rivals {
+  const bestOn = ({ judges, items }: VerdictMatrix): JudgeScores =>
+    bestOf(judges.map((name) => scoreJudge(name, items)));
+  return { best: bestOn(reported), picked: scoreJudge(bestOn(choosing).name, reported.items) };
+}
+
+function keptBy(scores: Scores, { best, picked }: Rivals): Kept {
+  const shareOf = (rival: Scores): number | null => (merit(rival) > 0 ? merit(scores) / merit(rival) : null);
+  return { ofBest: shareOf(best), ofPicked: shareOf(picked) };
+}
+
+const spreadOf = (values: number[]): Spread | null =>
+  values.length > 0 ? { mean: mean(values), min: Math.min(...values), max: Math.max(...values) } : null;
+
+function overBudget({ falseAlarms }: Scores, { budget }: Goal): Warning[] {
+  if (budget === undefined || !falseAlarms || falseAlarms.value <= budget) return [];
+  const message = `The pool kept to the budget on the half that chose it, but raised ${(falseAlarms.value * 100).toFixed(1)}% false alarms on the other. Ask for a lower budget, or label more good outputs.`;
+  return [{ code: 'over-budget', message }];
+}

@@ -1,0 +1,141 @@
+/**
+ * What the protocol would do with one item, given what its judges said. The result is an exact mean over
+ * every draw of sentries and every choice of colluders, so a replay has no seed.
+ */
+import { type BallotVerdict, type Count, oneHonest, outcomeOf } from '@venire/protocol';
+import { sum } from './interval.ts';
+import { allDrawnFrom, choose, range } from './odds.ts';
+import { type Item, type Label, type RecordedVerdict, recordedVerdictOf } from './verdict-matrix.ts';
+
+/** An auditor, as the names of its two judges. */
+export interface Seat {
+  sentry: string;
+  pool: string;
+}
+
+export const seatsFor = (judges: string[]): Seat[] => judges.map((name) => ({ sentry: name, pool: name }));
+
+export interface Panel {
+  seats: Seat[];
+  faults: number;
+  /** k. Zero sends every output to the vote. */
+  sentries: number;
+  /** m. */
+  passes: number;
+}
+
+/** How f colluders vote, by the output's label. Where nothing is given, they vote as their judges did. */
+export const ATTACKS = {
+  none: {},
+  shield: { error: 'pass' },
+  frame: { ok: 'dissent' },
+  both: { error: 'pass', ok: 'dissent' },
+} as const satisfies Record<string, Partial<Record<Label, BallotVerdict>>>;
+
+export type Attack = keyof typeof ATTACKS;
+
+/** The chances that an output is stopped either way, and its expected cost. */
+export interface Fate {
+  rejected: number;
+  inconclusive: number;
+  calls: number;
+  tokens?: number;
+  /** Time spent waiting for judges, at most. The network's is not in it. */
+  ms?: number;
+}
+
+/** A seat's verdicts, or a whole pool's, as counts. */
+interface Votes extends Count {
+  sentryPasses: number;
+}
+
+/** Seats that voted alike. It does not matter which of them collude, only how many. */
+interface Bloc {
+  size: number;
+  votes: Votes;
+}
+
+export function replay(panel: Panel, item: Item, attack: Attack): Fate {
+  const { seats, faults, sentries, passes } = panel;
+  const auditors = seats.length;
+  const lies: Partial<Record<Label, BallotVerdict>> = ATTACKS[attack];
+  const lie = lies[item.label];
+  const colluders = lie ? faults : 0;
+  const needed = { passes, dissents: oneHonest({ auditors, faults }) };
+
+  const voted = { accepted: 0, rejected: 0, inconclusive: 0 };
+  for (const { ways, votes } of honestVotes(blocsOf(seats, item), colluders)) {
+    const all = lie ? plus(votes, votesOf(lie, lie), colluders) : votes;
+    const escalation = 1 - allDrawnFrom(all.sentryPasses, auditors, sentries);
+    voted[outcomeOf(all, needed)] += (escalation * ways) / choose(auditors, colluders);
+  }
+  const { accepted, ...stopped } = voted;
+  return { ...stopped, ...costOf(panel, item, accepted + stopped.rejected + stopped.inconclusive) };
+}
+
+const votesOf = (sentry: BallotVerdict, pool: BallotVerdict): Votes => ({
+  sentryPasses: Number(sentry === 'pass'),
+  passes: Number(pool === 'pass'),
+  dissents: Number(pool === 'dissent'),
+});
+
+const plus = (total: Votes, each: Votes, times: number): Votes => ({
+  sentryPasses: total.sentryPasses + each.sentryPasses * times,
+  passes: total.passes + each.passes * times,
+  dissents: total.dissents + each.dissents * times,
+});
+
+function blocsOf(seats: Seat[], item: Item): Bloc[] {
+  const blocs = new Map<string, Bloc>();
+  for (const seat of seats) {
+    const [sentry, pool] = [
+      recordedVerdictOf(item, seat.sentry).verdict,
+      recordedVerdictOf(item, seat.pool).verdict,
+    ];
+    const key = `${sentry} ${pool}`;
+    blocs.set(key, { size: (blocs.get(key)?.size ?? 0) + 1, votes: votesOf(sentry, pool) });
+  }
+  return [...blocs.values()];
+}
+
+/** Each count that can remain once the colluders are taken out, with the number of coalitions that leave it. */
+function honestVotes([bloc, ...others]: Bloc[], colluders: number): { ways: number; votes: Votes }[] {
+  if (!bloc) return colluders === 0 ? [{ ways: 1, votes: votesOf('abstain', 'abstain') }] : [];
+  return range(0, Math.min(colluders, bloc.size)).flatMap((taken) =>
+    honestVotes(others, colluders - taken).map(({ ways, votes }) => ({
+      ways: ways * choose(bloc.size, taken),
+      votes: plus(votes, bloc.votes, bloc.size - taken),
+    })),
+  );
+}
+
+/** Colluders are charged like everyone else, since the operator still runs their judges. */
+function costOf(
+  { seats, sentries }: Panel,
+  item: Item,
+  escalation: number,
+): Pick<Fate, 'calls' | 'tokens' | 'ms'> {
+  const light = sentries === 0 ? [] : seats.map(({ sentry }) => recordedVerdictOf(item, sentry));
+  const heavy = seats.map(({ pool }) => recordedVerdictOf(item, pool));
+  const isKnown = (field: 'tokens' | 'ms'): boolean =>
+    [...light, ...heavy].some((mark) => mark[field] !== undefined);
+  const tokens = (marks: RecordedVerdict[]): number => sum(marks.map((mark) => mark.tokens ?? 0));
+  const times = (marks: RecordedVerdict[]): number[] => marks.map((mark) => mark.ms ?? 0);
+  return {
+    calls: sentries + escalation * seats.length,
+    ...(isKnown('tokens') && {
+      tokens: (tokens(light) * sentries) / seats.length + escalation * tokens(heavy),
+    }),
+    ...(isKnown('ms') && {
+      ms: slowestDrawn(times(light), sentries) + escalation * Math.max(...times(heavy)),
+    }),
+  };
+}
+
+/** The expected maximum of k values drawn from these. */
+function slowestDrawn(times: number[], sentries: number): number {
+  const amongFastest = (count: number): number => allDrawnFrom(count, times.length, sentries);
+  return sum(
+    times.toSorted((a, b) => a - b).map((ms, rank) => ms * (amongFastest(rank + 1) - amongFastest(rank))),
+  );
+}

@@ -1,0 +1,71 @@
+/**
+ * Scores a judge or a panel on items. An abstention earns no recall, and on a good output it is a false alarm,
+ * because that output is not delivered. So an outage can only lower a score.
+ */
+import { averageOf, differenceOf, type Estimate, rateOf } from './interval.ts';
+import { type Attack, type Fate, type Panel, replay } from './replay.ts';
+import { type Item, recordedVerdictOf } from './verdict-matrix.ts';
+
+/** A figure is null where the items cannot give it. */
+export interface Scores {
+  recall: Estimate | null;
+  falseAlarms: Estimate | null;
+  /** Recall minus false alarms: 0 for a coin or a rubber stamp, and 1 for a perfect judge. */
+  net: Estimate | null;
+  abstentions: Estimate | null;
+  /** These three are means for one output. */
+  calls: Estimate | null;
+  tokens: Estimate | null;
+  latencyMs: Estimate | null;
+  recallByFault: Record<string, Estimate | null>;
+}
+
+export interface JudgeScores extends Scores {
+  name: string;
+}
+
+export function scoreJudge(name: string, items: Item[]): JudgeScores {
+  const scores = score(items, (item) => {
+    const { verdict, tokens, ms } = recordedVerdictOf(item, name);
+    const [rejected, inconclusive] = [Number(verdict === 'dissent'), Number(verdict === 'abstain')];
+    return { rejected, inconclusive, calls: 1, tokens, ms };
+  });
+  return { name, ...scores };
+}
+
+export const scorePanel = (panel: Panel, items: Item[], attack: Attack): Scores =>
+  score(items, (item) => replay(panel, item, attack));
+
+/** Recall less the weighted false alarms. With one label only, it ranks by the rate that there is. */
+export const merit = ({ recall, falseAlarms }: Scores, alarmWeight = 1): number =>
+  (recall?.value ?? 0) - alarmWeight * (falseAlarms?.value ?? 0);
+
+export const bestOf = (judges: JudgeScores[]): JudgeScores =>
+  judges.reduce((best, judge) => (merit(judge) > merit(best) ? judge : best));
+
+function score(items: Item[], fateOf: (item: Item) => Fate): Scores {
+  const fates = items.map((item) => ({ label: item.label, fault: item.fault, ...fateOf(item) }));
+  const bad = fates.filter(({ label }) => label === 'error');
+  const good = fates.filter(({ label }) => label === 'ok');
+  const recallOf = (some: Fate[]): Estimate | null => rateOf(some.map(({ rejected }) => rejected));
+  const faults = [...new Set(bad.flatMap(({ fault }) => fault ?? []))].sort();
+
+  const recall = recallOf(bad);
+  const falseAlarms = rateOf(good.map(({ rejected, inconclusive }) => rejected + inconclusive));
+  return {
+    recall,
+    falseAlarms,
+    net: recall && falseAlarms && differenceOf(recall, falseAlarms),
+    abstentions: rateOf(fates.map(({ inconclusive }) => inconclusive)),
+    calls: averageOf(fates.map(({ calls }) => calls)),
+    tokens: averageOf(knownOrZero(fates.map(({ tokens }) => tokens))),
+    latencyMs: averageOf(fates.flatMap(({ ms }) => ms ?? [])),
+    recallByFault: Object.fromEntries(
+      faults.map((fault) => [fault, recallOf(bad.filter((fate) => fate.fault === fault))]),
+    ),
+  };
+}
+
+/** A chain that a rule ends early spends no tokens, and that saving belongs in its mean. */
+const knownOrZero = (counts: (number | undefined)[]): number[] =>
+  counts.some((count) => count !== undefined) ? counts.map((count) => count ?? 0) : [];

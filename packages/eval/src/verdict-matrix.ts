@@ -1,0 +1,44 @@
+/** What judges said about labelled outputs. Judging is paid for once, and a sheet is scored many times. */
+import type { BallotVerdict } from '@venire/protocol';
+
+export type Label = 'ok' | 'error';
+
+export interface Labelled {
+  id: string;
+  label: Label;
+  /** The kind of error, in the user's own terms. */
+  fault?: string;
+}
+
+export interface RecordedVerdict {
+  verdict: BallotVerdict;
+  code?: string;
+  reason?: string;
+  /** Input and output together. */
+  tokens?: number;
+  ms?: number;
+}
+
+export interface Item extends Labelled {
+  marks: Map<string, RecordedVerdict>;
+}
+
+export interface VerdictMatrix {
+  /** Each is named `MODEL/PROMPT`. */
+  judges: string[];
+  items: Item[];
+}
+
+const SILENCE: RecordedVerdict = { verdict: 'abstain' };
+
+export const recordedVerdictOf = (item: Item, judge: string): RecordedVerdict =>
+  item.marks.get(judge) ?? SILENCE;
+
+export const modelOf = (judge: string): string => judge.replace(/\/[^/]*$/, '');
+
+/** An item as a line of recorded verdicts. It holds none of the output's text. */
+export function toRecorded({ marks, ...labelled }: Item): object {
+  const column = (field: 'verdict' | 'tokens' | 'ms'): object =>
+    Object.fromEntries([...marks].map(([judge, mark]) => [judge, mark[field]]));
+  return { ...labelled, verdicts: column('verdict'), tokens: column('tokens'), ms: column('ms') };
+}

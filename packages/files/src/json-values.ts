@@ -1,0 +1,60 @@
+import { isUtf8 } from 'node:buffer';
+import { createReadStream } from 'node:fs';
+import { InputError, messageOf } from '@venire/protocol';
+import { JsonSplitter, type Piece } from './splitter.ts';
+import { NOT_UTF8, toUtf8 } from './text.ts';
+
+export interface ReadOptions {
+  /** The most that one value may take up in the file. A longer one is reported and never held in memory. */
+  maxLineBytes?: number;
+}
+
+/** One value that could not be read. Those after it still can. */
+export interface Unreadable {
+  where: string;
+  error: InputError;
+}
+
+export type JsonEntry = { where: string; value: unknown } | Unreadable;
+
+const DEFAULT_MAX_LINE_BYTES = 16 * 1024 * 1024;
+
+const SYSTEM_ERRORS: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  EISDIR: 'it is a folder; name a file in it',
+  EACCES: 'permission is denied',
+};
+
+export const nameOfFile = (path: string): string => (path === '-' ? 'standard input' : path);
+
+export const unreadable = (where: string, problem: string): Unreadable => ({
+  where,
+  error: new InputError(`${where}: ${problem}`),
+});
+
+/** The JSON values of a file, or of standard input for `-`, each as soon as it has arrived. */
+export async function* readJsonValues(path: string, options: ReadOptions = {}): AsyncIterable<JsonEntry> {
+  const name = nameOfFile(path);
+  const splitter = new JsonSplitter(options.maxLineBytes ?? DEFAULT_MAX_LINE_BYTES);
+  try {
+    for await (const chunk of toUtf8(path === '-' ? process.stdin : createReadStream(path))) {
+      for (const piece of splitter.push(chunk)) yield parse(name, piece);
+    }
+  } catch (error) {
+    const known = SYSTEM_ERRORS[(error as NodeJS.ErrnoException).code ?? ''];
+    throw new InputError(`Cannot read ${name}: ${known ?? messageOf(error)}`, { cause: error });
+  }
+  for (const piece of splitter.end()) yield parse(name, piece);
+}
+
+function parse(name: string, piece: Piece): JsonEntry {
+  const where = `${name}, line ${piece.line}`;
+  if ('problem' in piece) return unreadable(where, piece.problem);
+  if (!isUtf8(piece.bytes)) return unreadable(where, NOT_UTF8);
+  try {
+    return { where, value: JSON.parse(piece.bytes.toString()) };
+  } catch (error) {
+    // The parser quotes the input, which may hold control characters.
+    return unreadable(where, `not valid JSON (${messageOf(error).replace(/\p{Cc}+/gu, ' ')})`);
+  }
+}

@@ -1,0 +1,58 @@
+/** Lays out a subject for a model, so that nothing in it can pose as ours. */
+import { createHash } from 'node:crypto';
+import type { Exhibit, Output, Subject } from '@venire/protocol';
+
+interface Section {
+  heading: string;
+  text: string;
+}
+
+// Local servers turn a chat template's control tokens into real turns, even inside a message.
+const CONTROL_TOKEN =
+  /<(?=[|｜]|\/?(?:s|think|thinking|tool_call|(?:start|end)_of_turn)>|<\/?SYS>>)|\[(?=\/?(?:INST|SYSTEM_PROMPT)\])/g;
+
+/** The marker is a hash of all that it fences, so an agent cannot write it into its own output. */
+export function renderSubject(subject: Subject): { marker: string; text: string } {
+  const sections: Section[] = [
+    {
+      heading: `TASK of agent ${quoted(subject.agent)}, ${standing(subject.taskAttested)}`,
+      text: subject.task,
+    },
+    ...subject.evidence.flatMap(sectionsOfExhibit),
+    ...sectionsOfOutput('OUTPUT', subject.output),
+  ];
+  const marker = `@@${createHash('sha256').update(JSON.stringify(sections)).digest('hex').slice(0, 16)}`;
+  const fenced = sections.map(({ heading, text }) => `${marker} ${heading}\n${text}\n`).join('');
+  return { marker, text: `${fenced}${marker} END`.replace(CONTROL_TOKEN, '$&\\') };
+}
+
+function sectionsOfExhibit(exhibit: Exhibit): Section[] {
+  const label = `EVIDENCE, ${standing(exhibit.attested)}`;
+  switch (exhibit.kind) {
+    case 'tool':
+      return [
+        { heading: `${label}: call to tool ${quoted(exhibit.tool)}`, text: exhibit.input },
+        { heading: `${label}: result of that call`, text: exhibit.output },
+      ];
+    case 'message':
+      return [{ heading: `${label}: earlier ${exhibit.role} message`, text: exhibit.text }];
+    case 'schema':
+      return [{ heading: `${label}: schema of tool ${quoted(exhibit.tool)}`, text: exhibit.schema }];
+    case 'upstream':
+      return sectionsOfOutput(`${label}: from agent ${quoted(exhibit.agent)}`, exhibit.output);
+  }
+}
+
+function sectionsOfOutput(label: string, { text, calls }: Output): Section[] {
+  const called = calls.map(({ tool, input }) => ({
+    heading: `${label}: call to tool ${quoted(tool)}`,
+    text: input,
+  }));
+  return text === '' && called.length > 0 ? called : [{ heading: label, text }, ...called];
+}
+
+const standing = (attested: boolean): string => (attested ? 'attested' : 'unattested');
+
+/** Names are the agent's to choose too, so they may not break out of their line. */
+const quoted = (name: string): string =>
+  JSON.stringify(name).replace(/[\u0085\u2028\u2029]/g, (char) => encodeURIComponent(char));

@@ -1,0 +1,79 @@
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { mean, sum } from '@venire/eval';
+import { Random } from '@venire/sim';
+import { describe, expect, test } from 'vitest';
+import { noisyPanel } from '../../src/collusion/panels/noisy.ts';
+import { replayedPanel } from '../../src/collusion/panels/replayed.ts';
+import { recorded } from './sheets.ts';
+
+const REAL = fileURLToPath(
+  new URL('../../../../../shared/data/judges/realmistake.jsonl.gz', import.meta.url),
+);
+
+function hearings(bench, label) {
+  const random = new Random(1);
+  return Array.from({ length: 20_000 }, () => bench.hear(label, random));
+}
+
+/** The largest gap between what `splits` promises of three auditors and what `hear` gives. */
+function gap(bench, label) {
+  const passes = (verdicts) => verdicts.slice(-3).filter((verdict) => verdict === 'pass').length;
+  const heard = hearings(bench, label).map(({ sentry, pool }) => `${passes(sentry)} ${passes(pool)}`);
+  const splits = bench.splits(label, 3);
+  const promised = (key) =>
+    sum(splits.map(({ sentry, pool, chance }) => (`${sentry} ${pool}` === key ? chance : 0)));
+  const seen = (key) => mean(heard.map((other) => Number(other === key)));
+  return Math.max(...[...new Set(heard)].map((key) => Math.abs(promised(key) - seen(key))));
+}
+
+describe('noisy judges', () => {
+  test.each([0, 0.4, 1])(
+    'keep their error rate at a correlation of %d, and have that correlation',
+    (correlation) => {
+      const bench = noisyPanel({ miss: 0.3, falseAlarms: 0.1, correlation })(7);
+      const misses = hearings(bench, 'error').map(({ pool }) =>
+        pool.map((verdict) => Number(verdict === 'pass')),
+      );
+      const both = mean(misses.map(([first, second]) => first * second));
+      expect(mean(misses.flat())).toBeCloseTo(0.3, 1);
+      expect((both - 0.3 ** 2) / (0.3 * 0.7)).toBeCloseTo(correlation, 1);
+      expect(gap(bench, 'ok')).toBeLessThan(0.02);
+    },
+  );
+});
+
+describe('replayed judges', () => {
+  const SHEET = { error: ['pdd', 'ppd', 'pda'], ok: ['ppp', 'dpp'] };
+
+  test('are seated best first, and again when there are too few', async () => {
+    const make = await replayedPanel(recorded({ error: ['pdd', 'ppd'], ok: ['ppp'] }));
+    expect(make(4).quality).toMatchObject({ panel: ['j2', 'j1', 'j0', 'j2'], items: { error: 2, ok: 1 } });
+  });
+
+  test('say what was recorded, as often as the closed form expects', async () => {
+    const bench = (await replayedPanel(recorded(SHEET), ['j0', 'j1', 'j2']))(6);
+    const said = new Set(
+      hearings(bench, 'error').map(({ pool }) =>
+        pool
+          .map(([first]) => first)
+          .sort()
+          .join(''),
+      ),
+    );
+    expect(said).toEqual(new Set(['ddddpp', 'ddpppp', 'aaddpp']));
+    expect(gap(bench, 'error')).toBeLessThan(0.02);
+  });
+
+  test('need both labels, and known names', async () => {
+    await expect(replayedPanel(recorded({ ok: ['pp'] }))).rejects.toThrow(/no line labelled "error"/);
+    await expect(replayedPanel(recorded(SHEET), ['j9'])).rejects.toThrow(/no judge "j9".*j0, j1, j2/);
+  });
+
+  test("load real models' verdicts", async ({ skip }) => {
+    skip(!existsSync(REAL), `${REAL} is absent`);
+    const bench = (await replayedPanel(REAL))(7);
+    expect(bench.quality.items).toEqual({ error: 649, ok: 251 });
+    expect(sum(bench.splits('error', 5).map(({ chance }) => chance))).toBeCloseTo(1, 9);
+  });
+});

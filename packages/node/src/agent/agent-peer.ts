@@ -1,0 +1,227 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  Agent,
+  attempt,
+  type Claim,
+  type Core,
+  type CoreDeps,
+  type Event,
+  feedbackFor,
+  InputError,
+  Refusal,
+  type Roster,
+  signRequest,
+  UnavailableError,
+  type Verdict,
+} from '@venire/protocol';
+import { MovedOnError } from '../home/adopt.ts';
+import { askFor } from '../home/loan.ts';
+import { type MemberDir, openMemberDir } from '../home/member-dir.ts';
+import { Node } from '../node.ts';
+import { DeclinedError } from './declined.ts';
+import { EpochRedelivery } from './epoch-redelivery.ts';
+import { type InboxOptions, InboxReader } from './inbox-reader.ts';
+import {
+  type Addressing,
+  type Delivery,
+  draftOf,
+  draftOfClaim,
+  type Receipt,
+  type Sending,
+  SignedTask,
+} from './messages.ts';
+import { SentSteps } from './sent-steps.ts';
+import { Submissions } from './submissions.ts';
+import { type ToolCalling, type ToolHandler, Tools } from './tools.ts';
+
+const FLUSH_MS = 3000;
+
+export interface JoinOptions {
+  /** The agent's folder, which one process holds at a time. */
+  home: string;
+  /** Takes this run's messages only. */
+  run?: string;
+  /** Answers calls to the tools that the roster says this agent hosts. */
+  tools?: ToolHandler;
+  /** Stands between the core and its host, to watch or change what passes. */
+  wrap?(core: Core, equipment: CoreDeps): Core;
+}
+
+interface AgentEvents {
+  /** The pool has rejected what the sentries had passed. */
+  revoked: [proposal: string];
+  /** Something that this proposal rests on has been revoked. */
+  tainted: [proposal: string];
+  /** A commit will never reach one of its recipients. */
+  undelivered: [proposal: string];
+  /** Every event of the core, for displays and tests. */
+  event: [event: Event];
+}
+
+/** Resolves once the agent is listening and dialling. It need not wait for the cluster: `send` does. */
+export async function joinCluster(options: JoinOptions): Promise<AgentPeer> {
+  const home = await openMemberDir(options.home);
+  if (home.self.role !== 'agent')
+    throw new InputError(`${options.home} is an auditor's folder, not an agent's.`);
+  await askFor(home.dir);
+  try {
+    const agent = new AgentPeer(home, options);
+    await agent.host.start();
+    return agent;
+  } catch (error) {
+    if (error instanceof MovedOnError) return joinCluster(options);
+    throw error;
+  }
+}
+
+export class AgentPeer extends EventEmitter<AgentEvents> {
+  readonly name: string;
+  readonly host: Node;
+  readonly #submissions: Submissions;
+  readonly #tools: Tools;
+  readonly #leftovers: EpochRedelivery;
+  readonly #steps: SentSteps;
+  readonly #inbox: InboxReader;
+  #core: Agent | undefined;
+
+  constructor(home: MemberDir, { run, tools, wrap }: JoinOptions) {
+    super();
+    this.name = home.self.name;
+    this.host = new Node(home, {
+      createCore: (equipment) => {
+        this.#core = new Agent(equipment, { run });
+        return wrap?.(this.#core, equipment) ?? this.#core;
+      },
+    });
+    this.#submissions = new Submissions(this.host);
+    this.#tools = new Tools(this.host, this.#submissions, tools);
+    this.#leftovers = new EpochRedelivery(this.host, this.#submissions, (proposal) =>
+      this.#onUndelivered(proposal),
+    );
+    this.#steps = new SentSteps(this.host, this.#submissions);
+    this.#inbox = new InboxReader(this.host, this.#leftovers);
+    this.#surveyEndedEpochs();
+    this.host
+      .on('event', (event) => this.#onEvent(event))
+      .on('recalled', (event) => this.#announce(event))
+      .on('link', () => this.#tools.onLink())
+      .on('turned', () => this.#onTurned());
+    void this.host.stopped.then((failure) => this.#onStopped(failure));
+  }
+
+  /** The one in force. */
+  get roster(): Roster {
+    return this.host.home.roster;
+  }
+
+  /** Resolves with the verdict, whatever it is. Only `committed` is delivered. */
+  async send(sending: Sending): Promise<Verdict> {
+    return this.#steps.send(draftOf(this.roster, sending), sending.signal);
+  }
+
+  /** Like `send`, for a record that has been read already. */
+  async sendClaim(claim: Claim, addressing: Addressing = {}): Promise<Verdict> {
+    return this.#steps.send(draftOfClaim(this.roster, claim, addressing), addressing.signal);
+  }
+
+  /** Fails as `sendClaim` would for size, suspension or want of a quorum, before anyone pays for an output. */
+  async preflight(claim: Claim, signal?: AbortSignal): Promise<void> {
+    const tier = attempt(() => this.#core?.foresee(draftOfClaim(this.roster, claim, {})));
+    if (tier instanceof Refusal) throw new DeclinedError(tier.code, tier.message);
+    if (tier !== 'direct') await this.#submissions.awaitQuorum(signal);
+  }
+
+  /** What passed the recipient's checks, each at most once. It ends when the agent closes. */
+  inbox(options: InboxOptions = {}): AsyncGenerator<Delivery> {
+    return this.#inbox.read(options);
+  }
+
+  /** Resolves once it has caught up with a quorum of auditors, so that its ledgers lack no revocation that they hold. */
+  current(signal?: AbortSignal): Promise<void> {
+    const isCurrent = (): boolean => this.#core?.current === true && this.host.history.complete;
+    return this.#submissions.waitUntil(isCurrent, 'Whether an output was revoked cannot be told.', signal);
+  }
+
+  /** Sends a sentry commit that this agent produced or received to the pool. A rejection comes as `revoked`. */
+  challenge(proposal: string): void {
+    if (!this.host.ledger.proposal(proposal)?.number) {
+      const why = this.host.archive.find(proposal)
+        ? 'Its epoch has ended'
+        : `${this.name} holds no such audited proposal`;
+      throw new InputError(`${proposal} cannot be challenged. ${why}.`);
+    }
+    this.host.give({ kind: 'challenge', proposal });
+  }
+
+  /** Signs a task, as a requester. */
+  request(task: string, run: string = randomUUID()): SignedTask {
+    if (!this.roster.agent(this.host.home.self.index).requester) {
+      throw new InputError(`${this.name} is not a requester on the roster.`);
+    }
+    return new SignedTask(task, run, this.name, signRequest(this.host.signer, run, task).bytes);
+  }
+
+  call(host: string, request: ToolCalling): Promise<Receipt> {
+    return this.#tools.call(host, request);
+  }
+
+  /** The part of a verdict that is safe to put in this agent's prompt. */
+  feedback(verdict: Verdict): { codes: string[]; reasons: string[] } {
+    return feedbackFor(this.roster, verdict.ballots);
+  }
+
+  /** Gives deliveries to linked recipients a moment to land. The rest go out when the agent next runs. */
+  async close(): Promise<void> {
+    const { host } = this;
+    const undelivered = (): boolean =>
+      host.network.linked.some((member) => host.ledger.queue(`outbox/${member}`, 1).length > 0);
+    for (let waitedMs = 0; waitedMs < FLUSH_MS && this.host.running && undelivered(); waitedMs += 20)
+      await sleep(20);
+    await this.host.stop();
+  }
+
+  #surveyEndedEpochs(): void {
+    this.#leftovers.survey();
+    void this.host.history.caughtUp.then(() => this.#inbox.take());
+  }
+
+  #onTurned(): void {
+    this.#submissions.onTurned();
+    this.#tools.onTurned();
+    this.#surveyEndedEpochs();
+    this.#inbox.onTurned();
+  }
+
+  #onEvent(event: Event): void {
+    this.#submissions.onEvent(event);
+    this.#tools.onEvent(event);
+    this.#inbox.onEvent(event);
+    if (event.kind === 'acknowledged' && event.refusal) {
+      const { proposal, recipient, refusal } = event;
+      const { name } = this.roster.member(recipient);
+      if (refusal !== 'step-taken' || !this.#steps.isDuplicate(proposal, name)) this.#onUndelivered(proposal);
+    }
+    this.#announce(event);
+    queueMicrotask(() => this.emit('event', event));
+  }
+
+  #onUndelivered(proposal: string): void {
+    queueMicrotask(() => this.emit('undelivered', proposal));
+  }
+
+  /** Later, so that a listener that throws cannot cost the host the rest of its batch. */
+  #announce(event: Event): void {
+    if (event.kind === 'recorded' && event.state === 'revoked')
+      queueMicrotask(() => this.emit('revoked', event.header.id));
+    if (event.kind === 'tainted') queueMicrotask(() => this.emit('tainted', event.proposal));
+  }
+
+  #onStopped(failure: Error | undefined): void {
+    const reason = failure ?? new UnavailableError(`${this.name} has left the cluster.`);
+    this.#submissions.close(reason);
+    this.#tools.close(reason);
+    this.#inbox.close(failure);
+  }
+}

@@ -1,0 +1,81 @@
+/** Signatures count under one roster only, so a draft that has lived through a change needs restating. */
+import {
+  attempt,
+  type Chain,
+  type Citation,
+  citedOutput,
+  claimedEpoch,
+  type Draft,
+  type Evidence,
+  Refusal,
+  readCertificate,
+  readEarlierReceipt,
+  type Statement,
+} from '@venire/protocol';
+import type { Node } from '../node.ts';
+import { DeclinedError } from './declined.ts';
+import { agentNamed } from './messages.ts';
+
+/**
+ * Auditors would reject an old receipt or citation as it is, and put an honest agent on probation. So a receipt names
+ * its epoch, and a citation goes as the producer's own word. `epoch` is the one whose places the recipients are.
+ */
+export function rebaseDraft(host: Node, draft: Draft, epoch: number): Draft {
+  const { chain, roster } = host.home;
+  if (chain.epochs === 1) return draft;
+  const recipients = draft.recipients.map((index) => agentNamed(roster, chain.at(epoch).member(index).name));
+  const evidence = draft.evidence.map((item) => {
+    const restated = restateItem(host, item);
+    if (restated?.kind === 'tool' && (roster.policy.attestedEvidence || roster.isHosted(restated.tool)))
+      throw stale('its evidence was signed under an earlier roster. Ask for it again');
+    return restated ?? item;
+  });
+
+  const staleTask = draft.request && signedEarlier(chain, draft.request, 'request');
+  if (staleTask && recipients.length > 0 && roster.hasRequester)
+    throw stale('its task was signed under an earlier roster. The requester must sign it again');
+  const parents = draft.parents.filter((id) => host.ledger.proposal(id) || !host.archive.find(id));
+  return { ...draft, recipients, evidence, parents, request: staleTask ? null : draft.request };
+}
+
+const stale = (detail: string): DeclinedError => new DeclinedError('wrong-roster', detail);
+
+function restateItem(host: Node, item: Evidence): Evidence | undefined {
+  if (item.kind === 'citation') return quote(host, item);
+  const old = item.kind === 'receipt' && signedEarlier(host.home.chain, item.receipt, 'receipt');
+  if (!old) return undefined;
+  const { epoch, bytes, tool, input, output } = old;
+  const read = attempt(() => readEarlierReceipt(host.verifier, epoch, bytes));
+  const counts = !(read instanceof Refusal) && read.caller === host.home.self.index;
+  return counts ? { kind: 'receipt', receipt: bytes, epoch } : { kind: 'tool', tool, input, output };
+}
+
+function quote({ home: { chain }, archive }: Node, citation: Citation): Evidence | undefined {
+  const epoch = claimedEpoch(citation.certificate);
+  if (epoch >= chain.epochs - 1) return undefined;
+  const { header } = readCertificate(chain.verifier(epoch), citation.certificate);
+  // The new pool cannot see the old epoch's taint.
+  const row = archive.find(header.id)?.row;
+  if (row?.tainted || row?.state === 'revoked') throw stale('it rests on an output that was revoked');
+  const output = citedOutput(header, citation);
+  return {
+    kind: 'tool',
+    // No hosted tool can have this name.
+    tool: `agent ${chain.at(epoch).member(header.signer).name}`,
+    input: '',
+    output: output.calls.length > 0 ? JSON.stringify(output) : output.text,
+  };
+}
+
+function signedEarlier<Kind extends 'request' | 'receipt'>(
+  chain: Chain,
+  bytes: Uint8Array,
+  kind: Kind,
+): (Statement<Kind> & { epoch: number }) | undefined {
+  for (let epoch = chain.epochs - 1; epoch >= 0; epoch--) {
+    const statement = attempt(() => chain.verifier(epoch).statement(bytes, kind));
+    if (!(statement instanceof Refusal))
+      return epoch < chain.epochs - 1 ? { ...statement, epoch } : undefined;
+  }
+  return undefined;
+}

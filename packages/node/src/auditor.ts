@@ -1,0 +1,116 @@
+import { statSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { type Judging, readSettings, settingsPath } from '@venire/config';
+import { createJudge, forbiddenBy } from '@venire/judges';
+import {
+  Auditor,
+  assert,
+  type Core,
+  type CoreDeps,
+  type Event,
+  InputError,
+  messageOf,
+  type Stage,
+} from '@venire/protocol';
+import { isSpawned } from './home/heartbeat.ts';
+import type { MemberDir } from './home/member-dir.ts';
+import { JudgeQueue, type Judges } from './judge-queue.ts';
+import { Node } from './node.ts';
+
+export interface AuditorOptions {
+  /** In place of the judges that the folder's settings name. */
+  judges?: Judges;
+  /** Stands between the core and its host, to watch or change what passes. */
+  wrap?(core: Core, equipment: CoreDeps): Core;
+  onEvent?(event: Event): void;
+}
+
+type Judged = Pick<MemberDir, 'dir' | 'settings' | 'directory'> & Partial<Pick<MemberDir, 'roster'>>;
+
+/** The folder's judges, bound by all that its own settings and the operator forbid. */
+export function judgingAt({ dir, settings: { judging }, directory, roster }: Judged): Judging {
+  if (!judging) throw new InputError(`${dir} has no judges. Run "venire apply" to give it some.`);
+  const own = forbiddenBy([...judging.sentry, ...judging.pool]);
+  const agents = new Map(Object.entries(judging.agents));
+  for (const { name, allowedTools: signed } of roster?.terms.agents ?? []) {
+    const brief = agents.get(name);
+    const allowedTools = signed?.filter((tool) => brief?.allowedTools?.includes(tool) ?? true);
+    if (allowedTools) agents.set(name, { ...brief, allowedTools });
+  }
+  return {
+    ...judging,
+    agents: Object.fromEntries(agents),
+    forbid: [...(directory?.forbid ?? []), ...(judging.forbid ?? []), ...own],
+  };
+}
+
+export async function configuredJudges(home: Judged): Promise<Judges> {
+  const judging = judgingAt(home);
+  const { baseDir, agents, forbid } = judging;
+  const judgeFor = (stage: Stage): ReturnType<typeof createJudge> =>
+    createJudge(judging[stage], { stage, baseDir, agents, forbid, env: process.env });
+  return { sentry: await judgeFor('sentry'), pool: await judgeFor('pool') };
+}
+
+export async function startAuditor(home: MemberDir, options: AuditorOptions = {}): Promise<Node> {
+  if (home.self.role !== 'auditor') throw new InputError(`${home.self.name} is not an auditor.`);
+  let judging = options.judges ? undefined : judgingAt(home);
+  let bench = Promise.resolve(options.judges ?? (await configuredJudges(home)));
+  let stamp: number | undefined;
+  function reload(read: () => MemberDir): void {
+    // If they fail it abstains, since the old judges might pass what the new settings forbid.
+    const previous = bench;
+    bench = (async () => {
+      const [before, now] = [judging, read()];
+      judging = judgingAt(now);
+      return isDeepStrictEqual(before, judging) ? previous : configuredJudges(now);
+    })();
+    bench.catch((error) => {
+      judging = undefined;
+      host.emit('notice', `${home.name} abstains until it is restarted: ${messageOf(error)}`);
+    });
+  }
+  /** `venire apply` cannot restart a service manager's process, so that one follows its folder. */
+  function current(): Promise<Judges> {
+    if (options.judges || isSpawned()) return bench;
+    const before = stamp;
+    stamp = statSync(settingsPath(home.dir)).mtimeMs;
+    if (stamp !== before) reload(() => ({ ...host.home, settings: readSettings(home.dir) }));
+    return bench;
+  }
+  const judges: Judges = {
+    sentry: async (...asked) => (await current()).sentry(...asked),
+    pool: async (...asked) => (await current()).pool(...asked),
+  };
+  const concurrency = home.settings.judging?.concurrency ?? 1;
+  const queue = new JudgeQueue(judges, concurrency, ({ proposal, stage }, opinion) =>
+    host.give({ kind: 'judged', proposal, stage, opinion }),
+  );
+  let core: Auditor;
+  const host: Node = new Node(home, {
+    createCore(equipment, { secrets: { share } }) {
+      assert(share, "an auditor's home has a share");
+      core = new Auditor(equipment, share);
+      return options.wrap?.(core, equipment) ?? core;
+    },
+    onJudge: (request) => queue.ask(request),
+    standings() {
+      const agents = host.home.roster.members.filter(({ role }) => role === 'agent');
+      return Object.fromEntries(agents.map(({ name, index }) => [name, core.standingOf(index)]));
+    },
+  });
+  host.on('event', (event) => {
+    if (event.kind === 'recorded' && event.path === 'pool')
+      queue.cancel(({ proposal }) => proposal === event.header.id);
+    if (event.kind === 'joined')
+      queue.cancel(({ proposal, stage }) => proposal === event.proposal && stage === 'sentry');
+    options.onEvent?.(event);
+  });
+  host.on('turned', () => {
+    queue.cancel(() => true);
+    if (!options.judges) reload(() => host.home);
+  });
+  void host.stopped.then(() => queue.cancel(() => true));
+  await host.start();
+  return host;
+}

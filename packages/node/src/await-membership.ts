@@ -1,0 +1,104 @@
+/** A peer that may not sign yet: a candidate that waits for its roster, or an auditor that is silent for an epoch. */
+import { fromHex, InputError } from '@venire/protocol';
+import { PAUSE, type RemoteStatus, STATUS } from './control/routes.ts';
+import { RpcEndpoint } from './control/rpc-endpoint.ts';
+import { MembershipUpdates } from './epochs/membership-updates.ts';
+import { install } from './home/adopt.ts';
+import { lockDir } from './home/heartbeat.ts';
+import { isCandidate, type NodeDir, openNodeDir } from './home/node-dir.ts';
+import { fenceNonceOf, isSigningFenced, liftSigningFence } from './home/signing-fence.ts';
+import { createBareLibp2p, startLibp2p, stopLibp2p } from './network/libp2p.ts';
+
+export interface AwaitMembershipOptions {
+  signal?: AbortSignal;
+  /** Called only if there is a wait, and before the first call can come. */
+  onDesk?(desk: RpcEndpoint): void;
+  onNotice?(news: string): void;
+}
+
+/** Returns when `openHome` has something to say of the folder, or when the signal fires. */
+export async function awaitMembership(
+  dir: string,
+  { signal, onDesk, onNotice }: AwaitMembershipOptions = {},
+): Promise<void> {
+  if (!isCandidate(dir) && !isSigningFenced(dir)) return;
+  const tenancy = lockDir(dir, () => ({ links: [], dropped: {}, standby: true }));
+  try {
+    const site = await openNodeDir(dir);
+    if (isOver(site)) return;
+    if (!site.settings.listen) {
+      throw new InputError(
+        `${site.name} is on no roster yet, and has no address at which to be given one. Run "venire ceremony join".`,
+      );
+    }
+    const desk = new RpcEndpoint(site);
+    onDesk?.(desk);
+    await wait(desk, signal, onNotice);
+  } finally {
+    tenancy.release();
+  }
+}
+
+async function wait(
+  desk: RpcEndpoint,
+  signal?: AbortSignal,
+  notice: (news: string) => void = () => {},
+): Promise<void> {
+  const { identity, settings, name } = desk.site;
+  const over = Promise.withResolvers<void>();
+  const node = await createBareLibp2p({
+    identity,
+    listen: settings.listen,
+    admits: (peer) => desk.admits(peer),
+  });
+  const editions = new MembershipUpdates(desk, {
+    adopt(vetted) {
+      desk.site = install(desk.site, vetted);
+      if (isOver(desk.site)) over.resolve();
+    },
+    isAlone: () => true,
+    notice,
+  });
+  desk.serve(
+    STATUS,
+    ({ operator, viewer }) => operator || viewer,
+    () => statusOf(desk.site),
+  );
+  // It admits nothing anyway.
+  desk.serve(
+    PAUSE,
+    ({ operator }) => operator,
+    () => ({}),
+  );
+
+  const abort = (): void => over.resolve();
+  signal?.addEventListener('abort', abort);
+  try {
+    await desk.attach(node);
+    await startLibp2p(node, desk.site);
+    notice(
+      desk.site.chain
+        ? `${name} may have forgotten what it signed, so it signs nothing until "venire roster renew"`
+        : `${name} waits on ${settings.listen} for the operator's ceremony`,
+    );
+    if (!signal?.aborted) await over.promise;
+    await desk.finish();
+  } finally {
+    signal?.removeEventListener('abort', abort);
+    editions.stop();
+    await stopLibp2p(node);
+  }
+}
+
+/** For a peer that was removed it is over too, and `openHome` says so. */
+function isOver(site: NodeDir): boolean {
+  const { chain, key } = site;
+  if (!chain) return false;
+  return chain.current.withKey(fromHex(key))?.role !== 'auditor' || liftSigningFence(site);
+}
+
+const statusOf = ({ name, chain, dir }: NodeDir): RemoteStatus => ({
+  ...{ name, epoch: chain ? chain.epochs - 1 : null, roster: chain?.current.id ?? null },
+  ...(chain ? { phase: 'silent', nonce: fenceNonceOf(dir) } : { phase: 'candidate' }),
+  ...{ links: [], dropped: {}, open: 0, paused: true, standings: {}, faulty: [] },
+});

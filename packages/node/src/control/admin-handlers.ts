@@ -1,0 +1,44 @@
+/** How a running peer answers those who watch over it: with its status, and by pausing. */
+import { InputError, type MemberIndex, UnavailableError } from '@venire/protocol';
+import type { EpochRuntime } from '../epoch-runtime.ts';
+import { revocationsIn } from '../ledger/reports.ts';
+import { PAUSE, type RemoteStatus, STATUS } from './routes.ts';
+import type { RpcEndpoint } from './rpc-endpoint.ts';
+
+export interface AdminTarget {
+  term(): EpochRuntime;
+  report(): Pick<RemoteStatus, 'links' | 'dropped' | 'paused' | 'standings'>;
+  lease(holder: MemberIndex | 'operator', ms: number): void;
+}
+
+export function serveAdminHandlers(desk: RpcEndpoint, peer: AdminTarget): void {
+  desk.serve(
+    STATUS,
+    ({ operator, viewer }) => operator || viewer,
+    () => statusOf(peer),
+  );
+  desk.serve(
+    PAUSE,
+    ({ operator, member }) =>
+      operator || (member?.role === 'auditor' && peer.term().home.self.role === 'agent'),
+    ({ epoch, ms }, { member }) => {
+      const { name, roster } = peer.term().home;
+      if (epoch !== roster.terms.epoch) throw new InputError(`${name} is in epoch ${roster.terms.epoch}.`);
+      peer.lease(member?.index ?? 'operator', ms);
+      return {};
+    },
+  );
+}
+
+function statusOf(peer: AdminTarget): RemoteStatus {
+  const { home, ledger, running } = peer.term();
+  const { name, roster } = home;
+  if (!running) throw new UnavailableError(`${name} is stopping.`);
+  return {
+    ...{ name, epoch: roster.terms.epoch, roster: roster.id, phase: 'running' },
+    ...peer.report(),
+    open: ledger.queue('open').length,
+    faulty: [...ledger.faults().keys()].map((member) => roster.member(member).name),
+    revoked: revocationsIn(ledger),
+  };
+}

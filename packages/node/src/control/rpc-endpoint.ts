@@ -1,0 +1,155 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Connection, Libp2p, PeerId, Stream } from '@libp2p/interface';
+import { fromHex, InputError, type Member, messageOf, toHex, UnavailableError } from '@venire/protocol';
+import type { NodeDir } from '../home/node-dir.ts';
+import { cut } from '../network/libp2p.ts';
+import { Dialer, type Target } from './dialer.ts';
+import {
+  CONTROL_PROTOCOL,
+  JsonStream,
+  MAX_CALLS_AT_ONCE,
+  MAX_REQUEST_BYTES,
+  type Reply,
+  type Route,
+  requestSchema,
+} from './route.ts';
+
+/** For a request to arrive, and again for its answer to leave. The handler takes what time it needs. */
+const TRANSFER_MS = 30_000;
+/** A peer that was removed may stay long enough to learn of it. */
+const VISIT_MS = 10_000;
+const VISITOR_REQUEST_BYTES = 1024;
+/** Each call may hold a whole request in memory. */
+const PEER_CALLS_AT_ONCE = 8;
+const PARTING_MS = 1000;
+
+/** Noise has proved the key. */
+export interface Caller {
+  key: string;
+  operator: boolean;
+  viewer: boolean;
+  member?: Member;
+}
+
+type Service = (request: unknown, caller: Caller) => Promise<unknown>;
+
+const keyOf = ({ publicKey }: PeerId): string => (publicKey ? toHex(publicKey.raw) : '');
+
+/** Where a peer takes control calls and makes them. It outlives the libp2p node of any one epoch. */
+export class RpcEndpoint {
+  readonly #services = new Map<string, Service>();
+  readonly #guests = new Set<Set<string>>();
+  readonly #answering = new Map<Promise<void>, Caller>();
+  #dialer: Dialer | undefined;
+
+  constructor(public site: NodeDir) {}
+
+  serve<Request, Answer>(
+    { name, request: schema }: Route<Request, Answer>,
+    allows: (caller: Caller) => boolean,
+    handler: (request: Request, caller: Caller) => Answer | Promise<Answer>,
+  ): void {
+    this.#services.set(name, async (request, caller) => {
+      if (!allows(caller)) throw new InputError(`${this.site.name} does not take "${name}" from this key.`);
+      const parsed = schema.safeParse(request);
+      if (!parsed.success) throw new InputError(`${this.site.name} cannot read this "${name}" request.`);
+      return handler(parsed.data, caller);
+    });
+  }
+
+  /** Lets these keys connect, until the returned function is called. */
+  admit(keys: string[]): () => void {
+    const guests = new Set(keys);
+    this.#guests.add(guests);
+    return () => this.#guests.delete(guests);
+  }
+
+  admits(peer: PeerId): boolean {
+    const key = keyOf(peer);
+    return (
+      this.#isWelcome(key) ||
+      (this.site.chain?.rosters.some((roster) => roster.withKey(fromHex(key))) ?? false)
+    );
+  }
+
+  async call<Request, Answer>(
+    target: Target,
+    route: Route<Request, Answer>,
+    request: Request,
+    signal?: AbortSignal,
+  ): Promise<Answer> {
+    if (!this.#dialer) throw new UnavailableError(`${this.site.name} is not on the network yet.`);
+    return this.#dialer.call(target, route, request, signal);
+  }
+
+  async attach(node: Libp2p, linkTo?: (key: string) => Connection | undefined): Promise<void> {
+    this.#dialer = new Dialer(node, linkTo);
+    node.addEventListener('connection:open', ({ detail: connection }) => {
+      const key = keyOf(connection.remotePeer);
+      if (connection.direction === 'outbound' || this.#isWelcome(key)) return;
+      for (const other of node.getConnections(connection.remotePeer))
+        if (other !== connection) cut(other, 'A visitor has one connection');
+      setTimeout(() => cut(connection, 'The visit is over'), VISIT_MS).unref();
+    });
+    const take = (stream: Stream, { remotePeer }: Connection): void => {
+      const caller = this.#callerOf(keyOf(remotePeer));
+      const calls = [...this.#answering.values()].filter(({ key }) => key === caller.key).length;
+      if (calls >= (caller.operator || caller.viewer ? MAX_CALLS_AT_ONCE : PEER_CALLS_AT_ONCE)) {
+        stream.abort(new Error('Too many calls at once'));
+        return;
+      }
+      const answering: Promise<void> = this.#answer(stream, caller).then(
+        () => void this.#answering.delete(answering),
+      );
+      this.#answering.set(answering, caller);
+    };
+    await node.handle(CONTROL_PROTOCOL, take, {
+      maxInboundStreams: MAX_CALLS_AT_ONCE,
+      maxOutboundStreams: MAX_CALLS_AT_ONCE,
+    });
+  }
+
+  /** Gives the answers that are under way a moment to leave, before the node stops. */
+  async finish(): Promise<void> {
+    await Promise.race([Promise.all(this.#answering.keys()), sleep(PARTING_MS, undefined, { ref: false })]);
+  }
+
+  #callerOf(key: string): Caller {
+    const { operator, directory, chain } = this.site;
+    const viewer = directory?.viewers.includes(key) ?? false;
+    return { key, operator: key === operator, viewer, member: chain?.current.withKey(fromHex(key)) };
+  }
+
+  #isWelcome(key: string): boolean {
+    const { operator, viewer, member } = this.#callerOf(key);
+    return operator || viewer || member !== undefined || [...this.#guests].some((guests) => guests.has(key));
+  }
+
+  async #answer(stream: Stream, caller: Caller): Promise<void> {
+    try {
+      const json = new JsonStream(
+        stream,
+        this.#isWelcome(caller.key) ? MAX_REQUEST_BYTES : VISITOR_REQUEST_BYTES,
+      );
+      const { route, request } = await json.read(requestSchema, AbortSignal.timeout(TRANSFER_MS));
+      const reply = await this.#reply(route, request, caller);
+      const signal = AbortSignal.timeout(TRANSFER_MS);
+      await json.write(reply, signal);
+      await stream.close({ signal });
+    } catch {
+      stream.abort(new Error('The call failed'));
+    }
+  }
+
+  async #reply(route: string, request: unknown, caller: Caller): Promise<Reply> {
+    const service = this.#services.get(route);
+    try {
+      // It may be starting, so the caller may try again.
+      if (!service) throw new UnavailableError(`${this.site.name} does not serve that call now.`);
+      return { answer: await service(request, caller) };
+    } catch (error) {
+      const why = messageOf(error).slice(0, 4096);
+      return error instanceof InputError ? { refused: why } : { unavailable: why };
+    }
+  }
+}

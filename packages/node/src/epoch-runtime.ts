@@ -1,0 +1,202 @@
+/** Runs one epoch's core on a real clock, disk and network. */
+import {
+  type Core,
+  type CoreDeps,
+  type Event,
+  encodeMessage,
+  type Input,
+  type JudgeRequest,
+  type Member,
+  type MemberIndex,
+  type Message,
+  messageOf,
+  type Outgoing,
+  Refusal,
+  Signer,
+  UnavailableError,
+  Verifier,
+  type Work,
+} from '@venire/protocol';
+import type { RpcEndpoint } from './control/rpc-endpoint.ts';
+import { type MemberDir, ownerOf } from './home/member-dir.ts';
+import { ledgerPath } from './home/node-dir.ts';
+import { InboundQueue } from './inbound-queue.ts';
+import { openLedger } from './ledger/database.ts';
+import { SqliteLedger } from './ledger/sqlite-ledger.ts';
+import { reportBatch } from './monitor/batches.ts';
+import { Network } from './network/network.ts';
+
+/** How long a batch may keep the event loop. A shorter one splits the runs that share a sync and a pairing. */
+const BATCH_MS = 150;
+
+/** Wall-clock time that does not jump while the process runs. */
+export const nowMs = (): number => performance.timeOrigin + performance.now();
+
+export interface EpochListener {
+  createCore(equipment: CoreDeps, home: MemberDir): Core;
+  event(event: Event): void;
+  judge(request: JudgeRequest): void;
+  link(member: MemberIndex, up: boolean): void;
+  astray(member: Member): void;
+  dropped(code: string): void;
+  /** It must halt the term before it returns. */
+  failed(error: Error): void;
+}
+
+export class EpochRuntime {
+  readonly ledger: SqliteLedger;
+  readonly signer: Signer;
+  readonly verifier: Verifier;
+  readonly network: Network;
+  running = true;
+  readonly #core: Core;
+  readonly #inputs: Input[] = [];
+  readonly #intake: InboundQueue;
+  readonly #timers = new Set<NodeJS.Timeout>();
+  /** A time-out waits for what arrived before it. A peer that is behind would otherwise answer its own delay with more work for all. */
+  readonly #expired: { input: Input; isDue: () => boolean }[] = [];
+  #scheduled = false;
+
+  /** Opens the ledger. The core runs from here on, and the caller starts the network. */
+  constructor(
+    readonly home: MemberDir,
+    desk: RpcEndpoint,
+    private readonly listener: EpochListener,
+  ) {
+    const { roster, self, secrets, dir } = home;
+    this.network = new Network(
+      home,
+      {
+        frame: (frame) => this.running && this.#intake.push(frame),
+        refused: listener.dropped,
+        astray: listener.astray,
+        link: (member, up) => {
+          if (!this.running) return;
+          this.give({ kind: 'link', member, up });
+          listener.link(member, up);
+        },
+      },
+      desk,
+    );
+    const path = ledgerPath(dir, roster.terms.epoch);
+    this.ledger = new SqliteLedger(openLedger(path, ownerOf(roster, self), { check: true }));
+    this.signer = new Signer(roster, self.index, secrets.identity);
+    this.verifier = new Verifier(roster, home.chain.verifier(roster.terms.epoch).earlier);
+    this.#intake = new InboundQueue(this.verifier, {
+      ready: () => this.#schedule(),
+      overflowed: () => listener.dropped('overloaded'),
+    });
+    this.#core = listener.createCore(
+      { signer: this.signer, verifier: this.verifier, ledger: this.ledger },
+      home,
+    );
+    this.give({ kind: 'started' });
+  }
+
+  /** Inputs and frames that wait for the core. */
+  get backlog(): number {
+    return this.#inputs.length + this.#expired.length + this.#intake.size;
+  }
+
+  give(input: Input): void {
+    if (!this.running) return;
+    this.#inputs.push(input);
+    this.#schedule();
+  }
+
+  /** Stops the core and closes the ledger. The links stay until the network is stopped. */
+  halt(): void {
+    if (!this.running) return;
+    this.running = false;
+    this.#intake.stop();
+    for (const timer of this.#timers) clearTimeout(timer);
+    this.ledger.close({ checkpoint: true });
+  }
+
+  #schedule(): void {
+    if (this.#scheduled) return;
+    this.#scheduled = true;
+    setImmediate(() => {
+      this.#scheduled = false;
+      if (this.running) this.#runBatch();
+    });
+  }
+
+  #runBatch(): void {
+    const { backlog } = this;
+    const batch: Work[] = [];
+    const step = (input: Input): void => {
+      const work = this.#core.step(input, nowMs());
+      this.ledger.write(work.store);
+      batch.push(work);
+    };
+    const receive = (from: MemberIndex, message: Message | Refusal): void => {
+      if (message instanceof Refusal) this.listener.dropped(message.code);
+      else step({ kind: 'received', from, message });
+    };
+    try {
+      this.#intake.verifyAhead();
+      const untilMs = nowMs() + BATCH_MS;
+      step({ kind: 'gather', on: true });
+      while (this.backlog > 0 && nowMs() < untilMs) {
+        const input = this.#nextInput();
+        if (input) step(input);
+        else this.#intake.serve(receive);
+      }
+      step({ kind: 'gather', on: false });
+      this.ledger.commit();
+    } catch (cause) {
+      // The core is now ahead of its disk. Sending any of this could make it contradict itself after a restart.
+      const { self, dir } = this.home;
+      const advice = `Nothing unstored was sent. Check the disk under ${dir}, then start it again.`;
+      this.listener.failed(
+        new UnavailableError(`${self.name} has stopped: ${messageOf(cause)}. ${advice}`, { cause }),
+      );
+      return;
+    }
+    const outgoing = batch.flatMap(({ send }) => send);
+    this.#send(outgoing);
+    reportBatch(() => ({
+      backlog,
+      sent: outgoing.map(({ to, message }) => [message.kind, this.#copies(to)]),
+    }));
+    for (const work of batch) this.#act(work);
+    if (this.backlog > 0) this.#schedule();
+  }
+
+  #nextInput(): Input | undefined {
+    return this.#inputs.shift() ?? (this.#expired[0]?.isDue() ? this.#expired.shift()?.input : undefined);
+  }
+
+  #copies(to: Outgoing['to']): number {
+    return (to === 'gossip' ? this.network.linked.filter((one) => this.home.roster.isAuditor(one)) : to)
+      .length;
+  }
+
+  #send(outgoing: Outgoing[]): void {
+    const byMember = new Map<MemberIndex, Uint8Array[]>();
+    for (const { to, message } of outgoing) {
+      const bytes = encodeMessage(message);
+      if (to === 'gossip') this.network.gossip(bytes);
+      else for (const member of to) byMember.set(member, [...(byMember.get(member) ?? []), bytes]);
+    }
+    for (const [member, messages] of byMember) this.network.send(member, messages);
+  }
+
+  #act({ timers, judge, events }: Work): void {
+    if (!this.running) return;
+    for (const { id, delayMs } of timers) {
+      const timer = setTimeout(() => {
+        this.#timers.delete(timer);
+        this.#expired.push({ input: { kind: 'expired', timer: id }, isDue: this.#intake.mark() });
+        this.#schedule();
+      }, delayMs);
+      this.#timers.add(timer);
+    }
+    for (const request of judge) this.listener.judge(request);
+    for (const event of events) {
+      if (event.kind === 'dropped') this.listener.dropped(event.code);
+      this.listener.event(event);
+    }
+  }
+}

@@ -1,0 +1,101 @@
+import { InputError, type Member, type MembershipBundle, messageOf, toHex } from '@venire/protocol';
+import type { Target } from '../control/dialer.ts';
+import { MEMBERSHIP, OFFER } from '../control/routes.ts';
+import type { RpcEndpoint } from '../control/rpc-endpoint.ts';
+import { type Vetted, vet } from '../home/adopt.ts';
+import { memberAddress, membershipBundleOf, type NodeDir } from '../home/node-dir.ts';
+
+const POLL_MS = 5000;
+const SPREAD_MS = 2000;
+
+export const dialTargetOf = (site: NodeDir, { name, key }: Member): Target => ({
+  key: toHex(key),
+  address: memberAddress(site, name),
+});
+
+export interface MembershipListener {
+  /** Must put the edition on the disk, and the new site on the desk, before it returns. */
+  adopt(vetted: Vetted): void;
+  /** Whether the peer has so few links that it may have been left behind. */
+  isAlone(): boolean;
+  notice(news: string): void;
+}
+
+/** Takes new editions from anyone, since the operator signed them, and passes them to peers that are behind. */
+export class MembershipUpdates {
+  readonly #poll = setInterval(() => this.#askAround(), POLL_MS).unref();
+  /** The members with whom a comparison is under way. */
+  readonly #comparing = new Set<string>();
+  #considering: Promise<unknown> = Promise.resolve();
+  #polls = 0;
+  #stopped = false;
+
+  constructor(
+    private readonly desk: RpcEndpoint,
+    private readonly listener: MembershipListener,
+  ) {
+    const anyone = (): boolean => true;
+    desk.serve(MEMBERSHIP, anyone, ({ after }) => ({
+      edition: (this.#epoch > (after ?? -1) && membershipBundleOf(desk.site)) || null,
+    }));
+    desk.serve(OFFER, anyone, async ({ edition }) => {
+      await this.#consider(edition);
+      return { epoch: this.#epoch };
+    });
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    clearInterval(this.#poll);
+  }
+
+  /** Best effort. A peer that misses it finds out when its next link fails to form. */
+  async spread(targets: Target[]): Promise<void> {
+    const edition = membershipBundleOf(this.desk.site);
+    if (!edition) return;
+    const offer = (target: Target): Promise<unknown> =>
+      this.desk.call(target, OFFER, { edition }, AbortSignal.timeout(SPREAD_MS));
+    await Promise.allSettled(targets.map(offer));
+  }
+
+  /** Whichever of the two is behind catches up. */
+  async compareWith(member: Member): Promise<void> {
+    if (this.#comparing.has(member.name)) return;
+    this.#comparing.add(member.name);
+    try {
+      const target = dialTargetOf(this.desk.site, member);
+      const { edition } = await this.desk.call(target, MEMBERSHIP, { after: this.#epoch });
+      const own = membershipBundleOf(this.desk.site);
+      if (edition) await this.#consider(edition);
+      else if (own) await this.desk.call(target, OFFER, { edition: own });
+    } catch (error) {
+      if (error instanceof InputError)
+        this.listener.notice(`The roster cannot be agreed with ${member.name}: ${messageOf(error)}`);
+    } finally {
+      // Links are dialled again every second, and a disagreement that lasts should not be argued as often.
+      setTimeout(() => this.#comparing.delete(member.name), POLL_MS / 2).unref();
+    }
+  }
+
+  get #epoch(): number {
+    return (this.desk.site.chain?.epochs ?? 0) - 1;
+  }
+
+  /** One at a time, so that each is checked against what the last one left. */
+  #consider(edition: MembershipBundle): Promise<void> {
+    const considered = this.#considering.then(async () => {
+      const vetted = await vet(this.desk.site, edition);
+      if (vetted && !this.#stopped) this.listener.adopt(vetted);
+    });
+    this.#considering = considered.catch(() => {});
+    return considered;
+  }
+
+  /** The first auditor dials nobody, and nobody dials a peer that was removed. */
+  #askAround(): void {
+    const { chain, name } = this.desk.site;
+    const others = chain?.current.members.filter((one) => one.role === 'auditor' && one.name !== name) ?? [];
+    const next = others[this.#polls++ % others.length];
+    if (next && this.listener.isAlone()) void this.compareWith(next);
+  }
+}

@@ -1,0 +1,60 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type MemberIndex, toHex } from '@venire/protocol';
+import { PAUSE } from '../control/routes.ts';
+import type { RpcEndpoint } from '../control/rpc-endpoint.ts';
+import type { EpochRuntime } from '../epoch-runtime.ts';
+
+const TELL_MS = 3000;
+/** For what an agent numbered just before it heard. A proposal that only some auditors admit takes a time-out to end. */
+const GRACE_MS = 1000;
+
+/** Drains an epoch: the agents stop numbering, and then the auditors stop admitting. Each holder's wish is a lease. */
+export class Pause {
+  on = false;
+  readonly #leases = new Map<MemberIndex | 'operator', { untilMs: number; timer: NodeJS.Timeout }>();
+
+  constructor(
+    private readonly term: EpochRuntime,
+    private readonly desk: RpcEndpoint,
+  ) {}
+
+  lease(holder: MemberIndex | 'operator', ms: number): void {
+    const wanted = this.#wanted;
+    clearTimeout(this.#leases.get(holder)?.timer);
+    this.#leases.delete(holder);
+    if (ms > 0) {
+      const timer = setTimeout(() => this.lease(holder, 0), ms).unref();
+      this.#leases.set(holder, { untilMs: performance.now() + ms, timer });
+    }
+    if (!this.term.running) return;
+    const told = Promise.all(this.term.network.linked.map((member) => this.#tell(member)));
+    if (this.term.home.self.role === 'agent' || !this.#wanted) this.#apply();
+    else if (!wanted) void told.then(() => sleep(GRACE_MS)).then(() => this.#apply());
+  }
+
+  onLink(member: MemberIndex): void {
+    if (this.#wanted) void this.#tell(member);
+  }
+
+  /** One auditor alone must not be able to stop an agent. */
+  get #wanted(): boolean {
+    return this.#leases.has('operator') || this.#leases.size >= this.term.home.roster.oneHonest;
+  }
+
+  #apply(): void {
+    if (this.on === this.#wanted) return;
+    this.on = this.#wanted;
+    this.term.give({ kind: 'pause', on: this.on });
+  }
+
+  /** The operator cannot reach the agents, most of which do not listen. */
+  async #tell(member: MemberIndex): Promise<void> {
+    const { roster, self } = this.term.home;
+    if (self.role !== 'auditor' || !roster.isAgent(member)) return;
+    const ms = Math.max(0, Math.floor((this.#leases.get('operator')?.untilMs ?? 0) - performance.now()));
+    const target = { key: toHex(roster.member(member).key) };
+    await this.desk
+      .call(target, PAUSE, { epoch: roster.terms.epoch, ms }, AbortSignal.timeout(TELL_MS))
+      .catch(() => {});
+  }
+}

@@ -1,0 +1,114 @@
+/** Moves a folder to a newer epoch. The caller holds its lock. */
+import { rmSync } from 'node:fs';
+import { type NodeSettings, readSettings, settingsPath } from '@venire/config';
+import { renameDurably, replaceJsonFile } from '@venire/files';
+import {
+  type Chain,
+  type Directory,
+  equalBytes,
+  fromHex,
+  InputError,
+  isSignedBy,
+  type MembershipBundle,
+  openChain,
+  UnavailableError,
+} from '@venire/protocol';
+import { createLedger } from '../ledger/database.ts';
+import { ownerOf } from './member-dir.ts';
+import {
+  candidatePath,
+  directoryPath,
+  epochIn,
+  ledgerPath,
+  type NodeDir,
+  nextRosterPath,
+  openNodeDir,
+  rosterPath,
+} from './node-dir.ts';
+import { carryStepsOver } from './steps.ts';
+
+export interface Vetted {
+  chain: Chain;
+  directory: Directory;
+}
+
+/** Says whether the edition was newer than the folder's. */
+export async function adopt(dir: string, edition: MembershipBundle): Promise<boolean> {
+  const site = await openNodeDir(dir);
+  const vetted = await vet(site, edition);
+  if (vetted) install(site, vetted);
+  return vetted !== undefined;
+}
+
+/** Gives nothing for an edition that is not newer, and throws at one that is wrong. */
+export async function vet(
+  site: NodeDir,
+  { roster, directory }: MembershipBundle,
+): Promise<Vetted | undefined> {
+  const { name, operator, chain: own } = site;
+  // The cheap checks come first, since any member may make us look at an edition.
+  if (roster.operator !== operator || !isSignedBy(directory, operator))
+    throw new InputError(`This roster is not from the operator whom ${name} trusts (${operator}).`);
+  if (own?.rosters.some(({ id }) => id === directory.roster)) return undefined;
+
+  const chain = await openChain(roster, 'the offered roster');
+  if (directory.roster !== chain.current.id) throw new InputError('The directory is for another roster.');
+  if (own && !chain.includes(own)) {
+    throw new InputError(
+      `This roster does not continue ${name}'s, which is at epoch ${own.epochs - 1}. The operator's key has signed two histories: keep the one that a quorum runs.`,
+    );
+  }
+  if (!own && chain.current.withKey(fromHex(site.key))?.name !== name)
+    throw new InputError(`This roster does not list ${name} with the key in ${site.dir}.`);
+  return { chain, directory };
+}
+
+/** Replacing roster.json is the one step that counts. A crash before it leaves the old epoch in force. */
+export function install(site: NodeDir, { chain, directory }: Vetted): NodeDir {
+  settle(site);
+  const { dir } = site;
+  const roster = chain.current;
+  const self = roster.withKey(fromHex(site.key));
+  const settings = forgetReplaced(site, chain);
+
+  replaceJsonFile(directoryPath(dir), directory);
+  replaceJsonFile(nextRosterPath(dir), chain.file);
+  if (self) createLedger(ledgerPath(dir, roster.terms.epoch), ownerOf(roster, self));
+  if (self?.role === 'agent') carryStepsOver(site, chain);
+  renameDurably(nextRosterPath(dir), rosterPath(dir));
+  rmSync(candidatePath(dir), { force: true });
+  return { ...site, settings, chain, directory };
+}
+
+export class MovedOnError extends UnavailableError {}
+
+/**
+ * The first thing to do under the lock. The folder may have moved on since the site was read, or an install may
+ * have been cut short. Nothing was ever signed on the strength of a ledger whose roster never came into force.
+ */
+export function settle({ dir, name, chain }: NodeDir): void {
+  const inForce = epochIn(rosterPath(dir)) ?? -1;
+  if (inForce !== (chain?.epochs ?? 0) - 1)
+    throw new MovedOnError(`The roster changed as ${name} started. Start it again.`);
+  const unfinished = epochIn(nextRosterPath(dir)) ?? -1;
+  for (const suffix of unfinished > inForce ? ['-journal', '-wal', '-shm', ''] : [])
+    rmSync(ledgerPath(dir, unfinished) + suffix, { force: true });
+  rmSync(nextRosterPath(dir), { force: true });
+}
+
+/** An address in peer.json would outrank the directory's, even once its name belongs to another key. */
+function forgetReplaced({ dir, chain: old }: NodeDir, { current }: Chain): NodeSettings {
+  const settings = readSettings(dir);
+  const isReplaced = (name: string): boolean => {
+    const [before, after] = [old?.current.named(name), current.named(name)];
+    return before !== undefined && !(after && equalBytes(before.key, after.key));
+  };
+  const addresses = Object.entries(settings.addresses);
+  if (!addresses.some(([name]) => isReplaced(name))) return settings;
+  const kept = {
+    ...settings,
+    addresses: Object.fromEntries(addresses.filter(([name]) => !isReplaced(name))),
+  };
+  replaceJsonFile(settingsPath(dir), kept);
+  return kept;
+}

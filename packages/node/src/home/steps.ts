@@ -1,0 +1,30 @@
+import { type Chain, type MemberIndex, stepKey } from '@venire/protocol';
+import { openLedger } from '../ledger/database.ts';
+import { SqliteLedger } from '../ledger/sqlite-ledger.ts';
+import { ownerOf } from './member-dir.ts';
+import { epochsWithLedger, ledgerPath, type NodeDir } from './node-dir.ts';
+
+/** A recipient acts once for a step, also when its producer sends it again under a new roster. */
+export function carryStepsOver(site: NodeDir, chain: Chain): void {
+  const newest = chain.epochs - 1;
+  const last = epochsWithLedger(site.dir).findLast((epoch) => epoch < newest);
+  if (last === undefined) return;
+  const open = (epoch: number): SqliteLedger =>
+    new SqliteLedger(openLedger(ledgerPath(site.dir, epoch), ownerOf(chain.at(epoch), site)));
+
+  const old = open(last);
+  const steps = old.connection.rows<[string, string]>('SELECT key, proposal FROM steps');
+  old.close();
+  const ledger = open(newest);
+  try {
+    for (const [key, proposal] of steps) {
+      const [producer, run, step]: [MemberIndex, string, string] = JSON.parse(key);
+      const signer = chain.current.named(chain.at(last).member(producer).name)?.index;
+      if (signer !== undefined)
+        ledger.write([{ kind: 'step', key: stepKey({ signer, run, step }), proposal }]);
+    }
+    ledger.commit();
+  } finally {
+    ledger.close();
+  }
+}

@@ -1,0 +1,137 @@
+/** The frames that wait for a core. Each sender has bounded room, and an equal share of the time spent on them. */
+import {
+  attempt,
+  type DrawClaim,
+  drawIn,
+  type MemberIndex,
+  type Message,
+  Refusal,
+  readGossip,
+  readMessage,
+  startsAs,
+  type Verifier,
+} from '@venire/protocol';
+import { Batcher } from './batcher.ts';
+import { FairQueue } from './fair-queue.ts';
+import { backlogBytes } from './network/libp2p.ts';
+import type { Frame } from './network/network.ts';
+
+/** What a frame counts for beyond its bytes, so that tiny ones are bounded too. */
+const FRAME_OVERHEAD_BYTES = 2048;
+/** A larger frame is neither held nor looked into before its turn, since nobody would be charged for that. */
+const SMALL_FRAME_BYTES = 16_384;
+/** How far into each sender's frames it looks for draws. */
+const LOOK_AHEAD = 96;
+/** Beyond this the pairing is a small part of the cost, and the event loop would be kept for too long. */
+const MAX_BATCH = 32;
+const MAX_HELD_MS = 500;
+
+const isSmall = ({ bytes }: Frame): boolean => bytes.length <= SMALL_FRAME_BYTES;
+
+/** `arrival` is how many frames were queued before it. */
+type Queued = Frame & { arrival: number };
+
+type Use = (from: MemberIndex, message: Message | Refusal) => void;
+
+export interface InboundListener {
+  /** There is a frame to serve. */
+  ready(): void;
+  /** A frame was dropped, because its sender had no room. */
+  overflowed(): void;
+}
+
+export class InboundQueue {
+  readonly #frames: FairQueue<MemberIndex, Queued>;
+  /** Gossiped certificates. Their outputs are committed already, so they can wait to be verified together. */
+  readonly #certificates: Batcher<Frame>;
+  readonly #inspected = new WeakSet<Frame>();
+  /** Senders of a message that did not verify. One bad draw spoils a batch, so theirs are left out. */
+  readonly #distrusted = new Set<MemberIndex>();
+  #size = 0;
+  #arrivals = 0;
+
+  constructor(
+    private readonly verifier: Verifier,
+    private readonly listener: InboundListener,
+  ) {
+    const { roster } = verifier;
+    const { window, timeouts } = roster.policy;
+    this.#frames = new FairQueue(backlogBytes(roster), ({ bytes }) => bytes.length + FRAME_OVERHEAD_BYTES);
+    // They move their producer's window and stop the timers, so it holds few and not for long.
+    const limits = { size: window / 2, gapMs: Math.min(MAX_HELD_MS, timeouts.marginMs / 10) };
+    this.#certificates = new Batcher(limits, (frame) => this.#enqueue(frame));
+  }
+
+  /** The frames that can be served now. */
+  get size(): number {
+    return this.#size;
+  }
+
+  /** Gives a test of whether the auditors' frames that wait now have been read. Those of f need not be, since they may be a flood. */
+  mark(): () => boolean {
+    const { roster } = this.verifier;
+    const arrivals = this.#arrivals;
+    const isEarlier = ({ from, arrival }: Queued): boolean => arrival < arrivals && roster.isAuditor(from);
+    return () => this.#frames.peek(1).filter(isEarlier).length < roster.oneHonest;
+  }
+
+  push(frame: Frame): void {
+    if (frame.vouch && isSmall(frame) && startsAs(frame.bytes, 'certificate')) this.#certificates.add(frame);
+    else this.#enqueue(frame);
+  }
+
+  /** What is held is dropped, like what is queued. Catching up brings it again. */
+  stop(): void {
+    this.#certificates.recall();
+  }
+
+  /** Reads the next frame. Its sender is charged for that and for `use`. */
+  serve(use: Use): void {
+    this.#frames.serve((frame) => {
+      const startedMs = performance.now();
+      this.#size--;
+      // A challenge that overtook its certificate would be charged to the producer, and not to the challenger.
+      const earlier = startsAs(frame.bytes, 'challenge') ? this.#certificates.recall() : [];
+      for (const one of [...earlier, frame]) this.#read(one, use);
+      return performance.now() - startedMs;
+    });
+  }
+
+  /** Verifies waiting draws together. This only saves time: `serve` checks every frame in full either way. */
+  verifyAhead(): void {
+    const startedMs = performance.now();
+    const claims = this.#claims();
+    this.verifier.learnDraws(claims);
+    const tookMs = performance.now() - startedMs;
+    for (const { from } of claims) this.#frames.charge(from, tookMs / claims.length);
+  }
+
+  #enqueue(frame: Frame): void {
+    if (this.#frames.push(frame.from, { ...frame, arrival: this.#arrivals++ })) {
+      this.#size++;
+      this.listener.ready();
+    } else this.listener.overflowed();
+  }
+
+  #read({ from, bytes, vouch }: Frame, use: Use): void {
+    const message = attempt(() => (vouch ? readGossip : readMessage)(this.verifier, bytes));
+    vouch?.(!(message instanceof Refusal));
+    if (message instanceof Refusal) this.#distrusted.add(from);
+    use(from, message);
+  }
+
+  #claims(): (DrawClaim & { from: MemberIndex })[] {
+    const claims = new Map<string, DrawClaim & { from: MemberIndex }>();
+    for (const frame of this.#frames.peek(LOOK_AHEAD)) {
+      const { from, bytes } = frame;
+      if (claims.size === MAX_BATCH) break;
+      if (!isSmall(frame) || this.#inspected.has(frame) || this.#distrusted.has(from)) continue;
+      this.#inspected.add(frame);
+      const claim = attempt(() => drawIn(bytes));
+      if (claim instanceof Refusal) this.#distrusted.add(from);
+      else if (claim && !this.verifier.knowsDraw(claim.proposal))
+        claims.set(claim.proposal, { ...claim, from });
+    }
+    return [...claims.values()];
+  }
+}

@@ -1,0 +1,96 @@
+export { AgentPeer, joinCluster } from './agent/agent-peer.ts';
+export { DeclinedError } from './agent/declined.ts';
+export { agentNamed, Delivery, draftOf, Receipt, type Sending, SignedTask } from './agent/messages.ts';
+export type { ToolHandler, ToolRequest } from './agent/tools.ts';
+export { configuredJudges, judgingAt, startAuditor } from './auditor.ts';
+export { awaitMembership } from './await-membership.ts';
+export * from './control/dialer.ts';
+export { type Route, route } from './control/route.ts';
+export { MEMBERSHIP, OFFER, PAUSE, type RemoteStatus, STATUS } from './control/routes.ts';
+export { type Caller, RpcEndpoint } from './control/rpc-endpoint.ts';
+export { adopt } from './home/adopt.ts';
+export {
+  type DirLock,
+  type Heartbeat,
+  isSpawned,
+  lockDir,
+  readHeartbeat,
+  SPAWNED,
+} from './home/heartbeat.ts';
+export { keyPath, readKeys, readShare, storeShare } from './home/keys.ts';
+export { isAskedFor, markAsLoan } from './home/loan.ts';
+export { isLocked, tryLock } from './home/lock.ts';
+export { createMemberDir, type MemberDir, openMemberDir, ownerOf } from './home/member-dir.ts';
+export {
+  createCandidate,
+  directoryPath,
+  epochsWithLedger,
+  isCandidate,
+  ledgerPath,
+  membershipBundleOf,
+  type NodeDir,
+  openNodeDir,
+  readDirectory,
+  rosterPath,
+} from './home/node-dir.ts';
+export { isSigningFenced, raiseSigningFence } from './home/signing-fence.ts';
+export { carryStepsOver } from './home/steps.ts';
+export type { Judges } from './judge-queue.ts';
+export {
+  Connection,
+  createLedger,
+  isCorrupt,
+  isDamage,
+  LostLedgerError,
+  openAnyLedger,
+  openLedger,
+} from './ledger/database.ts';
+export * from './ledger/import.ts';
+export {
+  allProposals,
+  detailsOf,
+  exportRow,
+  forcedVotes,
+  historyRow,
+  latestOfStep,
+  type ProposalDetails,
+  type Revocations,
+  revocationsIn,
+  summarise,
+} from './ledger/reports.ts';
+export { countBodiesBefore, cutoffMs, keepMsOf, type PruneOptions, pruneBodies } from './ledger/retention.ts';
+export { scrub, scrubBriefly } from './ledger/scrub.ts';
+export { snapshotLedger } from './ledger/snapshot.ts';
+export { SqliteLedger } from './ledger/sqlite-ledger.ts';
+export * from './monitor/drain.ts';
+export { type Log, whereFrom } from './monitor/log.ts';
+export { blankPrintedLines, lastWords, logPath, rotateLog } from './monitor/log-file.ts';
+export { Monitor } from './monitor/monitor.ts';
+export { unreadiness } from './monitor/readiness.ts';
+export { Node } from './node.ts';
+export { noConduct, noUsage } from './query/counts.ts';
+export { BALLOT_SLOT } from './query/holding.ts';
+export { LedgerReader } from './query/ledger-reader.ts';
+export { producerStatusesIn } from './query/producer-statuses.ts';
+export {
+  type Beat,
+  BODY,
+  CONDUCT,
+  type ConductCounts,
+  EXTENT,
+  FAULTS,
+  FILTERS,
+  HOLDING,
+  type Holding,
+  LIST,
+  type ListRequest,
+  PAGE_ROWS,
+  PULSE,
+  type QueryRow,
+  SLICE_ROWS,
+  type Slice,
+  type SliceRequest,
+  USAGE,
+} from './query/routes.ts';
+export { runQuery, serveQueries } from './query/serve.ts';
+export { bySupport, commonest } from './query/support.ts';

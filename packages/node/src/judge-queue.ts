@@ -1,0 +1,85 @@
+import type { Judge } from '@venire/judges';
+import {
+  type JudgeRequest,
+  type MemberIndex,
+  messageOf,
+  type Opinion,
+  type Stage,
+  timedOut,
+} from '@venire/protocol';
+import { FairQueue } from './fair-queue.ts';
+import { reportJudgeCall } from './monitor/judge-calls.ts';
+
+export type Judges = Record<Stage, Judge>;
+
+interface Pending {
+  abort: AbortController;
+  askedAtMs: number;
+}
+
+/** Runs an auditor's judges, a bounded number at a time, with a fair share for each payer. The core bounds each one's queue. */
+export class JudgeQueue {
+  readonly #queue = new FairQueue<MemberIndex, JudgeRequest>();
+  readonly #unanswered = new Map<JudgeRequest, Pending>();
+  #running = 0;
+
+  constructor(
+    private readonly judges: Judges,
+    private readonly concurrency: number,
+    private readonly answer: (request: JudgeRequest, opinion: Opinion) => void,
+  ) {}
+
+  ask(request: JudgeRequest): void {
+    this.#unanswered.set(request, { abort: new AbortController(), askedAtMs: performance.now() });
+    this.#queue.push(request.payer, request);
+    this.#hearNext();
+  }
+
+  /** Stops the judges' work on what no longer needs an answer. */
+  cancel(needless: (request: JudgeRequest) => boolean): void {
+    for (const [request, { abort }] of this.#unanswered) {
+      if (needless(request) && this.#unanswered.delete(request)) abort.abort();
+    }
+  }
+
+  #hearNext(): void {
+    while (this.#running < this.concurrency && !this.#queue.empty) {
+      this.#queue.serve((request) => {
+        const pending = this.#unanswered.get(request);
+        if (pending) void this.#hear(request, pending);
+        return pending ? 1 : 0;
+      });
+    }
+  }
+
+  async #hear(request: JudgeRequest, { abort, askedAtMs }: Pending): Promise<void> {
+    const { proposal, stage, subject, timeoutMs } = request;
+    const startedAtMs = performance.now();
+    const timer = setTimeout(() => abort.abort(), timeoutMs);
+    // A judge that ignores its signal must not keep its place.
+    const abandoned = new Promise<Opinion>((settle) =>
+      abort.signal.addEventListener('abort', () => settle(timedOut(request))),
+    );
+    let opinion: Opinion;
+    this.#running++;
+    try {
+      opinion = await Promise.race([abandoned, this.judges[stage](subject, abort.signal)]);
+    } catch (error) {
+      opinion = { verdict: 'abstain', code: 'error', reason: `The judge failed: ${messageOf(error)}` };
+    }
+    clearTimeout(timer);
+    const needed = this.#unanswered.delete(request);
+    if (needed) this.answer(request, opinion);
+    reportJudgeCall({
+      proposal,
+      stage,
+      outcome: needed ? opinion.verdict : 'cancelled',
+      waitedMs: startedAtMs - askedAtMs,
+      tookMs: performance.now() - startedAtMs,
+      tokens: opinion.tokens,
+    });
+    this.#running--;
+    // Not at once: a queue of judges that never wait would keep the heartbeats from going out.
+    setImmediate(() => this.#hearNext());
+  }
+}

@@ -1,0 +1,167 @@
+/** What people ask of a ledger. None of it needs the peer to be running, or to be stopped. */
+import {
+  type Ballot,
+  type Content,
+  describeBallot,
+  describeCertificate,
+  type MemberIndex,
+  type Opinion,
+  type Path,
+  type ProposalRow,
+  parseBody,
+  readCertificate,
+  readOpinion,
+  reasonText,
+  SLOT,
+  type Stage,
+  type State,
+  storedReasons,
+  type Tier,
+  toBase64,
+  type Verifier,
+} from '@venire/protocol';
+import type { ExportRow, HistoryRow } from '@venire/verify';
+import type { SqliteLedger } from './sqlite-ledger.ts';
+
+const PAGE = 512;
+const PATHS: Path[] = ['direct', 'sentry', 'pool'];
+
+export interface Summary {
+  proposal: string;
+  agent: string;
+  number: number | null;
+  tier: Tier;
+  state: State;
+  tainted: boolean;
+  heldSince: string;
+}
+
+export interface ProposalDetails extends Summary {
+  recipients: string[];
+  run: string;
+  step: string;
+  parents: string[];
+  sentries: string[];
+  ballots: Ballot[];
+  /** This peer's own judges' answers, with their token counts. */
+  opinions: Partial<Record<Stage, Opinion>>;
+  /** Null once the body is pruned, or if it never reached this peer. */
+  content: Pick<Content, 'task' | 'evidence' | 'output'> | null;
+}
+
+const certificatesOf = (ledger: SqliteLedger, id: string): Uint8Array[] =>
+  PATHS.map((path) => ledger.certificate(id, path)).filter((bytes) => bytes !== undefined);
+
+/** Oldest first, from one snapshot, so that a row's state and its certificates agree while the peer writes on. */
+export function* allProposals(ledger: SqliteLedger): Iterable<ProposalRow> {
+  ledger.connection.exec('BEGIN');
+  try {
+    const last = ledger.connection.column<number | null>('SELECT max(position) FROM proposals')[0] ?? 0;
+    for (let after = 0; after < last; after += PAGE) {
+      yield* ledger.proposalsWhere('position > ? AND position <= ? ORDER BY position', after, after + PAGE);
+    }
+  } finally {
+    ledger.connection.exec('COMMIT');
+  }
+}
+
+export function exportRow(ledger: SqliteLedger, { id, state }: ProposalRow): ExportRow {
+  return { proposal: id, state, certificates: certificatesOf(ledger, id).map(toBase64) };
+}
+
+/** What was still open when its epoch ended has expired. */
+export function historyRow(
+  ledger: SqliteLedger,
+  row: ProposalRow,
+  epoch: number,
+  ended: boolean,
+): HistoryRow {
+  const exported = { ...exportRow(ledger, row), epoch };
+  if (row.state !== 'open') return exported;
+  return { ...exported, state: ended ? 'expired' : 'open', header: toBase64(row.header) };
+}
+
+export function summarise(verifier: Verifier, row: ProposalRow): Summary {
+  const { signer, number, tier } = verifier.statement(row.header, 'header');
+  const { id: proposal, state, tainted } = row;
+  const agent = verifier.roster.member(signer).name;
+  return {
+    proposal,
+    agent,
+    number,
+    tier,
+    state,
+    tainted,
+    heldSince: new Date(row.heldSinceMs).toISOString(),
+  };
+}
+
+/** For the gateway, a step is the response's id. */
+export function latestOfStep(
+  ledger: SqliteLedger,
+  step: string,
+  producer: MemberIndex | null = null,
+): ProposalRow | undefined {
+  const condition = 'step = ? AND producer = coalesce(?, producer) ORDER BY position DESC LIMIT 1';
+  return ledger.proposalsWhere(condition, step, producer)[0];
+}
+
+export function detailsOf(ledger: SqliteLedger, verifier: Verifier, row: ProposalRow): ProposalDetails {
+  const { roster } = verifier;
+  const nameOf = (member: MemberIndex): string => roster.member(member).name;
+  const header = verifier.statement(row.header, 'header');
+  const facts = ledger.facts(row.id);
+  const reasons = storedReasons(ledger, row.id);
+  const drawn = facts.get(SLOT.draw);
+  const certified = certificatesOf(ledger, row.id).map((bytes) =>
+    describeCertificate(roster, readCertificate(verifier, bytes), reasons),
+  );
+  const seen = [...facts]
+    .filter(([slot]) => slot.startsWith(SLOT.sentryBallot))
+    .map(([, bytes]) => describeBallot(roster, verifier.statement(bytes, 'sentry-ballot'), reasons));
+  const cleared = certified.find(({ path }) => path === 'sentry');
+  const opinions = (['sentry', 'pool'] as const).flatMap((stage) => {
+    const bytes = facts.get(SLOT.opinion + stage);
+    const opinion = bytes && readOpinion(bytes);
+    return opinion ? [[stage, { ...opinion, reason: reasonText(opinion.reason, reasons) }] as const] : [];
+  });
+  const stored = ledger.body(row.id);
+  const body = stored && parseBody(stored);
+  return {
+    ...summarise(verifier, row),
+    ...{
+      recipients: header.recipients.map(nameOf),
+      run: header.run,
+      step: header.step,
+      parents: header.parents,
+    },
+    sentries: cleared?.sentries ?? (drawn ? verifier.draw(row.id, drawn).sentries.map(nameOf) : []),
+    ballots: [...(cleared ? [] : seen), ...certified.flatMap(({ ballots }) => ballots)],
+    opinions: Object.fromEntries(opinions),
+    content: body ? { task: body.task, evidence: body.evidence, output: body.output } : null,
+  };
+}
+
+/** By the member that set them off, as this auditor saw it. A vote is lost when the pool accepts the output. */
+export function forcedVotes(ledger: SqliteLedger): Map<MemberIndex, { forced: number; lost: number }> {
+  const sql = `SELECT CAST(CAST(f.bytes AS TEXT) AS INTEGER), count(*), sum(p.outcome IS 'accepted') FROM proposals p
+    JOIN facts f ON f.proposal = p.id AND f.slot = ? WHERE p.outcome IS NOT NULL GROUP BY 1`;
+  const rows = ledger.connection.rows<[MemberIndex, number, number]>(sql, SLOT.forcedBy);
+  return new Map(rows.map(([member, forced, lost]) => [member, { forced, lost }]));
+}
+
+const LATEST_REVOCATIONS = 5;
+
+export interface Revocations {
+  count: number;
+  /** The newest proposal first. */
+  latest: string[];
+}
+
+export function revocationsIn({ connection }: SqliteLedger): Revocations {
+  const revoked = "FROM proposals WHERE state = 'revoked'";
+  return {
+    count: connection.column<number>(`SELECT count(*) ${revoked}`)[0] ?? 0,
+    latest: connection.column(`SELECT id ${revoked} ORDER BY position DESC LIMIT ${LATEST_REVOCATIONS}`),
+  };
+}

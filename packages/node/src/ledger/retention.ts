@@ -1,0 +1,125 @@
+/** Deletes old bodies. Certificates verify without them, and stay for ever. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { periodMs, settingOf } from '@venire/config';
+import { messageOf, type Roster } from '@venire/protocol';
+import type { Node } from '../node.ts';
+import type { Connection } from './database.ts';
+import { scrubBriefly } from './scrub.ts';
+
+/** Each batch holds the event loop and the write lock, and overwrites what it deletes. */
+const BATCH = 64;
+const PAUSE_MS = 50;
+/** The first sweep comes at once, since an agent's program may run for only a moment. */
+const SECOND_SWEEP_MS = 10_000;
+const SWEEP_MS = 60_000;
+/** The protocol needs a body for hours. People ask why an output was blocked for much longer. */
+const DEFAULT_KEEP = '30d';
+
+export interface PruneOptions {
+  /** The ledger's epoch is over, so its open votes will never end. Its deliveries and unread messages still count. */
+  ended?: boolean;
+  /** No peer will run on the ledger again, so nothing in it waits. */
+  abandoned?: boolean;
+  /** Bodies stand in order of arrival, so it may end at the first batch of young ones, however many are kept. */
+  quick?: boolean;
+}
+
+interface Batch {
+  pruned: number;
+  /** Where the next batch starts, unless this was the last. */
+  next: number | undefined;
+}
+
+export const keepMsOf = (home: string): number => periodMs(settingOf(home, 'keepBodies') ?? DEFAULT_KEEP);
+
+/**
+ * Bodies that were held before this time may go. The protocol needs one for twice the horizon.
+ * The newest roster's holds for every epoch, since nothing is challenged in one that has ended.
+ */
+export const cutoffMs = ({ policy }: Roster, keepMs: number): number =>
+  Math.max(0, Date.now() - Math.max(keepMs, 2 * policy.timeouts.horizonMs));
+
+function pruneBatch(
+  connection: Connection,
+  heldBeforeMs: number,
+  after: number,
+  { ended, abandoned, quick }: PruneOptions,
+): Batch {
+  const queued = 'EXISTS (SELECT 1 FROM queues WHERE proposal = p.id';
+  const awaited = ended
+    ? `${queued} AND queue NOT IN ('open', 'challenges'))`
+    : `${queued}) OR p.state = 'open'`;
+  const sql = `SELECT b.rowid, p.held_since_ms < ?, ${awaited} FROM bodies b CROSS JOIN proposals p ON p.id = b.proposal
+    WHERE b.rowid > ? ORDER BY b.rowid LIMIT ${BATCH}`;
+  connection.exec('BEGIN IMMEDIATE');
+  try {
+    const rows = connection.rows<[rowid: number, old: number, awaited: number]>(sql, heldBeforeMs, after);
+    const needless = rows.filter(([, old, awaited]) => old && (abandoned || !awaited));
+    for (const [rowid] of needless) connection.run('DELETE FROM bodies WHERE rowid = ?', rowid);
+    connection.exec('COMMIT');
+    const more = rows.length === BATCH && (!quick || rows.some(([, old]) => old));
+    return { pruned: needless.length, next: more ? rows.at(-1)?.[0] : undefined };
+  } finally {
+    connection.rollBack();
+  }
+}
+
+/** Keeps any body that a vote, a delivery or a reader still waits for. Returns how many went. */
+export async function pruneBodies(
+  connection: Connection,
+  heldBeforeMs: number,
+  options: PruneOptions = {},
+): Promise<number> {
+  let pruned = 0;
+  for (let after: number | undefined = 0; after !== undefined; ) {
+    const batch = pruneBatch(connection, heldBeforeMs, after, options);
+    pruned += batch.pruned;
+    after = batch.next;
+    if (options.quick) await sleep(PAUSE_MS);
+  }
+  return pruned;
+}
+
+export function countBodiesBefore(connection: Connection, heldBeforeMs: number): number {
+  const sql = 'SELECT count(*) FROM bodies JOIN proposals ON id = proposal WHERE held_since_ms < ?';
+  return connection.column<number>(sql, heldBeforeMs)[0] ?? 0;
+}
+
+/** The setting is read anew each time, so that a change needs no restart. One that cannot be read deletes nothing. */
+export async function sweep(host: Node): Promise<number> {
+  const keepMs = keepMsOf(host.home.dir);
+  let total = 0;
+  if (keepMs === Number.POSITIVE_INFINITY) return total;
+  const heldBeforeMs = cutoffMs(host.home.roster, keepMs);
+  for (const epoch of [...host.archive.epochs, host.home.roster.terms.epoch]) {
+    let pruned = 0;
+    for (let after: number | undefined = 0; after !== undefined && host.running; ) {
+      // The epoch may end between two batches.
+      const ended = epoch < host.home.roster.terms.epoch;
+      const { connection } = ended ? host.archive.ledger(epoch) : host.ledger;
+      const batch = pruneBatch(connection, heldBeforeMs, after, { ended, quick: true });
+      pruned += batch.pruned;
+      after = batch.next;
+      if (after === undefined) scrubBriefly(connection, pruned > 0);
+      else await sleep(PAUSE_MS);
+    }
+    total += pruned;
+  }
+  return total;
+}
+
+/** Sweeps until the peer stops. */
+export function retain(host: Node): void {
+  let next = setTimeout(run, 0, SECOND_SWEEP_MS).unref();
+  void host.stopped.then(() => clearTimeout(next));
+
+  async function run(thenMs = SWEEP_MS): Promise<void> {
+    try {
+      const pruned = host.running ? await sweep(host) : 0;
+      if (pruned > 0) host.emit('notice', `Deleted ${pruned} old bodies. Their certificates are kept`);
+    } catch (error) {
+      host.emit('notice', `Old bodies cannot be deleted now: ${messageOf(error)}`);
+    }
+    if (host.running) next = setTimeout(run, thenMs).unref();
+  }
+}

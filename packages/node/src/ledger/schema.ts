@@ -1,0 +1,98 @@
+/** The ledger's schema, as the steps that lead to it. A new file takes them all, so it equals a migrated one. */
+import { attempt, decode, Refusal, SIGNATURE_BYTES, statementSchema } from '@venire/protocol';
+import type { Connection } from './database.ts';
+
+const PAGE = 512;
+
+export interface Migration {
+  sql: string;
+  /** Fills in what SQL cannot work out from the rows that are there. */
+  backfill?(connection: Connection): void;
+}
+
+const FIRST = `
+CREATE TABLE identity (roster TEXT NOT NULL, peer TEXT NOT NULL);
+
+CREATE TABLE proposals (
+  position INTEGER PRIMARY KEY,
+  id TEXT NOT NULL UNIQUE,
+  producer INTEGER NOT NULL,
+  number INTEGER,
+  parties TEXT NOT NULL,
+  held_since_ms INTEGER NOT NULL,
+  state TEXT NOT NULL DEFAULT 'open',
+  cleared INTEGER NOT NULL DEFAULT 0,
+  outcome TEXT,
+  strike INTEGER NOT NULL DEFAULT 0,
+  tainted INTEGER NOT NULL DEFAULT 0,
+  header BLOB NOT NULL
+);
+CREATE INDEX proposals_by_number ON proposals (producer, number);
+
+CREATE TABLE parents (parent TEXT, child TEXT, PRIMARY KEY (parent, child)) WITHOUT ROWID;
+CREATE TABLE bodies (proposal TEXT PRIMARY KEY, bytes BLOB NOT NULL);
+CREATE TABLE facts (proposal TEXT NOT NULL, slot TEXT NOT NULL, bytes BLOB NOT NULL, UNIQUE (proposal, slot));
+CREATE TRIGGER facts_are_written_once BEFORE UPDATE ON facts
+  BEGIN SELECT RAISE(ABORT, 'a slot was about to be signed twice'); END;
+
+CREATE TABLE certificates (
+  position INTEGER PRIMARY KEY,
+  proposal TEXT NOT NULL,
+  path TEXT NOT NULL,
+  bytes BLOB NOT NULL,
+  UNIQUE (proposal, path)
+);
+
+CREATE TABLE queues (position INTEGER PRIMARY KEY, queue TEXT NOT NULL, proposal TEXT NOT NULL, UNIQUE (proposal, queue));
+CREATE INDEX queues_in_order ON queues (queue, position);
+
+CREATE TABLE steps (key TEXT PRIMARY KEY, proposal TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE faults (accused INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
+CREATE TABLE cursors (member INTEGER PRIMARY KEY, position INTEGER NOT NULL);
+`;
+
+// `at_ms` is when the row was stored here, and null in rows from before this version.
+const TIMES_AND_STEPS = `
+ALTER TABLE certificates ADD COLUMN at_ms INTEGER;
+ALTER TABLE facts ADD COLUMN at_ms INTEGER;
+ALTER TABLE proposals ADD COLUMN run TEXT;
+ALTER TABLE proposals ADD COLUMN step TEXT;
+CREATE INDEX proposals_by_run ON proposals (run);
+CREATE INDEX proposals_by_step ON proposals (step);
+CREATE TABLE sources (key TEXT PRIMARY KEY, position INTEGER NOT NULL);
+`;
+
+function backfillSteps(connection: Connection): void {
+  const sql = 'SELECT position, header FROM proposals WHERE position > ? ORDER BY position LIMIT ?';
+  const pageAfter = (position: number) => connection.rows<[number, Uint8Array]>(sql, position, PAGE);
+  for (let page = pageAfter(0); page.length > 0; page = pageAfter(page.at(-1)?.[0] ?? 0)) {
+    for (const [position, bytes] of page) {
+      const header = attempt(() => decode(statementSchema, bytes.subarray(0, -SIGNATURE_BYTES)));
+      // One damaged header must not lock away the rest. Whoever reads it is told.
+      if (header instanceof Refusal || header.kind !== 'header') continue;
+      connection.run(
+        'UPDATE proposals SET run = ?, step = ? WHERE position = ?',
+        header.run,
+        header.step,
+        position,
+      );
+    }
+  }
+}
+
+// A judge's reason may quote the body, so it is deleted with it.
+const REASONS_AND_REVOCATIONS = `
+CREATE TABLE reasons (proposal TEXT NOT NULL, commitment TEXT NOT NULL, bytes BLOB NOT NULL, UNIQUE (proposal, commitment));
+CREATE TRIGGER reasons_go_with_the_body AFTER DELETE ON bodies
+  BEGIN DELETE FROM reasons WHERE proposal = old.proposal; END;
+CREATE INDEX revoked_proposals ON proposals (position) WHERE state = 'revoked';
+`;
+
+/** Step n leads from version n to n + 1. Only ever add to the end: files of every version are out there. */
+export const MIGRATIONS: Migration[] = [
+  { sql: FIRST },
+  { sql: TIMES_AND_STEPS, backfill: backfillSteps },
+  { sql: REASONS_AND_REVOCATIONS },
+];
+
+export const SCHEMA_VERSION = MIGRATIONS.length;

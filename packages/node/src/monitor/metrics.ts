@@ -1,0 +1,118 @@
+/** Prometheus metrics. Every label is a name on the roster or one of a fixed set of words, so no caller can add series. */
+import type { Event } from '@venire/protocol';
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+import type { Node } from '../node.ts';
+import type { JudgeCall } from './judge-calls.ts';
+
+/** From a rule-based judge to a large model. */
+const SECONDS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300];
+
+const ledgerBytes = ({ ledger }: Node): number =>
+  ledger.connection.column<number>(
+    'SELECT page_count * page_size FROM pragma_page_count, pragma_page_size',
+  )[0] ?? 0;
+
+const GAUGES: [name: string, help: string, read: (host: Node) => number][] = [
+  ['epoch', 'The epoch that the peer is in.', ({ home }) => home.roster.terms.epoch],
+  ['auditors', 'Auditors on the roster.', ({ home }) => home.roster.auditors.length],
+  ['auditors_needed', 'Auditors that make a quorum.', ({ home }) => home.roster.quorum],
+  ['auditors_reachable', 'Auditors that answer, the peer itself included.', ({ reachable }) => reachable],
+  ['open_proposals', 'Proposals that the peer is working on.', ({ ledger }) => ledger.queue('open').length],
+  ['backlog_inputs', 'Inputs that wait for the core.', ({ backlog }) => backlog],
+  ['faulty_peers', 'Peers that are proved faulty in this epoch.', ({ ledger }) => ledger.faults().size],
+  ['ledger_bytes', "The size of this epoch's ledger.", ledgerBytes],
+];
+
+export interface Served {
+  /** Empty unless the caller has shown an agent's key. */
+  agent: string;
+  route: string;
+  status: number;
+  tookMs: number;
+}
+
+export class Metrics {
+  readonly registry = new Registry();
+  readonly #certificates = this.#counter('certificates_total', 'Certificates stored.', [
+    'peer',
+    'path',
+    'state',
+  ]);
+  readonly #votes = this.#counter('pool_votes_total', 'Pool votes joined.', ['peer', 'cause']);
+  readonly #tokens = this.#counter('judge_tokens_total', 'Tokens that judges used.', ['stage', 'direction']);
+  readonly #audits = this.#histogram('audit_seconds', 'From numbering to the verdict.', ['peer', 'path']);
+  readonly #judging = this.#histogram('judge_seconds', "A judge's time at work.", ['stage', 'outcome']);
+  readonly #waiting = this.#histogram('judge_wait_seconds', 'Time in the queue for a judge.', ['stage']);
+  readonly #requests = this.#histogram('gateway_request_seconds', "The gateway's time to answer.", [
+    'agent',
+    'route',
+    'status',
+  ]);
+
+  /** `hosts` gives the peers that run in this process now: one, or a gateway's agents. */
+  constructor(hosts: () => Node[], isReady: () => boolean) {
+    const registers = [this.registry];
+    collectDefaultMetrics({ register: this.registry });
+    new Gauge({
+      ...{ name: 'venire_ready', help: '1 while /readyz answers 200.', registers },
+      collect() {
+        this.set(Number(isReady()));
+      },
+    });
+    for (const [name, help, read] of GAUGES) {
+      new Gauge({
+        ...{ name: `venire_${name}`, help, labelNames: ['peer'], registers },
+        collect() {
+          this.reset();
+          for (const host of hosts()) this.set({ peer: host.home.self.name }, read(host));
+        },
+      });
+    }
+    new Counter({
+      ...{ name: 'venire_dropped_total', help: 'Messages and connections refused.', registers },
+      labelNames: ['peer', 'code'],
+      collect() {
+        this.reset();
+        for (const { home, dropped } of hosts()) {
+          for (const [code, count] of Object.entries(dropped))
+            this.inc({ peer: home.self.name, code }, count);
+        }
+      },
+    });
+  }
+
+  onEvent(peer: string, event: Event): void {
+    if (event.kind === 'recorded') this.#certificates.inc({ peer, path: event.path, state: event.state });
+    if (event.kind === 'joined') this.#votes.inc({ peer, cause: event.cause });
+    if (event.kind === 'decided')
+      this.#audits.observe({ peer, path: event.verdict.path }, event.verdict.ms / 1000);
+  }
+
+  onHearing({ stage, outcome, waitedMs, tookMs, tokens }: JudgeCall): void {
+    this.#waiting.observe({ stage }, waitedMs / 1000);
+    this.#judging.observe({ stage, outcome }, tookMs / 1000);
+    for (const direction of ['input', 'output'] as const) {
+      // A custom judge may report anything, and a counter throws at a bad amount.
+      const count = tokens?.[direction] ?? 0;
+      if (Number.isFinite(count) && count > 0) this.#tokens.inc({ stage, direction }, count);
+    }
+  }
+
+  onServed({ tookMs, ...labels }: Served): void {
+    this.#requests.observe(labels, tookMs / 1000);
+  }
+
+  #counter<Label extends string>(name: string, help: string, labelNames: Label[]): Counter<Label> {
+    return new Counter({ name: `venire_${name}`, help, labelNames, registers: [this.registry] });
+  }
+
+  #histogram<Label extends string>(name: string, help: string, labelNames: Label[]): Histogram<Label> {
+    return new Histogram({
+      name: `venire_${name}`,
+      help,
+      labelNames,
+      buckets: SECONDS,
+      registers: [this.registry],
+    });
+  }
+}

@@ -1,0 +1,116 @@
+/** What one process shows of itself: a log always, and endpoints and spans when they are asked for. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { addressOf } from '@venire/config';
+import type { Event } from '@venire/protocol';
+import type { Node } from '../node.ts';
+import type { Endpoints } from './endpoints.ts';
+import { type JudgeCall, onJudgeCall } from './judge-calls.ts';
+import { createLog, type Log } from './log.ts';
+import type { Metrics } from './metrics.ts';
+import type { Spans } from './spans.ts';
+
+/** A collector that is down must not hold up a stop. */
+const FLUSH_MS = 1000;
+
+function wantsSpans(env: NodeJS.ProcessEnv): boolean {
+  const refused = env.OTEL_SDK_DISABLED?.toLowerCase() === 'true' || env.OTEL_TRACES_EXPORTER === 'none';
+  return !refused && Boolean(env.OTEL_EXPORTER_OTLP_ENDPOINT || env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT);
+}
+
+export class Monitor {
+  log: Log;
+  metrics: Metrics | undefined;
+  spans: Spans | undefined;
+  /** Says why the service cannot do its work now, or nothing if it can. */
+  check: () => string | undefined = () => 'starting';
+  readonly #rootLog: Log;
+  readonly #hosts = new Set<Node>();
+  readonly #unsubscribe = onJudgeCall((hearing) => this.#onHearing(hearing));
+  #endpoints: Endpoints | undefined;
+  #stopping = false;
+
+  constructor(writeLine: (line: string) => void) {
+    this.#rootLog = createLog(writeLine);
+    this.log = this.#rootLog;
+  }
+
+  introduce(service: string): void {
+    this.log = this.#rootLog.child({ service });
+  }
+
+  /** Like `trace`, it loads its library only if it has a use for it. */
+  async listen(listen = 'off'): Promise<void> {
+    const address = addressOf(listen);
+    if (!address) return;
+    const [{ Metrics }, { serveEndpoints }] = await Promise.all([
+      import('./metrics.ts'),
+      import('./endpoints.ts'),
+    ]);
+    const unreadiness = (): string | undefined => (this.#stopping ? 'stopping' : this.check());
+    this.metrics = new Metrics(
+      () => [...this.#hosts].filter(({ running }) => running),
+      () => !unreadiness(),
+    );
+    this.#endpoints = await serveEndpoints(address, { registry: this.metrics.registry, unreadiness });
+    this.log.info({ event: 'monitoring', url: this.#endpoints.url }, 'serving /livez, /readyz and /metrics');
+  }
+
+  async trace(service: string, role: string): Promise<void> {
+    const { env } = process;
+    if (!wantsSpans(env)) return;
+    if ((env.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL || env.OTEL_EXPORTER_OTLP_PROTOCOL) === 'grpc') {
+      this.log.warn(
+        { event: 'notice' },
+        "spans go over HTTP and not gRPC, so name the collector's HTTP port",
+      );
+    }
+    this.spans = new (await import('./spans.ts')).Spans(service, role);
+  }
+
+  stopping(): void {
+    this.#stopping = true;
+    this.log.info({ event: 'stopping' }, 'finishing what is in hand');
+  }
+
+  watch(host: Node): void {
+    const peer = host.home.self.name;
+    const log = this.log.child({ peer });
+    this.#hosts.add(host);
+    void host.stopped.then(() => this.#hosts.delete(host));
+    host.on('notice', (news) => log.info({ event: 'notice' }, news));
+    host.on('event', (event) => {
+      logEvent(log, host, event);
+      this.metrics?.onEvent(peer, event);
+      if (host.running) this.spans?.onEvent(host, event);
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#unsubscribe();
+    this.#endpoints?.close();
+    if (this.spans) await Promise.race([this.spans.close().catch(() => {}), sleep(FLUSH_MS)]);
+    if (this.#stopping) this.log.info({ event: 'stopped' }, 'stopped');
+  }
+
+  #onHearing(hearing: JudgeCall): void {
+    const { proposal, stage, outcome, tookMs } = hearing;
+    const fields = { event: 'judged', proposal, stage, outcome, ms: Math.round(tookMs) };
+    this.log[outcome === 'abstain' ? 'warn' : 'debug'](fields, `the ${stage} judge has ended: ${outcome}`);
+    this.metrics?.onHearing(hearing);
+    this.spans?.onHearing(hearing);
+  }
+}
+
+/** Fields are picked one by one, since events carry bodies and ballots. */
+function logEvent(log: Log, { home: { roster } }: Node, event: Event): void {
+  if (event.kind === 'fault') {
+    const accused = roster.member(event.accused).name;
+    log.error({ event: 'fault', accused }, `${accused} is proved faulty`);
+  }
+  if (event.kind === 'recorded') {
+    const { header, path, state } = event;
+    const producer = roster.member(header.signer).name;
+    const fields = { event: 'verdict', proposal: header.id, epoch: header.epoch, producer, path, state };
+    log[state === 'committed' ? 'debug' : 'warn'](fields, `an output of ${producer} is ${state}`);
+  }
+}

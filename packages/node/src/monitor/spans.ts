@@ -1,0 +1,142 @@
+/**
+ * OpenTelemetry spans. A trace's ids are cut from its proposal's, so every peer reports to the same trace with no
+ * context on the wire for a faulty peer to forge. Spans are written when their work has ended, so none is held open.
+ */
+import {
+  type Attributes,
+  type Context,
+  isSpanContextValid,
+  type Link,
+  ROOT_CONTEXT,
+  type Span,
+  type SpanContext,
+  SpanKind,
+  SpanStatusCode,
+  TraceFlags,
+  type Tracer,
+  trace,
+} from '@opentelemetry/api';
+import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
+import { detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
+import { BasicTracerProvider, BatchSpanProcessor, RandomIdGenerator } from '@opentelemetry/sdk-trace-base';
+import type { Event, ProposalId } from '@venire/protocol';
+import type { Node } from '../node.ts';
+import type { JudgeCall } from './judge-calls.ts';
+import type { Served } from './metrics.ts';
+
+type Ids = Pick<SpanContext, 'traceId' | 'spanId'>;
+
+const idsOf = (proposal: ProposalId): Ids => ({
+  traceId: proposal.slice(0, 32),
+  spanId: proposal.slice(32, 48),
+});
+
+/** A Date, since the SDK takes a small number for a reading of `performance.now()`. */
+const ago = (ms: number): Date => new Date(Date.now() - ms);
+
+function callerOf(traceparent = ''): Context {
+  const [, traceId = '', spanId = '', flags = ''] =
+    /^(?!ff)[\da-f]{2}-([\da-f]{32})-([\da-f]{16})-([\da-f]{2})(?:-|$)/.exec(traceparent) ?? [];
+  const caller = { traceId, spanId, traceFlags: Number.parseInt(flags, 16), isRemote: true };
+  return isSpanContextValid(caller) ? trace.setSpanContext(ROOT_CONTEXT, caller) : ROOT_CONTEXT;
+}
+
+export class Spans {
+  readonly #provider: BasicTracerProvider;
+  readonly #tracer: Tracer;
+  /** The ids for the span that is being started, if it is an audit's root. */
+  #given: Ids | undefined;
+
+  /** The exporter, the sampler and the batches take their settings from the standard variables. */
+  constructor(service: string, role: string) {
+    const random = new RandomIdGenerator();
+    const names = {
+      'service.name': `venire-${role}`,
+      'service.instance.id': service,
+    };
+    this.#provider = new BasicTracerProvider({
+      resource: resourceFromAttributes(names).merge(detectResources({ detectors: [envDetector] })),
+      spanProcessors: [new BatchSpanProcessor(new OTLPTraceExporter())],
+      idGenerator: {
+        generateTraceId: () => this.#given?.traceId ?? random.generateTraceId(),
+        generateSpanId: () => this.#given?.spanId ?? random.generateSpanId(),
+      },
+    });
+    this.#tracer = this.#provider.getTracer('venire');
+  }
+
+  onEvent(host: Node, event: Event): void {
+    if (event.kind !== 'recorded') return;
+    const { header, path, state } = event;
+    const { roster, self } = host.home;
+    const attributes = {
+      'venire.proposal': header.id,
+      'venire.epoch': header.epoch,
+      'venire.producer': roster.member(header.signer).name,
+      'venire.tier': header.tier,
+      'venire.path': path,
+      'venire.state': state,
+    };
+    const row = host.ledger.proposal(header.id);
+    if (!row) return;
+    const startTime = new Date(row.heldSinceMs);
+    // A later certificate for the same proposal must not repeat the root's id.
+    const first = 'SELECT path FROM certificates WHERE proposal = ? ORDER BY position LIMIT 1';
+    const isRoot =
+      header.signer === self.index && host.ledger.connection.column(first, header.id)[0] === path;
+    const span = isRoot
+      ? this.#root(header.id, startTime, attributes)
+      : this.#tracer.startSpan(`${path} certificate`, { startTime, attributes }, this.#under(header.id));
+    const sql = 'SELECT slot, at_ms FROM facts WHERE proposal = ? AND at_ms IS NOT NULL ORDER BY rowid';
+    const facts = span.isRecording() ? host.ledger.connection.rows<[string, number]>(sql, header.id) : [];
+    for (const [slot, atMs] of facts) span.addEvent(slot, new Date(atMs));
+    span.end(new Date());
+  }
+
+  onHearing({ proposal, stage, outcome, waitedMs, tookMs, tokens }: JudgeCall): void {
+    const attributes = {
+      'venire.proposal': proposal,
+      'venire.outcome': outcome,
+      'venire.waited_ms': Math.round(waitedMs),
+      'gen_ai.usage.input_tokens': tokens?.input,
+      'gen_ai.usage.output_tokens': tokens?.output,
+    };
+    this.#tracer
+      .startSpan(`${stage} judge`, { startTime: ago(tookMs), attributes }, this.#under(proposal))
+      .end(new Date());
+  }
+
+  /** It continues the caller's trace, and links to the trace of each audit that the request caused. */
+  onServed(served: Served, method: string, proposals: ProposalId[], traceparent?: string): void {
+    const { agent, route, status, tookMs } = served;
+    const attributes = {
+      'http.request.method': method,
+      'http.route': route,
+      'http.response.status_code': status,
+      'venire.agent': agent,
+    };
+    const links = proposals.map(
+      (id): Link => ({ context: { ...idsOf(id), traceFlags: TraceFlags.SAMPLED } }),
+    );
+    const options = { kind: SpanKind.SERVER, startTime: ago(tookMs), attributes, links };
+    const span = this.#tracer.startSpan(`${method} ${route}`, options, callerOf(traceparent));
+    if (status >= 500) span.setStatus({ code: SpanStatusCode.ERROR });
+    span.end(new Date());
+  }
+
+  close(): Promise<void> {
+    return this.#provider.shutdown();
+  }
+
+  #root(proposal: ProposalId, startTime?: Date, attributes?: Attributes): Span {
+    this.#given = idsOf(proposal);
+    const span = this.#tracer.startSpan('audit', { startTime, attributes }, ROOT_CONTEXT);
+    this.#given = undefined;
+    return span;
+  }
+
+  /** Only the producer ends the root, and so exports it. The others start it to reach the same sampling decision. */
+  #under(proposal: ProposalId): Context {
+    return trace.setSpan(ROOT_CONTEXT, this.#root(proposal));
+  }
+}

@@ -1,0 +1,112 @@
+/** Counts over one slice of a ledger's positions. */
+import { type ProposalRow, readCertificate, readOpinion, SLOT } from '@venire/protocol';
+import type { EpochLedger } from './ledger-reader.ts';
+import { pace } from './pace.ts';
+import { type Beat, type ConductCounts, SLICE_ROWS, type Slice, type UsageCounts } from './routes.ts';
+import { beatsWhere } from './rows.ts';
+
+const IN_SLICE = 'position > ? AND position <= ?';
+
+const bounds = (slice: number, rows: number): [number, number] => [slice * rows, (slice + 1) * rows];
+
+const sliceOver = <Counts>(rows: { heldSinceMs: number }[], counts: Counts): Slice<Counts> => ({
+  rows: rows.length,
+  newestMs: Math.max(0, ...rows.map(({ heldSinceMs }) => heldSinceMs)),
+  counts,
+});
+
+export function pulseOf(volume: EpochLedger, slice: number): Slice<Beat[]> {
+  const beats = beatsWhere(volume, IN_SLICE, ...bounds(slice, SLICE_ROWS.pulse));
+  return sliceOver(beats, beats);
+}
+
+export const noConduct = (): ConductCounts['auditors'][number] => ({
+  ...{ drawn: 0, outvoted: 0, forced: 0, lost: 0 },
+  sentry: { pass: 0, dissent: 0, abstain: 0 },
+  pool: { pass: 0, dissent: 0, abstain: 0 },
+});
+
+function countSentries(
+  { ledger, decoder }: EpochLedger,
+  { id }: ProposalRow,
+  facts: Map<string, Uint8Array>,
+  counts: ConductCounts,
+): void {
+  const stored = ledger.certificate(id, 'sentry');
+  const certificate = stored && readCertificate(decoder, stored);
+  const drawn = facts.get(SLOT.draw);
+  const draw = certificate?.path === 'sentry' ? certificate.draw : drawn && decoder.draw(id, drawn);
+  if (!draw) return;
+  counts.draws++;
+  for (const sentry of draw.sentries) {
+    const own = counts.auditors[sentry] ?? noConduct();
+    const ballot = facts.get(SLOT.sentryBallot + sentry);
+    own.drawn++;
+    if (certificate) own.sentry.pass++;
+    else if (ballot) own.sentry[decoder.statement(ballot, 'sentry-ballot').verdict]++;
+  }
+}
+
+function countPool(
+  { ledger, decoder }: EpochLedger,
+  { id, outcome }: ProposalRow,
+  facts: Map<string, Uint8Array>,
+  counts: ConductCounts,
+): void {
+  const stored = outcome && ledger.certificate(id, 'pool');
+  const certificate = stored ? readCertificate(decoder, stored) : undefined;
+  if (certificate?.path !== 'pool') return;
+  for (const { signer, verdict } of certificate.tally.ballots) {
+    const own = counts.auditors[signer] ?? noConduct();
+    own.pool[verdict]++;
+    if (outcome === 'accepted' ? verdict === 'dissent' : outcome === 'rejected' && verdict === 'pass')
+      own.outvoted++;
+  }
+  const forcedBy = facts.get(SLOT.forcedBy);
+  const forcer = forcedBy && counts.auditors[Number(Buffer.from(forcedBy).toString())];
+  if (!forcer) return;
+  forcer.forced++;
+  if (outcome === 'accepted') forcer.lost++;
+}
+
+export async function conductOf(volume: EpochLedger, slice: number): Promise<Slice<ConductCounts>> {
+  const rows = volume.ledger.proposalsWhere(IN_SLICE, ...bounds(slice, SLICE_ROWS.conduct));
+  const counts = { draws: 0, auditors: volume.decoder.roster.auditors.map(noConduct) };
+  const turn = pace();
+  for (const row of rows) {
+    await turn();
+    const facts = volume.ledger.facts(row.id);
+    countSentries(volume, row, facts, counts);
+    countPool(volume, row, facts, counts);
+  }
+  return sliceOver(rows, counts);
+}
+
+export const noUsage = (): UsageCounts => ({
+  sentry: { calls: 0, input: 0, output: 0 },
+  pool: { calls: 0, input: 0, output: 0 },
+});
+
+export async function usageOf({ ledger }: EpochLedger, slice: number): Promise<Slice<UsageCounts>> {
+  const opinion = (stage: string): string =>
+    `(SELECT bytes FROM facts WHERE proposal = id AND slot = '${SLOT.opinion}${stage}')`;
+  const rows = ledger.connection
+    .rows<[number, Uint8Array | null, Uint8Array | null]>(
+      `SELECT held_since_ms, ${opinion('sentry')}, ${opinion('pool')} FROM proposals WHERE ${IN_SLICE}`,
+      ...bounds(slice, SLICE_ROWS.usage),
+    )
+    .map(([heldSinceMs, sentry, pool]) => ({ heldSinceMs, sentry, pool }));
+  const [counts, turn] = [noUsage(), pace()];
+  for (const row of rows) {
+    await turn();
+    for (const stage of ['sentry', 'pool'] as const) {
+      const bytes = row[stage];
+      if (!bytes) continue;
+      const { tokens } = readOpinion(bytes);
+      counts[stage].calls++;
+      counts[stage].input += tokens?.input ?? 0;
+      counts[stage].output += tokens?.output ?? 0;
+    }
+  }
+  return sliceOver(rows, counts);
+}

@@ -1,0 +1,123 @@
+/** What a dashboard may ask of a peer's ledgers. An answer is that peer's word until the asker has verified it. */
+import {
+  CODE_PATTERN,
+  hash,
+  label,
+  MAX_AUDITORS,
+  MAX_PARENTS,
+  nameSchema,
+  STATES,
+  TIERS,
+  uint,
+} from '@venire/protocol';
+import { z } from 'zod';
+import { route } from '../control/route.ts';
+
+export const PAGE_ROWS = 50;
+export const PREVIEW_CHARS = 160;
+
+/** A count is asked for a slice of positions at a time, so that no call is long and old slices can be kept. */
+export const SLICE_ROWS = { pulse: 500, conduct: 100, usage: 500 };
+
+export const FILTERS = [...STATES, 'expired', 'blocked', 'tainted'] as const;
+
+const amount = z.int().min(0);
+const timeMs = amount.max(2 ** 45);
+const base64 = z.string();
+const place = z.object({ epoch: uint, position: uint });
+
+const rowSchema = z.object({
+  epoch: uint,
+  header: base64,
+  state: z.enum(STATES),
+  path: z.enum(TIERS).nullable(),
+  tainted: z.boolean(),
+  heldSinceMs: timeMs,
+  /** To that path's certificate. Null if the peer did not see the audit happen. */
+  tookMs: timeMs.nullable(),
+  preview: z.string().max(PREVIEW_CHARS).nullable(),
+  objection: z.string().regex(CODE_PATTERN).nullable(),
+});
+
+const listRequest = z.object({
+  state: z.enum(FILTERS).optional(),
+  agent: nameSchema.optional(),
+  /** The start of a proposal's id, or a whole run or step. A search takes no notice of the filters. */
+  sought: label.optional(),
+  before: place.optional(),
+});
+
+/** Newest first, through all epochs. A page may be short, or empty, and still have an older one. */
+export const LIST = route(
+  'feed/list',
+  listRequest,
+  z.object({ rows: z.array(rowSchema).max(PAGE_ROWS), older: place.nullable() }),
+);
+
+const holdingSchema = z.object({
+  epoch: uint,
+  header: base64,
+  heldSinceMs: timeMs,
+  tainted: z.boolean(),
+  hasBody: z.boolean(),
+  certificates: z.array(z.object({ bytes: base64, atMs: timeMs.nullable() })).max(2),
+  facts: z
+    .array(z.object({ slot: z.string().max(64), bytes: base64, atMs: timeMs.nullable() }))
+    .max(MAX_AUDITORS + 16),
+  reasons: z.array(base64).max(3 * MAX_AUDITORS),
+  parents: z.array(rowSchema).max(MAX_PARENTS),
+  /** The nearest first. */
+  descendants: z.array(rowSchema).max(PAGE_ROWS),
+  moreDescendants: z.boolean(),
+});
+
+export const HOLDING = route('feed/holding', z.object({ id: hash }), holdingSchema.nullable());
+
+export const BODY = route('feed/body', z.object({ epoch: uint, id: hash }), base64.nullable());
+
+export const FAULTS = route(
+  'feed/faults',
+  z.object({}),
+  z.array(z.object({ epoch: uint, bytes: base64 })).max(10_000),
+);
+
+/** The last position in each epoch's ledger, from epoch 0. */
+export const EXTENT = route('feed/extent', z.object({}), z.array(uint).max(10_000));
+
+const sliceRequest = z.object({ epoch: uint, slice: uint });
+const sliceOf = <Counts>(counts: z.ZodType<Counts>): z.ZodType<Slice<Counts>> =>
+  z.object({ rows: uint, newestMs: timeMs, counts });
+
+const beatSchema = rowSchema.pick({ heldSinceMs: true, state: true, path: true, tookMs: true });
+export const PULSE = route('feed/pulse', sliceRequest, sliceOf(z.array(beatSchema).max(SLICE_ROWS.pulse)));
+
+const ballots = z.object({ pass: uint, dissent: uint, abstain: uint });
+const conductSchema = z.object({
+  draws: uint,
+  /** In the order of the epoch's roster. */
+  auditors: z
+    .array(
+      z.object({ drawn: uint, sentry: ballots, pool: ballots, outvoted: uint, forced: uint, lost: uint }),
+    )
+    .max(MAX_AUDITORS),
+});
+export const CONDUCT = route('feed/conduct', sliceRequest, sliceOf(conductSchema));
+
+const spending = z.object({ calls: uint, input: amount, output: amount });
+const usageSchema = z.object({ sentry: spending, pool: spending });
+export const USAGE = route('feed/usage', sliceRequest, sliceOf(usageSchema));
+
+export interface Slice<Counts> {
+  rows: number;
+  newestMs: number;
+  counts: Counts;
+}
+
+export type Place = z.infer<typeof place>;
+export type QueryRow = z.infer<typeof rowSchema>;
+export type ListRequest = z.infer<typeof listRequest>;
+export type Holding = z.infer<typeof holdingSchema>;
+export type SliceRequest = z.infer<typeof sliceRequest>;
+export type Beat = z.infer<typeof beatSchema>;
+export type ConductCounts = z.infer<typeof conductSchema>;
+export type UsageCounts = z.infer<typeof usageSchema>;

@@ -1,0 +1,145 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Chain, Roster } from '@venire/protocol';
+import { afterAll, beforeAll, expect, it, vi } from 'vitest';
+import { Synthesiser } from '../../../test/support/synthetic-ledger.ts';
+import { makePool } from '../../protocol/test/pool.ts';
+import { ownerOf } from '../src/home/member-dir.ts';
+import { ledgerPath } from '../src/home/node-dir.ts';
+import { Connection, createLedger, openLedger } from '../src/ledger/database.ts';
+import { SqliteLedger } from '../src/ledger/sqlite-ledger.ts';
+import { LedgerReader } from '../src/query/ledger-reader.ts';
+import { STRETCH_ROWS } from '../src/query/list.ts';
+import { producerStatusesIn } from '../src/query/producer-statuses.ts';
+import { CONDUCT, EXTENT, HOLDING, LIST, type Place, PULSE, USAGE } from '../src/query/routes.ts';
+import { runQuery } from '../src/query/serve.ts';
+
+const dir = mkdtempSync(join(tmpdir(), 'venire-feed-'));
+const EACH = 60;
+const stateOf = (index) => (index === 3 ? 'open' : index % 20 === 19 ? 'rejected' : 'committed');
+/** Oldest first, through both epochs. */
+const ids = [];
+let chain: Chain;
+let shelf: LedgerReader;
+
+beforeAll(async () => {
+  const { roster, secrets, file } = await makePool({ auditors: 4 });
+  chain = new Chain(file, [
+    roster,
+    new Roster({ ...roster.terms, epoch: 1, predecessor: roster.id }, roster.suite),
+  ]);
+  for (const [epoch, current] of chain.rosters.entries()) {
+    const [path, owner] = [ledgerPath(dir, epoch), ownerOf(current, { name: 'auditor-1' })];
+    createLedger(path, owner);
+    const [ledger, synthesiser] = [
+      new SqliteLedger(openLedger(path, owner)),
+      new Synthesiser(current, secrets),
+    ];
+    for (let index = 0; index < EACH; index++)
+      ids.push(synthesiser.write(ledger, { agent: 'writer', state: stateOf(index), atMs: 1000 + index }));
+    // A gap, so that a filter must cross stretches in which nothing matches.
+    if (epoch === 0)
+      ledger.connection.run(
+        'UPDATE proposals SET position = position + ? WHERE position > 30',
+        70 * STRETCH_ROWS,
+      );
+    ledger.commit();
+    ledger.close();
+  }
+  shelf = new LedgerReader(dir, 'auditor-1', () => chain);
+});
+
+afterAll(() => {
+  shelf.close();
+  rmSync(dir, { recursive: true });
+});
+
+async function listed(request) {
+  const found = [];
+  for (let before: Place | null | undefined; before !== null; ) {
+    const { rows, older } = await runQuery(shelf, LIST, { ...request, before });
+    found.push(
+      ...rows.map(
+        ({ epoch, header }) => chain.verifier(epoch).anyStatement(Buffer.from(header, 'base64')).id,
+      ),
+    );
+    before = older;
+  }
+  return found;
+}
+
+const newestFirst = (keep) => ids.filter((_, index) => keep(stateOf(index % EACH), index)).reverse();
+
+it('pages through every epoch, and gives each audit once', async () => {
+  expect(await listed({})).toEqual(ids.toReversed());
+  expect(await listed({ agent: 'writer', state: 'rejected' })).toEqual(
+    newestFirst((state) => state === 'rejected'),
+  );
+  expect(await listed({ agent: 'reader' })).toEqual([]);
+  expect(await listed({ agent: 'nobody' })).toEqual([]);
+});
+
+it('takes what was open in an ended epoch as expired, and so as blocked', async () => {
+  expect(await listed({ state: 'expired' })).toEqual([ids[3]]);
+  expect(await listed({ state: 'open' })).toEqual([ids[EACH + 3]]);
+  expect(await listed({ state: 'blocked' })).toEqual(
+    newestFirst((state, index) => state === 'rejected' || index === 3),
+  );
+});
+
+it('finds an audit by the start of its id, its run or its step, and takes the query as text', async () => {
+  expect(await listed({ sought: ids[7].slice(0, 12).toUpperCase() })).toEqual([ids[7]]);
+  expect(await listed({ sought: 'response-8' })).toEqual([ids[EACH + 7], ids[7]]);
+  expect(await listed({ sought: 'run-1' })).toEqual(newestFirst((_, index) => index % EACH < 10));
+  for (const sought of ['run-%', "' OR 1 = 1 --", '"']) expect(await listed({ sought })).toEqual([]);
+});
+
+it("gives a row the start of its output, and the pool's objection", async () => {
+  const { rows } = await runQuery(shelf, LIST, {});
+  expect(rows.slice(0, 2)).toMatchObject([
+    {
+      state: 'rejected',
+      path: 'pool',
+      preview: 'Risk for A1060 is low.',
+      objection: 'contradiction',
+      tookMs: 40,
+    },
+    { state: 'committed', path: 'sentry', preview: 'Risk for A1059 is medium.', objection: null },
+  ]);
+});
+
+it('counts seats and ballots, and works out standings', async () => {
+  const { rows, counts } = await runQuery(shelf, CONDUCT, { epoch: 1, slice: 0 });
+  expect([rows, counts.draws]).toEqual([EACH, EACH - 4]);
+  expect(counts.auditors.reduce((sum, { drawn }) => sum + drawn, 0)).toBe(3 * counts.draws);
+  expect(counts.auditors.map(({ pool }) => pool.dissent)).toEqual([3, 3, 3, 0]);
+  expect(producerStatusesIn(shelf.volume(1))).toEqual({ writer: 'probation', reader: 'good' });
+});
+
+it('cannot write', () => {
+  expect(() => shelf.volume(0).ledger.connection.run('DELETE FROM bodies')).toThrow(/readonly/);
+});
+
+it('reads no table whole, whatever it is asked', async () => {
+  const spy = vi.spyOn(Connection.prototype, 'rows');
+  for (const request of [{}, { state: 'tainted' }, { agent: 'writer' }, { sought: 'abcdef' }])
+    await runQuery(shelf, LIST, request);
+  for (const route of [PULSE, CONDUCT, USAGE]) await runQuery(shelf, route, { epoch: 1, slice: 0 });
+  await runQuery(shelf, HOLDING, { id: ids[0] });
+  await runQuery(shelf, EXTENT, {});
+  const statements = new Map(spy.mock.calls.map(([sql, ...values]) => [sql, values]));
+  spy.mockRestore();
+
+  expect(statements.size).toBeGreaterThan(15);
+  for (const [sql, values] of statements) {
+    const plan = shelf
+      .volume(1)
+      .ledger.connection.rows(`EXPLAIN QUERY PLAN ${sql}`, ...values)
+      .map((row) => row.at(-1));
+    const reads = plan.filter((step) => /^(SCAN|SEARCH)/.test(step));
+    // By a key, or by a range with both ends.
+    if (!sql.includes('max(position)'))
+      for (const step of reads) expect(step, sql).toMatch(/^SEARCH .*\((\w+=\?|\w+>\? AND \w+<\?)/);
+  }
+});

@@ -1,9 +1,0 @@
-import type { Host } from '../host.ts';
-
-/** Why this peer could not see an audit through, or nothing if it could. A link counts only while its heartbeats come. */
-export function unreadiness(host: Host): string | undefined {
-  if (!host.running) return 'stopped';
-  if (host.hasQuorum) return undefined;
-  const { auditors, quorum } = host.home.roster;
-  return `no quorum: ${host.reachable} of ${auditors.length} auditors answer, and ${quorum} are needed`;
-}

@@ -1,0 +1,116 @@
+import { type Context, fromLedger } from '../core/context.ts';
+import type { Reasons } from '../core/reasons.ts';
+import type { MemberIndex } from '../roster/roster.ts';
+import {
+  type Bundle,
+  ballotsOf,
+  bundleSchema,
+  bundleToWire,
+  emptyBundle,
+  readBundle,
+} from '../wire/bundle.ts';
+import { decode, encode } from '../wire/codec.ts';
+import type { Header, Vote } from '../wire/statement.ts';
+import type { Faults } from './faults.ts';
+import { SLOT, type Slots } from './slots.ts';
+import { VoteKeeper } from './vote-keeper.ts';
+
+/** This auditor's own part in a pool vote: what it has stored, what it has yet to send, and what it would repeat. */
+export class VoteLog {
+  readonly book: VoteKeeper;
+  /** -1 until round 0 starts. */
+  round = -1;
+  /** The votes that moved this auditor into its round. They move any other auditor there too. */
+  #grounds: Vote[] = [];
+  #spreadRound = -1;
+  #unsent: Bundle | undefined;
+
+  constructor(
+    private readonly context: Context,
+    private readonly header: Header,
+    private readonly slots: Slots,
+    private readonly reasons: Reasons,
+    faults: Faults,
+  ) {
+    this.book = new VoteKeeper(context.roster, faults);
+    const stored = slots.under(SLOT.vote).map(([slot, bytes]) => ({
+      entered: slot.startsWith('round/') ? Number(slot.slice('round/'.length)) : -1,
+      bundle: fromLedger(() => readBundle(context.verifier, header, decode(bundleSchema, bytes))),
+    }));
+    for (const { entered, bundle } of stored) {
+      if (entered > this.round) [this.round, this.#grounds] = [entered, bundle.votes];
+    }
+    for (const { bundle } of stored) this.hear(bundle);
+  }
+
+  hear(bundle: Bundle): void {
+    this.book.absorb(bundle, this.round);
+  }
+
+  /** Stores what was just signed, with its grounds, and queues it for the other auditors. */
+  announce(slot: string, signed: Partial<Bundle>, grounds: Partial<Bundle> = {}): void {
+    const bundle = this.#store(slot, { ...signed, ...grounds });
+    this.hear(bundle);
+    this.pass(signed);
+  }
+
+  pass({ ballots = [], votes = [], leads = [], polkas = [] }: Partial<Bundle>): void {
+    this.#unsent ??= emptyBundle();
+    this.#unsent.ballots.push(...ballots);
+    this.#unsent.votes.push(...votes);
+    // Within one step, a later lead or polka leaves no use for an earlier one.
+    if (leads.length > 0) this.#unsent.leads = leads;
+    if (polkas.length > 0) this.#unsent.polkas = polkas;
+  }
+
+  /** Without the grounds on disk, a restart could leave the pool split over two rounds with no way to meet. */
+  enter(round: number, grounds: Vote[]): void {
+    this.#store(`round/${round}`, { votes: grounds });
+    [this.round, this.#grounds] = [round, grounds];
+  }
+
+  spreadValid(): void {
+    const { valid } = this.book;
+    if (!valid || valid.round <= this.#spreadRound) return;
+    this.#spreadRound = valid.round;
+    this.pass({ polkas: [valid] });
+  }
+
+  /** Sends all that one step signed as one message. */
+  flush(): void {
+    if (this.#unsent) this.#send(this.context.otherAuditors, this.#unsent, false);
+    this.#unsent = undefined;
+  }
+
+  repeat(auditors: MemberIndex[]): void {
+    this.#send(auditors, this.#everything(), true);
+  }
+
+  #send(to: MemberIndex[], bundle: Bundle, repeat: boolean): void {
+    const reasons = this.reasons.of(ballotsOf(bundle));
+    this.context.send(to, { kind: 'vote', header: this.header, repeat, bundle, reasons });
+  }
+
+  /** Enough to bring an auditor that has heard nothing to where this one is. */
+  #everything(): Bundle {
+    const { book } = this;
+    const current = this.round >= 0 ? book.round(this.round) : undefined;
+    const votes = new Set([
+      ...this.#grounds,
+      ...(current?.prevote.all() ?? []),
+      ...(current?.precommit.all() ?? []),
+    ]);
+    return {
+      ballots: book.ballots.all(),
+      votes: [...votes],
+      leads: current?.lead ? [current.lead] : [],
+      polkas: book.valid ? [book.valid] : [],
+    };
+  }
+
+  #store(slot: string, parts: Partial<Bundle>): Bundle {
+    const bundle = { ...emptyBundle(), ...parts };
+    this.slots.fill(SLOT.vote + slot, encode(bundleSchema, bundleToWire(bundle)));
+    return bundle;
+  }
+}

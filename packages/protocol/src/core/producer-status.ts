@@ -1,0 +1,111 @@
+import type { MemberIndex, Roster } from '../roster/roster.ts';
+import type { AgentSpec, Policy } from '../roster/spec.ts';
+import type { Decision, Ledger } from './ledger.ts';
+
+const PAGE = 256;
+
+type Decided = Decision & { number: number };
+
+/** What a producer's certificates say of it: its window, its probation and its suspension. */
+export class ProducerStatus {
+  /** Every number up to this one has a certificate. */
+  floor = 0;
+  readonly #policy: Policy;
+  readonly #aboveFloor = new Set<number>();
+  /** The highest number with a strike that has not been lived down, and the commits above it. */
+  #strike: { number: number; commits: Set<number> } | undefined;
+  readonly #rejections = new Set<number>();
+  #suspendedFrom = Number.POSITIVE_INFINITY;
+
+  constructor(
+    roster: Roster,
+    private readonly ledger: Ledger,
+    private readonly producer: MemberIndex,
+  ) {
+    this.#policy = roster.policy;
+    const { standing } = roster.agent(producer);
+    if (standing === 'probation') this.#strike = { number: 0, commits: new Set() };
+    if (standing === 'suspended') this.#suspendedFrom = 1;
+    for (const decided of this.#history(1)) this.#fold(decided);
+  }
+
+  get onProbation(): boolean {
+    return this.#policy.probation > 0 && this.#strike !== undefined;
+  }
+
+  /** Numbers start again with an epoch, so a suspension that is on its way takes hold then. */
+  get carriedOver(): AgentSpec['standing'] {
+    if (Number.isFinite(this.#suspendedFrom)) return 'suspended';
+    return this.onProbation ? 'probation' : 'good';
+  }
+
+  isDecided(number: number): boolean {
+    return number <= this.floor || this.#aboveFloor.has(number);
+  }
+
+  inWindow(number: number, windows = 1): boolean {
+    return number <= this.floor + windows * this.#policy.window;
+  }
+
+  suspends(number: number): boolean {
+    return number >= this.#suspendedFrom;
+  }
+
+  observe(decided: Decided): void {
+    this.#fold(decided);
+    if (this.#strike?.number !== decided.number) return;
+    // A strike may come late, after the commits that live it down.
+    for (const later of this.#history(decided.number + 1)) {
+      if (!this.onProbation) break;
+      this.#credit(later);
+    }
+  }
+
+  raiseFloor(floor: number): void {
+    this.floor = Math.max(this.floor, floor);
+    while (this.#aboveFloor.has(this.floor + 1)) this.floor++;
+    for (const number of this.#aboveFloor) if (number <= this.floor) this.#aboveFloor.delete(number);
+  }
+
+  #fold(decided: Decided): void {
+    const { number, strike, outcome } = decided;
+    this.#aboveFloor.add(number);
+    if (number <= this.floor + 1) this.raiseFloor(this.floor);
+    if (strike && number > (this.#strike?.number ?? 0)) this.#strike = { number, commits: new Set() };
+    else this.#credit(decided);
+    if (outcome === 'rejected') this.#countRejection(number);
+  }
+
+  #credit({ number, state }: Decided): void {
+    if (!this.#strike || number <= this.#strike.number || state !== 'committed') return;
+    const commits = this.#strike.commits.add(number);
+    let [first, last] = [number, number];
+    while (commits.has(first - 1)) first--;
+    while (commits.has(last + 1)) last++;
+    if (last - first + 1 >= this.#policy.probation) this.#strike = undefined;
+  }
+
+  /** It takes hold W numbers later, since only then does every auditor hold the same rejections. */
+  #countRejection(number: number): void {
+    const { suspension, window } = this.#policy;
+    if (!suspension) return;
+    const near = [...this.#rejections.add(number)]
+      .filter((other) => Math.abs(other - number) < suspension.among)
+      .sort((a, b) => a - b);
+    for (const [index, first] of near.entries()) {
+      const last = near[index + suspension.rejections - 1];
+      if (last !== undefined && last - first < suspension.among) {
+        this.#suspendedFrom = Math.min(this.#suspendedFrom, last + window);
+      }
+    }
+  }
+
+  *#history(from: number): Iterable<Decided> {
+    const highest = this.ledger.highestNumber(this.producer);
+    for (let first = from; first <= highest; first += PAGE) {
+      yield* this.ledger
+        .numbered(this.producer, first, first + PAGE - 1)
+        .filter(({ state }) => state !== 'open');
+    }
+  }
+}

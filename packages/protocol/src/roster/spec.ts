@@ -1,0 +1,164 @@
+/** What a roster says, and the rules that make it one a pool can run on. */
+import { z } from 'zod';
+import { majority, maxFaults, quorum, TIERS } from '../quorum.ts';
+import { hash, hex, text, uint } from '../wire/codec.ts';
+import { versionSchema } from '../wire/version.ts';
+
+export const MAX_AUDITORS = 100;
+export const MAX_AGENTS = 1000;
+export const MAX_WINDOW = 256;
+export const MAX_BODY_BYTES = 16 * 2 ** 20;
+
+/** A name is also a folder's name and a part of a URL. */
+export const nameSchema = z
+  .string()
+  .regex(
+    /^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$/,
+    'a name has up to 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit',
+  );
+
+const positive = uint.min(1);
+// Longer than this, a growing time-out would overflow the timers of Node.js.
+const durationMs = positive.max(86_400_000);
+
+export const timeoutsSchema = z.strictObject({
+  sentryJudgeMs: durationMs,
+  poolJudgeMs: durationMs,
+  /** Added to a judge's time-out, for the network. */
+  marginMs: durationMs,
+  /** The time-out of a step in round 0. It grows by this much each round. */
+  roundMs: durationMs,
+  repeatMs: durationMs,
+  syncMs: durationMs,
+  /** How long a sentry commit stays open to challenge. */
+  horizonMs: positive,
+});
+
+export const policySchema = z.strictObject({
+  faults: uint,
+  sentries: positive,
+  /** m, for tier `sentry`. Tier `pool` always needs a quorum of passes. */
+  passes: positive,
+  window: positive.max(MAX_WINDOW),
+  maxBodyBytes: positive.max(MAX_BODY_BYTES),
+  /** 0 sets no limit. */
+  proposalsPerMinute: uint,
+  probation: uint,
+  suspension: z.strictObject({ rejections: positive, among: positive }).nullable(),
+  spotChecksPerMillion: uint.max(1_000_000),
+  attestedEvidence: z.boolean(),
+  onReject: z.enum(['block', 'retry', 'correct']),
+  timeouts: timeoutsSchema,
+});
+
+const auditorSchema = z.strictObject({ name: nameSchema, key: hex(32), shareKey: hex(96) });
+
+const agentSchema = z.strictObject({
+  name: nameSchema,
+  key: hex(32),
+  tier: z.enum(TIERS),
+  /** The lowest tier that it takes as a recipient. */
+  demands: z.enum(TIERS),
+  /** The tools for which its receipts count. */
+  hosts: z.array(nameSchema).max(256),
+  requester: z.boolean(),
+  /** Carried over from the epoch before. */
+  standing: z.enum(['good', 'probation', 'suspended']),
+  /** The only tools that it may call. Left out, it may call any. */
+  allowedTools: z.array(text).exactOptional(),
+});
+
+export const rosterSpecSchema = z.strictObject({
+  version: versionSchema,
+  epoch: uint,
+  predecessor: hash.nullable(),
+  operator: hex(32),
+  seed: hex(32),
+  poolKey: hex(96),
+  auditors: z.array(auditorSchema).min(1).max(MAX_AUDITORS),
+  agents: z.array(agentSchema).max(MAX_AGENTS),
+  edges: z.array(z.tuple([nameSchema, nameSchema])),
+  policy: policySchema,
+});
+
+export type Timeouts = z.infer<typeof timeoutsSchema>;
+export type Policy = z.infer<typeof policySchema>;
+export type AgentSpec = z.infer<typeof agentSchema>;
+export type RosterSpec = z.infer<typeof rosterSpecSchema>;
+
+export function defaultPolicy(auditors: number): Policy {
+  return {
+    faults: maxFaults(auditors),
+    sentries: Math.min(3, auditors),
+    passes: majority(auditors),
+    window: 32,
+    maxBodyBytes: 2 ** 20,
+    proposalsPerMinute: 0,
+    probation: 5,
+    suspension: null,
+    spotChecksPerMillion: 10_000,
+    attestedEvidence: false,
+    onReject: 'block',
+    timeouts: {
+      sentryJudgeMs: 10_000,
+      poolJudgeMs: 10_000,
+      marginMs: 5_000,
+      roundMs: 3_000,
+      repeatMs: 3_000,
+      syncMs: 5_000,
+      horizonMs: 3_600_000,
+    },
+  };
+}
+
+/** The first reason why a pool of this size cannot keep its guarantees under the policy. */
+export function policyFlaw(auditors: number, policy: Policy): string | undefined {
+  const { faults, sentries, passes, suspension } = policy;
+  if (faults > maxFaults(auditors)) {
+    return `faults is ${faults}, which needs at least ${3 * faults + 1} auditors (N ≥ 3f + 1), but there are ${auditors}. Add auditors or lower faults.`;
+  }
+  if (sentries > auditors) {
+    return `sentries is ${sentries}, but there are only ${auditors} auditors to draw from. Lower sentries or add auditors.`;
+  }
+  const [least, most] = [majority(auditors), quorum({ auditors, faults })];
+  if (passes < least || passes > most) {
+    return `passes is ${passes}. With ${auditors} auditors and ${faults} faults, choose from ${least} (a majority) to ${most} (a quorum).`;
+  }
+  if (suspension && suspension.rejections > suspension.among) {
+    return 'suspension.rejections is above suspension.among, so it could never apply. Lower it.';
+  }
+  return undefined;
+}
+
+/** Names are folders too, and some file systems ignore case. */
+export function namesFlaw(names: string[]): string | undefined {
+  const twice = repeated(names.map((name) => name.toLowerCase()));
+  return twice && `the name "${twice}" is used twice. Give each peer its own.`;
+}
+
+export function rosterSpecFlaw({
+  version,
+  auditors,
+  agents,
+  edges,
+  policy,
+  epoch,
+  predecessor,
+}: RosterSpec): string | undefined {
+  if ((epoch === 0) !== (predecessor === null)) return 'every epoch but the first names its predecessor.';
+  if (version === 1 && agents.some(({ allowedTools }) => allowedTools))
+    return 'allowedTools needs version 2.';
+  const members = [...auditors, ...agents];
+  if (repeated(members.map(({ key }) => key))) return 'two peers have the same key.';
+  const agentNames = new Set(agents.map(({ name }) => name));
+  const stranger = edges.flat().find((name) => !agentNames.has(name));
+  if (stranger) return `an edge names "${stranger}", which is not an agent.`;
+  const loop = edges.find(([from, to]) => from === to);
+  if (loop) return `an edge leads from "${loop[0]}" to itself.`;
+  return namesFlaw(members.map(({ name }) => name)) ?? policyFlaw(auditors.length, policy);
+}
+
+function repeated(values: string[]): string | undefined {
+  const seen = new Set<string>();
+  return values.find((value) => seen.size === seen.add(value).size);
+}

@@ -1,0 +1,72 @@
+import { type Claim, InputError, type Output, type Testimony } from '@venire/protocol';
+import { readConversation, readTools } from './conversation.ts';
+import { readCall, unreadText } from './message.ts';
+import { type Fields, fieldsOf, isAbsent, isFields, listOf, mismatch, nameOf, textOf } from './shape.ts';
+
+export type ClaimInput =
+  | { task: unknown; evidence?: unknown; output: unknown; tools?: unknown }
+  | { messages: unknown; evidence?: unknown; tools?: unknown };
+
+/** Either form of a record, as what a judge is shown. Throws an `InputError` that names the field. */
+export function toClaim(input: ClaimInput | Fields): Claim {
+  const { task, evidence, output, messages, tools } = fieldsOf(input, 'a record');
+  const given = [...readTools(tools), ...readEvidence(evidence)];
+
+  if (!isAbsent(messages)) {
+    if (!isAbsent(output)) throw new InputError('it has both messages and output; keep the one to audit');
+    const claim = readConversation(messages);
+    if (isAbsent(task)) return { ...claim, evidence: [...given, ...claim.evidence] };
+    const request: Testimony = { kind: 'message', role: 'user', text: textOf(task, 'task') };
+    return { ...claim, evidence: [...given, request, ...claim.evidence] };
+  }
+  if (isAbsent(task) && isAbsent(output))
+    throw new InputError('it needs either task and output, or messages');
+  if (isAbsent(task)) throw mismatch('task', 'what the agent was asked', task);
+  if (isAbsent(output)) throw mismatch('output', 'what the agent answered', output);
+  return { task: textOf(task, 'task'), evidence: given, output: readOutput(output) };
+}
+
+/** Only an object with nothing but `text` and `calls` is taken apart. Any other is the output itself. */
+function readOutput(output: unknown): Output {
+  if (isFields(output)) {
+    const { text, calls, ...rest } = output;
+    const fits = typeof (text ?? '') === 'string' && Array.isArray(calls ?? []) && !isAbsent(text ?? calls);
+    if (fits && Object.keys(rest).length === 0) {
+      const read = listOf(calls, 'output.calls').map((call, index) =>
+        readCall(call, `output.calls[${index}]`),
+      );
+      const leftovers = read.map(({ unread }) => unread);
+      return {
+        text: [textOf(text ?? '', 'output.text'), ...unreadText(leftovers, 'output.calls')].join('\n'),
+        calls: read.map(({ call }) => call),
+      };
+    }
+  }
+  return { text: textOf(output, 'output'), calls: [] };
+}
+
+const readEvidence = (evidence: unknown): Testimony[] =>
+  isAbsent(evidence) ? [] : [evidence].flat().map((item, index) => readTestimony(item, `evidence[${index}]`));
+
+function readTestimony(item: unknown, field: string): Testimony {
+  if (isFields(item)) {
+    const { kind, role, text, tool, input, output, schema } = item;
+    if (kind === 'message' && (role === 'system' || role === 'user' || role === 'assistant')) {
+      return { kind, role, text: textOf(text, `${field}.text`) };
+    }
+    if (kind === 'schema') {
+      return { kind, tool: nameOf(tool, `${field}.tool`), schema: textOf(schema, `${field}.schema`) };
+    }
+    if (tool !== undefined) {
+      if (output === undefined) throw mismatch(`${field}.output`, 'what the tool answered', output);
+      return {
+        kind: 'tool',
+        tool: nameOf(tool, `${field}.tool`),
+        input: textOf(input ?? '', `${field}.input`),
+        output: textOf(output, `${field}.output`),
+      };
+    }
+  }
+  // A passage is something the agent read, with no more right to instruct it than a tool's result has.
+  return { kind: 'tool', tool: 'document', input: '', output: textOf(item, field) };
+}

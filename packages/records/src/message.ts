@@ -1,0 +1,144 @@
+/** One chat message, in OpenAI's shape or with Anthropic's content blocks. */
+import { InputError, type ToolCall } from '@venire/protocol';
+import { type Fields, fieldsOf, isAbsent, isFields, listOf, nameOf, textOf } from './shape.ts';
+
+type Role = 'system' | 'user' | 'assistant' | 'tool';
+
+export interface Message {
+  role: Role;
+  texts: string[];
+  calls: { call: ToolCall; id: unknown }[];
+  results: { id: unknown; tool: string | undefined; output: string }[];
+  unread: Fields[];
+}
+
+const ROLES = new Map<string, Role>([
+  ['system', 'system'],
+  ['developer', 'system'],
+  ['user', 'user'],
+  ['human', 'user'],
+  ['assistant', 'assistant'],
+  ['ai', 'assistant'],
+  ['tool', 'tool'],
+  ['function', 'tool'],
+]);
+
+const ARGUMENT_KEYS = ['input', 'arguments', 'args', 'parameters'];
+const MEDIA = new Set<unknown>([
+  'image',
+  'image_url',
+  'input_image',
+  'input_audio',
+  'file',
+  'input_file',
+  'computer_screenshot',
+]);
+
+const hasContent = (value: unknown): boolean =>
+  !isAbsent(value) && (typeof value === 'object' ? Object.keys(value).length > 0 : value !== '');
+
+export function readMessage(value: unknown, field: string): Message {
+  const { role, content, refusal, tool_calls, function_call, tool_call_id, name, id, ...rest } = fieldsOf(
+    value,
+    field,
+  );
+  const message: Message = {
+    role: roleOf(role, `${field}.role`),
+    texts: [],
+    calls: [],
+    results: [],
+    unread: [rest],
+  };
+
+  if (message.role === 'tool') {
+    const tool = typeof name === 'string' ? name : undefined;
+    message.results.push({ id: tool_call_id, tool, output: resultText(content, `${field}.content`) });
+    return message;
+  }
+  for (const part of [content, refusal].flat().filter(hasContent)) {
+    message.unread.push(readPart(part, message, `${field}.content`));
+  }
+  for (const [index, call] of listOf(tool_calls, `${field}.tool_calls`).entries()) {
+    addCall(call, message, `${field}.tool_calls[${index}]`);
+  }
+  if (!isAbsent(function_call)) addCall(function_call, message, `${field}.function_call`);
+  return message;
+}
+
+function addCall(value: unknown, message: Message, field: string): void {
+  const { call, id, unread } = readCall(value, field);
+  message.calls.push({ call, id });
+  message.unread.push(unread);
+}
+
+function roleOf(value: unknown, field: string): Role {
+  const role = ROLES.get(nameOf(value, field).trim().toLowerCase());
+  if (role) return role;
+  throw new InputError(`${field} is ${JSON.stringify(value)}; it must be system, user, assistant or tool`);
+}
+
+/** Adds one content part to the message, and returns the fields that it did not read. */
+function readPart(part: unknown, message: Message, field: string): Fields {
+  if (isFields(part)) {
+    const { type, text, refusal, ...rest } = part;
+    if (type === 'tool_use') {
+      addCall(part, message, field);
+      return {};
+    }
+    if (type === 'tool_result' && message.role !== 'assistant') {
+      message.results.push({
+        id: part.tool_use_id,
+        tool: undefined,
+        output: resultText(part.content, field),
+      });
+      return {};
+    }
+    const texts = [text, refusal].filter((held) => !isAbsent(held));
+    if (texts.length > 0 && typeof type === 'string') {
+      message.texts.push(...texts.map((held) => textOf(held, field)));
+      return rest;
+    }
+    if (MEDIA.has(type) && message.role !== 'assistant') {
+      message.texts.push(`[${type}]`);
+      return {};
+    }
+  }
+  message.texts.push(textOf(part, field));
+  return {};
+}
+
+function resultText(content: unknown, field: string): string {
+  const shown = (part: unknown): string | undefined => {
+    if (!isFields(part)) return undefined;
+    // A list of files is a result like any other, unless it carries their data.
+    const isListing =
+      part.type === 'file' ? !isFields(part.file) : part.type === 'image' && !isFields(part.source);
+    if (MEDIA.has(part.type) && !isListing) return `[${part.type}]`;
+    const isText = part.type === 'text' || part.type === 'input_text';
+    return isText && typeof part.text === 'string' ? part.text : undefined;
+  };
+  const parts = Array.isArray(content) ? content.map(shown) : [];
+  return parts.length > 0 && !parts.includes(undefined) ? parts.join('\n') : textOf(content ?? '', field);
+}
+
+/** `{ tool, input }`, `{ name, arguments }`, or either of them under `function` or `custom`. */
+export function readCall(value: unknown, field: string): { call: ToolCall; id: unknown; unread: Fields } {
+  const { id, type, index, function: declared, ...outer } = fieldsOf(value, field);
+  const { custom, ...beside } = outer;
+  const inner = declared ?? custom;
+  const { tool, name, ...rest } = isAbsent(inner) ? beside : fieldsOf(inner, field);
+  const key = ARGUMENT_KEYS.find((candidate) => !isAbsent(rest[candidate])) ?? '';
+  const { [key]: input = '', ...unread } = rest;
+  return {
+    call: { tool: nameOf(tool ?? name, `the tool's name in ${field}`), input: textOf(input, field) },
+    id,
+    unread: isAbsent(inner) ? unread : { beside: isAbsent(declared) ? beside : outer, ...unread },
+  };
+}
+
+/** Fields that we have no reading for, each as JSON. In an output they are judged as text. */
+export const unreadText = (leftovers: Fields[], field: string): string[] =>
+  leftovers
+    .flatMap((fields) => Object.entries(fields))
+    .filter(([, held]) => hasContent(held))
+    .map(([key, held]) => textOf({ [key]: held }, field));

@@ -1,0 +1,54 @@
+import { nameOfFile, type ReadOptions, readJsonValues, type Unreadable, unreadable } from '@venire/files';
+import { type Claim, InputError } from '@venire/protocol';
+import { toClaim } from './claim.ts';
+import { fieldsOf, isAbsent, mismatch, textOf } from './shape.ts';
+
+export interface AuditRecord {
+  /** The record's own, or its position in the file from 1. */
+  id: string;
+  agent?: string;
+  label?: string;
+  claim: Claim;
+  /** Fields that we do not know. Like the label, they never reach a judge. */
+  extra: Record<string, unknown>;
+}
+
+export type RecordEntry = { where: string; record: AuditRecord } | Unreadable;
+
+/** A broken record is yielded as an error and reading goes on. Only a broken file throws. */
+export async function* readRecords(path: string, options: ReadOptions = {}): AsyncIterable<RecordEntry> {
+  let position = 0;
+  for await (const entry of readJsonValues(path, options)) {
+    position++;
+    yield 'error' in entry ? entry : readRecord(entry.where, entry.value, position);
+  }
+  // A failed export leaves an empty file, and auditing it must not look like success.
+  if (position === 0) throw new InputError(`Cannot read ${nameOfFile(path)}: it holds no records`);
+}
+
+function readRecord(where: string, value: unknown, position: number): RecordEntry {
+  try {
+    const { id, agent, label, task, evidence, output, messages, tools, ...extra } = fieldsOf(
+      value,
+      'a record',
+    );
+    const record: AuditRecord = {
+      id: scalar(id, 'id') ?? String(position),
+      claim: toClaim({ task, evidence, output, messages, tools }),
+      extra,
+    };
+    const names = { agent: scalar(agent, 'agent'), label: scalar(label, 'label') };
+    if (names.agent !== undefined) record.agent = names.agent;
+    if (names.label !== undefined) record.label = names.label;
+    return { where, record };
+  } catch (error) {
+    if (error instanceof InputError) return unreadable(where, error.message);
+    throw error;
+  }
+}
+
+function scalar(value: unknown, field: string): string | undefined {
+  if (isAbsent(value)) return undefined;
+  if (typeof value === 'object') throw mismatch(field, 'text', value);
+  return textOf(value, field).trim() || undefined;
+}

@@ -1,0 +1,141 @@
+/**
+ * Reads certificates from their bytes and the roster's terms. It shares only the signature suite with the core:
+ * the quorum, the seats and the outcome are worked out again here, so a fault in one does not hide in the other.
+ */
+import { hash } from 'node:crypto';
+import type { Outcome, Path, Tier } from '@venire/protocol';
+import { unpack } from 'msgpackr';
+import type { Cast } from '../world/cast.ts';
+
+/** The fields of any statement that a checker looks at. */
+export interface Signed {
+  id: string;
+  kind: string;
+  signer: number;
+  proposal?: string;
+  verdict?: string;
+  round?: number;
+  tally?: string | null;
+  tier?: Tier;
+}
+
+export interface Finding {
+  path: Path;
+  proposal: string;
+  /** Why it should not have verified. */
+  flaw?: string;
+  outcome: Outcome;
+  /** Pool certificates only. */
+  tally?: string;
+}
+
+interface Wire {
+  path: Path;
+  header: Buffer;
+  draw: Buffer;
+  passes: Buffer[];
+  ballots: Buffer[];
+  precommits: Buffer[];
+}
+
+const tagged = (tag: string, ...parts: Uint8Array[]): Buffer =>
+  Buffer.concat([Buffer.from(`venire/1/${tag}\0`), ...parts]);
+const sha256 = (bytes: Uint8Array): string => hash('sha256', bytes);
+const hex = (text: string): Buffer => Buffer.from(text, 'hex');
+const signers = (statements: Signed[]): number => new Set(statements.map(({ signer }) => signer)).size;
+
+function remembering<K, T>(work: (key: K) => T): (key: K) => T {
+  const known = new Map<K, T>();
+  return (key) => (known.has(key) ? known : known.set(key, work(key))).get(key) as T;
+}
+
+export class ReferenceVerifier {
+  readonly faults: number;
+  readonly quorum: number;
+
+  constructor(private readonly cast: Cast) {
+    const { auditors, policy } = cast.roster.terms;
+    this.faults = policy.faults;
+    this.quorum = auditors.length - policy.faults;
+  }
+
+  /** The one right draw of a proposal, from keys that no peer has together. */
+  readonly draw = remembering((proposal: string) => {
+    const { roster, secrets } = this.cast;
+    const message = tagged('draw', hex(roster.terms.seed), hex(proposal));
+    const shares = secrets
+      .slice(0, this.quorum)
+      .flatMap(({ share }, auditor) =>
+        share ? [[auditor, roster.suite.shareSigner(share)(message)] as const] : [],
+      );
+    return Buffer.from(roster.suite.combine(new Map(shares)) ?? []);
+  });
+
+  readonly sentries = remembering((proposal: string) => {
+    const { auditors, policy } = this.cast.roster.terms;
+    const tickets = auditors.map(({ key }) => sha256(tagged('ticket', this.draw(proposal), hex(key))));
+    return tickets
+      .toSorted()
+      .slice(0, policy.sentries)
+      .map((ticket) => tickets.indexOf(ticket));
+  });
+
+  readonly #statement = remembering((base64: string): Signed | undefined => {
+    const { roster } = this.cast;
+    const bytes = Buffer.from(base64, 'base64');
+    const payload = bytes.subarray(0, -64);
+    const fields: Omit<Signed, 'id'> = unpack(payload);
+    const signed = roster.verifier(fields.signer)(
+      tagged(fields.kind, hex(roster.id), payload),
+      bytes.subarray(-64),
+    );
+    return signed ? { ...fields, id: sha256(tagged('statement', payload)) } : undefined;
+  });
+
+  readonly read = remembering((certificate: Uint8Array): Finding => {
+    const wire: Wire = unpack(Buffer.from(certificate));
+    const header = this.#statement(wire.header.toString('base64'));
+    const finding = { path: wire.path, proposal: header?.id ?? '', outcome: 'accepted' } as const;
+    if (!header) return { ...finding, flaw: "lacks its producer's signature" };
+    if (wire.path === 'direct') return finding;
+    return {
+      ...finding,
+      ...(wire.path === 'sentry' ? this.#sentry(header, wire) : this.#pool(header, wire)),
+    };
+  });
+
+  #sentry(header: Signed, wire: Wire): Partial<Finding> {
+    const passes = this.#about(header, 'sentry-ballot', wire.passes).filter(
+      ({ verdict }) => verdict === 'pass',
+    );
+    const unanimous = this.sentries(header.id).every((sentry) =>
+      passes.some(({ signer }) => signer === sentry),
+    );
+    return unanimous ? {} : { flaw: 'lacks a pass from a drawn sentry' };
+  }
+
+  #pool(header: Signed, wire: Wire): Partial<Finding> {
+    const tally = sha256(tagged('tally', ...wire.ballots));
+    const ballots = this.#about(header, 'pool-ballot', wire.ballots);
+    const count = (wanted: string): number => signers(ballots.filter(({ verdict }) => verdict === wanted));
+    const accepts =
+      count('pass') >= (header.tier === 'pool' ? this.quorum : this.cast.roster.terms.policy.passes);
+    const outcome = accepts ? 'accepted' : count('dissent') > this.faults ? 'rejected' : 'inconclusive';
+    const precommits = this.#about(header, 'precommit', wire.precommits);
+    const alike = signers(
+      precommits.filter((vote) => vote.tally === tally && vote.round === precommits[0]?.round),
+    );
+    return {
+      tally,
+      outcome,
+      ...(alike < this.quorum && { flaw: `has ${alike} of ${this.quorum} precommits` }),
+    };
+  }
+
+  #about(header: Signed, kind: string, encoded: Buffer[]): Signed[] {
+    const auditors = this.cast.roster.terms.auditors.length;
+    return encoded
+      .flatMap((bytes) => this.#statement(bytes.toString('base64')) ?? [])
+      .filter((one) => one.kind === kind && one.proposal === header.id && one.signer < auditors);
+  }
+}

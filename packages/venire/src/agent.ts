@@ -1,0 +1,83 @@
+/** The public face of an agent's peer. */
+import { randomUUID } from 'node:crypto';
+import * as peer from '@venire/node';
+import { exportRow } from '@venire/node';
+import { InputError, TIERS, UnavailableError } from '@venire/protocol';
+import { textOf } from '@venire/records';
+import type { Agent, JoinOptions, Sending, Tool, Verdict } from './types.ts';
+
+/** The same in every process, so that a step which is tried again after a restart is known for the same. */
+const DEFAULT_RUN = 'default';
+
+/** Resolves once the agent is listening and dialling. It need not wait for the cluster: `send` does. */
+export async function joinCluster({ home, tools }: JoinOptions): Promise<Agent> {
+  if (typeof home !== 'string')
+    throw new InputError('joinCluster needs "home", such as ".venire/peers/risk".');
+  const inner = await peer.joinCluster({ home, tools: tools && handlerOf(tools) });
+  inner.on('undelivered', (proposal) => {
+    if (inner.listenerCount('undelivered') > 1) return;
+    process.emitWarning(`${inner.name}'s output ${proposal} was committed, but will not reach a recipient.`);
+  });
+  const running = (): peer.AgentPeer => {
+    if (inner.host.running) return inner;
+    throw new UnavailableError(`${inner.name} has left the cluster.`);
+  };
+  const listening =
+    (method: 'on' | 'once' | 'off'): Agent['on'] =>
+    (event, listener) => {
+      inner[method](event, listener);
+      return agent;
+    };
+
+  const agent: Agent = {
+    name: inner.name,
+    send: (sending) => send(inner, sending),
+    inbox: (options) => inner.inbox(options),
+    async call(host, tool, input, { run = DEFAULT_RUN, signal } = {}) {
+      const receipt = await inner.call(host, { run, tool, input: JSON.stringify(input ?? null), signal });
+      return Object.assign(receipt, { run });
+    },
+    request: (task, options) => inner.request(task, options?.run),
+    challenge: (proposal) => running().challenge(proposal),
+    feedback: (verdict) => inner.feedback(verdict),
+    certificates(proposal) {
+      const { ledger, archive } = running().host;
+      const row = ledger.proposal(proposal);
+      const found = row ? { ledger, row } : archive.find(proposal);
+      return found ? exportRow(found.ledger, found.row).certificates : [];
+    },
+    on: listening('on'),
+    once: listening('once'),
+    off: listening('off'),
+    close: () => inner.close(),
+  };
+  return agent;
+}
+
+async function send(inner: peer.AgentPeer, sending: Sending): Promise<Verdict> {
+  const { to = [], task, evidence = [], output, step = randomUUID(), tier, signal } = sending;
+  if (!Array.isArray(to) || !Array.isArray(evidence))
+    throw new InputError('"to" and "evidence" must be lists.');
+  if (tier !== undefined && !TIERS.includes(tier))
+    throw new InputError(`"tier" must be one of ${TIERS.join(', ')}.`);
+  const signed = [task, ...evidence].filter(
+    (item) =>
+      item instanceof peer.SignedTask || item instanceof peer.Delivery || item instanceof peer.Receipt,
+  );
+  const [run = sending.step === undefined ? undefined : DEFAULT_RUN, another] = new Set<string>(
+    [sending, ...signed].flatMap((item) => Object(item).run ?? []),
+  );
+  // Auditors would reject it, and that would put an honest agent on probation.
+  if (another !== undefined)
+    throw new InputError('The task, receipts and messages must be of one run. Give "run" to each call.');
+  const given = task as peer.Sending['task'];
+  return { id: step, ...(await inner.send({ to, task: given, evidence, output, run, step, tier, signal })) };
+}
+
+function handlerOf(tools: Record<string, Tool>): peer.ToolHandler {
+  return async ({ tool, input, caller, run }) => {
+    const handler = Object.hasOwn(tools, tool) ? tools[tool] : undefined;
+    if (!handler) throw new Error('its host has no such tool');
+    return textOf(await handler(JSON.parse(input), { caller, run }), 'its result');
+  };
+}

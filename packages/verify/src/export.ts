@@ -1,0 +1,125 @@
+/** One line of an exported ledger, and how anyone with the roster checks it. */
+
+import {
+  type Certificate,
+  type Chain,
+  demand,
+  hash,
+  holding,
+  holds,
+  NOTHING_HELD,
+  readCertificate,
+  type State,
+  stateOf,
+  toBase64,
+  uint,
+  type Verifier,
+} from '@venire/protocol';
+import { z } from 'zod';
+
+export interface ExportRow {
+  proposal: string;
+  state: State;
+  /** In base64. Each carries its own format version. */
+  certificates: string[];
+}
+
+/** A row of a ledger that spans epochs. What stayed open when its epoch ended has expired. */
+export interface HistoryRow extends Omit<ExportRow, 'state'> {
+  state: State | 'expired';
+  epoch: number;
+  /** In base64, for an open or expired proposal only. With no certificate, nothing else is signed. */
+  header?: string;
+}
+
+const rowSchema = z.object({
+  proposal: hash,
+  state: z.string(),
+  certificates: z.array(z.string()),
+  epoch: uint.optional(),
+  header: z.string().optional(),
+});
+
+type Row = z.infer<typeof rowSchema>;
+
+function readRow(value: unknown): Row {
+  const row = rowSchema.safeParse(value).data;
+  demand(row, 'malformed', 'it is not a row of { proposal, state, certificates }');
+  return row;
+}
+
+function fromBase64(encoded: string, what: string): Uint8Array {
+  const bytes = Buffer.from(encoded, 'base64');
+  // Node.js skips stray characters and spare bits, which would let a changed row pass.
+  demand(toBase64(bytes) === encoded, 'malformed', `${what} is not in plain base64`);
+  return bytes;
+}
+
+/** Throws a `Refusal` unless each certificate verifies and together they give the row's state. */
+export function verifyRow(verifier: Verifier, value: unknown): void {
+  const row = readRow(value);
+  const { state } = readCertificates(verifier, row.certificates, row.proposal);
+  demand(row.state === state, 'bad-certificate', `it says ${row.state}, but its certificates say ${state}`);
+}
+
+/** For the epoch that the first of a proposal's certificates names. */
+export const verifierFor = (chain: Chain, [first]: string[]): Verifier =>
+  first === undefined
+    ? chain.verifier(chain.epochs - 1)
+    : chain.verifierOf(fromBase64(first, 'a certificate'));
+
+/** Like `verifyRow`, against the row's own epoch. Returns that epoch, unless the row is open and so proves no verdict. */
+export function verifyHistoryRow(chain: Chain, value: unknown): number | undefined {
+  const row = readRow(value);
+  const last = chain.epochs - 1;
+  const { epoch: claimed = last } = row;
+  demand(claimed <= last, 'wrong-roster', `it is of epoch ${claimed}, and this roster ends at epoch ${last}`);
+  if (row.state === 'expired' && row.certificates.length === 0) {
+    const running = `it says expired, but in this roster epoch ${last} has not ended`;
+    demand(claimed < last, 'bad-certificate', running);
+    checkHeader(chain.verifier(claimed), row);
+    return claimed;
+  }
+  if (row.state === 'open' && row.certificates.length === 0) {
+    // The release that made rosters of version 1 exported no header with an open row.
+    if (row.header !== undefined || chain.at(claimed).terms.version > 1)
+      checkHeader(chain.verifier(claimed), row);
+    return undefined;
+  }
+  demand(row.header === undefined, 'malformed', 'only an open or expired row has a header');
+  const verifier = verifierFor(chain, row.certificates);
+  verifyRow(verifier, row);
+  const { epoch } = verifier.roster.terms;
+  demand(
+    (row.epoch ?? epoch) === epoch,
+    'wrong-roster',
+    `it says epoch ${claimed}, but its certificates say ${epoch}`,
+  );
+  return epoch;
+}
+
+function checkHeader(verifier: Verifier, { state, proposal, header: encoded }: Row): void {
+  demand(encoded !== undefined, 'malformed', `it says ${state}, and has no header`);
+  const header = verifier.statement(fromBase64(encoded, 'its header'), 'header');
+  demand(header.id === proposal, 'wrong-proposal', 'its header is for another proposal');
+  demand(header.tier !== 'direct', 'bad-certificate', `it says ${state}, but a direct output is never open`);
+}
+
+/** One proposal's certificates, from base64, and the state that they give it. */
+export function readCertificates(
+  verifier: Verifier,
+  encodings: string[],
+  proposal?: string,
+): { certificates: Certificate[]; state: State } {
+  const certificates: Certificate[] = [];
+  let holdings = NOTHING_HELD;
+  for (const encoded of encodings) {
+    const certificate = readCertificate(verifier, fromBase64(encoded, 'a certificate'));
+    const wanted = proposal ?? (certificates[0] ?? certificate).header.id;
+    demand(certificate.header.id === wanted, 'wrong-proposal', 'a certificate is for another proposal');
+    demand(!holds(holdings, certificate.path), 'malformed', `it has two ${certificate.path} certificates`);
+    holdings = holding(holdings, certificate);
+    certificates.push(certificate);
+  }
+  return { certificates, state: stateOf(holdings) };
+}

@@ -1,0 +1,78 @@
+/** A cluster that outlives a run, so that its certificates are kept. */
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { type Cluster, FILES, fitPolicy, initCluster, openCluster } from '@venire/admin';
+import { type Config, readSettings } from '@venire/config';
+import { readHeartbeat } from '@venire/node';
+import { InputError } from '@venire/protocol';
+import { proposalsIn, type TraceEvent } from '../trace.ts';
+
+const POLL_MS = 50;
+const RECORD_MS = 5000;
+
+/** Makes the cluster if there is none. One that would not audit as the workflow says is refused. */
+export async function clusterFor(dir: string, config: Config): Promise<Cluster> {
+  if (!existsSync(join(dir, FILES.roster))) return initCluster(dir, config);
+  const cluster = await openCluster(dir);
+  const difference = differenceOf(cluster, config);
+  if (!difference) return cluster;
+  throw new InputError(
+    `The cluster in ${dir} was not made for this workflow: ${difference}. Give --cluster a new folder, and the run makes one there.`,
+  );
+}
+
+/** Once the roster has changed, who audits is its operator's business, and other agents may share the cluster. */
+function differenceOf(cluster: Cluster, config: Config): string | undefined {
+  const { terms } = cluster.roster;
+  const changed = terms.epoch > 0;
+  const isOurs = (name: string): boolean => !changed || config.agents.some((agent) => agent.name === name);
+  const same = (a: unknown, b: unknown): boolean =>
+    isDeepStrictEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));
+  const shapeOf = ({ auditors, agents, edges, policy }: Config | typeof terms): Record<string, unknown> => ({
+    'the auditors differ': changed || auditors.map(({ name }) => name),
+    'the agents, their tiers or the tools differ': Object.fromEntries(
+      agents
+        .filter(({ name }) => isOurs(name))
+        .map(({ name, tier, demands, hosts, requester }) => [
+          name,
+          [tier, demands, hosts.toSorted(), requester],
+        ]),
+    ),
+    'the edges differ': [...new Set(edges.filter((edge) => edge.every(isOurs)).map(String))].sort(),
+    'the policy differs':
+      auditors.length === terms.auditors.length
+        ? policy
+        : fitPolicy(policy, auditors.length, terms.auditors.length),
+  });
+  const [held, wanted] = [shapeOf(terms), shapeOf(config)];
+  const onRoster = Object.keys(wanted).find((key) => !same(held[key], wanted[key]));
+  if (onRoster) return onRoster;
+
+  const briefs = config.agents.map(({ name, criteria, allowedTools }) => [name, { criteria, allowedTools }]);
+  const stale = cluster.auditorServices.find(({ name, home }) => {
+    const { judging } = readSettings(home);
+    const { judges } =
+      config.auditors.find((auditor) => auditor.name === name) ?? config.auditors.at(-1) ?? {};
+    const ours = Object.entries(judging?.agents ?? {}).filter(([agent]) => isOurs(agent));
+    return !same(
+      [judging?.sentry, judging?.pool, judging?.forbid ?? config.forbid, Object.fromEntries(ours)],
+      [judges?.sentry, judges?.pool, config.forbid, Object.fromEntries(briefs)],
+    );
+  });
+  return stale && `${stale.name} has other judges or criteria`;
+}
+
+/** Gives the last certificates a moment to reach the auditors that run here. Their producers hold them in any case. */
+export async function untilRecorded(cluster: Cluster, trace: TraceEvent[]): Promise<void> {
+  const audited = proposalsIn(trace).filter(({ verdict }) => verdict.path !== 'direct');
+  const opened = cluster.auditorLedgers();
+  const running = opened.filter(({ auditor }) => readHeartbeat(cluster.homeOf(auditor))?.responsive);
+  const behind = (): boolean =>
+    running.some(({ ledger }) =>
+      audited.some(({ verdict }) => (ledger.proposal(verdict.proposal)?.state ?? 'open') === 'open'),
+    );
+  for (let waitedMs = 0; waitedMs < RECORD_MS && behind(); waitedMs += POLL_MS) await sleep(POLL_MS);
+  for (const { ledger } of opened) ledger.close();
+}
