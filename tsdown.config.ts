@@ -30,8 +30,7 @@ export default defineConfig([
     entry: LIBRARY,
     // The public types are written out and name no inner package, so they need no run of the type checker.
     dts: { oxc: true, emitDtsOnly: true },
-    // Its error classes are all that it takes from the protocol.
-    alias: { '@venire/protocol': fileURLToPath(new URL('packages/protocol/src/errors.ts', import.meta.url)) },
+    tsconfig: 'packages/venire/tsconfig.types.json',
     deps: { neverBundle: /^@venire\/(?!protocol|polyfill)/, onlyBundle: false },
   },
 ]);

@@ -9,7 +9,6 @@ import { clusterCommands } from './commands/cluster/index.ts';
 import { dashboardCommand } from './commands/dashboard/index.ts';
 import { demoCommands } from './commands/demo/index.ts';
 import { judgingCommands } from './commands/judging/index.ts';
-import { labCommand } from './commands/lab/index.ts';
 import { ledgerCommands } from './commands/ledger/index.ts';
 import { maintenanceCommands } from './commands/maintenance/index.ts';
 import { rosterCommands } from './commands/roster/index.ts';
@@ -37,9 +36,13 @@ for (const register of [
   dashboardCommand,
   ledgerCommands,
   ...judgingCommands,
-  labCommand,
 ])
   register(program);
+
+const lab = program.command('lab').description('attack the protocol and measure it');
+// Even the lab's options are read from its code, so they are declared only when they are asked for.
+if (process.argv.slice(2).find((word) => word !== 'help' && word !== '--') === 'lab')
+  (await import('./commands/lab/index.ts')).labCommands(lab);
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.badInput;

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { isGatewayHome, retainUnattended, serveCeremony } from '@venire/admin';
+import { isGatewayHome, retainUnattended, serveCeremony, takeOwnSettings } from '@venire/admin';
 import { checkSetting, settingOf } from '@venire/config';
 import { clusterAround } from '@venire/files';
 import {
@@ -43,7 +43,6 @@ const clusterOf = (home: string): string | undefined =>
 async function takeSettings(home: string, monitor: Monitor): Promise<void> {
   const dir = clusterOf(home);
   if (isSpawned() || !dir) return;
-  const { takeOwnSettings } = await import('@venire/admin');
   await takeOwnSettings(dir, resolve(home), (news) => monitor.log.warn({ event: 'notice' }, news));
 }
 

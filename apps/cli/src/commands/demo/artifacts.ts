@@ -4,7 +4,14 @@ import { accessSync, constants, existsSync, mkdtempSync, readFileSync, rmSync, w
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { makePrivate, makePrivateDir } from '@venire/files';
-import { COLLUDERS, type DemoRun, demandRoomForReport, RunLogWriter, readRunLog } from '@venire/lab';
+import {
+  COLLUDERS,
+  type DemoRun,
+  demandRoomForReport,
+  RunLogWriter,
+  readRunLog,
+  writeReport,
+} from '@venire/lab';
 import { InputError, messageOf } from '@venire/protocol';
 import { warn } from '../../terminal.ts';
 
@@ -76,6 +83,5 @@ export function record(log: RunLogWriter, performance: DemoRun): void {
 }
 
 export async function keepReport({ log, report }: Artifacts): Promise<void> {
-  const { writeReport } = await import('@venire/lab');
   await writeReport([log], report);
 }

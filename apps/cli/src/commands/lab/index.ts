@@ -16,10 +16,7 @@ const COMMANDS = [
   fetchCommands,
 ];
 
-export function labCommand(program: Command): void {
-  const lab = program
-    .command('lab')
-    .description('attack the protocol and measure it')
-    .addHelpText('after', example('venire lab simulate --seeds 500'));
+export function labCommands(lab: Command): void {
+  lab.addHelpText('after', example('venire lab simulate --seeds 500'));
   for (const register of COMMANDS.flat()) register(lab);
 }

@@ -13,8 +13,8 @@
 
 import { join } from 'node:path';
 import { makeClusterPrivate } from '@venire/files';
-import type { Item, Plan, Study } from '@venire/lab';
-import type { Endpoint } from '@venire/models';
+import { type Item, type Plan, runStudy, type Study } from '@venire/lab';
+import { apiKeyOf, type Endpoint, endpointSchema } from '@venire/models';
 import { InputError, messageOf } from '@venire/protocol';
 import type { Command } from 'commander';
 import { DEFAULT_CLUSTER, EXIT, wholeNumber } from '../../conventions.ts';
@@ -55,7 +55,6 @@ export async function endpointOf(
 ): Promise<Endpoint | undefined> {
   const { model, baseUrl, apiKeyEnv, timeoutMs } = options;
   if ((model ?? baseUrl ?? apiKeyEnv) === undefined) return undefined;
-  const { apiKeyOf, endpointSchema } = await import('@venire/models');
   const { data, error } = endpointSchema.safeParse({ model, baseUrl, apiKeyEnv, timeoutMs });
   if (error) {
     const flagOf = (key: unknown): string => `--${String(key).replace(/[A-Z]/g, '-$&').toLowerCase()}`;
@@ -73,7 +72,6 @@ export async function conductStudy<I extends Item, Value>(
   options: StudyOptions,
   unit = 'items',
 ): Promise<Study<Value>> {
-  const { runStudy } = await import('@venire/lab');
   const { startProgress } = await import('../../progress.ts');
   const { resume, cache, model, budget, concurrency } = options;
   const log = resume ?? (options.log === false ? undefined : (options.log ?? newLogPath(plan.experiment)));
