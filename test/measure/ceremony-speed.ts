@@ -3,13 +3,13 @@ import { randomBytes } from 'node:crypto';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { assert, maxFaults, quorum, toHex } from '@venire/protocol';
 import { frostFor } from '../../packages/admin/src/ceremony/rounds/frost.ts';
-import type { List } from '../../packages/admin/src/ceremony/rounds/list.ts';
-import { arithmeticInThread } from '../../packages/admin/src/ceremony/thread.ts';
+import type { CeremonyList } from '../../packages/admin/src/ceremony/rounds/list.ts';
+import { polynomialInThread } from '../../packages/admin/src/ceremony/thread.ts';
 
 const POOLS = [4, 7, 16, 31];
 
 /** What the other auditors would send to auditor 0, whose abscissa is 1. */
-function othersOf(list: List) {
+function othersOf(list: CeremonyList) {
   const frost = frostFor(list);
   const { Fn } = frost.utils;
   const signers = { min: list.threshold, max: list.auditors.length };
@@ -26,13 +26,13 @@ function othersOf(list: List) {
 
 async function measure(auditors: number) {
   const threshold = quorum({ auditors, faults: maxFaults(auditors) });
-  const list = { id: toHex(randomBytes(32)), threshold, auditors: Array(auditors).fill({}) } as List;
+  const list = { id: toHex(randomBytes(32)), threshold, auditors: Array(auditors).fill({}) } as CeremonyList;
   const others = othersOf(list);
 
   const delay = monitorEventLoopDelay();
   delay.enable();
   const [cpu, beganMs] = [process.cpuUsage(), performance.now()];
-  const arithmetic = arithmeticInThread(list, 0);
+  const arithmetic = polynomialInThread(list, 0);
   await arithmetic.deal([await arithmetic.commit(), ...others.map(({ commitment }) => commitment)]);
   const keys = await arithmetic.combine([null, ...others.map(({ share }) => share)]);
   assert('poolKey' in keys, 'honest shares combine');

@@ -8,11 +8,11 @@ import { defaultPolicy, ed25519Signer } from '@venire/protocol';
 import { afterAll, beforeEach, expect, test } from 'vitest';
 import { generatePoolKey } from '../../packages/admin/src/ceremony/generate.ts';
 import { Journal } from '../../packages/admin/src/ceremony/journal.ts';
-import { tryCharge } from '../../packages/admin/src/ceremony/rounds/findings.ts';
+import { auditorsOf } from '../../packages/admin/src/ceremony/rounds/dkg-result.ts';
+import { checkAccusation } from '../../packages/admin/src/ceremony/rounds/findings.ts';
 import { Polynomial } from '../../packages/admin/src/ceremony/rounds/frost.ts';
 import { openList, signList } from '../../packages/admin/src/ceremony/rounds/list.ts';
-import { auditorsOf } from '../../packages/admin/src/ceremony/rounds/outcome.ts';
-import { COMMIT, DEAL, PARCEL } from '../../packages/admin/src/ceremony/routes.ts';
+import { COMMIT, DEAL, FETCH_DEAL } from '../../packages/admin/src/ceremony/routes.ts';
 import { eventually, freeBlock, scratch } from '../support/cluster.ts';
 
 const clusterDir = scratch();
@@ -120,7 +120,7 @@ test.each([
     expect(findings).toMatchObject([{ name: 'c', reason }]);
     const entry = journal.read();
     expect(message).toContain(journal.proofPath(entry));
-    expect(tryCharge(openList(entry.list, operatorKey), entry.findings[0].proof)).toEqual(findings[0]);
+    expect(checkAccusation(openList(entry.list, operatorKey), entry.findings[0].proof)).toEqual(findings[0]);
     await eventually(() => expect(secrets.size).toBe(0));
     expect(auditors.map(sharesOf).filter(existsSync)).toEqual([]);
 
@@ -157,8 +157,8 @@ test('a share goes to its recipient alone, and only the operator leads', async (
   const { id } = openList(list, operatorKey);
   const commitments = await Promise.all(auditors.map((auditor) => done(auditor, COMMIT, list)));
   await done(auditors[0], DEAL, { id, commitments });
-  await expect(dialer.call(auditors[0], PARCEL, { id })).rejects.toThrow('does not take');
-  expect((await peers[1].desk.call(auditors[0], PARCEL, { id })).share.body.recipient).toBe(1);
+  await expect(dialer.call(auditors[0], FETCH_DEAL, { id })).rejects.toThrow('does not take');
+  expect((await peers[1].desk.call(auditors[0], FETCH_DEAL, { id })).share.body.recipient).toBe(1);
   await expect(peers[1].desk.call(auditors[0], COMMIT, listOf('2'))).rejects.toThrow('does not take');
 });
 

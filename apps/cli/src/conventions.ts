@@ -5,10 +5,18 @@ export const EXIT = { ok: 0, no: 1, badInput: 2, unreachable: 3 } as const;
 
 export const DEFAULT_CLUSTER = '.venire';
 
+export interface ClusterOptions {
+  cluster: string;
+  json?: boolean;
+}
+
 export const clusterOption = (): Option =>
   new Option('--cluster <dir>', "the cluster's folder").default(DEFAULT_CLUSTER);
 
 export const jsonOption = (): Option => new Option('--json', 'print only JSON on standard output');
+
+export const monitorOption = (): Option =>
+  new Option('--monitor <host:port>', 'serve /livez, /readyz and /metrics there (default: VENIRE_MONITOR)');
 
 export const example = (...lines: string[]): string =>
   `\nExample:\n${lines.map((line) => `  ${line}`).join('\n')}`;

@@ -53,7 +53,7 @@ export async function startGateway(home: string, monitor: Monitor): Promise<Gate
   // Only now, since `up` takes a holder of the folder for a gateway that is ready.
   const tenancy = lockDir(home);
   const ending = Promise.withResolvers<void>();
-  monitor.check = () => seats.unreadiness(cluster.residents.filter(({ name }) => keys.get(name)));
+  monitor.check = () => seats.unreadiness(cluster.peerDirs.filter(({ name }) => keys.get(name)));
   // The first check seats an agent, so the first probe need not find it starting.
   if (monitor.metrics) monitor.check();
 

@@ -22,8 +22,8 @@ import {
   type Member,
   type Roster,
 } from '@venire/protocol';
-import { newestKnown } from './membership-bundle.ts';
-import { RECORD_FILE, readRecord } from './record.ts';
+import { RECORD_FILE, readRecord } from './cluster-record.ts';
+import { newestMembership } from './membership-bundle.ts';
 
 export const FILES = {
   roster: 'roster.json',
@@ -49,7 +49,7 @@ export class Folder {
   }
 
   /** Every folder under peers/, whether its peer is on the roster, waits to be, or was removed. */
-  get residents(): Service[] {
+  get peerDirs(): Service[] {
     const peers = join(this.dir, FILES.peers);
     return (existsSync(peers) ? readdirSync(peers) : [])
       .map((name) => ({ name, home: this.homeOf({ name }) }))
@@ -58,7 +58,7 @@ export class Folder {
 
   /** The auditors that wait for their first roster. */
   get candidates(): Service[] {
-    return this.residents.filter(({ home }) => isCandidate(home) && settingsAt(home)?.judging);
+    return this.peerDirs.filter(({ home }) => isCandidate(home) && settingsAt(home)?.judging);
   }
 
   get gateway(): Service | undefined {
@@ -77,7 +77,7 @@ export class Folder {
 
   /** Differs once any roster in the folder has been replaced, so that a watcher knows when to open it again. */
   get stamp(): string {
-    return [this.dir, ...this.residents.map(({ home }) => home)]
+    return [this.dir, ...this.peerDirs.map(({ home }) => home)]
       .map((dir) => statSync(rosterPath(dir), { throwIfNoEntry: false })?.mtimeMs)
       .join();
   }
@@ -95,7 +95,7 @@ export class Cluster extends Folder {
   constructor(
     dir: string,
     readonly chain: Chain,
-    readonly guests: boolean,
+    readonly hasDefaultAgents: boolean,
     readonly directory?: Directory,
   ) {
     super(dir);
@@ -167,13 +167,13 @@ export class Cluster extends Folder {
 /** A `Cluster` if any roster is known here, and otherwise a folder of candidates. */
 export async function openFolder(dir: string): Promise<Folder> {
   const folder = new Folder(dir);
-  const known = await newestKnown(
+  const known = await newestMembership(
     dir,
-    folder.residents.map(({ home }) => home),
+    folder.peerDirs.map(({ home }) => home),
   );
-  if (known || folder.residents.some(({ home }) => isCandidate(home))) makeClusterPrivate(dir);
+  if (known || folder.peerDirs.some(({ home }) => isCandidate(home))) makeClusterPrivate(dir);
   if (known) return new Cluster(dir, known.chain, readRecord(dir).guests ?? false, known.directory);
-  if (folder.residents.some(({ home }) => isCandidate(home))) return folder;
+  if (folder.peerDirs.some(({ home }) => isCandidate(home))) return folder;
   throw new InputError(
     `There is no cluster in ${dir}. Make one with "venire init", or name its folder with --cluster.`,
   );

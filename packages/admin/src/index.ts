@@ -1,6 +1,6 @@
 export { identityOf } from './calls.ts';
+export { bootstrapCluster } from './ceremony/bootstrap.ts';
 export { type Card, cardAt, homeOfCard, makeCard, readCards, viewerHome } from './ceremony/card.ts';
-export { foundCluster } from './ceremony/found.ts';
 export { judgingFor } from './ceremony/genesis-spec.ts';
 export { type JoinOptions, joinHost } from './ceremony/join.ts';
 export * from './ceremony/operator.ts';
@@ -23,7 +23,7 @@ export {
 export { initCluster } from './init.ts';
 export { startAuditors, startGateway, stopServices, supervise } from './lifecycle.ts';
 export { backUp } from './maintenance/backup.ts';
-export { pruneCluster, retainUnattended } from './maintenance/prune.ts';
+export { pruneCluster, sweepPeriodically } from './maintenance/prune.ts';
 export { restartServices } from './maintenance/restart.ts';
 export { type RestoreOptions, restore } from './maintenance/restore.ts';
 export { storeMaintenanceFor } from './maintenance/settings.ts';
@@ -38,19 +38,19 @@ export { fitPolicy } from './roster/draft.ts';
 export { overviewOf } from './roster/overview.ts';
 export {
   addPeers,
+  type CardOrName,
   configForAdding,
-  type Request,
+  type RosterRequest,
   reinstateAgents,
   rekeyPeers,
   removePeers,
   renewRoster,
-  type Subject,
 } from './roster/requests.ts';
 export { type Applied, applyConfig } from './settings/apply.ts';
 export { type Drift, driftOf } from './settings/drift.ts';
-export { equip } from './settings/equip.ts';
-export type { Effect } from './settings/local.ts';
+export { writeInitialSettings } from './settings/equip.ts';
+export type { Effect } from './settings/local-plan.ts';
 export { configPathOf, isUntracked, track, trackJoined } from './settings/source.ts';
-export { takeOwnSettings, takeSettings } from './settings/start.ts';
-export { isServing, type PeerStatus, statusOf, survey } from './status.ts';
+export { syncOwnSettings, syncSettings } from './settings/sync.ts';
+export { isServing, type PeerStatus, queryStatus, statusOf } from './status.ts';
 export { TemporaryCluster } from './temporary.ts';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   type Config,
-  GUEST,
+  DEFAULT_AGENT,
   judgingOf,
   LOOPBACK,
   type NodeSettings,
@@ -25,7 +25,7 @@ import {
 import { Cluster, FILES } from './folder.ts';
 import { createGateway } from './gateway-dir.ts';
 import { choosePorts } from './ports.ts';
-import { planLocal } from './settings/local.ts';
+import { planLocal } from './settings/local-plan.ts';
 import { sourceOf } from './settings/source.ts';
 
 export interface InitOptions {
@@ -97,7 +97,7 @@ export async function initCluster(
 function charterOf(config: Config, guestSeats: number): GenesisSpec {
   const { auditors, edges, policy } = config;
   const guests: GenesisSpec['agents'] = Array.from({ length: guestSeats }, (_, seat) => ({
-    name: guestSeats === 1 ? GUEST : `${GUEST}-${seat + 1}`,
+    name: guestSeats === 1 ? DEFAULT_AGENT : `${DEFAULT_AGENT}-${seat + 1}`,
     ...{ tier: 'sentry', demands: 'direct', hosts: [], requester: false },
   }));
   return {

@@ -127,7 +127,7 @@ export async function stopServices(folder: Folder): Promise<string[]> {
   const rosters = folder instanceof Cluster ? folder.chain.rosters : [];
   const roleOf = (name: string): string | undefined =>
     rosters.map((roster) => roster.named(name)).findLast(Boolean)?.role;
-  const removed = folder.residents.filter(({ name }) => roleOf(name) === 'auditor');
+  const removed = folder.peerDirs.filter(({ name }) => roleOf(name) === 'auditor');
   const services = [...new Map([...folder.services, ...removed].map((one) => [one.home, one])).values()];
   const running = services.filter(({ home }) => isLocked(home));
   // The supervisor would start them again, and the gateway needs the auditors to finish its requests.

@@ -13,7 +13,7 @@ import {
 } from '@venire/protocol';
 import { readChain } from '@venire/verify';
 
-export interface Known {
+export interface Membership {
   chain: Chain;
   /** A cluster from `init` has none until its roster first changes. */
   directory?: Directory;
@@ -29,12 +29,12 @@ export function storeBundle(dir: string, { roster, directory }: MembershipBundle
 }
 
 /** Running peers turn by themselves, so one of theirs may be ahead. It counts only if it continues the folder's. */
-export async function newestKnown(dir: string, homes: string[]): Promise<Known | undefined> {
-  let known = existsSync(rosterPath(dir)) ? await knownAt(dir) : undefined;
+export async function newestMembership(dir: string, homes: string[]): Promise<Membership | undefined> {
+  let known = existsSync(rosterPath(dir)) ? await membershipAt(dir) : undefined;
   for (const home of homes) {
     if (claimedEpochAt(home) < (known?.chain.epochs ?? 0)) continue;
     // A damaged folder is for its own peer, and for `doctor`, to report.
-    const other = await knownAt(home).catch((error) => {
+    const other = await membershipAt(home).catch((error) => {
       if (!(error instanceof InputError)) throw error;
     });
     if (other && (!known || other.chain.includes(known.chain))) known = other;
@@ -42,7 +42,7 @@ export async function newestKnown(dir: string, homes: string[]): Promise<Known |
   return known;
 }
 
-async function knownAt(dir: string): Promise<Known> {
+async function membershipAt(dir: string): Promise<Membership> {
   const chain = await readChain(rosterPath(dir));
   const { id, terms } = chain.current;
   const path = nextDirectoryPath(dir);

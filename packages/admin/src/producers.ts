@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { GUEST } from '@venire/config';
+import { DEFAULT_AGENT } from '@venire/config';
 import { type AgentPeer, agentNamed, joinCluster } from '@venire/node';
 import { InputError } from '@venire/protocol';
 import type { Cluster } from './folder.ts';
@@ -16,9 +16,11 @@ export class Producers {
 
   /** With no name, the first agent that is audited: a record must not go unchecked for want of a field. */
   agentFor(name: string | undefined): string {
-    const { roster, chain, guests } = this.cluster;
+    const { roster, chain, hasDefaultAgents: guests } = this.cluster;
     const { agents } = roster.terms;
-    const seats = guests ? agents.filter((seat) => seat.name === GUEST || chain.at(0).named(seat.name)) : [];
+    const seats = hasDefaultAgents
+      ? agents.filter((seat) => seat.name === DEFAULT_AGENT || chain.at(0).named(seat.name))
+      : [];
     const isAdded = agents.some((agent) => agent.name === name) && !seats.some((seat) => seat.name === name);
     const seat = isAdded
       ? undefined

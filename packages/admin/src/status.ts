@@ -97,7 +97,7 @@ function revocationsOf(folder: Folder, answers: Map<string, RemoteStatus>): Revo
 }
 
 /** Like `statusOf`, with the revocations, and the auditors on other machines are asked, if this folder has a key that they answer. */
-export async function survey(folder: Folder): Promise<Status & { revoked: Revocations }> {
+export async function queryStatus(folder: Folder): Promise<Status & { revoked: Revocations }> {
   const answers = await askRemoteAuditors(folder);
   return { ...statusOf(folder, answers), revoked: revocationsOf(folder, answers) };
 }

@@ -13,19 +13,19 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { edited, foundingConfigIn, readSettings, storedMaintenance, YamlFile } from '@venire/config';
+import { edited, initialConfigIn, readSettings, storedMaintenance, YamlFile } from '@venire/config';
 import { expect, onTestFinished, test } from 'vitest';
+import { updateRecord } from '../src/cluster-record.ts';
 import { openCluster } from '../src/folder.ts';
 import { readGatewaySettings } from '../src/gateway-dir.ts';
 import { initCluster } from '../src/init.ts';
 import { backUp } from '../src/maintenance/backup.ts';
 import { restore } from '../src/maintenance/restore.ts';
-import { updateRecord } from '../src/record.ts';
 import { applyConfig } from '../src/settings/apply.ts';
 import { carryOver } from '../src/settings/carry-over.ts';
 import { driftOf } from '../src/settings/drift.ts';
-import { membershipOf } from '../src/settings/membership.ts';
-import { takeOwnSettings, takeSettings } from '../src/settings/start.ts';
+import { memberChangesOf } from '../src/settings/member-changes.ts';
+import { syncOwnSettings, syncSettings } from '../src/settings/sync.ts';
 
 const OLD = fileURLToPath(new URL('../../../test/fixtures/edited-v1', import.meta.url));
 const BASE = 'auditors: 1\nfaults: 0\nagents: { coder: {} }\n';
@@ -42,7 +42,7 @@ function project(root = mkdtempSync(join(tmpdir(), 'venire-test-'))) {
     write: (text) => writeFileSync(path, text),
     apply: (options = {}) =>
       applyConfig(dir, { launcher, signal: new AbortController().signal, onNews() {}, ...options }),
-    start: async () => takeSettings(await openCluster(dir), launcher, (line) => news.push(line)),
+    start: async () => syncSettings(await openCluster(dir), launcher, (line) => news.push(line)),
     drift: async () => driftOf(await openCluster(dir)),
     forbidden: () => readSettings(homeOf('auditor-1')).judging.forbid,
   };
@@ -52,7 +52,7 @@ async function made(text) {
   const one = project();
   if (text) one.write(text);
   const source = new YamlFile(text ?? '', one.path);
-  await initCluster(one.dir, foundingConfigIn(source), { source });
+  await initCluster(one.dir, initialConfigIn(source), { source });
   return one;
 }
 
@@ -115,7 +115,7 @@ test('a start takes an edit, and refuses one that is invalid, cannot load or nee
     expect(one.forbidden()).toEqual(['a']);
   }
   one.write(forbidding('b'));
-  await takeOwnSettings(one.dir, one.homeOf('auditor-1'), () => {});
+  await syncOwnSettings(one.dir, one.homeOf('auditor-1'), () => {});
   expect(one.forbidden()).toEqual(['b']);
   one.write(forbidding('a'));
   await one.start();
@@ -187,7 +187,7 @@ test.each([
     rosterOf(['auditor-1', 'auditor-3'], ['a', 'c']),
   ];
   const cluster = { roster: rosters[1], chain: { rosters, at: (epoch) => rosters[epoch] } };
-  const found = membershipOf(cluster, { auditors: 3, agents: ['a', 'b'] }, now);
+  const found = memberChangesOf(cluster, { auditors: 3, agents: ['a', 'b'] }, now);
   expect([found.joining.map(({ name }) => name), found.leaving]).toEqual([joining, leaving]);
   expect(found.notes.join()).toMatch(/b was removed by "venire roster".*c is not in the file/);
 });

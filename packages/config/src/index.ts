@@ -8,7 +8,7 @@ export {
   configIn,
   configPath,
   DEFAULT_CONFIG_FILE,
-  foundingConfigIn,
+  initialConfigIn,
   loadConfig,
   parseConfig,
   resolveFor,
@@ -20,7 +20,7 @@ export {
   auditorName,
   type Config,
   configProblems,
-  GUEST,
+  DEFAULT_AGENT,
   judgingOf,
   nameProblems,
   resolveConfig,
@@ -36,5 +36,5 @@ export {
 } from './stored/maintenance.ts';
 export { type Judging, type NodeSettings, readSettings, settingsPath } from './stored/node-settings.ts';
 export { type Edge, influenceOf } from './topology.ts';
-export * from './unread.ts';
+export * from './unused-keys.ts';
 export { YamlFile } from './yaml-file.ts';

@@ -3,13 +3,13 @@ import {
   auditorName,
   type Config,
   configProblems,
+  DEFAULT_AGENT,
   forbiddenIn,
-  GUEST,
   nameProblems,
   resolveConfig,
 } from './resolve.ts';
-import { configSchema, type Written } from './schema.ts';
-import { refuseStrangers, refuseUnread } from './unread.ts';
+import { configSchema, type RawConfig } from './schema.ts';
+import { refuseUnknownPeers, refuseUnusedKeys } from './unused-keys.ts';
 import { YamlFile } from './yaml-file.ts';
 
 export const DEFAULT_CONFIG_FILE = 'venire.yaml';
@@ -32,20 +32,20 @@ export const parseConfig = (text: string, path = DEFAULT_CONFIG_FILE): Config =>
 export function wholeConfigIn(file: YamlFile): Config {
   const written = file.parse(configSchema);
   const config = configIn(file, written);
-  refuseUnread(file, written, config, config.policy.onReject);
+  refuseUnusedKeys(file, written, config, config.policy.onReject);
   return config;
 }
 
 /** For a cluster that is made from this file alone, whose peers are therefore all known. */
-export function foundingConfigIn(file: YamlFile): Config {
+export function initialConfigIn(file: YamlFile): Config {
   const config = wholeConfigIn(file);
   const names = [...config.auditors, ...config.agents].map(({ name }) => name);
-  refuseStrangers(file, config, config.agents.length > 0 ? names : [...names, GUEST]);
+  refuseUnknownPeers(file, config, config.agents.length > 0 ? names : [...names, DEFAULT_AGENT]);
   return config;
 }
 
 /** A file with more keys than these, such as a workflow, parses itself and gives the result as `written`. */
-export function configIn(file: YamlFile, written: Written = file.parse(configSchema)): Config {
+export function configIn(file: YamlFile, written: RawConfig = file.parse(configSchema)): Config {
   file.refuse(nameProblems(written));
   const config = resolveConfig(written, file.dir);
   file.refuse(configProblems(config));
@@ -53,8 +53,8 @@ export function configIn(file: YamlFile, written: Written = file.parse(configSch
 }
 
 /** Unchecked. What the file leaves to the pool's size is worked out for these auditors, whatever it lists. */
-export function resolveFor(written: Written, dir: string, names: string[]): Config {
-  const judgesOf = (name: string): Written['judges'] =>
+export function resolveFor(written: RawConfig, dir: string, names: string[]): Config {
+  const judgesOf = (name: string): RawConfig['judges'] =>
     written.auditors.find((listed, index) => auditorName(listed, index) === name)?.judges ?? {};
   const auditors = names.map((name) => ({ name, judges: judgesOf(name) }));
   return { ...resolveConfig({ ...written, auditors }, dir), forbid: forbiddenIn(written) };

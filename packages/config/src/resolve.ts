@@ -4,12 +4,12 @@ import { defaultPolicy, namesFlaw, type Policy, policyFlaw, type Tier } from '@v
 import { type KeyPath, type Problem, suggestion } from './explain.ts';
 import { GATEWAY, type GatewayConfig } from './gateway.ts';
 import type { HostConfig } from './host.ts';
-import type { Written } from './schema.ts';
+import type { RawConfig } from './schema.ts';
 import type { Judging } from './stored/node-settings.ts';
 import { criticalAgents, type Edge, influenceOf } from './topology.ts';
 
 /** The agent that stands in for any name, in a cluster with none configured. */
-export const GUEST = 'agent';
+export const DEFAULT_AGENT = 'agent';
 
 const DEFAULT_JUDGES = judgeChainSchema.parse({ use: 'rules' });
 const DEFAULT_CONCURRENCY = 32;
@@ -21,7 +21,7 @@ export interface AuditorConfig {
   judges: { sentry: JudgeConfig[]; pool: JudgeConfig[]; concurrency: number };
 }
 
-export type AgentConfig = Written['agents'][string] & { name: string; tier: Tier };
+export type AgentConfig = RawConfig['agents'][string] & { name: string; tier: Tier };
 
 export interface Config {
   auditors: AuditorConfig[];
@@ -42,7 +42,7 @@ export interface Config {
   host: HostConfig;
 }
 
-export function nameProblems({ agents, edges, policy: { inspector } }: Written): Problem[] {
+export function nameProblems({ agents, edges, policy: { inspector } }: RawConfig): Problem[] {
   const names = Object.keys(agents);
   const strangers = (path: KeyPath, ...used: string[]): Problem[] =>
     used
@@ -61,7 +61,7 @@ export function nameProblems({ agents, edges, policy: { inspector } }: Written):
 export const auditorName = ({ name }: { name?: string }, index: number): string =>
   name ?? `auditor-${index + 1}`;
 
-export function resolveConfig(written: Written, baseDir: string): Config {
+export function resolveConfig(written: RawConfig, baseDir: string): Config {
   const auditors = written.auditors.map(({ name, judges: own }, index) => {
     const judges = { ...written.judges, ...own };
     const sentry = judges.sentry ?? DEFAULT_JUDGES;
@@ -91,12 +91,12 @@ export function judgingOf({ auditors, agents, baseDir, forbid }: Config, peer: s
   return auditor && { ...auditor.judges, baseDir, forbid, agents: Object.fromEntries(terms) };
 }
 
-export const forbiddenIn = (written: Written): string[] =>
+export const forbiddenIn = (written: RawConfig): string[] =>
   forbiddenBy(
     [written, ...written.auditors].flatMap(({ judges: { sentry = [], pool = [] } }) => [...sentry, ...pool]),
   );
 
-function policyOf(written: Written, auditors: AuditorConfig[]): Policy {
+function policyOf(written: RawConfig, auditors: AuditorConfig[]): Policy {
   const defaults = defaultPolicy(auditors.length);
   const { spotChecks, timeouts, retries, inspector, ...rest } = written.policy;
   const slowest = (stage: 'sentry' | 'pool'): number =>

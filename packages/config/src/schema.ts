@@ -83,4 +83,4 @@ export const configShape = {
 
 export const configSchema = section(z.strictObject({ ...configShape, ...hostSchema.shape }));
 
-export type Written = z.output<typeof configSchema>;
+export type RawConfig = z.output<typeof configSchema>;

@@ -41,6 +41,6 @@ export class AddressBook {
     const { id, terms } = chain.current;
     const newer = chain.epochs > this.chain.epochs && chain.includes(this.chain);
     if (newer && directory.roster === id && isSignedBy(directory, terms.operator))
-      this.cluster = new Cluster(this.cluster.dir, chain, this.cluster.guests, directory);
+      this.cluster = new Cluster(this.cluster.dir, chain, this.cluster.hasDefaultAgents, directory);
   }
 }

@@ -12,10 +12,10 @@ import {
 } from '@venire/node';
 import { fromHex, InputError, isSignedBy, messageOf, openChain, UnavailableError } from '@venire/protocol';
 import { Folder } from '../folder.ts';
-import { type Known, newestKnown } from '../membership-bundle.ts';
+import { type Membership, newestMembership } from '../membership-bundle.ts';
+import { beforeRetry, withCallTimeout } from '../wait.ts';
 import { viewerHome } from './card.ts';
 import { quote } from './failure.ts';
-import { beforeRetry, oneTry } from './patience.ts';
 
 export interface Errand {
   clusterDir: string;
@@ -25,12 +25,12 @@ export interface Errand {
 }
 
 /** Or else the reason why there is none yet. */
-type Found = Required<Known> | string;
+type Found = Required<Membership> | string;
 
 export async function awaitBundle(
   { clusterDir, via, onNews }: Errand,
   signal: AbortSignal,
-): Promise<Required<Known>> {
+): Promise<Required<Membership>> {
   if (via !== undefined) checkAddress('--via', via);
   const sites = await sitesIn(clusterDir);
   const homes = sites.map(({ dir }) => dir);
@@ -40,7 +40,7 @@ export async function awaitBundle(
   const dialer = await openDialer(caller.identity);
 
   async function look(): Promise<Found> {
-    const held = await newestKnown(clusterDir, homes);
+    const held = await newestMembership(clusterDir, homes);
     const here = held ? suiting(held, newcomers) : 'No peer here has been given one.';
     if (typeof here !== 'string') return here;
     if (via === undefined) {
@@ -75,7 +75,7 @@ export async function awaitBundle(
 }
 
 async function sitesIn(clusterDir: string): Promise<[NodeDir, ...NodeDir[]]> {
-  const homes = [viewerHome(clusterDir), ...new Folder(clusterDir).residents.map(({ home }) => home)];
+  const homes = [viewerHome(clusterDir), ...new Folder(clusterDir).peerDirs.map(({ home }) => home)];
   const [first, ...rest] = await Promise.all(homes.filter(existsSync).map(openNodeDir));
   if (!first)
     throw new InputError(`There is no peer in ${clusterDir}. Make one with "venire ceremony card".`);
@@ -86,7 +86,7 @@ async function sitesIn(clusterDir: string): Promise<[NodeDir, ...NodeDir[]]> {
   );
 }
 
-function suiting({ chain, directory }: Known, newcomers: NodeDir[]): Found {
+function suiting({ chain, directory }: Membership, newcomers: NodeDir[]): Found {
   const { id, terms } = chain.current;
   if (directory?.roster !== id) return `Epoch ${terms.epoch} came without its directory.`;
   const leftOut = newcomers.filter(
@@ -97,7 +97,7 @@ function suiting({ chain, directory }: Known, newcomers: NodeDir[]): Found {
 }
 
 async function ask(dialer: Dialer, via: string, operator: string, signal: AbortSignal): Promise<Found> {
-  const answer = await oneTry(signal, (limit) =>
+  const answer = await withCallTimeout(signal, (limit) =>
     dialer.call({ address: via }, MEMBERSHIP, { after: null }, limit),
   ).catch(messageOf);
   if (typeof answer === 'string') return answer;

@@ -45,7 +45,7 @@ const cardSchema = claimsSchema.extend({ signature: hex(64) });
 
 type Claims = z.infer<typeof claimsSchema>;
 export type Card = z.infer<typeof cardSchema>;
-export type FiledCard = Card & { path: string };
+export type CardWithPath = Card & { path: string };
 
 const claimOf = (claims: Claims): Claim => ['card', digest('card', encode(claimsSchema, claims))];
 
@@ -77,7 +77,7 @@ function parseCard(path: string): Card {
 }
 
 /** Each path is a card, or a folder whose `.json` files are cards. A card that comes up twice counts once. */
-export function readCards(paths: string[]): FiledCard[] {
+export function readCards(paths: string[]): CardWithPath[] {
   const cards = paths.flatMap(filesAt).map((path) => ({ ...readCard(path), path }));
   return cards.filter((card, index) => cards.findIndex((one) => one.signature === card.signature) === index);
 }
@@ -94,7 +94,7 @@ function filesAt(path: string): string[] {
   return names.sort().map((name) => join(path, name));
 }
 
-export interface Candidacy extends Pick<Card, 'name' | 'role' | 'operator'> {
+export interface CardRequest extends Pick<Card, 'name' | 'role' | 'operator'> {
   /** What is left out stays as it was, if the peer exists. */
   address?: string | null;
   listen?: string;
@@ -111,7 +111,7 @@ export const cardAt = (home: string): Card | undefined =>
   existsSync(join(home, CARD_FILE)) ? readCard(join(home, CARD_FILE)) : undefined;
 
 /** Makes a peer's folder and key, once. Its address may change, and until it is on a roster its judges too. */
-export function makeCard(clusterDir: string, wanted: Candidacy): Card {
+export function makeCard(clusterDir: string, wanted: CardRequest): Card {
   const { name, role, operator } = wanted;
   const badName = nameSchema.safeParse(name).error?.issues[0]?.message;
   if (badName) throw new InputError(`"${name}" cannot be a peer's name: ${badName}.`);

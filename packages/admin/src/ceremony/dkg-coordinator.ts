@@ -3,13 +3,13 @@ import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { Dialer, Route } from '@venire/node';
 import { messageOf, UnavailableError } from '@venire/protocol';
+import { beforeRetry, withCallTimeout } from '../wait.ts';
 import { CeremonyError, Misconduct, quote } from './failure.ts';
-import type { Entry, Journal } from './journal.ts';
-import { beforeRetry, oneTry } from './patience.ts';
-import { type Delay, RollCall } from './roll-call.ts';
-import { type Finding, weighComplaint } from './rounds/findings.ts';
-import { auditorAt, type List } from './rounds/list.ts';
+import type { Journal, JournalEntry } from './journal.ts';
+import { type Finding, resolveComplaint } from './rounds/findings.ts';
+import { auditorAt, type CeremonyList } from './rounds/list.ts';
 import { LEAVE, type Progress } from './routes.ts';
+import { type Delay, StepTracker } from './step-tracker.ts';
 
 const WATCH_MS = 200;
 const FAREWELL_MS = 5000;
@@ -18,7 +18,7 @@ const FAREWELL_MS = 5000;
 type Check<Result> = (result: Result, auditor: number) => Omit<Finding, 'name'> | undefined;
 
 export interface DkgCoordinatorOptions {
-  list: List;
+  list: CeremonyList;
   journal: Journal;
   dialer: Dialer;
   signal?: AbortSignal;
@@ -28,7 +28,7 @@ export interface DkgCoordinatorOptions {
 /** An auditor that misses this forgets its secrets at the deadline. */
 export async function dismiss(
   dialer: Dialer,
-  { id, auditors }: Pick<List, 'id' | 'auditors'>,
+  { id, auditors }: Pick<CeremonyList, 'id' | 'auditors'>,
 ): Promise<void> {
   await Promise.allSettled(
     auditors.map((auditor) => dialer.call(auditor, LEAVE, { id }, AbortSignal.timeout(FAREWELL_MS))),
@@ -39,8 +39,8 @@ export class DkgCoordinator {
   readonly #stop = new AbortController();
   /** Fires at the deadline, on an abort and on a failure. Its reason is a `CeremonyError`. */
   readonly signal = this.#stop.signal;
-  readonly #entry: Entry;
-  readonly #roll: RollCall;
+  readonly #entry: JournalEntry;
+  readonly #roll: StepTracker;
   readonly #release: () => void;
   readonly #timers: NodeJS.Timeout[];
   #closing?: Promise<void>;
@@ -52,7 +52,7 @@ export class DkgCoordinator {
       ...{ version: 1, id, list: file, began: new Date().toISOString(), state: 'running', step: 'commit' },
       ...{ waiting: [], poolKey: null, reason: null, findings: [] },
     };
-    this.#roll = new RollCall(list);
+    this.#roll = new StepTracker(list);
     signal?.throwIfAborted();
     this.#release = journal.hold();
     setMaxListeners(0, this.signal);
@@ -69,7 +69,7 @@ export class DkgCoordinator {
 
   /** Gives every auditor's result, or else closes the ceremony and throws a `CeremonyError`. */
   async step<Request, Result>(
-    step: Entry['step'],
+    step: JournalEntry['step'],
     route: Route<Request, Progress<Result>>,
     request: Request,
     check: Check<Result> = () => undefined,
@@ -95,7 +95,7 @@ export class DkgCoordinator {
     }
   }
 
-  record(changes: Partial<Entry>): void {
+  record(changes: Partial<JournalEntry>): void {
     this.options.journal.write(Object.assign(this.#entry, { waiting: this.#roll.waiting }, changes));
   }
 
@@ -123,13 +123,13 @@ export class DkgCoordinator {
       throw new Misconduct({ name: listed.name, reason: `refused: ${quote(messageOf(error))}` });
     };
     for (;;) {
-      const answer = await oneTry(this.signal, (limit) => dialer.call(listed, route, request, limit)).catch(
-        unanswered,
-      );
+      const answer = await withCallTimeout(this.signal, (limit) =>
+        dialer.call(listed, route, request, limit),
+      ).catch(unanswered);
       this.signal.throwIfAborted();
       if (answer.state === 'done') return answer.result;
       if (answer.state === 'complained')
-        throw new Misconduct(weighComplaint(list, auditor, answer.complaint));
+        throw new Misconduct(resolveComplaint(list, auditor, answer.complaint));
       this.#note(auditor, answer);
       await beforeRetry(this.signal);
     }

@@ -3,18 +3,18 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type RpcEndpoint, storeShare } from '@venire/node';
 import { InputError, messageOf, type RosterSpec } from '@venire/protocol';
-import { beforeRetry, oneTry } from './patience.ts';
-import { auditorAt, type List } from './rounds/list.ts';
-import type { DkgResult } from './rounds/outcome.ts';
+import { beforeRetry, withCallTimeout } from '../wait.ts';
+import type { DkgResult } from './rounds/dkg-result.ts';
+import { auditorAt, type CeremonyList } from './rounds/list.ts';
 import { ComplaintError, type Participant } from './rounds/participant.ts';
-import type { Commitment, Parcel, Signed } from './rounds/statements.ts';
-import { PARCEL, type Progress } from './routes.ts';
+import type { Commitment, Deal, Signed } from './rounds/statements.ts';
+import { FETCH_DEAL, type Progress } from './routes.ts';
 
 /** How long a call waits for its step before it answers that the work goes on. */
 const HOLD_MS = 1000;
 
 export class DkgSession {
-  readonly list: List;
+  readonly list: CeremonyList;
   readonly #left = new AbortController();
   readonly #lacking = new Set<number>();
   #committing?: Promise<Signed<Commitment>>;
@@ -59,8 +59,8 @@ export class DkgSession {
     return { state: 'done', result: this.participant.endorse(terms, store) };
   }
 
-  parcelFor(key: string): Parcel {
-    const parcel = this.participant.parcelFor(this.list.auditors.findIndex((one) => one.key === key));
+  dealFor(key: string): Deal {
+    const parcel = this.participant.dealFor(this.list.auditors.findIndex((one) => one.key === key));
     if (!parcel) throw new InputError('It has no share for the caller.');
     return parcel;
   }
@@ -100,8 +100,8 @@ export class DkgSession {
     let trouble: string | undefined;
     while (this.#lacking.has(dealer)) {
       try {
-        const parcel = await oneTry(signal, (limit) =>
-          this.desk.call(auditor, PARCEL, { id: this.list.id }, limit),
+        const parcel = await withCallTimeout(signal, (limit) =>
+          this.desk.call(auditor, FETCH_DEAL, { id: this.list.id }, limit),
         );
         this.participant.receive(dealer, parcel);
         this.#lacking.delete(dealer);

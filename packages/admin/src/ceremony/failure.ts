@@ -1,5 +1,5 @@
 import { UnavailableError } from '@venire/protocol';
-import type { Entry } from './journal.ts';
+import type { JournalEntry } from './journal.ts';
 import type { Finding } from './rounds/findings.ts';
 
 const MAX_QUOTE_CHARS = 300;
@@ -10,7 +10,7 @@ export const quote = (text: string): string => JSON.stringify(text.slice(0, MAX_
 export class CeremonyError extends UnavailableError {
   readonly findings: Finding[];
 
-  constructor({ state, reason, findings, list }: Entry, proofPath: string) {
+  constructor({ state, reason, findings, list }: JournalEntry, proofPath: string) {
     const outlook = list.epoch === 0 ? 'No roster was made.' : `Epoch ${list.epoch - 1} goes on.`;
     const lines = [
       `The key ceremony ${state === 'failed' ? 'failed' : 'was aborted'}: ${reason}.`,

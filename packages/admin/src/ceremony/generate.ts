@@ -6,10 +6,10 @@ import { ed25519Signer, isEndorsement, type RosterSpec, toHex } from '@venire/pr
 import { DkgCoordinator } from './dkg-coordinator.ts';
 import { Journal } from './journal.ts';
 import { operatorKeyOf } from './operator.ts';
-import { tryCharge } from './rounds/findings.ts';
+import { type DkgResult, seedOf } from './rounds/dkg-result.ts';
+import { checkAccusation } from './rounds/findings.ts';
 import { poolKeysOf } from './rounds/frost.ts';
-import { type Listed, openList, signList } from './rounds/list.ts';
-import { type DkgResult, seedOf } from './rounds/outcome.ts';
+import { type ListedAuditor, openList, signList } from './rounds/list.ts';
 import { COMMITMENT } from './rounds/statements.ts';
 import { COMBINE, COMMIT, DEAL, ENDORSE } from './routes.ts';
 
@@ -19,7 +19,7 @@ export interface CeremonyOptions {
   operator: Uint8Array;
   dialer: Dialer;
   /** In the order of the new roster. */
-  auditors: Listed[];
+  auditors: ListedAuditor[];
   threshold: number;
   epoch: number;
   predecessor: string | null;
@@ -30,7 +30,7 @@ export interface CeremonyOptions {
 }
 
 /** An open ceremony. End it with `finish` once the roster is stored, or with `abort`. */
-export interface PoolKey extends DkgResult {
+export interface OpenCeremony extends DkgResult {
   /** Fires at the deadline and on an abort, with the error to throw as its reason. */
   signal: AbortSignal;
   /** Auditors endorse one set of terms, which must carry this outcome. A failure ends the ceremony. */
@@ -40,7 +40,7 @@ export interface PoolKey extends DkgResult {
 }
 
 /** Throws a `CeremonyError` that names who was absent or cheated. */
-export async function generatePoolKey(options: CeremonyOptions): Promise<PoolKey> {
+export async function generatePoolKey(options: CeremonyOptions): Promise<OpenCeremony> {
   const { operator, threshold, epoch, predecessor, deadlineMs, onNews } = options;
   const auditors = options.auditors.map(({ name, key, address }) => ({ name, key, address }));
   const own = { version: 1, operator: operatorKeyOf(operator), nonce: toHex(randomBytes(32)) } as const;
@@ -58,7 +58,7 @@ export async function generatePoolKey(options: CeremonyOptions): Promise<PoolKey
   // Nobody is shown a commitment until all are in, so nobody can choose its own to suit the others'.
   const commitments = await sitting.step('commit', COMMIT, file, (commitment, auditor) =>
     commitment.signer === auditor && COMMITMENT.isGenuine(list, commitment)
-      ? tryCharge(list, { kind: 'bad-commitment', commitment })
+      ? checkAccusation(list, { kind: 'bad-commitment', commitment })
       : { reason: 'sent a commitment that it had not signed for this ceremony' },
   );
   onNews?.('Every auditor has committed to a secret.');
@@ -70,7 +70,7 @@ export async function generatePoolKey(options: CeremonyOptions): Promise<PoolKey
       ...poolKeysOf(commitments.map(({ body }) => body)),
       seed: seedOf(
         list,
-        commitments.map((one) => COMMITMENT.sealOf(one)),
+        commitments.map((one) => COMMITMENT.signedDigestOf(one)),
       ),
     });
   await sitting.step('combine', COMBINE, { id }, (outcome) =>

@@ -6,11 +6,11 @@ import {
   configIn,
   configSchema,
   judgingOf,
-  refuseUnread,
+  type RawConfig,
+  refuseUnusedKeys,
   resolveConfig,
   resolveFor,
   suggestion,
-  type Written,
   type YamlFile,
 } from '@venire/config';
 import {
@@ -24,7 +24,7 @@ import {
 } from '@venire/protocol';
 import { z } from 'zod';
 import { agentSpecOf } from '../init.ts';
-import type { Card, FiledCard } from './card.ts';
+import type { Card, CardWithPath } from './card.ts';
 
 const NATURAL = new Intl.Collator('en', { numeric: true });
 
@@ -37,7 +37,7 @@ function auditorsIn(file: YamlFile): string[] | number | undefined {
 }
 
 /** The configuration as if it had named these auditors. */
-const withAuditors = (written: Written, names: string[]): Written => ({
+const withAuditors = (written: RawConfig, names: string[]): RawConfig => ({
   ...written,
   auditors: names.map((name) => ({ name, judges: {} })),
 });
@@ -49,11 +49,11 @@ export function judgingFor(file: YamlFile, auditor: string): ReturnType<typeof j
     file.refuse([
       { path: ['auditors'], message: `"${auditor}" is not among them.${suggestion(auditor, listed)}` },
     ]);
-  refuseUnread(file, written, resolveConfig(written, file.dir), undefined);
+  refuseUnusedKeys(file, written, resolveConfig(written, file.dir), undefined);
   return judgingOf(resolveFor(written, file.dir, [auditor]), auditor);
 }
 
-export function checkCards(cards: FiledCard[], operator: string): void {
+export function checkCards(cards: CardWithPath[], operator: string): void {
   for (const [index, card] of cards.entries()) {
     if (card.operator !== operator) {
       throw new InputError(
@@ -106,7 +106,7 @@ export function configFor(file: YamlFile, cards: Card[]): Config {
   else
     written.agents = Object.fromEntries(agents.map((name) => [name, agentSchema.parse({ tier: 'sentry' })]));
   const config = configIn(file, written);
-  refuseUnread(file, file.parse(configSchema), config, config.policy.onReject);
+  refuseUnusedKeys(file, file.parse(configSchema), config, config.policy.onReject);
   if (written.firstPort !== undefined)
     file.refuse([{ path: ['firstPort'], message: 'in a ceremony the cards give the ports. Remove it.' }]);
   return config;

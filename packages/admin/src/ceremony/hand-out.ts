@@ -1,22 +1,22 @@
 import { type Dialer, OFFER } from '@venire/node';
 import { type MembershipBundle, messageOf, UnavailableError } from '@venire/protocol';
+import { beforeRetry, type WaitOptions, withCallTimeout, withDeadline } from '../wait.ts';
 import { quote } from './failure.ts';
-import { beforeRetry, oneTry, untilDeadline, type Wait } from './patience.ts';
 
 const AGENT_MS = 3000;
 
 /** Waits for every auditor. An agent is tried once, since it need not be running and can fetch the roster itself. */
-export async function handOut(dialer: Dialer, edition: MembershipBundle, wait: Wait): Promise<void> {
+export async function handOut(dialer: Dialer, edition: MembershipBundle, wait: WaitOptions): Promise<void> {
   const { roster, directory } = edition;
   const offer = ({ name, key }: { name: string; key: string }, signal: AbortSignal): Promise<unknown> =>
     dialer.call({ key, address: directory.addresses[name] }, OFFER, { edition }, signal);
   const lacking = new Map(roster.auditors.map(({ name }) => [name, 'It has not answered.']));
 
-  await untilDeadline(wait, async (signal) => {
+  await withDeadline(wait, async (signal) => {
     const toAuditors = roster.auditors.map(async (auditor) => {
       while (!signal.aborted) {
         try {
-          await oneTry(signal, (limit) => offer(auditor, limit));
+          await withCallTimeout(signal, (limit) => offer(auditor, limit));
           lacking.delete(auditor.name);
           return;
         } catch (error) {

@@ -3,14 +3,14 @@
 import { configSchema, type YamlFile } from '@venire/config';
 import { isCandidate } from '@venire/node';
 import { UnavailableError } from '@venire/protocol';
+import { readRecord, updateRecord } from '../cluster-record.ts';
 import { type Cluster, openCluster } from '../folder.ts';
 import { claimedEpochAt, storeBundle } from '../membership-bundle.ts';
-import { readRecord, updateRecord } from '../record.ts';
+import { beforeRetry, type WaitOptions, withDeadline } from '../wait.ts';
 import { awaitBundle, type Errand } from './await-bundle.ts';
-import { beforeRetry, untilDeadline, type Wait } from './patience.ts';
 import { hasOnlyGuest, provisionHost } from './provision-host.ts';
 
-export interface JoinOptions extends Errand, Wait {
+export interface JoinOptions extends Errand, WaitOptions {
   config: YamlFile;
 }
 
@@ -18,7 +18,7 @@ export function joinHost(options: JoinOptions): Promise<Cluster> {
   const { clusterDir, config, onNews } = options;
   const hasAgents = Object.keys(config.parse(configSchema).agents).length > 0;
 
-  return untilDeadline(options, async (signal) => {
+  return withDeadline(options, async (signal) => {
     const { chain, directory } = await awaitBundle(options, signal);
     const edition = { roster: chain.file, directory };
     if (readRecord(clusterDir).guests === undefined)

@@ -22,7 +22,7 @@ const entrySchema = z.strictObject({
   findings: z.array(findingSchema),
 });
 
-export type Entry = z.infer<typeof entrySchema>;
+export type JournalEntry = z.infer<typeof entrySchema>;
 
 export class Journal {
   readonly #dir: string;
@@ -48,17 +48,17 @@ export class Journal {
     return release;
   }
 
-  read(): Entry | undefined {
+  read(): JournalEntry | undefined {
     return existsSync(this.#latestPath) ? readJsonFile(this.#latestPath, entrySchema) : undefined;
   }
 
-  write(entry: Entry): void {
+  write(entry: JournalEntry): void {
     if (entry.findings.some(({ proof }) => proof)) replaceJsonFile(this.proofPath(entry), entry);
     replaceJsonFile(this.#latestPath, entry);
   }
 
   /** A copy that the next ceremony does not replace. */
-  proofPath({ id }: Entry): string {
+  proofPath({ id }: JournalEntry): string {
     return join(this.#dir, `${id}.json`);
   }
 

@@ -1,6 +1,13 @@
 /** Readies a host that has learnt its first roster: its stopped peers, and its gateway. */
 
-import { configSchema, GUEST, gatewayFlaw, picksPort, resolveFor, type YamlFile } from '@venire/config';
+import {
+  configSchema,
+  DEFAULT_AGENT,
+  gatewayFlaw,
+  picksPort,
+  resolveFor,
+  type YamlFile,
+} from '@venire/config';
 import { adopt, isCandidate, tryLock } from '@venire/node';
 import { InputError, type MembershipBundle, type RosterSpec } from '@venire/protocol';
 import type { Cluster } from '../folder.ts';
@@ -8,7 +15,7 @@ import { createGateway } from '../gateway-dir.ts';
 import { choosePorts } from '../ports.ts';
 
 export const hasOnlyGuest = ({ agents }: RosterSpec): boolean =>
-  agents.length === 1 && agents[0]?.name === GUEST;
+  agents.length === 1 && agents[0]?.name === DEFAULT_AGENT;
 
 /** A peer that runs holds its own folder, and is given the edition over the network. */
 export async function provisionHost(

@@ -2,9 +2,9 @@
 import { route } from '@venire/node';
 import { hash, hex, MAX_AUDITORS, rosterSpecSchema, uint } from '@venire/protocol';
 import { z } from 'zod';
+import { dkgResultSchema } from './rounds/dkg-result.ts';
 import { listFileSchema } from './rounds/list.ts';
-import { dkgResultSchema } from './rounds/outcome.ts';
-import { COMMITMENT, COMPLAINT, type Complaint, parcelSchema } from './rounds/statements.ts';
+import { COMMITMENT, COMPLAINT, type Complaint, dealSchema } from './rounds/statements.ts';
 
 export type Progress<Result> =
   | { state: 'working'; lacking: number[] }
@@ -40,4 +40,4 @@ export const ENDORSE = route(
 export const LEAVE = route('ceremony-leave', ceremony, z.null());
 
 /** From auditor to auditor. Noise says who asks, and so whose share the answer may hold. */
-export const PARCEL = route('ceremony-parcel', ceremony, parcelSchema);
+export const FETCH_DEAL = route('ceremony-parcel', ceremony, dealSchema);

@@ -4,21 +4,21 @@ import { replaceJsonFile } from '@venire/files';
 import type { Caller, RpcEndpoint } from '@venire/node';
 import { ed25519Signer, InputError } from '@venire/protocol';
 import { DkgSession } from './dkg-session.ts';
-import { type List, type ListFile, openList } from './rounds/list.ts';
-import { type Arithmetic, Participant } from './rounds/participant.ts';
-import { COMBINE, COMMIT, DEAL, ENDORSE, LEAVE, PARCEL } from './routes.ts';
-import { arithmeticInThread } from './thread.ts';
+import { type CeremonyList, type ListFile, openList } from './rounds/list.ts';
+import { type AsyncPolynomial, Participant } from './rounds/participant.ts';
+import { COMBINE, COMMIT, DEAL, ENDORSE, FETCH_DEAL, LEAVE } from './routes.ts';
+import { polynomialInThread } from './thread.ts';
 
 export interface ServeOptions {
   /** Takes a sentence for the log. */
   log?: (news: string) => void;
-  arithmetic?: (list: List, self: number) => Arithmetic;
+  arithmetic?: (list: CeremonyList, self: number) => AsyncPolynomial;
 }
 
 /** Lets the operator call this peer to a key ceremony. It attends one at a time, and a new one ends the last. */
 export function serveCeremony(
   desk: RpcEndpoint,
-  { log = () => {}, arithmetic = arithmeticInThread }: ServeOptions = {},
+  { log = () => {}, arithmetic = polynomialInThread: arithmeticInThread }: ServeOptions = {},
 ): void {
   let current: DkgSession | undefined;
 
@@ -55,7 +55,7 @@ export function serveCeremony(
   desk.serve(DEAL, isOperator, ({ id, commitments }) => attended(id).deal(commitments));
   desk.serve(COMBINE, isOperator, ({ id }) => attended(id).combine());
   desk.serve(ENDORSE, isOperator, ({ id, terms }) => attended(id).endorse(terms));
-  desk.serve(PARCEL, isListed, ({ id }, { key }) => attended(id).parcelFor(key));
+  desk.serve(FETCH_DEAL, isListed, ({ id }, { key }) => attended(id).dealFor(key));
   desk.serve(LEAVE, isOperator, ({ id }) => {
     if (current?.list.id === id) current.leave('the operator closed it');
     return null;

@@ -2,17 +2,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openDialer } from '@venire/node';
 import { InputError, UnavailableError } from '@venire/protocol';
-import { newestKnown } from '../membership-bundle.ts';
+import { newestMembership } from '../membership-bundle.ts';
 import { dismiss } from './dkg-coordinator.ts';
-import { type Entry, Journal } from './journal.ts';
+import { Journal, type JournalEntry } from './journal.ts';
 import { readOperator } from './operator.ts';
 
 const PATIENCE_MS = 30_000;
 
 /** A ceremony is `interrupted` if its command died before it had stored a roster. */
-export type HostProgress = Omit<Entry, 'state'> & { state: Entry['state'] | 'interrupted' };
+export type CeremonyStatus = Omit<JournalEntry, 'state'> & { state: JournalEntry['state'] | 'interrupted' };
 
-export async function ceremonyStatus(clusterDir: string): Promise<HostProgress> {
+export async function ceremonyStatus(clusterDir: string): Promise<CeremonyStatus> {
   const journal = new Journal(clusterDir);
   const heldBefore = journal.isHeld;
   const entry = journal.read();
@@ -22,7 +22,7 @@ export async function ceremonyStatus(clusterDir: string): Promise<HostProgress> 
     );
   }
   if (entry.state !== 'running' || heldBefore || journal.isHeld) return entry;
-  const roster = (await newestKnown(clusterDir, []))?.chain.rosters[entry.list.epoch];
+  const roster = (await newestMembership(clusterDir, []))?.chain.rosters[entry.list.epoch];
   return {
     ...entry,
     waiting: [],
@@ -31,7 +31,7 @@ export async function ceremonyStatus(clusterDir: string): Promise<HostProgress> 
 }
 
 /** Gives the ceremony as it then stands, which is `finished` if the abort came too late. */
-export async function abortCeremony(clusterDir: string): Promise<HostProgress> {
+export async function abortCeremony(clusterDir: string): Promise<CeremonyStatus> {
   const operator = readOperator(clusterDir);
   const journal = new Journal(clusterDir);
   const giveUpMs = Date.now() + PATIENCE_MS;

@@ -4,13 +4,13 @@
  */
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import type { List } from './rounds/list.ts';
-import type { Arithmetic } from './rounds/participant.ts';
+import type { CeremonyList } from './rounds/list.ts';
+import type { AsyncPolynomial } from './rounds/participant.ts';
 
 const ENTRY = 'ceremony-thread.js';
 
 /** It takes one step at a time. */
-export function arithmeticInThread(list: List, self: number): Arithmetic {
+export function polynomialInThread(list: CeremonyList, self: number): AsyncPolynomial {
   const worker = new Worker(new URL(ENTRY, import.meta.url), { workerData: { list, self } });
   const ended = new AbortController();
   worker.on('error', (error) => ended.abort(error));
@@ -32,7 +32,8 @@ export function arithmeticInThread(list: List, self: number): Arithmetic {
   return {
     commit: () => take('commit'),
     deal: (commitments) => take('deal', commitments),
-    combine: (shares) => take<Awaited<ReturnType<Arithmetic['combine']>>>('combine', shares).finally(wipe),
+    combine: (shares) =>
+      take<Awaited<ReturnType<AsyncPolynomial['combine']>>>('combine', shares).finally(wipe),
     wipe,
   };
 }

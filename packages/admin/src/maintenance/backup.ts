@@ -13,7 +13,7 @@ import {
 } from '@venire/node';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol';
 import { FILES, Folder } from '../folder.ts';
-import { copyPrivately, makePrivateFolder, settle } from './copy.ts';
+import { copyPrivately, makePrivateFolder, secureAndSync } from './copy.ts';
 import {
   chooseParts,
   digestOf,
@@ -46,7 +46,7 @@ export interface Backup extends Pick<Manifest, 'takenAt' | 'waiting'> {
 export async function backUp(dir: string, destination: string, only?: string[]): Promise<Backup> {
   const folder = new Folder(dir);
   const path = resolve(destination);
-  const peers = folder.residents.map(({ name }) => `${FILES.peers}/${name}`);
+  const peers = folder.peerDirs.map(({ name }) => `${FILES.peers}/${name}`);
   const parts = chooseParts(
     [...TOP, ...peers].filter((part) => existsSync(join(dir, part))),
     only,
@@ -128,7 +128,7 @@ async function copyLedgers(from: string, to: string): Promise<number> {
       if (!isDamage(error) || error instanceof InputError) throw error;
       throw new InputError(`The ledger ${ledgerPath(from, epoch)} is damaged (${messageOf(error)}).`);
     }
-    settle(ledgerPath(to, epoch));
+    secureAndSync(ledgerPath(to, epoch));
   }
   return waiting;
 }

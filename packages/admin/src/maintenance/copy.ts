@@ -6,7 +6,7 @@ const PUBLIC = ['roster.json', 'directory.json'];
 export const makePrivateFolder = (dir: string): void => void mkdirSync(dir, { recursive: true, mode: 0o700 });
 
 /** The mode is set anew, since whatever carried a backup here may have lost it. */
-export function settle(path: string): void {
+export function secureAndSync(path: string): void {
   chmodSync(path, PUBLIC.includes(basename(path)) ? 0o644 : 0o600);
   const file = openSync(path, 'r');
   try {
@@ -19,5 +19,5 @@ export function settle(path: string): void {
 export function copyPrivately(from: string, to: string): void {
   makePrivateFolder(dirname(to));
   copyFileSync(from, to);
-  settle(to);
+  secureAndSync(to);
 }

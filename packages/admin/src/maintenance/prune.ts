@@ -88,7 +88,7 @@ export async function sweepUnattended(cluster: Cluster, report: (news: string) =
 }
 
 /** Sweeps until the signal. Of the services that run from one folder, only the first does the work. */
-export async function retainUnattended(
+export async function sweepPeriodically(
   dir: string,
   signal: AbortSignal,
   report: (news: string) => void,

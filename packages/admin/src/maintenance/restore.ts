@@ -12,8 +12,8 @@ import {
 import { type DirLock, lockDir, openNodeDir, raiseSigningFence, rosterPath } from '@venire/node';
 import { type Chain, InputError, messageOf, UnavailableError } from '@venire/protocol';
 import { readChain } from '@venire/verify';
+import { forgetDigest, readRecord } from '../cluster-record.ts';
 import { FILES, Folder, unlessDamaged } from '../folder.ts';
-import { forgetDigest, readRecord } from '../record.ts';
 import { copyPrivately, makePrivateFolder } from './copy.ts';
 import { chooseParts, digestOf, isPeer, type Manifest, nameOf, partOf, readManifest } from './manifest.ts';
 import { roleAt } from './role.ts';
@@ -127,7 +127,7 @@ async function withoutNeedless(staged: string, dir: string, parts: string[]): Pr
       `The backup is of another cluster than the one in ${dir}. Restore it into an empty folder with --cluster.`,
     );
   }
-  for (const { home } of new Folder(dir).residents) {
+  for (const { home } of new Folder(dir).peerDirs) {
     const held = await chainAt(home);
     if (
       !held ||

@@ -11,9 +11,9 @@ import {
   YamlFile,
 } from '@venire/config';
 import { InputError } from '@venire/protocol';
+import { readRecord } from '../cluster-record.ts';
 import type { Folder } from '../folder.ts';
-import { readRecord } from '../record.ts';
-import { upkeepOf } from '../settings/local.ts';
+import { maintenanceOf } from '../settings/local-plan.ts';
 import { configPathOf } from '../settings/source.ts';
 
 /** Returns the file that it has changed. A cluster that follows none holds them in its own folder. */
@@ -21,7 +21,7 @@ export function storeMaintenanceFor(
   folder: Folder,
   { monitor, keepBodies }: Maintenance,
 ): string | undefined {
-  const { services, residents, dir } = folder;
+  const { services, peerDirs: residents, dir } = folder;
   const first = monitor === undefined ? undefined : addressOf(checkSetting('monitor', monitor, '--monitor'));
   if (first && (first.port === 0 || first.port + services.length > 65_536)) {
     throw new InputError(`--monitor is "${monitor}". Give the first of ${services.length} ports in a row.`);
@@ -31,9 +31,11 @@ export function storeMaintenanceFor(
   const [{ source }, path] = [readRecord(dir), configPathOf(dir)];
   if (!source || (source.found && !path)) {
     // For the agents too, whose ledgers hold bodies as well.
-    for (const { home } of keepBodies === undefined ? [] : residents) storeMaintenance(home, { keepBodies });
+    for (const { home } of keepBodies === undefined ? [] : peerDirs) storeMaintenance(home, { keepBodies });
     for (const { name, home } of monitor === undefined ? [] : services)
-      storeMaintenance(home, { monitor: upkeepOf(services, { monitor }, { name, kind: 'auditor' }).monitor });
+      storeMaintenance(home, {
+        monitor: maintenanceOf(services, { monitor }, { name, kind: 'auditor' }).monitor,
+      });
     return undefined;
   }
   const old = path ? configFile(path) : new YamlFile('', source.path);

@@ -15,19 +15,19 @@ import {
   toHex,
   WIRE_VERSION,
 } from '@venire/protocol';
-import { generatePoolKey, type PoolKey } from '../ceremony/generate.ts';
+import { generatePoolKey, type OpenCeremony } from '../ceremony/generate.ts';
 import { operatorKeyOf, readOperator } from '../ceremony/operator.ts';
-import type { Listed } from '../ceremony/rounds/list.ts';
-import { auditorsOf } from '../ceremony/rounds/outcome.ts';
+import { auditorsOf } from '../ceremony/rounds/dkg-result.ts';
+import type { ListedAuditor } from '../ceremony/rounds/list.ts';
 import { FILES, openCluster } from '../folder.ts';
 import { storeBundle } from '../membership-bundle.ts';
 import { type Launcher, Processes } from '../processes.ts';
 import { cautions, differences } from './difference.ts';
 import { checkDraft, type Draft } from './draft.ts';
-import { serving } from './editions.ts';
 import { Handover } from './handover.ts';
 import { amend, presentDraft, withListeners } from './local-peers.ts';
-import type { Plan, Request } from './requests.ts';
+import { serving } from './query-auditors.ts';
+import type { ChangePlan, RosterRequest } from './requests.ts';
 import { discardStaged, lockRoster, stagingOf } from './staging.ts';
 import { standingsOf } from './standings.ts';
 
@@ -63,7 +63,7 @@ export interface RosterChange {
 
 export async function changeRoster(
   dir: string,
-  request: Request,
+  request: RosterRequest,
   options: ChangeOptions,
 ): Promise<RosterChange> {
   const { terms } = (await openCluster(dir)).roster;
@@ -94,7 +94,7 @@ export async function changeRoster(
 
 async function change(
   handover: Handover,
-  request: Request,
+  request: RosterRequest,
   operator: Uint8Array,
   options: ChangeOptions,
 ): Promise<RosterChange> {
@@ -102,7 +102,7 @@ async function change(
   const { cluster } = handover;
   const { roster } = cluster;
   const before = presentDraft(cluster);
-  const plan: Plan = {
+  const plan: ChangePlan = {
     ...{ cluster, draft: before, resumed, amendments: new Map() },
     ...{ reinstated: [], changes: [], notes: [], renews: false },
   };
@@ -113,7 +113,7 @@ async function change(
   const newPoolKey = !isDeepStrictEqual(poolOf(before), poolOf(plan.draft));
   if (newPoolKey && plan.draft.auditors.length < 2)
     throw new InputError('A new pool key needs a ceremony of at least 2 auditors. Add one first.');
-  const staged = stagingOf(cluster).residents.map(({ name }) => name);
+  const staged = stagingOf(cluster).peerDirs.map(({ name }) => name);
   const warnings = cautions(before, plan.draft, staged);
   const describe = (reports: RemoteStatus[]): Pick<RosterChange, 'changes' | 'notes' | 'newPoolKey'> => {
     const [earned, after] = [
@@ -179,14 +179,19 @@ async function change(
 /** A share is tied to its holder's place, and the key's threshold is the quorum. */
 const poolOf = ({ auditors, policy }: Draft): unknown => [auditors, policy.faults];
 
-function withStandings(plan: Plan, draft: Draft, reports: RemoteStatus[], cleared = plan.reinstated): Draft {
+function withStandings(
+  plan: ChangePlan,
+  draft: Draft,
+  reports: RemoteStatus[],
+  cleared = plan.reinstated,
+): Draft {
   const standings = standingsOf(plan.cluster.roster, reports);
   for (const name of cleared) standings.delete(name);
   const agents = draft.agents.map((agent) => ({ ...agent, standing: standings.get(agent.name) ?? 'good' }));
   return { ...draft, agents };
 }
 
-const listOf = ({ auditors, addresses }: Draft): Listed[] =>
+const listOf = ({ auditors, addresses }: Draft): ListedAuditor[] =>
   auditors.map((auditor) => ({ ...auditor, address: addresses[auditor.name] ?? '' }));
 
 function makePoolKey(
@@ -194,7 +199,7 @@ function makePoolKey(
   draft: Draft,
   operator: Uint8Array,
   { ceremonyMs, drainMs, signal, onNews }: ChangeOptions,
-): Promise<PoolKey> {
+): Promise<OpenCeremony> {
   const { roster } = cluster;
   return generatePoolKey({
     ...{ clusterDir: cluster.dir, operator, dialer, signal, onNews },
@@ -210,7 +215,7 @@ async function sign(
   { cluster, nonces }: Handover,
   draft: Draft,
   operator: Uint8Array,
-  keys?: PoolKey,
+  keys?: OpenCeremony,
 ): Promise<MembershipBundle> {
   const { terms: old, id } = cluster.roster;
   const { agents, edges, policy } = draft;

@@ -18,9 +18,9 @@ import { storeBundle } from '../membership-bundle.ts';
 import { Processes } from '../processes.ts';
 import type { ChangeOptions } from './change.ts';
 import type { Draft } from './draft.ts';
-import { hearAll, offer, serving } from './editions.ts';
 import { updateStopped } from './local-peers.ts';
 import { type Drained, Pause } from './pause.ts';
+import { offer, queryAuditors, serving } from './query-auditors.ts';
 import { memberAt, placeStaged, stagingOf } from './staging.ts';
 
 const TURN_MS = 60_000;
@@ -43,7 +43,7 @@ export class Handover {
     private readonly options: ChangeOptions,
   ) {
     const isHere = (auditor: Member): boolean =>
-      cluster.isLocal(auditor) || stagingOf(cluster).residents.some(({ name }) => name === auditor.name);
+      cluster.isLocal(auditor) || stagingOf(cluster).peerDirs.some(({ name }) => name === auditor.name);
     this.#stopped =
       !isLocked(cluster.dir) &&
       cluster.auditors.every((one) => isHere(one) && !isLocked(cluster.homeOf(one)));
@@ -60,7 +60,7 @@ export class Handover {
     const behind = cluster.auditors.filter(({ name }) => (this.answers.get(name)?.epoch ?? -1) < epoch);
     const reached = behind.filter(({ name }) => this.answers.has(name));
     const unfinished =
-      stagingOf(cluster).residents.some(({ home }) => memberAt(cluster, home)) ||
+      stagingOf(cluster).peerDirs.some(({ home }) => memberAt(cluster, home)) ||
       (reached.length > 0 && cluster.auditors.length - behind.length < cluster.roster.quorum);
     if (unfinished) this.options.onNews(`Finishing the change to epoch ${epoch}, which was cut short.`);
     if (unfinished && !this.#stopped) await this.#finish(edition);
@@ -143,7 +143,7 @@ export class Handover {
     assert(cluster.roster.id === edition.directory.roster, 'the edition is stored');
     this.cluster = cluster;
     this.options.onNews(`Signed epoch ${edition.roster.epoch}. Handing it out.`);
-    const staged = stagingOf(cluster).residents.map(({ name }) => name);
+    const staged = stagingOf(cluster).peerDirs.map(({ name }) => name);
     const leaving = old.auditors.filter(({ key }) => !cluster.roster.withKey(key));
     const staying = cluster.roster.members.filter(({ name }) => !staged.includes(name));
     const isExpected = (member: Member): boolean =>
@@ -238,7 +238,7 @@ export class Handover {
   }
 
   async #hearAll(): Promise<void> {
-    const { cluster, answers } = await hearAll(this.cluster, this.dialer);
+    const { cluster, answers } = await queryAuditors(this.cluster, this.dialer);
     if (cluster !== this.cluster)
       this.options.onNews(
         `The auditors are in epoch ${cluster.roster.terms.epoch}, which this folder had not seen.`,

@@ -92,7 +92,7 @@ export async function updateStopped(
   edition: MembershipBundle,
   onNews: (news: string) => void,
 ): Promise<void> {
-  for (const { name, home } of cluster.residents) {
+  for (const { name, home } of cluster.peerDirs) {
     const isCurrent = !isCandidate(home) && existsSync(ledgerPath(home, edition.roster.epoch));
     if (isCurrent || (isCandidate(home) && !memberAt(cluster, home)) || isLocked(home)) continue;
     const unlock = tryLock(home);

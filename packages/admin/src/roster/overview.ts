@@ -6,11 +6,11 @@ import { type Cluster, openCluster } from '../folder.ts';
 import { storeBundle } from '../membership-bundle.ts';
 import { differences } from './difference.ts';
 import { type Draft, draftOf } from './draft.ts';
-import { hearAll, serving } from './editions.ts';
+import { queryAuditors, serving } from './query-auditors.ts';
 import { lockRoster } from './staging.ts';
 import { standingsOf } from './standings.ts';
 
-export interface Overview {
+export interface RosterOverview {
   epoch: number;
   roster: string;
   operator: string;
@@ -25,7 +25,7 @@ export interface Overview {
   history: { epoch: number; roster: string; newPoolKey: boolean; changes: string[] }[];
 }
 
-export async function overviewOf(dir: string): Promise<Overview> {
+export async function overviewOf(dir: string): Promise<RosterOverview> {
   const { cluster, reports } = await refreshed(await openCluster(dir));
   const { roster, chain, directory } = cluster;
   const { epoch, operator, edges, policy } = roster.terms;
@@ -54,7 +54,7 @@ async function refreshed(opened: Cluster): Promise<{ cluster: Cluster; reports: 
   if (!identity) return { cluster: opened, reports: [] };
   const dialer = await openDialer(identity);
   try {
-    const { cluster, answers } = await hearAll(opened, dialer);
+    const { cluster, answers } = await queryAuditors(opened, dialer);
     if (cluster !== opened) await keep(cluster);
     return { cluster, reports: serving(cluster, answers) };
   } finally {

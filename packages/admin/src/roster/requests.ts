@@ -4,8 +4,8 @@ import {
   auditorName,
   type Config,
   configSchema,
+  DEFAULT_AGENT,
   GATEWAY,
-  GUEST,
   judgingOf,
   type NodeSettings,
   nameProblems,
@@ -24,7 +24,7 @@ import { add, type Draft, membersOf, type Newcomer, rekey, remove, roleOf } from
 import { type Amendments, brief, freeAddress, isOnOneMachine } from './local-peers.ts';
 import { stagingOf } from './staging.ts';
 
-export interface Plan {
+export interface ChangePlan {
   cluster: Cluster;
   draft: Draft;
   /** This run has finished handing out the newest epoch, which may be the very change that it asks for. */
@@ -39,13 +39,13 @@ export interface Plan {
   renews: boolean;
 }
 
-export type Request = (plan: Plan) => Promise<void> | void;
+export type RosterRequest = (plan: ChangePlan) => Promise<void> | void;
 
 /** A card, or on one machine the name of a peer whose folder is still to be made. */
-export type Subject = (Card & { path: string }) | string;
+export type CardOrName = (Card & { path: string }) | string;
 
 /** A new auditor that the file does not list gets its shared judges. The policy is not read, so it need not fit. */
-export function configForAdding(file: YamlFile, subjects: Subject[], role?: 'auditor' | 'agent'): Config {
+export function configForAdding(file: YamlFile, subjects: CardOrName[], role?: 'auditor' | 'agent'): Config {
   const written = file.parse(configSchema);
   file.refuse(nameProblems(written));
   const named = role === 'auditor' ? subjects.filter((subject) => typeof subject === 'string') : [];
@@ -53,7 +53,7 @@ export function configForAdding(file: YamlFile, subjects: Subject[], role?: 'aud
 }
 
 export const addPeers =
-  (subjects: Subject[], config?: Config, role?: 'auditor' | 'agent'): Request =>
+  (subjects: CardOrName[], config?: Config, role?: 'auditor' | 'agent'): RosterRequest =>
   async (plan) => {
     for (const subject of subjects) {
       if (typeof subject === 'string' && wasJustGivenKey(plan, subject)) continue;
@@ -69,14 +69,14 @@ export const addPeers =
       if (!isNewAgent) continue;
       const listed = config?.agents.filter(({ name }) => name === newcomer.name) ?? [];
       if (listed.length > 0) briefAuditors(plan, listed);
-      else if (newcomer.name !== GUEST)
+      else if (newcomer.name !== DEFAULT_AGENT)
         plan.notes.push(`No configuration lists ${newcomer.name}, so it has the tier sentry and no edges.`);
     }
   };
 
 /** A name that has left already is no error, so that the command can be run again. */
 export const removePeers =
-  (names: string[]): Request =>
+  (names: string[]): RosterRequest =>
   (plan) => {
     const { chain, roster } = plan.cluster;
     for (const name of new Set(names)) {
@@ -87,7 +87,7 @@ export const removePeers =
   };
 
 export const rekeyPeers =
-  (subjects: Subject[]): Request =>
+  (subjects: CardOrName[]): RosterRequest =>
   async (plan) => {
     for (const subject of subjects) {
       if (typeof subject === 'string') {
@@ -105,7 +105,7 @@ export const rekeyPeers =
   };
 
 export const reinstateAgents =
-  (names: string[]): Request =>
+  (names: string[]): RosterRequest =>
   (plan) => {
     for (const name of names) {
       if (roleOf(plan.draft, name) === 'auditor')
@@ -118,12 +118,12 @@ export const reinstateAgents =
     plan.renews = !plan.resumed;
   };
 
-export const renewRoster: Request = (plan) => {
+export const renewRoster: RosterRequest = (plan) => {
   plan.renews = true;
 };
 
 /** An auditor with a card has judges of its own, and learns from the directory what is forbidden. */
-function bind(plan: Plan, { role }: Newcomer, config?: Config): void {
+function bind(plan: ChangePlan, { role }: Newcomer, config?: Config): void {
   if (role !== 'auditor' || plan.draft.forbid) return;
   const held = plan.cluster.auditorServices.map(
     ({ home }) => unlessDamaged(() => readSettings(home))?.judging?.forbid,
@@ -131,12 +131,12 @@ function bind(plan: Plan, { role }: Newcomer, config?: Config): void {
   plan.draft = { ...plan.draft, forbid: config?.forbid ?? held.find(Boolean) };
 }
 
-function wasJustGivenKey({ cluster: { chain, roster }, resumed }: Plan, name: string): boolean {
+function wasJustGivenKey({ cluster: { chain, roster }, resumed }: ChangePlan, name: string): boolean {
   const member = roster.named(name);
   return resumed && member !== undefined && !chain.rosters.at(-2)?.withKey(member.key);
 }
 
-function vetted({ cluster: { chain, roster } }: Plan, card: Exclude<Subject, string>): Newcomer {
+function vetted({ cluster: { chain, roster } }: ChangePlan, card: Exclude<CardOrName, string>): Newcomer {
   checkCards([card], roster.terms.operator);
   const lists = ({ terms }: typeof roster): boolean => membersOf(terms).some(({ key }) => key === card.key);
   // It may have been removed for cause, and its folder refuses to start.
@@ -156,7 +156,7 @@ function roleIn(config: Config | undefined, name: string): 'auditor' | 'agent' {
 }
 
 async function stage(
-  plan: Plan,
+  plan: ChangePlan,
   name: string,
   role: 'auditor' | 'agent',
   config?: Config,
@@ -177,7 +177,7 @@ async function stage(
   return makeFolder(plan, name, role, { listen: await freeAddress(cluster, draft), judging });
 }
 
-async function restage(plan: Plan, name: string): Promise<Newcomer> {
+async function restage(plan: ChangePlan, name: string): Promise<Newcomer> {
   const { cluster, draft } = plan;
   const role = roleOf(draft, name);
   const home = cluster.homeOf({ name });
@@ -195,7 +195,7 @@ async function restage(plan: Plan, name: string): Promise<Newcomer> {
 }
 
 function makeFolder(
-  { cluster }: Plan,
+  { cluster }: ChangePlan,
   name: string,
   role: 'auditor' | 'agent',
   own: Pick<NodeSettings, 'listen' | 'judging'>,
@@ -210,14 +210,14 @@ function makeFolder(
   if (existsSync(dir)) throw new InputError(`${name} is named twice.`);
   const settings: NodeSettings = { version: 1, addresses: {}, ...own };
   const key = createCandidate(dir, { name, operator, settings });
-  const keepBodies = cluster.residents
+  const keepBodies = cluster.peerDirs
     .map(({ home }) => unlessDamaged(() => storedMaintenance(home))?.keepBodies)
     .find(Boolean);
   if (keepBodies && !cluster.roster.named(name)) storeMaintenance(dir, { keepBodies });
   return { name, role, key, address: own.listen };
 }
 
-function briefAuditors(plan: Plan, agents: Config['agents']): void {
+function briefAuditors(plan: ChangePlan, agents: Config['agents']): void {
   const { cluster, amendments } = plan;
   for (const name of brief(cluster, agents, amendments))
     plan.changes.push(`~ ${name} criteria or allowedTools, at the auditors here`);

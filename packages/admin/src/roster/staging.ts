@@ -32,7 +32,7 @@ export function memberAt({ roster }: Cluster, home: string): Member | undefined 
 
 /** Those whose keys never reached a roster. */
 export async function discardStaged(cluster: Cluster): Promise<void> {
-  for (const { home } of stagingOf(cluster).residents.filter((one) => !memberAt(cluster, one.home))) {
+  for (const { home } of stagingOf(cluster).peerDirs.filter((one) => !memberAt(cluster, one.home))) {
     await stopHolder(home);
     rmSync(home, { recursive: true });
   }
@@ -41,7 +41,7 @@ export async function discardStaged(cluster: Cluster): Promise<void> {
 /** Moves the staged folders that the roster lists into peers/. Each step can be repeated after a crash. */
 export async function placeStaged(cluster: Cluster, edition: MembershipBundle): Promise<Service[]> {
   const placed: Service[] = [];
-  for (const { name, home: staged } of stagingOf(cluster).residents) {
+  for (const { name, home: staged } of stagingOf(cluster).peerDirs) {
     const member = memberAt(cluster, staged);
     if (!member) continue;
     const home = cluster.homeOf(member);

@@ -2,7 +2,7 @@
 import { entryOf, type HostConfig, LOOPBACK, type NodeSettings, readSettings } from '@venire/config';
 import { InputError } from '@venire/protocol';
 import { Cluster, type Folder, unlessDamaged } from '../folder.ts';
-import { holdersIn } from './holders.ts';
+import { settingsDirsIn } from './settings-dirs.ts';
 
 type Book = NodeSettings['addresses'];
 
@@ -23,7 +23,7 @@ export class Addresses {
   ) {
     this.#directory = (folder instanceof Cluster && folder.directory?.addresses) || {};
     let port = firstPort;
-    for (const { name, home } of holdersIn(folder).filter(
+    for (const { name, home } of settingsDirsIn(folder).filter(
       ({ kind }) => kind === 'auditor' || kind === 'agent',
     )) {
       const listen = unlessDamaged(() => readSettings(home))?.listen;

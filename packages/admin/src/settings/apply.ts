@@ -3,22 +3,22 @@ import { existsSync } from 'node:fs';
 import { configFile, configPath, save, type YamlFile } from '@venire/config';
 import { InputError } from '@venire/protocol';
 import { hasOperator } from '../ceremony/operator.ts';
+import { forgetDigest, readRecord, updateRecord } from '../cluster-record.ts';
 import { Cluster, type Folder, openFolder } from '../folder.ts';
 import { Processes } from '../processes.ts';
-import { forgetDigest, readRecord, updateRecord } from '../record.ts';
 import { type ChangeOptions, changeRoster, type RosterChange } from '../roster/change.ts';
 import { carryOver, keepOriginals } from './carry-over.ts';
 import { type Change, type Comparison, changesIn, compareWith, missingFile } from './drift.ts';
-import { checkPlan, type Enacted, enact } from './enact.ts';
+import { checkPlan, type Rollout, rollOut } from './rollout.ts';
+import { keepsDefaultAgents, matchConfig } from './roster-plan.ts';
 import { configPathOf, isUntracked, sourceOf } from './source.ts';
-import { applyTerms, hasGuests } from './terms.ts';
 
 export interface ApplyOptions extends ChangeOptions {
   /** In place of the file that the cluster remembers, from now on. */
   config?: string;
 }
 
-export interface Applied extends Omit<RosterChange, 'epoch' | 'roster'>, Enacted {
+export interface Applied extends Omit<RosterChange, 'epoch' | 'roster'>, Rollout {
   file: string;
   /** Null before the first roster. */
   epoch: number | null;
@@ -59,7 +59,7 @@ export async function applyConfig(dir: string, options: ApplyOptions): Promise<A
   // Whatever the roster would refuse is refused before any service is restarted.
   const foreseen =
     first.changes.length > 0
-      ? await changeRoster(dir, applyTerms(file), { ...options, dryRun: true })
+      ? await changeRoster(dir, matchConfig(file), { ...options, dryRun: true })
       : undefined;
   if (dryRun) return finish(foreseen);
 
@@ -68,8 +68,8 @@ export async function applyConfig(dir: string, options: ApplyOptions): Promise<A
   if (carried.length > 0) save(file, `Write these into it, and run this again:\n${carried.join('\n')}`);
   updateRecord(dir, { source: { ...sourceOf(dir, file, first.before), digest: null } });
   const processes = new Processes(options.launcher, true);
-  const bringIn = async ({ config, local }: Comparison): Promise<Enacted> => {
-    const done = await enact(folder, config, local, processes, onNews);
+  const bringIn = async ({ config, local }: Comparison): Promise<Rollout> => {
+    const done = await rollOut(folder, config, local, processes, onNews);
     applied.restarted.push(...done.restarted);
     applied.notes.push(...done.notes);
     return done;
@@ -80,10 +80,10 @@ export async function applyConfig(dir: string, options: ApplyOptions): Promise<A
   // With nothing to change, it still finishes a hand-out that was cut short.
   const mayChange = folder instanceof Cluster && hasOperator(dir) && (foreseen || folder.directory);
   const outcome = mayChange
-    ? await changeRoster(dir, applyTerms(file), { ...options, startsAuditors: true })
+    ? await changeRoster(dir, matchConfig(file), { ...options, startsAuditors: true })
     : undefined;
   folder = await openFolder(dir);
-  const guests = folder instanceof Cluster ? hasGuests(folder, first) : undefined;
+  const guests = folder instanceof Cluster ? keepsDefaultAgents(folder, first) : undefined;
   updateRecord(dir, { guests, source: { ...sourceOf(dir, file, first.after), digest: null } });
   if (outcome?.changed) ({ unmet } = await bringIn(compareWith(folder, file)));
   if (unmet.length === 0) updateRecord(dir, { source: sourceOf(dir, file, first.after) });
@@ -106,7 +106,11 @@ function fileFor(dir: string, given: string | undefined): YamlFile {
 
 /** Or the defaults would take the place of a file that is only somewhere else. */
 function refuseToGuess(folder: Folder, { changes }: Comparison): void {
-  if (!(folder instanceof Cluster) || !hasOperator(folder.dir) || (folder.guests && changes.length === 0))
+  if (
+    !(folder instanceof Cluster) ||
+    !hasOperator(folder.dir) ||
+    (folder.hasDefaultAgents && changes.length === 0)
+  )
     return;
   throw new InputError(
     `The cluster in ${folder.dir} does not remember the file that it was made from. Name it with --config.`,

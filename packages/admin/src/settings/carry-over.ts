@@ -9,12 +9,12 @@ import {
   edited,
   entryOf,
   type Judging,
+  type RawConfig,
   readSettings,
   readsCriteria,
   resolveFor,
   settingsPath,
   storedMaintenance,
-  type Written,
   writeAddress,
   type YamlFile,
 } from '@venire/config';
@@ -29,8 +29,8 @@ import {
 } from '../gateway-dir.ts';
 import { copyPrivately } from '../maintenance/copy.ts';
 import { Addresses } from './addresses.ts';
-import { holdersIn } from './holders.ts';
-import { changedLeaves, monitorIn, type Update, upkeepOf } from './local.ts';
+import { changedLeaves, maintenanceOf, monitorIn, type Update } from './local-plan.ts';
+import { settingsDirsIn } from './settings-dirs.ts';
 
 type Auditor = Service & { judging: Judging };
 
@@ -53,7 +53,7 @@ class Draft implements Carried {
     this.auditors = [...new Set([...seated, ...folder.candidates].map(({ name }) => name))];
   }
 
-  get written(): Written {
+  get written(): RawConfig {
     return this.file.parse(configSchema);
   }
 
@@ -104,7 +104,12 @@ export function carryOver(folder: Folder, file: YamlFile): Carried {
   return { file: draft.file, lines: draft.lines };
 }
 
-function carryJudges(draft: Draft, key: keyof Written['judges'], auditors: Auditor[], areAll: boolean): void {
+function carryJudges(
+  draft: Draft,
+  key: keyof RawConfig['judges'],
+  auditors: Auditor[],
+  areAll: boolean,
+): void {
   const { dir } = draft.file;
   const heldBy = ({ judging }: Auditor): JudgeConfig[] | number =>
     key === 'concurrency'
@@ -200,7 +205,7 @@ function carryAddresses(draft: Draft): void {
   const { folder } = draft;
   const { host } = draft.config;
   const addresses = new Addresses(folder, {});
-  for (const { name, home } of holdersIn(folder).filter(({ kind }) => kind !== 'removed')) {
+  for (const { name, home } of settingsDirsIn(folder).filter(({ kind }) => kind !== 'removed')) {
     const held = unlessDamaged(() => readSettings(home))?.addresses ?? {};
     const wanted = addresses.reachedBy(addresses.bookOf(name, held));
     const written = { ...host.addresses, ...entryOf(host.peers, name)?.addresses };
@@ -216,30 +221,32 @@ function carryUpkeep(draft: Draft, key: 'keepBodies' | 'drain' | 'monitor'): voi
   const { folder } = draft;
   const { services } = folder;
   const gateway = folder.gateway ? [{ ...folder.gateway, kind: 'gateway' as const }] : [];
-  const holders: Pick<Update, 'name' | 'home' | 'kind'>[] = [...holdersIn(folder), ...gateway];
+  const holders: Pick<Update, 'name' | 'home' | 'kind'>[] = [...settingsDirsIn(folder), ...gateway];
   const heldAt = ({ home }: Service): string | undefined => {
     const text = unlessDamaged(() => storedMaintenance(home))?.[key];
     return key === 'monitor' ? monitorIn(text) : text;
   };
   const { host } = draft.config;
   const readers = holders.filter(
-    (one) => upkeepOf(services, { peers: { [one.name]: { [key]: '1' } } }, one)[key],
+    (one) => maintenanceOf(services, { peers: { [one.name]: { [key]: '1' } } }, one)[key],
   );
   const first = readers[0] && heldAt(readers[0]);
   const fitsAll =
-    first && readers.every((one) => upkeepOf(services, { [key]: first }, one)[key] === heldAt(one));
+    first && readers.every((one) => maintenanceOf(services, { [key]: first }, one)[key] === heldAt(one));
   if (fitsAll && host[key] === undefined && !first.endsWith(':0')) {
     draft.set([key], first);
     return;
   }
-  for (const one of readers.filter((reader) => heldAt(reader) && !upkeepOf(services, host, reader)[key]))
+  for (const one of readers.filter((reader) => heldAt(reader) && !maintenanceOf(services, host, reader)[key]))
     draft.set(['peers', one.name, key], heldAt(one));
 }
 
 /** Copies the configuration and the files that are about to be generated anew, and returns where to. */
 export function keepOriginals(folder: Folder, path: string): string {
   const kept = join(folder.dir, 'replaced', new Date().toISOString().replaceAll(':', '-'));
-  const homes = [...holdersIn(folder), ...(folder.gateway ? [folder.gateway] : [])].map(({ home }) => home);
+  const homes = [...settingsDirsIn(folder), ...(folder.gateway ? [folder.gateway] : [])].map(
+    ({ home }) => home,
+  );
   const files = homes.flatMap((home) => [settingsPath(home), gatewayPath(home), join(home, 'upkeep.json')]);
   for (const file of files.filter(existsSync)) copyPrivately(file, join(kept, relative(folder.dir, file)));
   if (existsSync(path)) copyPrivately(path, join(kept, basename(path)));

@@ -2,19 +2,19 @@
 import { existsSync } from 'node:fs';
 import { configFile, type YamlFile } from '@venire/config';
 import { InputError } from '@venire/protocol';
+import { readRecord } from '../cluster-record.ts';
 import type { Folder } from '../folder.ts';
-import { readRecord } from '../record.ts';
 import { carryOver } from './carry-over.ts';
-import { type Effect, type LocalPlan, planLocal } from './local.ts';
+import { type Effect, type LocalPlan, planLocal } from './local-plan.ts';
+import { planRoster, type RosterPlan } from './roster-plan.ts';
 import { configPathOf, isUntracked } from './source.ts';
-import { type Reading, readTerms } from './terms.ts';
 
 export interface Change {
   change: string;
   effect: Effect;
 }
 
-export interface Comparison extends Reading {
+export interface Comparison extends RosterPlan {
   local: LocalPlan;
 }
 
@@ -28,7 +28,7 @@ export interface Drift {
 }
 
 export function compareWith(folder: Folder, file: YamlFile): Comparison {
-  const reading = readTerms(folder, file);
+  const reading = planRoster(folder, file);
   const { config, before } = reading;
   const firstPort = config.firstPort === before.firstPort ? undefined : config.firstPort;
   const local = planLocal(folder, config, firstPort);

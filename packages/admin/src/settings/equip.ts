@@ -3,19 +3,19 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { configSchema, resolveFor, type YamlFile } from '@venire/config';
 import { isLocked } from '@venire/node';
+import { forgetDigest } from '../cluster-record.ts';
 import { Cluster, FILES, Folder, openFolder } from '../folder.ts';
-import { forgetDigest } from '../record.ts';
-import { planLocal } from './local.ts';
+import { planLocal } from './local-plan.ts';
 import { track } from './source.ts';
 
 /** A folder with only a viewer has no peer to open it by. */
 const folderAt = async (dir: string): Promise<Folder> =>
-  new Folder(dir).residents.length > 0 || existsSync(join(dir, FILES.roster))
+  new Folder(dir).peerDirs.length > 0 || existsSync(join(dir, FILES.roster))
     ? openFolder(dir)
     : new Folder(dir);
 
 /** Has the folder follow the file, and gives these peers all that it says of them. */
-export async function equip(dir: string, file: YamlFile, names: string[]): Promise<void> {
+export async function writeInitialSettings(dir: string, file: YamlFile, names: string[]): Promise<void> {
   track(dir, file);
   const folder = await folderAt(dir);
   const config = resolveFor(

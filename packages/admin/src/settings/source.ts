@@ -2,9 +2,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { auditorName, configSchema, DEFAULT_CONFIG_FILE, GUEST, type YamlFile } from '@venire/config';
+import { auditorName, configSchema, DEFAULT_AGENT, DEFAULT_CONFIG_FILE, type YamlFile } from '@venire/config';
+import { type Layout, readRecord, type Source, updateRecord } from '../cluster-record.ts';
 import { FILES } from '../folder.ts';
-import { type Layout, readRecord, type Source, updateRecord } from '../record.ts';
 
 /** The place counts too, since judges' modules are found from it. */
 export const digestOf = ({ path, text }: YamlFile): string =>
@@ -17,7 +17,7 @@ export function layoutOf(file: YamlFile): Layout {
   const names = Object.keys(agents);
   return {
     auditors: Array.isArray(file.at(['auditors'])) ? auditors.map(auditorName) : auditors.length,
-    agents: names.length > 0 ? names : [GUEST],
+    agents: names.length > 0 ? names : [DEFAULT_AGENT],
     firstPort,
   };
 }
@@ -68,7 +68,7 @@ export function trackJoined(dir: string, file: YamlFile, joined: string[]): void
   // The stand-in was kept on purpose, and the next `apply` must not take it for one that the file has dropped.
   const agents =
     newAgents.length > 0
-      ? [...old.agents.filter((name) => now.agents.includes(name) || name !== GUEST), ...newAgents]
+      ? [...old.agents.filter((name) => now.agents.includes(name) || name !== DEFAULT_AGENT), ...newAgents]
       : old.agents;
   const auditors =
     Array.isArray(old.auditors) && Array.isArray(now.auditors)

@@ -8,7 +8,7 @@ import { afterAll, expect, test } from 'vitest';
 import { homeOfCard, makeCard, readCard, readCards } from '../../src/ceremony/card.ts';
 import { checkCards, configFor, draftRosterSpec, judgingFor } from '../../src/ceremony/genesis-spec.ts';
 import { createOperator, operatorKeyOf, readOperatorKey } from '../../src/ceremony/operator.ts';
-import { identity } from './table.ts';
+import { identity } from './local-ceremony.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'venire-test-'));
 afterAll(() => rmSync(dir, { recursive: true }));

@@ -4,7 +4,7 @@ import { readJsonFile } from '@venire/files';
 import { expect, test } from 'vitest';
 import { readCard } from '../../src/ceremony/card.ts';
 import { Journal } from '../../src/ceremony/journal.ts';
-import { tryCharge } from '../../src/ceremony/rounds/findings.ts';
+import { checkAccusation } from '../../src/ceremony/rounds/findings.ts';
 import { commitmentFlaw } from '../../src/ceremony/rounds/frost.ts';
 import { listFileSchema, openList } from '../../src/ceremony/rounds/list.ts';
 
@@ -19,5 +19,5 @@ test('version 1: a card, a list and a journal open, and the proof in the journal
   expect([id, state]).toEqual([list.id, 'failed']);
   const [{ proof }] = findings;
   expect(commitmentFlaw(list, 2, proof.commitment.body)).toBeUndefined();
-  expect(tryCharge(list, proof)).toMatchObject({ name: 'c', reason: 'sent a bad share to a' });
+  expect(checkAccusation(list, proof)).toMatchObject({ name: 'c', reason: 'sent a bad share to a' });
 });

@@ -1,11 +1,11 @@
 import { bls12_381 } from '@noble/curves/bls12-381.js';
 import { fromHex, isEndorsement, loadSuite, utf8 } from '@venire/protocol';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
-import { tryCharge, weighComplaint } from '../../src/ceremony/rounds/findings.ts';
+import { checkAccusation, resolveComplaint } from '../../src/ceremony/rounds/findings.ts';
 import { poolKeysOf, shareFits } from '../../src/ceremony/rounds/frost.ts';
 import { openList, signList } from '../../src/ceremony/rounds/list.ts';
 import { COMMITMENT, COMPLAINT, SHARE } from '../../src/ceremony/rounds/statements.ts';
-import { complaintFrom, identity, Table } from './table.ts';
+import { complaintFrom, identity, Table } from './local-ceremony.ts';
 
 const { Point } = bls12_381.G2;
 
@@ -67,9 +67,9 @@ describe('an honest ceremony, 3 of 4', async () => {
     const other = { ...terms, policy: { ...terms.policy, window: 1 } };
     expect(() => seat.endorse(other, vi.fn())).toThrow('other terms');
 
-    expect(seat.parcelFor(0)).toBeDefined();
+    expect(seat.dealFor(0)).toBeDefined();
     seat.wipe();
-    expect(seat.parcelFor(0)).toBeUndefined();
+    expect(seat.dealFor(0)).toBeUndefined();
     expect(() => seat.endorse(terms, vi.fn())).toThrow('left');
   });
 });
@@ -113,7 +113,7 @@ describe('a cheat', () => {
   ])('that commits to %s is named', async (_, change, reason) => {
     const { body } = table.commitments[1];
     const commitment = signedByB(COMMITMENT, { ...body, ...(await change(body)) });
-    const finding = weighComplaint(list, 0, await complaintFrom(() => victimOf(commitment)));
+    const finding = resolveComplaint(list, 0, await complaintFrom(() => victimOf(commitment)));
     expect(finding).toMatchObject({ name: 'b', reason: expect.stringContaining(reason) });
     expect(finding.proof).toEqual({ kind: 'bad-commitment', commitment });
   });
@@ -124,22 +124,22 @@ describe('a cheat', () => {
     ['the right number, written a second way', (value) => value + Point.Fn.ORDER],
   ])('whose share is %s is named, and its victim goes no further', async (_, change) => {
     const victim = await victimOf(table.commitments[1]);
-    const honest = BigInt(`0x${table.seats[1].parcelFor(0).share.body.value}`);
+    const honest = BigInt(`0x${table.seats[1].dealFor(0).share.body.value}`);
     const value = change(honest).toString(16).padStart(64, '0');
-    victim.receive(1, { share: signedByB(SHARE, { recipient: 0, value }), echo: victim.parcelFor(1).echo });
-    const finding = weighComplaint(list, 0, await complaintFrom(() => victim.combine()));
+    victim.receive(1, { share: signedByB(SHARE, { recipient: 0, value }), echo: victim.dealFor(1).echo });
+    const finding = resolveComplaint(list, 0, await complaintFrom(() => victim.combine()));
     expect(finding).toMatchObject({
       name: 'b',
       reason: 'sent a bad share to a',
       proof: { kind: 'bad-share' },
     });
-    expect(victim.parcelFor(1)).toBeUndefined();
+    expect(victim.dealFor(1)).toBeUndefined();
   });
 
   test('that accuses falsely is named in place of its victim', async () => {
     const commitment = table.commitments[0];
-    const { share } = table.seats[0].parcelFor(1);
-    const seal = COMMITMENT.sealOf(commitment);
+    const { share } = table.seats[0].dealFor(1);
+    const seal = COMMITMENT.signedDigestOf(commitment);
     const elsewhere = await new Table(2, 2, people).seats[0].commit();
     expect(shareFits(list, commitment.body, 1, share.body.value)).toBe(true);
     for (const charge of [
@@ -149,24 +149,24 @@ describe('a cheat', () => {
       { kind: 'bad-share', commitment: elsewhere, share },
       { kind: 'bad-share', commitment, share: { ...share, body: { ...share.body, value: '11'.repeat(32) } } },
       { kind: 'bad-share', commitment, share: { ...share, body: { ...share.body, recipient: 0 } } },
-      { kind: 'bad-share', commitment, share: table.seats[1].parcelFor(0).share },
+      { kind: 'bad-share', commitment, share: table.seats[1].dealFor(0).share },
       { kind: 'equivocation', first: seal, second: seal },
-      { kind: 'equivocation', first: seal, second: COMMITMENT.sealOf(elsewhere) },
-      { kind: 'equivocation', first: seal, second: COMMITMENT.sealOf(table.commitments[1]) },
+      { kind: 'equivocation', first: seal, second: COMMITMENT.signedDigestOf(elsewhere) },
+      { kind: 'equivocation', first: seal, second: COMMITMENT.signedDigestOf(table.commitments[1]) },
     ]) {
       const complaint = signedByB(COMPLAINT, charge);
-      expect(weighComplaint(list, 1, complaint)).toMatchObject({
+      expect(resolveComplaint(list, 1, complaint)).toMatchObject({
         name: 'b',
         proof: { kind: 'false-complaint', complaint },
       });
-      expect(weighComplaint(list, 1, { ...complaint, signer: 0 }).name).toBe('b');
+      expect(resolveComplaint(list, 1, { ...complaint, signer: 0 }).name).toBe('b');
     }
   });
 
   test('cannot bring in what was signed for another ceremony, or for another recipient', async () => {
     const earlier = await new Table(2, 2, people).deal();
     await expect(victimOf(earlier.commitments[1])).rejects.toThrow('of this ceremony');
-    const [parcel, replayed] = [table, earlier].map(({ seats }) => seats[1].parcelFor(0));
+    const [parcel, replayed] = [table, earlier].map(({ seats }) => seats[1].dealFor(0));
     for (const change of [
       { share: replayed.share },
       { echo: replayed.echo },
@@ -183,11 +183,11 @@ describe('a cheat', () => {
     const [a, b, c] = await three.commit();
     await three.seats[0].deal([a, b, c]);
     await three.seats[1].deal([a, b, await three.seat(2).commit()]);
-    const complaint = await complaintFrom(() => three.seats[0].receive(1, three.seats[1].parcelFor(0)));
-    const finding = weighComplaint(three.list, 0, complaint);
+    const complaint = await complaintFrom(() => three.seats[0].receive(1, three.seats[1].dealFor(0)));
+    const finding = resolveComplaint(three.list, 0, complaint);
     expect(finding).toMatchObject({ name: 'c', reason: 'signed two different commitments' });
-    expect(tryCharge(three.list, finding.proof)).toEqual(finding);
-    expect(tryCharge(new Table(3, 3, three.people).list, finding.proof)).toBeUndefined();
+    expect(checkAccusation(three.list, finding.proof)).toEqual(finding);
+    expect(checkAccusation(new Table(3, 3, three.people).list, finding.proof)).toBeUndefined();
   });
 
   test('as operator cannot leave out, reorder or replace a commitment', async () => {

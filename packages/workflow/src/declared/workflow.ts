@@ -4,7 +4,7 @@ import {
   type Config,
   configIn,
   type Edge,
-  refuseUnread,
+  refuseUnusedKeys,
   YamlFile,
 } from '@venire/config';
 import { createModelClient, type Endpoint } from '@venire/models';
@@ -48,7 +48,7 @@ export async function loadWorkflow(path: string): Promise<Workflow> {
   const graph = new Graph(Object.keys(declared.agents), declared.edges);
   file.refuse(flowProblems(declared, graph));
   if (output === own.inspector) file.refuse([{ path: ['output'], message: 'the inspector only corrects.' }]);
-  refuseUnread(file, written, own, own.policy.onReject);
+  refuseUnusedKeys(file, written, own, own.policy.onReject);
 
   const { tools, programs } = await loadModule(file, declared);
   if (own.inspector) admitInspector(file, own.inspector, tools);

@@ -2,7 +2,6 @@ import {
   type Card,
   cardAt,
   createOperator,
-  equip,
   hasOperator,
   homeOfCard,
   isUntracked,
@@ -11,12 +10,13 @@ import {
   operatorKeyOf,
   readOperator,
   readOperatorKey,
+  writeInitialSettings,
 } from '@venire/admin';
 import { configSchema, entryOf } from '@venire/config';
 import { isCandidate } from '@venire/node';
 import { InputError } from '@venire/protocol';
+import type { ClusterOptions } from '../../conventions.ts';
 import { print, printJson, warn } from '../../terminal.ts';
-import type { ClusterOptions } from '../cluster/options.ts';
 import { type ConfigOptions, fileOf } from './options.ts';
 
 interface CardOptions extends ConfigOptions {
@@ -54,7 +54,8 @@ export async function card(name: string, options: CardOptions): Promise<void> {
     listen,
     judging,
   });
-  if (file && follows && (role === 'viewer' || isCandidate(home))) await equip(cluster, file, [name]);
+  if (file && follows && (role === 'viewer' || isCandidate(home)))
+    await writeInitialSettings(cluster, file, [name]);
   if (!isCandidate(home) && (listen ?? options.config) !== undefined)
     warn(
       `${name} is on a roster, so its settings stay as they are. To change them, edit venire.yaml and run "venire apply".`,

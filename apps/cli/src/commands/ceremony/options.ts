@@ -1,6 +1,6 @@
 import { configPathOf, isUntracked } from '@venire/admin';
 import { configFile, configPath, type YamlFile } from '@venire/config';
-import type { ClusterOptions } from '../cluster/options.ts';
+import type { ClusterOptions } from '../../conventions.ts';
 
 export interface ConfigOptions extends ClusterOptions {
   config?: string;

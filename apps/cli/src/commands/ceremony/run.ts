@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import {
+  bootstrapCluster,
   type Cluster,
-  equip,
-  foundCluster,
   isUntracked,
   type JoinOptions,
   joinHost,
   readCards,
   track,
+  writeInitialSettings,
 } from '@venire/admin';
-import { GATEWAY, GUEST } from '@venire/config';
+import { DEFAULT_AGENT, GATEWAY } from '@venire/config';
 import { interrupted, onShutdown } from '../../shutdown.ts';
 import { print, printable, printJson, table, warn } from '../../terminal.ts';
 import { type ConfigOptions, fileOf } from './options.ts';
@@ -36,12 +36,12 @@ async function following(
   // First, since work that is cut short may leave a peer or a roster, and the folder would pass for an old one.
   if (follows && existsSync(options.cluster)) track(options.cluster, given.config);
   const cluster = await work(given);
-  if (follows) await equip(options.cluster, given.config, [GATEWAY, GUEST]);
+  if (follows) await writeInitialSettings(options.cluster, given.config, [GATEWAY, DEFAULT_AGENT]);
   return cluster;
 }
 
 export async function run(paths: string[], options: WaitOptions): Promise<void> {
-  const founding = following(options, (given) => foundCluster({ ...given, cards: readCards(paths) }));
+  const founding = following(options, (given) => bootstrapCluster({ ...given, cards: readCards(paths) }));
   // After Ctrl-C, the auditors are told before the process ends.
   onShutdown(async () => void (await Promise.allSettled([founding])));
   const cluster = await founding;

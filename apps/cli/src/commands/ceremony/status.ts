@@ -1,9 +1,9 @@
-import { abortCeremony, ceremonyStatus, type HostProgress } from '@venire/admin';
+import { abortCeremony, type CeremonyStatus, ceremonyStatus } from '@venire/admin';
+import type { ClusterOptions } from '../../conventions.ts';
 import { EXIT } from '../../conventions.ts';
 import { print, printable, printJson, table } from '../../terminal.ts';
-import type { ClusterOptions } from '../cluster/options.ts';
 
-const STEPS: Record<HostProgress['step'], string> = {
+const STEPS: Record<CeremonyStatus['step'], string> = {
   commit: 'committed to a secret',
   deal: "checked the others' commitments",
   combine: 'has its share',
@@ -25,7 +25,7 @@ export async function abort(options: ClusterOptions): Promise<void> {
 }
 
 function show(
-  { id, list, began, state, step, waiting, reason, findings }: HostProgress,
+  { id, list, began, state, step, waiting, reason, findings }: CeremonyStatus,
   { json }: ClusterOptions,
 ): void {
   const { epoch, threshold } = list;

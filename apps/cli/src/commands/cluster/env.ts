@@ -1,6 +1,6 @@
 import { accessOf, openCluster, syncGatewayKeys, withdrawGatewayKey } from '@venire/admin';
+import type { ClusterOptions } from '../../conventions.ts';
 import { print, printJson } from '../../terminal.ts';
-import type { ClusterOptions } from './options.ts';
 
 const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 

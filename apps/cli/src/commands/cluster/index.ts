@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
-import { commandsOf, example } from '../../conventions.ts';
+import { commandsOf, example, monitorOption } from '../../conventions.ts';
 import { withChangeOptions } from '../roster/options.ts';
 import { freezeYoungGeneration } from './heap.ts';
-import { monitorOption } from './monitor-option.ts';
 
 export function clusterCommands(program: Command): void {
   // It names one port, which the peers that other commands start would fight over.

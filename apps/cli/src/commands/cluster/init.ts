@@ -1,13 +1,13 @@
 import { initCluster } from '@venire/admin';
-import { configFile, configPath, foundingConfigIn } from '@venire/config';
+import { configFile, configPath, initialConfigIn } from '@venire/config';
+import type { ClusterOptions } from '../../conventions.ts';
 import { DEFAULT_CLUSTER } from '../../conventions.ts';
 import { print, printable, printJson, table } from '../../terminal.ts';
-import type { ClusterOptions } from './options.ts';
 
 export async function init(options: ClusterOptions & { config?: string }): Promise<void> {
   const file = configPath(options.config);
   const source = configFile(file);
-  const { dir, roster } = await initCluster(options.cluster, foundingConfigIn(source), { source });
+  const { dir, roster } = await initCluster(options.cluster, initialConfigIn(source), { source });
   const agents = roster.terms.agents.map(({ name, tier, demands }) => ({ name, tier, demands }));
   if (options.json) {
     printJson({

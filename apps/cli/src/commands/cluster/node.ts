@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { isGatewayHome, retainUnattended, serveCeremony, takeOwnSettings } from '@venire/admin';
+import { isGatewayHome, serveCeremony, sweepPeriodically, syncOwnSettings } from '@venire/admin';
 import { checkSetting, settingOf } from '@venire/config';
 import { clusterAround } from '@venire/files';
 import {
@@ -43,7 +43,7 @@ const clusterOf = (home: string): string | undefined =>
 async function takeSettings(home: string, monitor: Monitor): Promise<void> {
   const dir = clusterOf(home);
   if (isSpawned() || !dir) return;
-  await takeOwnSettings(dir, resolve(home), (news) => monitor.log.warn({ event: 'notice' }, news));
+  await syncOwnSettings(dir, resolve(home), (news) => monitor.log.warn({ event: 'notice' }, news));
 }
 
 async function monitored(
@@ -62,7 +62,7 @@ async function monitored(
     );
     const cluster = clusterOf(dir);
     if (cluster)
-      void retainUnattended(cluster, interrupted, (news) => monitor.log.info({ event: 'notice' }, news));
+      void sweepPeriodically(cluster, interrupted, (news) => monitor.log.info({ event: 'notice' }, news));
     await run(monitor);
   } catch (error) {
     // For a reader that takes only JSON. The plain last line follows, as for every command.

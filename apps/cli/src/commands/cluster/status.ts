@@ -1,9 +1,17 @@
-import { Cluster, driftOf, identityOf, isServing, openFolder, type PeerStatus, survey } from '@venire/admin';
+import {
+  Cluster,
+  driftOf,
+  identityOf,
+  isServing,
+  openFolder,
+  type PeerStatus,
+  queryStatus,
+} from '@venire/admin';
+import type { ClusterOptions } from '../../conventions.ts';
 import { EXIT } from '../../conventions.ts';
 import { paint, print, printableLines, printJson, table } from '../../terminal.ts';
 import { shortId } from '../../verdicts.ts';
 import { describeDrift } from './drift.ts';
-import type { ClusterOptions } from './options.ts';
 
 const WAITING = { candidate: 'candidate', silent: 'silenced', 'other-epoch': 'in another epoch' };
 
@@ -39,7 +47,7 @@ function remedyFor(cluster: Cluster, auditors: PeerStatus[]): string {
 
 export async function status({ cluster: dir, json }: ClusterOptions): Promise<void> {
   const cluster = await openFolder(dir);
-  const current = await survey(cluster);
+  const current = await queryStatus(cluster);
   if (!current.ready) process.exitCode = EXIT.unreachable;
   const settings = driftOf(cluster);
   if (json) {

@@ -12,14 +12,14 @@ import {
   statusOf,
   stopServices,
   supervise,
-  takeSettings,
+  syncSettings,
 } from '@venire/admin';
 import { lockDir } from '@venire/node';
 import { InputError } from '@venire/protocol';
+import type { ClusterOptions } from '../../conventions.ts';
 import { plainPeer } from '../../launcher.ts';
 import { interrupted, onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
 import { paint, print, printJson, warn } from '../../terminal.ts';
-import type { ClusterOptions } from './options.ts';
 import { showMonitors } from './remember.ts';
 
 export async function up({
@@ -29,7 +29,7 @@ export async function up({
   monitor,
 }: ClusterOptions & { detach?: boolean; monitor?: string }): Promise<void> {
   const cluster = await openFolder(dir);
-  await takeSettings(cluster, plainPeer, warn);
+  await syncSettings(cluster, plainPeer, warn);
   if (cluster.services.length === 0) {
     throw new InputError(
       `There is no auditor or gateway in ${dir} to start. Run "venire up" on the machines that hold them.`,

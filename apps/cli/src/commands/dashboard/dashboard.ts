@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { isPortFree } from '@venire/admin';
 import { startDashboard } from '@venire/dashboard';
+import type { ClusterOptions } from '../../conventions.ts';
 import { interrupted, onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
 import { print, printJson } from '../../terminal.ts';
-import type { ClusterOptions } from '../cluster/options.ts';
 
 const USUAL_PORT = 8788;
 

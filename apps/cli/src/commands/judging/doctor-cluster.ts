@@ -9,9 +9,9 @@ import {
   isPortFree,
   isServing,
   type PeerStatus,
+  queryStatus,
   readGatewayKeys,
   readGatewaySettings,
-  survey,
   upstreamKeyOf,
 } from '@venire/admin';
 import type { Finding } from '@venire/eval';
@@ -39,7 +39,7 @@ export interface Listener {
 export async function checkCluster(cluster: Cluster): Promise<{ checks: Check[]; homes: MemberDir[] }> {
   const opened = await Promise.all(cluster.locals.map((member) => open(cluster, member)));
   const homes = opened.flatMap(({ home }) => home ?? []);
-  const { peers, ready } = await survey(cluster);
+  const { peers, ready } = await queryStatus(cluster);
   const stopped = homes.filter(({ self }) => !peers[self.index]?.pid);
   const keys = opened.flatMap(({ findings }) => findings);
   const gateway = checkGateway(cluster, peers, ready);

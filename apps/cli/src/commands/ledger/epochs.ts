@@ -3,8 +3,8 @@ import { existsSync } from 'node:fs';
 import { type Cluster, claimedEpochAt, openCluster } from '@venire/admin';
 import { epochsWithLedger, type SqliteLedger } from '@venire/node';
 import { InputError, messageOf, Refusal, type Verifier } from '@venire/protocol';
+import type { ClusterOptions } from '../../conventions.ts';
 import { warn } from '../../terminal.ts';
-import type { ClusterOptions } from '../cluster/options.ts';
 
 export type LedgerOptions = ClusterOptions & { peer?: string };
 

@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { readJsonValues } from '@venire/files';
 import { attempt, InputError, Refusal } from '@venire/protocol';
 import { readChain, verifyHistoryRow } from '@venire/verify';
+import type { ClusterOptions } from '../../conventions.ts';
 import { EXIT } from '../../conventions.ts';
 import { startProgress } from '../../progress.ts';
 import { paint, print, printJson, warn } from '../../terminal.ts';
-import type { ClusterOptions } from '../cluster/options.ts';
 
 export async function verify(file: string, options: ClusterOptions & { roster?: string }): Promise<void> {
   const chain = await readChain(options.roster ?? join(options.cluster, 'roster.json'));

@@ -1,6 +1,6 @@
 import { backUp, type RestoreOptions, restore as restoreFrom } from '@venire/admin';
+import type { ClusterOptions } from '../../conventions.ts';
 import { print, printable, printJson } from '../../terminal.ts';
-import type { ClusterOptions } from '../cluster/options.ts';
 
 const say = (sentence: string): void => print(printable(sentence));
 

@@ -1,10 +1,10 @@
-import { openCluster, Processes, restartServices, takeSettings } from '@venire/admin';
+import { openCluster, Processes, restartServices, syncSettings } from '@venire/admin';
+import type { ClusterOptions } from '../../conventions.ts';
 import { plainPeer } from '../../launcher.ts';
 import { print, printJson, warn } from '../../terminal.ts';
-import type { ClusterOptions } from '../cluster/options.ts';
 
 export async function restart(names: string[], { cluster: dir, json }: ClusterOptions): Promise<void> {
-  const fresh = await takeSettings(await openCluster(dir), plainPeer, warn);
+  const fresh = await syncSettings(await openCluster(dir), plainPeer, warn);
   const result = await restartServices(
     await openCluster(dir),
     new Processes(plainPeer, true),

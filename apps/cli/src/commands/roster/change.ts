@@ -1,25 +1,25 @@
 import { existsSync, statSync } from 'node:fs';
 import {
   addPeers,
+  type CardOrName,
   type ChangeOptions as Changing,
   changeRoster,
   configForAdding,
   configPathOf,
-  type Request,
   type RosterChange,
+  type RosterRequest,
   readCards,
   reinstateAgents,
   rekeyPeers,
   removePeers,
   renewRoster,
-  type Subject,
   trackJoined,
 } from '@venire/admin';
 import { configFile, configPath } from '@venire/config';
+import type { ClusterOptions } from '../../conventions.ts';
 import { plainPeer } from '../../launcher.ts';
 import { interrupted, onShutdown } from '../../shutdown.ts';
 import { paint, print, printable, printJson, warn } from '../../terminal.ts';
-import type { ClusterOptions } from '../cluster/options.ts';
 
 export interface ChangeOptions extends ClusterOptions {
   drain: number;
@@ -32,8 +32,8 @@ export interface ChangeOptions extends ClusterOptions {
 const isPath = (argument: string): boolean =>
   /[/\\]|\.json$/i.test(argument) || (existsSync(argument) && statSync(argument).isFile());
 
-const subjectsOf = (peers: string[]): Subject[] =>
-  peers.flatMap((peer): Subject[] => (isPath(peer) ? readCards([peer]) : [peer]));
+const subjectsOf = (peers: string[]): CardOrName[] =>
+  peers.flatMap((peer): CardOrName[] => (isPath(peer) ? readCards([peer]) : [peer]));
 
 export async function add(
   peers: string[],
@@ -69,7 +69,7 @@ export const changeOptionsOf = ({ drain, deadline, force, dryRun }: ChangeOption
   ...{ drainMs: drain * 1000, ceremonyMs: deadline * 1000 },
 });
 
-async function run(request: Request, options: ChangeOptions): Promise<void> {
+async function run(request: RosterRequest, options: ChangeOptions): Promise<void> {
   const { cluster, json } = options;
   const changing = changeRoster(cluster, request, changeOptionsOf(options)).then((outcome) => {
     if (json) printJson(outcome);

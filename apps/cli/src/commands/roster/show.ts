@@ -1,7 +1,7 @@
 import { overviewOf } from '@venire/admin';
+import type { ClusterOptions } from '../../conventions.ts';
 import { print, printJson, table } from '../../terminal.ts';
 import { shortId } from '../../verdicts.ts';
-import type { ClusterOptions } from '../cluster/options.ts';
 
 export async function show({ cluster, json }: ClusterOptions): Promise<void> {
   const overview = await overviewOf(cluster);

@@ -1,8 +1,8 @@
 /** Who is to blame. It needs only the list, so anyone who holds a proof comes to the same finding. */
 import { z } from 'zod';
 import { commitmentFlaw, shareFits } from './frost.ts';
-import { auditorAt, type List } from './list.ts';
-import { type Charge, COMMITMENT, COMPLAINT, type Complaint, proofSchema, SHARE } from './statements.ts';
+import { auditorAt, type CeremonyList } from './list.ts';
+import { type Accusation, COMMITMENT, COMPLAINT, type Complaint, proofSchema, SHARE } from './statements.ts';
 
 export const findingSchema = z.strictObject({
   name: z.string(),
@@ -14,7 +14,7 @@ export const findingSchema = z.strictObject({
 export type Finding = z.infer<typeof findingSchema>;
 
 /** Gives nothing if the charge does not hold. */
-export function tryCharge(list: List, charge: Charge): Finding | undefined {
+export function checkAccusation(list: CeremonyList, charge: Accusation): Finding | undefined {
   const against = (auditor: number, reason: string): Finding => ({
     name: auditorAt(list, auditor).name,
     reason,
@@ -41,12 +41,12 @@ export function tryCharge(list: List, charge: Charge): Finding | undefined {
 }
 
 /** A complaint that `accuser` made always names someone: the accused, or else itself. */
-export function weighComplaint(list: List, accuser: number, complaint: Complaint): Finding {
+export function resolveComplaint(list: CeremonyList, accuser: number, complaint: Complaint): Finding {
   const { name } = auditorAt(list, accuser);
   if (complaint.signer !== accuser || !COMPLAINT.isGenuine(list, complaint))
     return { name, reason: 'made a complaint that it had not signed' };
   return (
-    tryCharge(list, complaint.body) ?? {
+    checkAccusation(list, complaint.body) ?? {
       name,
       reason: `made a false complaint (${complaint.body.kind})`,
       proof: { kind: 'false-complaint', complaint },

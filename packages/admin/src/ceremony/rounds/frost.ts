@@ -7,7 +7,7 @@ import { bls12_381 } from '@noble/curves/bls12-381.js';
 import { sha512 } from '@noble/hashes/sha2.js';
 import { hexToBytes } from '@noble/hashes/utils.js';
 import { assert, toHex } from '@venire/protocol';
-import type { List } from './list.ts';
+import type { CeremonyList } from './list.ts';
 import type { Commitment } from './statements.ts';
 
 const { Point } = bls12_381.G2;
@@ -20,7 +20,7 @@ export interface PoolKeys {
 type Blame = { culprit: number };
 
 /** The list's id goes into each proof of knowledge, so nobody can pass off a polynomial of another ceremony. */
-export const frostFor = ({ id }: List): FROST =>
+export const frostFor = ({ id }: CeremonyList): FROST =>
   createFROST({ name: `venire/1/ceremony/${id}`, Point, hash: sha512 });
 
 const identifierOf = (frost: FROST, auditor: number): string => frost.Identifier.fromNumber(auditor + 1);
@@ -31,7 +31,7 @@ const packageOf = (frost: FROST, auditor: number, { points, proof }: Commitment)
   proofOfKnowledge: hexToBytes(proof),
 });
 
-const signersOf = ({ threshold, auditors }: List) => ({ min: threshold, max: auditors.length });
+const signersOf = ({ threshold, auditors }: CeremonyList) => ({ min: threshold, max: auditors.length });
 
 /** One auditor's secret polynomial, through the three rounds. Every array is in the list's order. */
 export class Polynomial {
@@ -40,7 +40,7 @@ export class Polynomial {
   #commitments: Commitment[] = [];
 
   constructor(
-    private readonly list: List,
+    private readonly list: CeremonyList,
     private readonly self: number,
   ) {
     this.#frost = frostFor(list);
@@ -116,7 +116,11 @@ function passes(check: () => unknown): boolean {
   }
 }
 
-export function commitmentFlaw(list: List, auditor: number, commitment: Commitment): string | undefined {
+export function commitmentFlaw(
+  list: CeremonyList,
+  auditor: number,
+  commitment: Commitment,
+): string | undefined {
   const { points, proof } = commitment;
   // A longer polynomial would raise the threshold unnoticed.
   if (points.length !== list.threshold) return `it has ${points.length} points, not ${list.threshold}`;
@@ -129,7 +133,12 @@ export function commitmentFlaw(list: List, auditor: number, commitment: Commitme
   return passes(() => frost.DKG.round2(standIn, [shortened])) ? undefined : 'its proof of knowledge is wrong';
 }
 
-export function shareFits(list: List, { points }: Commitment, recipient: number, share: string): boolean {
+export function shareFits(
+  list: CeremonyList,
+  { points }: Commitment,
+  recipient: number,
+  share: string,
+): boolean {
   // Round three refuses a second encoding of the right number, which the check below would take.
   if (BigInt(`0x0${share}`) >= Point.Fn.ORDER) return false;
   const frost = frostFor(list);

@@ -36,9 +36,9 @@ const listSchema = z.strictObject({
 
 export const listFileSchema = listSchema.extend({ signature: hex(64) });
 
-export type Listed = z.infer<typeof auditorSchema>;
+export type ListedAuditor = z.infer<typeof auditorSchema>;
 export type ListFile = z.infer<typeof listFileSchema>;
-export type List = ListFile & { id: string };
+export type CeremonyList = ListFile & { id: string };
 
 type Unsigned = z.infer<typeof listSchema>;
 
@@ -50,7 +50,7 @@ export const signList = (list: Unsigned, operator: Sign): ListFile => ({
 });
 
 /** `operator` is the key that the reader trusts already. */
-export function openList(file: ListFile, operator: string): List {
+export function openList(file: ListFile, operator: string): CeremonyList {
   const { signature, ...list } = file;
   const id = idOf(list);
   if (list.operator !== operator || !isSignedBy(operator, ['ceremony-list', id], signature))
@@ -72,7 +72,7 @@ function listFlaw({ auditors, threshold, epoch, predecessor }: Unsigned): string
   return namesFlaw(auditors.map(({ name }) => name));
 }
 
-export function auditorAt({ auditors }: ListFile, index: number): Listed {
+export function auditorAt({ auditors }: ListFile, index: number): ListedAuditor {
   const auditor = auditors[index];
   assert(auditor, `auditor ${index} is on the list`);
   return auditor;

@@ -1,22 +1,22 @@
 /** One auditor's part in one ceremony. It has no network, clock or disk. */
 import { assert, endorse, fromHex, InputError, type RosterSpec, type Sign } from '@venire/protocol';
+import { type DkgResult, seedOf, specMismatch } from './dkg-result.ts';
 import type { Polynomial } from './frost.ts';
-import type { List } from './list.ts';
-import { type DkgResult, seedOf, termsDeparture } from './outcome.ts';
+import type { CeremonyList } from './list.ts';
 import {
-  type Charge,
+  type Accusation,
   COMMITMENT,
   COMPLAINT,
   type Commitment,
   type Complaint,
-  type Parcel,
-  type Seal,
+  type Deal,
   SHARE,
   type Signed,
+  type SignedDigest,
 } from './statements.ts';
 
 /** A `Polynomial`, which may live in another thread. */
-export type Arithmetic = {
+export type AsyncPolynomial = {
   [Step in keyof Polynomial]: (
     ...args: Parameters<Polynomial[Step]>
   ) => ReturnType<Polynomial[Step]> | Promise<ReturnType<Polynomial[Step]>>;
@@ -32,19 +32,19 @@ export class ComplaintError extends Error {
 export class Participant {
   #own?: Signed<Commitment>;
   #commitments: Signed<Commitment>[] = [];
-  #seals: Seal[] = [];
+  #seals: SignedDigest[] = [];
   #dealt: (string | null)[] = [];
-  readonly #received = new Map<number, Parcel['share']>();
+  readonly #received = new Map<number, Deal['share']>();
   #outcome?: DkgResult;
   #share?: Uint8Array;
   #endorsement?: string;
   #wiped = false;
 
   constructor(
-    readonly list: List,
+    readonly list: CeremonyList,
     readonly self: number,
     private readonly sign: Sign,
-    private readonly arithmetic: Arithmetic,
+    private readonly arithmetic: AsyncPolynomial,
   ) {}
 
   async commit(): Promise<Signed<Commitment>> {
@@ -56,7 +56,7 @@ export class Participant {
 
   /** Takes everyone's commitments, which the operator passes on and could have tampered with. */
   async deal(commitments: Signed<Commitment>[]): Promise<void> {
-    const seals = commitments.map((one) => COMMITMENT.sealOf(one));
+    const seals = commitments.map((one) => COMMITMENT.signedDigestOf(one));
     if (!this.#isComplete(seals) || commitments[this.self]?.signature !== this.#own?.signature)
       throw new InputError('It was not shown one commitment of this ceremony from each auditor.');
     assert(this.#seals.length === 0, 'an auditor deals once');
@@ -69,14 +69,14 @@ export class Participant {
   }
 
   /** Nothing until it has dealt. Only that recipient may be given the parcel. */
-  parcelFor(recipient: number): Parcel | undefined {
+  dealFor(recipient: number): Deal | undefined {
     const value = this.#dealt[recipient];
     if (!value) return undefined;
     return { share: SHARE.sign(this.list, this.self, { recipient, value }, this.sign), echo: this.#seals };
   }
 
   /** A parcel that is not properly signed proves nothing to others, so it is refused and not complained of. */
-  receive(dealer: number, { share, echo }: Parcel): void {
+  receive(dealer: number, { share, echo }: Deal): void {
     this.#demandAlive();
     const isOurs = share.signer === dealer && share.body.recipient === this.self;
     if (!isOurs || !SHARE.isGenuine(this.list, share) || !this.#isComplete(echo))
@@ -113,7 +113,7 @@ export class Participant {
   endorse(terms: RosterSpec, store: (poolKey: string, share: Uint8Array) => void): string {
     this.#demandAlive();
     if (!this.#outcome || !this.#share) throw new InputError('It has no share yet.');
-    const departure = termsDeparture(this.list, this.#outcome, terms);
+    const departure = specMismatch(this.list, this.#outcome, terms);
     if (departure) throw new InputError(`In the terms, ${departure}`);
     if (!this.#endorsement) store(this.#outcome.poolKey, this.#share);
     // Ed25519 is deterministic, so the same terms give the same signature.
@@ -135,7 +135,7 @@ export class Participant {
     if (this.#wiped) throw new InputError('It has left this ceremony.');
   }
 
-  #isComplete(seals: Seal[]): boolean {
+  #isComplete(seals: SignedDigest[]): boolean {
     return (
       seals.length === this.list.auditors.length &&
       seals.every((seal, auditor) => seal.signer === auditor && COMMITMENT.isGenuine(this.list, seal))
@@ -148,7 +148,7 @@ export class Participant {
     return commitment;
   }
 
-  #complain(charge: Charge): ComplaintError {
+  #complain(charge: Accusation): ComplaintError {
     this.wipe();
     return new ComplaintError(COMPLAINT.sign(this.list, this.self, charge, this.sign));
   }

@@ -1,12 +1,12 @@
 /** What auditors sign in a ceremony. Each signature covers the list's id, so none counts in another. */
 import { digest, encode, hash, hex, MAX_AUDITORS, type Sign, uint } from '@venire/protocol';
 import { z } from 'zod';
-import type { List } from './list.ts';
+import type { CeremonyList } from './list.ts';
 import { type Claim, isSignedBy, signClaim } from './signing.ts';
 
 /** A statement without its content. It is enough to show that its signer said something else to another. */
-const sealSchema = z.strictObject({ signer: uint, digest: hash, signature: hex(64) });
-export type Seal = z.infer<typeof sealSchema>;
+const signedDigestSchema = z.strictObject({ signer: uint, digest: hash, signature: hex(64) });
+export type SignedDigest = z.infer<typeof signedDigestSchema>;
 
 export interface Signed<Body> {
   signer: number;
@@ -14,7 +14,7 @@ export interface Signed<Body> {
   signature: string;
 }
 
-class Kind<Body> {
+class StatementKind<Body> {
   readonly schema: z.ZodType<Signed<Body>>;
 
   constructor(
@@ -24,16 +24,16 @@ class Kind<Body> {
     this.schema = z.strictObject({ signer: uint, body, signature: hex(64) });
   }
 
-  sign(list: List, signer: number, body: Body, sign: Sign): Signed<Body> {
+  sign(list: CeremonyList, signer: number, body: Body, sign: Sign): Signed<Body> {
     return { signer, body, signature: signClaim(this.#claim(list, this.#digestOf(body)), sign) };
   }
 
-  sealOf({ signer, body, signature }: Signed<Body>): Seal {
+  signedDigestOf({ signer, body, signature }: Signed<Body>): SignedDigest {
     return { signer, digest: this.#digestOf(body), signature };
   }
 
-  isGenuine(list: List, statement: Signed<Body> | Seal): boolean {
-    const seal = 'body' in statement ? this.sealOf(statement) : statement;
+  isGenuine(list: CeremonyList, statement: Signed<Body> | SignedDigest): boolean {
+    const seal = 'body' in statement ? this.signedDigestOf(statement) : statement;
     const key = list.auditors[seal.signer]?.key;
     return key !== undefined && isSignedBy(key, this.#claim(list, seal.digest), seal.signature);
   }
@@ -42,39 +42,39 @@ class Kind<Body> {
     return digest(this.tag, encode(this.body, body));
   }
 
-  #claim(list: List, content: string): Claim {
+  #claim(list: CeremonyList, content: string): Claim {
     return [this.tag, list.id, content];
   }
 }
 
 /** Round one: a point for each coefficient of a secret polynomial, and a proof of knowing the first. */
 const commitmentSchema = z.strictObject({ points: z.array(hex(96)).max(MAX_AUDITORS), proof: hex(128) });
-export const COMMITMENT = new Kind('ceremony-commitment', commitmentSchema);
+export const COMMITMENT = new StatementKind('ceremony-commitment', commitmentSchema);
 export type Commitment = z.infer<typeof commitmentSchema>;
 
 /** Round two: the polynomial's value for one recipient. It is secret unless that recipient complains. */
-export const SHARE = new Kind('ceremony-share', z.strictObject({ recipient: uint, value: hex(32) }));
+export const SHARE = new StatementKind('ceremony-share', z.strictObject({ recipient: uint, value: hex(32) }));
 
 /** What one auditor hands another: its share, and an echo of every commitment that it was shown. */
-export const parcelSchema = z.strictObject({
+export const dealSchema = z.strictObject({
   share: SHARE.schema,
-  echo: z.array(sealSchema).max(MAX_AUDITORS),
+  echo: z.array(signedDigestSchema).max(MAX_AUDITORS),
 });
-export type Parcel = z.infer<typeof parcelSchema>;
+export type Deal = z.infer<typeof dealSchema>;
 
-const chargeSchema = z.discriminatedUnion('kind', [
+const accusationSchema = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.literal('bad-commitment'), commitment: COMMITMENT.schema }),
-  z.strictObject({ kind: z.literal('equivocation'), first: sealSchema, second: sealSchema }),
+  z.strictObject({ kind: z.literal('equivocation'), first: signedDigestSchema, second: signedDigestSchema }),
   z.strictObject({ kind: z.literal('bad-share'), commitment: COMMITMENT.schema, share: SHARE.schema }),
 ]);
-export type Charge = z.infer<typeof chargeSchema>;
+export type Accusation = z.infer<typeof accusationSchema>;
 
 /** The accuser signs too, so that a false charge is proof against its maker. */
-export const COMPLAINT = new Kind('ceremony-complaint', chargeSchema);
-export type Complaint = Signed<Charge>;
+export const COMPLAINT = new StatementKind('ceremony-complaint', accusationSchema);
+export type Complaint = Signed<Accusation>;
 
 export const proofSchema = z.union([
-  chargeSchema,
+  accusationSchema,
   z.strictObject({ kind: z.literal('false-complaint'), complaint: COMPLAINT.schema }),
 ]);
 export type Proof = z.infer<typeof proofSchema>;

@@ -1,5 +1,5 @@
 /** The cluster in which a system runs: the user's pool, with the system's agents and edges. */
-import { agentSchema, type Config, configIn, configSchema, type Written, YamlFile } from '@venire/config';
+import { agentSchema, type Config, configIn, configSchema, type RawConfig, YamlFile } from '@venire/config';
 import { type JudgeConfig, judgeChainSchema } from '@venire/judges';
 import type { Endpoint } from '@venire/models';
 import { type Ballot, InputError, UnavailableError, type Verdict } from '@venire/protocol';
@@ -12,7 +12,7 @@ export const CORRECTOR = 'corrector';
 
 export class Pool {
   readonly #file: YamlFile;
-  readonly #written: Written;
+  readonly #written: RawConfig;
 
   /** Where the file names no sentry judge, the model that plays the agents judges too. */
   constructor(path: string | undefined, endpoint: Endpoint, maxTokens: number) {

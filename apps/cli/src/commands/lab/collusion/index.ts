@@ -1,8 +1,7 @@
 import { LOTTERIES } from '@venire/lab';
 import { MAX_AUDITORS } from '@venire/protocol';
 import { type Command, Option } from 'commander';
-import { example, fraction, jsonOption, wholeNumber } from '../../../conventions.ts';
-import { monitorOption } from '../../cluster/monitor-option.ts';
+import { example, fraction, jsonOption, monitorOption, wholeNumber } from '../../../conventions.ts';
 import { listOf, oneOf, wholeNumbers } from './lists.ts';
 
 const MAX_TRIALS = 10_000_000;

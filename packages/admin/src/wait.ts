@@ -8,15 +8,15 @@ const RETRY_MS = 500;
 export const beforeRetry = (signal: AbortSignal): Promise<void> =>
   sleep(RETRY_MS, undefined, { signal }).catch(() => {});
 
-export interface Wait {
+export interface WaitOptions {
   deadlineMs: number;
   signal?: AbortSignal;
   onNews?: (news: string) => void;
 }
 
 /** Gives `work` a signal that fires at the deadline, or with the wait's own. */
-export async function untilDeadline<T>(
-  { deadlineMs, signal }: Wait,
+export async function withDeadline<T>(
+  { deadlineMs, signal }: WaitOptions,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   signal?.throwIfAborted();
@@ -34,5 +34,7 @@ export async function untilDeadline<T>(
 }
 
 /** A host that vanishes leaves a call hanging, so each try gets less time than the whole wait. */
-export const oneTry = <T>(signal: AbortSignal, call: (signal: AbortSignal) => Promise<T>): Promise<T> =>
-  untilDeadline({ deadlineMs: CALL_MS, signal }, call);
+export const withCallTimeout = <T>(
+  signal: AbortSignal,
+  call: (signal: AbortSignal) => Promise<T>,
+): Promise<T> => withDeadline({ deadlineMs: CALL_MS, signal }, call);

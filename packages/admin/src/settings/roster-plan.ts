@@ -4,29 +4,29 @@ import {
   type Config,
   configProblems,
   configSchema,
-  GUEST,
+  DEFAULT_AGENT,
   type KeyPath,
   nameProblems,
-  refuseStrangers,
-  refuseUnread,
+  type RawConfig,
+  refuseUnknownPeers,
+  refuseUnusedKeys,
   resolveConfig,
   resolveFor,
-  type Written,
   type YamlFile,
 } from '@venire/config';
 import { policyFlaw } from '@venire/protocol';
 import { hasOperator } from '../ceremony/operator.ts';
+import { type Layout, readRecord } from '../cluster-record.ts';
 import { Cluster, type Folder } from '../folder.ts';
-import { type Layout, readRecord } from '../record.ts';
 import { differences } from '../roster/difference.ts';
 import { add, configure, type Draft, fitPolicy, remove } from '../roster/draft.ts';
 import { isOnOneMachine, presentDraft } from '../roster/local-peers.ts';
-import { addPeers, type Request } from '../roster/requests.ts';
-import { viewerOf } from './holders.ts';
-import { type Membership, membershipOf, presumedLayout } from './membership.ts';
+import { addPeers, type RosterRequest } from '../roster/requests.ts';
+import { type MemberChanges, memberChangesOf, presumedLayout } from './member-changes.ts';
+import { viewerOf } from './settings-dirs.ts';
 import { layoutOf } from './source.ts';
 
-export interface Reading extends Membership {
+export interface RosterPlan extends MemberChanges {
   config: Config;
   /** The file as it was last applied, and as it will have been. */
   before: Layout;
@@ -37,7 +37,7 @@ export interface Reading extends Membership {
   unmet: string[];
 }
 
-export function readTerms(folder: Folder, file: YamlFile): Reading {
+export function planRoster(folder: Folder, file: YamlFile): RosterPlan {
   const written = file.parse(configSchema);
   file.refuse(nameProblems(written));
   const now = layoutOf(file);
@@ -57,7 +57,7 @@ export function readTerms(folder: Folder, file: YamlFile): Reading {
       file.dir,
       folder.candidates.map(({ name }) => name),
     );
-    refuseUnread(file, written, config, undefined);
+    refuseUnusedKeys(file, written, config, undefined);
     return { ...nothing, config };
   }
 
@@ -65,21 +65,21 @@ export function readTerms(folder: Folder, file: YamlFile): Reading {
     ? asOperator(folder, file, written, stored ?? presumedLayout(folder, now, file.has(['auditors'])))
     : { ...nothing, ...asHost(folder, file, written) };
   const { config } = reading;
-  refuseUnread(file, written, config, config.policy.onReject);
+  refuseUnusedKeys(file, written, config, config.policy.onReject);
   const peers = [
     ...folder.chain.rosters.flatMap(({ members }) => members),
-    ...folder.residents,
+    ...folder.peerDirs,
     ...viewerOf(folder),
   ];
-  refuseStrangers(file, config, [
+  refuseUnknownPeers(file, config, [
     ...new Set([...peers, ...config.auditors, ...config.agents].map(({ name }) => name)),
   ]);
   return reading;
 }
 
-function asOperator(cluster: Cluster, file: YamlFile, written: Written, before: Layout): Reading {
+function asOperator(cluster: Cluster, file: YamlFile, written: RawConfig, before: Layout): RosterPlan {
   const now = layoutOf(file);
-  const wanted = membershipOf(cluster, before, now);
+  const wanted = memberChangesOf(cluster, before, now);
   const cardless = isOnOneMachine(cluster) ? [] : wanted.joining;
   const joining = wanted.joining.filter((one) => !cardless.includes(one));
   const present = presentDraft(cluster);
@@ -108,7 +108,7 @@ function asOperator(cluster: Cluster, file: YamlFile, written: Written, before: 
 function configForPool(
   { roster, chain }: Cluster,
   file: YamlFile,
-  written: Written,
+  written: RawConfig,
   { auditors }: Draft,
 ): Config {
   const [size, listed] = [auditors.length, written.auditors.length];
@@ -134,7 +134,7 @@ function configured(cluster: Cluster, draft: Draft, config: Config): Draft {
 }
 
 /** A host may share the operator's file. So it may hold the roster's keys, as long as they say what the roster says. */
-function asHost(cluster: Cluster, file: YamlFile, written: Written): Pick<Reading, 'config' | 'unmet'> {
+function asHost(cluster: Cluster, file: YamlFile, written: RawConfig): Pick<RosterPlan, 'config' | 'unmet'> {
   const { terms } = cluster.roster;
   const names = new Set([...terms.auditors, ...cluster.candidates].map(({ name }) => name));
   const config = resolveFor(written, file.dir, [...names]);
@@ -147,11 +147,11 @@ function asHost(cluster: Cluster, file: YamlFile, written: Written): Pick<Readin
     return sign === '~' ? key !== 'allowedTools' && places.some((path) => file.has(path)) : sign === '+';
   };
   const { auditors, agents } = layoutOf(file);
-  const known = [...cluster.chain.rosters.flatMap(({ members }) => members), ...cluster.residents].map(
+  const known = [...cluster.chain.rosters.flatMap(({ members }) => members), ...cluster.peerDirs].map(
     ({ name }) => name,
   );
   const strangers = [...(Array.isArray(auditors) ? auditors : []), ...agents].filter(
-    (name) => name !== GUEST && !known.includes(name),
+    (name) => name !== DEFAULT_AGENT && !known.includes(name),
   );
   return {
     config: { ...config, policy: terms.policy },
@@ -163,15 +163,18 @@ function asHost(cluster: Cluster, file: YamlFile, written: Written): Pick<Readin
 }
 
 /** The file is read against the plan's own roster, which may be newer than the folder's was. */
-export const applyTerms =
-  (file: YamlFile): Request =>
+export const matchConfig =
+  (file: YamlFile): RosterRequest =>
   async (plan) => {
-    const { config, joining, leaving } = readTerms(plan.cluster, file);
+    const { config, joining, leaving } = planRoster(plan.cluster, file);
     plan.draft = leaving.reduce(remove, plan.draft);
     for (const { name, role } of joining) await addPeers([name], config, role)(plan);
     plan.draft = configured(plan.cluster, plan.draft, config);
   };
 
-export const hasGuests = ({ roster, guests }: Cluster, { config, joining }: Reading): boolean =>
-  roster.named(GUEST) !== undefined &&
-  (guests || (config.agents.length === 0 && joining.some(({ name }) => name === GUEST)));
+export const keepsDefaultAgents = (
+  { roster, hasDefaultAgents: guests }: Cluster,
+  { config, joining }: RosterPlan,
+): boolean =>
+  roster.named(DEFAULT_AGENT) !== undefined &&
+  (hasDefaultAgents || (config.agents.length === 0 && joining.some(({ name }) => name === DEFAULT_AGENT)));

@@ -1,16 +1,16 @@
 import { quote } from './failure.ts';
 import type { Finding } from './rounds/findings.ts';
-import { auditorAt, type List } from './rounds/list.ts';
+import { auditorAt, type CeremonyList } from './rounds/list.ts';
 
 /** What was last heard of an auditor that has not done the step. */
 export type Delay =
   { state: 'unheard' } | { state: 'absent'; why: string } | { state: 'working'; lacking: number[] };
 
 /** Who a step is waiting for, and why. */
-export class RollCall {
+export class StepTracker {
   readonly #delays = new Map<number, Delay>();
 
-  constructor(private readonly list: List) {}
+  constructor(private readonly list: CeremonyList) {}
 
   begin(): void {
     for (const auditor of this.list.auditors.keys()) this.#delays.set(auditor, { state: 'unheard' });

@@ -1,6 +1,6 @@
 /** Founds a cluster from cards: a ceremony, the first roster, and its hand-out. */
 import { existsSync } from 'node:fs';
-import { configSchema, GUEST, type YamlFile } from '@venire/config';
+import { configSchema, DEFAULT_AGENT, type YamlFile } from '@venire/config';
 import { type Dialer, openDialer, rosterPath } from '@venire/node';
 import {
   ed25519Signer,
@@ -12,26 +12,26 @@ import {
   signDirectory,
   signRoster,
 } from '@venire/protocol';
+import { updateRecord } from '../cluster-record.ts';
 import { type Cluster, openCluster } from '../folder.ts';
 import { storeBundle } from '../membership-bundle.ts';
-import { updateRecord } from '../record.ts';
-import { type Card, type FiledCard, makeCard } from './card.ts';
+import type { WaitOptions } from '../wait.ts';
+import { type Card, type CardWithPath, makeCard } from './card.ts';
 import { generatePoolKey } from './generate.ts';
 import { checkCards, configFor, draftRosterSpec } from './genesis-spec.ts';
 import { handOut } from './hand-out.ts';
 import { operatorKeyOf, readOperator } from './operator.ts';
-import type { Wait } from './patience.ts';
 import { hasOnlyGuest, provisionHost } from './provision-host.ts';
-import { auditorsOf } from './rounds/outcome.ts';
+import { auditorsOf } from './rounds/dkg-result.ts';
 
-export interface FoundingOptions extends Wait {
+export interface BootstrapOptions extends WaitOptions {
   clusterDir: string;
-  cards: FiledCard[];
+  cards: CardWithPath[];
   config: YamlFile;
 }
 
 /** If the roster is stored already, this only finishes handing it out. */
-export async function foundCluster(options: FoundingOptions): Promise<Cluster> {
+export async function bootstrapCluster(options: BootstrapOptions): Promise<Cluster> {
   const { clusterDir, cards, config, onNews } = options;
   const operator = readOperator(clusterDir);
   checkCards(cards, operatorKeyOf(operator));
@@ -50,13 +50,13 @@ export async function foundCluster(options: FoundingOptions): Promise<Cluster> {
   }
 }
 
-async function holdCeremony(options: FoundingOptions, operator: Uint8Array, dialer: Dialer): Promise<void> {
+async function holdCeremony(options: BootstrapOptions, operator: Uint8Array, dialer: Dialer): Promise<void> {
   const { clusterDir, config } = options;
   const operatorKey = operatorKeyOf(operator);
   const cards: Card[] = [...options.cards];
   // A roster with no agent could audit nothing, so this host gets one, as it would from `init`.
   if (configFor(config, cards).agents.length === 0)
-    cards.push(makeCard(clusterDir, { name: GUEST, role: 'agent', operator: operatorKey }));
+    cards.push(makeCard(clusterDir, { name: DEFAULT_AGENT, role: 'agent', operator: operatorKey }));
   const configured = configFor(config, cards);
   const draft = await draftRosterSpec(configured, cards, operatorKey);
   const addresses = Object.fromEntries(
@@ -100,7 +100,7 @@ async function holdCeremony(options: FoundingOptions, operator: Uint8Array, dial
   }
 }
 
-function editionFrom({ dir, chain, directory }: Cluster, cards: FiledCard[]): MembershipBundle {
+function editionFrom({ dir, chain, directory }: Cluster, cards: CardWithPath[]): MembershipBundle {
   const stranger = cards.find(({ role, key }) =>
     role === 'viewer' ? !directory?.viewers.includes(key) : !chain.at(0).withKey(fromHex(key)),
   );

@@ -11,12 +11,12 @@ import { lockOutOthers, restartService } from '../maintenance/restart.ts';
 import { choosePorts, isPortFree } from '../ports.ts';
 import type { Processes } from '../processes.ts';
 import { retire } from '../roster/staging.ts';
-import { type LocalPlan, type Update, upkeepOf } from './local.ts';
+import { type LocalPlan, maintenanceOf, type Update } from './local-plan.ts';
 
 const POLL_MS = 50;
 const RETURN_MS = 60_000;
 
-export interface Enacted {
+export interface Rollout {
   restarted: string[];
   /** What someone else has to restart, each in a sentence. */
   unmet: string[];
@@ -93,14 +93,14 @@ export async function checkPlan(folder: Folder, config: Config, plan: LocalPlan)
   }
 }
 
-export async function enact(
+export async function rollOut(
   folder: Folder,
   config: Config,
   plan: LocalPlan,
   processes: Processes,
   onNews: (news: string) => void,
-): Promise<Enacted> {
-  const done: Enacted = { restarted: [], unmet: [], notes: [] };
+): Promise<Rollout> {
+  const done: Rollout = { restarted: [], unmet: [], notes: [] };
   if (plan.updates.length === 0 && !plan.gateway) return done;
   const unlock = lockOutOthers(folder);
   try {
@@ -179,13 +179,16 @@ async function awaitSupervisor({ dir }: Folder, services: Service[]): Promise<vo
 async function addGateway(cluster: Cluster, config: Config, processes: Processes): Promise<void> {
   const starts = isRunning(cluster) && cluster.services.every(isOurs);
   const gateway = createGateway(cluster, config, picksPort(config.gateway) ? await choosePorts(1) : 0);
-  storeMaintenance(gateway.home, upkeepOf(cluster.services, config.host, { ...gateway, kind: 'gateway' }));
+  storeMaintenance(
+    gateway.home,
+    maintenanceOf(cluster.services, config.host, { ...gateway, kind: 'gateway' }),
+  );
   if (!starts) return;
   await awaitSupervisor(cluster, [gateway]);
   await startGateway(cluster, processes);
 }
 
-async function removeGateway(folder: Folder, { unmet }: Enacted): Promise<void> {
+async function removeGateway(folder: Folder, { unmet }: Rollout): Promise<void> {
   const { gateway } = folder;
   if (!gateway) return;
   // Moved first, or a supervising `up` would start it again.

@@ -32,7 +32,7 @@ import {
   writeGatewaySettings,
 } from '../gateway-dir.ts';
 import { Addresses } from './addresses.ts';
-import { type Holder, holdersIn } from './holders.ts';
+import { type SettingsDir, settingsDirsIn } from './settings-dirs.ts';
 
 /** Peers that dial each other cannot move one at a time, so an address needs a full restart. */
 export type Effect = 'at-once' | 'rolling-restart' | 'full-restart' | 'new-epoch';
@@ -45,7 +45,7 @@ export interface Difference {
 }
 
 export interface Update extends Service {
-  kind: Holder['kind'] | 'gateway';
+  kind: SettingsDir['kind'] | 'gateway';
   differences: Difference[];
   /** The ports that it has, and those that it would have. */
   ports: { held: Address[]; wanted: Address[] };
@@ -63,7 +63,7 @@ export interface LocalPlan {
 /** `firstPort` is given only if it has changed. */
 export function planLocal(folder: Folder, config: Config, firstPort?: number): LocalPlan {
   const addresses = new Addresses(folder, config.host, firstPort);
-  const [holders, { services }] = [holdersIn(folder), folder];
+  const [holders, { services }] = [settingsDirsIn(folder), folder];
   // A damaged folder is for its own peer, and for `doctor`, to report.
   const updates = holders.flatMap((holder) => {
     const held = unlessDamaged(() => ({
@@ -75,7 +75,7 @@ export function planLocal(folder: Folder, config: Config, firstPort?: number): L
           holder,
           held.settings,
           held.upkeep,
-          upkeepOf(services, config.host, holder),
+          maintenanceOf(services, config.host, holder),
           config,
           addresses,
         )
@@ -99,7 +99,7 @@ export function planLocal(folder: Folder, config: Config, firstPort?: number): L
 }
 
 /** `monitor` at the top of the file is the first of a row of ports: the auditors' in order, and then the gateway's. */
-export function upkeepOf(
+export function maintenanceOf(
   services: Service[],
   host: HostConfig,
   { name, kind }: Pick<Update, 'name' | 'kind'>,
@@ -129,7 +129,7 @@ export function monitorIn(text: string | undefined): string | undefined {
 }
 
 function peerUpdate(
-  holder: Holder,
+  holder: SettingsDir,
   held: NodeSettings,
   heldUpkeep: Maintenance,
   upkeep: Maintenance,
@@ -150,7 +150,9 @@ function peerUpdate(
     differences: [
       ...compare(judgingIn(held), judgingIn(wanted), 'rolling-restart'),
       ...compare(network(held), network(wanted), kind === 'viewer' ? 'at-once' : 'full-restart'),
-      ...compareUpkeep(heldUpkeep, upkeep).filter(({ key }) => kind !== 'removed' || key === 'keepBodies'),
+      ...compareMaintenance(heldUpkeep, upkeep).filter(
+        ({ key }) => kind !== 'removed' || key === 'keepBodies',
+      ),
     ],
     ports: { held: portsOf(held, heldUpkeep), wanted: portsOf(wanted, upkeep) },
     judging: kind === 'auditor' ? wanted.judging : undefined,
@@ -165,13 +167,13 @@ function gatewayUpdate(folder: Folder, service: Service, config: Config): Update
   const { home } = service;
   const [held, heldUpkeep] = [readGatewaySettings(home), storedMaintenance(home)];
   const wanted = gatewaySettingsOf(config, listenerOf(held).port);
-  const upkeep = upkeepOf(folder.services, config.host, { ...service, kind: 'gateway' });
+  const upkeep = maintenanceOf(folder.services, config.host, { ...service, kind: 'gateway' });
   return {
     ...service,
     kind: 'gateway',
     differences: [
       ...compare({ ...held, listen: writeAddress(listenerOf(held)) }, wanted, 'rolling-restart'),
-      ...compareUpkeep({ ...heldUpkeep, keepBodies: undefined }, upkeep),
+      ...compareMaintenance({ ...heldUpkeep, keepBodies: undefined }, upkeep),
     ],
     ports: {
       held: [listenerOf(held), ...monitorOf(heldUpkeep)],
@@ -195,7 +197,7 @@ function judgingIn({ judging }: NodeSettings): object {
   return { judges: { sentry: placed(sentry), pool: placed(pool), concurrency }, forbid: phrases, agents };
 }
 
-function compareUpkeep(held: Maintenance, wanted: Maintenance): Difference[] {
+function compareMaintenance(held: Maintenance, wanted: Maintenance): Difference[] {
   return [
     ...compare({ keepBodies: held.keepBodies }, { keepBodies: wanted.keepBodies }, 'at-once'),
     ...compare(

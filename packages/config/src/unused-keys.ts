@@ -5,7 +5,7 @@ import { type KeyPath, type Problem, suggestion } from './explain.ts';
 import { GATEWAY } from './gateway.ts';
 import { entryOf } from './host.ts';
 import type { Config } from './resolve.ts';
-import type { Written } from './schema.ts';
+import type { RawConfig } from './schema.ts';
 import type { YamlFile } from './yaml-file.ts';
 
 type Check = [unread: unknown, path: KeyPath, message: string];
@@ -14,9 +14,9 @@ export const readsCriteria = ({ auditors }: Config): boolean =>
   auditors.some(({ judges }) => [...judges.sentry, ...judges.pool].some(({ use }) => use !== 'rules'));
 
 /** `onReject` is the one in force, which a host that waits for its roster cannot know. */
-export function refuseUnread(
+export function refuseUnusedKeys(
   file: YamlFile,
-  written: Written,
+  written: RawConfig,
   config: Config,
   onReject: Policy['onReject'] | undefined,
 ): void {
@@ -66,7 +66,7 @@ export function refuseUnread(
 }
 
 /** `names` is every peer that there is, on any machine. */
-export function refuseStrangers(file: YamlFile, { host, gateway }: Config, names: string[]): void {
+export function refuseUnknownPeers(file: YamlFile, { host, gateway }: Config, names: string[]): void {
   const among = (known: string[], path: KeyPath, record: object = {}): Problem[] =>
     Object.keys(record)
       .filter((name) => !known.includes(name))

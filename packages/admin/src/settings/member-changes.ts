@@ -1,14 +1,14 @@
 /** Who joins or leaves the roster because the file has changed. What a `venire roster` command did is left standing. */
-import { GUEST } from '@venire/config';
+import { DEFAULT_AGENT } from '@venire/config';
+import type { Layout } from '../cluster-record.ts';
 import type { Cluster } from '../folder.ts';
-import type { Layout } from '../record.ts';
 
 export interface Joiner {
   name: string;
   role: 'auditor' | 'agent';
 }
 
-export interface Membership {
+export interface MemberChanges {
   joining: Joiner[];
   leaving: string[];
   /** Where the file and the roster differ by a command. */
@@ -18,7 +18,7 @@ export interface Membership {
 const namesOf = (members: { name: string }[]): string[] => members.map(({ name }) => name);
 
 /** `before` is the file as it was last applied. */
-export function membershipOf(cluster: Cluster, before: Layout, now: Layout): Membership {
+export function memberChangesOf(cluster: Cluster, before: Layout, now: Layout): MemberChanges {
   const { auditors, agents } = cluster.roster.terms;
   const seated = namesOf(auditors);
   const pool =
@@ -45,15 +45,15 @@ function byName(
   held: string[],
   before: string[],
   now: string[],
-): Membership {
+): MemberChanges {
   const absent = now.filter((name) => !held.includes(name));
   const unlisted = held.filter((name) => !now.includes(name));
   const stayOut = absent.filter(
-    (name) => before.includes(name) && (name === GUEST || wasMember(cluster, name)),
+    (name) => before.includes(name) && (name === DEFAULT_AGENT || wasMember(cluster, name)),
   );
   // A file that lists no agent leaves them to the cards.
   const noted = (names: string[]): string[] =>
-    now.join() === GUEST ? [] : names.filter((name) => name !== GUEST);
+    now.join() === DEFAULT_AGENT ? [] : names.filter((name) => name !== DEFAULT_AGENT);
   return {
     joining: absent.filter((name) => !stayOut.includes(name)).map((name) => ({ name, role })),
     leaving: unlisted.filter((name) => before.includes(name)),
@@ -70,7 +70,7 @@ function byName(
   };
 }
 
-function byCount({ roster, chain }: Cluster, before: Layout['auditors'], count: number): Membership {
+function byCount({ roster, chain }: Cluster, before: Layout['auditors'], count: number): MemberChanges {
   const seated = namesOf(roster.terms.auditors);
   if (before === count) {
     const resized = seated.length !== count && seated.length !== chain.at(0).auditors.length;
@@ -95,7 +95,10 @@ export function presumedLayout(cluster: Cluster, now: Layout, countIsWritten: bo
   const count = countIsWritten ? founders : now.auditors;
   return {
     auditors: Array.isArray(now.auditors) ? known(now.auditors) : count,
-    agents: agents.length === 0 && (cluster.guests || now.agents.includes(GUEST)) ? [GUEST] : agents,
+    agents:
+      agents.length === 0 && (cluster.hasDefaultAgents || now.agents.includes(DEFAULT_AGENT))
+        ? [DEFAULT_AGENT]
+        : agents,
     firstPort: now.firstPort,
   };
 }

@@ -12,7 +12,7 @@ export const serving = ({ roster }: Cluster, answers: Map<string, RemoteStatus>)
   [...answers.values()].filter((answer) => answer.phase === 'running' && answer.roster === roster.id);
 
 /** The same folder under the newest roster that the auditors know, and their status. Nothing is stored. */
-export async function hearAll(
+export async function queryAuditors(
   cluster: Cluster,
   dialer: Dialer,
 ): Promise<{ cluster: Cluster; answers: Map<string, RemoteStatus> }> {
@@ -21,7 +21,7 @@ export async function hearAll(
     askStatus(cluster, dialer, cluster.auditors),
   ]);
   // A newer roster may have other auditors, who may know a newer one still.
-  return newer ? hearAll(newer, dialer) : { cluster, answers };
+  return newer ? queryAuditors(newer, dialer) : { cluster, answers };
 }
 
 async function fetchNewer(cluster: Cluster, dialer: Dialer): Promise<Cluster | undefined> {
@@ -43,7 +43,7 @@ async function fetchNewer(cluster: Cluster, dialer: Dialer): Promise<Cluster | u
         `${auditors[index]?.name} holds a roster that does not continue the one in ${cluster.dir}, and both have the operator's signature. That key has been used in two places. Copy roster.json and directory.json here from an auditor of the history that a quorum runs.`,
       );
     }
-    newest = new Cluster(cluster.dir, chain, cluster.guests, edition.directory);
+    newest = new Cluster(cluster.dir, chain, cluster.hasDefaultAgents, edition.directory);
   }
   return newest === cluster ? undefined : newest;
 }

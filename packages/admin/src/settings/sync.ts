@@ -2,17 +2,17 @@
 
 import { configFile, type YamlFile } from '@venire/config';
 import { InputError, messageOf } from '@venire/protocol';
+import { forgetDigest, readRecord, updateRecord } from '../cluster-record.ts';
 import { type Folder, openFolder } from '../folder.ts';
 import { type Launcher, Processes } from '../processes.ts';
-import { forgetDigest, readRecord, updateRecord } from '../record.ts';
 import { type Comparison, changesIn, compareWith, driftOf, missingFile } from './drift.ts';
-import { checkPlan, enact, mustRestart } from './enact.ts';
+import { checkPlan, mustRestart, rollOut } from './rollout.ts';
 import { configPathOf, digestOf, isUntracked, sourceOf } from './source.ts';
 
 type Tell = (news: string) => void;
 
 /** For `up` and `restart`. Returns the services that it has restarted. */
-export async function takeSettings(folder: Folder, launcher: Launcher, tell: Tell): Promise<string[]> {
+export async function syncSettings(folder: Folder, launcher: Launcher, tell: Tell): Promise<string[]> {
   const changed = await changedFile(folder.dir, tell);
   if (!changed) return [];
   const { file, comparison } = changed;
@@ -20,14 +20,20 @@ export async function takeSettings(folder: Folder, launcher: Launcher, tell: Tel
   await checkPlan(folder, config, local);
   forgetDigest(folder.dir);
   for (const { change } of changesIn(local)) tell(`From ${file.path}: ${change}`);
-  const { restarted, unmet, notes } = await enact(folder, config, local, new Processes(launcher, true), tell);
+  const { restarted, unmet, notes } = await rollOut(
+    folder,
+    config,
+    local,
+    new Processes(launcher, true),
+    tell,
+  );
   for (const news of [...notes, ...comparison.unmet, ...unmet]) tell(news);
   if (unmet.length === 0) updateRecord(folder.dir, { source: sourceOf(folder.dir, file, after) });
   return restarted;
 }
 
 /** For a service that a service manager starts. Those that run already take theirs when they are restarted in turn. */
-export async function takeOwnSettings(dir: string, home: string, tell: Tell): Promise<void> {
+export async function syncOwnSettings(dir: string, home: string, tell: Tell): Promise<void> {
   const changed = await changedFile(dir, tell);
   if (!changed) return;
   const { folder, comparison } = changed;

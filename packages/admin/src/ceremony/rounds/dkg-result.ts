@@ -1,8 +1,8 @@
 /** What a ceremony fixes in a roster. */
 import { digest, fromHex, hex, quorum, type RosterSpec, rosterSpecFlaw } from '@venire/protocol';
 import { z } from 'zod';
-import type { List } from './list.ts';
-import type { Seal } from './statements.ts';
+import type { CeremonyList } from './list.ts';
+import type { SignedDigest } from './statements.ts';
 
 export const dkgResultSchema = z.strictObject({
   poolKey: hex(96),
@@ -12,17 +12,17 @@ export const dkgResultSchema = z.strictObject({
 export type DkgResult = z.infer<typeof dkgResultSchema>;
 
 /** Every auditor's randomness goes into the seed, and to endorse it is to agree on every commitment. */
-export const seedOf = (list: List, commitments: Seal[]): string =>
+export const seedOf = (list: CeremonyList, commitments: SignedDigest[]): string =>
   digest('ceremony-seed', fromHex(list.id), ...commitments.map((seal) => fromHex(seal.digest)));
 
 export const auditorsOf = (
-  { auditors }: Pick<List, 'auditors'>,
+  { auditors }: Pick<CeremonyList, 'auditors'>,
   { shareKeys }: DkgResult,
 ): RosterSpec['auditors'] =>
   auditors.map(({ name, key }, index) => ({ name, key, shareKey: shareKeys[index] ?? '' }));
 
 /** Why these terms are not the ones that the ceremony was held for. */
-export function termsDeparture(list: List, outcome: DkgResult, terms: RosterSpec): string | undefined {
+export function specMismatch(list: CeremonyList, outcome: DkgResult, terms: RosterSpec): string | undefined {
   const rows = (auditors: RosterSpec['auditors']): string =>
     auditors.map(({ name, key, shareKey }) => `${name} ${key} ${shareKey}`).join('\n');
   const agrees = {

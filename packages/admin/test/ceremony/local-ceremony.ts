@@ -1,9 +1,9 @@
 /** A ceremony with no network: the tests carry each message, and may change it on the way. */
 import { randomBytes } from 'node:crypto';
 import { defaultPolicy, ed25519PublicKey, ed25519Signer, toHex } from '@venire/protocol';
+import { auditorsOf } from '../../src/ceremony/rounds/dkg-result.ts';
 import { Polynomial } from '../../src/ceremony/rounds/frost.ts';
 import { openList, signList } from '../../src/ceremony/rounds/list.ts';
-import { auditorsOf } from '../../src/ceremony/rounds/outcome.ts';
 import { ComplaintError, Participant } from '../../src/ceremony/rounds/participant.ts';
 
 export function identity() {
@@ -52,7 +52,7 @@ export class Table {
   async combine() {
     for (const seat of this.seats) {
       for (const dealer of this.seats)
-        if (dealer !== seat) seat.receive(dealer.self, dealer.parcelFor(seat.self));
+        if (dealer !== seat) seat.receive(dealer.self, dealer.dealFor(seat.self));
     }
     return Promise.all(this.seats.map((seat) => seat.combine()));
   }

@@ -1,4 +1,0 @@
-export interface ClusterOptions {
-  cluster: string;
-  json?: boolean;
-}
