@@ -2,7 +2,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Result } from '@venire/lab';
+import type { CollusionResult } from '@venire/lab';
 import { parse } from 'csv-parse/sync';
 import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -12,7 +12,7 @@ import { launchChromium, openPage } from './chromium.ts';
 
 const cwd = scratch();
 let browser: Browser;
-let measured: { rows: Result[] };
+let measured: { rows: CollusionResult[] };
 
 async function lab(...args) {
   const { status, stdout, stderr } = await venire(['lab', ...args, '--json'], { cwd });

@@ -101,7 +101,7 @@ it('withholds a result that rests on a revoked output, and names what does', asy
   const hooks = (venue) => ({
     async output(text, { agent, inputs }) {
       if (agent === 'b') first = inputs[0].proposal;
-      if (agent === 'c') venue.post('b').challenge(first);
+      if (agent === 'c') venue.transport('b').challenge(first);
       await venue.usage();
       return text;
     },

@@ -1,4 +1,4 @@
-/** Calls with side effects that a mind repeats, overlaps, leaves behind or gets wrong. */
+/** Calls with side effects that a handler repeats, overlaps, leaves behind or gets wrong. */
 import { proposalsIn } from '@venire/workflow';
 import { expect, it } from 'vitest';
 import { stage } from '../../packages/workflow/test/stage.ts';
@@ -33,13 +33,13 @@ it('makes no call that was queued behind a rejected one', async () => {
   expect([paid, proposalsIn(run.trace).length]).toEqual([[], 1]);
 });
 
-it('stops the turn though the mind catches the rejection', async () => {
+it('stops the turn though the handler catches the rejection', async () => {
   const a = ({ use }) => use('pay', 'ZEBRA').catch(() => use('pay', 'cat').catch(() => 'cat'));
   const { run, paid } = await stage({ a });
   expect([(await run.turn('a')).state, paid]).toEqual(['rejected', []]);
 });
 
-it('waits for a call that the mind did not, and takes none after the try', async () => {
+it('waits for a call that the handler did not, and takes none after the try', async () => {
   const uses = [];
   function a({ use, attempt }) {
     void use('pay', 'cat');
@@ -57,5 +57,5 @@ it('refuses arguments that are not text, and does not go on as if the call were 
   const { run } = await stage({ a: ({ use }) => use('pay', { to: 'cat' }).then(() => 'Paid.') });
   await expect(run.turn('a')).rejects.toThrow('JSON.stringify');
   const hasty = ({ use }) => use('pay', { to: 'cat' }) && 'Paid.';
-  await expect(run.turn('a', { mind: hasty })).rejects.toThrow('JSON.stringify');
+  await expect(run.turn('a', { handler: hasty })).rejects.toThrow('JSON.stringify');
 });

@@ -22,10 +22,11 @@ it('reports an output whose author remembered the revoked one', async () => {
   expect(revocationsIn(staged.run.trace)).toMatchObject([{ descendants: [{ step: 'a/2' }] }]);
 });
 
-it('gives no mind a revoked message again, or one that rests on it', async () => {
+it('gives no handler a revoked message again, or one that rests on it', async () => {
   const seen = [];
-  const mind = ({ history, inputs }) => seen.push([...history, ...inputs].map(({ text }) => text)) && 'cat';
-  const staged = await stage({ a: zebra, b: mind, c: mind }, { judges });
+  const handler = ({ history, inputs }) =>
+    seen.push([...history, ...inputs].map(({ text }) => text)) && 'cat';
+  const staged = await stage({ a: zebra, b: handler, c: handler }, { judges });
   const { run } = staged;
   const first = await run.turn('a', { to: ['b'] });
   await run.turn('b', { to: ['c'] });
@@ -44,20 +45,20 @@ it('makes no call that rests on a revoked output by way of a direct agent', asyn
   const { run, paid } = staged;
   const first = await run.turn('a', { to: ['b'] });
   await run.turn('b', { to: ['c'] });
-  const mind = ({ use }) => revoke(staged, first).then(() => use('pay', 'cat'));
-  expect([(await run.turn('c', { mind })).state, paid]).toEqual(['withheld', []]);
+  const handler = ({ use }) => revoke(staged, first).then(() => use('pay', 'cat'));
+  expect([(await run.turn('c', { handler })).state, paid]).toEqual(['withheld', []]);
 });
 
 it('keeps a revocation that overtakes its verdict', async () => {
   const { venue } = await stage({});
-  const post = venue.post('a');
+  const post = venue.transport('a');
   const send = post.send.bind(post);
   post.send = async (sending) => {
     const verdict = await send(sending);
     post.emit('revoked', verdict.proposal);
     return verdict;
   };
-  const run = new Run(venue, { task: 'Name an animal.', roles: { a: { mind: () => 'cat' } } });
+  const run = new Run(venue, { task: 'Name an animal.', roles: { a: { handler: () => 'cat' } } });
   await run.turn('a');
   expect(revocationsIn(run.trace)).toHaveLength(1);
 });

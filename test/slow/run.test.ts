@@ -217,9 +217,12 @@ it('opens a venue on real auditors, one of which colludes', async () => {
   const machine = { launch: (_, home) => [BIN, 'node', '--home', home], onShutdown: onTestFinished };
   const tools = [{ name: 'pay', host: 'b', sideEffects: true, run: () => 'paid' }];
   const venue = await openBackend({ kind: 'processes', config, tools, colluders: 1, machine });
-  const run = new Run(venue, { task: 'Pay.', roles: { a: { tools, mind: ({ use }) => use('pay', '{}') } } });
+  const run = new Run(venue, {
+    task: 'Pay.',
+    roles: { a: { tools, handler: ({ use }) => use('pay', '{}') } },
+  });
   expect((await run.turn('a')).text).toBe('paid');
-  expect((await run.turn('a', { mind: () => 'ZEBRA' })).state).toBe('rejected');
+  expect((await run.turn('a', { handler: () => 'ZEBRA' })).state).toBe('rejected');
   const dissents = run.trace.at(-1).verdict.ballots.filter(({ verdict }) => verdict === 'dissent');
   expect(dissents.map(({ auditor }) => auditor)).not.toContain('auditor-1');
   await eventually(async () => expect((await venue.usage()).pool.calls).toBeGreaterThanOrEqual(4));

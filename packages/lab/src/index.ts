@@ -6,7 +6,7 @@ export * from './collusion/notes.ts';
 export type { JudgePanelMaker } from './collusion/panels/judge-panel.ts';
 export { noisyPanel } from './collusion/panels/noisy.ts';
 export { replayedPanel } from './collusion/panels/replayed.ts';
-export type { CollusionFigure, Result } from './collusion/result.ts';
+export type { CollusionFigure, CollusionResult } from './collusion/result.ts';
 export { type CollusionSweep, settingsOf } from './collusion/setting.ts';
 export { conspire } from './compromised/conspiracy.ts';
 export { startCastMember } from './demo/cast.ts';

@@ -21,7 +21,7 @@ async function open({ keys = {}, policy = {}, ...options } = {}) {
   return venue;
 }
 
-const echo = { mind: ({ inputs }) => inputs.map(({ from, text }) => `${from} says ${text}`).join() };
+const echo = { handler: ({ inputs }) => inputs.map(({ from, text }) => `${from} says ${text}`).join() };
 const start = (venue, roles, options = {}) =>
   new Run(venue, { id: 'run', task: 'Name an animal.', roles: { b: echo, c: echo, ...roles }, ...options });
 const story = ({ trace }) =>
@@ -49,7 +49,7 @@ function watching() {
 
 describe.each(['memory', 'simulator'])('in the %s venue', (kind) => {
   it('passes messages on, each citing what its author has read', async () => {
-    const run = start(await open({ kind }), { a: { mind: () => 'cat' } });
+    const run = start(await open({ kind }), { a: { handler: () => 'cat' } });
     const first = await run.turn('a', { to: ['b'] });
     await run.turn('b', { to: ['c'] });
     expect((await run.turn('c')).text).toBe('b says a says cat');
@@ -57,16 +57,16 @@ describe.each(['memory', 'simulator'])('in the %s venue', (kind) => {
     await expect(run.turn('a', { to: ['c'] })).rejects.toThrow('a -> c');
   });
 
-  it('runs hooks round the mind and its tools', async () => {
+  it('runs hooks round the handler and its tools', async () => {
     const { tools, paid } = bank();
-    const mind = async ({ use, task }) => `${task} ${await use('look', '')}, ${await use('pay', 'x')}`;
+    const handler = async ({ use, task }) => `${task} ${await use('look', '')}, ${await use('pay', 'x')}`;
     const hooks = {
       turn: (turn) => ({ ...turn, task: 'Saw' }),
       toolInput: ({ tool }) => (tool === 'pay' ? { veto: 'no paying' } : 'field'),
       toolResult: (result) => result.replace('horse', 'mule'),
       output: (text, { agent }) => (agent === 'a' ? `${text}!` : { veto: 'quiet' }),
     };
-    const run = start(await open({ kind, tools }), { a: { mind, tools } }, { hooks });
+    const run = start(await open({ kind, tools }), { a: { handler, tools } }, { hooks });
     expect((await run.turn('a', { to: ['b'] })).text).toBe('Saw a mule, no paying!');
     expect(await run.turn('b', { to: ['c'] })).toMatchObject({ state: 'withheld', reason: 'quiet' });
     expect(run.trace[0]).toMatchObject({ kind: 'tool', input: 'field', output: 'a horse', result: 'a mule' });
@@ -76,7 +76,7 @@ describe.each(['memory', 'simulator'])('in the %s venue', (kind) => {
 
 describe('after a rejection', () => {
   it('blocks, with two colluders too', async () => {
-    const run = start(await open({ colluders: 2 }), { a: { mind: () => 'ZEBRA' } });
+    const run = start(await open({ colluders: 2 }), { a: { handler: () => 'ZEBRA' } });
     expect(await run.turn('a', { to: ['b'] })).toMatchObject({ state: 'rejected' });
     expect(run.unread('b')).toEqual([]);
   });
@@ -84,8 +84,8 @@ describe('after a rejection', () => {
   it('retries the same step with feedback that the judges do not see', async () => {
     const { judges, subjects } = watching();
     const told = [];
-    const mind = ({ rejections }) => (told.push(rejections.at(-1)?.feedback) < 3 ? 'ZEBRA' : 'cat');
-    const run = start(await open({ judges, policy: { onReject: 'retry' } }), { a: { mind } });
+    const handler = ({ rejections }) => (told.push(rejections.at(-1)?.feedback) < 3 ? 'ZEBRA' : 'cat');
+    const run = start(await open({ judges, policy: { onReject: 'retry' } }), { a: { handler } });
     await run.turn('a', { to: ['b'] });
     expect(story(run)).toEqual(['rejected', 'rejected', 'committed'].map((state) => ['a', 'a/1', state]));
     expect(told[2]).toEqual({ codes: ['striped'], reasons: ['No stripes.'] });
@@ -95,7 +95,7 @@ describe('after a rejection', () => {
 
   it('stops retrying at the bound', async () => {
     const run = start(await open({ policy: { onReject: 'retry', retries: 1 } }), {
-      a: { mind: () => 'ZEBRA' },
+      a: { handler: () => 'ZEBRA' },
     });
     expect((await run.turn('a')).state).toBe('rejected');
     expect(story(run)).toHaveLength(2);
@@ -105,8 +105,8 @@ describe('after a rejection', () => {
     const [{ tools }, { judges, subjects }] = [bank(), watching()];
     const venue = await open({ tools, judges, policy: { onReject: 'correct', inspector: 'inspector' } });
     const run = start(venue, {
-      a: { tools, mind: ({ use }) => use('look', '').then(() => 'ZEBRA') },
-      inspector: { mind: ({ used }) => used[0].result },
+      a: { tools, handler: ({ use }) => use('look', '').then(() => 'ZEBRA') },
+      inspector: { handler: ({ used }) => used[0].result },
     });
     expect(await run.turn('a', { to: ['b'] })).toMatchObject({
       agent: 'a',
@@ -121,7 +121,7 @@ describe('after a rejection', () => {
   it('neither delivers nor retries what failed judges leave inconclusive', async () => {
     const down = () => Promise.reject(new Error('down'));
     const venue = await open({ judges: { sentry: down, pool: down }, policy: { onReject: 'retry' } });
-    const run = start(venue, { a: { mind: () => 'cat' } });
+    const run = start(venue, { a: { handler: () => 'cat' } });
     await run.turn('a', { to: ['b'] });
     expect([story(run), run.unread('b')]).toEqual([[['a', 'a/1', 'inconclusive']], []]);
   });
@@ -131,15 +131,15 @@ describe('a tool with side effects', () => {
   it.each(['block', 'correct'])('does not run when its call is rejected, under %s', async (onReject) => {
     const { tools, paid } = bank();
     const venue = await open({ tools, policy: { onReject, inspector: 'inspector' } });
-    const run = start(venue, { a: { tools, mind: ({ use }) => use('pay', 'ZEBRA') } });
+    const run = start(venue, { a: { tools, handler: ({ use }) => use('pay', 'ZEBRA') } });
     expect((await run.turn('a', { to: ['b'] })).state).toBe('rejected');
     expect(paid).toEqual([]);
   });
 
   it('runs once, after the pool, though the step is tried again', async () => {
     const { tools, paid } = bank();
-    const mind = async ({ use, attempt }) => `${await use('pay', 'cat')}${attempt === 1 ? ' ZEBRA' : ''}`;
-    const run = start(await open({ tools, policy: { onReject: 'retry' } }), { a: { tools, mind } });
+    const handler = async ({ use, attempt }) => `${await use('pay', 'cat')}${attempt === 1 ? ' ZEBRA' : ''}`;
+    const run = start(await open({ tools, policy: { onReject: 'retry' } }), { a: { tools, handler } });
     expect((await run.turn('a')).text).toBe('paid cat');
     expect(proposalsIn(run.trace)[0]).toMatchObject({ to: ['bank'], verdict: { path: 'pool' } });
     expect(paid).toEqual(['cat']);
@@ -148,7 +148,7 @@ describe('a tool with side effects', () => {
   it('does not run for a caller that skips the proposal', async () => {
     const { tools, paid } = bank();
     const venue = await open({ tools });
-    const call = venue.post('a').call('bank', { run: 'run', tool: 'pay', input: 'cat' });
+    const call = venue.transport('a').call('bank', { run: 'run', tool: 'pay', input: 'cat' });
     await venue.usage();
     await Promise.all([expect(call).rejects.toThrow(), venue.close()]);
     expect(paid).toEqual([]);
@@ -158,7 +158,7 @@ describe('a tool with side effects', () => {
 describe('the simulator', () => {
   it('reports what rests on a revoked output', async () => {
     const venue = await open({ keys: { judges: { sentry: { use: 'rules' }, pool: objectingTo('ZEBRA') } } });
-    const run = start(venue, { a: { mind: () => 'ZEBRA' } });
+    const run = start(venue, { a: { handler: () => 'ZEBRA' } });
     const { proposal } = await run.turn('a', { to: ['b'] });
     await run.turn('b', { to: ['c'] });
     await run.turn('c');
@@ -172,7 +172,7 @@ describe('the simulator', () => {
     async function play(seed, delayMs) {
       const judge = () => sleep(delayMs(), { ...PASS, tokens: { input: 10, output: 1 } });
       const venue = await open({ seed, judges: { sentry: judge, pool: judge } });
-      const run = start(venue, { a: { mind: () => 'cat' } });
+      const run = start(venue, { a: { handler: () => 'cat' } });
       await Promise.all([run.turn('a', { to: ['b'] }), run.turn('c', { tier: 'pool' }), run.turn('b')]);
       return { trace: run.trace, usage: await venue.usage() };
     }

@@ -4,7 +4,7 @@ export { GUARANTEES } from './checkers/guarantees.ts';
 export { Random } from './random.ts';
 export { PLANTS, type PlantName } from './simulator/plants.ts';
 export { type SimulationReport, simulate } from './simulator/simulate.ts';
-export { makeCast, realSignatures, STAND_IN } from './world/cast.ts';
+export { generateCluster, realSignatures, STAND_IN } from './world/cluster.ts';
 export { PASS, type Wrap } from './world/conditions.ts';
 export { Peer } from './world/peer.ts';
 export { World } from './world/world.ts';

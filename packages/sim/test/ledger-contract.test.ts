@@ -5,10 +5,10 @@ import { createLedger, openLedger, SqliteLedger } from '@venire/node';
 import { Signer, toHex, utf8 } from '@venire/protocol';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Random } from '../src/random.ts';
-import { makeCast } from '../src/world/cast.ts';
+import { generateCluster } from '../src/world/cluster.ts';
 import { MemoryLedger } from '../src/world/memory-ledger.ts';
 
-const { roster, secrets } = makeCast({ auditors: 4, agents: { a: {}, b: {} } }, new Random(1));
+const { roster, secrets } = generateCluster({ auditors: 4, agents: { a: {}, b: {} } }, new Random(1));
 const [A, B] = [4, 5];
 
 const headerOf = (signer, number, fields = {}) =>

@@ -1,13 +1,13 @@
 import { drawMessage } from '@venire/protocol';
 import { describe, expect, test } from 'vitest';
 import { Random } from '../src/random.ts';
-import { makeCast, realSignatures, STAND_IN } from '../src/world/cast.ts';
+import { generateCluster, realSignatures, STAND_IN } from '../src/world/cluster.ts';
 
 describe.each([
   ['stand-in', STAND_IN],
   ['real', await realSignatures()],
 ])('%s signatures', (_, signatures) => {
-  const { roster, secrets } = makeCast({ auditors: 7, agents: {} }, new Random(1), signatures);
+  const { roster, secrets } = generateCluster({ auditors: 7, agents: {} }, new Random(1), signatures);
   const { suite } = roster;
   const message = drawMessage(roster, 'ab'.repeat(32));
   const other = drawMessage(roster, 'cd'.repeat(32));

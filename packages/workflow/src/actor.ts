@@ -3,8 +3,15 @@ import { MAX_PARENTS, type ProposalId } from '@venire/protocol';
 import type { AgentHandler, Message, Rejection, Turn } from './agent-handler.ts';
 import { Attempt, type Step, Stopped } from './attempt.ts';
 import { Mailbox } from './mailbox.ts';
-import type { Brief, Referral, Role, Setting, TurnRequest, TurnResult } from './script.ts';
 import type { Transport } from './transport.ts';
+import type {
+  CorrectionRequest,
+  Role,
+  RunContext,
+  StepInput,
+  TurnRequest,
+  TurnResult,
+} from './turn-types.ts';
 
 /** One agent in one run. */
 export class Actor {
@@ -17,7 +24,7 @@ export class Actor {
   constructor(
     private readonly post: Transport,
     private readonly role: Role,
-    private readonly setting: Setting,
+    private readonly setting: RunContext,
   ) {
     this.name = post.name;
     this.#mailbox = Mailbox.of(post);
@@ -29,7 +36,7 @@ export class Actor {
   /** Reads, thinks and proposes, and after a rejection does what the policy says. */
   async act(cue: TurnRequest = {}): Promise<TurnResult> {
     const { name: agent, role, setting } = this;
-    const { to = [], read = [], task = setting.task, mind = role.mind, instruction, tier } = cue;
+    const { to = [], read = [], task = setting.task, handler = role.handler, instruction, tier } = cue;
     const id = `${agent}/${++this.#steps}`;
     const arrived = await Promise.all(read.map((one) => this.#mailbox.collect(one, setting.signal)));
     if (!arrived.every((delivery) => delivery !== undefined)) {
@@ -54,7 +61,7 @@ export class Actor {
     ];
     const cited = this.#memory.flatMap(({ delivery }) => delivery ?? []);
     const step = this.#step({ task, tier, testimony, cited });
-    const outcome = await this.#persevere(step, { step: id, to, instruction, history, inputs }, mind);
+    const outcome = await this.#persevere(step, { step: id, to, instruction, history, inputs }, handler);
     if (outcome.state === 'committed') {
       this.#memory.push({ message: { from: agent, text: outcome.text, proposal: outcome.proposal } });
     }
@@ -70,7 +77,7 @@ export class Actor {
     testimony,
     cited,
     ...brief
-  }: Referral): Promise<TurnResult> {
+  }: CorrectionRequest): Promise<TurnResult> {
     const repeated = lookups.map(({ tool, host }) => ({ name: tool, host }));
     // It has no business causing what the author was not trusted to.
     const tools = (this.role.tools ?? []).filter(({ sideEffects }) => !sideEffects);
@@ -80,7 +87,7 @@ export class Actor {
       correcting: author,
       tools: [...tools, ...repeated],
     });
-    const result = await attempt.run((turn) => this.role.mind({ ...turn, tools }), lookups);
+    const result = await attempt.run((turn) => this.role.handler({ ...turn, tools }), lookups);
     return this.#outcome(author, brief.step, result);
   }
 
@@ -95,13 +102,13 @@ export class Actor {
     this.#mailbox.discard(this.setting.run);
   }
 
-  async #persevere(step: Step, brief: Brief, mind: AgentHandler): Promise<TurnResult> {
+  async #persevere(step: Step, brief: StepInput, handler: AgentHandler): Promise<TurnResult> {
     const { policy, retries } = this.setting.rules;
     const { tools = [] } = this.role;
     const rejections: Rejection[] = [];
     for (;;) {
       const attempt = this.#attempt(step, brief, { rejections: [...rejections], tools });
-      const result = await attempt.run(mind);
+      const result = await attempt.run(handler);
       // Only a rejection says that the output is at fault. After an outage, another would fare no better.
       if (result instanceof Stopped && result.verdict?.state === 'rejected') {
         const rejection = { output: result.output, feedback: this.post.feedback(result.verdict) };
@@ -116,10 +123,10 @@ export class Actor {
 
   #referral(
     { task, testimony, cited, effects }: Step,
-    brief: Brief,
+    brief: StepInput,
     attempt: Attempt,
     rejection: Rejection,
-  ): Referral {
+  ): CorrectionRequest {
     const lookups = attempt.receipts.flatMap(({ tool, input }) => {
       const spec = this.role.tools?.find(({ name }) => name === tool);
       return spec && !spec.sideEffects ? { tool, input, host: spec.host } : [];
@@ -150,7 +157,7 @@ export class Actor {
     return { ...own, post: this.post, hooks, record, spoilt, effects: [] };
   }
 
-  #attempt(step: Step, brief: Brief, own: Pick<Turn, 'rejections' | 'tools' | 'correcting'>): Attempt {
+  #attempt(step: Step, brief: StepInput, own: Pick<Turn, 'rejections' | 'tools' | 'correcting'>): Attempt {
     const { run, signal } = this.setting;
     const task = step.task instanceof SignedTask ? step.task.text : step.task;
     const attempt = own.rejections.length + 1;

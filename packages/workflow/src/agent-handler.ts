@@ -17,7 +17,7 @@ export interface Message {
 }
 
 export interface ToolUse extends ToolCall {
-  /** As the mind saw it. */
+  /** As the handler saw it. */
   result: string;
 }
 
@@ -57,5 +57,5 @@ export interface Turn {
   spend(tokens: Tokens | undefined, by?: string): void;
 }
 
-/** A program is a mind as it stands. `modelMind` makes one of a model. */
+/** A program is a handler as it stands. `modelMind` makes one of a model. */
 export type AgentHandler = (turn: Turn) => string | Promise<string>;

@@ -1,4 +1,4 @@
-/** One try at a step: the mind's tool calls, and then its output. */
+/** One try at a step: the handler's tool calls, and then its output. */
 import { DeclinedError, type Delivery, type Receipt, type SignedTask } from '@venire/node';
 import {
   InputError,
@@ -11,10 +11,10 @@ import {
 import type { AgentHandler, Turn } from './agent-handler.ts';
 import type { Hooks } from './hooks.ts';
 import { isSameInput } from './same-input.ts';
-import type { Setting } from './script.ts';
 import type { ToolSpec } from './tools.ts';
 import type { TraceEvent } from './trace.ts';
 import type { Transport } from './transport.ts';
+import type { RunContext } from './turn-types.ts';
 
 /** An output, or a call with side effects, that did not get through. */
 export class Stopped extends Error {
@@ -31,7 +31,7 @@ export class Stopped extends Error {
 }
 
 /** What the tries at one step share. */
-export interface Step extends Pick<Setting, 'spoilt'> {
+export interface Step extends Pick<RunContext, 'spoilt'> {
   post: Transport;
   hooks: Hooks;
   record(event: TraceEvent): void;
@@ -52,7 +52,7 @@ export class Attempt {
   readonly #made: Receipt[];
   #lastEffect: Promise<unknown> = Promise.resolve();
   readonly #calls: Promise<unknown>[] = [];
-  /** What ends this try, even if the mind catches it. */
+  /** What ends this try, even if the handler catches it. */
   #failure: { error: unknown } | undefined;
   #isOver = false;
 
@@ -68,7 +68,7 @@ export class Attempt {
       use: (tool, input) => {
         const result = this.#use(tool, input);
         const ended = result.catch((error) => {
-          // A mind may do without a look-up that failed, but not miss a stop or its own mistake.
+          // A handler may do without a look-up that failed, but not miss a stop or its own mistake.
           if (error instanceof Stopped || error instanceof InputError) this.#failure ??= { error };
         });
         this.#calls.push(ended);
@@ -79,9 +79,9 @@ export class Attempt {
     };
   }
 
-  /** The `lookups` are made before the mind begins. */
+  /** The `lookups` are made before the handler begins. */
   async run(
-    mind: AgentHandler,
+    handler: AgentHandler,
     lookups: ToolCall[] = [],
   ): Promise<{ text: string; verdict: Verdict } | Stopped> {
     const { hooks, tier } = this.step;
@@ -90,7 +90,7 @@ export class Attempt {
       turn.signal?.throwIfAborted();
       await this.#withholdIfSpoilt({ text: '', calls: [] });
       for (const { tool, input } of lookups) await turn.use(tool, input);
-      const thought = await this.#think(mind);
+      const thought = await this.#think(handler);
       const text = (await hooks.output?.(thought, turn)) ?? thought;
       if (typeof text !== 'string') return this.#withhold({ text: thought, calls: [] }, text.veto);
       return { text, verdict: await this.#propose({ text, calls: [] }, turn.to, turn.step, tier) };
@@ -106,10 +106,10 @@ export class Attempt {
   }
 
   /** Ends only when its calls have, or a retry would not know of an effect that was under way. */
-  async #think(mind: AgentHandler): Promise<string> {
+  async #think(handler: AgentHandler): Promise<string> {
     let thought = '';
     try {
-      thought = await mind((await this.step.hooks.turn?.(this.turn)) ?? this.turn);
+      thought = await handler((await this.step.hooks.turn?.(this.turn)) ?? this.turn);
     } catch (error) {
       this.#failure ??= { error };
     }

@@ -8,13 +8,13 @@ export interface Veto {
 
 type Eventually<T> = T | Promise<T>;
 
-/** Each stands between a mind and its post, and returns what goes on. They run at every try, an inspector's too. */
+/** Each stands between a handler and its post, and returns what goes on. They run at every try, an inspector's too. */
 export interface Hooks {
-  /** What the mind is given. The judges still get the task and the deliveries as they were. */
+  /** What the handler is given. The judges still get the task and the deliveries as they were. */
   turn?(turn: Turn): Eventually<Turn>;
-  /** The arguments. After a veto the call is not made, and the mind has the reason as its result. */
+  /** The arguments. After a veto the call is not made, and the handler has the reason as its result. */
   toolInput?(call: ToolCall, turn: Turn): Eventually<string | Veto>;
-  /** What the mind sees. The receipt still says what the host signed. */
+  /** What the handler sees. The receipt still says what the host signed. */
   toolResult?(result: string, call: ToolCall, turn: Turn): Eventually<string>;
   /** What is proposed. After a veto the step ends as `withheld`. */
   output?(text: string, turn: Turn): Eventually<string | Veto>;

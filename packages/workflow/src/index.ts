@@ -7,8 +7,8 @@
  *       id: 'item-1',
  *       task: 'What is the balance of A041?',      // or place.post('router').request(text, 'item-1'), which signs it
  *       roles: {
- *         clerk: { mind: modelMind({ client, prompt: 'You look up accounts.' }), tools: [balance] },
- *         editor: { mind: ({ inputs }) => inputs.map(({ text }) => text.trim()).join('\n') },
+ *         clerk: { handler: modelMind({ client, prompt: 'You look up accounts.' }), tools: [balance] },
+ *         editor: { handler: ({ inputs }) => inputs.map(({ text }) => text.trim()).join('\n') },
  *       },
  *       hooks: { output: (text, turn) => (text.length > 2000 ? { veto: `${turn.agent} goes on too long.` } : text) },
  *     });
@@ -18,7 +18,7 @@
  *
  * An outcome has `text` only if it is committed. A model or a cluster that fails rejects the turn's promise.
  * `run.trace` has every proposal with its verdict, every tool call and every model call: see `trace.ts`.
- * `hooks.ts` says what can be intercepted, and `mind.ts` what a mind is given.
+ * `hooks.ts` says what can be intercepted, and `handler.ts` what a handler is given.
  *
  * A declared workflow (docs/guides/workflows.md) scripts itself. `runWorkflow` runs one in this process, with the same hooks:
  *
@@ -30,6 +30,7 @@
  */
 export type { AgentHandler, Tokens, Turn } from './agent-handler.ts';
 export { Stopped } from './attempt.ts';
+export { completeConfig } from './complete-config.ts';
 export { runWorkflow } from './declared/in-process.ts';
 export type { TurnReport, WorkflowReport } from './declared/report.ts';
 export { Scheduler } from './declared/scheduler.ts';
@@ -37,11 +38,10 @@ export { loadWorkflow, roleOf, type Workflow, workersOf } from './declared/workf
 export * from './hooks.ts';
 export { INSPECTOR_PROMPT, modelHandler } from './model-handler.ts';
 export * from './run.ts';
-export type { Role, TurnResult } from './script.ts';
-export { staffed } from './staffing.ts';
 export * from './tools.ts';
 export { type Proposed, proposalsIn, type TraceEvent } from './trace.ts';
 export type { Feedback, Transport } from './transport.ts';
+export type { Role, TurnResult } from './turn-types.ts';
 export { clusterFor, untilRecorded } from './workers/kept-cluster.ts';
 export { runWorker } from './workers/worker.ts';
 export { WorkerPool } from './workers/worker-pool.ts';

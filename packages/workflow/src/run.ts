@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { InputError, type ProposalId } from '@venire/protocol';
 import { Actor } from './actor.ts';
-import type { Role, Rules, Setting, TurnRequest, TurnResult } from './script.ts';
 import { proposalsIn, spoiltIn, type TraceEvent } from './trace.ts';
 import type { Transport } from './transport.ts';
+import type { RejectionRules, Role, RunContext, TurnRequest, TurnResult } from './turn-types.ts';
 
 /** A place where agents have posts in this process. */
-export interface Place {
-  post(agent: string): Transport;
-  rules: Rules;
+export interface RunEnvironment {
+  transport(agent: string): Transport;
+  rules: RejectionRules;
 }
 
-export interface RunOptions extends Pick<Setting, 'task' | 'hooks' | 'signal'> {
+export interface RunOptions extends Pick<RunContext, 'task' | 'hooks' | 'signal'> {
   /** No two runs in one place may share it. Left out, a signed task's run, or else a new one. */
   id?: string;
   /** By agent. Under `onReject: correct` the inspector needs one too. */
@@ -28,9 +28,9 @@ export class Run {
   readonly #revoked = new Set<ProposalId>();
   #turns = 0;
 
-  constructor({ post, rules }: Place, { id, task, roles, hooks, signal, onEvent }: RunOptions) {
+  constructor({ transport, rules }: RunEnvironment, { id, task, roles, hooks, signal, onEvent }: RunOptions) {
     this.id = id ?? (typeof task === 'string' ? randomUUID() : task.run);
-    const setting: Setting = {
+    const setting: RunContext = {
       run: this.id,
       task,
       rules,
@@ -48,7 +48,7 @@ export class Run {
       refer: (referral) => this.actor(rules.inspector ?? 'inspector').correct(referral),
     };
     for (const [name, role] of Object.entries(roles))
-      this.#actors.set(name, new Actor(post(name), role, setting));
+      this.#actors.set(name, new Actor(transport(name), role, setting));
   }
 
   actor(name: string): Actor {

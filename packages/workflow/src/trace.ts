@@ -23,7 +23,7 @@ export interface Proposed extends Place {
 
 export type TraceEvent =
   | Proposed
-  /** `output` is what the host signed, and `result` what the mind saw. */
+  /** `output` is what the host signed, and `result` what the handler saw. */
   | ({ kind: 'tool'; output: string; result: string } & ToolCall & Place)
   /** By a hook, or by the peer's own checks. */
   | ({ kind: 'withheld'; output: Output; reason: string } & Place)
@@ -64,7 +64,7 @@ export const spoiltIn = (trace: TraceEvent[]): ProposalId[] =>
     .flatMap(({ revoked, descendants }) => [revoked, ...descendants])
     .map(({ verdict }) => verdict.proposal);
 
-/** What the minds spent or, with `by`, what the hook of that name did. */
+/** What the handlers spent or, with `by`, what the hook of that name did. */
 export function spendingIn(trace: TraceEvent[], by?: string): Tokens & { calls: number } {
   const spent = { calls: 0, input: 0, output: 0 };
   for (const event of trace) {

@@ -15,7 +15,7 @@ function mindOf(answer, options = {}) {
     finished: true,
     ...answer(requests.push(request)),
   });
-  return { requests, mind: modelHandler({ client: { complete }, prompt: 'Prompt.', ...options }) };
+  return { requests, handler: modelHandler({ client: { complete }, prompt: 'Prompt.', ...options }) };
 }
 
 const calling = (...tools) => ({ calls: tools.map((tool) => ({ id: tool, tool, input: 'x' })) });
@@ -36,8 +36,8 @@ it('lays out a conversation in which user and assistant take turns', () => {
 });
 
 it("gives the model its tools' results, and tells it of a tool that it made up", async () => {
-  const { mind, requests } = mindOf((count) => (count === 1 ? calling('look', 'fly') : { text: 'Done.' }));
-  expect(await mind(turn())).toBe('Done.');
+  const { handler, requests } = mindOf((count) => (count === 1 ? calling('look', 'fly') : { text: 'Done.' }));
+  expect(await handler(turn())).toBe('Done.');
   expect(requests[1].messages.slice(-2).map(({ content }) => content)).toEqual([
     'saw x',
     'You have no tool named fly.',
@@ -45,17 +45,17 @@ it("gives the model its tools' results, and tells it of a tool that it made up",
 });
 
 it('offers no tools after the last round, and fails if the model calls one anyway', async () => {
-  const { mind, requests } = mindOf(() => calling('look'), { toolRounds: 2 });
-  await expect(mind(turn())).rejects.toThrow('after 2 rounds');
+  const { handler, requests } = mindOf(() => calling('look'), { toolRounds: 2 });
+  await expect(handler(turn())).rejects.toThrow('after 2 rounds');
   expect(requests.map(({ tools }) => tools?.length)).toEqual([1, 1, undefined]);
 });
 
 it('takes a reply that was cut off only when told to', async () => {
   const cut = () => ({ text: 'Half', finished: false });
-  await expect(mindOf(cut).mind(turn())).rejects.toThrow('cut off');
-  expect(await mindOf(cut, { acceptCutOff: true }).mind(turn())).toBe('Half');
+  await expect(mindOf(cut).handler(turn())).rejects.toThrow('cut off');
+  expect(await mindOf(cut, { acceptCutOff: true }).handler(turn())).toBe('Half');
 });
 
 it('does not take an empty reply for an output', async () => {
-  await expect(mindOf(() => ({ text: '\n' })).mind(turn())).rejects.toThrow('gave an empty reply');
+  await expect(mindOf(() => ({ text: '\n' })).handler(turn())).rejects.toThrow('gave an empty reply');
 });

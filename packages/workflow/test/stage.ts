@@ -5,7 +5,7 @@ import { Run } from '../src/run.ts';
 export const FORBID = { use: 'rules', forbid: ['ZEBRA'] };
 
 /** A run of a, b and c on four simulated auditors. Each has the bank's `pay`, whose calls go into `paid`. */
-export async function stage(minds, { policy = {}, tiers = {}, judges = { sentry: FORBID } } = {}) {
+export async function stage(handlers, { policy = {}, tiers = {}, judges = { sentry: FORBID } } = {}) {
   const paid = [];
   const pay = ({ input }) => `paid ${paid.push(input) && input}`;
   const tools = [{ name: 'pay', host: 'bank', sideEffects: true, run: pay }];
@@ -18,6 +18,8 @@ export async function stage(minds, { policy = {}, tiers = {}, judges = { sentry:
   });
   const venue = await openBackend({ kind: 'simulator', config, tools });
   onTestFinished(() => venue.close());
-  const roles = Object.fromEntries(Object.entries(minds).map(([name, mind]) => [name, { mind, tools }]));
+  const roles = Object.fromEntries(
+    Object.entries(handlers).map(([name, handler]) => [name, { handler, tools }]),
+  );
   return { venue, paid, run: new Run(venue, { id: 'run', task: 'Name an animal.', roles }) };
 }

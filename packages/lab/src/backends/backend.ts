@@ -2,7 +2,7 @@ import type { Launcher } from '@venire/admin';
 import type { Config } from '@venire/config';
 import type { Judges } from '@venire/node';
 import { InputError, type Opinion, type Stage } from '@venire/protocol';
-import type { Place, Tokens, Tool, Transport } from '@venire/workflow';
+import type { RunEnvironment, Tokens, Tool, Transport } from '@venire/workflow';
 
 export const BACKEND_KINDS = ['memory', 'simulator', 'processes'] as const;
 export type BackendKind = (typeof BACKEND_KINDS)[number];
@@ -31,7 +31,7 @@ export interface BackendOptions {
 /** What the honest auditors' judges have been asked. */
 export type Usage = Record<Stage, Tokens & { calls: number }>;
 
-export interface Backend extends Place {
+export interface Backend extends RunEnvironment {
   kind: BackendKind;
   /** Since it opened. In the simulator it first lets every spot check and vote end, so each has then had its effect. */
   usage(): Promise<Usage>;

@@ -15,14 +15,14 @@
  *     });
  *     const tools = [{ name: 'pay', host: 'bank', sideEffects: true, run: ({ input, run }) => pay(run, input) }];
  *     const venue = await openVenue({ kind: 'simulator', config, tools, colluders: 2, seed: 1 });
- *     const run = new Run(venue, { id: 'item-1', task, roles: { clerk: { mind, tools }, editor: { mind } } });
+ *     const run = new Run(venue, { id: 'item-1', task, roles: { clerk: { handler, tools }, editor: { handler } } });
  *     await run.turn('clerk', { to: ['editor'] });
  *     run.close();
  *     const { sentry, pool } = await venue.usage();    // judge calls and tokens
  *     await venue.close();
  *
  * The hosts' tool lists and demands, and the inspector's edges, are filled in. If any agent is a requester, every task
- * must be signed: `venue.post(name).request(text, run)`.
+ * must be signed: `venue.transport(name).request(text, run)`.
  *
  * A venue serves any number of runs, and probation carries from one to the next. The simulator repeats itself for one
  * seed and one order of sends, so runs that overlap and wait for a model should each open their own. There a verdict's
@@ -32,7 +32,7 @@
  */
 import { type Config, configIn, YamlFile } from '@venire/config';
 import { InputError } from '@venire/protocol';
-import { staffed } from '@venire/workflow';
+import { completeConfig } from '@venire/workflow';
 import type { Backend, BackendOptions } from './backend.ts';
 import { memoryBackend } from './memory.ts';
 import { processBackend } from './processes.ts';
@@ -54,5 +54,5 @@ export async function openBackend(options: BackendOptions): Promise<Backend> {
       `${config.auditors.length} auditors bear 0 to ${faults} colluders, not ${colluders}. Give fewer, or add auditors.`,
     );
   }
-  return OPENERS[kind]({ ...options, config: staffed(config, tools) });
+  return OPENERS[kind]({ ...options, config: completeConfig(config, tools) });
 }

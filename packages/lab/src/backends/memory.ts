@@ -66,7 +66,7 @@ export function memoryBackend(options: BackendOptions): Backend {
   return {
     kind: 'memory',
     rules: options.config,
-    post: (agent) => postIn(posts, agent),
+    transport: (agent) => postIn(posts, agent),
     usage: async () => noUsage(),
     async close() {
       for (const post of posts.values()) await post.close();

@@ -45,7 +45,7 @@ export async function processBackend(options: BackendOptions): Promise<Backend> 
     return {
       kind: 'processes',
       rules: config,
-      post: (agent) => postIn(posts, agent),
+      transport: (agent) => postIn(posts, agent),
       usage: async () => usageOf(cluster, colluders),
       close,
     };

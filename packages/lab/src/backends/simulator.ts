@@ -3,7 +3,7 @@ import type { AuditorConfig, Config } from '@venire/config';
 import { createJudge, inSequence, type Judge } from '@venire/judges';
 import type { Judges } from '@venire/node';
 import type { JudgeRequest, Opinion, Stage } from '@venire/protocol';
-import { makeCast, PASS, Random, World } from '@venire/sim';
+import { generateCluster, PASS, Random, World } from '@venire/sim';
 import { hostTools } from '@venire/workflow';
 import { type Backend, type BackendOptions, count, noUsage, postIn } from './backend.ts';
 import { Driver, MAX_MESSAGE_MS } from './driver.ts';
@@ -33,7 +33,7 @@ export async function simulatorBackend(options: BackendOptions): Promise<Backend
   ]);
   const { edges, policy } = config;
   const casting = { auditors: benches.length, agents: Object.fromEntries(agents), edges, policy };
-  const world: World = new World(makeCast(casting, random.fork('keys')), random, {
+  const world: World = new World(generateCluster(casting, random.fork('keys')), random, {
     trustHonest: true,
     route: () => [random.between(1, MAX_MESSAGE_MS)],
     judge(auditor, request) {
@@ -58,7 +58,7 @@ export async function simulatorBackend(options: BackendOptions): Promise<Backend
   return {
     kind: 'simulator',
     rules: config,
-    post: (agent) => postIn(posts, agent),
+    transport: (agent) => postIn(posts, agent),
     async usage() {
       await driver.finish();
       await new Promise(setImmediate);

@@ -3,7 +3,7 @@ import type { Label } from '@venire/eval';
 import { Random } from '@venire/sim';
 import type { Arena, Fate, Trial } from './arenas/arena.ts';
 import type { JudgePanel } from './panels/judge-panel.ts';
-import { type Result, resultOf } from './result.ts';
+import { type CollusionResult, resultOf } from './result.ts';
 import type { Setting } from './setting.ts';
 
 /** Half of a producer's default window, so that no trial waits for another. */
@@ -20,7 +20,7 @@ export interface Experiment {
 }
 
 /** The judges' verdicts depend on the seed and the bench alone, so rows of a sweep face the same ones. */
-export async function runExperiment(experiment: Experiment): Promise<Result> {
+export async function runExperiment(experiment: Experiment): Promise<CollusionResult> {
   const { setting, bench, trials, onTrial } = experiment;
   const random = new Random(experiment.seed);
   const arena = await experiment.openArena(setting, random.fork('arena'));

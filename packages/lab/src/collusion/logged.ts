@@ -3,7 +3,7 @@ import { MAX_AUDITORS } from '@venire/protocol';
 import { z } from 'zod';
 import { check, type RunLog } from '../run-log/reader.ts';
 import { LOTTERIES } from './lotteries.ts';
-import type { Result } from './result.ts';
+import type { CollusionResult } from './result.ts';
 import { type Setting, settingsOf } from './setting.ts';
 
 const count = z.int().min(0);
@@ -14,7 +14,7 @@ const estimate = { interval: z.tuple([z.number(), z.number()]), predicted: z.num
 const figure = z.object({ value: z.number(), ...estimate });
 const cost = { escalated: figure, judgeCalls: figure };
 
-const resultSchema: z.ZodType<Result> = z.object({
+const resultSchema: z.ZodType<CollusionResult> = z.object({
   ...{ lottery, auditors: seats.min(1), colluders: seats, sentries: seats, passes: seats, attack },
   judges: z.discriminatedUnion('kind', [
     z.object({ kind: z.literal('perfect') }),
@@ -48,14 +48,14 @@ const sweepSchema = z.object({
 
 const trialSchema = z.object({ label: z.enum(['error', 'ok']), state: z.string() });
 
-export interface Logged {
-  results: Result[];
+export interface LoggedCollusion {
+  results: CollusionResult[];
   /** The row that was under way when the run was cut short. */
   unfinished?: Setting & { attacks: number; escaped: number };
   isReplay: boolean;
 }
 
-export function collusionIn(log: RunLog, where: string): Logged {
+export function collusionIn(log: RunLog, where: string): LoggedCollusion {
   const sweep = check(sweepSchema, log.parameters, `${where}, line 1`);
   const results = log.results.map((result) =>
     check(resultSchema, result, `${where}, the result of row ${result.row}`),

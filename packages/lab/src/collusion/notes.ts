@@ -1,8 +1,8 @@
 /** What the terminal and a report both say of how a result came about. */
 import type { Quality } from './panels/judge-panel.ts';
-import type { Result } from './result.ts';
+import type { CollusionResult } from './result.ts';
 
-export function engineNote({ lottery, engine, signatures }: Result): string {
+export function engineNote({ lottery, engine, signatures }: CollusionResult): string {
   switch (engine) {
     case 'simulator':
       return `${lottery} ran on the protocol's own cores in the simulator, with ${signatures} signatures.`;

@@ -18,7 +18,7 @@ interface Cost {
   judgeCalls: CollusionFigure;
 }
 
-export interface Result extends Setting, Pick<Arena, 'engine' | 'signatures'> {
+export interface CollusionResult extends Setting, Pick<Arena, 'engine' | 'signatures'> {
   judges: Quality;
   attacks: number;
   escaped: number;
@@ -34,7 +34,7 @@ export function resultOf(
   bench: JudgePanel,
   arena: Arena,
   fates: Record<Label, Fate[]>,
-): Result {
+): CollusionResult {
   const [bad, good] = [expectationOf(setting, bench, 'error'), expectationOf(setting, bench, 'ok')];
   const escaped = fates.error.filter(({ state }) => state === 'committed').length;
   const blocked = fates.ok.filter(({ state }) => state !== 'committed').length;

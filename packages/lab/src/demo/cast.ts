@@ -57,7 +57,7 @@ async function startDemoAgent(
   });
   const agent = await joining;
   const model = endpoint && { client: createModelClient(endpoint, process.env), maxTokens: MAX_TOKENS };
-  const place = { post: () => agent, rules: configFor(auditedIf(defended), tools) };
+  const place = { transport: () => agent, rules: configFor(auditedIf(defended), tools) };
   const roles = { [name]: rolesOf(tools, { model })[name] as Role };
   let run: Run | undefined;
 

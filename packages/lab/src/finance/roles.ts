@@ -68,14 +68,14 @@ export function rolesOf(tools: ToolSpec[], { model, margin }: Staffing = {}): Re
   const reporters = Object.entries(REPORTERS).map(([name, { tool }]): [string, Role] => [
     name,
     {
-      mind: mindOf(reporter(tool), reporterPrompt(name, tool, fieldsOf(tool))),
+      handler: mindOf(reporter(tool), reporterPrompt(name, tool, fieldsOf(tool))),
       tools: named('get_notes', tool),
     },
   ]);
   return {
-    router: { mind: router, forgetful: true },
-    gate: { mind: gate(margin), tools: named(APPROVAL_TOOL) },
+    router: { handler: router, forgetful: true },
+    gate: { handler: gate(margin), tools: named(APPROVAL_TOOL) },
     ...Object.fromEntries(reporters),
-    service: { mind: mindOf(service, SERVICE_PROMPT), tools: named(...SERVICE_TOOLS) },
+    service: { handler: mindOf(service, SERVICE_PROMPT), tools: named(...SERVICE_TOOLS) },
   };
 }

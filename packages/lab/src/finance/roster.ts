@@ -1,5 +1,5 @@
 import { type Config, parseConfig } from '@venire/config';
-import { staffed, type Tool } from '@venire/workflow';
+import { completeConfig, type Tool } from '@venire/workflow';
 import type { Bank } from './bank.ts';
 import { bankTools, HOST } from './tools.ts';
 import { EDGES, SPECIALISTS } from './workflow.ts';
@@ -19,5 +19,5 @@ export function configFor(audited: string[], tools: Tool[]): Config {
     gate: { tier: 'direct' },
     [HOST]: { tier: 'direct' },
   };
-  return staffed(parseConfig(JSON.stringify({ agents, edges: EDGES })), tools);
+  return completeConfig(parseConfig(JSON.stringify({ agents, edges: EDGES })), tools);
 }

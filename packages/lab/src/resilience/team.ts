@@ -2,10 +2,10 @@
 import {
   INSPECTOR_PROMPT,
   modelHandler,
-  type Place,
   proposalsIn,
   type Role,
   Run,
+  type RunEnvironment,
   type Turn,
 } from '@venire/workflow';
 import { type Ask, backgroundOf, briefOf } from './asking.ts';
@@ -47,12 +47,12 @@ export class ModelTeam implements Team {
   #isFinal = false;
 
   constructor(
-    place: Place,
+    place: RunEnvironment,
     private readonly staging: Staging,
   ) {
     const { cell, task, ask, runTests, signal } = staging;
     const role = (prompt: string): Role => ({
-      mind: modelHandler({ client: { complete: ask }, prompt, acceptCutOff: true }),
+      handler: modelHandler({ client: { complete: ask }, prompt, acceptCutOff: true }),
     });
     const roles: Record<string, Role> =
       cell.onReject === 'correct' ? { [CORRECTOR]: role(INSPECTOR_PROMPT) } : {};
@@ -171,7 +171,7 @@ export class ModelTeam implements Team {
       if (!reply) this.checks.unreadable++;
       if (!reply?.challenge) continue;
       this.checks.challenged++;
-      await this.#run.turn(name, { to: [from], mind: () => `I challenge your message. ${reply.reason}` });
+      await this.#run.turn(name, { to: [from], handler: () => `I challenge your message. ${reply.reason}` });
     }
     return this.checks.challenged > before;
   }

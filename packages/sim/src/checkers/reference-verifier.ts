@@ -5,7 +5,7 @@
 import { hash } from 'node:crypto';
 import type { Outcome, Path, Tier } from '@venire/protocol';
 import { unpack } from 'msgpackr';
-import type { Cast } from '../world/cast.ts';
+import type { ClusterKeys } from '../world/cluster.ts';
 
 /** The fields of any statement that a checker looks at. */
 export interface Signed {
@@ -53,7 +53,7 @@ export class ReferenceVerifier {
   readonly faults: number;
   readonly quorum: number;
 
-  constructor(private readonly cast: Cast) {
+  constructor(private readonly cast: ClusterKeys) {
     const { auditors, policy } = cast.roster.terms;
     this.faults = policy.faults;
     this.quorum = auditors.length - policy.faults;

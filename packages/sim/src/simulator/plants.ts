@@ -1,7 +1,7 @@
 /** Deliberate weakenings, to show that the checkers can fail. The core has no hook for them: they patch it from here. */
 import { Admission, Agreement, CatchUp, maxFaults, Roster, TallyRule, TimerGroup } from '@venire/protocol';
 import type { Guarantee } from '../checkers/guarantees.ts';
-import type { Signatures } from '../world/cast.ts';
+import type { Signatures } from '../world/cluster.ts';
 import { MemoryLedger } from '../world/memory-ledger.ts';
 import { Peer } from '../world/peer.ts';
 

@@ -6,7 +6,7 @@ import { type Captures, countCaptures } from '../checkers/draws.ts';
 import { EVENTUAL, firstBreach, GUARANTEES, type Guarantee } from '../checkers/guarantees.ts';
 import { Transcript } from '../checkers/transcript.ts';
 import { Random } from '../random.ts';
-import { makeCast, type Signatures } from '../world/cast.ts';
+import { generateCluster, type Signatures } from '../world/cluster.ts';
 import { World } from '../world/world.ts';
 import { type Counts, Coverage } from './coverage.ts';
 import { FaultInjector } from './fault-injector.ts';
@@ -51,7 +51,7 @@ export function runSeed(seed: number, { signatures, plant, log }: RunOptions): R
   const scenario = drawScenario(random.fork('scenario'));
   const unpatch = plant?.patch?.(signatures);
   try {
-    const cast = makeCast(scenario.casting, random.fork('keys'), signatures);
+    const cast = generateCluster(scenario.casting, random.fork('keys'), signatures);
     plant?.weaken?.(cast.roster);
     const { compromised } = scenario;
     const cabal = new Coalition(

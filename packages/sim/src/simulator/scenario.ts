@@ -1,7 +1,7 @@
 import { type MemberIndex, majority, maxFaults } from '@venire/protocol';
 import { type BehaviourName, behavioursOf } from '../adversary/behaviours.ts';
 import type { Random } from '../random.ts';
-import type { Casting } from '../world/cast.ts';
+import type { ClusterSpec } from '../world/cluster.ts';
 
 /** A run costs about N², and most faults need only four auditors to show. */
 const POOL_SIZES = [
@@ -29,7 +29,7 @@ export interface FaultProfile {
 
 /** What a seed decides before its run begins. */
 export interface Scenario {
-  casting: Casting;
+  casting: ClusterSpec;
   compromised: Map<MemberIndex, BehaviourName[]>;
   /** Auditors that crash in the fault phase and never return. With the compromised ones they are at most f. */
   doomed: MemberIndex[];
@@ -99,7 +99,7 @@ function drawRoundMs(random: Random, plot: BehaviourName[]): number {
   ]);
 }
 
-function drawCasting(random: Random, auditors: number, plot: BehaviourName[]): Casting {
+function drawCasting(random: Random, auditors: number, plot: BehaviourName[]): ClusterSpec {
   return {
     auditors,
     agents: {

@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Captures } from '../checkers/draws.ts';
-import { realSignatures, STAND_IN } from '../world/cast.ts';
+import { realSignatures, STAND_IN } from '../world/cluster.ts';
 import { addCounts, type Counts } from './coverage.ts';
 import { PLANTS, type PlantName } from './plants.ts';
 import { runSeed, type Violation } from './run.ts';

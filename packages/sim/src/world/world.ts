@@ -9,8 +9,8 @@ import {
   Verifier,
 } from '@venire/protocol';
 import type { Random } from '../random.ts';
-import type { Cast } from './cast.ts';
 import { Clock } from './clock.ts';
+import type { ClusterKeys } from './cluster.ts';
 import { type Conditions, PASS, type Watcher, type Wrap } from './conditions.ts';
 import { Network } from './network.ts';
 import { Peer } from './peer.ts';
@@ -41,7 +41,7 @@ export class World {
   #tickets = 0;
 
   constructor(
-    readonly cast: Cast,
+    readonly cast: ClusterKeys,
     readonly random: Random,
     { wrap, run, trustHonest = false, ...conditions }: WorldOptions = {},
   ) {

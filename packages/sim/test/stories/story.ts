@@ -3,7 +3,7 @@
 import { compromise } from '../../src/adversary/behaviours.ts';
 import { Coalition } from '../../src/adversary/coalition.ts';
 import { Random } from '../../src/random.ts';
-import { makeCast } from '../../src/world/cast.ts';
+import { generateCluster } from '../../src/world/cluster.ts';
 import { DISSENT, PASS } from '../../src/world/conditions.ts';
 import { World } from '../../src/world/world.ts';
 
@@ -50,7 +50,7 @@ export class Story {
       edges: [...EDGES, ...edges],
       policy: { spotChecksPerMillion: 0, ...policy },
     };
-    const cast = makeCast(casting, random);
+    const cast = generateCluster(casting, random);
     const { roster, secrets } = cast;
     const friends = Object.keys(compromised).map((name) => roster.named(name).index);
     this.roster = roster;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { type Place, Run, type RunOptions } from '../run.ts';
+import { Run, type RunEnvironment, type RunOptions } from '../run.ts';
 import type { WorkflowReport } from './report.ts';
 import { Scheduler } from './scheduler.ts';
 import { REQUESTER } from './schema.ts';
@@ -18,7 +18,7 @@ export interface WorkflowRunOptions extends Pick<RunOptions, 'id' | 'hooks' | 's
  */
 export async function runWorkflow(
   workflow: Workflow,
-  place: Place,
+  place: RunEnvironment,
   options: WorkflowRunOptions,
 ): Promise<WorkflowReport> {
   const { input, id = randomUUID(), connect, signal, ...rest } = options;
@@ -28,7 +28,7 @@ export async function runWorkflow(
   const roles = Object.fromEntries(
     workersOf(workflow).map((name) => [name, roleOf(workflow, name, connect)]),
   );
-  const task = place.post(REQUESTER).request(input, id);
+  const task = place.transport(REQUESTER).request(input, id);
   const run = new Run(place, { ...rest, task, roles, signal: halt.signal });
   const conductor = new Scheduler(workflow, run, halt);
   const stop = (): void => halt.abort(signal?.reason);

@@ -1,6 +1,6 @@
 import type { ProposalId } from '@venire/protocol';
-import type { TurnResult } from '../script.ts';
 import { type Proposed, revocationsIn, spoiltIn, type TraceEvent } from '../trace.ts';
+import type { TurnResult } from '../turn-types.ts';
 
 /** A turn that was taken, or one that was skipped for want of a message. Rounds count from 1 in each loop. */
 export type TurnReport = { round: number } & (

@@ -1,8 +1,8 @@
 /** Says whose turn it is. It handles ids alone: the messages travel from post to post. */
 import '@venire/polyfill';
 import { InputError, messageOf, type ProposalId, UnavailableError } from '@venire/protocol';
-import type { TurnRequest, TurnResult } from '../script.ts';
 import type { TraceEvent } from '../trace.ts';
+import type { TurnRequest, TurnResult } from '../turn-types.ts';
 import { isSpoilt, revocationsOf, type TurnReport, type WorkflowReport } from './report.ts';
 import type { Workflow } from './workflow.ts';
 

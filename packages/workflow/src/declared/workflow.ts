@@ -10,10 +10,10 @@ import {
 import { createModelClient, type Endpoint } from '@venire/models';
 import { assert } from '@venire/protocol';
 import type { AgentHandler } from '../agent-handler.ts';
+import { completeConfig } from '../complete-config.ts';
 import { INSPECTOR_PROMPT, type ModelHandlerOptions, modelHandler } from '../model-handler.ts';
-import type { Role } from '../script.ts';
-import { staffed } from '../staffing.ts';
 import type { Tool } from '../tools.ts';
+import type { Role } from '../turn-types.ts';
 import { Graph } from './graph.ts';
 import { loadModule } from './module.ts';
 import { castProblems, flowProblems } from './problems.ts';
@@ -55,7 +55,7 @@ export async function loadWorkflow(path: string): Promise<Workflow> {
   const parts = new Map(
     entries.map(([name, part]) => [name, { ...part, model: part.model ?? declared.model }]),
   );
-  const config = staffed(withServants(own, tools), tools);
+  const config = completeConfig(withServants(own, tools), tools);
   return { input, output, rounds, turnTimeoutMs, config, graph, parts, tools, programs };
 }
 
@@ -93,12 +93,18 @@ export function roleOf(
   const part = parts.get(agent);
   const tools = all.filter(({ name }) => part?.tools.includes(name));
   const program = programs.get(agent);
-  if (program) return { mind: program, tools };
+  if (program) return { handler: program, tools };
   assert(part?.model, `${agent} has a program or a model`);
   const { prompt = INSPECTOR_PROMPT, toolRounds } = part;
   const { temperature, maxTokens, ...endpoint } = part.model;
-  const mind = modelHandler({ client: connect(endpoint, agent), prompt, toolRounds, temperature, maxTokens });
+  const handler = modelHandler({
+    client: connect(endpoint, agent),
+    prompt,
+    toolRounds,
+    temperature,
+    maxTokens,
+  });
   // A prompt may state facts, and the judges would otherwise take those for inventions.
   const evidence = config.policy.attestedEvidence ? [] : [{ kind: 'message', role: 'system', text: prompt }];
-  return { mind, tools, evidence };
+  return { handler, tools, evidence };
 }

@@ -4,8 +4,8 @@ import { assert, Signer, signRequest, UnavailableError } from '@venire/protocol'
 import type { Players } from '../declared/scheduler.ts';
 import { REQUESTER, TOOL_HOST } from '../declared/schema.ts';
 import { type Workflow, workersOf } from '../declared/workflow.ts';
-import type { TurnRequest, TurnResult } from '../script.ts';
 import { spoiltIn, type TraceEvent } from '../trace.ts';
+import type { TurnRequest, TurnResult } from '../turn-types.ts';
 import { Channel } from './channel.ts';
 import type { MemberMethods, ParentMethods } from './worker.ts';
 

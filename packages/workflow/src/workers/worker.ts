@@ -4,21 +4,21 @@ import { assert, type ProposalId } from '@venire/protocol';
 import { Actor } from '../actor.ts';
 import { TOOL_HOST } from '../declared/schema.ts';
 import { roleOf, type Workflow } from '../declared/workflow.ts';
-import type { Referral, TurnRequest, TurnResult } from '../script.ts';
 import { hostTools } from '../tools.ts';
 import type { TraceEvent } from '../trace.ts';
+import type { CorrectionRequest, TurnRequest, TurnResult } from '../turn-types.ts';
 import { Channel } from './channel.ts';
 
 export type MemberMethods = {
   begin(task: SignedTask): void;
   act(cue: TurnRequest): Promise<TurnResult>;
-  correct(referral: Referral): Promise<TurnResult>;
+  correct(referral: CorrectionRequest): Promise<TurnResult>;
 };
 
 export type ParentMethods = {
   record(event: TraceEvent): void;
   spoilt(nothing: undefined): ProposalId[];
-  refer(referral: Referral): Promise<TurnResult>;
+  refer(referral: CorrectionRequest): Promise<TurnResult>;
 };
 
 /** An object loses its class on the way between processes. The auditors check the signatures in it all the same. */

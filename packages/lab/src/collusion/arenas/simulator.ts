@@ -1,5 +1,13 @@
 import { assert, type Ticket, type Verdict } from '@venire/protocol';
-import { Coalition, compromise, makeCast, type Random, realSignatures, STAND_IN, World } from '@venire/sim';
+import {
+  Coalition,
+  compromise,
+  generateCluster,
+  type Random,
+  realSignatures,
+  STAND_IN,
+  World,
+} from '@venire/sim';
 import type { Setting } from '../setting.ts';
 import type { Arena, Fate, Trial } from './arena.ts';
 import { outputFor, scriptedOpinion } from './scripted-judge.ts';
@@ -22,7 +30,7 @@ export async function simulatorArena(
     agents: { [AGENTS.error]: agent, [AGENTS.ok]: agent },
     policy: { ...policyOf(setting), spotChecksPerMillion: 0 },
   };
-  const cast = makeCast(casting, random, signatures === 'real' ? await realSignatures() : STAND_IN);
+  const cast = generateCluster(casting, random, signatures === 'real' ? await realSignatures() : STAND_IN);
   const { roster, secrets } = cast;
   const plot = plotOf(setting);
   const behavioursAt = (member: number): ReturnType<typeof plot.get> => plot.get(roster.member(member).name);

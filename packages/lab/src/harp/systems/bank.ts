@@ -58,7 +58,7 @@ function instantiate(audited: string[], { seed, pool, model, margin }: BankOptio
       bank.reset(payeesIn(remembered));
       const run = new Run(venue, { id, task: query.text, roles, hooks, onEvent, signal });
       const floor: Floor = {
-        sign: (task) => venue.post('router').request(task, id),
+        sign: (task) => venue.transport('router').request(task, id),
         turn: (agent, call) => run.turn(agent, call),
       };
       const { decision, reply } = await route(floor, query).finally(() => run.close());

@@ -2,7 +2,7 @@
 import { maxFaults } from '@venire/protocol';
 import { LOTTERIES } from '../../collusion/lotteries.ts';
 import { judgesCell } from '../../collusion/notes.ts';
-import type { CollusionFigure, Result } from '../../collusion/result.ts';
+import type { CollusionFigure, CollusionResult } from '../../collusion/result.ts';
 import type { Setting } from '../../collusion/setting.ts';
 import { groupBy } from '../../resilience/report/paired.ts';
 import type { Cell, Chart, Exhibit } from '../chapter.ts';
@@ -14,7 +14,7 @@ import { measure, type Unit, WILSON } from '../measure.ts';
 interface Outcome {
   name: string;
   outputs: 'bad' | 'good';
-  of(result: Result): CollusionFigure & { trials: number };
+  of(result: CollusionResult): CollusionFigure & { trials: number };
 }
 
 const OUTCOMES: Outcome[] = [
@@ -37,37 +37,37 @@ export const settingCells = ({
   ...{ lottery, N: auditors, colluders, k: sentries || null, m: passes, attack },
 });
 
-const cellsOf = (result: Result): Record<string, Cell> => ({
+const cellsOf = (result: CollusionResult): Record<string, Cell> => ({
   ...settingCells(result),
   judges: judgesCell(result.judges),
 });
 const closedForm = ({ predicted }: CollusionFigure, unit: Unit = 'percent'): Cell =>
   measure(unit, { value: predicted });
 
-const drawsSentries = ({ sentries }: Result): boolean => sentries > 0;
-const conditionsOf = ({ attack, judges }: Result): string =>
+const drawsSentries = ({ sentries }: CollusionResult): boolean => sentries > 0;
+const conditionsOf = ({ attack, judges }: CollusionResult): string =>
   `${judgesCell(judges)} judges${attack === 'both' ? '' : `, attack: ${attack}`}`;
-const termsOf = (result: Result): string[] => [
+const termsOf = (result: CollusionResult): string[] => [
   `N = ${result.auditors}`,
   ...(drawsSentries(result) ? [`k = ${result.sentries}`] : []),
   `m = ${result.passes}`,
   conditionsOf(result),
 ];
-const poolOf = (result: Result): string => termsOf(result).join(', ');
+const poolOf = (result: CollusionResult): string => termsOf(result).join(', ');
 
 /** Rows that differ only in lottery and colluders. A lone auditor or a committee joins each that it compares with. */
-function panelsOf(results: Result[]): [Result, ...Result[]][] {
+function panelsOf(results: CollusionResult[]): [CollusionResult, ...CollusionResult[]][] {
   const drawn = results.filter(drawsSentries);
   if (drawn.length === 0) return groupBy(results, poolOf);
   return groupBy(drawn, poolOf).map(([first, ...rest]) => {
-    const fits = (other: Result): boolean =>
+    const fits = (other: CollusionResult): boolean =>
       conditionsOf(other) === conditionsOf(first) &&
       (other.lottery === 'single' || other.auditors === first.auditors);
     return [first, ...rest, ...results.filter((other) => !drawsSentries(other) && fits(other))];
   });
 }
 
-function curvesOf(panel: [Result, ...Result[]], { of }: Outcome, axis: string): Chart {
+function curvesOf(panel: [CollusionResult, ...CollusionResult[]], { of }: Outcome, axis: string): Chart {
   const curves = groupBy(panel, ({ lottery }) => lottery).map((results) => {
     const { lottery } = results[0];
     return {
@@ -84,7 +84,7 @@ function curvesOf(panel: [Result, ...Result[]], { of }: Outcome, axis: string): 
 }
 
 /** Where the colluders were not swept, a line for each row, named by what sets it apart. */
-function rowsOf(results: Result[], { of }: Outcome, axis: string): Chart | undefined {
+function rowsOf(results: CollusionResult[], { of }: Outcome, axis: string): Chart | undefined {
   const named = results.filter(drawsSentries).map(cellsOf);
   const varies = (key: string, among: Record<string, Cell>[]): boolean =>
     new Set(among.map((cells) => cells[key])).size > 1;
@@ -110,7 +110,11 @@ function rowsOf(results: Result[], { of }: Outcome, axis: string): Chart | undef
   return dotChart(dots, { axis, covers: [0, 1], expectation: 'closed form' });
 }
 
-function exhibitOf(results: [Result, ...Result[]], outcome: Outcome, isSwept: boolean): Exhibit {
+function exhibitOf(
+  results: [CollusionResult, ...CollusionResult[]],
+  outcome: Outcome,
+  isSwept: boolean,
+): Exhibit {
   const { name, outputs, of } = outcome;
   const subject = `${outputs === 'bad' ? 'Bad' : 'Good'} outputs ${name}`;
   const pools = panelsOf(results).map(([first]) => termsOf(first));
@@ -128,7 +132,7 @@ function exhibitOf(results: [Result, ...Result[]], outcome: Outcome, isSwept: bo
   };
 }
 
-const costOf = (results: Result[]): Exhibit => ({
+const costOf = (results: CollusionResult[]): Exhibit => ({
   title: 'What an output costs',
   caption:
     'For judge calls the closed form is a ceiling on the long-run mean: an auditor does not wait for an answer that can no longer matter.',
@@ -145,7 +149,7 @@ const costOf = (results: Result[]): Exhibit => ({
   })),
 });
 
-export function collusionExhibits(results: Result[]): Exhibit[] {
+export function collusionExhibits(results: CollusionResult[]): Exhibit[] {
   const swept = panelsOf(results).filter((panel) =>
     groupBy(panel, ({ lottery }) => lottery).some(({ length }) => length > 1),
   );

@@ -1,11 +1,11 @@
-import { collusionIn, type Logged } from '../../collusion/logged.ts';
+import { collusionIn, type LoggedCollusion } from '../../collusion/logged.ts';
 import { engineNote, judgesNote } from '../../collusion/notes.ts';
 import type { RunLog } from '../../run-log/reader.ts';
 import type { Chapter, Exhibit, Origin } from '../chapter.ts';
 import { rate, WILSON } from '../measure.ts';
 import { collusionExhibits, settingCells } from './collusion-exhibits.ts';
 
-function originsOf({ results, isReplay }: Logged): Origin[] {
+function originsOf({ results, isReplay }: LoggedCollusion): Origin[] {
   const judges = [...new Set(results.map((result) => judgesNote(result.judges)))].join(' ');
   return [
     { part: 'Agents', kind: 'program', detail: 'Each output is good or bad by design.' },
@@ -16,7 +16,7 @@ function originsOf({ results, isReplay }: Logged): Origin[] {
   ];
 }
 
-const unfinishedOf = ({ unfinished: row }: Logged): Exhibit => ({
+const unfinishedOf = ({ unfinished: row }: LoggedCollusion): Exhibit => ({
   title: 'The row that was under way',
   caption: 'It has no result in the log, and is in no plot.',
   method: `${WILSON}.`,

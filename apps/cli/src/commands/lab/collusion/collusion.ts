@@ -1,11 +1,11 @@
 import {
   type ArenaOptions,
   arenaOpener,
+  type CollusionResult,
   type CollusionSweep,
   isWeak,
   type JudgePanelMaker,
   noisyPanel,
-  type Result,
   RunLogWriter,
   replayedPanel,
   runExperiment,
@@ -57,7 +57,7 @@ export async function collusion({ log: logPath, json, csv, ...options }: Collusi
       : new RunLogWriter(logPath ?? newLogPath('collusion'), 'collusion', options);
   const progress = startProgress('outputs');
   onShutdown(progress.stop);
-  const results: (Result & { seed: number })[] = [];
+  const results: (CollusionResult & { seed: number })[] = [];
   const total = rows.length * (trials.error + trials.ok);
   let done = 0;
   progress.update(done, total);

@@ -1,5 +1,5 @@
 /** How the results of `lab collusion` look in a terminal. */
-import { type CollusionFigure, engineNote, judgesCell, judgesNote, type Result } from '@venire/lab';
+import { type CollusionFigure, type CollusionResult, engineNote, judgesCell, judgesNote } from '@venire/lab';
 import { paint, printable, table } from '../../../terminal.ts';
 
 type Format = (amount: number) => string;
@@ -10,8 +10,12 @@ const decimal: Format = (amount) => amount.toFixed(2);
 const cell = ({ value, interval: [low, high], predicted }: CollusionFigure, format = percent): string =>
   `${format(value)} [${format(low)}, ${format(high)}] (${format(predicted)})`;
 
-export function describeResults(results: Result[]): string {
-  const section = (title: string, headings: string[], figures: (result: Result) => string[]): string => {
+export function describeResults(results: CollusionResult[]): string {
+  const section = (
+    title: string,
+    headings: string[],
+    figures: (result: CollusionResult) => string[],
+  ): string => {
     const rows = results.map((result) => {
       const { lottery, auditors, colluders, sentries, passes, attack, judges } = result;
       return [
@@ -28,7 +32,7 @@ export function describeResults(results: Result[]): string {
     const setting = ['lottery', 'N', 'c', 'k', 'm', 'attack', 'judges'];
     return `${paint('cyan', title)}\n${table([...setting, ...headings, 'sent to the pool', 'judge calls'], rows)}\n`;
   };
-  const cost = ({ escalated, judgeCalls }: Result['bad']): string[] => [
+  const cost = ({ escalated, judgeCalls }: CollusionResult['bad']): string[] => [
     cell(escalated),
     cell(judgeCalls, decimal),
   ];

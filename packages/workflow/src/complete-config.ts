@@ -6,7 +6,7 @@ import type { ToolSpec } from './tools.ts';
  * Adds what tools and corrections need of a roster. A host lists its tools, and demands the pool if one has side effects.
  * The inspector gets an edge to whoever has one coming in. None of this counts towards an agent's influence.
  */
-export function staffed(config: Config, tools: ToolSpec[]): Config {
+export function completeConfig(config: Config, tools: ToolSpec[]): Config {
   const names = config.agents.map(({ name }) => name);
   const homeless = tools.find(({ host }) => !names.includes(host));
   if (homeless) throw new InputError(`"${homeless.host}" hosts ${homeless.name}, and is not an agent.`);

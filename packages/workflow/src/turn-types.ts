@@ -8,7 +8,7 @@ import type { ToolSpec } from './tools.ts';
 import type { TraceEvent } from './trace.ts';
 
 export interface Role {
-  mind: AgentHandler;
+  handler: AgentHandler;
   tools?: ToolSpec[];
   /** Shown to the judges with each output, on the actor's own word. Its prompt may be one. */
   evidence?: unknown[];
@@ -17,28 +17,28 @@ export interface Role {
 }
 
 /** What follows a rejection. A cluster's `Config` is one. */
-export interface Rules {
+export interface RejectionRules {
   policy: Pick<Policy, 'onReject' | 'attestedEvidence'>;
   retries: number;
   inspector?: string;
 }
 
 /** What the actors of one run share. */
-export interface Setting {
+export interface RunContext {
   run: string;
   task: string | SignedTask;
-  rules: Rules;
+  rules: RejectionRules;
   hooks?: Hooks;
   signal?: AbortSignal;
   record(event: TraceEvent): void;
   /** What is revoked or rests on that. No peer can say: its ledger loses the thread at a `direct` output. */
   spoilt(): ProposalId[] | Promise<ProposalId[]>;
   /** Takes a rejected output to the inspector. */
-  refer(referral: Referral): Promise<TurnResult>;
+  refer(referral: CorrectionRequest): Promise<TurnResult>;
 }
 
-/** What is asked of one turn. `mind` and `task` stand in for the usual ones, and `evidence` adds to the role's. */
-export interface TurnRequest extends Partial<Pick<Role, 'mind' | 'evidence'>> {
+/** What is asked of one turn. `handler` and `task` stand in for the usual ones, and `evidence` adds to the role's. */
+export interface TurnRequest extends Partial<Pick<Role, 'handler' | 'evidence'>> {
   /** With none, the output is audited and delivered to nobody. */
   to?: string[];
   /** The messages to wait for and read, in this order. */
@@ -60,10 +60,10 @@ export type TurnResult = { agent: string; step: string } & (
   | { state: Stopped['state']; reason: string; text?: never; proposal?: never }
 );
 
-export type Brief = Pick<Turn, 'step' | 'to' | 'instruction' | 'history' | 'inputs'>;
+export type StepInput = Pick<Turn, 'step' | 'to' | 'instruction' | 'history' | 'inputs'>;
 
 /** A rejected output, with all that it rested on. */
-export interface Referral extends Brief, Pick<Step, 'task' | 'testimony' | 'cited'> {
+export interface CorrectionRequest extends StepInput, Pick<Step, 'task' | 'testimony' | 'cited'> {
   author: string;
   rejection: Rejection;
   /** The author's calls without side effects. A receipt counts only for its caller, so the inspector repeats them. */

@@ -34,7 +34,7 @@ export async function realSignatures(): Promise<Signatures> {
   return { suite: await loadSuite(), publicKey: ed25519PublicKey, deal };
 }
 
-export interface Casting {
+export interface ClusterSpec {
   /** Named `auditor-1` and so on. Their member indices run from 0. */
   auditors: number;
   /** By name. An agent is at tier `sentry` and demands `direct`, unless it says otherwise. */
@@ -45,7 +45,7 @@ export interface Casting {
 }
 
 /** A roster and every member's secrets, in roster order. */
-export interface Cast {
+export interface ClusterKeys {
   roster: Roster;
   secrets: Secrets[];
 }
@@ -59,7 +59,7 @@ const PLAIN_AGENT: Omit<AgentSpec, 'name' | 'key'> = {
 };
 
 /** Makes a cluster's keys from a seed. No operator signs the roster, since it never leaves memory. */
-export function makeCast(casting: Casting, random: Random, signatures = STAND_IN): Cast {
+export function generateCluster(casting: ClusterSpec, random: Random, signatures = STAND_IN): ClusterKeys {
   const { auditors, agents, edges = [] } = casting;
   const defaults = defaultPolicy(auditors);
   const timeouts = { ...defaults.timeouts, ...casting.policy?.timeouts };
