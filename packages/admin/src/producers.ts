@@ -16,7 +16,7 @@ export class Producers {
 
   /** With no name, the first agent that is audited: a record must not go unchecked for want of a field. */
   agentFor(name: string | undefined): string {
-    const { roster, chain, hasDefaultAgents: guests } = this.cluster;
+    const { roster, chain, hasDefaultAgents } = this.cluster;
     const { agents } = roster.terms;
     const seats = hasDefaultAgents
       ? agents.filter((seat) => seat.name === DEFAULT_AGENT || chain.at(0).named(seat.name))

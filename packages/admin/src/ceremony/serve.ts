@@ -18,7 +18,7 @@ export interface ServeOptions {
 /** Lets the operator call this peer to a key ceremony. It attends one at a time, and a new one ends the last. */
 export function serveCeremony(
   desk: RpcEndpoint,
-  { log = () => {}, arithmetic = polynomialInThread: arithmeticInThread }: ServeOptions = {},
+  { log = () => {}, arithmetic = polynomialInThread }: ServeOptions = {},
 ): void {
   let current: DkgSession | undefined;
 

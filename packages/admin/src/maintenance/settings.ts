@@ -21,7 +21,7 @@ export function storeMaintenanceFor(
   folder: Folder,
   { monitor, keepBodies }: Maintenance,
 ): string | undefined {
-  const { services, peerDirs: residents, dir } = folder;
+  const { services, peerDirs, dir } = folder;
   const first = monitor === undefined ? undefined : addressOf(checkSetting('monitor', monitor, '--monitor'));
   if (first && (first.port === 0 || first.port + services.length > 65_536)) {
     throw new InputError(`--monitor is "${monitor}". Give the first of ${services.length} ports in a row.`);

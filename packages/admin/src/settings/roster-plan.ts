@@ -173,7 +173,7 @@ export const matchConfig =
   };
 
 export const keepsDefaultAgents = (
-  { roster, hasDefaultAgents: guests }: Cluster,
+  { roster, hasDefaultAgents }: Cluster,
   { config, joining }: RosterPlan,
 ): boolean =>
   roster.named(DEFAULT_AGENT) !== undefined &&
