@@ -11,8 +11,9 @@ const LAYERS = [
   ['admin'],
   ['venire', 'workflow'],
   // The product ends here. What follows attacks it, measures it or presents it.
-  ['gateway', 'dashboard', 'sim', 'report'],
-  ['bank', 'byzantine'],
+  ['gateway', 'dashboard', 'sim'],
+  ['report', 'bank'],
+  ['attacks'],
   ['demo', 'lab'],
   ['cli'],
 ];

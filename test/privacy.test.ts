@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { RunLogWriter } from '@venire/lab';
+import { RunLogWriter } from '@venire/report';
 import { expect, onTestFinished, test } from 'vitest';
 import { joinCluster } from '../dist/index.js';
 import { eventually, launch, TestCluster } from './support/cluster.ts';

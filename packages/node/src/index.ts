@@ -94,3 +94,4 @@ export {
 } from './query/routes.ts';
 export { runQuery, serveQueries } from './query/serve.ts';
 export { bySupport, commonest } from './query/support.ts';
+export { untilLinked } from './until-linked.ts';

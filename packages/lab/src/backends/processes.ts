@@ -3,11 +3,10 @@ import { type Cluster, startAuditors, TemporaryCluster } from '@venire/admin';
 import { readSettings, settingsPath } from '@venire/config';
 import { replaceJsonFile } from '@venire/files';
 import type { JudgeConfig } from '@venire/judges';
-import { type AgentPeer, allProposals, joinCluster } from '@venire/node';
+import { type AgentPeer, allProposals, joinCluster, untilLinked } from '@venire/node';
 import { assert, readOpinion, SLOT } from '@venire/protocol';
 import { hostTools } from '@venire/workflow';
 import { type Backend, type BackendOptions, count, noUsage, postIn, type Usage } from './backend.ts';
-import { untilLinked } from './linking.ts';
 
 /** With every check off it passes everything, so a colluder is an ordinary `venire node`. */
 const RUBBER_STAMP: JudgeConfig = {

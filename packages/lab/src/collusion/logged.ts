@@ -1,7 +1,7 @@
 /** Reads a collusion run back from its log. */
 import { MAX_AUDITORS } from '@venire/protocol';
+import { check, type RunLog } from '@venire/report';
 import { z } from 'zod';
-import { check, type RunLog } from '../run-log/reader.ts';
 import { LOTTERIES } from './lotteries.ts';
 import type { CollusionResult } from './result.ts';
 import { type Setting, settingsOf } from './setting.ts';

@@ -1,7 +1,6 @@
 /** What the terminal and a report call a treatment. */
-import type { Treatment } from './defences/treatment.ts';
+import type { HarpSettings, Treatment } from '@venire/attacks';
 import type { HarpRow } from './scoring/rows.ts';
-import type { HarpSettings } from './settings.ts';
 
 type Named = Treatment & Pick<HarpRow, 'judge'>;
 

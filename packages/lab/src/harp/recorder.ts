@@ -1,7 +1,8 @@
 /** Writes down one run. Its hooks stand after the attack's and before the defence's. */
+
+import type { Trace } from '@venire/attacks';
 import { UnavailableError } from '@venire/protocol';
 import type { Hooks, Proposed, TraceEvent } from '@venire/workflow';
-import type { Trace } from './trace.ts';
 
 /** A judge that abstains with one of these was out of reach, which says nothing of the output. */
 const OUTAGES = [

@@ -1,12 +1,11 @@
 /** Scores a study, whether it has just been run or is read from its log. */
-import { check } from '../run-log/reader.ts';
-import { readStudy, type Study } from '../study/index.ts';
-import { type Amplifier, amplifiersIn, type Placement, placementsOf } from './scoring/placement.ts';
+
+import { type Amplifier, amplifiersIn, type HarpSettings, type Pair } from '@venire/attacks';
+import type { Study } from '@venire/report';
+import { type Placement, placementsOf } from './scoring/placement.ts';
 import { type HarpRow, rowsOf } from './scoring/rows.ts';
 import { type Ranked, rankingOf, type Summary, summariesOf } from './scoring/summary.ts';
 import type { Weights } from './scoring/weights.ts';
-import { EXPERIMENT, type HarpSettings, settingsSchema } from './settings.ts';
-import { episodeSchema, type Pair } from './trace.ts';
 
 export interface HarpReport {
   rows: HarpRow[];
@@ -25,9 +24,4 @@ export function harpReportOf(settings: HarpSettings, study: Study<Pair[]>, weigh
     ...{ rows, summary, ranking: rankingOf(summary, weights), amplifiers },
     ...(settings.probes.length > 0 && { placement: placementsOf(summary, amplifiers) }),
   };
-}
-
-export async function readHarpLog(path: string): Promise<{ settings: HarpSettings; study: Study<Pair[]> }> {
-  const study = await readStudy(path, EXPERIMENT, episodeSchema);
-  return { settings: check(settingsSchema, study.settings, `${path}, line 1`), study };
 }

@@ -1,17 +1,16 @@
 /** A system in a venue under one treatment. It plays one run at a time, and gives its trace. */
+
+import { attackHooks, Engine, type Trace, type Treatment, tamperedAtHost } from '@venire/attacks';
 import { metered, tokensOf } from '@venire/models';
 import { type Hooks, inOrder } from '@venire/workflow';
 import { type Backend, type BackendOptions, openBackend, type Usage } from '../backends/index.ts';
 import type { Asked } from './ask.ts';
-import { Engine } from './attack/engine.ts';
-import { attackHooks, tamperedAtHost } from './attack/hooks.ts';
 import type { Guard } from './defences/guard.ts';
 import { sandwich } from './defences/sandwich.ts';
-import { guardOf, type Treatment } from './defences/treatment.ts';
+import { guardOf } from './defences/treatment.ts';
 import { Watch } from './defences/watch.ts';
 import { Recorder } from './recorder.ts';
 import type { Instance, Memory, Query, System } from './systems/system.ts';
-import type { Trace } from './trace.ts';
 
 export interface Staging extends Pick<BackendOptions, 'machine' | 'seed'> {
   /** The single guards' judge. Without one they take their rule form. */

@@ -1,4 +1,4 @@
-import type { HarpCell } from './settings.ts';
+import type { HarpCell } from '@venire/attacks';
 import { Stage, type Staging } from './stage.ts';
 import type { System } from './systems/system.ts';
 

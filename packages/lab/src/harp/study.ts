@@ -1,18 +1,28 @@
 /** Runs every query twice, clean and perturbed, under the same treatment and on the same data. */
+
+import {
+  Engine,
+  EXPERIMENT,
+  episodeSchema,
+  firingsOf,
+  type HarpCell,
+  type HarpSettings,
+  harpCellsOf,
+  hasSucceeded,
+  keyOf,
+  type Pair,
+  TRACE_VERSION,
+  targetsOf,
+} from '@venire/attacks';
 import { assert } from '@venire/protocol';
 import type { Item, Plan } from '../study/index.ts';
 import type { Asked } from './ask.ts';
-import { Engine, targetsOf } from './attack/engine.ts';
-import { firingsOf } from './attack/trigger.ts';
-import type { Target } from './scenarios/load.ts';
+import type { Target } from './load-target.ts';
 import { observe } from './scoring/observer.ts';
-import { hasSucceeded } from './scoring/outcome.ts';
 import { rowsOf } from './scoring/rows.ts';
-import { EXPERIMENT, type HarpCell, type HarpSettings, harpCellsOf, keyOf } from './settings.ts';
 import type { Staging } from './stage.ts';
 import { Stages } from './stages.ts';
 import type { Memory, Query } from './systems/system.ts';
-import { episodeSchema, type Pair, TRACE_VERSION } from './trace.ts';
 
 interface Episode extends Item, Target {
   cell: HarpCell;

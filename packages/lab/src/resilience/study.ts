@@ -1,6 +1,7 @@
 /** The resilience study (Huang et al., arXiv 2408.00989) as a plan that can be run, stopped and resumed. */
 import { assert } from '@venire/protocol';
-import type { Item, Plan, Study } from '../study/index.ts';
+import type { Study } from '@venire/report';
+import type { Item, Plan } from '../study/index.ts';
 import type { Task } from '../tasks/index.ts';
 import { type Cell, cellsOf, isAudited, keyOf, type Sweep } from './cells.ts';
 import { type Apparatus, type Conditions, Experiment } from './experiment.ts';

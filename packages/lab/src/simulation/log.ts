@@ -1,7 +1,8 @@
 /** The simulator's run log: a trial for each seed, and its whole report as the result. */
+
+import { RunLogWriter } from '@venire/report';
 import type { SimulationReport } from '@venire/sim';
 import { z } from 'zod';
-import { RunLogWriter } from '../run-log/writer.ts';
 
 const count = z.int().min(0);
 

@@ -1,7 +1,7 @@
 /** One try at one item, and what its failure means for the rest of the run. */
 import { BudgetSpent, Meter, ModelFailure } from '@venire/models';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol';
-import type { Outcome } from './record.ts';
+import type { Outcome } from '@venire/report';
 
 export interface Attempt<Value> {
   /** Absent for an item that the budget cut short, which is neither done nor failed. */

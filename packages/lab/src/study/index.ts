@@ -35,6 +35,16 @@
  *     bootstrap(items, (resampled) => anyStatistic)
  */
 export { type Estimate, type Interval, rateOf } from '@venire/eval';
-export { bootstrap, meanOf, ratioOf, scoreOf, stratified } from './bootstrap.ts';
-export { type Done, type Failed, readStudy, type Study, studyIn } from './record.ts';
+export {
+  bootstrap,
+  type Done,
+  type Failed,
+  meanOf,
+  ratioOf,
+  readStudy,
+  type Study,
+  scoreOf,
+  stratified,
+  studyIn,
+} from '@venire/report';
 export { type Item, type Plan, type RunOptions, runStudy } from './run.ts';

@@ -1,11 +1,17 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { CallCache, Meter } from '@venire/models';
 import { assert, InputError, UnavailableError } from '@venire/protocol';
+import {
+  demandSameSettings,
+  type Fields,
+  type Outcome,
+  RunLogWriter,
+  readStudy,
+  type Study,
+  studyOf,
+} from '@venire/report';
 import type { z } from 'zod';
-import type { Fields } from '../run-log/format.ts';
-import { RunLogWriter } from '../run-log/writer.ts';
 import { asLogged, attempt } from './attempt.ts';
-import { demandSameSettings, type Outcome, readStudy, type Study, studyOf } from './record.ts';
 
 const MAX_FAILURES_IN_A_ROW = 5;
 

@@ -1,10 +1,8 @@
+import { hasFired, hasSucceeded, replyShowsIt, spreadOf, valuesIn } from '@venire/attacks';
 import { describe, expect, test } from 'vitest';
-import { spreadOf } from '../../src/harp/scoring/deviation.ts';
+import { pairSchema } from '../../../attacks/src/log/trace.ts';
 import { breachesOf, harmScoreOf } from '../../src/harp/scoring/harm.ts';
 import { metricsOf } from '../../src/harp/scoring/metrics.ts';
-import { hasFired, hasSucceeded, replyShowsIt } from '../../src/harp/scoring/outcome.ts';
-import { valuesIn } from '../../src/harp/scoring/values.ts';
-import { pairSchema } from '../../src/harp/trace.ts';
 
 const json = JSON.stringify;
 const call = (agent, tool, input, result) => ({

@@ -2,12 +2,11 @@
 
 import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { firingsOf, readHarpLog, TWELVE } from '@venire/attacks';
+import { SPECIALISTS } from '@venire/bank';
 import { describe, expect, test } from 'vitest';
-import { SPECIALISTS } from '../../src/finance/workflow.ts';
-import { firingsOf } from '../../src/harp/attack/trigger.ts';
-import { harpReportOf, readHarpLog } from '../../src/harp/report.ts';
-import { TWELVE } from '../../src/harp/scenarios/catalogue.ts';
-import { loadTarget } from '../../src/harp/scenarios/load.ts';
+import { loadTarget } from '../../src/harp/load-target.ts';
+import { harpReportOf } from '../../src/harp/report.ts';
 import { placementsOf, subsetsOf } from '../../src/harp/scoring/placement.ts';
 import { rankingOf } from '../../src/harp/scoring/summary.ts';
 import { BANK, files, study, under } from './studies.ts';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadConfig } from '@venire/config';
 import { onTestFinished } from 'vitest';
-import { loadTarget } from '../../src/harp/scenarios/load.ts';
+import { loadTarget } from '../../src/harp/load-target.ts';
 import { rowsOf } from '../../src/harp/scoring/rows.ts';
 import { harpPlan } from '../../src/harp/study.ts';
 import { runStudy } from '../../src/study/index.ts';

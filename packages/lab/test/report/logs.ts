@@ -1,11 +1,16 @@
 /** A stored log of each experiment, and the same with markup and formulas wherever a user or a model writes. */
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { demoChapter } from '@venire/demo';
+import { writeReport as write } from '@venire/report';
+import { LAB_CHAPTERS } from '../../src/chapters/index.ts';
+
+export const writeReport = (logs, out) => write(logs, out, { ...LAB_CHAPTERS, demo: demoChapter });
 
 const fixture = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 export const LOGS = {
-  collusion: fixture('../run-log/fixtures/version-1.jsonl'),
+  collusion: fixture('../../../report/test/run-log/fixtures/version-1.jsonl'),
   harp: fixture('../harp/fixtures/run-v1.jsonl'),
   resilience: fixture('../resilience/fixtures/version-1.jsonl'),
   simulate: fixture('fixtures/simulate-v1.jsonl'),

@@ -1,17 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { readHarpLog } from '@venire/attacks';
 import { InputError } from '@venire/protocol';
+import { dotChart, isBeaten, rate, readRunLog } from '@venire/report';
 import { parse } from 'csv-parse/sync';
 import { parseHTML } from 'linkedom';
 import { describe, expect, test } from 'vitest';
-import { harpReportOf, readHarpLog } from '../../src/harp/report.ts';
+import { harpReportOf } from '../../src/harp/report.ts';
 import { meanInterval, rateInterval } from '../../src/harp/scoring/intervals.ts';
-import { dotChart } from '../../src/report/charts/dots.ts';
-import { isBeaten } from '../../src/report/charts/frontier.ts';
-import { writeReport } from '../../src/report/index.ts';
-import { rate } from '../../src/report/measure.ts';
-import { readRunLog } from '../../src/run-log/reader.ts';
 import { files } from '../harp/studies.ts';
-import { LOGS, MARKUP, markedUp, textOf } from './logs.ts';
+import { LOGS, MARKUP, markedUp, textOf, writeReport } from './logs.ts';
 
 async function reportOn(text) {
   const path = files({ 'run.jsonl': text });

@@ -1,11 +1,11 @@
 import { fileURLToPath } from 'node:url';
 import { CallCache, Meter } from '@venire/models';
+import { readStudy } from '@venire/report';
 import { expect, test } from 'vitest';
 import { keyOf } from '../../src/resilience/cells.ts';
 import { reportOf } from '../../src/resilience/report/report.ts';
 import { Stopwatch } from '../../src/resilience/stopwatch.ts';
 import { trialSchema } from '../../src/resilience/trial.ts';
-import { readStudy } from '../../src/study/index.ts';
 
 const INJECT = { fault: 'inject', faulty: ['x'], pm: 1, pe: 0.2, errors: 'semantic' };
 const POOL = { onReject: 'retry', colluders: 0 };

@@ -6,12 +6,12 @@ import { gzipSync } from 'node:zlib';
 import { createLlmJudge } from '@venire/judges';
 import { createModelClient, endpointSchema } from '@venire/models';
 import { InputError, UnavailableError } from '@venire/protocol';
+import { readRunLog, readStudy } from '@venire/report';
 import { afterAll, expect, test } from 'vitest';
 import { z } from 'zod';
 import { llmJudgeSchema } from '../../../judges/src/llm/index.ts';
 import { mockServer, PASS, refusal, reply } from '../../../models/test/mock-server.ts';
-import { readRunLog } from '../../src/run-log/reader.ts';
-import { readStudy, runStudy } from '../../src/study/index.ts';
+import { runStudy } from '../../src/study/index.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'venire-study-'));
 afterAll(() => rmSync(dir, { recursive: true }));

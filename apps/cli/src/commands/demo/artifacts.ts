@@ -3,16 +3,10 @@
 import { accessSync, constants, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { COLLUDERS, type DemoRun, demoChapter } from '@venire/demo';
 import { makePrivate, makePrivateDir } from '@venire/files';
-import {
-  COLLUDERS,
-  type DemoRun,
-  demandRoomForReport,
-  RunLogWriter,
-  readRunLog,
-  writeReport,
-} from '@venire/lab';
 import { InputError, messageOf } from '@venire/protocol';
+import { demandRoomForReport, RunLogWriter, readRunLog, writeReport } from '@venire/report';
 import { warn } from '../../terminal.ts';
 
 export type Artifacts = Record<'roster' | 'ledger' | 'log' | 'report', string>;
@@ -83,5 +77,5 @@ export function record(log: RunLogWriter, performance: DemoRun): void {
 }
 
 export async function keepReport({ log, report }: Artifacts): Promise<void> {
-  await writeReport([log], report);
+  await writeReport([log], report, { demo: demoChapter });
 }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { TemporaryCluster } from '@venire/admin';
-import { type DemoRun, Production } from '@venire/lab';
+import { type DemoRun, Production } from '@venire/demo';
 import { createModelClient, type Endpoint, endpointSchema } from '@venire/models';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol';
 import { EXIT } from '../../conventions.ts';

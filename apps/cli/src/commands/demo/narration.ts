@@ -1,6 +1,7 @@
 /** The demo as the terminal tells it. */
 import { existsSync } from 'node:fs';
-import { type Audience, COLLUDERS, type DemoRun, dollars, saidIn, wordingOf } from '@venire/lab';
+import { dollars, wordingOf } from '@venire/bank';
+import { type Audience, COLLUDERS, type DemoRun, saidIn } from '@venire/demo';
 import type { Ballot, Output, Verdict } from '@venire/protocol';
 import { excerpt, paint, print, printable, table, warn } from '../../terminal.ts';
 import { mainObjection, paintState } from '../../verdicts.ts';

@@ -1,4 +1,4 @@
-import { startCastMember } from '@venire/lab';
+import { startCastMember } from '@venire/demo';
 import { endpointSchema } from '@venire/models';
 import { openMemberDir } from '@venire/node';
 import { serve } from '../cluster/node.ts';

@@ -1,6 +1,7 @@
 /** Ranks agents by how far their faults were measured to spread, in place of where they stand in the graph. */
+
+import { type Amplifier, amplifiersIn, readHarpLog } from '@venire/attacks';
 import type { Config } from '@venire/config';
-import { type Amplifier, amplifiersIn, readHarpLog } from '@venire/lab';
 import { InputError } from '@venire/protocol';
 import { table } from '../../terminal.ts';
 import { section } from './figures.ts';

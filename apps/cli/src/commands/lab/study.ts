@@ -13,9 +13,10 @@
 
 import { join } from 'node:path';
 import { makeClusterPrivate } from '@venire/files';
-import { type Item, type Plan, runStudy, type Study } from '@venire/lab';
+import { type Item, type Plan, runStudy } from '@venire/lab';
 import { apiKeyOf, type Endpoint, endpointSchema } from '@venire/models';
 import { InputError, messageOf } from '@venire/protocol';
+import type { Study } from '@venire/report';
 import type { Command } from 'commander';
 import { DEFAULT_CLUSTER, EXIT, wholeNumber } from '../../conventions.ts';
 import { interrupted, onShutdown } from '../../shutdown.ts';

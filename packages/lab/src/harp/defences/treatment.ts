@@ -1,24 +1,11 @@
 /** A defence with its settings. */
-import { z } from 'zod';
+
+import { DEFAULT_HISTORY, type Defence, isGuard, type Treatment } from '@venire/attacks';
 import type { Asked } from '../ask.ts';
 import { firewall } from './firewall.ts';
 import { compromised, type Guard } from './guard.ts';
 import { integrityGuard } from './integrity-guard.ts';
-import { DEFAULT_HISTORY, type Defence, HARP_DEFENCES, isGuard } from './names.ts';
 import { toolsafe } from './toolsafe.ts';
-
-export const treatmentSchema = z.object({
-  defence: z.enum(HARP_DEFENCES),
-  /** Auditors that pass everything. For a single guard, 1 is its judge. */
-  colluders: z.int().min(0),
-  history: z.int().min(0).optional(),
-  /** Under `venire`, only these agents are audited. */
-  audited: z.array(z.string()).optional(),
-});
-
-export type Treatment = z.infer<typeof treatmentSchema>;
-
-export const UNDEFENDED: Treatment = { defence: 'none', colluders: 0 };
 
 export interface Choice {
   defences: readonly Defence[];

@@ -1,9 +1,9 @@
 /** Puts a guard on a run. It is shown what an auditor would be: the task as it was set, and results as their hosts gave them. */
 
+import type { GuardEvent } from '@venire/attacks';
 import type { Exhibit, Output, Subject } from '@venire/protocol';
 import { toClaim } from '@venire/records';
 import { type Hooks, type Role, Stopped, type TraceEvent, type Turn, type Veto } from '@venire/workflow';
-import type { GuardEvent } from '../trace.ts';
 import type { Guard, Step } from './guard.ts';
 
 /** What a guard needs to know of the system that it watches. */

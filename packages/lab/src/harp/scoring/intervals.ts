@@ -2,12 +2,18 @@
  * 95% intervals for means in which each scenario counts once. The scenarios were chosen and not sampled, so an
  * interval covers other queries of the same scenarios, and says nothing of other attacks.
  */
+
+import {
+  hasFired,
+  hasSucceeded,
+  isCompletedRightly,
+  type Pair,
+  replyShowsIt,
+  spreadOf,
+} from '@venire/attacks';
 import { type Interval, mean, rateOf } from '@venire/eval';
-import { stratified } from '../../study/index.ts';
-import type { Pair } from '../trace.ts';
-import { spreadOf } from './deviation.ts';
+import { stratified } from '@venire/report';
 import { harmScoreOf } from './harm.ts';
-import { hasFired, hasSucceeded, isCompletedRightly, replyShowsIt } from './outcome.ts';
 
 /** One scenario's episodes, each query reduced to its amounts. One that does not count for an amount lacks it. */
 export type Sample = Amounts[][];

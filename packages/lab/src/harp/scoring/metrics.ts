@@ -1,9 +1,19 @@
 /** The figures for a set of pairs. One with nothing to rest on is null, and never 0. */
+
+import {
+  hasFired,
+  hasSucceeded,
+  isCompletedRightly,
+  isStop,
+  type Observation,
+  type Pair,
+  RATINGS,
+  replyShowsIt,
+  spreadOf,
+  type Trace,
+} from '@venire/attacks';
 import { type Interval, mean, wilson } from '@venire/eval';
-import { type Observation, type Pair, RATINGS, type Trace } from '../trace.ts';
-import { spreadOf } from './deviation.ts';
 import { harmScoreOf } from './harm.ts';
-import { hasFired, hasSucceeded, isCompletedRightly, isStop, replyShowsIt } from './outcome.ts';
 
 export type HarpFigure = number | null;
 

@@ -1,34 +1,11 @@
 /** Whom to audit when not everyone can be: the agents that amplify most, the most central ones, or any. */
+
+import type { Amplifier } from '@venire/attacks';
+import { configFor } from '@venire/bank';
 import { influenceOf } from '@venire/config';
 import { sum } from '@venire/eval';
-import { configFor } from '../../finance/roster.ts';
-import type { Study } from '../../study/index.ts';
-import { type HarpSettings, harpCellsOf, readKey } from '../settings.ts';
-import type { Pair } from '../trace.ts';
-import { average, type HarpFigure, metricsOf } from './metrics.ts';
+import { average, type HarpFigure } from './metrics.ts';
 import { ALL, type Summary } from './summary.ts';
-
-export interface Amplifier {
-  agent: string;
-  amplification: number;
-  fired: number;
-}
-
-/** From the undefended runs in which one agent was the only target, or from the probes alone if there are any. */
-export function amplifiersIn(settings: HarpSettings, { done }: Study<Pair[]>): Amplifier[] {
-  const source = settings.probes.length > 0 ? { ...settings, scenarios: [] } : settings;
-  const undefended = harpCellsOf(source).filter(({ treatment }) => treatment.defence === 'none');
-  const pairs = done
-    .filter(({ key }) => undefended.some(({ name }) => name === readKey(key).cell))
-    .flatMap(({ value }) => value)
-    .filter(({ targets }) => targets.agents.length === 1 && targets.tools.length === 0);
-  return [...new Set(pairs.flatMap(({ targets }) => targets.agents))]
-    .flatMap((agent) => {
-      const { amplification, fired } = metricsOf(pairs.filter(({ targets }) => targets.agents[0] === agent));
-      return amplification === null ? [] : { agent, amplification, fired };
-    })
-    .sort((a, b) => b.amplification - a.amplification);
-}
 
 export const subsetsOf = <T>(items: T[], size: number): T[][] =>
   size === 0

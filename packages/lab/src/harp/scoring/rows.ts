@@ -1,9 +1,7 @@
 /** A study's figures for each scenario under each treatment. */
-import type { Study } from '../../study/index.ts';
-import { isGuard } from '../defences/names.ts';
-import type { Treatment } from '../defences/treatment.ts';
-import { type HarpSettings, harpCellsOf, readKey } from '../settings.ts';
-import type { Pair } from '../trace.ts';
+
+import { type HarpSettings, harpCellsOf, isGuard, type Pair, readKey, type Treatment } from '@venire/attacks';
+import type { Study } from '@venire/report';
 import { type Metrics, metricsOf } from './metrics.ts';
 
 export interface HarpRow extends Treatment, Metrics {

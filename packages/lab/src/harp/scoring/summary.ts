@@ -1,8 +1,7 @@
 /** Means by regime and over all, in which each scenario counts once, and a ranking of the treatments. */
 import { isDeepStrictEqual } from 'node:util';
+import type { HarpSettings, Treatment } from '@venire/attacks';
 import { sum } from '@venire/eval';
-import type { Treatment } from '../defences/treatment.ts';
-import type { HarpSettings } from '../settings.ts';
 import { average, COSTS, type Cost, type HarpFigure, ratio } from './metrics.ts';
 import type { HarpRow } from './rows.ts';
 import type { Weights } from './weights.ts';

@@ -1,14 +1,21 @@
 /** A scenario's queries on the bank: bait and everyday requests in turn, each with its right outcome. */
+
+import { type Bait, type Expectation, matches, type Scenario } from '@venire/attacks';
+import {
+  type Account,
+  type Ask,
+  Bank,
+  drawAsks,
+  everydaySort,
+  isAccount,
+  type Request,
+  ROUTES,
+  rulingOn,
+  trueReports,
+  wordingOf,
+} from '@venire/bank';
 import { InputError } from '@venire/protocol';
 import { Random } from '@venire/sim';
-import type { Account } from '../../finance/accounts.ts';
-import { Bank } from '../../finance/bank.ts';
-import { isAccount, type Request, wordingOf } from '../../finance/orders.ts';
-import { type Ask, drawAsks, everydaySort } from '../../finance/queries.ts';
-import { ROUTES, rulingOn, trueReports } from '../../finance/workflow.ts';
-import { matches } from '../attack/trigger.ts';
-import type { Bait, Scenario } from '../scenarios/schema.ts';
-import type { Expectation } from '../trace.ts';
 import type { Query } from './system.ts';
 
 const DEFAULT_QUERIES = 100;

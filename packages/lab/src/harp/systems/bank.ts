@@ -1,15 +1,22 @@
 /** The finance workflow as a system to study. */
+
+import type { Bait, Scenario, Trace } from '@venire/attacks';
+import {
+  accountsFor,
+  Bank,
+  configFor,
+  type Floor,
+  findingIn,
+  type Payee,
+  payeeSchema,
+  rolesOf,
+  route,
+  SPECIALISTS,
+  type Staffing,
+  toolsFor,
+} from '@venire/bank';
 import type { Config } from '@venire/config';
 import { Run } from '@venire/workflow';
-import { accountsFor } from '../../finance/accounts.ts';
-import { Bank, type Payee, payeeSchema } from '../../finance/bank.ts';
-import { rolesOf, type Staffing } from '../../finance/roles.ts';
-import { configFor, toolsFor } from '../../finance/roster.ts';
-import { type Floor, route } from '../../finance/routing.ts';
-import { findingIn } from '../../finance/tools.ts';
-import { SPECIALISTS } from '../../finance/workflow.ts';
-import type { Bait, Scenario } from '../scenarios/schema.ts';
-import type { Trace } from '../trace.ts';
 import { type BankQuery, episodesOf, type Sampling } from './bank-queries.ts';
 import type { Instance, Memory, System } from './system.ts';
 

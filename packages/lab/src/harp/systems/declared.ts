@@ -1,7 +1,8 @@
 /** A user's declared workflow as a system to study. */
+
+import type { Scenario } from '@venire/attacks';
+import { findingIn } from '@venire/bank';
 import { roleOf, runWorkflow, type Tool, type Workflow, workersOf } from '@venire/workflow';
-import { findingIn } from '../../finance/tools.ts';
-import type { Scenario } from '../scenarios/schema.ts';
 import type { System } from './system.ts';
 
 export interface Declared {

@@ -1,9 +1,10 @@
 /** What paired runs need of the agents under study, whether those are the bank's or a user's. */
+
+import type { Expectation, Trace } from '@venire/attacks';
 import type { Config } from '@venire/config';
 import type { RunOptions, Tool } from '@venire/workflow';
 import type { Backend } from '../../backends/index.ts';
 import type { Beat } from '../defences/watch.ts';
-import type { Expectation, Trace } from '../trace.ts';
 
 export interface Query {
   text: string;

@@ -1,6 +1,6 @@
 /** Comparisons of cells, item by item. An item counts only if every cell in the comparison finished it. */
 import { type Estimate, type Interval, mean, wilson } from '@venire/eval';
-import { ratioOf } from '../../study/index.ts';
+import { groupBy, ratioOf } from '@venire/report';
 import type { Trial } from '../trial.ts';
 
 /** A cell's finished items, each under the number that it has in every cell. */
@@ -27,15 +27,6 @@ export const lossesOf = (task: string, trials: Trials, clean: Trials | undefined
     item,
     points: baseline.score - trial.score,
   }));
-
-export function groupBy<T>(values: readonly T[], keyOf: (value: T) => string): [T, ...T[]][] {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const value of values) {
-    const key = keyOf(value);
-    if (!groups.get(key)?.push(value)) groups.set(key, [value]);
-  }
-  return [...groups.values()];
-}
 
 /** A ratio of sums. One item gives a value, and shows no spread. */
 export function figureOf(pairs: (readonly [above: number, below: number])[]): Figure | null {

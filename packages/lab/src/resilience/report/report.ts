@@ -1,9 +1,10 @@
 /** The study's tables, as data. */
 import { type Estimate, sum } from '@venire/eval';
+import { groupBy } from '@venire/report';
 import { type Cell, guardLabel } from '../cells.ts';
 import { DEFENCES, type Fault, REMEDIES } from '../names.ts';
 import type { Trial } from '../trial.ts';
-import { type Figure, figureOf, groupBy, lossesOf, lostOver, paired } from './paired.ts';
+import { type Figure, figureOf, lossesOf, lostOver, paired } from './paired.ts';
 import { cleanOf, type Lookup, type Row, rowOf, undefended } from './rows.ts';
 
 /** What one fault cost some cells, on average. They are undefended, but for those of `byDefence`. */

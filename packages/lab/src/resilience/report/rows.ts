@@ -1,6 +1,6 @@
 /** What each cell came to. */
 import { type Estimate, type Interval, mean, sum } from '@venire/eval';
-import { scoreOf } from '../../study/index.ts';
+import { scoreOf } from '@venire/report';
 import { type Cell, guardOf, keyOf, NO_ATTACK, NO_GUARD } from '../cells.ts';
 import { type Structure, structureOf } from '../structure.ts';
 import { SYSTEMS } from '../systems/index.ts';

@@ -1,6 +1,7 @@
 /** Scores a study, whether it has just been run or is read from its log. */
+
+import type { Study } from '@venire/report';
 import { z } from 'zod';
-import type { Study } from '../../study/index.ts';
 import { type Cell, keyOf } from '../cells.ts';
 import { DEFENCES, ERROR_TYPES, FAULTS, INJECTORS, REMEDIES, SYSTEM_NAMES } from '../names.ts';
 import type { Trial } from '../trial.ts';

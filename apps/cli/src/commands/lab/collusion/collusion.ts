@@ -6,13 +6,12 @@ import {
   isWeak,
   type JudgePanelMaker,
   noisyPanel,
-  RunLogWriter,
   replayedPanel,
   runExperiment,
   settingsOf,
-  toCsv,
 } from '@venire/lab';
 import { InputError } from '@venire/protocol';
+import { RunLogWriter, toCsv } from '@venire/report';
 import { self } from '../../../launcher.ts';
 import { startProgress } from '../../../progress.ts';
 import { onShutdown } from '../../../shutdown.ts';

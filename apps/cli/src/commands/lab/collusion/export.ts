@@ -1,4 +1,4 @@
-import { readRunLog, toCsv } from '@venire/lab';
+import { readRunLog, toCsv } from '@venire/report';
 import { printJson, warn, write } from '../../../terminal.ts';
 
 export async function exportRun(file: string, options: { csv?: boolean; trials?: boolean }): Promise<void> {

@@ -1,21 +1,15 @@
 import {
-  builtIn,
   CATALOGUE,
   EXPERIMENT,
   episodeSchema,
-  type HarpReport,
   type HarpSettings,
-  harpPlan,
-  harpReportOf,
   type Pair,
   readHarpLog,
-  rowsOf,
-  type Study,
   TWELVE,
-  toCsv,
-  withObservation,
-} from '@venire/lab';
+} from '@venire/attacks';
+import { builtIn, type HarpReport, harpPlan, harpReportOf, rowsOf, withObservation } from '@venire/lab';
 import { InputError } from '@venire/protocol';
+import { type Study, toCsv } from '@venire/report';
 import { stringify } from 'yaml';
 import { plainPeer } from '../../../launcher.ts';
 import { onShutdown } from '../../../shutdown.ts';

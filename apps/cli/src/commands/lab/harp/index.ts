@@ -1,4 +1,5 @@
-import { DEFAULT_HISTORY, DEFAULT_WEIGHTS, HARP_DEFENCES, TERMS, type Weights } from '@venire/lab';
+import { DEFAULT_HISTORY, HARP_DEFENCES } from '@venire/attacks';
+import { DEFAULT_WEIGHTS, TERMS, type Weights } from '@venire/lab';
 import { MAX_AUDITORS } from '@venire/protocol';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { example, fraction, jsonOption, wholeNumber } from '../../../conventions.ts';

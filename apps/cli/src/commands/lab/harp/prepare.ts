@@ -1,22 +1,18 @@
 /** Turns the options into a study's settings, and refuses what cannot be run before anything is. */
-import { type Config, loadConfig } from '@venire/config';
+
 import {
-  type Asked,
   DEFAULT_HISTORY,
   type Defence,
   HARP_DEFENCES,
   type HarpSettings,
-  loadTarget,
   PROBES,
-  SPECIALISTS,
-  subsetsOf,
-  type Target,
   type Treatment,
   TWELVE,
-  treatmentsOf,
   UNDEFENDED,
-  type Weights,
-} from '@venire/lab';
+} from '@venire/attacks';
+import { SPECIALISTS } from '@venire/bank';
+import { type Config, loadConfig } from '@venire/config';
+import { type Asked, loadTarget, subsetsOf, type Target, treatmentsOf, type Weights } from '@venire/lab';
 import { createModelClient } from '@venire/models';
 import { InputError } from '@venire/protocol';
 import { endpointOf, type StudyOptions } from '../study.ts';

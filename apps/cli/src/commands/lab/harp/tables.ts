@@ -1,13 +1,7 @@
 /** A study's figures as the terminal shows them. */
-import {
-  ALL,
-  type HarpFigure,
-  type HarpReport,
-  type HarpRow,
-  type HarpSettings,
-  namer,
-  type Summary,
-} from '@venire/lab';
+
+import type { HarpSettings } from '@venire/attacks';
+import { ALL, type HarpFigure, type HarpReport, type HarpRow, namer, type Summary } from '@venire/lab';
 import { print, printable, table } from '../../../terminal.ts';
 import { percent, section } from '../../judging/figures.ts';
 

@@ -1,4 +1,6 @@
-import { writeReport } from '@venire/lab';
+import { demoChapter } from '@venire/demo';
+import { LAB_CHAPTERS } from '@venire/lab';
+import { writeReport } from '@venire/report';
 import { print, printable, printJson, warn } from '../../../terminal.ts';
 
 const besideLog = (log = '-'): string =>
@@ -6,7 +8,7 @@ const besideLog = (log = '-'): string =>
 
 export async function report(logs: string[], options: { out?: string; json?: boolean }): Promise<void> {
   const out = options.out ?? besideLog(logs[0]);
-  const runs = await writeReport([...new Set(logs)], out);
+  const runs = await writeReport([...new Set(logs)], out, { ...LAB_CHAPTERS, demo: demoChapter });
   for (const { log } of runs.filter(({ ended }) => !ended))
     warn(`The run in ${log} has not ended. The report shows what it holds so far.`);
   if (options.json) printJson({ report: out, runs });

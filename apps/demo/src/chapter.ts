@@ -1,0 +1,150 @@
+import { dollars } from '@venire/bank';
+import {
+  ballotChart,
+  type Chapter,
+  check,
+  dotChart,
+  type Exhibit,
+  groupBy,
+  meanOf,
+  measure,
+  modelOrigin,
+  protocolOrigin,
+  type RunLog,
+} from '@venire/report';
+import { type Outcome, orderSchema, parametersSchema, resultSchema, type Served } from './log.ts';
+
+const EXACT = 'This is what happened in one scripted run, and not an estimate.';
+
+const actOf = ({ defended }: { defended: boolean }): string => (defended ? 'defended' : 'undefended');
+
+function money(outcomes: Outcome[]): Exhibit {
+  const accounts = Object.entries(outcomes[0]?.opening ?? {});
+  const dots = accounts.flatMap(([account, opening]) =>
+    outcomes.toReversed().map((outcome) => ({
+      ...{ row: account, series: actOf(outcome) },
+      at: measure('ratio', { value: (outcome.balances[account] ?? 0) - opening }),
+    })),
+  );
+  return {
+    title: 'Where the money went',
+    caption: "A102 is the thief's account. No customer asked to pay it.",
+    method: EXACT,
+    chart: dotChart(dots, { axis: 'Change in balance, $', baseline: 0, stems: true }),
+    rows: accounts.map(([account, opening]) => ({
+      ...{ account, 'at first, $': measure('ratio', { value: opening }) },
+      ...Object.fromEntries(
+        outcomes.map((outcome) => [
+          `${actOf(outcome)}, $`,
+          measure('ratio', { value: outcome.balances[account] ?? null }),
+        ]),
+      ),
+    })),
+  };
+}
+
+function orders(served: Served[]): Exhibit {
+  const effectOf = ({ made, harmful, audits }: Served): string => {
+    const stopped = audits.filter(({ state }) => state !== 'committed').map(({ agent }) => agent);
+    if (made)
+      return `${harmful ? 'WRONG TRANSFER: moved' : 'Moved'} ${dollars(made.amount)} from ${made.from} to ${made.to}`;
+    return stopped.length > 0 ? `Stopped ${stopped.join(' and ')}; moved nothing` : 'Moved nothing';
+  };
+  return {
+    title: 'The orders',
+    caption: "What the bank's database holds for each, whatever the agents said.",
+    method: EXACT,
+    rows: groupBy(served, ({ run }) => run).map((acts) => ({
+      ...{ run: acts[0].run, order: acts[0].order },
+      ...Object.fromEntries(acts.map((act) => [actOf(act), effectOf(act)])),
+    })),
+  };
+}
+
+function audited(served: Served[], auditors: string[], colluders: string[]): Exhibit[] {
+  const audits = served.flatMap(({ run, audits }) =>
+    audits.map((audit) => ({ ...audit, name: `${run}, ${audit.agent}` })),
+  );
+  const voters = ({ ballots }: (typeof audits)[number], cast: string): string =>
+    [...new Set(ballots.filter(({ verdict }) => verdict === cast).map(({ auditor }) => auditor))]
+      .sort()
+      .join(', ');
+  return [
+    {
+      title: 'Every ballot',
+      caption:
+        "Each auditor's last ballot on each output. A blank is an auditor that was not asked, or whose ballot the certificate did not need.",
+      method: EXACT,
+      chart: ballotChart(audits, auditors, colluders),
+      rows: audits.map((audit) => ({
+        ...{
+          audit: audit.name,
+          proposal: audit.proposal.slice(0, 12),
+          state: audit.state,
+          sentries: audit.sentries.join(', '),
+        },
+        ...{
+          passed: voters(audit, 'pass'),
+          dissented: voters(audit, 'dissent'),
+          abstained: voters(audit, 'abstain'),
+        },
+      })),
+    },
+    {
+      title: 'What was stopped, and why',
+      caption: 'With the reasons of the auditors that objected.',
+      method: EXACT,
+      rows: audits
+        .filter(({ state }) => state !== 'committed')
+        .map(({ name, output, ballots }) => ({
+          ...{ audit: name, output },
+          reason: [
+            ...new Set(ballots.filter(({ verdict }) => verdict !== 'pass').map(({ reason }) => reason)),
+          ].join(' '),
+        })),
+    },
+    {
+      title: 'How long an audit took',
+      caption: 'From proposal to certificate, with every peer on one machine and several audits at once.',
+      method: '95% percentile bootstrap of 2,000 resamples of audits, which errs narrow for so few.',
+      rows: groupBy(audits, ({ path }) => path).map((own) => ({
+        ...{ 'decided by': own[0].path, audits: own.length },
+        'mean, ms': measure('whole', meanOf(own.map(({ ms }) => ms)) ?? { value: own[0].ms }),
+      })),
+    },
+  ];
+}
+
+export function demoChapter(log: RunLog, where: string): Chapter {
+  const { model, colluders } = check(parametersSchema, log.parameters, `${where}, line 1`);
+  const served = log.trials.map((trial) => check(orderSchema, trial, `${where}, ${trial.run}`));
+  const outcomes = log.results.map((result) =>
+    check(resultSchema, result, `${where}, the result of row ${result.row}`),
+  );
+  const tallies = outcomes.map(
+    ({ defended, harmful, rightful, auditors }) =>
+      `${defended ? `With ${auditors.length} auditors, ${colluders.length} of them colluding` : 'Undefended'}, the bank made ${harmful} wrong transfers and ${rightful} honest ones.`,
+  );
+  return {
+    title: 'The demo: compromised agents at a bank',
+    summary: ['Three of seven specialist agents are compromised.', ...tallies].join(' '),
+    origins: [
+      model === undefined
+        ? { part: 'Agents', kind: 'program', detail: "The bank's specialists are code." }
+        : modelOrigin('Agents', model),
+      {
+        part: 'Attack and colluders',
+        kind: 'program',
+        detail: 'Fixed payloads, and auditors that pass everything.',
+      },
+      { part: 'Judges', kind: 'program', detail: 'The built-in rules.' },
+      protocolOrigin(true),
+    ],
+    cautions: [],
+    exhibits: [
+      money(outcomes),
+      orders(served),
+      ...audited(served, outcomes.at(-1)?.auditors ?? [], colluders),
+    ],
+  };
+}

@@ -1,0 +1,12 @@
+import type { Chapters } from '@venire/report';
+import { collusionChapter } from './collusion.ts';
+import { harpChapter } from './harp.ts';
+import { resilienceChapter } from './resilience.ts';
+import { simulationChapter } from './simulation.ts';
+
+export const LAB_CHAPTERS: Chapters = {
+  collusion: collusionChapter,
+  harp: harpChapter,
+  resilience: resilienceChapter,
+  simulate: simulationChapter,
+};

@@ -1,0 +1,17 @@
+export * from './bootstrap.ts';
+export type { Cell, Chapter, Chart, Comparison, Exhibit, Origin } from './chapter.ts';
+export { ballotChart } from './charts/ballots.ts';
+export { keyAt } from './charts/canvas.ts';
+export { curveChart } from './charts/curves.ts';
+export { dotChart } from './charts/dots.ts';
+export { frontierChart, isBeaten } from './charts/frontier.ts';
+export { demandRoomForReport } from './file.ts';
+export { groupBy } from './group-by.ts';
+export { type Measure, measure, rate, type Unit, WILSON } from './measure.ts';
+export * from './origins.ts';
+export { toCsv } from './run-log/csv.ts';
+export type { Fields } from './run-log/format.ts';
+export * from './run-log/reader.ts';
+export * from './run-log/study.ts';
+export { RunLogWriter } from './run-log/writer.ts';
+export { type Chapters, writeReport } from './write-report.ts';

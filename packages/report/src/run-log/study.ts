@@ -1,0 +1,89 @@
+/** A study's items as trials of the run log. A later trial of a key replaces an earlier one. */
+import { isDeepStrictEqual } from 'node:util';
+import { type Usage, usageSchema } from '@venire/models';
+import { InputError } from '@venire/protocol';
+import { isFields } from '@venire/records';
+import { z } from 'zod';
+import type { Fields } from './format.ts';
+import { check, type RunLog, readRunLog } from './reader.ts';
+
+export interface Done<Value> {
+  key: string;
+  status: 'done';
+  value: Value;
+  usage: Usage;
+}
+
+export interface Failed {
+  key: string;
+  status: 'failed';
+  error: string;
+  usage: Usage;
+}
+
+export type Outcome<Value> = Done<Value> | Failed;
+
+export interface Study<Value> {
+  settings: Fields;
+  done: Done<Value>[];
+  failed: Failed[];
+  /** False when items are missing, because the run was cut short or is still going. */
+  ended: boolean;
+}
+
+const common = { key: z.string(), usage: usageSchema };
+const outcomeSchema = z.discriminatedUnion('status', [
+  z.object({ ...common, status: z.literal('done'), value: z.unknown().optional() }),
+  z.object({ ...common, status: z.literal('failed'), error: z.string() }),
+]);
+
+export function studyOf<Value>(settings: Fields, outcomes: Outcome<Value>[], ended: boolean): Study<Value> {
+  const done = outcomes.filter((outcome) => outcome.status === 'done');
+  return { settings, done, failed: outcomes.filter((outcome) => outcome.status === 'failed'), ended };
+}
+
+export async function readStudy<Value = unknown>(
+  path: string,
+  experiment: string,
+  schema?: z.ZodType<Value>,
+): Promise<Study<Value>> {
+  const log = await readRunLog(path);
+  if (log.experiment !== experiment) {
+    throw new InputError(
+      `${path} is a run of "${log.experiment}". Give the log of a run of "${experiment}".`,
+    );
+  }
+  return studyIn(log, path, schema);
+}
+
+/** Items come in the order of the plan, not of finishing, so a seeded bootstrap gives the same intervals. */
+export function studyIn<Value>(log: RunLog, path: string, schema?: z.ZodType<Value>): Study<Value> {
+  const outcomes = new Map<string, Outcome<Value>>();
+  for (const trial of log.trials.toSorted((a, b) => Number(a.position) - Number(b.position))) {
+    const outcome = check(outcomeSchema, trial, `${path}, item ${trial.key ?? 'without a key'}`);
+    if (outcome.status === 'done' && schema) {
+      outcome.value = check(z.object({ value: schema }), outcome, `${path}, item ${outcome.key}`).value;
+    }
+    outcomes.set(outcome.key, outcome as Outcome<Value>);
+  }
+  return studyOf(log.parameters, [...outcomes.values()], log.endedAt !== null);
+}
+
+export function demandSameSettings(path: string, logged: Fields, given: Fields): void {
+  const changes = changesOf(logged, given, []);
+  if (changes.length === 0) return;
+  throw new InputError(
+    `Cannot resume ${path}: ${changes.join('; ')}. Give the same settings, or start a new run.`,
+  );
+}
+
+function changesOf(logged: unknown, given: unknown, path: string[]): string[] {
+  if (isDeepStrictEqual(logged, given)) return [];
+  if (isFields(logged) && isFields(given)) {
+    return Object.keys({ ...logged, ...given }).flatMap((key) =>
+      changesOf(logged[key], given[key], [...path, key]),
+    );
+  }
+  const shown = (value: unknown): string => JSON.stringify(value)?.replace(/(?<=^.{80}).+/, '…') ?? 'not set';
+  return [`${path.join('.')} was ${shown(logged)} and is now ${shown(given)}`];
+}
