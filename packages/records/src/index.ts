@@ -1,4 +1,10 @@
+/**
+ * Reads records (a task, evidence and an output, or a conversation) into the `Claim` that a judge is shown.
+ * Nothing in an output is dropped: a field that is not understood is kept as JSON text. A malformed record gives an
+ * `InputError` that names the field.
+ */
 export { toClaim } from './claim.ts';
 export { type Context, readContext, readTools } from './conversation.ts';
+export { compileSchema, type SchemaValidator } from './json-schema.ts';
 export { type RecordEntry, readRecords } from './records.ts';
 export * from './shape.ts';

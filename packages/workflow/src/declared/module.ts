@@ -4,8 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { inspect } from 'node:util';
 import { type KeyPath, suggestion, type YamlFile } from '@venire/config';
 import { messageOf } from '@venire/protocol';
-import { Ajv } from 'ajv';
-import { Ajv2020 } from 'ajv/dist/2020.js';
+import { compileSchema } from '@venire/records';
 import { z } from 'zod';
 import type { AgentHandler } from '../agent-handler.ts';
 import type { Tool } from '../tools.ts';
@@ -94,9 +93,7 @@ function toolOf(name: string, value: unknown): Tool {
   if (!data)
     throw new Error(error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; '));
   const { run, ...spec } = data;
-  const Dialect = /2020-12/.test(String(spec.parameters.$schema)) ? Ajv2020 : Ajv;
-  const ajv = new Dialect({ strict: false, validateFormats: false, logger: false });
-  const fits = ajv.compile({ ...spec.parameters, $async: false });
+  const validate = compileSchema(spec.parameters);
   return {
     ...spec,
     name,
@@ -104,7 +101,8 @@ function toolOf(name: string, value: unknown): Tool {
     callers: [],
     async run({ input, caller, run: id }) {
       const args: unknown = JSON.parse(input.trim() || '{}');
-      if (!fits(args)) throw new Error(ajv.errorsText(fits.errors, { dataVar: 'arguments' }));
+      const faults = validate(args).map(({ instancePath, message }) => `arguments${instancePath} ${message}`);
+      if (faults.length > 0) throw new Error(faults.join(', '));
       return resultOf(await run.call(value, args, { caller, run: id }));
     },
   };

@@ -1,8 +1,7 @@
 /** Whether the agent may make each call, and whether its arguments fit the tool's schema. */
 import { createContext, Script } from 'node:vm';
 import { messageOf, type Subject, type ToolCall } from '@venire/protocol';
-import { Ajv, type ValidateFunction } from 'ajv';
-import { Ajv2020 } from 'ajv/dist/2020.js';
+import { compileSchema, type SchemaValidator } from '@venire/records';
 import { LRUCache } from 'lru-cache';
 import { clip, type Finding } from '../check.ts';
 import { parseJson } from '../text/document.ts';
@@ -42,34 +41,24 @@ function misfit({ tool, input }: ToolCall, schema: string): string | undefined {
   if (schema === '' || schema === '{}') return undefined;
   const json = parseJson(input.trim() || '{}');
   if (!json) return 'are not JSON';
-  const validate = validatorFor(tool, schema);
-  if (validate(json.value)) return undefined;
-  const { instancePath, message, params } = validate.errors?.at(-1) ?? {};
-  const detail = params?.additionalProperty ?? params?.allowedValues?.join(', ');
+  const error = validatorFor(tool, schema)(json.value).at(-1);
+  if (!error) return undefined;
+  const { instancePath, message, params } = error;
+  const detail = params.additionalProperty ?? params.allowedValues?.join(', ');
   return `break its schema (${clip([instancePath, message, detail].filter(Boolean).join(' '), 160)})`;
 }
 
-const validators = new LRUCache<string, ValidateFunction>({
+const validators = new LRUCache<string, SchemaValidator>({
   max: 256,
   maxSize: 1_000_000,
   sizeCalculation: (_, schema) => schema.length,
 });
 
-function validatorFor(tool: string, schema: string): ValidateFunction {
+function validatorFor(tool: string, schema: string): SchemaValidator {
   const cached = validators.get(schema);
   if (cached) return cached;
-  // An instance for each schema, so that one agent's `$id` cannot stand in for another's.
-  const Dialect = /2020-12|"prefixItems"/.test(schema) ? Ajv2020 : Ajv;
-  const ajv = new Dialect({
-    strict: false,
-    meta: false,
-    validateSchema: false,
-    validateFormats: false,
-    logger: false,
-  });
   try {
-    // An `$async` validator answers with a promise, which would read as a pass.
-    const validate = ajv.compile({ ...JSON.parse(schema), $async: false });
+    const validate = compileSchema({ ...JSON.parse(schema) }, { lenient: true });
     validators.set(schema, validate);
     return validate;
   } catch (error) {
