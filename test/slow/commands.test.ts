@@ -66,6 +66,12 @@ test('up names a port that is in use', async () => {
   });
 });
 
+test('a failure ends an audit even while its input stays open', async () => {
+  const { child, ended } = launch(['audit', '-', '--cluster', cluster.dir]);
+  child.stdin.write(asJsonLines([good('a'), good('b')]));
+  expect(await ended).toMatchObject({ status: 3, stdout: '' });
+});
+
 describe('on a running cluster', () => {
   let supervisor: ReturnType<typeof launch>;
   beforeAll(async () => {
@@ -103,6 +109,19 @@ describe('on a running cluster', () => {
     write('saved.json.gz', gzipSync(Buffer.from(`\ufeff${text}`, 'utf16le')));
     const { stdout } = await cluster.run('audit', 'saved.json.gz', '--cluster', '.venire', '--json');
     expect(outcomes(stdout)).toEqual(['größe committed', 'b rejected']);
+  });
+
+  test('the audits that began before a cut in the file are still reported', async () => {
+    write('cut.jsonl.gz', gzipSync(asJsonLines([good('a'), good('b')])).subarray(0, -4));
+    const { status, stdout, stderr } = await cluster.run(
+      'audit',
+      'cut.jsonl.gz',
+      '--cluster',
+      '.venire',
+      '--json',
+    );
+    expect([status, outcomes(stdout)]).toEqual([2, ['a committed', 'b committed']]);
+    expect(stderr).toContain('cut short');
   });
 
   test('each bad record is named, and the rest are decided', async () => {

@@ -1,15 +1,15 @@
 import { type Cluster, openCluster, Producers, startAuditors, TemporaryCluster } from '@venire/admin';
 import { configPath, loadConfig } from '@venire/config';
 import { DeclinedError } from '@venire/node';
-import { InputError, messageOf, type Verdict } from '@venire/protocol';
+import { messageOf, type Verdict } from '@venire/protocol';
 import { type RecordEntry, readRecords } from '@venire/records';
+import { pMapIterable, pMapSkip } from 'p-map';
 import { EXIT } from '../../conventions.ts';
 import { plainPeer } from '../../launcher.ts';
 import { startProgress } from '../../progress.ts';
 import { interrupted, onShutdown } from '../../shutdown.ts';
 import { excerpt, print, printJson, warn } from '../../terminal.ts';
 import { mainObjection, paintState, shortId } from '../../verdicts.ts';
-import { mapInOrder } from './in-order.ts';
 
 interface AuditOptions {
   cluster?: string;
@@ -19,13 +19,15 @@ interface AuditOptions {
   json?: boolean;
 }
 
-/** A problem is one record's; a failure ends the run. */
+/** How many finished results may wait behind a slow one, for each audit that may run. */
+const RESULTS_PER_AUDIT = 16;
+
+/** A problem affects one record, and a failure ends the run. */
 type Result = { verdict: Verdict & { id: string } } | { problem: string } | { failure: unknown };
 
 export async function audit(file: string, options: AuditOptions): Promise<void> {
   // Reading starts first, so that a wrong path is reported before a cluster is started for it.
-  const records = await begun(readRecords(file, { maxLineBytes: 64 * 2 ** 20 }));
-  if (!records) throw new InputError(`${file === '-' ? 'Standard input' : file} holds no records.`);
+  const records = await started(readRecords(file, { maxLineBytes: 64 * 2 ** 20 }));
   const cluster = options.cluster
     ? await openCluster(options.cluster)
     : await temporaryCluster(options.config);
@@ -39,8 +41,9 @@ export async function audit(file: string, options: AuditOptions): Promise<void> 
 
   const halt = new AbortController();
   const counts = new Map<string, number>();
-  let [read, done] = [0, 0];
-  const job = async (entry: RecordEntry): Promise<Result> => {
+  let [read, done, reported] = [0, 0, 0];
+  const job = async (entry: RecordEntry): Promise<Result | typeof pMapSkip> => {
+    if (halt.signal.aborted) return pMapSkip;
     progress.update(done, ++read);
     const result = await auditRecord(entry, producers, options.agent);
     if ('failure' in result) halt.abort(result.failure);
@@ -49,13 +52,8 @@ export async function audit(file: string, options: AuditOptions): Promise<void> 
   };
 
   const committed = new Map<string, string>();
-  for await (const result of mapInOrder(
-    records,
-    options.concurrency ?? cluster.roster.policy.window,
-    job,
-    halt.signal,
-  )) {
-    if (interrupted.aborted || 'failure' in result) continue;
+  const report = (result: Result): void => {
+    if (interrupted.aborted || 'failure' in result) return;
     const outcome = 'verdict' in result ? result.verdict.state : 'not audited';
     counts.set(outcome, (counts.get(outcome) ?? 0) + 1);
     if ('verdict' in result && result.verdict.path === 'sentry')
@@ -63,6 +61,14 @@ export async function audit(file: string, options: AuditOptions): Promise<void> 
     progress.above(() =>
       'verdict' in result ? show(result.verdict, options.json) : warn(`venire: ${result.problem}`),
     );
+  };
+
+  const concurrency = options.concurrency ?? cluster.roster.policy.window;
+  const backpressure = concurrency * RESULTS_PER_AUDIT;
+  for await (const result of pMapIterable(records, job, { concurrency, backpressure })) {
+    report(result);
+    // After a failure the audits under way are still reported, but no more input is awaited.
+    if (++reported === read && halt.signal.aborted) break;
   }
   progress.stop();
   halt.signal.throwIfAborted();
@@ -77,19 +83,19 @@ export async function audit(file: string, options: AuditOptions): Promise<void> 
   else if (counts.get('committed') !== done || overturned.length > 0) process.exitCode = EXIT.no;
 }
 
-/** Waits for the first item, and gives the whole stream, or nothing if it is empty. */
-async function begun<T>(source: AsyncIterable<T>): Promise<AsyncIterable<T> | undefined> {
+/** Waits for the first item, and returns the whole stream. */
+async function started<T>(source: AsyncIterable<T>): Promise<AsyncIterable<T>> {
   const iterator = source[Symbol.asyncIterator]();
   const first = await iterator.next();
   async function* whole(): AsyncIterable<T> {
     for (let next = first; !next.done; next = await iterator.next()) yield next.value;
   }
-  return first.done ? undefined : whole();
+  return whole();
 }
 
 async function temporaryCluster(configFile: string | undefined): Promise<Cluster> {
   const path = configPath(configFile);
-  // The verdicts would not show that a file which nobody named has shaped them.
+  // Otherwise nothing would tell the user that a file which they did not name has affected the verdicts.
   if (path !== configFile) warn(`Using ${path}.`);
   const config = loadConfig(path);
   const temporary = new TemporaryCluster(plainPeer);
