@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { InputError, messageOf } from '@venire/protocol';
-import { JsonSplitter, type Piece } from './splitter.ts';
+import { JsonSplitter, type Piece } from './json-splitter.ts';
 import { NOT_UTF8, toUtf8 } from './text.ts';
 
 export interface ReadOptions {
@@ -9,7 +9,7 @@ export interface ReadOptions {
   maxLineBytes?: number;
 }
 
-/** One value that could not be read. Those after it still can. */
+/** A value that could not be read. Reading continues after it. */
 export interface Unreadable {
   where: string;
   error: InputError;
@@ -19,10 +19,11 @@ export type JsonEntry = { where: string; value: unknown } | Unreadable;
 
 const DEFAULT_MAX_LINE_BYTES = 16 * 1024 * 1024;
 
-const SYSTEM_ERRORS: Record<string, string> = {
+const READ_ERRORS: Record<string, string> = {
   ENOENT: 'there is no such file',
   EISDIR: 'it is a folder; name a file in it',
   EACCES: 'permission is denied',
+  ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not valid UTF-16; save it as UTF-8',
 };
 
 export const nameOfFile = (path: string): string => (path === '-' ? 'standard input' : path);
@@ -32,7 +33,7 @@ export const unreadable = (where: string, problem: string): Unreadable => ({
   error: new InputError(`${where}: ${problem}`),
 });
 
-/** The JSON values of a file, or of standard input for `-`, each as soon as it has arrived. */
+/** Yields the JSON values of a file, or of standard input for `-`, each as soon as it has arrived. */
 export async function* readJsonValues(path: string, options: ReadOptions = {}): AsyncIterable<JsonEntry> {
   const name = nameOfFile(path);
   const splitter = new JsonSplitter(options.maxLineBytes ?? DEFAULT_MAX_LINE_BYTES);
@@ -41,7 +42,7 @@ export async function* readJsonValues(path: string, options: ReadOptions = {}): 
       for (const piece of splitter.push(chunk)) yield parse(name, piece);
     }
   } catch (error) {
-    const known = SYSTEM_ERRORS[(error as NodeJS.ErrnoException).code ?? ''];
+    const known = READ_ERRORS[(error as NodeJS.ErrnoException).code ?? ''];
     throw new InputError(`Cannot read ${name}: ${known ?? messageOf(error)}`, { cause: error });
   }
   for (const piece of splitter.end()) yield parse(name, piece);

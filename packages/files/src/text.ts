@@ -1,57 +1,43 @@
-/** Turns a file as people save it (gzipped, UTF-16, with a byte-order mark) into plain UTF-8. */
+/** Reads a file as people save it: UTF-8, or UTF-16 with a byte-order mark, and either of them gzipped. */
 import { isUtf8 } from 'node:buffer';
 import { createGunzip, gunzipSync } from 'node:zlib';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { InputError, messageOf } from '@venire/protocol';
 
 type Chunks = AsyncIterable<Uint8Array>;
 
 /** A small gzip file can unpack to gigabytes, and `decodeText` holds the result in memory. */
 const MAX_UNPACKED_BYTES = 256 * 1024 * 1024;
-const SNIFF_BYTES = 4;
+const HEAD_BYTES = 8;
 
 export const NOT_UTF8 = 'not valid UTF-8; save it as UTF-8';
+const NOT_TEXT = 'it is not text: it may be a zip archive, UTF-32, or UTF-16 without a byte-order mark';
 
 const isGzip = (head: Uint8Array): boolean => head[0] === 0x1f && head[1] === 0x8b;
 
 const damagedGzip = (cause: unknown): InputError =>
   new InputError(`the gzip data is cut short or damaged (${messageOf(cause)})`);
 
-/** Without a mark, UTF-16 shows in the zero byte of its first character: JSON and YAML start in ASCII. */
-function sniff([a, b, c, d]: Uint8Array): { encoding: string; markBytes: number } {
-  const isUtf32 = (a === 0 && b === 0) || (c === 0 && d === 0);
-  if (isUtf32) throw new InputError('it is UTF-32 or not text at all; save it as UTF-8');
-  if (a === 0x50 && b === 0x4b && c === 3) throw new InputError('it is a zip archive; unpack it first');
-  if (a === 0xef && b === 0xbb && c === 0xbf) return { encoding: 'utf-8', markBytes: 3 };
-  if (a === 0xff && b === 0xfe) return { encoding: 'utf-16le', markBytes: 2 };
-  if (a === 0xfe && b === 0xff) return { encoding: 'utf-16be', markBytes: 2 };
-  return { encoding: b === 0 ? 'utf-16le' : a === 0 ? 'utf-16be' : 'utf-8', markBytes: 0 };
+function encodingOf(bytes: Uint8Array): string {
+  const encoding = getBOMEncoding(bytes) ?? 'utf-8';
+  // A zero byte is valid UTF-8, so without this check such a file would be decoded into nonsense.
+  if (new TextDecoder(encoding).decode(bytes.subarray(0, HEAD_BYTES)).includes('\0'))
+    throw new InputError(`${NOT_TEXT}; save it as UTF-8`);
+  return encoding;
 }
 
-/** Call the result with each chunk, then with none to learn whether the text ended mid-character. */
-function utf16Decoder(encoding: string): (chunk?: Uint8Array) => Buffer {
-  const decoder = new TextDecoder(encoding, { fatal: true });
-  return (chunk) => {
-    try {
-      return Buffer.from(decoder.decode(chunk, { stream: chunk !== undefined }));
-    } catch {
-      throw new InputError('it starts as UTF-16 but is not valid UTF-16; save it as UTF-8');
-    }
-  };
-}
-
-/** A whole file as text. Its errors do not name the file, so the caller should. */
-export function decodeText(bytes: Uint8Array): string {
-  const plain = isGzip(bytes) ? gunzipWhole(bytes) : Buffer.from(bytes);
-  const { encoding, markBytes } = sniff(plain);
-  const body = plain.subarray(markBytes);
-  if (encoding !== 'utf-8') {
-    const decode = utf16Decoder(encoding);
-    return Buffer.concat([decode(body), decode()]).toString();
+/** Decodes a whole file. Its errors do not name the file, so the caller should. */
+export function decodeText(file: Uint8Array): string {
+  const bytes = isGzip(file) ? gunzipWhole(file) : Buffer.from(file);
+  const encoding = encodingOf(bytes);
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    if (encoding !== 'utf-8') throw new InputError('it is not valid UTF-16; save it as UTF-8');
+    const lines = bytes.toString('latin1').split('\n');
+    const broken = lines.findIndex((line) => !isUtf8(Buffer.from(line, 'latin1')));
+    throw new InputError(`line ${broken + 1} is ${NOT_UTF8}`);
   }
-  if (isUtf8(body)) return body.toString();
-  const lines = body.toString('latin1').split('\n');
-  const broken = lines.findIndex((line) => !isUtf8(Buffer.from(line, 'latin1')));
-  throw new InputError(`line ${broken + 1} is ${NOT_UTF8}`);
 }
 
 function gunzipWhole(bytes: Uint8Array): Buffer {
@@ -63,28 +49,24 @@ function gunzipWhole(bytes: Uint8Array): Buffer {
   }
 }
 
-/** The same, as it arrives. UTF-8 is left unchecked here, so that a bad byte costs its own line only. */
+/** Converts a stream to UTF-8. What is UTF-8 already passes unchecked, so that a bad byte spoils only one record. */
 export async function* toUtf8(source: Chunks): Chunks {
-  let decode: ((chunk?: Uint8Array) => Uint8Array) | undefined;
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
   for await (const chunk of withHead(gunzipIfPacked(withHead(source)))) {
-    if (decode) {
-      yield decode(chunk);
-      continue;
-    }
-    const { encoding, markBytes } = sniff(chunk);
-    decode = encoding === 'utf-8' ? (bytes = Buffer.alloc(0)) => bytes : utf16Decoder(encoding);
-    yield decode(chunk.subarray(markBytes));
+    decoder ??= new TextDecoder(encodingOf(chunk), { fatal: true });
+    yield decoder.encoding === 'utf-8' ? chunk : Buffer.from(decoder.decode(chunk, { stream: true }));
   }
-  decode?.();
+  // This throws if the text ends in the middle of a character.
+  decoder?.decode();
 }
 
-/** A pipe may deliver one byte at a time; this makes the first chunk long enough to sniff. */
+/** A pipe may deliver one byte at a time. This makes the first chunk long enough to hold a signature. */
 async function* withHead(source: Chunks): Chunks {
   let head: Buffer | undefined = Buffer.alloc(0);
   for await (const chunk of source) {
     if (!head) yield chunk;
     else head = Buffer.concat([head, chunk]);
-    if (head && head.length >= SNIFF_BYTES) {
+    if (head && head.length >= HEAD_BYTES) {
       yield head;
       head = undefined;
     }
@@ -102,7 +84,7 @@ async function* gunzipIfPacked(source: Chunks): Chunks {
   if (gunzip) yield* gunzip();
 }
 
-/** Piping would lose what a failing stream has buffered, and those records are still good. */
+/** A piped stream discards its buffer when it fails, which would lose the good records before a cut. */
 function gunzipper(): (chunk?: Uint8Array) => Chunks {
   const unpacked: Buffer[] = [];
   const stream = createGunzip().on('data', (chunk: Buffer) => unpacked.push(chunk));

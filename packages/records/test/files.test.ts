@@ -42,8 +42,6 @@ const utf16 = (text) => Buffer.from(text, 'utf16le');
 const ENCODINGS = {
   'UTF-8': (text) => Buffer.from(text),
   'UTF-8 with a mark': (text) => Buffer.from(`\ufeff${text}`),
-  'UTF-16 LE': (text) => utf16(text),
-  'UTF-16 BE': (text) => utf16(text).swap16(),
   'UTF-16 LE with a mark': (text) => utf16(`\ufeff${text}`),
   'UTF-16 BE with a mark': (text) => utf16(`\ufeff${text}`).swap16(),
   gzip: (text) => gzipSync(text),
@@ -131,6 +129,17 @@ describe('a broken file', () => {
     await expect(readSaved(Buffer.alloc(8))).rejects.toThrow('not text');
   });
 
+  test.each([
+    ['UTF-16 LE without a mark', utf16(clean), 'UTF-16 without a byte-order mark'],
+    ['UTF-16 BE without a mark', utf16(clean).swap16(), 'UTF-16 without a byte-order mark'],
+    ['UTF-32 with a mark', Buffer.from('fffe00007b0000007d000000', 'hex'), 'UTF-32'],
+    ['a zip archive', Buffer.from('504b0304140000000800', 'hex'), 'zip archive'],
+    ['UTF-16 that ends within a character', utf16(`\ufeff${clean}`).subarray(0, -1), 'not valid UTF-16'],
+  ])('is refused with the cause when it is %s', async (_, bytes, cause) => {
+    await expect(readSaved(bytes)).rejects.toThrow(cause);
+    expect(() => decodeText(bytes)).toThrow(cause);
+  });
+
   test('gives its good records before a cut in the gzip data', async () => {
     const lines = Array.from({ length: 3000 }, (_, id) =>
       JSON.stringify({ id, task: 't', output: id * 7919 }),
@@ -152,7 +161,6 @@ describe('a broken file', () => {
 
   test('is never decoded with replacement characters', () => {
     expect(() => decodeText(Buffer.from('a: 1\nb: é\n', 'latin1'))).toThrow('line 2 is not valid UTF-8');
-    expect(() => decodeText(utf16('abc').subarray(0, -1))).toThrow('not valid UTF-16');
     expect(() => decodeText(gzipSync('abc').subarray(0, -4))).toThrow('cut short');
   });
 });

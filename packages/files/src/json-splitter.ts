@@ -1,6 +1,7 @@
 /**
  * Cuts UTF-8 into top-level JSON values: one a line, pretty-printed, or the items of an array.
- * It only counts brackets. `JSON.parse` decides what is valid, and a broken value costs only itself.
+ * It only counts brackets, and leaves it to `JSON.parse` to decide what is valid. Streaming parsers stop at the first
+ * error, whereas this finds the start of the next value, so that one broken record does not lose the others.
  */
 
 export type Piece = { line: number; bytes: Buffer } | { line: number; problem: string };
@@ -8,13 +9,14 @@ export type Piece = { line: number; bytes: Buffer } | { line: number; problem: s
 interface OpenValue {
   line: number;
   indent: number;
-  /** Starts with a bracket, and so ends at its partner and not at the end of the line. */
+  /** It starts with a bracket, so it ends at the matching bracket and not at the end of the line. */
   bracketed: boolean;
-  /** Its first line is a lone bracket. Unknown until that line ends. */
+  /** Its first line is a lone bracket. This is unknown until that line ends. */
   pretty?: boolean;
   depth: number;
-  marks: number;
-  lastMark: number;
+  /** How many bytes it has that are neither blank nor inside a string. */
+  symbols: number;
+  lastSymbol: number;
   inString: boolean;
   escaped: boolean;
   parts: Uint8Array[];
@@ -31,7 +33,7 @@ const OPENERS = bytes('{[');
 const CLOSERS = bytes('}]');
 const CONTINUERS = bytes('",}]');
 const BEFORE_VALUE = bytes(':,[');
-/** Joining files leaves byte-order marks between values, and DOS tools end a file with Ctrl-Z. */
+/** A byte-order mark may start the file, or each of several joined files, and DOS tools end a file with Ctrl-Z. */
 const FILLER = new Set([...BLANK, COMMA, 0xef, 0xbb, 0xbf, 0x1a]);
 
 export class JsonSplitter {
@@ -85,8 +87,8 @@ export class JsonSplitter {
       indent: this.lineIsBlank ? this.column : 0,
       bracketed: OPENERS.has(first),
       depth: 0,
-      marks: 0,
-      lastMark: first,
+      symbols: 0,
+      lastSymbol: first,
       inString: false,
       escaped: false,
       parts: [],
@@ -105,7 +107,7 @@ export class JsonSplitter {
     // A line that is indented no deeper than the open value starts the next one: this one was cut short.
     if (!this.lineIsBlank || this.column > value.indent || BLANK.has(next)) return false;
     if (!value.pretty) return !CONTINUERS.has(next);
-    return next === OPEN_OBJECT && !BEFORE_VALUE.has(value.lastMark);
+    return next === OPEN_OBJECT && !BEFORE_VALUE.has(value.lastSymbol);
   }
 
   private advance(next: number): void {
@@ -137,14 +139,14 @@ export class JsonSplitter {
 /** Takes one byte into the value, and says whether it was the last. */
 function endsWith(value: OpenValue, next: number): boolean {
   if (next === LF || next === CR) {
-    value.pretty ??= value.marks === 1;
+    value.pretty ??= value.symbols === 1;
     value.inString = value.escaped = false;
   } else if (value.inString) {
     value.inString = value.escaped || next !== QUOTE;
     value.escaped = !value.escaped && next === BACKSLASH;
   } else if (!BLANK.has(next)) {
-    value.marks++;
-    value.lastMark = next;
+    value.symbols++;
+    value.lastSymbol = next;
     value.inString = next === QUOTE;
     if (OPENERS.has(next)) value.depth++;
     if (CLOSERS.has(next)) return --value.depth === 0 && value.bracketed;
