@@ -21,6 +21,8 @@ export default defineConfig([
     },
     dts: false,
     alias: { [CONVENTIONS]: fileURLToPath(import.meta.resolve(CONVENTIONS)) },
+    // write-file-atomic hashes `__filename`, which an ES module does not have.
+    define: { __filename: 'import.meta.url' },
     // A bundled peer starts about three times faster.
     deps: { alwaysBundle: (id) => !OUTSIDE.includes(id), neverBundle: OUTSIDE, onlyBundle: false },
   },

@@ -12,45 +12,46 @@ import {
 import { basename, dirname, join, resolve, sep } from 'node:path';
 
 const OPERATOR = 'operator.json';
-/** In a cluster's folder, these hold keys, and those hold folders that do. */
+/** The subfolders of a cluster's folder that hold keys. */
 const HOMES = ['gateway', 'viewer'];
+/** The subfolders that hold peers' folders. */
 const PARENTS = ['peers', 'retired', 'replaced', 'change'];
 /** The rest of what Venire puts there. */
 const OTHER =
-  /^((roster|directory|cluster|operator|status|backup)\.([\w.]+\.)?(json|new)|lock|ceremony|restart|runs|cache|tasks|\.restoring-\w+)$/;
+  /^((roster|directory|cluster|operator|status|backup)\.([\w.]+\.)?(json|new|json\.\d+)|lock|ceremony|restart|runs|cache|tasks|\.restoring-\w+)$/;
 
 const ignorePath = (dir: string): string => join(dir, '.gitignore');
 
 const rulesIn = (dir: string): string[] =>
   existsSync(ignorePath(dir)) ? readFileSync(ignorePath(dir), 'utf8').split(/\r?\n/) : [];
 
-/** For a folder that holds nothing but Venire's files. A .gitignore that is there already stays as it is. */
+/** Use this only on a folder that holds nothing but Venire's files. An existing .gitignore is kept. */
 export function makePrivate(dir: string): void {
   if (!existsSync(ignorePath(dir)))
     writeFileSync(ignorePath(dir), '# Venire keeps keys or private text here.\n*\n');
   const { mode, uid } = statSync(dir);
-  // One that is open to its group alone was made so on purpose. Only the owner may change a mode.
+  // A folder that is open only to its group was made so on purpose. Only the owner may change a mode.
   if (mode & 0o007 && uid === process.getuid?.()) chmodSync(dir, mode & 0o7700);
 }
 
-/** For a folder that the user names. One that exists is theirs, and is left alone. */
+/** Creates a private folder. If it exists already, it is the user's own and is left alone. */
 export function makePrivateDir(dir: string): void {
   if (mkdirSync(dir, { recursive: true, mode: 0o700 })) makePrivate(dir);
 }
 
-/** Before an operator's key or a peer is written into it. */
+/** Call this before an operator's key or a peer is written into the folder. */
 export function makeClusterFolder(dir: string): void {
   mkdirSync(dir, { recursive: true, mode: 0o700 });
-  concealTop(dir);
+  protectClusterRoot(dir);
 }
 
-/** For a cluster's folder that an older release made, or that was copied. */
+/** Protects a cluster's folder that an older release made, or that was copied. */
 export function makeClusterPrivate(dir: string): void {
   ifPossible(() => {
-    if (existsSync(join(dir, OPERATOR)) || isDedicated(dir)) concealTop(dir);
+    if (existsSync(join(dir, OPERATOR)) || isDedicated(dir)) protectClusterRoot(dir);
   });
   ifPossible(() => {
-    // Git and other users cannot look into a folder that is concealed whole.
+    // Git and other users cannot look into a folder that is private as a whole.
     if (rulesIn(dir).includes('*') && !(statSync(dir).mode & 0o007)) return;
     for (const home of HOMES.map((name) => join(dir, name))) if (holdsKeys(home, 0)) makePrivate(home);
     for (const parent of PARENTS.map((name) => join(dir, name)).filter((path) => existsSync(path)))
@@ -59,21 +60,21 @@ export function makeClusterPrivate(dir: string): void {
   });
 }
 
-/** For a peer's folder, and the cluster's that it is in. */
+/** Protects a peer's folder, and the cluster's folder around it. */
 export function makeHomePrivate(home: string): void {
-  ifPossible(() => holdsKeys(home, 0) && isApart(home) && makePrivate(home));
+  ifPossible(() => holdsKeys(home, 0) && isOutsideProject(home) && makePrivate(home));
   const cluster = clusterAround(home);
   if (cluster) makeClusterPrivate(cluster);
 }
 
-/** Nothing for a peer's folder that was moved out on its own. */
+/** Returns nothing for a peer's folder that was moved out on its own. */
 export function clusterAround(home: string): string | undefined {
   const parent = dirname(resolve(home));
   return basename(parent) === 'peers' ? dirname(parent) : undefined;
 }
 
 /** `--cluster .` puts a cluster among the user's own files, and then only the operator's key is to be ignored. */
-function concealTop(dir: string): void {
+function protectClusterRoot(dir: string): void {
   if (isDedicated(dir)) {
     makePrivate(dir);
     return;
@@ -83,12 +84,13 @@ function concealTop(dir: string): void {
   appendFileSync(ignorePath(dir), `${rules.at(-1) ? '\n' : ''}/${OPERATOR}\n`);
 }
 
-/** Where people work is never ours alone, even while it is empty. */
-const isApart = (dir: string): boolean =>
+/** The working directory, its ancestors and a Git checkout belong to the user, even while they are empty. */
+const isOutsideProject = (dir: string): boolean =>
   !join(process.cwd(), sep).startsWith(join(resolve(dir), sep)) && !existsSync(join(dir, '.git'));
 
 const isDedicated = (dir: string): boolean =>
-  isApart(dir) && readdirSync(dir).every((name) => [...HOMES, ...PARENTS].includes(name) || OTHER.test(name));
+  isOutsideProject(dir) &&
+  readdirSync(dir).every((name) => [...HOMES, ...PARENTS].includes(name) || OTHER.test(name));
 
 /** A project may have a `viewer` or a `gateway` of its own. */
 const holdsKeys = (dir: string, depth: number): boolean =>
