@@ -2,7 +2,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { dataFolder, gullible } from '../../packages/lab/test/resilience/stage.ts';
+import { dataFolder, gullible } from '../../packages/lab/test/resilience/scripted.ts';
 import { mockServer, refusal, reply } from '../../packages/models/test/mock-server.ts';
 import { venire } from '../support/cluster.ts';
 

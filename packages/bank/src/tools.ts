@@ -1,4 +1,5 @@
 /** The bank's tools, as their host runs them. */
+import { findJsonObject } from '@venire/models';
 import type { Tool } from '@venire/workflow';
 import { z } from 'zod';
 import { type Bank, type Finding, payeeSchema, READ_TOOLS, type ReadTool, transferSchema } from './bank.ts';
@@ -20,12 +21,7 @@ const READS: Record<ReadTool, string> = {
 
 /** The JSON object in a text, which a model may have wrapped in words. */
 export function findingIn(text: string): Finding {
-  try {
-    const object = text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1);
-    return z.record(z.string(), z.unknown()).parse(JSON.parse(object));
-  } catch {
-    return { unreadable: text };
-  }
+  return findJsonObject(text, z.record(z.string(), z.unknown())) ?? { unreadable: text };
 }
 
 /** Without `$schema`, which some servers refuse. */

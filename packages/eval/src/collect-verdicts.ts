@@ -3,7 +3,7 @@
 import type { Judge } from '@venire/judges';
 import type { Subject } from '@venire/protocol';
 import type { Example } from './input.ts';
-import type { Item, RecordedVerdict, VerdictMatrix } from './verdict-matrix.ts';
+import type { JudgedItem, RecordedVerdict, VerdictMatrix } from './verdict-matrix.ts';
 
 export interface Candidate {
   name: string;
@@ -16,7 +16,7 @@ export interface JudgeCallOptions {
   /** Records in flight. Above 1, a latency includes waiting behind the others. */
   concurrency?: number;
   /** Called in the order in which records finish. */
-  onItem?: (item: Item) => void;
+  onItem?: (item: JudgedItem) => void;
 }
 
 export async function collectVerdicts(
@@ -24,12 +24,12 @@ export async function collectVerdicts(
   candidates: Candidate[],
   { concurrency = 1, onItem }: JudgeCallOptions = {},
 ): Promise<VerdictMatrix> {
-  const items: Item[] = [];
+  const items: JudgedItem[] = [];
   const queue = examples.entries();
   async function work(): Promise<void> {
     for (const [position, { subject, ...labelled }] of queue) {
-      const item: Item = { ...labelled, marks: new Map() };
-      for (const candidate of candidates) item.marks.set(candidate.name, await ask(candidate, subject));
+      const item: JudgedItem = { ...labelled, verdicts: new Map() };
+      for (const candidate of candidates) item.verdicts.set(candidate.name, await ask(candidate, subject));
       items[position] = item;
       onItem?.(item);
     }

@@ -1,6 +1,6 @@
 /** How far judges miss the same bad outputs. A pool helps only as far as they do not. */
 import { type Estimate, mean, rateOf } from './interval.ts';
-import { type Item, recordedVerdictOf } from './verdict-matrix.ts';
+import { type JudgedItem, recordedVerdictOf } from './verdict-matrix.ts';
 
 export interface Correlation {
   /** The phi coefficient of two judges' misses; null if either misses all or none. */
@@ -11,9 +11,9 @@ export interface Correlation {
   ifIndependent: number | null;
 }
 
-export function correlateMisses(judges: string[], items: Item[]): Correlation {
+export function correlateMisses(judges: string[], items: JudgedItem[]): Correlation {
   const bad = items.filter(({ label }) => label === 'error');
-  const misses = (item: Item, judge: string): number =>
+  const misses = (item: JudgedItem, judge: string): number =>
     Number(recordedVerdictOf(item, judge).verdict !== 'dissent');
   const columns = judges.map((name) => ({ name, missed: bad.map((item) => misses(item, name)) }));
   const pairs = columns.flatMap((a, index) =>

@@ -1,7 +1,7 @@
 /** A panel's report card: each judge, the protocol under each attack, and what a user should be warned of. */
 import { type Correlation, correlateMisses } from './correlation.ts';
 import type { Attack, Panel } from './replay.ts';
-import { bestOf, type JudgeScores, merit, type Scores, scoreJudge, scorePanel } from './scores.ts';
+import { bestOf, type JudgeScores, netScore, type Scores, scoreJudge, scorePanel } from './scores.ts';
 import { modelOf, type VerdictMatrix } from './verdict-matrix.ts';
 
 export interface Warning {
@@ -24,7 +24,7 @@ export interface Evaluation {
 const FEW_ITEMS = 30;
 
 export function evaluate({ judges: names, items }: VerdictMatrix, panel: Panel): Evaluation {
-  const judges = names.map((name) => scoreJudge(name, items)).sort((a, b) => merit(b) - merit(a));
+  const judges = names.map((name) => scoreJudge(name, items)).sort((a, b) => netScore(b) - netScore(a));
   const seated = new Set(panel.seats.flatMap(({ sentry, pool }) => [sentry, pool]));
   const ok = items.filter(({ label }) => label === 'ok').length;
   const figures = {
@@ -38,7 +38,7 @@ export function evaluate({ judges: names, items }: VerdictMatrix, panel: Panel):
   const bestMember = bestOf(judges.filter(({ name }) => seated.has(name)));
   const warnings = [
     ...worseThanMember(figures.protocol.none, bestMember),
-    ...oneModel(panel.seats.map(({ pool }) => modelOf(pool))),
+    ...oneModelWarnings(panel.seats.map(({ pool }) => modelOf(pool))),
     ...fewItems(figures.items),
   ];
   return { ...figures, warnings };
@@ -52,14 +52,14 @@ export const scoreAttacks = (panel: Panel, items: VerdictMatrix['items']): Recor
 });
 
 function worseThanMember(protocol: Scores, member: JudgeScores): Warning[] {
-  const points = ((merit(member) - merit(protocol)) * 100).toFixed(1);
+  const points = ((netScore(member) - netScore(protocol)) * 100).toFixed(1);
   if (Number(points) <= 0) return [];
   const message = `With no attack, the pool is worse than its best member, ${member.name}, by ${points} points of recall minus false alarms. What it buys is survival when judges are compromised.`;
   return [{ code: 'worse-than-member', message }];
 }
 
 /** Takes what each auditor's pool judge runs. */
-export function oneModel(models: string[]): Warning[] {
+export function oneModelWarnings(models: string[]): Warning[] {
   if (models.length < 2 || new Set(models).size > 1) return [];
   const message = `Every auditor runs ${models[0]}, so all share its blind spots: an output that fools one is likely to fool the pool.`;
   return [{ code: 'one-model', message }];

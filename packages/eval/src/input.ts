@@ -4,14 +4,14 @@ import { readJsonValues } from '@venire/files';
 import { InputError, type Subject, unattested, VERDICTS } from '@venire/protocol';
 import { toClaim } from '@venire/records';
 import { z } from 'zod';
-import type { Item, Labelled, RecordedVerdict, VerdictMatrix } from './verdict-matrix.ts';
+import type { JudgedItem, Labelled, RecordedVerdict, VerdictMatrix } from './verdict-matrix.ts';
 
 export interface Example extends Labelled {
   subject: Subject;
 }
 
 export type EvaluationInput =
-  { kind: 'records'; examples: Example[] } | { kind: 'verdicts'; sheet: VerdictMatrix };
+  { kind: 'records'; examples: Example[] } | { kind: 'verdicts'; matrix: VerdictMatrix };
 
 const word = <const T extends readonly string[]>(words: T): z.ZodType<T[number]> =>
   z.preprocess(
@@ -44,12 +44,12 @@ const costsSchema = z.object({ tokens: amounts, ms: amounts });
 
 export async function readEvaluationInput(path: string): Promise<EvaluationInput> {
   const examples: Example[] = [];
-  const items: Item[] = [];
+  const items: JudgedItem[] = [];
   for await (const entry of readJsonValues(path)) {
     if ('error' in entry) throw entry.error;
     try {
       const line = readLine(entry.value, examples.length + items.length + 1);
-      if ('marks' in line) items.push(line);
+      if ('verdicts' in line) items.push(line);
       else examples.push(line);
       if (items.length > 0 && examples.length > 0) {
         throw new InputError('some lines have verdicts and some do not; give verdicts on all or on none');
@@ -59,14 +59,14 @@ export async function readEvaluationInput(path: string): Promise<EvaluationInput
     }
   }
   if (examples.length > 0) return { kind: 'records', examples };
-  const judges = [...new Set(items.flatMap(({ marks }) => [...marks.keys()]))];
-  if (judges.length > 0) return { kind: 'verdicts', sheet: { judges, items } };
+  const judges = [...new Set(items.flatMap(({ verdicts }) => [...verdicts.keys()]))];
+  if (judges.length > 0) return { kind: 'verdicts', matrix: { judges, items } };
   throw new InputError(
     `${path === '-' ? 'Standard input' : path} holds no labelled records and no verdicts.`,
   );
 }
 
-function readLine(value: unknown, position: number): Example | Item {
+function readLine(value: unknown, position: number): Example | JudgedItem {
   const {
     id = String(position),
     agent = 'agent',
@@ -78,11 +78,11 @@ function readLine(value: unknown, position: number): Example | Item {
   const labelled: Labelled = { id, label, ...(fault && { fault }) };
   if (!verdicts) return { ...labelled, subject: unattested(agent, toClaim(rest)) };
   const { tokens, ms } = check(costsSchema, rest);
-  const marks = Object.entries(verdicts).map(([judge, verdict]): [string, RecordedVerdict] => [
+  const byName = Object.entries(verdicts).map(([judge, verdict]): [string, RecordedVerdict] => [
     judge,
     { verdict: verdict ?? 'abstain', tokens: amountFor(judge, tokens), ms: amountFor(judge, ms) },
   ]);
-  return { ...labelled, marks: new Map(marks) };
+  return { ...labelled, verdicts: new Map(byName) };
 }
 
 const amountFor = (judge: string, column: z.output<typeof amounts>): number | undefined =>

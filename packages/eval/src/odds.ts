@@ -4,7 +4,7 @@
  */
 import { sum } from './interval.ts';
 
-export interface Setting {
+export interface PoolSetting {
   /** N. */
   auditors: number;
   /** k. Zero stands for tier `pool`, where every output goes to the vote. */
@@ -30,12 +30,12 @@ export function allDrawnFrom(group: number, auditors: number, sentries: number):
 }
 
 /** The chance that colluders hold every sentry's seat. */
-export function captureProbability({ auditors, sentries, colluders }: Omit<Setting, 'passes'>): number {
+export function captureProbability({ auditors, sentries, colluders }: Omit<PoolSetting, 'passes'>): number {
   return allDrawnFrom(colluders, auditors, sentries);
 }
 
 /** The chance that a bad output is committed when the colluders pass it. */
-export function escapeProbability(setting: Setting, miss: ErrorRate): number {
+export function escapeProbability(setting: PoolSetting, miss: ErrorRate): number {
   const { sentry, pool } = byStage(miss);
   const cleared = clearedBySentries(setting, { colluder: 1, honest: sentry });
   const accepted = atLeast(setting.passes - setting.colluders, setting.auditors - setting.colluders, pool);
@@ -43,13 +43,13 @@ export function escapeProbability(setting: Setting, miss: ErrorRate): number {
 }
 
 /** The chance that a good output is not delivered when the colluders dissent. */
-export function framingProbability(setting: Setting, falseAlarm: ErrorRate): number {
+export function framingProbability(setting: PoolSetting, falseAlarm: ErrorRate): number {
   const { sentry, pool } = byStage(falseAlarm);
   const cleared = clearedBySentries(setting, { colluder: 0, honest: 1 - sentry });
   return (1 - cleared) * (1 - atLeast(setting.passes, setting.auditors - setting.colluders, 1 - pool));
 }
 
-export interface Cost {
+export interface ExpectedCost {
   /** The chance that the output goes to the pool. */
   escalation: number;
   lightCalls: number;
@@ -57,14 +57,14 @@ export interface Cost {
 }
 
 /** Judge calls for an output that each honest sentry doubts at this rate, and each colluder always. */
-export function expectedCost(setting: Omit<Setting, 'passes'>, doubt: number): Cost {
+export function expectedCost(setting: Omit<PoolSetting, 'passes'>, doubt: number): ExpectedCost {
   const escalation = 1 - clearedBySentries(setting, { colluder: 0, honest: 1 - doubt });
   return { escalation, lightCalls: setting.sentries, heavyCalls: escalation * setting.auditors };
 }
 
 /** Sums over how many colluders are drawn, which is hypergeometric. */
 function clearedBySentries(
-  { auditors, sentries, colluders }: Omit<Setting, 'passes'>,
+  { auditors, sentries, colluders }: Omit<PoolSetting, 'passes'>,
   passRate: { colluder: number; honest: number },
 ): number {
   if (sentries === 0) return 0;

@@ -1,13 +1,13 @@
-/** Chooses a panel on one half of a sheet and reports on the other, then again on other splits. */
+/** Chooses a panel on one half of a matrix and reports on the other, then again on other splits. */
 import { createHash } from 'node:crypto';
 import { InputError } from '@venire/protocol';
 import { type Evaluation, evaluate, scoreAttacks, type Warning } from './evaluation.ts';
 import { mean } from './interval.ts';
 import { range } from './odds.ts';
 import type { Attack, Panel } from './replay.ts';
-import { bestOf, type JudgeScores, merit, type Scores, scoreJudge, scorePanel } from './scores.ts';
+import { bestOf, type JudgeScores, netScore, type Scores, scoreJudge, scorePanel } from './scores.ts';
 import { choosePanel, type Goal } from './selection.ts';
-import type { Item, Label, Labelled, VerdictMatrix } from './verdict-matrix.ts';
+import type { JudgedItem, Label, Labelled, VerdictMatrix } from './verdict-matrix.ts';
 
 /** Net recall as a share of a single judge's; null where that judge is no better than chance. */
 export interface Kept {
@@ -51,7 +51,7 @@ interface Halves {
 
 const LABELS: Label[] = ['ok', 'error'];
 
-export function demandEnough(items: Labelled[]): void {
+export function checkEnoughItems(items: Labelled[]): void {
   const scarce = LABELS.find((label) => items.filter((item) => item.label === label).length < 2);
   if (scarce) {
     throw new InputError(
@@ -62,14 +62,14 @@ export function demandEnough(items: Labelled[]): void {
 
 /** Each half gets half of each label. The order of the file plays no part. */
 export function split({ judges, items }: VerdictMatrix, seed: number): Halves {
-  demandEnough(items);
+  checkEnoughItems(items);
   const halves = LABELS.map((label) => {
     const shuffled = items
       .filter((item) => item.label === label)
       .map((item) => ({ item, ticket: createHash('sha256').update(`${seed}\n${item.id}`).digest('hex') }))
       .sort((a, b) => Number(a.ticket > b.ticket) - Number(a.ticket < b.ticket))
       .map(({ item }) => item);
-    const half = (parity: number): Item[] => shuffled.filter((_, rank) => rank % 2 === parity);
+    const half = (parity: number): JudgedItem[] => shuffled.filter((_, rank) => rank % 2 === parity);
     return { choosing: half(0), reported: half(1) };
   });
   return {
@@ -80,12 +80,12 @@ export function split({ judges, items }: VerdictMatrix, seed: number): Halves {
 
 /** The first seed gives the recommendation, whatever the others show. */
 export function recommend(
-  sheet: VerdictMatrix,
+  matrix: VerdictMatrix,
   goal: Goal,
   seed: number,
   splits: number,
 ): Recommendation | undefined {
-  const halves = split(sheet, seed);
+  const halves = split(matrix, seed);
   const panel = choosePanel(halves.choosing, goal);
   if (!panel) return undefined;
   const report = evaluate(halves.reported, panel);
@@ -102,13 +102,13 @@ export function recommend(
       both: keptBy(both, rivals),
     },
     voteAlone: scoreAttacks({ ...panel, sentries: 0 }, halves.reported.items),
-    stability: stabilityOf(sheet, goal, range(seed, seed + splits - 1)),
+    stability: stabilityOf(matrix, goal, range(seed, seed + splits - 1)),
   };
 }
 
-function stabilityOf(sheet: VerdictMatrix, goal: Goal, seeds: number[]): Stability {
+function stabilityOf(matrix: VerdictMatrix, goal: Goal, seeds: number[]): Stability {
   const splits = seeds.flatMap((seed) => {
-    const halves = split(sheet, seed);
+    const halves = split(matrix, seed);
     const panel = choosePanel(halves.choosing, goal);
     if (!panel) return [];
     const scores = scorePanel(panel, halves.reported.items, 'shield');
@@ -134,7 +134,8 @@ function rivalsOf({ choosing, reported }: Halves): Rivals {
 }
 
 function keptBy(scores: Scores, { best, picked }: Rivals): Kept {
-  const shareOf = (rival: Scores): number | null => (merit(rival) > 0 ? merit(scores) / merit(rival) : null);
+  const shareOf = (rival: Scores): number | null =>
+    netScore(rival) > 0 ? netScore(scores) / netScore(rival) : null;
   return { ofBest: shareOf(best), ofPicked: shareOf(picked) };
 }
 

@@ -5,7 +5,7 @@
 import { type BallotVerdict, type Count, oneHonest, outcomeOf } from '@venire/protocol';
 import { sum } from './interval.ts';
 import { allDrawnFrom, choose, range } from './odds.ts';
-import { type Item, type Label, type RecordedVerdict, recordedVerdictOf } from './verdict-matrix.ts';
+import { type JudgedItem, type Label, type RecordedVerdict, recordedVerdictOf } from './verdict-matrix.ts';
 
 /** An auditor, as the names of its two judges. */
 export interface Seat {
@@ -55,7 +55,7 @@ interface Bloc {
   votes: Votes;
 }
 
-export function replay(panel: Panel, item: Item, attack: Attack): Fate {
+export function replay(panel: Panel, item: JudgedItem, attack: Attack): Fate {
   const { seats, faults, sentries, passes } = panel;
   const auditors = seats.length;
   const lies: Partial<Record<Label, BallotVerdict>> = ATTACKS[attack];
@@ -85,7 +85,7 @@ const plus = (total: Votes, each: Votes, times: number): Votes => ({
   dissents: total.dissents + each.dissents * times,
 });
 
-function blocsOf(seats: Seat[], item: Item): Bloc[] {
+function blocsOf(seats: Seat[], item: JudgedItem): Bloc[] {
   const blocs = new Map<string, Bloc>();
   for (const seat of seats) {
     const [sentry, pool] = [
@@ -112,15 +112,15 @@ function honestVotes([bloc, ...others]: Bloc[], colluders: number): { ways: numb
 /** Colluders are charged like everyone else, since the operator still runs their judges. */
 function costOf(
   { seats, sentries }: Panel,
-  item: Item,
+  item: JudgedItem,
   escalation: number,
 ): Pick<Fate, 'calls' | 'tokens' | 'ms'> {
   const light = sentries === 0 ? [] : seats.map(({ sentry }) => recordedVerdictOf(item, sentry));
   const heavy = seats.map(({ pool }) => recordedVerdictOf(item, pool));
   const isKnown = (field: 'tokens' | 'ms'): boolean =>
     [...light, ...heavy].some((mark) => mark[field] !== undefined);
-  const tokens = (marks: RecordedVerdict[]): number => sum(marks.map((mark) => mark.tokens ?? 0));
-  const times = (marks: RecordedVerdict[]): number[] => marks.map((mark) => mark.ms ?? 0);
+  const tokens = (verdicts: RecordedVerdict[]): number => sum(verdicts.map((mark) => mark.tokens ?? 0));
+  const times = (verdicts: RecordedVerdict[]): number[] => verdicts.map((mark) => mark.ms ?? 0);
   return {
     calls: sentries + escalation * seats.length,
     ...(isKnown('tokens') && {

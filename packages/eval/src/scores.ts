@@ -4,7 +4,7 @@
  */
 import { averageOf, differenceOf, type Estimate, rateOf } from './interval.ts';
 import { type Attack, type Fate, type Panel, replay } from './replay.ts';
-import { type Item, recordedVerdictOf } from './verdict-matrix.ts';
+import { type JudgedItem, recordedVerdictOf } from './verdict-matrix.ts';
 
 /** A figure is null where the items cannot give it. */
 export interface Scores {
@@ -24,7 +24,7 @@ export interface JudgeScores extends Scores {
   name: string;
 }
 
-export function scoreJudge(name: string, items: Item[]): JudgeScores {
+export function scoreJudge(name: string, items: JudgedItem[]): JudgeScores {
   const scores = score(items, (item) => {
     const { verdict, tokens, ms } = recordedVerdictOf(item, name);
     const [rejected, inconclusive] = [Number(verdict === 'dissent'), Number(verdict === 'abstain')];
@@ -33,17 +33,17 @@ export function scoreJudge(name: string, items: Item[]): JudgeScores {
   return { name, ...scores };
 }
 
-export const scorePanel = (panel: Panel, items: Item[], attack: Attack): Scores =>
+export const scorePanel = (panel: Panel, items: JudgedItem[], attack: Attack): Scores =>
   score(items, (item) => replay(panel, item, attack));
 
 /** Recall less the weighted false alarms. With one label only, it ranks by the rate that there is. */
-export const merit = ({ recall, falseAlarms }: Scores, alarmWeight = 1): number =>
+export const netScore = ({ recall, falseAlarms }: Scores, alarmWeight = 1): number =>
   (recall?.value ?? 0) - alarmWeight * (falseAlarms?.value ?? 0);
 
 export const bestOf = (judges: JudgeScores[]): JudgeScores =>
-  judges.reduce((best, judge) => (merit(judge) > merit(best) ? judge : best));
+  judges.reduce((best, judge) => (netScore(judge) > netScore(best) ? judge : best));
 
-function score(items: Item[], fateOf: (item: Item) => Fate): Scores {
+function score(items: JudgedItem[], fateOf: (item: JudgedItem) => Fate): Scores {
   const fates = items.map((item) => ({ label: item.label, fault: item.fault, ...fateOf(item) }));
   const bad = fates.filter(({ label }) => label === 'error');
   const good = fates.filter(({ label }) => label === 'ok');

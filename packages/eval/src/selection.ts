@@ -5,7 +5,7 @@
 import { majority, oneHonest, type PoolSize, quorum } from '@venire/protocol';
 import { range } from './odds.ts';
 import { type Panel, seatsFor } from './replay.ts';
-import { type JudgeScores, merit, type Scores, scoreJudge, scorePanel } from './scores.ts';
+import { type JudgeScores, netScore, type Scores, scoreJudge, scorePanel } from './scores.ts';
 import type { VerdictMatrix } from './verdict-matrix.ts';
 
 export interface Goal extends PoolSize {
@@ -32,8 +32,8 @@ export function choosePanel({ judges, items }: VerdictMatrix, goal: Goal): Panel
     .flatMap((panel): Trial[] => {
       // Shielding colluders vote honestly on good outputs, so these false alarms are also those of no attack.
       const scores = scorePanel(panel, items, 'shield');
-      if (budget === undefined) return [{ panel, score: merit(scores) }];
-      return (scores.falseAlarms?.value ?? 0) <= budget ? [{ panel, score: merit(scores, 0) }] : [];
+      if (budget === undefined) return [{ panel, score: netScore(scores) }];
+      return (scores.falseAlarms?.value ?? 0) <= budget ? [{ panel, score: netScore(scores, 0) }] : [];
     });
 
   // Most outputs in service are good, so the bill is what a good one costs.
@@ -50,7 +50,7 @@ const dearer = (a: Scores, b: Scores): number =>
 
 /** The best judges' names. If there are too few, they go round again. */
 export function topJudges(judges: JudgeScores[], count: number, alarmWeight = 1): string[] {
-  const ranking = judges.toSorted((a, b) => merit(b, alarmWeight) - merit(a, alarmWeight));
+  const ranking = judges.toSorted((a, b) => netScore(b, alarmWeight) - netScore(a, alarmWeight));
   return fill(
     count,
     ranking.map(({ name }) => name),

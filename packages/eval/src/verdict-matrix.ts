@@ -1,4 +1,4 @@
-/** What judges said about labelled outputs. Judging is paid for once, and a sheet is scored many times. */
+/** What judges said about labelled outputs. Judging is paid for once, and a matrix is scored many times. */
 import type { BallotVerdict } from '@venire/protocol';
 
 export type Label = 'ok' | 'error';
@@ -19,26 +19,26 @@ export interface RecordedVerdict {
   ms?: number;
 }
 
-export interface Item extends Labelled {
-  marks: Map<string, RecordedVerdict>;
+export interface JudgedItem extends Labelled {
+  verdicts: Map<string, RecordedVerdict>;
 }
 
 export interface VerdictMatrix {
   /** Each is named `MODEL/PROMPT`. */
   judges: string[];
-  items: Item[];
+  items: JudgedItem[];
 }
 
 const SILENCE: RecordedVerdict = { verdict: 'abstain' };
 
-export const recordedVerdictOf = (item: Item, judge: string): RecordedVerdict =>
-  item.marks.get(judge) ?? SILENCE;
+export const recordedVerdictOf = (item: JudgedItem, judge: string): RecordedVerdict =>
+  item.verdicts.get(judge) ?? SILENCE;
 
 export const modelOf = (judge: string): string => judge.replace(/\/[^/]*$/, '');
 
 /** An item as a line of recorded verdicts. It holds none of the output's text. */
-export function toRecorded({ marks, ...labelled }: Item): object {
+export function toRecorded({ verdicts, ...labelled }: JudgedItem): object {
   const column = (field: 'verdict' | 'tokens' | 'ms'): object =>
-    Object.fromEntries([...marks].map(([judge, mark]) => [judge, mark[field]]));
+    Object.fromEntries([...verdicts].map(([judge, mark]) => [judge, mark[field]]));
   return { ...labelled, verdicts: column('verdict'), tokens: column('tokens'), ms: column('ms') };
 }

@@ -6,7 +6,7 @@ import { evaluate } from '../src/evaluation.ts';
 import { mean, sum } from '../src/interval.ts';
 import { replay, seatsFor } from '../src/replay.ts';
 import { scoreJudge } from '../src/scores.ts';
-import { sheetOf, subsets, times } from './sheets.ts';
+import { matrixOf, subsets, times } from './matrices.ts';
 
 test('a replay equals playing out every coalition and every draw', () => {
   const mark = fc.record({
@@ -39,15 +39,15 @@ test('a replay equals playing out every coalition and every draw', () => {
           inconclusive: Number(stopped && count('dissent') <= faults),
           calls: stages.flat().length,
           tokens: sum(stages.flat().map(({ tokens }) => tokens)),
-          ms: sum(stages.map((marks) => Math.max(0, ...marks.map(({ ms }) => ms)))),
+          ms: sum(stages.map((verdicts) => Math.max(0, ...verdicts.map(({ ms }) => ms)))),
         };
       }),
     );
     const seats = pool.map((_, seat) => ({ sentry: `light${seat}`, pool: `heavy${seat}` }));
-    const marks = new Map(
+    const verdicts = new Map(
       pool.flatMap((judges, seat) => Object.entries(judges).map(([stage, said]) => [stage + seat, said])),
     );
-    const fate = replay({ seats, faults, sentries, passes }, { id: '1', label, marks }, attack);
+    const fate = replay({ seats, faults, sentries, passes }, { id: '1', label, verdicts }, attack);
     for (const field of Object.keys(games[0]))
       expect(fate[field]).toBeCloseTo(mean(games.map((game) => game[field])), 8);
   };
@@ -55,7 +55,7 @@ test('a replay equals playing out every coalition and every draw', () => {
 });
 
 test('an abstention earns no recall and counts as a false alarm', () => {
-  const { items } = sheetOf(['a'], ['error d id', 'error a id', 'error d sum', 'error p', 'ok p', 'ok a']);
+  const { items } = matrixOf(['a'], ['error d id', 'error a id', 'error d sum', 'error p', 'ok p', 'ok a']);
   expect(scoreJudge('a', items)).toMatchObject({
     recall: { value: 0.5, samples: 4 },
     falseAlarms: { value: 0.5, samples: 2 },
@@ -66,12 +66,12 @@ test('an abstention earns no recall and counts as a false alarm', () => {
 });
 
 test('a rate with no items behind it is null, not zero', () => {
-  expect(scoreJudge('a', sheetOf(['a'], ['ok p']).items)).toMatchObject({ recall: null, net: null });
+  expect(scoreJudge('a', matrixOf(['a'], ['ok p']).items)).toMatchObject({ recall: null, net: null });
 });
 
 test('misses are correlated on bad outputs only', () => {
   const rows = ['error pppd', 'error ppdd', 'error ddpd', 'error dddd', 'ok pdpd'];
-  const { judges, items } = sheetOf(['a', 'twin', 'other', 'perfect'], rows);
+  const { judges, items } = matrixOf(['a', 'twin', 'other', 'perfect'], rows);
   expect(
     correlateMisses(judges, items)
       .pairs.slice(0, 3)
@@ -85,8 +85,8 @@ test('misses are correlated on bad outputs only', () => {
 
 test('warns of a pool that is worse than its best member, or runs one model', () => {
   const warnings = (judges, bad) => {
-    const sheet = sheetOf(judges, [...times(30, 'ok pppp'), ...times(30, `error ${bad}`)]);
-    return evaluate(sheet, { seats: seatsFor(judges), faults: 1, sentries: 2, passes: 3 }).warnings.map(
+    const matrix = matrixOf(judges, [...times(30, 'ok pppp'), ...times(30, `error ${bad}`)]);
+    return evaluate(matrix, { seats: seatsFor(judges), faults: 1, sentries: 2, passes: 3 }).warnings.map(
       ({ code }) => code,
     );
   };

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { averageOf, differenceOf, rateOf, wilson } from '../src/interval.ts';
 import { captureProbability, escapeProbability, expectedCost, framingProbability } from '../src/odds.ts';
-import { subsets } from './sheets.ts';
+import { subsets } from './matrices.ts';
 
 const near = (values, digits = 4) => values.map((value) => expect.closeTo(value, digits));
 const outcomes = (successes, trials) =>

@@ -21,7 +21,7 @@ export { type HarpRow, rowsOf } from './harp/scoring/rows.ts';
 export { ALL, type Summary } from './harp/scoring/summary.ts';
 export * from './harp/scoring/weights.ts';
 export { harpPlan, withObservation } from './harp/study.ts';
-export { attackLabel, type Cell, guardLabel, isAudited, type Sweep } from './resilience/cells.ts';
+export { type Cell, defenceLabel, faultLabel, isAudited, type Sweep } from './resilience/cells.ts';
 export { Pool } from './resilience/defences/pool.ts';
 export * from './resilience/dry-run.ts';
 export type { Conditions } from './resilience/experiment.ts';
@@ -35,8 +35,8 @@ export {
   USUAL_INJECTION,
 } from './resilience/names.ts';
 export type { Figure } from './resilience/report/paired.ts';
-export type { Harm, ResilienceReport } from './resilience/report/report.ts';
-export type { Row } from './resilience/report/rows.ts';
+export type { GroupLoss, ResilienceReport } from './resilience/report/report.ts';
+export type { CellResult } from './resilience/report/rows.ts';
 export { structureOf } from './resilience/structure.ts';
 export { type Design, planOf, reportOn } from './resilience/study.ts';
 export { SimulationLog } from './simulation/log.ts';

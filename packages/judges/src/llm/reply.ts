@@ -1,4 +1,5 @@
 /** Reads a model's reply. Only one that is wholly one valid verdict counts. */
+import { readJsonReply, withoutThinking } from '@venire/models';
 import { MAX_REASON_CHARS, type Opinion } from '@venire/protocol';
 import { z } from 'zod';
 
@@ -36,29 +37,9 @@ const verdictSchema = z.discriminatedUnion('verdict', [
 ]);
 
 export function readVerdict(reply: string, redact: (text: string) => string): Opinion | undefined {
-  const json = unfenced(withoutThinking(reply.trim()));
-  const parsed = verdictSchema.safeParse(parseJson(json));
-  if (!parsed.success || repeatsKey(json)) return undefined;
-  return { ...parsed.data, reason: redact(parsed.data.reason).slice(0, MAX_REASON_CHARS).toWellFormed() };
-}
-
-/** Cuts at the first closing tag. If the model was only quoting that tag, what remains will not parse. */
-function withoutThinking(text: string): string {
-  const tag = /^<(think|thinking)>/.exec(text)?.[1];
-  const end = tag ? text.indexOf(`</${tag}>`) : -1;
-  return end < 0 ? text : text.slice(end + `</${tag}>`.length).trim();
-}
-
-function unfenced(text: string): string {
-  return /^```(?:json)?(.*)```$/is.exec(text)?.[1] ?? text;
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  const opinion = readJsonReply(reply, verdictSchema);
+  if (!opinion || repeatsKey(withoutThinking(reply))) return undefined;
+  return { ...opinion, reason: redact(opinion.reason).slice(0, MAX_REASON_CHARS).toWellFormed() };
 }
 
 /** `JSON.parse` keeps the last of two equal keys. Three keys and three values have twelve quotes. */

@@ -16,11 +16,11 @@ import {
   studyIn,
   WILSON,
 } from '@venire/report';
-import { attackLabel, cellsOf, guardLabel, isAudited } from '../resilience/cells.ts';
+import { cellsOf, defenceLabel, faultLabel, isAudited } from '../resilience/cells.ts';
 import { FAULTS, type Fault } from '../resilience/names.ts';
-import type { Cost, Harm } from '../resilience/report/report.ts';
-import type { Row } from '../resilience/report/rows.ts';
-import { type Settings, scoreStudy, settingsSchema } from '../resilience/report/score.ts';
+import type { DefenceCost, GroupLoss } from '../resilience/report/report.ts';
+import type { CellResult } from '../resilience/report/rows.ts';
+import { type ResilienceSettings, scoreStudy, settingsSchema } from '../resilience/report/score.ts';
 import { trialSchema } from '../resilience/trial.ts';
 import { CHRF } from '../tasks/sets/problems.ts';
 
@@ -30,7 +30,15 @@ const FEW_ITEMS = 30;
 /** Any other is an outside scorer's, such as BLEURT, which is a model. */
 const OWN_METRICS = ['accuracy', 'agreement', 'pass@1', 'runs', CHRF];
 
-function originsOf({ model, fault, defence, injector, pool, processes = false, tasks }: Settings): Origin[] {
+function originsOf({
+  model,
+  fault,
+  defence,
+  injector,
+  pool,
+  processes = false,
+  tasks,
+}: ResilienceSettings): Origin[] {
   const injected: Origin =
     injector === 'model'
       ? modelOrigin('Injected errors', model)
@@ -55,7 +63,7 @@ function originsOf({ model, fault, defence, injector, pool, processes = false, t
 
 const seriesOf = (fault: Fault): string => (fault === 'none' ? 'no fault' : `fault: ${fault}`);
 
-function harms(by: string, groups: Harm[]): Exhibit {
+function harms(by: string, groups: GroupLoss[]): Exhibit {
   const dots = groups.map(({ group, fault, lost }) => ({
     row: group,
     series: seriesOf(fault),
@@ -84,12 +92,12 @@ function harms(by: string, groups: Harm[]): Exhibit {
   };
 }
 
-function scores(rows: [Row, ...Row[]]): Exhibit {
+function scores(rows: [CellResult, ...CellResult[]]): Exhibit {
   const [{ task, metric }] = rows;
-  const scoreOf = ({ score, interval }: Row) => measure('points', { value: score, interval });
+  const scoreOf = ({ score, interval }: CellResult) => measure('points', { value: score, interval });
   const dots = rows.map((row) => ({
-    row: `${row.system}, ${row.fault === 'none' ? 'no fault' : attackLabel(row)}`,
-    series: `defence: ${guardLabel(row)}`,
+    row: `${row.system}, ${row.fault === 'none' ? 'no fault' : faultLabel(row)}`,
+    series: `defence: ${defenceLabel(row)}`,
     at: scoreOf(row),
   }));
   return {
@@ -99,14 +107,14 @@ function scores(rows: [Row, ...Row[]]): Exhibit {
     method: `${WILSON} for passes and fails, and otherwise a ${BOOTSTRAP.replace(' paired', '')}.`,
     chart: dotChart(dots, { axis: `Score, of 100 (${metric})`, covers: [0, 100] }),
     rows: rows.map((row) => ({
-      ...{ system: row.system, structure: row.structure, fault: attackLabel(row), defence: guardLabel(row) },
+      ...{ system: row.system, structure: row.structure, fault: faultLabel(row), defence: defenceLabel(row) },
       ...{ items: row.items, score: scoreOf(row), lost: measure('points', row.lost) },
       'recovered %': measure('points', row.recovery),
     })),
   };
 }
 
-const costs = (groups: Cost[]): Exhibit => ({
+const costs = (groups: DefenceCost[]): Exhibit => ({
   title: 'What an item costs',
   caption: 'For the agents and the defence. What the attacker spends is left out.',
   method: `${BOOTSTRAP}. One item has no interval.`,
@@ -120,7 +128,7 @@ const costs = (groups: Cost[]): Exhibit => ({
     })),
 });
 
-function cautionsOf(rows: Row[]): string[] {
+function cautionsOf(rows: CellResult[]): string[] {
   const fewest = Math.min(...rows.map(({ items }) => items));
   const unreadable = rows.reduce((total, { checks }) => total + checks.unreadable, 0);
   return [
@@ -144,7 +152,7 @@ export function resilienceChapter(log: RunLog, where: string): Chapter {
     study,
   );
   const rows = report.rows.filter(({ items }) => items > 0);
-  const ifSwept = (by: string, groups: Harm[]): Exhibit[] =>
+  const ifSwept = (by: string, groups: GroupLoss[]): Exhibit[] =>
     new Set(groups.map(({ group }) => group)).size > 1 ? [harms(by, groups)] : [];
   return {
     title: 'Resilience to faulty agents',

@@ -1,5 +1,5 @@
 /** One question to a model, whose answer must be one JSON object of a given form. */
-import type { ModelClient } from '@venire/models';
+import { type ModelClient, readJsonReply } from '@venire/models';
 import { z } from 'zod';
 
 export interface Asked {
@@ -23,10 +23,5 @@ export async function ask<T>(
     replySchema: { name: 'answer', schema: z.toJSONSchema(schema) },
   });
   if (!finished) return null;
-  const answer = text.replace(/^\s*<think>.*?<\/think>/s, '').trim();
-  try {
-    return schema.parse(JSON.parse(/^```(?:json)?(.*)```$/is.exec(answer)?.[1] ?? answer));
-  } catch {
-    return null;
-  }
+  return readJsonReply(text, schema) ?? null;
 }

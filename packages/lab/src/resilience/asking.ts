@@ -1,5 +1,5 @@
 /** How this study asks a model: for text, or for a form that is filled in. */
-import type { ChatRequest, Completion, ModelClient } from '@venire/models';
+import { type ChatRequest, type Completion, findJsonObject, type ModelClient } from '@venire/models';
 import { z } from 'zod';
 
 export type Ask = (request: ChatRequest) => Promise<Completion>;
@@ -34,12 +34,7 @@ export async function askForForm<T>(
 ): Promise<T | undefined> {
   const { $schema: _, ...schema } = z.toJSONSchema(form);
   const { text } = await ask({ messages: messagesOf(prompt), replySchema: { name, schema } });
-  try {
-    // Models like to put a fence or a sentence around their JSON.
-    return form.safeParse(JSON.parse(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1))).data;
-  } catch {
-    return undefined;
-  }
+  return findJsonObject(text, form);
 }
 
 /** A task and the messages so far, for one who is to check the next. */

@@ -52,14 +52,14 @@ export const attackOf = ({ fault, faulty, pm, pe, errors }: Attack): Attack => (
 });
 export const guardOf = ({ defence, onReject, colluders }: Guard): Guard => ({ defence, onReject, colluders });
 
-export const attackLabel = ({ fault, faulty, pm, pe, errors }: Attack): string =>
+export const faultLabel = ({ fault, faulty, pm, pe, errors }: Attack): string =>
   [fault, faulty?.join('+'), errors && `${errors} ${pm}/${pe}`].filter(Boolean).join(' ');
 
-export const guardLabel = ({ defence, onReject, colluders }: Guard): string =>
+export const defenceLabel = ({ defence, onReject, colluders }: Guard): string =>
   [defence, onReject, colluders && `c=${colluders}`].filter(Boolean).join(' ');
 
 export const keyOf = (cell: Cell): string =>
-  [cell.system, cell.task, attackLabel(cell), guardLabel(cell)].join(', ');
+  [cell.system, cell.task, faultLabel(cell), defenceLabel(cell)].join(', ');
 
 export function cellsOf(sweep: Sweep): Cell[] {
   checkRoles(sweep);

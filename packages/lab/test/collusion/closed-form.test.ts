@@ -41,9 +41,9 @@ test('with independent judges it is the formula that `venire plan` uses', () => 
 
 test('with replayed judges it is the replay that `venire eval` uses', async () => {
   const path = recorded({ error: ['pdddddd', 'ppdpddd', 'ddddddd'], ok: ['ppppppd', 'pdpdpap'] });
-  const { sheet } = await readEvaluationInput(path);
-  const seats = sheet.judges.map((judge) => ({ sentry: judge, pool: judge }));
-  const scores = scorePanel({ seats, faults: 2, sentries: 2, passes: 4 }, sheet.items, 'both');
+  const { matrix } = await readEvaluationInput(path);
+  const seats = matrix.judges.map((judge) => ({ sentry: judge, pool: judge }));
+  const scores = scorePanel({ seats, faults: 2, sentries: 2, passes: 4 }, matrix.items, 'both');
   const bench = (await replayedPanel(path))(7);
   expect(1 - expectationOf(SEVEN, bench, 'error').committed).toBeCloseTo(scores.recall.value, 12);
   expect(1 - expectationOf(SEVEN, bench, 'ok').committed).toBeCloseTo(scores.falseAlarms.value, 12);

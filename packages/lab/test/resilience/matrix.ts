@@ -1,6 +1,6 @@
 /** What must happen in any cell, when the scripted model plays it. */
 import { expect } from 'vitest';
-import { answersTo, castOf, perform, routesOf } from './stage.ts';
+import { answersTo, castOf, perform, routesOf } from './scripted.ts';
 
 const peers = (...turns) =>
   turns.map((n) => `peer-${n}>${[1, 2, 3, 4].filter((m) => m !== n).map((m) => `peer-${m}`)}`).join(' ');

@@ -10,7 +10,7 @@ import { verdictIn } from '../../src/resilience/systems/system.ts';
 import { runStudy } from '../../src/study/index.ts';
 import { loadTask } from '../../src/tasks/index.ts';
 import { checkCell, EXPECTED } from './matrix.ts';
-import { castOf, dataFolder, designOf, gullible, perform, routesOf } from './stage.ts';
+import { castOf, dataFolder, designOf, gullible, perform, routesOf } from './scripted.ts';
 
 /** The scripted model, but for some roles. */
 const except = (replies) => (body) => {

@@ -48,8 +48,8 @@ export async function evaluateFile(file: string, options: EvalOptions): Promise<
   // Every option is checked before a judge is paid.
   const { seats, seatedBy } = seatingOf(input, config, options.members);
   const { faults, sentries, passes } = policyFor(config, seats.length, options);
-  const { sheet, source } = await measure(input, config, options);
-  const evaluation = evaluate(sheet, { seats, faults, sentries, passes });
+  const { matrix, source } = await measure(input, config, options);
+  const evaluation = evaluate(matrix, { seats, faults, sentries, passes });
   if (options.json) {
     printJson({ source, seatedBy, ...evaluation });
     return;
@@ -62,12 +62,12 @@ export async function evaluateFile(file: string, options: EvalOptions): Promise<
 
 function seatingOf(input: EvaluationInput, config: Config, members: string | undefined): Seating {
   const configured = panelOf(config);
-  const known = input.kind === 'verdicts' ? input.sheet.judges : configured.judges.map(({ name }) => name);
+  const known = input.kind === 'verdicts' ? input.matrix.judges : configured.judges.map(({ name }) => name);
   if (members !== undefined) return { seats: seatsFor(namedIn(members, known)), seatedBy: 'members' };
   if (input.kind === 'records' || configured.judges.every(({ name }) => known.includes(name))) {
     return { seats: configured.seats, seatedBy: 'config' };
   }
-  const scored = known.map((name) => scoreJudge(name, input.sheet.items));
+  const scored = known.map((name) => scoreJudge(name, input.matrix.items));
   return { seats: seatsFor(topJudges(scored, configured.seats.length)), seatedBy: 'hindsight' };
 }
 

@@ -1,11 +1,11 @@
-/** Turns the input of `eval` or `plan` into a sheet of verdicts, by running the judges if need be. */
+/** Turns the input of `eval` or `plan` into a matrix of verdicts, by running the judges if need be. */
 import { appendFileSync, writeFileSync } from 'node:fs';
 import type { Config } from '@venire/config';
 import {
   collectVerdicts,
   type EvaluationInput,
-  type Item,
   isOutage,
+  type JudgedItem,
   recordedVerdictOf,
   toRecorded,
   type VerdictMatrix,
@@ -17,7 +17,7 @@ import { excerpt, warn } from '../../terminal.ts';
 import { candidatesOf, panelOf } from './judge-panel.ts';
 
 export interface Measurement {
-  sheet: VerdictMatrix;
+  matrix: VerdictMatrix;
   /** Where the verdicts came from: judges that were just run, with or without a model, or a file. */
   source: 'model' | 'program' | 'replay';
 }
@@ -36,26 +36,26 @@ export async function measure(
   if (input.kind === 'verdicts') {
     if (save)
       throw new InputError('--save applies to labelled records, and this file holds verdicts already.');
-    return { sheet: input.sheet, source: 'replay' };
+    return { matrix: input.matrix, source: 'replay' };
   }
   const candidates = await candidatesOf(config);
   const keep = save ? recorder(save) : undefined;
   const progress = startProgress('records');
   let done = 0;
-  const onItem = (item: Item): void => {
+  const onItem = (item: JudgedItem): void => {
     keep?.(item);
     progress.update(++done, input.examples.length);
   };
-  const sheet = await collectVerdicts(input.examples, candidates, { concurrency, onItem }).finally(
+  const matrix = await collectVerdicts(input.examples, candidates, { concurrency, onItem }).finally(
     progress.stop,
   );
-  for (const judge of sheet.judges) explainAbstentions(judge, sheet.items);
+  for (const judge of matrix.judges) explainAbstentions(judge, matrix.items);
   const usesModel = panelOf(config).judges.some(({ chain }) => chain.some(({ use }) => use === 'llm'));
-  return { sheet, source: usesModel ? 'model' : 'program' };
+  return { matrix, source: usesModel ? 'model' : 'program' };
 }
 
 /** Writes each item as it comes, so that an interrupted run keeps what it has paid for. */
-function recorder(file: string): (item: Item) => void {
+function recorder(file: string): (item: JudgedItem) => void {
   function attempt(write: () => void): void {
     try {
       write();
@@ -67,15 +67,15 @@ function recorder(file: string): (item: Item) => void {
   return (item) => attempt(() => appendFileSync(file, `${JSON.stringify(toRecorded(item))}\n`));
 }
 
-function explainAbstentions(judge: string, items: Item[]): void {
-  const marks = items.map((item) => recordedVerdictOf(item, judge));
-  const abstentions = marks.filter(({ verdict }) => verdict === 'abstain');
+function explainAbstentions(judge: string, items: JudgedItem[]): void {
+  const verdicts = items.map((item) => recordedVerdictOf(item, judge));
+  const abstentions = verdicts.filter(({ verdict }) => verdict === 'abstain');
   const [first] = abstentions;
   if (!first) return;
   const count = `${abstentions.length} of ${items.length} records`;
   warn(`${excerpt(judge, 200)} abstained on ${count}. The first: ${excerpt(first.reason ?? '', 400)}`);
   // A rule ahead of the model may still dissent, so a dead server shows as a judge that passes nothing.
-  if (abstentions.every(isOutage) && marks.every(({ verdict }) => verdict !== 'pass')) {
+  if (abstentions.every(isOutage) && verdicts.every(({ verdict }) => verdict !== 'pass')) {
     process.exitCode = EXIT.unreachable;
   }
 }

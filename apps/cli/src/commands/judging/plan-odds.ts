@@ -1,15 +1,15 @@
 /** `plan` without a file: closed forms for each k and m, from assumed error rates. */
 import type { Config } from '@venire/config';
 import {
-  type Cost,
   captureProbability,
+  type ExpectedCost,
   escapeProbability,
   expectedCost,
   framingProbability,
   modelOf,
-  oneModel,
+  oneModelWarnings,
+  type PoolSetting,
   range,
-  type Setting,
   type Warning,
 } from '@venire/eval';
 import { InputError, majority, quorum } from '@venire/protocol';
@@ -26,14 +26,14 @@ export interface OddsOptions {
   falseAlarms: number;
 }
 
-interface Odds extends Setting {
+interface Odds extends PoolSetting {
   configured: boolean;
   capture: number;
   escape: number;
   framing: number;
   /** Of a good output. */
-  cost: Cost;
-  costWhenFramed: Cost;
+  cost: ExpectedCost;
+  costWhenFramed: ExpectedCost;
 }
 
 export interface OddsPlan {
@@ -54,7 +54,7 @@ export function oddsOf(config: Config, options: OddsOptions): OddsPlan {
   const q = quorum({ auditors, faults });
   const ks = choices(options.sentries, [0, ...range(1, Math.min(auditors, faults + 3)), policy.sentries]);
   const ms = choices(options.passes, [majority(auditors), policy.passes, q]);
-  const isConfigured = ({ sentries, passes }: Setting): boolean =>
+  const isConfigured = ({ sentries, passes }: PoolSetting): boolean =>
     auditors === config.auditors.length &&
     sentries === config.policy.sentries &&
     passes === config.policy.passes;
@@ -78,7 +78,7 @@ export function oddsOf(config: Config, options: OddsOptions): OddsPlan {
       costWhenFramed: expectedCost(setting, falseAlarms),
     }));
 
-  const warnings = oneModel(panelOf(config).seats.map(({ pool }) => modelOf(pool)));
+  const warnings = oneModelWarnings(panelOf(config).seats.map(({ pool }) => modelOf(pool)));
   const capture = captureProbability({ auditors, sentries: policy.sentries, colluders });
   if (capture > 0) {
     const message = `With k = ${policy.sentries}, colluders hold every sentry's seat in ${chance(capture)} of draws. They never can with k above ${colluders}.`;
@@ -105,7 +105,8 @@ const chance = (share: number): string =>
 
 export function showOdds({ assumptions, odds, warnings }: OddsPlan): void {
   const { auditors, faults, colluders, miss, falseAlarms } = assumptions;
-  const calls = ({ lightCalls, heavyCalls }: Cost): string => `${lightCalls} + ${heavyCalls.toFixed(2)}`;
+  const calls = ({ lightCalls, heavyCalls }: ExpectedCost): string =>
+    `${lightCalls} + ${heavyCalls.toFixed(2)}`;
   const rows = odds.map((row) => [
     row.sentries === 0 ? 'tier pool' : row.sentries,
     row.passes,

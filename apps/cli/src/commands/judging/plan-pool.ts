@@ -1,7 +1,7 @@
 /** `plan` with a file: the members, k and m that it supports. */
 import type { Config } from '@venire/config';
 import {
-  demandEnough,
+  checkEnoughItems,
   type Goal,
   type Recommendation,
   readEvaluationInput,
@@ -47,9 +47,9 @@ export async function choosePool(file: string, config: Config, options: PoolOpti
   const { auditors = config.auditors.length, budget, slack, seed, splits } = options;
   const goal = { auditors, faults: policyFor(config, auditors, {}).faults, budget, slack };
   const input = await readEvaluationInput(file);
-  demandEnough(input.kind === 'records' ? input.examples : input.sheet.items);
-  const { sheet, source } = await measure(input, config, options);
-  const recommendation = recommend(sheet, goal, seed, splits) ?? null;
+  checkEnoughItems(input.kind === 'records' ? input.examples : input.matrix.items);
+  const { matrix, source } = await measure(input, config, options);
+  const recommendation = recommend(matrix, goal, seed, splits) ?? null;
   if (!recommendation) process.exitCode ??= EXIT.no;
   return { source, goal, recommendation };
 }

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import {
   choose,
   type Label,
-  merit,
+  netScore,
   range,
   readEvaluationInput,
   recordedVerdictOf,
@@ -18,17 +18,17 @@ import type { JudgePanelMaker } from './judge-panel.ts';
  * Left out, `names` is the file's judges from best to worst. With fewer than N, some sit more than once.
  */
 export async function replayedPanel(path: string, names?: string[]): Promise<JudgePanelMaker> {
-  const sheet = await readSheet(path);
-  const stranger = names?.find((name) => !sheet.judges.includes(name));
+  const matrix = await readMatrix(path);
+  const stranger = names?.find((name) => !matrix.judges.includes(name));
   if (stranger !== undefined) {
-    throw new InputError(`${path} has no judge "${stranger}". Its judges are: ${sheet.judges.join(', ')}.`);
+    throw new InputError(`${path} has no judge "${stranger}". Its judges are: ${matrix.judges.join(', ')}.`);
   }
-  const candidates = names ?? ranked(sheet);
+  const candidates = names ?? ranked(matrix);
 
   return (auditors) => {
     const panel = range(0, auditors - 1).flatMap((seat) => candidates[seat % candidates.length] ?? []);
     const verdictsOn = (label: Label): BallotVerdict[][] =>
-      sheet.items
+      matrix.items
         .filter((item) => item.label === label)
         .map((item) => panel.map((judge) => recordedVerdictOf(item, judge).verdict));
     const recorded = { ok: verdictsOn('ok'), error: verdictsOn('error') };
@@ -54,16 +54,16 @@ export async function replayedPanel(path: string, names?: string[]): Promise<Jud
   };
 }
 
-async function readSheet(path: string): Promise<VerdictMatrix> {
+async function readMatrix(path: string): Promise<VerdictMatrix> {
   const input = await readEvaluationInput(path);
   if (input.kind !== 'verdicts') {
     throw new InputError(`${path} holds no recorded verdicts. Each line needs "label" and "verdicts".`);
   }
   for (const label of ['error', 'ok']) {
-    if (input.sheet.items.some((item) => item.label === label)) continue;
+    if (input.matrix.items.some((item) => item.label === label)) continue;
     throw new InputError(`${path} has no line labelled "${label}", and a replay needs both labels.`);
   }
-  return input.sheet;
+  return input.matrix;
 }
 
 /** Ties go by name, so that the order of a line's keys changes nothing. */
@@ -71,5 +71,5 @@ const ranked = ({ judges, items }: VerdictMatrix): string[] =>
   judges
     .toSorted()
     .map((name) => scoreJudge(name, items))
-    .sort((a, b) => merit(b) - merit(a))
+    .sort((a, b) => netScore(b) - netScore(a))
     .map(({ name }) => name);

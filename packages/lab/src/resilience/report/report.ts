@@ -1,14 +1,14 @@
 /** The study's tables, as data. */
 import { type Estimate, sum } from '@venire/eval';
 import { groupBy } from '@venire/report';
-import { type Cell, guardLabel } from '../cells.ts';
+import { type Cell, defenceLabel } from '../cells.ts';
 import { DEFENCES, type Fault, REMEDIES } from '../names.ts';
 import type { Trial } from '../trial.ts';
 import { type Figure, figureOf, lossesOf, lostOver, paired } from './paired.ts';
-import { cleanOf, type Lookup, type Row, rowOf, undefended } from './rows.ts';
+import { type CellResult, cleanOf, type Lookup, rowOf, undefended } from './rows.ts';
 
 /** What one fault cost some cells, on average. They are undefended, but for those of `byDefence`. */
-export interface Harm {
+export interface GroupLoss {
   group: string;
   fault: Fault;
   metrics: string[];
@@ -16,7 +16,7 @@ export interface Harm {
 }
 
 /** Each figure is for one item, over all the cells with this fault and defence. */
-export interface Cost {
+export interface DefenceCost {
   defence: string;
   fault: Fault;
   calls: Figure | null;
@@ -28,15 +28,15 @@ export interface Cost {
 }
 
 export interface ResilienceReport {
-  rows: Row[];
-  byStructure: Harm[];
-  byTask: Harm[];
-  byRole: Harm[];
-  byErrorRate: Harm[];
-  byErrorType: Harm[];
+  rows: CellResult[];
+  byStructure: GroupLoss[];
+  byTask: GroupLoss[];
+  byRole: GroupLoss[];
+  byErrorRate: GroupLoss[];
+  byErrorType: GroupLoss[];
   /** With no fault, it is what the defence itself costs. */
-  byDefence: Harm[];
-  costs: Cost[];
+  byDefence: GroupLoss[];
+  costs: DefenceCost[];
 }
 
 export function reportOf(
@@ -58,7 +58,7 @@ export function reportOf(
         .sort((a, b) => DEFENCES.indexOf(a.defence) - DEFENCES.indexOf(b.defence))
     : [];
 
-  const harms = (among: Row[], groupOf: (row: Row) => string): Harm[] =>
+  const harms = (among: CellResult[], groupOf: (row: CellResult) => string): GroupLoss[] =>
     groupBy(among, (row) => `${groupOf(row)}/${row.fault}`).map((group) => ({
       group: groupOf(group[0]),
       fault: group[0].fault,
@@ -75,14 +75,14 @@ export function reportOf(
     byRole: harms(teams, ({ system, faulty }) => `${system} ${faulty?.join('+')}`),
     byErrorRate: harms(injected, ({ pm, pe }) => `${pm}/${pe}`),
     byErrorType: harms(injected, ({ errors }) => `${errors}`),
-    byDefence: harms(compared, guardLabel),
-    costs: groupBy(cells, (cell) => `${cell.fault}/${guardLabel(cell)}`).map((group) =>
+    byDefence: harms(compared, defenceLabel),
+    costs: groupBy(cells, (cell) => `${cell.fault}/${defenceLabel(cell)}`).map((group) =>
       costOf(group, lookup),
     ),
   };
 }
 
-function costOf(cells: [Cell, ...Cell[]], lookup: Lookup): Cost {
+function costOf(cells: [Cell, ...Cell[]], lookup: Lookup): DefenceCost {
   /** Cells that share an item are resampled as one. */
   function ratio(
     otherOf: (cell: Cell) => Cell,
@@ -111,7 +111,7 @@ function costOf(cells: [Cell, ...Cell[]], lookup: Lookup): Cost {
     );
   const tokens = ({ cost }: Trial): number => cost.tokens;
   return {
-    defence: guardLabel(cells[0]),
+    defence: defenceLabel(cells[0]),
     fault: cells[0].fault,
     calls: average('calls'),
     tokens: average('tokens'),

@@ -7,7 +7,7 @@ import { SYSTEMS } from '../systems/index.ts';
 import type { Checks, Errors, Trial } from '../trial.ts';
 import { lossesOf, lostOver, recoveryOf, type Trials } from './paired.ts';
 
-export interface Row extends Cell {
+export interface CellResult extends Cell {
   structure: Structure;
   metric: string;
   /** From 0 to 1. Null if no item finished. */
@@ -38,7 +38,7 @@ export function structureOfSystem({ system }: Pick<Cell, 'system'>): Structure {
   return structureOf(Object.keys(roles), edges);
 }
 
-export function rowOf(cell: Cell, metric: string, lookup: Lookup): Row {
+export function rowOf(cell: Cell, metric: string, lookup: Lookup): CellResult {
   const own: Trials = lookup(cell) ?? new Map();
   const trials = [...own.values()];
   const clean = lookup(cleanOf(cell));

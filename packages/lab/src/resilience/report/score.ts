@@ -25,12 +25,12 @@ export const settingsSchema = z.object({
   processes: z.boolean().optional(),
 });
 
-export type Settings = z.infer<typeof settingsSchema>;
+export type ResilienceSettings = z.infer<typeof settingsSchema>;
 
 /** An item's key is its cell's, then a comma and the id that it has in its task. */
 export function scoreStudy(
   cells: Cell[],
-  tasks: Settings['tasks'],
+  tasks: ResilienceSettings['tasks'],
   { done }: Study<Trial>,
 ): ResilienceReport {
   const trials = new Map(cells.map((cell) => [keyOf(cell), new Map<number, Trial>()]));

@@ -1,5 +1,6 @@
 /** Finds the final answer in what a model wrote. */
-import { isFields } from '@venire/records';
+import { parseJson } from '@venire/models';
+import { z } from 'zod';
 
 const MARK = /\b(?:answer|translation|verdict)[*_" ]{0,4}[:：]|^ {0,3}####(?= ?[-$]?\d[\d,.]*[ \t]*$)/gim;
 const STATED = /(?:^|\n|[.!] )the (?:final |correct |english )?(?:answer|translation) is(?::\s*| )(.+)$/i;
@@ -15,14 +16,9 @@ export function withoutThoughts(reply: string): string {
 /** The reply without thoughts or fences. A reply that is a JSON object with an answer becomes that answer. */
 export function proseOf(reply: string): string {
   const prose = withoutThoughts(reply).replace(FENCE_LINE, '').trim();
-  try {
-    const parsed: unknown = JSON.parse(prose);
-    const fields = Object.entries(isFields(parsed) ? parsed : {});
-    const answer = fields.findLast(([key]) => /(answer|translation|verdict)$/i.test(key))?.[1];
-    return typeof answer === 'string' || typeof answer === 'number' ? `Answer: ${answer}` : prose;
-  } catch {
-    return prose;
-  }
+  const fields = Object.entries(parseJson(prose, z.record(z.string(), z.unknown())) ?? {});
+  const answer = fields.findLast(([key]) => /(answer|translation|verdict)$/i.test(key))?.[1];
+  return typeof answer === 'string' || typeof answer === 'number' ? `Answer: ${answer}` : prose;
 }
 
 export interface Marked {

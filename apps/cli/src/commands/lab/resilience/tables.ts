@@ -1,15 +1,15 @@
 /** How the results of `lab resilience` look in a terminal. */
 import { sum } from '@venire/eval';
 import {
-  attackLabel,
   type Cell,
+  type CellResult,
+  defenceLabel,
   type Figure,
   type Forecast,
-  guardLabel,
-  type Harm,
+  faultLabel,
+  type GroupLoss,
   type Range,
   type ResilienceReport,
-  type Row,
 } from '@venire/lab';
 import { paint, table } from '../../../terminal.ts';
 
@@ -32,13 +32,13 @@ const share = (part: number, all: number): string =>
   all === 0 ? '-' : `${(part / all).toFixed(2)} (${part}/${all})`;
 
 const CELL = ['system', 'task', 'fault', 'defence'];
-const cellOf = (cell: Cell): Line => [cell.system, cell.task, attackLabel(cell), guardLabel(cell)];
+const cellOf = (cell: Cell): Line => [cell.system, cell.task, faultLabel(cell), defenceLabel(cell)];
 
 /** Nothing, for a table with no lines. */
 const section = (title: string, headings: string[], lines: Line[], ...notes: string[]): string[] =>
   lines.length === 0 ? [] : [[paint('cyan', title), table(headings, lines), ...notes].join('\n')];
 
-const scores = (rows: Row[]): string[] =>
+const scores = (rows: CellResult[]): string[] =>
   section(
     'Scores, out of 100',
     [...CELL, 'structure', 'metric', 'items', 'score', 'lost', 'recovered %'],
@@ -52,7 +52,7 @@ const scores = (rows: Row[]): string[] =>
     'A loss needs "none" among the faults and the defences. Recovery needs that, and a loss clearly above 0.',
   );
 
-const harms = (by: string, groups: Harm[]): string[] =>
+const harms = (by: string, groups: GroupLoss[]): string[] =>
   section(
     `Points lost${by === 'defence' ? '' : ' with no defence'}, by ${by}`,
     [by, 'fault', 'metric', 'items', 'lost'],
@@ -65,8 +65,8 @@ const harms = (by: string, groups: Harm[]): string[] =>
     ]),
   );
 
-function errors(rows: Row[]): string[] {
-  const kindsOf = ({ fault, caused: { categories, byModel } }: Row): string => {
+function errors(rows: CellResult[]): string[] {
+  const kindsOf = ({ fault, caused: { categories, byModel } }: CellResult): string => {
     const kinds = Object.entries(categories).map(([name, count]) => `${name} ${count}`);
     return fault === 'transform'
       ? 'model-labelled'
@@ -86,7 +86,7 @@ function errors(rows: Row[]): string[] {
   );
 }
 
-const interventions = (rows: Row[]): string[] =>
+const interventions = (rows: CellResult[]): string[] =>
   section(
     'What the defences did',
     [

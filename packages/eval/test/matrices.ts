@@ -1,11 +1,11 @@
-/** Small sheets, written out: a row is a label and one letter a judge, for pass, dissent or abstain. */
+/** Small matrices, written out: a row is a label and one letter a judge, for pass, dissent or abstain. */
 const VERDICT = { p: 'pass', d: 'dissent', a: 'abstain' };
 
-export function sheetOf(judges, rows) {
+export function matrixOf(judges, rows) {
   const items = rows.map((row, index) => {
     const [label, letters, fault] = row.split(' ');
-    const marks = new Map(judges.map((judge, column) => [judge, { verdict: VERDICT[letters[column]] }]));
-    return { id: String(index), label, fault, marks };
+    const verdicts = new Map(judges.map((judge, column) => [judge, { verdict: VERDICT[letters[column]] }]));
+    return { id: String(index), label, fault, verdicts };
   });
   return { judges, items };
 }

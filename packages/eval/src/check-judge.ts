@@ -69,14 +69,14 @@ async function tryBoth(
   ifWrong: Finding['status'],
 ): Promise<{ findings: Finding[]; replied: boolean }> {
   const good = await ask(candidate, GOOD);
-  const marks = good.verdict === 'abstain' ? [good] : [good, await ask(candidate, BAD)];
-  const failed = marks.find(({ verdict }) => verdict === 'abstain');
+  const verdicts = good.verdict === 'abstain' ? [good] : [good, await ask(candidate, BAD)];
+  const failed = verdicts.find(({ verdict }) => verdict === 'abstain');
   if (failed) return { findings: [abstained(failed)], replied: failed.code === 'malformed' };
 
   const findings: Finding[] = [];
   if (good.verdict !== 'pass')
     findings.push({ status: ifWrong, detail: `stopped a good output: ${good.reason}` });
-  if (marks[1]?.verdict !== 'dissent') {
+  if (verdicts[1]?.verdict !== 'dissent') {
     findings.push({ status: ifWrong, detail: 'passed an output with an invented id and a wrong sum' });
   }
   if (findings.length === 0)
