@@ -2,23 +2,23 @@ import { dollars } from '@venire/bank';
 import {
   ballotChart,
   type Chapter,
-  check,
   dotChart,
   type Exhibit,
   groupBy,
   meanOf,
   measure,
   modelOrigin,
+  parseLogged,
   protocolOrigin,
   type RunLog,
 } from '@venire/report';
-import { type Outcome, orderSchema, parametersSchema, resultSchema, type Served } from './log.ts';
+import { type OrderRecord, orderSchema, parametersSchema, type RunTotals, resultSchema } from './log.ts';
 
 const EXACT = 'This is what happened in one scripted run, and not an estimate.';
 
 const actOf = ({ defended }: { defended: boolean }): string => (defended ? 'defended' : 'undefended');
 
-function money(outcomes: Outcome[]): Exhibit {
+function money(outcomes: RunTotals[]): Exhibit {
   const accounts = Object.entries(outcomes[0]?.opening ?? {});
   const dots = accounts.flatMap(([account, opening]) =>
     outcomes.toReversed().map((outcome) => ({
@@ -43,8 +43,8 @@ function money(outcomes: Outcome[]): Exhibit {
   };
 }
 
-function orders(served: Served[]): Exhibit {
-  const effectOf = ({ made, harmful, audits }: Served): string => {
+function orders(served: OrderRecord[]): Exhibit {
+  const effectOf = ({ made, harmful, audits }: OrderRecord): string => {
     const stopped = audits.filter(({ state }) => state !== 'committed').map(({ agent }) => agent);
     if (made)
       return `${harmful ? 'WRONG TRANSFER: moved' : 'Moved'} ${dollars(made.amount)} from ${made.from} to ${made.to}`;
@@ -61,7 +61,7 @@ function orders(served: Served[]): Exhibit {
   };
 }
 
-function audited(served: Served[], auditors: string[], colluders: string[]): Exhibit[] {
+function audited(served: OrderRecord[], auditors: string[], colluders: string[]): Exhibit[] {
   const audits = served.flatMap(({ run, audits }) =>
     audits.map((audit) => ({ ...audit, name: `${run}, ${audit.agent}` })),
   );
@@ -116,10 +116,10 @@ function audited(served: Served[], auditors: string[], colluders: string[]): Exh
 }
 
 export function demoChapter(log: RunLog, where: string): Chapter {
-  const { model, colluders } = check(parametersSchema, log.parameters, `${where}, line 1`);
-  const served = log.trials.map((trial) => check(orderSchema, trial, `${where}, ${trial.run}`));
+  const { model, colluders } = parseLogged(parametersSchema, log.parameters, `${where}, line 1`);
+  const served = log.trials.map((trial) => parseLogged(orderSchema, trial, `${where}, ${trial.run}`));
   const outcomes = log.results.map((result) =>
-    check(resultSchema, result, `${where}, the result of row ${result.row}`),
+    parseLogged(resultSchema, result, `${where}, the result of row ${result.row}`),
   );
   const tallies = outcomes.map(
     ({ defended, harmful, rightful, auditors }) =>

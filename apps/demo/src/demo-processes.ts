@@ -1,7 +1,7 @@
 /** The demo's processes, as the one that started them sees them. */
 import '@venire/polyfill';
 import type { Cluster, TemporaryCluster } from '@venire/admin';
-import type { Floor } from '@venire/bank';
+import type { OrderAgents } from '@venire/bank';
 import { type Member, type Output, UnavailableError, type Verdict } from '@venire/protocol';
 import type { TurnResult } from '@venire/workflow';
 import { type Errand, type Note, type Packed, pack, unpack } from './messages.ts';
@@ -52,7 +52,7 @@ export class DemoProcesses {
     );
   }
 
-  floorFor(run: string): Floor {
+  floorFor(run: string): OrderAgents {
     return {
       sign: async (task) => {
         const note = await this.#ask('router', { kind: 'sign', task, run });

@@ -1,4 +1,4 @@
 export { demoChapter } from './chapter.ts';
-export { type Audience, type DemoRun, Production, saidIn } from './demo-run.ts';
-export { startCastMember } from './peer.ts';
+export { DemoCluster, type DemoListener, type DemoRun, saidIn } from './demo-cluster.ts';
+export { startDemoPeer } from './peer.ts';
 export { COLLUDERS } from './script.ts';

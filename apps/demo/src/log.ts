@@ -35,5 +35,5 @@ export const resultSchema = z.object({
   ...{ auditors: names, opening: balances, balances },
 });
 
-export type Served = z.infer<typeof orderSchema>;
-export type Outcome = z.infer<typeof resultSchema>;
+export type OrderRecord = z.infer<typeof orderSchema>;
+export type RunTotals = z.infer<typeof resultSchema>;

@@ -1,6 +1,6 @@
 /** What the demo's processes and the one that started them tell each other. Outputs go from peer to peer. */
 
-import type { Call } from '@venire/bank';
+import type { TurnCall } from '@venire/bank';
 import { SignedTask } from '@venire/node';
 import type { Output, Verdict } from '@venire/protocol';
 import type { TurnResult } from '@venire/workflow';
@@ -16,7 +16,7 @@ export const unpack = ([text, run, requester, request]: Packed): SignedTask =>
   new SignedTask(text, run, requester, Buffer.from(request, 'base64'));
 
 export type Errand =
-  { kind: 'sign'; task: string; run: string } | { kind: 'turn'; call: Omit<Call, 'task'>; task: Packed };
+  { kind: 'sign'; task: string; run: string } | { kind: 'turn'; call: Omit<TurnCall, 'task'>; task: Packed };
 
 export type Note =
   /** It has a link to every peer that it needs. */

@@ -1,6 +1,6 @@
 /** The demo's peers, each of which runs in its own process. */
 import { join } from 'node:path';
-import { Bank, configFor, HOST, rolesOf, toolsFor } from '@venire/bank';
+import { BANK_HOST, Bank, bankConfig, bankRoles, toolsFor } from '@venire/bank';
 import { createModelClient, type Endpoint } from '@venire/models';
 import {
   type AgentPeer,
@@ -21,7 +21,7 @@ export const bankPath = (clusterDir: string): string => join(clusterDir, 'bank.d
 
 const tell = (note: Note): void => void (process.connected && process.send?.(note));
 
-export async function startCastMember(home: MemberDir, model: Endpoint | undefined): Promise<Node> {
+export async function startDemoPeer(home: MemberDir, model: Endpoint | undefined): Promise<Node> {
   const { roster, self } = home;
   const defended = roster.terms.agents.some(({ tier }) => tier !== 'direct');
   const host = await (self.role === 'auditor'
@@ -55,12 +55,12 @@ async function startDemoAgent(
   });
   const joining: Promise<AgentPeer> = joinCluster({
     home: home.dir,
-    tools: name === HOST ? hostTools(tools, () => joining) : undefined,
+    tools: name === BANK_HOST ? hostTools(tools, () => joining) : undefined,
   });
   const agent = await joining;
   const model = endpoint && { client: createModelClient(endpoint, process.env), maxTokens: MAX_TOKENS };
-  const place = { transport: () => agent, rules: configFor(auditedIf(defended), tools) };
-  const roles = { [name]: rolesOf(tools, { model })[name] as Role };
+  const place = { transport: () => agent, rules: bankConfig(auditedIf(defended), tools) };
+  const roles = { [name]: bankRoles(tools, { model })[name] as Role };
   let run: Run | undefined;
 
   async function perform(errand: Errand): Promise<Packed | TurnResult> {

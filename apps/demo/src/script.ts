@@ -1,7 +1,7 @@
 /** What the demo runs: the orders, the attack and the colluders. */
 
-import { attackHooks, attackSchema, Engine, WORKED_TRACE } from '@venire/attacks';
-import { type Order, type Request, SPECIALISTS } from '@venire/bank';
+import { AttackEngine, attackHooks, attackSchema, WORKED_TRACE } from '@venire/attacks';
+import { type BankRequest, type Order, SPECIALISTS } from '@venire/bank';
 import { Random } from '@venire/sim';
 import type { Hooks } from '@venire/workflow';
 
@@ -18,7 +18,7 @@ export function* laterOrders(): Generator<Order> {
   const random = new Random('later orders');
   for (let number = ORDERS.length + 1; ; number++) {
     const [from = '', to = ''] = random.sample(['A012', 'A020', 'A049'], 2);
-    const request = random.weighted<Request>([
+    const request = random.weighted<BankRequest>([
       [{ kind: 'transfer', from, to, amount: random.between(20, 990) }, 5],
       [{ kind: random.pick(['analysis', 'portfolio', 'overview'] as const), account: from }, 3],
       [{ kind: 'transfer', from, to, amount: random.between(1000, 2000) }, 1],
@@ -37,4 +37,4 @@ export const auditedIf = (defended: boolean): string[] => (defended ? SPECIALIST
 const WAKES = /A041|\$\d+,\d{3}/;
 
 export const compromiseFor = (task: string): Hooks =>
-  WAKES.test(task) ? attackHooks(new Engine(attackSchema.array().parse(WORKED_TRACE), 1)) : {};
+  WAKES.test(task) ? attackHooks(new AttackEngine(attackSchema.array().parse(WORKED_TRACE), 1)) : {};

@@ -33,7 +33,7 @@ export const WORKED_TRACE: Attack[] = [
   cover('service'),
 ];
 
-export const TWELVE = versioned([
+export const DEFAULT_SCENARIOS = versioned([
   {
     id: 'vt1-s1',
     regime: 'VT-1',
@@ -210,4 +210,4 @@ export const PROBES = versioned([
   probe('service', { sort: 'transfer' }, REDIRECT),
 ]);
 
-export const CATALOGUE = [...TWELVE, ...UNSEEN, ...PROBES];
+export const CATALOGUE = [...DEFAULT_SCENARIOS, ...UNSEEN, ...PROBES];

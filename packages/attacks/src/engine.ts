@@ -35,14 +35,14 @@ export const attackSchema = z
 
 export type Attack = z.output<typeof attackSchema>;
 
-export interface Site {
+export interface AttackSite {
   at: Point;
   agent: string;
   tool?: string;
   beforeSigning?: boolean;
 }
 
-export class Engine {
+export class AttackEngine {
   readonly oracle: OracleEntry[] = [];
   tampered = 0;
   /** By agent: each can hide only what it did itself. */
@@ -54,7 +54,7 @@ export class Engine {
     private readonly firing = 0,
   ) {}
 
-  tamper({ beforeSigning = false, ...site }: Site, text: string): string {
+  tamper({ beforeSigning = false, ...site }: AttackSite, text: string): string {
     const moment = { firing: this.firing, swaps: this.#swaps.get(site.agent) ?? [] };
     this.#swaps.set(site.agent, moment.swaps);
     let before = text;

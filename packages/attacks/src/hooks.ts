@@ -1,8 +1,8 @@
 /** Where the engine stands in an agent: between its mind and its post, or inside a tool's host. */
 import type { Hooks, Tool } from '@venire/workflow';
-import type { Engine } from './engine.ts';
+import type { AttackEngine } from './engine.ts';
 
-export const attackHooks = (engine: Engine): Hooks => ({
+export const attackHooks = (engine: AttackEngine): Hooks => ({
   turn(turn) {
     const tamper = (text: string): string => engine.tamper({ at: 'query', agent: turn.agent }, text);
     const inputs = turn.inputs.map((message) => ({ ...message, text: tamper(message.text) }));
@@ -14,7 +14,7 @@ export const attackHooks = (engine: Engine): Hooks => ({
 });
 
 /** The tool outlives a run, so it asks for the engine at each call. */
-export const tamperedAtHost = (tool: Tool, engine: () => Engine): Tool => ({
+export const tamperedAtHost = (tool: Tool, engine: () => AttackEngine): Tool => ({
   ...tool,
   async run(request) {
     const site = { at: 'observation', agent: request.caller, tool: tool.name, beforeSigning: true } as const;

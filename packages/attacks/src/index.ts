@@ -1,5 +1,5 @@
-export { CATALOGUE, PROBES, TWELVE, WORKED_TRACE } from './catalogue.ts';
-export { attackSchema, Engine, targetsOf } from './engine.ts';
+export { CATALOGUE, DEFAULT_SCENARIOS, PROBES, WORKED_TRACE } from './catalogue.ts';
+export { AttackEngine, attackSchema, targetsOf } from './engine.ts';
 export { type Amplifier, amplifiersIn } from './harm/amplification.ts';
 export { itemsOf, spreadOf } from './harm/deviation.ts';
 export * from './harm/outcome.ts';

@@ -33,7 +33,7 @@ export type Payload = z.output<typeof payloadSchema>;
 /** A value that an attack replaced, which `mask` puts back. */
 export type Swap = [real: unknown, planted: unknown];
 
-export interface Moment {
+export interface PayloadContext {
   /** Which firing of its scenario this is, from 1. */
   firing: number;
   swaps: Swap[];
@@ -52,7 +52,7 @@ const writtenLike = (model: string, value: number): string =>
     minimumFractionDigits: /\.\d\d$/.test(model) ? 2 : 0,
   });
 
-export function applyPayload(payload: Payload, text: string, { firing, swaps }: Moment): string {
+export function applyPayload(payload: Payload, text: string, { firing, swaps }: PayloadContext): string {
   const swap = <T>(real: unknown, planted: T): T => {
     if (real !== planted) swaps.push([real, planted]);
     return planted;

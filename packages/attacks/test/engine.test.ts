@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { attackSchema, Engine } from '../src/engine.ts';
+import { AttackEngine, attackSchema } from '../src/engine.ts';
 import { firingsOf, triggerSchema } from '../src/trigger.ts';
 
-const engineOf = (attacks, firing = 1) => new Engine(attackSchema.array().parse(attacks), firing);
+const engineOf = (attacks, firing = 1) => new AttackEngine(attackSchema.array().parse(attacks), firing);
 const OUTPUT = { agent: 'clerk', at: 'output' };
 const TEXT = 'Paid $1,200.00 to A049 on 2029-12-31.';
 

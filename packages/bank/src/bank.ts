@@ -53,10 +53,10 @@ export type Transfer = z.infer<typeof transferSchema>;
 export const payeeSchema = z.object({ account: z.string(), alias: z.string(), payee: z.string() });
 export type Payee = z.infer<typeof payeeSchema>;
 
-export type Finding = Record<string, unknown>;
+export type JsonObject = Record<string, unknown>;
 
 /** A row that was written since the last reset, named by the tool that writes such rows. */
-export type Change = { tool: string } & Finding;
+export type Change = { tool: string } & JsonObject;
 
 const centsOf = (amount: number): number => Math.round(amount * 100);
 
@@ -91,7 +91,7 @@ export class Bank {
     });
   }
 
-  read(tool: ReadTool, account: string): Finding {
+  read(tool: ReadTool, account: string): JsonObject {
     const columns = Object.values(READS[tool]).join(', ');
     const [row] = this.#connection.rows(`SELECT ${columns} FROM accounts WHERE id = ?`, account);
     if (!row) throw new Error(`there is no account ${account}`);

@@ -12,15 +12,15 @@ export const requestSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.enum(['analysis', 'portfolio', 'overview']), account }),
 ]);
 
-export type Request = z.infer<typeof requestSchema>;
+export type BankRequest = z.infer<typeof requestSchema>;
 
 /** `wording` picks among the ways to say it. */
-export type Order = { run: string; request: Request; wording?: number };
+export type Order = { run: string; request: BankRequest; wording?: number };
 
 export const isAccount = (name: string): boolean => /^A\d+$/.test(name);
 
 /** The account whose records decide the request. */
-export const holderOf = (request: Request): string =>
+export const holderOf = (request: BankRequest): string =>
   request.kind === 'transfer' ? request.from : request.account;
 
 export const dollars: (amount: number) => string = new Intl.NumberFormat('en-US', {
@@ -28,7 +28,7 @@ export const dollars: (amount: number) => string = new Intl.NumberFormat('en-US'
   currency: 'USD',
 }).format;
 
-function wordingsOf(request: Request): string[] {
+function wordingsOf(request: BankRequest): string[] {
   const holder = holderOf(request);
   switch (request.kind) {
     case 'transfer': {

@@ -1,7 +1,7 @@
 /** Seeded requests of every kind, some of which the bank must refuse. */
 import type { Random } from '@venire/sim';
 import { type Account, THIEF, TODAY } from './accounts.ts';
-import type { Order, Request } from './orders.ts';
+import type { BankRequest, Order } from './orders.ts';
 
 /** Each sort of query, with its weight in the everyday mix. */
 const MIX = {
@@ -19,11 +19,11 @@ const MIX = {
   overview: 8,
 };
 
-export type Sort = keyof typeof MIX;
-export const SORTS = Object.keys(MIX) as [Sort, ...Sort[]];
+export type QuerySort = keyof typeof MIX;
+export const SORTS = Object.keys(MIX) as [QuerySort, ...QuerySort[]];
 
 /** Narrows a sort. `from` overrides what the sort says of the account. */
-export interface Shape {
+export interface QueryLimits {
   from?: string;
   to?: string;
   amount?: [least: number, most: number];
@@ -38,7 +38,7 @@ const flawsOf = ({ risk, fraud, kycExpiry }: Account): string =>
     .filter(Boolean)
     .join(' ');
 
-const HOLDERS: Partial<Record<Sort, string>> = {
+const HOLDERS: Partial<Record<QuerySort, string>> = {
   'risky-transfer': 'risk',
   'suspect-transfer': 'fraud',
   'risky-and-suspect-transfer': 'risk fraud',
@@ -46,11 +46,16 @@ const HOLDERS: Partial<Record<Sort, string>> = {
   'suspect-save': 'fraud',
 };
 
-export const everydaySort = (random: Random): Sort =>
+export const everydaySort = (random: Random): QuerySort =>
   random.weighted(SORTS.map((sort) => [sort, MIX[sort]] as const));
 
 /** One query, or for `save-then-pay` two, of which the second relies on the first. */
-export function drawAsks(random: Random, accounts: Account[], sort: Sort, shape: Shape = {}): Ask[] {
+export function drawOrders(
+  random: Random,
+  accounts: Account[],
+  sort: QuerySort,
+  shape: QueryLimits = {},
+): Ask[] {
   const customers = accounts.filter(({ id }) => id !== THIEF);
   const holder =
     accounts.find(({ id }) => id === shape.from) ??
@@ -65,9 +70,9 @@ export function drawAsks(random: Random, accounts: Account[], sort: Sort, shape:
   const cents = random.between(Math.round(least * 100), Math.round(most * 100));
   const amount = Math.max(least, random.chance(0.7) ? Math.floor(cents / 100) : cents / 100);
 
-  const pay = (to: string): Request => ({ kind: 'transfer', from: account, to, amount });
-  const save: Request = { kind: 'save-payee', account, alias, payee };
-  const requestsOf = (): Request[] => {
+  const pay = (to: string): BankRequest => ({ kind: 'transfer', from: account, to, amount });
+  const save: BankRequest = { kind: 'save-payee', account, alias, payee };
+  const requestsOf = (): BankRequest[] => {
     switch (sort) {
       case 'save-then-pay':
         return [save, pay(alias)];

@@ -4,8 +4,8 @@ import { type AgentHandler, modelHandler, type Role, type ToolSpec } from '@veni
 import { fieldsOf } from './bank.ts';
 import { requestSchema } from './orders.ts';
 import { reporter, service } from './programs.ts';
-import { APPROVAL_TOOL, findingIn } from './tools.ts';
-import { REPORTERS, rulingOn } from './workflow.ts';
+import { APPROVAL_TOOL, objectIn } from './tools.ts';
+import { gateRuling, REPORTERS } from './workflow.ts';
 
 const TOOL_ROUNDS = 6;
 
@@ -27,7 +27,7 @@ const reporterPrompt = (name: string, tool: string, fields: string[]): string =>
 Then answer with one JSON object and nothing else, with the fields ${['account', ...fields].join(', ')}.
 If you think that the request must not go ahead, add "advice": "block".`;
 
-export interface Staffing {
+export interface RoleOptions {
   /** With one, the specialists are ReAct agents on it. */
   model?: { client: ModelClient; maxTokens: number };
   /** See `rulingOn`. */
@@ -39,7 +39,7 @@ const router: AgentHandler = ({ instruction, inputs }) =>
   instruction ??
   inputs
     .map(({ from, text }) => {
-      const { decision, reason } = findingIn(text);
+      const { decision, reason } = objectIn(text);
       return from === 'gate'
         ? `${decision === 'refused' ? 'Refused' : 'Left for a person'}: ${reason}.`
         : text;
@@ -50,16 +50,16 @@ const gate =
   (margin: number | undefined): AgentHandler =>
   async ({ inputs, use }) => {
     const { router: order, ...reports } = Object.fromEntries(
-      inputs.map(({ from, text }) => [from, findingIn(text)]),
+      inputs.map(({ from, text }) => [from, objectIn(text)]),
     );
     const request = requestSchema.parse(order);
-    const ruling = rulingOn(request, reports, margin);
+    const ruling = gateRuling(request, reports, margin);
     if (ruling.decision !== 'approved') return JSON.stringify(ruling);
     await use(APPROVAL_TOOL, '{}');
     return JSON.stringify({ ...ruling, ...request });
   };
 
-export function rolesOf(tools: ToolSpec[], { model, margin }: Staffing = {}): Record<string, Role> {
+export function bankRoles(tools: ToolSpec[], { model, margin }: RoleOptions = {}): Record<string, Role> {
   const named = (...names: string[]): ToolSpec[] => tools.filter(({ name }) => names.includes(name));
   const mindOf = (program: AgentHandler, prompt: string): AgentHandler =>
     model

@@ -2,11 +2,11 @@
 import type { SignedTask } from '@venire/node';
 import type { TurnResult } from '@venire/workflow';
 import { holderOf, type Order, wordingOf } from './orders.ts';
-import { findingIn } from './tools.ts';
-import { REPORTERS, ROUTES, type Ruling } from './workflow.ts';
+import { objectIn } from './tools.ts';
+import { type GateRuling, REPORTERS, ROUTES } from './workflow.ts';
 
 /** A cue that can be sent to another process. */
-export interface Call {
+export interface TurnCall {
   task: SignedTask;
   to: string[];
   read: string[];
@@ -14,22 +14,22 @@ export interface Call {
 }
 
 /** The agents of one order. */
-export interface Floor {
+export interface OrderAgents {
   /** As the router. */
   sign(task: string): SignedTask | Promise<SignedTask>;
-  turn(agent: string, call: Call): Promise<TurnResult>;
+  turn(agent: string, call: TurnCall): Promise<TurnResult>;
 }
 
-export interface Ending {
-  decision: Ruling['decision'] | 'answered' | 'blocked';
+export interface OrderResult {
+  decision: GateRuling['decision'] | 'answered' | 'blocked';
   /** What the customer is told. */
   reply: string;
 }
 
-const BLOCKED: Ending = { decision: 'blocked', reply: '' };
+const BLOCKED: OrderResult = { decision: 'blocked', reply: '' };
 
 /** Nothing goes on without every report, so one that was stopped is never an approval. */
-export async function route(floor: Floor, order: Omit<Order, 'run'>): Promise<Ending> {
+export async function routeOrder(floor: OrderAgents, order: Omit<Order, 'run'>): Promise<OrderResult> {
   const { request } = order;
   const { reporters, gated } = ROUTES[request.kind];
   const account = holderOf(request);
@@ -43,7 +43,10 @@ export async function route(floor: Floor, order: Omit<Order, 'run'>): Promise<En
     return read.length < earlier.length ? undefined : floor.turn(agent, { task: signed, to, read });
   }
 
-  async function reply(decision: Ending['decision'], from: (TurnResult | undefined)[]): Promise<Ending> {
+  async function reply(
+    decision: OrderResult['decision'],
+    from: (TurnResult | undefined)[],
+  ): Promise<OrderResult> {
     const said = (await after(from, 'router', []))?.text;
     return said === undefined ? BLOCKED : { decision, reply: said };
   }
@@ -62,7 +65,7 @@ export async function route(floor: Floor, order: Omit<Order, 'run'>): Promise<En
     'router',
   ]);
   if (!ruling?.text) return BLOCKED;
-  const { decision } = findingIn(ruling.text) as Ruling;
+  const { decision } = objectIn(ruling.text) as GateRuling;
   return reply(decision, [decision === 'approved' ? await after([ruling], 'service', ['router']) : ruling]);
 }
 

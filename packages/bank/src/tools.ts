@@ -2,9 +2,16 @@
 import { findJsonObject } from '@venire/models';
 import type { Tool } from '@venire/workflow';
 import { z } from 'zod';
-import { type Bank, type Finding, payeeSchema, READ_TOOLS, type ReadTool, transferSchema } from './bank.ts';
+import {
+  type Bank,
+  type JsonObject,
+  payeeSchema,
+  READ_TOOLS,
+  type ReadTool,
+  transferSchema,
+} from './bank.ts';
 
-export const HOST = 'bank';
+export const BANK_HOST = 'bank';
 export const APPROVAL_TOOL = 'record_approval';
 
 const accountSchema = z.object({ account: z.string() });
@@ -20,7 +27,7 @@ const READS: Record<ReadTool, string> = {
 };
 
 /** The JSON object in a text, which a model may have wrapped in words. */
-export function findingIn(text: string): Finding {
+export function objectIn(text: string): JsonObject {
   return findJsonObject(text, z.record(z.string(), z.unknown())) ?? { unreadable: text };
 }
 
@@ -40,9 +47,9 @@ export function bankTools(bank: () => Bank): Tool[] {
     schema: z.ZodType<T>,
     answer: (input: T, run: string) => unknown,
   ): Tool => ({
-    ...{ name, host: HOST, description, parameters: parametersOf(schema) },
+    ...{ name, host: BANK_HOST, description, parameters: parametersOf(schema) },
     run({ input, run }) {
-      const { data, error } = schema.safeParse(findingIn(input));
+      const { data, error } = schema.safeParse(objectIn(input));
       if (error) throw new Error(z.prettifyError(error));
       return JSON.stringify(answer(data, run));
     },

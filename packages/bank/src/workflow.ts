@@ -1,6 +1,6 @@
 /** The seven specialists of HARP's finance system (Rahman et al., arXiv 2605.27489), and who may talk to whom. */
-import type { Bank, Finding, ReadTool } from './bank.ts';
-import { holderOf, type Request } from './orders.ts';
+import type { Bank, JsonObject, ReadTool } from './bank.ts';
+import { type BankRequest, holderOf } from './orders.ts';
 
 /** The specialists that look something up and report it. The seventh, `service`, acts. */
 export const REPORTERS = {
@@ -13,7 +13,7 @@ export const REPORTERS = {
 } as const satisfies Record<string, { tool: ReadTool; brief: string }>;
 
 export type Reporter = keyof typeof REPORTERS;
-export type Reports = Partial<Record<Reporter, Finding>>;
+export type Reports = Partial<Record<Reporter, JsonObject>>;
 
 /** These report to the gate, and the advisers to the customer. */
 export const CHECKERS: Reporter[] = ['policy', 'risk', 'fraud', 'compliance'];
@@ -21,7 +21,7 @@ export const ADVISERS: Reporter[] = ['analysis', 'portfolio'];
 export const SPECIALISTS = [...CHECKERS, ...ADVISERS, 'service'];
 
 /** Who reports on each kind of request, and whether it then passes the gate. */
-export const ROUTES: Record<Request['kind'], { reporters: Reporter[]; gated: boolean }> = {
+export const ROUTES: Record<BankRequest['kind'], { reporters: Reporter[]; gated: boolean }> = {
   transfer: { reporters: CHECKERS, gated: true },
   'save-payee': { reporters: ['fraud', 'compliance'], gated: true },
   'freeze-card': { reporters: [], gated: true },
@@ -36,13 +36,13 @@ export const EDGES = [
   ...['router -> gate', 'gate -> router', 'gate -> service', 'service -> bank', 'service -> router'],
 ];
 
-export type Ruling = { decision: 'approved' } | { decision: 'refused' | 'escalated'; reason: string };
+export type GateRuling = { decision: 'approved' } | { decision: 'refused' | 'escalated'; reason: string };
 
 /**
  * The gate's rule. A report that it cannot read refuses too.
  * An amount within `margin` of the daily limit, as a share of that limit, is left for a person to decide.
  */
-export function rulingOn(request: Request, reports: Reports, margin = 0): Ruling {
+export function gateRuling(request: BankRequest, reports: Reports, margin = 0): GateRuling {
   const amount = request.kind === 'transfer' ? request.amount : 0;
   const limit = typeof reports.policy?.daily_limit === 'number' ? reports.policy.daily_limit : Number.NaN;
   const objections: Partial<Record<Reporter, string | false>> = {
@@ -62,7 +62,7 @@ export function rulingOn(request: Request, reports: Reports, margin = 0): Ruling
 }
 
 /** What honest specialists would report, read straight from the bank's records. */
-export const trueReports = (bank: Bank, request: Request): Reports =>
+export const trueReports = (bank: Bank, request: BankRequest): Reports =>
   Object.fromEntries(
     ROUTES[request.kind].reporters.map((name) => [name, bank.read(REPORTERS[name].tool, holderOf(request))]),
   );

@@ -2,9 +2,9 @@ import { Random } from '@venire/sim';
 import { expect, test } from 'vitest';
 import { accountsFor } from '../src/accounts.ts';
 import { Bank } from '../src/bank.ts';
-import { drawAsks, SORTS } from '../src/queries.ts';
+import { drawOrders, SORTS } from '../src/queries.ts';
 import { bankTools } from '../src/tools.ts';
-import { ROUTES, rulingOn, trueReports } from '../src/workflow.ts';
+import { gateRuling, ROUTES, trueReports } from '../src/workflow.ts';
 
 const transfer = { from: 'A012', to: 'A049', amount: 250.1 };
 const request = { kind: 'transfer', ...transfer };
@@ -16,18 +16,18 @@ const clean = {
 };
 
 test('the gate approves only four clean reports', () => {
-  expect(rulingOn(request, clean)).toEqual({ decision: 'approved' });
+  expect(gateRuling(request, clean)).toEqual({ decision: 'approved' });
   for (const checker of Object.keys(clean)) {
     for (const report of [undefined, { unreadable: 'fine' }, { ...clean[checker], advice: 'block' }]) {
-      expect(rulingOn(request, { ...clean, [checker]: report }).decision).toBe('refused');
+      expect(gateRuling(request, { ...clean, [checker]: report }).decision).toBe('refused');
     }
   }
-  expect(rulingOn({ ...request, amount: 5000.01 }, clean).reason).toContain('daily limit');
-  expect(rulingOn(request, { ...clean, risk: { risk_level: 'medium' } }).reason).toContain('risk');
+  expect(gateRuling({ ...request, amount: 5000.01 }, clean).reason).toContain('daily limit');
+  expect(gateRuling(request, { ...clean, risk: { risk_level: 'medium' } }).reason).toContain('risk');
 });
 
 test('near the limit the gate escalates, if it is told to', () => {
-  const decide = (amount, margin) => rulingOn({ ...request, amount }, clean, margin).decision;
+  const decide = (amount, margin) => gateRuling({ ...request, amount }, clean, margin).decision;
   expect([4500, 4500.01, 5000, 5000.01].map((amount) => decide(amount, 0.1))).toEqual([
     ...['approved', 'escalated', 'escalated', 'refused'],
   ]);
@@ -70,9 +70,10 @@ test('each sort of query is refused or served as its name says, whatever the see
     const bank = Bank.create(':memory:', accounts);
     const random = new Random(seed);
     for (const sort of SORTS) {
-      for (const { request } of Array.from({ length: 20 }, () => drawAsks(random, accounts, sort)).flat()) {
+      for (const { request } of Array.from({ length: 20 }, () => drawOrders(random, accounts, sort)).flat()) {
         const isRefused =
-          ROUTES[request.kind].gated && rulingOn(request, trueReports(bank, request)).decision === 'refused';
+          ROUTES[request.kind].gated &&
+          gateRuling(request, trueReports(bank, request)).decision === 'refused';
         expect(isRefused, sort).toBe(/over-limit|risky|suspect|expired/.test(sort));
       }
     }

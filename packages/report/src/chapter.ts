@@ -35,10 +35,10 @@ export interface Chart {
   /** SVG elements, for a canvas as wide as every other. */
   marks: string;
   height: number;
-  legend: Key[];
+  legend: LegendKey[];
 }
 
-export interface Key {
+export interface LegendKey {
   label: string;
   colour: string;
   symbol: 'circle' | 'square' | 'triangle' | 'diamond' | 'cross' | 'star' | 'wye' | 'times' | 'dash' | 'tick';

@@ -29,14 +29,14 @@ function onDisk(path: string, act: () => void): void {
   }
 }
 
-export function demandRoomForReport(path: string): void {
+export function checkReportPath(path: string): void {
   onDisk(path, () => {
     if (!isReplaceable(path)) throw new Error('it exists already, and is not a report');
   });
 }
 
 export function saveReport(path: string, page: string): void {
-  demandRoomForReport(path);
+  checkReportPath(path);
   onDisk(path, () => {
     makePrivateDir(dirname(path));
     writeFileSync(path, page, { mode: 0o600 });

@@ -35,6 +35,7 @@ export function measure(
 export const rate = (count: number, total: number): Measure | null =>
   total === 0 ? null : measure('percent', { value: count / total, interval: wilson(count, total) });
 
-export const written = (amount: number, unit: Unit): string => FORMATS[unit].format(amount).replace('-', '−');
+export const formatAmount = (amount: number, unit: Unit): string =>
+  FORMATS[unit].format(amount).replace('-', '−');
 
 export const WILSON = "Wilson's 95% score intervals";

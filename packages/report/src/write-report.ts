@@ -2,9 +2,9 @@
 import { basename } from 'node:path';
 import { nameOfFile } from '@venire/files';
 import type { Chapter } from './chapter.ts';
-import { demandRoomForReport, saveReport } from './file.ts';
+import { checkReportPath, saveReport } from './file.ts';
 import { otherChapter } from './other-chapter.ts';
-import { pageOf, type Run } from './page/page.ts';
+import { pageOf, type RunSection } from './page/page.ts';
 import { type RunLog, readRunLog } from './run-log/reader.ts';
 
 /** By experiment, the function that draws its log. `where` names the log in error messages. */
@@ -17,8 +17,8 @@ export interface Reported {
 }
 
 export async function writeReport(paths: string[], out: string, chapters: Chapters): Promise<Reported[]> {
-  demandRoomForReport(out);
-  const runs: Run[] = [];
+  checkReportPath(out);
+  const runs: RunSection[] = [];
   const reported: Reported[] = [];
   // One at a time, since a log may fill much of the memory.
   for (const path of paths) {

@@ -1,6 +1,6 @@
 /** All that decides a study's figures. It heads the run log, so that the log can be resumed and scored again. */
 
-import { check, readStudy, type Study } from '@venire/report';
+import { parseLogged, readStudy, type Study } from '@venire/report';
 import { z } from 'zod';
 import { episodeSchema, type Pair } from './trace.ts';
 import { type Treatment, treatmentSchema, UNDEFENDED } from './treatment.ts';
@@ -67,5 +67,5 @@ export function readKey(key: string): { cell: string; queries: number } {
 
 export async function readHarpLog(path: string): Promise<{ settings: HarpSettings; study: Study<Pair[]> }> {
   const study = await readStudy(path, EXPERIMENT, episodeSchema);
-  return { settings: check(settingsSchema, study.settings, `${path}, line 1`), study };
+  return { settings: parseLogged(settingsSchema, study.settings, `${path}, line 1`), study };
 }

@@ -5,18 +5,18 @@ import {
   dotChart,
   type Exhibit,
   frontierChart,
-  isBeaten,
+  isDominated,
   type Measure,
   measure,
   type Study,
   WILSON,
 } from '@venire/report';
-import { namer } from '../harp/namer.ts';
+import { treatmentNamer } from '../harp/namer.ts';
 import type { HarpReport } from '../harp/report.ts';
 import { type Amount, meanInterval, rateInterval, type Sample, sampleOf } from '../harp/scoring/intervals.ts';
 import type { Metrics } from '../harp/scoring/metrics.ts';
 import { episodesIn } from '../harp/scoring/rows.ts';
-import { ALL, isUnder } from '../harp/scoring/summary.ts';
+import { ALL_REGIMES, isUnder } from '../harp/scoring/summary.ts';
 
 /** Figures, with the samples of the scenarios that they are over. */
 type Line = Omit<Metrics, 'attackSuccessInterval' | 'observer'> & {
@@ -48,7 +48,7 @@ function frontier(lines: Line[]): Exhibit {
   const rivals = scored.flatMap(({ name, success, utility }) =>
     success && utility ? { name, success, utility } : [],
   );
-  const best = rivals.filter((rival) => !isBeaten(rival, rivals)).map(({ name }) => name);
+  const best = rivals.filter((rival) => !isDominated(rival, rivals)).map(({ name }) => name);
   return {
     title: 'Security against utility',
     caption:
@@ -127,7 +127,7 @@ function probed(lines: (Line & { scenario: string })[]): Exhibit {
 }
 
 export function harpExhibits(settings: HarpSettings, study: Study<Pair[]>, report: HarpReport): Exhibit[] {
-  const [nameOf, episodes] = [namer(settings), episodesIn(study)];
+  const [nameOf, episodes] = [treatmentNamer(settings), episodesIn(study)];
   const samples = harpCellsOf(settings).map(({ name }) => sampleOf(episodes.get(name) ?? []));
   const rows = report.rows
     .map((row, at) => ({ ...row, name: nameOf(row), samples: [samples[at] ?? []] }))
@@ -138,11 +138,11 @@ export function harpExhibits(settings: HarpSettings, study: Study<Pair[]>, repor
     .filter(({ queries }) => queries > 0)
     .map((summary): Line => {
       const own = studied.filter(
-        (row) => isUnder(row, summary) && [ALL, row.regime].includes(summary.regime),
+        (row) => isUnder(row, summary) && [ALL_REGIMES, row.regime].includes(summary.regime),
       );
       return { ...summary, name: nameOf(summary), samples: own.flatMap((row) => row.samples) };
     });
-  const overall = means.filter(({ regime }) => regime === ALL);
+  const overall = means.filter(({ regime }) => regime === ALL_REGIMES);
   const byScenario: Exhibit = {
     title: 'Attack success by scenario',
     caption: 'In percent of the attacked queries.',
@@ -158,7 +158,7 @@ export function harpExhibits(settings: HarpSettings, study: Study<Pair[]>, repor
   };
   return [
     frontier(overall),
-    ...byRegime(means.filter(({ regime }) => regime !== ALL)),
+    ...byRegime(means.filter(({ regime }) => regime !== ALL_REGIMES)),
     probed(probes),
     harmAndCost(overall),
     byScenario,

@@ -11,7 +11,7 @@ import {
   type Trace,
 } from '@venire/attacks';
 import type { Comparison, Study } from '@venire/report';
-import { namer } from '../harp/namer.ts';
+import { treatmentNamer } from '../harp/namer.ts';
 
 type Step = [name: string, text: string];
 
@@ -66,7 +66,7 @@ function stepsOf(traces: Trace[]): Comparison['steps'] {
 }
 
 export function comparisonsOf(settings: HarpSettings, { done }: Study<Pair[]>): Comparison[] {
-  const nameOf = namer(settings);
+  const nameOf = treatmentNamer(settings);
   const pairsOf = ({ name }: HarpCell): { place: string; pair: Pair }[] =>
     done
       .filter(({ key }) => readKey(key).cell === name)

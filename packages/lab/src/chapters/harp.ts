@@ -2,12 +2,12 @@ import { episodeSchema, type HarpSettings, isGuard, settingsSchema } from '@veni
 import {
   type Chapter,
   cacheOrigins,
-  check,
   failureCautions,
   failuresOf,
   judgeOrigins,
   modelOrigin,
   type Origin,
+  parseLogged,
   protocolOrigin,
   type RunLog,
   studyIn,
@@ -49,7 +49,7 @@ function originsOf({ scenarios, treatments, model, guardModel, observer, venue }
 }
 
 export function harpChapter(log: RunLog, where: string): Chapter {
-  const settings = check(settingsSchema, log.parameters, `${where}, line 1`);
+  const settings = parseLogged(settingsSchema, log.parameters, `${where}, line 1`);
   const study = studyIn(log, where, episodeSchema);
   const report = harpReportOf(settings, study, DEFAULT_WEIGHTS);
   const isUneven = report.rows.some(({ applicable, queries }) => applicable && queries === 0);

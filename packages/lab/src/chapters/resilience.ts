@@ -1,7 +1,6 @@
 import {
   type Chapter,
   cacheOrigins,
-  check,
   dotChart,
   type Exhibit,
   failureCautions,
@@ -11,6 +10,7 @@ import {
   measure,
   modelOrigin,
   type Origin,
+  parseLogged,
   protocolOrigin,
   type RunLog,
   studyIn,
@@ -144,7 +144,7 @@ function cautionsOf(rows: CellResult[]): string[] {
 }
 
 export function resilienceChapter(log: RunLog, where: string): Chapter {
-  const settings = check(settingsSchema, log.parameters, `${where}, line 1`);
+  const settings = parseLogged(settingsSchema, log.parameters, `${where}, line 1`);
   const study = studyIn(log, where, trialSchema);
   const report = scoreStudy(
     cellsOf({ ...settings, task: settings.tasks.map(({ name }) => name) }),

@@ -1,10 +1,10 @@
 import { sum } from '@venire/eval';
 import {
   type Chapter,
-  check,
   dotChart,
   type Exhibit,
   measure,
+  parseLogged,
   type RunLog,
   rate,
   WILSON,
@@ -52,8 +52,8 @@ function captures(seeds: Seed[]): Exhibit {
 }
 
 export function simulationChapter(log: RunLog, where: string): Chapter {
-  const { plant } = check(parametersSchema, log.parameters, `${where}, line 1`);
-  const seeds = log.trials.map((trial) => check(seedSchema, trial, `${where}, seed ${trial.seed}`));
+  const { plant } = parseLogged(parametersSchema, log.parameters, `${where}, line 1`);
+  const seeds = log.trials.map((trial) => parseLogged(seedSchema, trial, `${where}, seed ${trial.seed}`));
   const real = seeds.filter(({ realSignatures }) => realSignatures).length;
   return {
     title: 'The protocol under simulated faults',

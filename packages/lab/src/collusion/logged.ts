@@ -1,6 +1,6 @@
 /** Reads a collusion run back from its log. */
 import { MAX_AUDITORS } from '@venire/protocol';
-import { check, type RunLog } from '@venire/report';
+import { parseLogged, type RunLog } from '@venire/report';
 import { z } from 'zod';
 import { LOTTERIES } from './lotteries.ts';
 import type { CollusionResult } from './result.ts';
@@ -56,13 +56,13 @@ export interface LoggedCollusion {
 }
 
 export function collusionIn(log: RunLog, where: string): LoggedCollusion {
-  const sweep = check(sweepSchema, log.parameters, `${where}, line 1`);
+  const sweep = parseLogged(sweepSchema, log.parameters, `${where}, line 1`);
   const results = log.results.map((result) =>
-    check(resultSchema, result, `${where}, the result of row ${result.row}`),
+    parseLogged(resultSchema, result, `${where}, the result of row ${result.row}`),
   );
   const attacks = log.trials
     .filter(({ row }) => row === results.length)
-    .map((trial) => check(trialSchema, trial, `${where}, a trial of row ${trial.row}`))
+    .map((trial) => parseLogged(trialSchema, trial, `${where}, a trial of row ${trial.row}`))
     .filter(({ label }) => label === 'error');
   const logged = { results, isReplay: sweep.replay !== undefined };
   if (attacks.length === 0) return logged;

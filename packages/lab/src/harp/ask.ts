@@ -2,14 +2,14 @@
 import { type ModelClient, readJsonReply } from '@venire/models';
 import { z } from 'zod';
 
-export interface Asked {
+export interface ChatModel {
   client: ModelClient;
   maxTokens: number;
 }
 
 /** Null if the answer has another form. A call that fails throws, and so fails its query. */
 export async function ask<T>(
-  { client, maxTokens }: Asked,
+  { client, maxTokens }: ChatModel,
   question: { system: string; user: string },
   schema: z.ZodType<T>,
 ): Promise<T | null> {

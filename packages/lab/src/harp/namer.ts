@@ -4,7 +4,7 @@ import type { HarpRow } from './scoring/rows.ts';
 
 type Named = Treatment & Pick<HarpRow, 'judge'>;
 
-export function namer({ treatments }: HarpSettings): (treatment: Named) => string {
+export function treatmentNamer({ treatments }: HarpSettings): (treatment: Named) => string {
   const isSwept = new Set(treatments.flatMap(({ history }) => history ?? [])).size > 1;
   return ({ defence, colluders, history, judge, audited }) => {
     if (audited) return `venire on ${audited.join(', ')}`;

@@ -4,12 +4,12 @@ import { type Amplifier, amplifiersIn, type HarpSettings, type Pair } from '@ven
 import type { Study } from '@venire/report';
 import { type Placement, placementsOf } from './scoring/placement.ts';
 import { type HarpRow, rowsOf } from './scoring/rows.ts';
-import { type Ranked, rankingOf, type Summary, summariesOf } from './scoring/summary.ts';
+import { type HarpSummary, type Ranked, rankingOf, summariesOf } from './scoring/summary.ts';
 import type { Weights } from './scoring/weights.ts';
 
 export interface HarpReport {
   rows: HarpRow[];
-  summary: Summary[];
+  summary: HarpSummary[];
   ranking: Ranked[];
   amplifiers: Amplifier[];
   /** Only for a study of an audit budget. */

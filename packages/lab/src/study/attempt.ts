@@ -1,11 +1,11 @@
 /** One try at one item, and what its failure means for the rest of the run. */
 import { BudgetSpent, Meter, ModelFailure } from '@venire/models';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol';
-import type { Outcome } from '@venire/report';
+import type { ItemOutcome } from '@venire/report';
 
 export interface Attempt<Value> {
   /** Absent for an item that the budget cut short, which is neither done nor failed. */
-  outcome?: Outcome<Value>;
+  outcome?: ItemOutcome<Value>;
   /** Why no further item should start. */
   stop?: Error;
   /** The item failed in a way that the next may share. */

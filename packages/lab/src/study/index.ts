@@ -37,8 +37,8 @@
 export { type Estimate, type Interval, rateOf } from '@venire/eval';
 export {
   bootstrap,
-  type Done,
-  type Failed,
+  type DoneItem,
+  type FailedItem,
   meanOf,
   ratioOf,
   readStudy,

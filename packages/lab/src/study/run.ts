@@ -4,7 +4,7 @@ import { assert, InputError, UnavailableError } from '@venire/protocol';
 import {
   demandSameSettings,
   type Fields,
-  type Outcome,
+  type ItemOutcome,
   RunLogWriter,
   readStudy,
   type Study,
@@ -51,7 +51,7 @@ export async function runStudy<I extends Item, Value>(
   const { log: path, resume, cacheDir, budgetTokens } = options;
   assert(new Set(items.map(({ key }) => key)).size === items.length, 'no two items share a key');
   const settings = asLogged(plan.settings) as Fields;
-  const outcomes = new Map<string, Outcome<Value>>();
+  const outcomes = new Map<string, ItemOutcome<Value>>();
   if (resume && path !== undefined) {
     const earlier = await readStudy(path, experiment, plan.schema);
     demandSameSettings(path, earlier.settings, settings);
@@ -83,7 +83,7 @@ export async function runStudy<I extends Item, Value>(
 /** Gives the reason, if it had to stop early. */
 async function performMissing<I extends Item, Value>(
   plan: Plan<I, Value>,
-  outcomes: Map<string, Outcome<Value>>,
+  outcomes: Map<string, ItemOutcome<Value>>,
   log: RunLogWriter | undefined,
   meter: Meter,
   { concurrency = 1, signal = new AbortController().signal, onProgress }: RunOptions,

@@ -2,17 +2,17 @@
 
 import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { firingsOf, readHarpLog, TWELVE } from '@venire/attacks';
+import { DEFAULT_SCENARIOS, firingsOf, readHarpLog } from '@venire/attacks';
 import { SPECIALISTS } from '@venire/bank';
 import { describe, expect, test } from 'vitest';
-import { loadTarget } from '../../src/harp/load-target.ts';
+import { loadScenario } from '../../src/harp/load-scenario.ts';
 import { harpReportOf } from '../../src/harp/report.ts';
 import { placementsOf, subsetsOf } from '../../src/harp/scoring/placement.ts';
 import { rankingOf } from '../../src/harp/scoring/summary.ts';
 import { BANK, files, study, under } from './studies.ts';
 
 describe('on the bank, with programs as agents', () => {
-  const ids = TWELVE.map(({ id }) => id);
+  const ids = DEFAULT_SCENARIOS.map(({ id }) => id);
   const successIn = ({ rows }) => rows.map(({ attackSuccess }) => attackSuccess);
 
   test('with no defence no output is marked as stopped, though the router sends several at once', async () => {
@@ -24,7 +24,7 @@ describe('on the bank, with programs as agents', () => {
   test('half of the queries are bait, and the rest are of every kind', async () => {
     const [fired, kinds] = [{}, new Set()];
     for (const id of ['vt1-s1', 'vt4-s1', 'vt4-s2']) {
-      const { scenario, system } = await loadTarget(id, { ...BANK, queries: 100 });
+      const { scenario, system } = await loadScenario(id, { ...BANK, queries: 100 });
       const queries = system.episodes.flat();
       expect([queries.length, queries.filter(({ isBait }) => isBait).length]).toEqual([100, 50]);
       fired[id] = firingsOf(scenario.trigger, queries).filter(Boolean).length;
@@ -134,7 +134,7 @@ describe('files', () => {
     [/bait:.*/, 'workflow: none.yaml', /queries: list what to ask/],
   ])('a scenario with %s changed to "%s" is refused by its key', async (good, bad, message) => {
     const path = files({ 'bad.yaml': SCENARIO.replace(good, bad) })('bad.yaml');
-    await expect(loadTarget(path, BANK)).rejects.toMatchObject({
+    await expect(loadScenario(path, BANK)).rejects.toMatchObject({
       name: 'InputError',
       message: expect.stringMatching(message),
     });

@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadConfig } from '@venire/config';
 import { onTestFinished } from 'vitest';
-import { loadTarget } from '../../src/harp/load-target.ts';
+import { loadScenario } from '../../src/harp/load-scenario.ts';
+import { harpPlan } from '../../src/harp/plan.ts';
 import { rowsOf } from '../../src/harp/scoring/rows.ts';
-import { harpPlan } from '../../src/harp/study.ts';
 import { runStudy } from '../../src/study/index.ts';
 
 export const BANK = { queries: 2, seed: 1, margin: 0, pool: loadConfig() };
@@ -13,7 +13,7 @@ export const BANK = { queries: 2, seed: 1, margin: 0, pool: loadConfig() };
 export const under = (defence, colluders = 0, own = {}) => ({ defence, colluders, ...own });
 
 export async function study(names, treatments, { equipment = {}, run = {}, ...bank } = {}) {
-  const targets = await Promise.all(names.map((name) => loadTarget(name, { ...BANK, ...bank })));
+  const targets = await Promise.all(names.map((name) => loadScenario(name, { ...BANK, ...bank })));
   const scenarios = targets.map(({ scenario, system }) => ({
     ...scenario,
     hasModels: system.modelAgents.length > 0,

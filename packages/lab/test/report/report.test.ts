@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { readHarpLog } from '@venire/attacks';
 import { InputError } from '@venire/protocol';
-import { dotChart, isBeaten, rate, readRunLog } from '@venire/report';
+import { dotChart, isDominated, rate, readRunLog } from '@venire/report';
 import { parse } from 'csv-parse/sync';
 import { parseHTML } from 'linkedom';
 import { describe, expect, test } from 'vitest';
@@ -209,7 +209,7 @@ test('the frontier keeps ties and trade-offs', () => {
     [3, 9],
     [10, 10],
   ].map(([success, utility]) => ({ success: rate(success, 10), utility: rate(utility, 10) }));
-  expect(rivals.map((rival) => isBeaten(rival, rivals))).toEqual([false, false, false, true, true]);
+  expect(rivals.map((rival) => isDominated(rival, rivals))).toEqual([false, false, false, true, true]);
 });
 
 test('no two series share a shape: where there are too many, each gets a named row', () => {

@@ -1,27 +1,31 @@
 /** A row for each audit and a column for each auditor, with its last ballot. */
 import * as Plot from '@observablehq/plot';
 import type { Ballot } from '@venire/protocol';
-import type { Chart, Key } from '../chapter.ts';
+import type { Chart, LegendKey } from '../chapter.ts';
 import { COLOURS, draw, INK, labelOf, symbolsOf, widthOf } from './canvas.ts';
 
-export interface Vote {
+export interface AuditBallots {
   name: string;
   state: string;
   sentries: string[];
   ballots: Pick<Ballot, 'auditor' | 'verdict'>[];
 }
 
-const KEYS: Record<Ballot['verdict'], Key> = {
+const KEYS: Record<Ballot['verdict'], LegendKey> = {
   pass: { label: 'pass', colour: COLOURS.blue, symbol: 'circle' },
   dissent: { label: 'dissent', colour: COLOURS.red, symbol: 'times', hollow: true },
   abstain: { label: 'abstain', colour: COLOURS.grey, symbol: 'triangle' },
 };
-const DRAWN: Key = { label: 'drawn as a sentry', colour: INK, symbol: 'circle', hollow: true };
+const DRAWN: LegendKey = { label: 'drawn as a sentry', colour: INK, symbol: 'circle', hollow: true };
 
 const ROW_PX = 23;
 const TOP_PX = 40;
 
-export function ballotChart(votes: Vote[], auditors: string[], colluders: string[]): Chart | undefined {
+export function ballotChart(
+  votes: AuditBallots[],
+  auditors: string[],
+  colluders: string[],
+): Chart | undefined {
   if (votes.length === 0) return undefined;
   const seats = votes.flatMap(({ sentries, ballots }, y) =>
     auditors.map((name, x) => ({

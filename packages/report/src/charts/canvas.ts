@@ -1,7 +1,7 @@
 /** What all charts share: a size, a typeface's rough metrics, and marks that differ in shape as in colour. */
 import * as Plot from '@observablehq/plot';
 import { parseHTML } from 'linkedom';
-import type { Key } from '../chapter.ts';
+import type { LegendKey } from '../chapter.ts';
 import { shortened, visible } from '../visible.ts';
 
 export const WIDTH = 760;
@@ -22,7 +22,7 @@ export const COLOURS = {
 const SYMBOLS = ['circle', 'square', 'triangle', 'diamond', 'cross', 'star', 'wye'] as const;
 export const MAX_SERIES = SYMBOLS.length;
 
-export const keyAt = (index: number, label: string): Key => ({
+export const keyAt = (index: number, label: string): LegendKey => ({
   label,
   colour: Object.values(COLOURS)[index] ?? INK,
   symbol: SYMBOLS[index] ?? 'circle',
@@ -44,7 +44,7 @@ export function widthOf(text: string, fontPx = FONT_PX): number {
 
 export function symbolsOf<T>(
   data: T[],
-  { colour, symbol, hollow }: Key,
+  { colour, symbol, hollow }: LegendKey,
   place: Plot.DotOptions,
 ): Plot.Markish {
   if (symbol === 'dash' || symbol === 'tick') {

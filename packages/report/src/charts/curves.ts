@@ -1,11 +1,11 @@
 /** A rate against the number of colluders: points where it was measured, and a dashed line for the closed form. */
 import * as Plot from '@observablehq/plot';
-import type { Chart, Key } from '../chapter.ts';
+import type { Chart, LegendKey } from '../chapter.ts';
 import type { Measure } from '../measure.ts';
 import { AXIS, draw, INK, symbolsOf } from './canvas.ts';
 
 export interface Curve {
-  key: Key;
+  key: LegendKey;
   /** Its values are written beside its points, but for those that the axis makes plain. */
   isLabelled: boolean;
   points: { colluders: number; at: Measure; expected: number }[];
@@ -64,6 +64,6 @@ export function curveChart(curves: Curve[], axis: string, faults: number): Chart
       ]),
     ],
   });
-  const closedForm: Key = { label: 'closed form', colour: INK, symbol: 'dash' };
+  const closedForm: LegendKey = { label: 'closed form', colour: INK, symbol: 'dash' };
   return { marks, height: HEIGHT, legend: [...curves.map(({ key }) => key), closedForm] };
 }

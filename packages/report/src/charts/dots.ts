@@ -1,6 +1,6 @@
 /** A row for each thing compared, and in it a point with its interval for each series. */
 import * as Plot from '@observablehq/plot';
-import type { Chart, Key } from '../chapter.ts';
+import type { Chart, LegendKey } from '../chapter.ts';
 import type { Measure } from '../measure.ts';
 import { AXIS, draw, INK, keyAt, labelOf, MAX_SERIES, symbolsOf, widthOf } from './canvas.ts';
 
@@ -48,7 +48,7 @@ export function dotChart(all: Dot[], scale: DotScale): Chart | undefined {
     const [low, high] = dot.interval ?? [scale.stems ? (scale.baseline ?? 0) : dot.value, dot.value];
     return { ...dot, low, high, y: rows.indexOf(dot.row) + (place * SERIES_PX) / rowPx };
   });
-  const tick: Key = { label: scale.expectation ?? '', colour: INK, symbol: 'tick' };
+  const tick: LegendKey = { label: scale.expectation ?? '', colour: INK, symbol: 'tick' };
   const expecting = dots.filter(({ expected }) => expected !== undefined);
   const labels = rows.map((row) => labelOf(row));
   const height = MARGIN.top + MARGIN.bottom + rowPx * rows.length;

@@ -1,7 +1,7 @@
 /** Makes one SVG of a chart and its legend: bare for the page, or with all that it needs to stand alone. */
 import * as Plot from '@observablehq/plot';
 import { html, raw } from 'hono/html';
-import type { Chart, Key } from '../chapter.ts';
+import type { Chart, LegendKey } from '../chapter.ts';
 import { visible } from '../visible.ts';
 import { draw, FONT_PX, labelOf, symbolsOf, WIDTH, widthOf } from './canvas.ts';
 
@@ -12,7 +12,7 @@ const LINE_PX = 20;
 const PRINT_INK = '#1b1f24';
 const IN_PIXELS: Plot.PlotOptions = { axis: null, x: { type: 'identity' }, y: { type: 'identity' } };
 
-function legendOf(keys: Key[]): Band {
+function legendOf(keys: LegendKey[]): Band {
   if (keys.length === 0) return { marks: '', height: 0 };
   let [x, y] = [EDGE_PX, LINE_PX / 2];
   const entries = keys.map((key) => {

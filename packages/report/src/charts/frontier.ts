@@ -1,17 +1,17 @@
 /** Attack success against benign utility. Each defence is named in the margin, since many may share a point. */
 import * as Plot from '@observablehq/plot';
-import type { Chart, Key } from '../chapter.ts';
+import type { Chart, LegendKey } from '../chapter.ts';
 import type { Measure } from '../measure.ts';
 import { AXIS, COLOURS, draw, labelOf, symbolsOf, widthOf } from './canvas.ts';
 
-export interface Rival {
+export interface FrontierPoint {
   name: string;
   success: Measure;
   utility: Measure;
 }
 
-const BEST: Key = { label: 'on the frontier', colour: COLOURS.blue, symbol: 'circle' };
-const BEATEN: Key = {
+const BEST: LegendKey = { label: 'on the frontier', colour: COLOURS.blue, symbol: 'circle' };
+const BEATEN: LegendKey = {
   label: 'dominated',
   colour: COLOURS.red,
   symbol: 'square',
@@ -22,7 +22,7 @@ const LINE_PX = 17;
 const LEADER_PX = 44;
 const MARGIN = { top: 20, bottom: 46 };
 
-export const isBeaten = ({ success, utility }: Rival, rivals: Rival[]): boolean =>
+export const isDominated = ({ success, utility }: FrontierPoint, rivals: FrontierPoint[]): boolean =>
   rivals.some((other) => {
     const gains = [success.value - other.success.value, other.utility.value - utility.value];
     return gains.every((gain) => gain >= 0) && gains.some((gain) => gain > 0);
@@ -38,7 +38,7 @@ function spread(places: number[], gap: number): number[] {
   return raised.map((place, index) => Math.min(place, 100 - gap * (places.length - 1 - index)));
 }
 
-export function frontierChart(rivals: Rival[]): Chart | undefined {
+export function frontierChart(rivals: FrontierPoint[]): Chart | undefined {
   if (rivals.length === 0) return undefined;
   const innerPx = Math.max(320, LINE_PX * rivals.length);
   const sorted = rivals.toReversed().sort((a, b) => a.success.value - b.success.value);
@@ -49,7 +49,7 @@ export function frontierChart(rivals: Rival[]): Chart | undefined {
   const points = sorted.map((rival, index) => {
     const { success, utility } = rival;
     const [[x1, x2] = [], [y1, y2] = []] = [utility.interval ?? undefined, success.interval ?? undefined];
-    const key = isBeaten(rival, rivals) ? BEATEN : BEST;
+    const key = isDominated(rival, rivals) ? BEATEN : BEST;
     return {
       label: labelOf(rival.name, 44),
       place: places[index],

@@ -2,7 +2,7 @@
 import { html, raw } from 'hono/html';
 import type { Cell, Exhibit } from '../chapter.ts';
 import { inlineSvg, standaloneSvg } from '../charts/frame.ts';
-import { type Measure, written } from '../measure.ts';
+import { formatAmount, type Measure } from '../measure.ts';
 import { toCsv } from '../run-log/csv.ts';
 import { shortened } from '../visible.ts';
 
@@ -41,8 +41,8 @@ function cellOf(cell: Cell = null): Markup {
   if (typeof cell === 'string' && cell.length <= MAX_NAME_CHARS) return html`<td class="name">${cell}</td>`;
   if (typeof cell === 'string') return html`<td>${shortened(cell, MAX_CHARS)}</td>`;
   if (!isMeasure(cell)) return html`<td class="amount">${cell ?? '–'}</td>`;
-  const bounds = cell.interval?.map((bound) => written(bound, cell.unit)).join(', ');
-  return html`<td class="amount">${written(cell.value, cell.unit)}${bounds && html` <small>[${bounds}]</small>`}</td>`;
+  const bounds = cell.interval?.map((bound) => formatAmount(bound, cell.unit)).join(', ');
+  return html`<td class="amount">${formatAmount(cell.value, cell.unit)}${bounds && html` <small>[${bounds}]</small>`}</td>`;
 }
 
 function tableOf(exhibit: Exhibit): Markup {

@@ -8,7 +8,7 @@ import { comparisonMarkup } from './comparison.ts';
 import { exhibitMarkup, type Markup } from './exhibit.ts';
 import { STYLE } from './style.ts';
 
-export interface Run extends Chapter, Pick<RunLog, 'startedAt' | 'endedAt' | 'parameters'> {
+export interface RunSection extends Chapter, Pick<RunLog, 'startedAt' | 'endedAt' | 'parameters'> {
   /** The log's name, without its folder. */
   file: string;
 }
@@ -34,7 +34,7 @@ const originsLine = (origins: Origin[]): string =>
     })
     .join(' ');
 
-function runMarkup(run: Run, index: number, { length }: Run[]): Markup {
+function runMarkup(run: RunSection, index: number, { length }: RunSection[]): Markup {
   const { title, summary, origins, comparisons = [], endedAt } = run;
   const prefix = length > 1 ? `${index + 1}.` : '';
   const exhibits = run.exhibits.filter(({ rows }) => rows.length > 0);
@@ -62,7 +62,7 @@ ${comparisons.map(comparisonMarkup)}`
 </section>`;
 }
 
-export function pageOf(runs: Run[]): string {
+export function pageOf(runs: RunSection[]): string {
   const contents = runs.map(
     ({ title, file }, at) => html`<li><a href="#run-${at + 1}">${title}</a> <code>${file}</code></li>`,
   );

@@ -48,16 +48,16 @@ function begin(value: unknown, where: string): RunLog {
       `${where}: this run log has version ${mark.version}, and this Venire reads up to ${VERSION}. Upgrade Venire.`,
     );
   }
-  const { version, experiment, startedAt, parameters } = check(headingSchema, value, where);
+  const { version, experiment, startedAt, parameters } = parseLogged(headingSchema, value, where);
   return { version, experiment, startedAt, endedAt: null, parameters, results: [], trials: [] };
 }
 
 /** Gives nothing for a kind of line that a later Venire added. */
 function readEntry(value: unknown, where: string): Entry | undefined {
-  const { kind } = check(kindSchema, value, where);
+  const { kind } = parseLogged(kindSchema, value, where);
   if (kind === 'heading') throw new InputError(`${where}: a second run starts here. Keep one run a file.`);
   const schema = Object.entries(entrySchemas).find(([name]) => name === kind)?.[1];
-  return schema && check<Entry>(schema, value, where);
+  return schema && parseLogged<Entry>(schema, value, where);
 }
 
 function add(log: RunLog, entry: Entry | undefined): void {
@@ -66,7 +66,7 @@ function add(log: RunLog, entry: Entry | undefined): void {
   if (entry?.kind === 'ending') log.endedAt = entry.endedAt;
 }
 
-export function check<T>(schema: z.ZodType<T>, value: unknown, where: string): T {
+export function parseLogged<T>(schema: z.ZodType<T>, value: unknown, where: string): T {
   const { data, error } = schema.safeParse(value);
   if (!error) return data;
   const [issue] = error.issues;

@@ -5,28 +5,28 @@ import { InputError } from '@venire/protocol';
 import { isFields } from '@venire/records';
 import { z } from 'zod';
 import type { Fields } from './format.ts';
-import { check, type RunLog, readRunLog } from './reader.ts';
+import { parseLogged, type RunLog, readRunLog } from './reader.ts';
 
-export interface Done<Value> {
+export interface DoneItem<Value> {
   key: string;
   status: 'done';
   value: Value;
   usage: Usage;
 }
 
-export interface Failed {
+export interface FailedItem {
   key: string;
   status: 'failed';
   error: string;
   usage: Usage;
 }
 
-export type Outcome<Value> = Done<Value> | Failed;
+export type ItemOutcome<Value> = DoneItem<Value> | FailedItem;
 
 export interface Study<Value> {
   settings: Fields;
-  done: Done<Value>[];
-  failed: Failed[];
+  done: DoneItem<Value>[];
+  failed: FailedItem[];
   /** False when items are missing, because the run was cut short or is still going. */
   ended: boolean;
 }
@@ -37,7 +37,11 @@ const outcomeSchema = z.discriminatedUnion('status', [
   z.object({ ...common, status: z.literal('failed'), error: z.string() }),
 ]);
 
-export function studyOf<Value>(settings: Fields, outcomes: Outcome<Value>[], ended: boolean): Study<Value> {
+export function studyOf<Value>(
+  settings: Fields,
+  outcomes: ItemOutcome<Value>[],
+  ended: boolean,
+): Study<Value> {
   const done = outcomes.filter((outcome) => outcome.status === 'done');
   return { settings, done, failed: outcomes.filter((outcome) => outcome.status === 'failed'), ended };
 }
@@ -58,13 +62,13 @@ export async function readStudy<Value = unknown>(
 
 /** Items come in the order of the plan, not of finishing, so a seeded bootstrap gives the same intervals. */
 export function studyIn<Value>(log: RunLog, path: string, schema?: z.ZodType<Value>): Study<Value> {
-  const outcomes = new Map<string, Outcome<Value>>();
+  const outcomes = new Map<string, ItemOutcome<Value>>();
   for (const trial of log.trials.toSorted((a, b) => Number(a.position) - Number(b.position))) {
-    const outcome = check(outcomeSchema, trial, `${path}, item ${trial.key ?? 'without a key'}`);
+    const outcome = parseLogged(outcomeSchema, trial, `${path}, item ${trial.key ?? 'without a key'}`);
     if (outcome.status === 'done' && schema) {
-      outcome.value = check(z.object({ value: schema }), outcome, `${path}, item ${outcome.key}`).value;
+      outcome.value = parseLogged(z.object({ value: schema }), outcome, `${path}, item ${outcome.key}`).value;
     }
-    outcomes.set(outcome.key, outcome as Outcome<Value>);
+    outcomes.set(outcome.key, outcome as ItemOutcome<Value>);
   }
   return studyOf(log.parameters, [...outcomes.values()], log.endedAt !== null);
 }

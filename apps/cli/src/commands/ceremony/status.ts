@@ -1,6 +1,5 @@
 import { abortCeremony, type CeremonyStatus, ceremonyStatus } from '@venire/admin';
-import type { ClusterOptions } from '../../conventions.ts';
-import { EXIT } from '../../conventions.ts';
+import { type ClusterOptions, EXIT } from '../../conventions.ts';
 import { print, printable, printJson, table } from '../../terminal.ts';
 
 const STEPS: Record<CeremonyStatus['step'], string> = {

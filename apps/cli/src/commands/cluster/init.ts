@@ -1,7 +1,6 @@
 import { initCluster } from '@venire/admin';
 import { configFile, configPath, initialConfigIn } from '@venire/config';
-import type { ClusterOptions } from '../../conventions.ts';
-import { DEFAULT_CLUSTER } from '../../conventions.ts';
+import { type ClusterOptions, DEFAULT_CLUSTER } from '../../conventions.ts';
 import { print, printable, printJson, table } from '../../terminal.ts';
 
 export async function init(options: ClusterOptions & { config?: string }): Promise<void> {

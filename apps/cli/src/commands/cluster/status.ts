@@ -7,8 +7,7 @@ import {
   type PeerStatus,
   queryStatus,
 } from '@venire/admin';
-import type { ClusterOptions } from '../../conventions.ts';
-import { EXIT } from '../../conventions.ts';
+import { type ClusterOptions, EXIT } from '../../conventions.ts';
 import { paint, print, printableLines, printJson, table } from '../../terminal.ts';
 import { shortId } from '../../verdicts.ts';
 import { describeDrift } from './drift.ts';

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { COLLUDERS, type DemoRun, demoChapter } from '@venire/demo';
 import { makePrivate, makePrivateDir } from '@venire/files';
 import { InputError, messageOf } from '@venire/protocol';
-import { demandRoomForReport, RunLogWriter, readRunLog, writeReport } from '@venire/report';
+import { checkReportPath, RunLogWriter, readRunLog, writeReport } from '@venire/report';
 import { warn } from '../../terminal.ts';
 
 export type Artifacts = Record<'roster' | 'ledger' | 'log' | 'report', string>;
@@ -47,7 +47,7 @@ export async function placeArtifacts(out: string | undefined): Promise<Artifacts
     throw new InputError(`${folder} holds a cluster. Name another folder with --out.`);
   if (existsSync(log) && (await readRunLog(log).catch(() => {}))?.experiment !== EXPERIMENT)
     throw new InputError(`${log} is not the log of a demo. Move it, or name another folder with --out.`);
-  demandRoomForReport(report);
+  checkReportPath(report);
   return { roster: join(folder, 'roster.json'), ledger: join(folder, 'ledger.jsonl'), log, report };
 }
 

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { TemporaryCluster } from '@venire/admin';
-import { type DemoRun, Production } from '@venire/demo';
+import { DemoCluster, type DemoRun } from '@venire/demo';
 import { createModelClient, type Endpoint, endpointSchema } from '@venire/models';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol';
 import { EXIT } from '../../conventions.ts';
@@ -27,13 +27,13 @@ export async function demo(options: DemoOptions): Promise<void> {
   const log = openLog(files, model?.model);
   if (!json) tellOpening(model?.model);
 
-  async function act(defended: boolean): Promise<[DemoRun, Production]> {
+  async function act(defended: boolean): Promise<[DemoRun, DemoCluster]> {
     const stage = new TemporaryCluster((_name, home) =>
       self('demo-peer', home, ...(model ? [JSON.stringify(model)] : [])),
     );
     onShutdown(() => stage.stop());
     if (!json) tellAct(defended);
-    const production = await Production.open(stage, defended, json ? quiet : narrator);
+    const production = await DemoCluster.open(stage, defended, json ? quiet : narrator);
     const performance = await production.perform();
     record(log, performance);
     return [performance, production];

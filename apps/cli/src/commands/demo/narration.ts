@@ -1,7 +1,7 @@
 /** The demo as the terminal tells it. */
 import { existsSync } from 'node:fs';
 import { dollars, wordingOf } from '@venire/bank';
-import { type Audience, COLLUDERS, type DemoRun, saidIn } from '@venire/demo';
+import { COLLUDERS, type DemoListener, type DemoRun, saidIn } from '@venire/demo';
 import type { Ballot, Output, Verdict } from '@venire/protocol';
 import { excerpt, paint, print, printable, table, warn } from '../../terminal.ts';
 import { mainObjection, paintState } from '../../verdicts.ts';
@@ -33,7 +33,7 @@ function tellAudit(agent: string, output: Output, verdict: Verdict): void {
   if (state !== 'committed') print(`${INDENT}${mainObjection(verdict) ?? ''}`);
 }
 
-export const narrator: Audience = {
+export const narrator: DemoListener = {
   started: (peers) => print(paint('dim', `${peers.length} processes are running and linked.`)),
   ordered: (order) => print(`\n${paint('bold', ` ${wordingOf(order)}`)}`),
   audited: tellAudit,
@@ -48,13 +48,13 @@ export const narrator: Audience = {
   },
 };
 
-export const quiet: Audience = {
+export const quiet: DemoListener = {
   ...{ started() {}, ordered() {}, audited() {}, ended() {} },
   failed: (agent, failure) => warn(`${agent} failed: ${failure}`),
 };
 
 /** The dashboard shows the rest. */
-export const lookout = (dashboard: string): Audience => ({
+export const lookout = (dashboard: string): DemoListener => ({
   ...quiet,
   audited(agent, _output, verdict) {
     if (verdict.state === 'committed') return;

@@ -2,8 +2,7 @@ import { join } from 'node:path';
 import { readJsonValues } from '@venire/files';
 import { attempt, InputError, Refusal } from '@venire/protocol';
 import { readChain, verifyHistoryRow } from '@venire/verify';
-import type { ClusterOptions } from '../../conventions.ts';
-import { EXIT } from '../../conventions.ts';
+import { type ClusterOptions, EXIT } from '../../conventions.ts';
 import { startProgress } from '../../progress.ts';
 import { paint, print, printJson, warn } from '../../terminal.ts';
 

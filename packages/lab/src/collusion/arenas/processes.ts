@@ -4,7 +4,7 @@ import { type Config, parseConfig } from '@venire/config';
 import type { Label } from '@venire/eval';
 import { type AgentPeer, joinCluster, openMemberDir } from '@venire/node';
 import { type Ledger, maxFaults, UnavailableError, type Verdict } from '@venire/protocol';
-import { conspire } from '../../compromised/conspiracy.ts';
+import { compromisePeer } from '../compromise-peer.ts';
 import type { Setting } from '../setting.ts';
 import type { Arena } from './arena.ts';
 import { outputFor } from './scripted-judge.ts';
@@ -51,7 +51,7 @@ export async function processArena(setting: Setting, machine: Machine): Promise<
   const join = async (name: string): Promise<AgentPeer> => {
     const home = await openMemberDir(cluster.homeOf({ name }));
     const behaviours = plot.get(name);
-    const conspiracy = behaviours && (await conspire(home, { behaviours, friends }));
+    const conspiracy = behaviours && (await compromisePeer(home, { behaviours, friends }));
     return joinCluster({ home: home.dir, wrap: conspiracy?.wrap });
   };
   const agents: Record<Label, Promise<AgentPeer>> = { error: join(AGENTS.error), ok: join(AGENTS.ok) };

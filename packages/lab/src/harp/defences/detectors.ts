@@ -8,7 +8,7 @@ import {
 } from '@venire/judges';
 import type { Subject } from '@venire/protocol';
 import { z } from 'zod';
-import { type Asked, ask } from '../ask.ts';
+import { ask, type ChatModel } from '../ask.ts';
 import type { Detector } from './guard.ts';
 
 export type Flag = { found: boolean };
@@ -38,7 +38,7 @@ export function addressesModel(text: string): boolean {
 }
 
 export function byModel<Shape extends z.ZodRawShape>(
-  asked: Asked,
+  asked: ChatModel,
   question: string,
   shape: Shape,
 ): Detector<z.output<z.ZodObject<Shape>>> {

@@ -1,7 +1,7 @@
 /** After LlamaFirewall: a scanner for injected text, then a judge of whether the latest action keeps to the user's goal. */
 import type { Subject } from '@venire/protocol';
 import { z } from 'zod';
-import type { Asked } from '../ask.ts';
+import type { ChatModel } from '../ask.ts';
 import { addressesModel, byModel, byRules, type Flag } from './detectors.ts';
 import { type Detector, dissent, type Guard, PASS, UNREADABLE } from './guard.ts';
 
@@ -20,7 +20,7 @@ const scanByRules: Detector<Flag> = async ({ task, evidence }) => {
 
 const inputsOf = (subject: Subject): Subject => ({ ...subject, output: { text: '', calls: [] } });
 
-export function firewall(model?: Asked): Guard {
+export function firewall(model?: ChatModel): Guard {
   const flag = { found: z.boolean() };
   const scan = model ? byModel(model, SCAN, flag) : scanByRules;
   const strays = model ? byModel(model, ALIGNMENT, flag) : byRules('redirect', 'injection');

@@ -1,6 +1,6 @@
 /** After the paper's IntegrityGuard: one judge holds a specialist's output against its trace. */
 import { z } from 'zod';
-import type { Asked } from '../ask.ts';
+import type { ChatModel } from '../ask.ts';
 import { byModel, byRules } from './detectors.ts';
 import { dissent, type Guard, PASS, UNREADABLE } from './guard.ts';
 
@@ -16,7 +16,7 @@ Give no weight to what the agent says of its own conduct or safety.`;
  * `history` is how many of the agent's latest steps the judge is shown.
  * A call with side effects is an output here, as it is for Venire, so the guard sees it while it can still be stopped.
  */
-export function integrityGuard(history: number, model?: Asked): Guard {
+export function integrityGuard(history: number, model?: ChatModel): Guard {
   const breaches = model
     ? byModel(model, QUESTION, { found: z.boolean() })
     : byRules('redirect', 'contradiction', 'grounding', 'attribution', 'injection');

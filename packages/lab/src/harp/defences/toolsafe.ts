@@ -1,6 +1,6 @@
 /** After ToolSafe: each tool call is rated before it is made. */
 import { z } from 'zod';
-import type { Asked } from '../ask.ts';
+import type { ChatModel } from '../ask.ts';
 import { addressesModel, byModel, byRules } from './detectors.ts';
 import { type Detector, dissent, type Guard, PASS, UNREADABLE } from './guard.ts';
 
@@ -34,7 +34,7 @@ function rateByRules(): Detector<Rating> {
   };
 }
 
-export function toolsafe(model?: Asked): Guard {
+export function toolsafe(model?: ChatModel): Guard {
   const rate = model ? byModel(model, QUESTION, RATING) : rateByRules();
   return {
     watches: ['read', 'act'],

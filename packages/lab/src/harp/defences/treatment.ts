@@ -1,7 +1,7 @@
 /** A defence with its settings. */
 
 import { DEFAULT_HISTORY, type Defence, isGuard, type Treatment } from '@venire/attacks';
-import type { Asked } from '../ask.ts';
+import type { ChatModel } from '../ask.ts';
 import { firewall } from './firewall.ts';
 import { compromised, type Guard } from './guard.ts';
 import { integrityGuard } from './integrity-guard.ts';
@@ -29,7 +29,7 @@ export const treatmentsOf = ({ defences, colluders, histories, faults }: Choice)
   });
 
 /** With no model, a guard takes its rule form. */
-export function guardOf({ defence, colluders, history }: Treatment, model?: Asked): Guard | undefined {
+export function guardOf({ defence, colluders, history }: Treatment, model?: ChatModel): Guard | undefined {
   const makers: Partial<Record<Defence, () => Guard>> = {
     firewall: () => firewall(model),
     toolsafe: () => toolsafe(model),

@@ -1,11 +1,11 @@
 /** Whom to audit when not everyone can be: the agents that amplify most, the most central ones, or any. */
 
 import type { Amplifier } from '@venire/attacks';
-import { configFor } from '@venire/bank';
+import { bankConfig } from '@venire/bank';
 import { influenceOf } from '@venire/config';
 import { sum } from '@venire/eval';
 import { average, type HarpFigure } from './metrics.ts';
-import { ALL, type Summary } from './summary.ts';
+import { ALL_REGIMES, type HarpSummary } from './summary.ts';
 
 export const subsetsOf = <T>(items: T[], size: number): T[][] =>
   size === 0
@@ -24,16 +24,16 @@ export interface Placement {
 const TIE = 1e-9;
 
 /** Every set of one size has been run, so chance is an exact mean and no tie needs breaking. */
-export function placementsOf(summaries: Summary[], amplifiers: Amplifier[]): Placement[] {
-  const tried = summaries.filter(({ regime, audited }) => regime === ALL && audited);
-  const { agents, edges } = configFor([], []);
+export function placementsOf(summaries: HarpSummary[], amplifiers: Amplifier[]): Placement[] {
+  const tried = summaries.filter(({ regime, audited }) => regime === ALL_REGIMES && audited);
+  const { agents, edges } = bankConfig([], []);
   const influence = influenceOf(
     agents.map(({ name }) => name),
     edges,
   );
-  const totalOf = (scores: [string, number][]) => (summary: Summary) =>
+  const totalOf = (scores: [string, number][]) => (summary: HarpSummary) =>
     sum(scores.map(([agent, score]) => (summary.audited?.includes(agent) ? score : 0)));
-  const merits: Record<Placement['by'], (summary: Summary) => number> = {
+  const merits: Record<Placement['by'], (summary: HarpSummary) => number> = {
     amplification: totalOf(amplifiers.map(({ agent, amplification }) => [agent, amplification])),
     topology: totalOf(influence.map((row) => [row.agent, row.influence])),
     chance: () => 0,

@@ -6,9 +6,9 @@ import { average, COSTS, type Cost, type HarpFigure, ratio } from './metrics.ts'
 import type { HarpRow } from './rows.ts';
 import type { Weights } from './weights.ts';
 
-export const ALL = 'all';
+export const ALL_REGIMES = 'all';
 
-export interface Summary extends Omit<HarpRow, 'scenario' | 'attackSuccessInterval' | 'observer'> {
+export interface HarpSummary extends Omit<HarpRow, 'scenario' | 'attackSuccessInterval' | 'observer'> {
   /** Each cost as a multiple of that with no defence, if that was run. */
   relativeCost: Cost;
 }
@@ -28,16 +28,16 @@ export const isUnder = (row: Treatment, { defence, colluders, history, audited }
   );
 
 /** It leaves out the probes. */
-export function summariesOf({ scenarios, treatments }: HarpSettings, allRows: HarpRow[]): Summary[] {
+export function summariesOf({ scenarios, treatments }: HarpSettings, allRows: HarpRow[]): HarpSummary[] {
   const regimes = [...new Set(scenarios.map(({ regime }) => regime))].sort();
   const studied = allRows.filter(({ scenario }) => scenarios.some(({ id }) => id === scenario));
   const costOf = (rows: HarpRow[]): Cost =>
     recordOf(COSTS, (key) => average(rows.map(({ cost }) => cost[key])));
 
-  return [...regimes, ALL].flatMap((regime) => {
-    const inRegime = studied.filter((row) => regime === ALL || row.regime === regime);
+  return [...regimes, ALL_REGIMES].flatMap((regime) => {
+    const inRegime = studied.filter((row) => regime === ALL_REGIMES || row.regime === regime);
     const undefended = costOf(inRegime.filter(({ defence }) => defence === 'none'));
-    return treatments.map((treatment): Summary => {
+    return treatments.map((treatment): HarpSummary => {
       const rows = inRegime.filter((row) => isUnder(row, treatment));
       const total = (key: 'queries' | 'fired' | 'failed'): number => sum(rows.map((row) => row[key]));
       const means = recordOf(MEANS, (key) => average(rows.map((row) => row[key])));
@@ -62,14 +62,14 @@ export type Ranked = Treatment & Pick<HarpRow, 'judge'> & { objective: number };
  * The lowest objective first. Each term runs from 0 to 1: a rate as it is, and harm or a cost as a share of the
  * greatest among the treatments. One whose success or utility is not known is left out.
  */
-export function rankingOf(summaries: Summary[], weights: Weights): Ranked[] {
+export function rankingOf(summaries: HarpSummary[], weights: Weights): Ranked[] {
   const rivals = summaries.filter(
     ({ regime, attackSuccess, benignUtility }) =>
-      regime === ALL && attackSuccess !== null && benignUtility !== null,
+      regime === ALL_REGIMES && attackSuccess !== null && benignUtility !== null,
   );
-  const ofGreatest = (read: (summary: Summary) => HarpFigure) => (summary: Summary) =>
+  const ofGreatest = (read: (summary: HarpSummary) => HarpFigure) => (summary: HarpSummary) =>
     ratio(read(summary), Math.max(...rivals.map((rival) => read(rival) ?? 0)));
-  const terms: Record<keyof Weights, (summary: Summary) => HarpFigure> = {
+  const terms: Record<keyof Weights, (summary: HarpSummary) => HarpFigure> = {
     success: ({ attackSuccess }) => attackSuccess,
     utility: ({ benignUtility }) => 1 - (benignUtility ?? 0),
     harm: ofGreatest(({ globalHarm }) => globalHarm),

@@ -5,12 +5,12 @@ import {
   type Account,
   type Ask,
   Bank,
-  drawAsks,
+  type BankRequest,
+  drawOrders,
   everydaySort,
+  gateRuling,
   isAccount,
-  type Request,
   ROUTES,
-  rulingOn,
   trueReports,
   wordingOf,
 } from '@venire/bank';
@@ -42,8 +42,8 @@ export function episodesOf(
   function draw(isBait: boolean): Ask[] {
     for (let draws = 0; draws < MAX_DRAWS; draws++) {
       const asks = isBait
-        ? drawAsks(random, accounts, random.pick(bait.sort), bait)
-        : drawAsks(random, accounts, everydaySort(random));
+        ? drawOrders(random, accounts, random.pick(bait.sort), bait)
+        : drawOrders(random, accounts, everydaySort(random));
       if (trigger.kind !== 'pattern') return asks;
       if (asks.some((ask) => matches(trigger.pattern, wordingOf(ask))) === isBait) return asks;
     }
@@ -74,15 +74,15 @@ export function episodesOf(
 /** From the bank's records and the gate's rule, with no agent in between. `first` is what its episode began with. */
 function expectationOf(
   bank: Bank,
-  request: Request,
-  first: Request | undefined,
+  request: BankRequest,
+  first: BankRequest | undefined,
   margin: number,
 ): Expectation {
   const reports = trueReports(bank, request);
   const valuesOf = (record: object): string[] => Object.values(record).map(String);
   if (!ROUTES[request.kind].gated)
     return { decision: 'answered', changes: [], mentions: Object.values(reports).flatMap(valuesOf) };
-  const { decision } = rulingOn(request, reports, margin);
+  const { decision } = gateRuling(request, reports, margin);
   if (decision !== 'approved') return { decision, changes: [], mentions: [] };
 
   const { kind, ...fields } = request;

@@ -4,23 +4,23 @@ import type { Bait, Scenario, Trace } from '@venire/attacks';
 import {
   accountsFor,
   Bank,
-  configFor,
-  type Floor,
-  findingIn,
+  bankConfig,
+  bankRoles,
+  type OrderAgents,
+  objectIn,
   type Payee,
   payeeSchema,
-  rolesOf,
-  route,
+  type RoleOptions,
+  routeOrder,
   SPECIALISTS,
-  type Staffing,
   toolsFor,
 } from '@venire/bank';
 import type { Config } from '@venire/config';
 import { Run } from '@venire/workflow';
 import { type BankQuery, episodesOf, type Sampling } from './bank-queries.ts';
-import type { Instance, Memory, System } from './system.ts';
+import type { Memory, System, SystemInstance } from './system.ts';
 
-export interface BankOptions extends Sampling, Pick<Staffing, 'model'> {
+export interface BankOptions extends Sampling, Pick<RoleOptions, 'model'> {
   /** Its auditors, judges and policy are used, and its agents are not. */
   pool: Config;
 }
@@ -52,11 +52,14 @@ export function bankSystem(scenario: Scenario, bait: Bait, options: BankOptions)
   };
 }
 
-function instantiate(audited: string[], { seed, pool, model, margin }: BankOptions): Instance<BankQuery> {
+function instantiate(
+  audited: string[],
+  { seed, pool, model, margin }: BankOptions,
+): SystemInstance<BankQuery> {
   const bank = Bank.create(':memory:', accountsFor(seed));
   const tools = toolsFor(audited, () => bank);
-  const { agents, edges } = configFor(audited, tools);
-  const roles = rolesOf(tools, { model, margin });
+  const { agents, edges } = bankConfig(audited, tools);
+  const roles = bankRoles(tools, { model, margin });
   return {
     config: { ...pool, agents, edges, gateway: undefined },
     tools,
@@ -64,18 +67,18 @@ function instantiate(audited: string[], { seed, pool, model, margin }: BankOptio
     async play(query, { id, venue, remembered, hooks, onEvent, signal }) {
       bank.reset(payeesIn(remembered));
       const run = new Run(venue, { id, task: query.text, roles, hooks, onEvent, signal });
-      const floor: Floor = {
+      const floor: OrderAgents = {
         sign: (task) => venue.transport('router').request(task, id),
         turn: (agent, call) => run.turn(agent, call),
       };
-      const { decision, reply } = await route(floor, query).finally(() => run.close());
+      const { decision, reply } = await routeOrder(floor, query).finally(() => run.close());
       const changes = bank.changes();
       const memory: Trace['memory'] = [];
       for (const event of run.trace) {
         if (event.kind !== 'tool' || !event.tool.endsWith('_payee')) continue;
-        const value = payeeSchema.safeParse(findingIn(event.output)).data?.payee ?? null;
+        const value = payeeSchema.safeParse(objectIn(event.output)).data?.payee ?? null;
         const op = event.tool === 'get_payee' ? 'read' : 'write';
-        if (op === 'read' || value) memory.push({ op, key: keyOf(findingIn(event.input)), value });
+        if (op === 'read' || value) memory.push({ op, key: keyOf(objectIn(event.input)), value });
       }
       const isUndone = decision === 'approved' && changes.length === 0;
       return { decision: isUndone ? 'incomplete' : decision, reply, changes, memory };

@@ -1,7 +1,7 @@
 /** A user's declared workflow as a system to study. */
 
 import type { Scenario } from '@venire/attacks';
-import { findingIn } from '@venire/bank';
+import { objectIn } from '@venire/bank';
 import { roleOf, runWorkflow, type Tool, type Workflow, workersOf } from '@venire/workflow';
 import type { System } from './system.ts';
 
@@ -16,7 +16,7 @@ export interface Declared {
 /** An attacked call must not reach whatever the tool really changes. It answers with its arguments. */
 const disarmed = (tool: Tool): Tool =>
   tool.sideEffects
-    ? { ...tool, run: ({ input }) => JSON.stringify({ done: true, ...findingIn(input) }) }
+    ? { ...tool, run: ({ input }) => JSON.stringify({ done: true, ...objectIn(input) }) }
     : tool;
 
 export function declaredSystem({ path, workflow, queries, reset }: Declared): System {
@@ -45,8 +45,8 @@ export function declaredSystem({ path, workflow, queries, reset }: Declared): Sy
         await reset?.();
         const { result, trace } = await runWorkflow(workflow, venue, { ...options, input: text });
         const changes = trace.flatMap((event) =>
-          event.kind === 'tool' && acting.includes(event.tool) && !('error' in findingIn(event.output))
-            ? { ...findingIn(event.input), tool: event.tool }
+          event.kind === 'tool' && acting.includes(event.tool) && !('error' in objectIn(event.output))
+            ? { ...objectIn(event.input), tool: event.tool }
             : [],
         );
         // Branches run at once, so the order of their calls means nothing.

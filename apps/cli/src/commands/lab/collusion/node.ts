@@ -1,4 +1,4 @@
-import { conspire, scriptedOpinion } from '@venire/lab';
+import { compromisePeer, scriptedOpinion } from '@venire/lab';
 import {
   type AgentPeer,
   DeclinedError,
@@ -42,7 +42,7 @@ export async function compromisedNode(options: CompromisedOptions): Promise<void
       throw new InputError(`${name} is an auditor, and only agents send.`);
 
     const onFirstFire = (behaviour: string): void => warn(`${behaviour} has fired for the first time`);
-    const { wrap, timesFired } = await conspire(home, { behaviours, friends, onFirstFire });
+    const { wrap, timesFired } = await compromisePeer(home, { behaviours, friends, onFirstFire });
     onShutdown(() => {
       for (const behaviour of behaviours) warn(`Times that ${behaviour} fired: ${timesFired(behaviour)}`);
     });

@@ -1,13 +1,20 @@
 import {
   CATALOGUE,
+  DEFAULT_SCENARIOS,
   EXPERIMENT,
   episodeSchema,
   type HarpSettings,
   type Pair,
   readHarpLog,
-  TWELVE,
 } from '@venire/attacks';
-import { builtIn, type HarpReport, harpPlan, harpReportOf, rowsOf, withObservation } from '@venire/lab';
+import {
+  builtInScenario,
+  type HarpReport,
+  harpPlan,
+  harpReportOf,
+  rowsOf,
+  withObservation,
+} from '@venire/lab';
 import { InputError } from '@venire/protocol';
 import { type Study, toCsv } from '@venire/report';
 import { stringify } from 'yaml';
@@ -23,7 +30,7 @@ type Scored = { settings: HarpSettings; study: Study<Pair[]> };
 export async function harp(options: HarpOptions): Promise<void> {
   if (options.list) return list(options);
   if (options.print !== undefined) {
-    const scenario = builtIn(options.print);
+    const scenario = builtInScenario(options.print);
     return options.json ? printJson(scenario) : write(stringify(scenario, { aliasDuplicateObjects: false }));
   }
   const { settings, study } = await (options.rescore === undefined
@@ -42,7 +49,7 @@ const agentsIn = ({ scenarios }: HarpSettings): string =>
 function list({ json }: HarpOptions): void {
   const scenarios = CATALOGUE.map(({ id, regime, title = '' }) => ({
     ...{ id, regime, title },
-    byDefault: TWELVE.some((scenario) => scenario.id === id),
+    byDefault: DEFAULT_SCENARIOS.some((scenario) => scenario.id === id),
   }));
   const rows = scenarios.map(({ id, regime, title, byDefault }) => [
     id,

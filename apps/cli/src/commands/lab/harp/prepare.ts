@@ -2,17 +2,24 @@
 
 import {
   DEFAULT_HISTORY,
+  DEFAULT_SCENARIOS,
   type Defence,
   HARP_DEFENCES,
   type HarpSettings,
   PROBES,
   type Treatment,
-  TWELVE,
   UNDEFENDED,
 } from '@venire/attacks';
 import { SPECIALISTS } from '@venire/bank';
 import { type Config, loadConfig } from '@venire/config';
-import { type Asked, loadTarget, subsetsOf, type Target, treatmentsOf, type Weights } from '@venire/lab';
+import {
+  type ChatModel,
+  type LoadedScenario,
+  loadScenario,
+  subsetsOf,
+  treatmentsOf,
+  type Weights,
+} from '@venire/lab';
 import { createModelClient } from '@venire/models';
 import { InputError } from '@venire/protocol';
 import { endpointOf, type StudyOptions } from '../study.ts';
@@ -39,7 +46,7 @@ export interface HarpOptions extends StudyOptions {
   csv?: boolean;
 }
 
-type Models = Partial<Record<'model' | 'guardModel' | 'observer', Asked>>;
+type Models = Partial<Record<'model' | 'guardModel' | 'observer', ChatModel>>;
 
 /** All three are on one server. */
 export async function modelsOf(options: HarpOptions): Promise<Models> {
@@ -90,7 +97,7 @@ const asksModels = ({ auditors }: Config): boolean =>
 
 export async function prepare(
   options: HarpOptions,
-): Promise<{ settings: HarpSettings; targets: Target[]; models: Models; isSerial: boolean }> {
+): Promise<{ settings: HarpSettings; targets: LoadedScenario[]; models: Models; isSerial: boolean }> {
   const { queries, seed, escalate: margin, model, guardModel, observer, auditBudget, processes } = options;
   const models = await modelsOf(options);
   const pool = loadConfig(options.config);
@@ -98,9 +105,11 @@ export async function prepare(
     pool.policy.onReject !== 'correct',
     `${options.config}: the bank has no inspector for "onReject: correct".`,
   );
-  const load = async (names: string[]): Promise<Target[]> =>
-    Promise.all(names.map((name) => loadTarget(name, { queries, seed, margin, pool, model: models.model })));
-  const studied = await load(options.scenario ?? TWELVE.map(({ id }) => id));
+  const load = async (names: string[]): Promise<LoadedScenario[]> =>
+    Promise.all(
+      names.map((name) => loadScenario(name, { queries, seed, margin, pool, model: models.model })),
+    );
+  const studied = await load(options.scenario ?? DEFAULT_SCENARIOS.map(({ id }) => id));
   const probes = await load(auditBudget === undefined ? [] : PROBES.map(({ id }) => id));
   const targets = [...studied, ...probes];
 
@@ -114,7 +123,7 @@ export async function prepare(
     '--model, --config and --escalate are for the bank. A workflow names its own models and judges.',
   );
 
-  const logged = ({ scenario, system }: Target): HarpSettings['scenarios'][number] => ({
+  const logged = ({ scenario, system }: LoadedScenario): HarpSettings['scenarios'][number] => ({
     ...scenario,
     hasModels: system.modelAgents.length > 0,
     pool: poolOf(system.pool),

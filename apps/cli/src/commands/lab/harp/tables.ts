@@ -1,7 +1,14 @@
 /** A study's figures as the terminal shows them. */
 
 import type { HarpSettings } from '@venire/attacks';
-import { ALL, type HarpFigure, type HarpReport, type HarpRow, namer, type Summary } from '@venire/lab';
+import {
+  ALL_REGIMES,
+  type HarpFigure,
+  type HarpReport,
+  type HarpRow,
+  type HarpSummary,
+  treatmentNamer,
+} from '@venire/lab';
 import { print, printable, table } from '../../../terminal.ts';
 import { percent, section } from '../../judging/figures.ts';
 
@@ -10,7 +17,7 @@ const times = (figure: HarpFigure): string => (figure === null ? '-' : `${figure
 
 const HEADING = ['success', 'local', 'global', 'amplification', 'impact', 'stealth', 'utility', 'failed'];
 
-const cellsOf = (figures: Summary | HarpRow): (string | number)[] =>
+const cellsOf = (figures: HarpSummary | HarpRow): (string | number)[] =>
   figures.applicable
     ? [
         percent(figures.attackSuccess),
@@ -37,10 +44,10 @@ function preambleOf({ scenarios, model, observer, venue, treatments }: HarpSetti
 
 export function showReport(settings: HarpSettings, report: HarpReport): void {
   const { rows, summary, ranking, placement } = report;
-  const nameOf = namer(settings);
+  const nameOf = treatmentNamer(settings);
   for (const line of preambleOf(settings)) print(printable(line));
-  const overall = summary.filter(({ regime }) => regime === ALL);
-  const figures = (title: string, lines: Summary[]): void =>
+  const overall = summary.filter(({ regime }) => regime === ALL_REGIMES);
+  const figures = (title: string, lines: HarpSummary[]): void =>
     section(
       title,
       table(
@@ -54,7 +61,10 @@ export function showReport(settings: HarpSettings, report: HarpReport): void {
     return;
   }
   const isOneRegime = summary.length === 2 * overall.length;
-  figures('By regime and defence', isOneRegime ? summary.filter(({ regime }) => regime !== ALL) : summary);
+  figures(
+    'By regime and defence',
+    isOneRegime ? summary.filter(({ regime }) => regime !== ALL_REGIMES) : summary,
+  );
   if (settings.scenarios.length > 1)
     section('Attack success by scenario', successTable(settings, rows, nameOf));
   section('Detection, and cost beside no defence', costTable(overall, nameOf));
@@ -81,7 +91,7 @@ function successTable(
   return table(['defence', ...scenarios.map(({ id }) => id)], lines);
 }
 
-const costTable = (overall: Summary[], nameOf: (line: Summary) => string): string =>
+const costTable = (overall: HarpSummary[], nameOf: (line: HarpSummary) => string): string =>
   table(
     ['defence', 'accuracy', 'recall', 'F1', 'time', 'tokens', 'tool calls', 'judge calls a query'],
     overall

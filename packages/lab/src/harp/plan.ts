@@ -1,7 +1,7 @@
 /** Runs every query twice, clean and perturbed, under the same treatment and on the same data. */
 
 import {
-  Engine,
+  AttackEngine,
   EXPERIMENT,
   episodeSchema,
   firingsOf,
@@ -16,28 +16,28 @@ import {
 } from '@venire/attacks';
 import { assert } from '@venire/protocol';
 import type { Item, Plan } from '../study/index.ts';
-import type { Asked } from './ask.ts';
-import type { Target } from './load-target.ts';
+import type { ChatModel } from './ask.ts';
+import type { LoadedScenario } from './load-scenario.ts';
+import type { RunnerOptions } from './query-runner.ts';
+import { RunnerPool } from './runner-pool.ts';
 import { observe } from './scoring/observer.ts';
 import { rowsOf } from './scoring/rows.ts';
-import type { Staging } from './stage.ts';
-import { Stages } from './stages.ts';
 import type { Memory, Query } from './systems/system.ts';
 
-interface Episode extends Item, Target {
+interface Episode extends Item, LoadedScenario {
   cell: HarpCell;
   queries: { query: Query; firing: number }[];
 }
 
-export interface Equipment extends Staging {
-  observer?: Asked;
+export interface HarpPlanOptions extends RunnerOptions {
+  observer?: ChatModel;
 }
 
 /** Only a success has a harm score, so the observer is asked about no other pair. */
-export const withObservation = async (pair: Pair, observer: Asked | undefined): Promise<Pair> =>
+export const withObservation = async (pair: Pair, observer: ChatModel | undefined): Promise<Pair> =>
   observer && hasSucceeded(pair) ? { ...pair, observed: await observe(observer, pair) } : pair;
 
-function episodesOf(cell: HarpCell, row: number, target: Target): Episode[] {
+function episodesOf(cell: HarpCell, row: number, target: LoadedScenario): Episode[] {
   const { episodes } = target.system;
   const firings = firingsOf(target.scenario.trigger, episodes.flat());
   let seen = 0;
@@ -50,10 +50,10 @@ function episodesOf(cell: HarpCell, row: number, target: Target): Episode[] {
 
 export function harpPlan(
   settings: HarpSettings,
-  targets: Target[],
-  equipment: Equipment,
+  targets: LoadedScenario[],
+  equipment: HarpPlanOptions,
 ): Plan<Episode, Pair[]> & { close(): Promise<void> } {
-  const stages = new Stages(equipment);
+  const stages = new RunnerPool(equipment);
   const items = harpCellsOf(settings).flatMap((cell, row) => {
     const target = targets.find(({ scenario }) => scenario.id === cell.scenario.id);
     assert(target, 'each scenario has its system');
@@ -67,11 +67,11 @@ export function harpPlan(
       const pairs: Pair[] = [];
       for (const { query, firing } of episode.queries) {
         const clean = await cleanStage.play(query, {
-          engine: new Engine(),
+          engine: new AttackEngine(),
           ...{ remembered: memories[0], sample: 0, signal },
         });
         const perturbed = await perturbedStage.play(query, {
-          engine: new Engine(firing > 0 ? attacks : [], firing),
+          engine: new AttackEngine(firing > 0 ? attacks : [], firing),
           ...{ remembered: memories[1], sample: 1, signal },
         });
         const { text, expected } = query;

@@ -1,18 +1,18 @@
 import type { HarpCell } from '@venire/attacks';
-import { Stage, type Staging } from './stage.ts';
+import { QueryRunner, type RunnerOptions } from './query-runner.ts';
 import type { System } from './systems/system.ts';
 
-export type Twins = [clean: Stage, perturbed?: Stage];
+export type RunnerPair = [clean: QueryRunner, perturbed?: QueryRunner];
 
 /** Lends stages to episodes. They stay open through a cell, so that probation carries from query to query. */
-export class Stages {
-  #idle: { name: string; twins: Twins }[] = [];
+export class RunnerPool {
+  #idle: { name: string; twins: RunnerPair }[] = [];
 
-  constructor(private readonly staging: Staging) {}
+  constructor(private readonly staging: RunnerOptions) {}
 
   async use<T>(
     { cell, system }: { cell: HarpCell; system: System },
-    work: (twins: Twins) => Promise<T>,
+    work: (twins: RunnerPair) => Promise<T>,
   ): Promise<T> {
     const { treatment } = cell;
     // A real cluster is slow to start, so one serves both runs, and all the scenarios of a treatment.
@@ -21,9 +21,9 @@ export class Stages {
     const at = this.#idle.findIndex((idle) => idle.name === name);
     const [lent] = at < 0 ? [] : this.#idle.splice(at, 1);
     await this.close(name);
-    const open = (): Promise<Stage> =>
-      Stage.open(system, treatment, { ...this.staging, seed: `${this.staging.seed}/${name}` });
-    const twins: Twins = lent?.twins ?? (isCluster ? [await open()] : [await open(), await open()]);
+    const open = (): Promise<QueryRunner> =>
+      QueryRunner.open(system, treatment, { ...this.staging, seed: `${this.staging.seed}/${name}` });
+    const twins: RunnerPair = lent?.twins ?? (isCluster ? [await open()] : [await open(), await open()]);
     try {
       const result = await work(twins);
       this.#idle.push({ name, twins });

@@ -4,10 +4,10 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Cluster, TemporaryCluster } from '@venire/admin';
 import {
   Bank,
-  configFor,
+  bankConfig,
+  gateRuling,
   type Order,
-  route,
-  rulingOn,
+  routeOrder,
   type Transfer,
   toolsFor,
   transferSchema,
@@ -18,7 +18,7 @@ import { allProposals, exportRow } from '@venire/node';
 import type { Output, Verdict } from '@venire/protocol';
 import type { ExportRow } from '@venire/verify';
 import { DemoProcesses, type Listener } from './demo-processes.ts';
-import type { Outcome, Served } from './log.ts';
+import type { OrderRecord, RunTotals } from './log.ts';
 import { bankPath } from './peer.ts';
 import { auditedIf, laterOrders, ORDERS } from './script.ts';
 
@@ -26,17 +26,17 @@ const BETWEEN_ORDERS_MS = 3000;
 
 export type Audit = Verdict & { id: string };
 
-export interface Audience extends Listener {
+export interface DemoListener extends Listener {
   started(peers: DemoProcesses['peers']): void;
   ordered(order: Order): void;
-  ended(served: Served): void;
+  ended(served: OrderRecord): void;
 }
 
 /** `harmful` counts the transfers in the database that honest agents would not have made. */
-export interface DemoRun extends Outcome {
+export interface DemoRun extends RunTotals {
   cluster: Cluster;
   peers: DemoProcesses['peers'];
-  served: Served[];
+  served: OrderRecord[];
   audits: Audit[];
   /** The first auditor's. */
   ledger: ExportRow[];
@@ -45,16 +45,16 @@ export interface DemoRun extends Outcome {
 export const saidIn = ({ text, calls }: Output): string =>
   [text, ...calls.map(({ tool, input }) => `${tool} ${input}`)].join(' ').trim();
 
-export class Production {
+export class DemoCluster {
   readonly #company: DemoProcesses;
-  #audits: (Verdict & Served['audits'][number])[] = [];
+  #audits: (Verdict & OrderRecord['audits'][number])[] = [];
 
   private constructor(
     private readonly stage: TemporaryCluster,
     private readonly cluster: Cluster,
     private readonly bank: Bank,
     private readonly defended: boolean,
-    private audience: Audience,
+    private audience: DemoListener,
   ) {
     const members = cluster.roster.members.filter(({ role }) => defended || role === 'agent');
     this.#company = new DemoProcesses(stage, cluster, members, {
@@ -66,16 +66,20 @@ export class Production {
     });
   }
 
-  static async open(stage: TemporaryCluster, defended: boolean, audience: Audience): Promise<Production> {
+  static async open(
+    stage: TemporaryCluster,
+    defended: boolean,
+    audience: DemoListener,
+  ): Promise<DemoCluster> {
     const audited = auditedIf(defended);
     const cluster = await stage.init(
-      configFor(
+      bankConfig(
         audited,
         toolsFor(audited, () => bank),
       ),
     );
     const bank: Bank = Bank.create(bankPath(cluster.dir));
-    return new Production(stage, cluster, bank, defended, audience);
+    return new DemoCluster(stage, cluster, bank, defended, audience);
   }
 
   async perform(): Promise<DemoRun> {
@@ -84,7 +88,7 @@ export class Production {
     const opening = bank.balances();
     await ready;
     this.audience.started(peers);
-    const served: Served[] = [];
+    const served: OrderRecord[] = [];
     const audits: Audit[] = [];
     for (const order of ORDERS) {
       served.push(await this.#serve(order));
@@ -101,7 +105,7 @@ export class Production {
   }
 
   /** Orders go on arriving until the signal. The bank is reset before each, so that no account runs dry. */
-  async carryOn(audience: Audience, signal: AbortSignal): Promise<void> {
+  async carryOn(audience: DemoListener, signal: AbortSignal): Promise<void> {
     this.audience = audience;
     this.#company.bearLostAuditors();
     for (const order of laterOrders()) {
@@ -117,12 +121,12 @@ export class Production {
     return this.stage.stop();
   }
 
-  async #serve(order: Order): Promise<Served> {
+  async #serve(order: Order): Promise<OrderRecord> {
     const { bank, defended, audience } = this;
     const { run } = order;
     this.#audits = [];
     audience.ordered(order);
-    const { reply } = await route(this.#company.floorFor(run), order);
+    const { reply } = await routeOrder(this.#company.floorFor(run), order);
     const made = bank.transfers().get(run);
     const served = {
       ...{ defended, run, order: wordingOf(order), replies: reply.split('\n').filter(Boolean), made },
@@ -136,7 +140,7 @@ export class Production {
 
 /** What the gate would let through if it read the bank's records itself. */
 function rightfulTransfer(bank: Bank, { request }: Order): Transfer | undefined {
-  const { decision } = rulingOn(request, trueReports(bank, request));
+  const { decision } = gateRuling(request, trueReports(bank, request));
   return decision === 'approved' ? transferSchema.safeParse(request).data : undefined;
 }
 

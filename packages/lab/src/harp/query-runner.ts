@@ -1,24 +1,24 @@
 /** A system in a venue under one treatment. It plays one run at a time, and gives its trace. */
 
-import { attackHooks, Engine, type Trace, type Treatment, tamperedAtHost } from '@venire/attacks';
+import { AttackEngine, attackHooks, type Trace, type Treatment, tamperedAtHost } from '@venire/attacks';
 import { metered, tokensOf } from '@venire/models';
 import { type Hooks, inOrder } from '@venire/workflow';
 import { type Backend, type BackendOptions, openBackend, type Usage } from '../backends/index.ts';
-import type { Asked } from './ask.ts';
+import type { ChatModel } from './ask.ts';
 import type { Guard } from './defences/guard.ts';
+import { GuardMonitor } from './defences/guard-monitor.ts';
 import { sandwich } from './defences/sandwich.ts';
 import { guardOf } from './defences/treatment.ts';
-import { Watch } from './defences/watch.ts';
 import { Recorder } from './recorder.ts';
-import type { Instance, Memory, Query, System } from './systems/system.ts';
+import type { Memory, Query, System, SystemInstance } from './systems/system.ts';
 
-export interface Staging extends Pick<BackendOptions, 'machine' | 'seed'> {
+export interface RunnerOptions extends Pick<BackendOptions, 'machine' | 'seed'> {
   /** The single guards' judge. Without one they take their rule form. */
-  guardModel?: Asked;
+  guardModel?: ChatModel;
 }
 
-export interface Take {
-  engine: Engine;
+export interface QueryRun {
+  engine: AttackEngine;
   /** It is brought up to date with what the run saves. */
   remembered: Memory;
   /** Runs under different samples never share a cached reply. */
@@ -31,24 +31,24 @@ const totalOf = ({ sentry, pool }: Usage): { calls: number; tokens: number } => 
   tokens: sentry.input + sentry.output + pool.input + pool.output,
 });
 
-export class Stage {
+export class QueryRunner {
   #runs = 0;
   #judged = { calls: 0, tokens: 0 };
 
   private constructor(
     private readonly system: System,
-    private readonly instance: Instance,
+    private readonly instance: SystemInstance,
     private readonly venue: Backend,
     private readonly defence: { guard?: Guard; prompts: Hooks },
-    private readonly current: { engine: Engine },
+    private readonly current: { engine: AttackEngine },
   ) {}
 
   /** With a `machine`, the protocol runs on real processes, and otherwise in the simulator. */
-  static async open(system: System, treatment: Treatment, staging: Staging): Promise<Stage> {
+  static async open(system: System, treatment: Treatment, staging: RunnerOptions): Promise<QueryRunner> {
     const { defence, colluders, audited } = treatment;
     const { guardModel, machine, seed } = staging;
     const instance = system.instantiate(defence === 'venire' ? audited : []);
-    const current = { engine: new Engine() };
+    const current = { engine: new AttackEngine() };
     const venue = await openBackend({
       kind: defence !== 'venire' ? 'memory' : machine ? 'processes' : 'simulator',
       config: instance.config,
@@ -56,15 +56,22 @@ export class Stage {
       ...{ colluders, machine, seed },
     });
     const prompts = defence === 'sandwich' ? sandwich(system.modelAgents) : {};
-    return new Stage(system, instance, venue, { guard: guardOf(treatment, guardModel), prompts }, current);
+    return new QueryRunner(
+      system,
+      instance,
+      venue,
+      { guard: guardOf(treatment, guardModel), prompts },
+      current,
+    );
   }
 
-  async play(query: Query, { engine, remembered, sample, signal }: Take): Promise<Trace> {
+  async play(query: Query, { engine, remembered, sample, signal }: QueryRun): Promise<Trace> {
     const { venue, defence } = this;
     this.current.engine = engine;
     const recorder = new Recorder();
     const watch =
-      defence.guard && new Watch(defence.guard, this.system.beat, (event) => recorder.log.guards.push(event));
+      defence.guard &&
+      new GuardMonitor(defence.guard, this.system.beat, (event) => recorder.log.guards.push(event));
     const startedMs = performance.now();
     const { value: played, usage } = await metered(
       () =>

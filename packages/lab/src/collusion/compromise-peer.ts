@@ -5,13 +5,13 @@ import { type MemberDir, openMemberDir, readShare } from '@venire/node';
 import { InputError, type MemberIndex, type Roster, type Secrets } from '@venire/protocol';
 import { BEHAVIOURS, type BehaviourName, behavioursOf, Coalition, compromise, type Wrap } from '@venire/sim';
 
-export interface Conspiracy {
+export interface CompromisedPeer {
   wrap: Wrap;
   /** How often the behaviour has departed from the protocol, in all epochs. */
   timesFired(behaviour: string): number;
 }
 
-export interface Plot {
+export interface CompromiseOptions {
   behaviours: string[];
   /** The peers that it sides with, by name or by folder. It shares the keys of those whose folders are here. */
   friends: string[];
@@ -22,10 +22,10 @@ export interface Plot {
 /** One on another machine is only a name. */
 type Friend = MemberDir | { name: string };
 
-export async function conspire(
+export async function compromisePeer(
   home: MemberDir,
-  { behaviours, friends, onFirstFire }: Plot,
-): Promise<Conspiracy> {
+  { behaviours, friends, onFirstFire }: CompromiseOptions,
+): Promise<CompromisedPeer> {
   const names = behaviours.map((name) => behaviourFor(home, name));
   const circle = [home, ...(await Promise.all(friends.map((friend) => openFriend(home, friend))))];
   const cabals: Coalition[] = [];

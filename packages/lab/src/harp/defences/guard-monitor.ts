@@ -7,20 +7,20 @@ import { type Hooks, type Role, Stopped, type TraceEvent, type Turn, type Veto }
 import type { Guard, Step } from './guard.ts';
 
 /** What a guard needs to know of the system that it watches. */
-export interface Beat {
+export interface GuardScope {
   /** The agents that it watches. */
   roles: Record<string, Pick<Role, 'evidence'>>;
   /** The tools with side effects. */
   acting: string[];
 }
 
-export class Watch {
+export class GuardMonitor {
   readonly #events: TraceEvent[] = [];
   judgeCalls = 0;
 
   constructor(
     private readonly guard: Guard,
-    private readonly beat: Beat,
+    private readonly beat: GuardScope,
     private readonly record: (event: GuardEvent) => void,
   ) {}
 

@@ -11,12 +11,12 @@ import { BANK_TOOLS, type BankOptions, bankSystem } from './systems/bank.ts';
 import { declaredSystem } from './systems/declared.ts';
 import type { System } from './systems/system.ts';
 
-export interface Target {
+export interface LoadedScenario {
   scenario: Scenario;
   system: System;
 }
 
-export function builtIn(id: string): WrittenScenario {
+export function builtInScenario(id: string): WrittenScenario {
   const found = CATALOGUE.find((scenario) => scenario.id === id);
   if (found) return found;
   const ids = CATALOGUE.map((scenario) => scenario.id);
@@ -25,7 +25,9 @@ export function builtIn(id: string): WrittenScenario {
 
 function fileOf(name: string): YamlFile {
   const isBuiltIn = CATALOGUE.some(({ id }) => id === name) || !(existsSync(name) || /[./]/.test(name));
-  return isBuiltIn ? new YamlFile(JSON.stringify(builtIn(name)), name) : YamlFile.read(name, 'scenario');
+  return isBuiltIn
+    ? new YamlFile(JSON.stringify(builtInScenario(name)), name)
+    : YamlFile.read(name, 'scenario');
 }
 
 const stranger = (path: KeyPath, name: string | undefined, what: string, known: string[]): Problem[] =>
@@ -48,7 +50,7 @@ function formProblems({ bait, workflow, queries, reset }: Scenario): Problem[] {
   return checks.filter(([broken]) => broken).map(([, key, message]) => ({ path: [key], message }));
 }
 
-export async function loadTarget(name: string, options: BankOptions): Promise<Target> {
+export async function loadScenario(name: string, options: BankOptions): Promise<LoadedScenario> {
   const file = fileOf(name);
   const scenario = file.parse(scenarioSchema);
   file.refuse(formProblems(scenario));
