@@ -65,14 +65,14 @@ function toWire(contents: Contents): z.infer<typeof schema> {
   }
 }
 
-/** Unverified: it serves only to choose the roster to verify against. */
+/** The epoch is not verified. It serves only to choose the roster to verify against. */
 export function claimedEpoch(bytes: Uint8Array): number {
   const header = decode(statementSchema, decode(schema, bytes).header.subarray(0, -SIGNATURE_BYTES));
   demand(header.kind === 'header', 'malformed', 'a header was expected');
   return header.epoch;
 }
 
-/** Unverified. */
+/** The draw is not verified. */
 export function claimedDraw(bytes: Uint8Array): { header: Uint8Array; draw: Uint8Array } | undefined {
   const wire = decode(schema, bytes);
   return wire.path === 'sentry' ? wire : undefined;
@@ -93,7 +93,7 @@ export function readCertificate(verifier: Verifier, bytes: Uint8Array): Certific
       const draw = verifier.draw(header.id, wire.draw);
       const unanimous =
         passes.length === draw.sentries.length &&
-        passes.every(({ signer, verdict }, seat) => signer === draw.sentries[seat] && verdict === 'pass');
+        passes.every(({ signer, verdict }, index) => signer === draw.sentries[index] && verdict === 'pass');
       demand(unanimous, 'bad-certificate', 'it lacks a pass from each drawn sentry');
       return { path: 'sentry', header, draw, passes, bytes };
     }

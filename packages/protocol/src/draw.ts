@@ -1,4 +1,4 @@
-/** The lottery: a threshold signature on the proposal's id, and the seats that follow from it. */
+/** The lottery: a threshold signature on the proposal's id, and the sentries that follow from it. */
 import { concat, digest, domainTag, fromHex } from './bytes.ts';
 import type { MemberIndex, Roster } from './roster/roster.ts';
 import type { ProposalId } from './wire/statement.ts';
@@ -12,7 +12,7 @@ export interface Draw {
 export const drawMessage = (roster: Roster, proposal: ProposalId): Uint8Array =>
   concat(domainTag('draw'), fromHex(roster.terms.seed), fromHex(proposal));
 
-/** Seats the k auditors with the lowest tickets. The signature must have been verified. */
+/** Selects the k auditors with the lowest tickets. The signature must have been verified. */
 export function selectSentries(roster: Roster, bytes: Uint8Array): Draw {
   const sentries = roster.auditors
     .map((auditor) => ({ auditor, ticket: digest('ticket', bytes, roster.member(auditor).key) }))

@@ -8,7 +8,7 @@ export class UnavailableError extends Error {
   override readonly name: string = 'UnavailableError';
 }
 
-/** Why a peer's message was dropped or an output was not taken. One stable code a rule. */
+/** Why a peer's message was dropped or an output was not taken. Each rule has one stable code. */
 export type RefusalCode =
   | 'malformed'
   | 'oversized'

@@ -34,7 +34,7 @@ export function readReceipt(verifier: Verifier, bytes: Uint8Array): Statement<'r
   return receipt;
 }
 
-/** A receipt of an earlier epoch counts while its host keeps its key and its tool. Returns it with today's places. */
+/** A receipt of an earlier epoch counts while its host keeps its key and its tool. The caller's index is this epoch's. */
 export function readEarlierReceipt(
   verifier: Verifier,
   epoch: number,
@@ -97,7 +97,7 @@ function exhibit(verifier: Verifier, header: Header, item: Evidence, uncited: Se
 function upstream(verifier: Verifier, header: Header, citation: Citation, uncited: Set<ProposalId>): Exhibit {
   const certificate = readCertificate(verifier, citation.certificate);
   const parent = certificate.header;
-  // Once each, which also bounds the draws that one body can make an auditor verify.
+  // Each parent is cited once, which also bounds the draws that one body can make an auditor verify.
   demand(uncited.delete(parent.id), 'wrong-proposal', 'a cited output is not a parent, or is cited twice');
   demand(parent.run === header.run, 'wrong-run', 'a cited output is from another run');
   demand(delivers(certificate), 'rejected', 'a cited output was not accepted');
@@ -105,7 +105,7 @@ function upstream(verifier: Verifier, header: Header, citation: Citation, uncite
     kind: 'upstream',
     agent: verifier.roster.member(parent.signer).name,
     output: citedOutput(parent, citation),
-    // Or a compromised agent could have a `direct` friend attest whatever it liked.
+    // Nobody audits a `direct` output, so an accomplice could use one to attest anything.
     attested: certificate.path !== 'direct',
   };
 }

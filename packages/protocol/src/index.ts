@@ -1,3 +1,11 @@
+/**
+ * The rules of the protocol, and nothing else: the wire formats, the cryptography, the roster, and the two state
+ * machines `Auditor` and `Agent`.
+ *
+ * A state machine is a function from an input and the time to `Work`: entries to store, messages to send, questions
+ * for judges, timers and events. Its caller must make the entries durable before it does the rest. Nothing here touches
+ * a clock, a disk, a network or a source of randomness, so the simulator runs the very code that a node runs.
+ */
 export { Agent } from './agent/agent.ts';
 export { Inbox, stepKey } from './agent/inbox.ts';
 export { endDelivery, refusalSlot } from './agent/outbox.ts';

@@ -1,4 +1,4 @@
-/** The pool's arithmetic. It stands here and nowhere else. */
+/** The pool's arithmetic. No other file computes a threshold. */
 
 export interface PoolSize {
   auditors: number;

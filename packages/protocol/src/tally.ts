@@ -36,7 +36,7 @@ export function tallyResultOf(roster: Roster, header: Header, ballots: PoolBallo
 export const isValidTally = (roster: Roster, { settled, ballots }: TallyResult): boolean =>
   settled || ballots.length >= roster.quorum;
 
-/** The highest-ranked reckoning, given every ballot of each auditor; an equivocator has several. */
+/** The highest-ranked result, given every ballot of each auditor; an equivocator has several. */
 export function bestTallyResult(roster: Roster, header: Header, held: PoolBallot[][]): TallyResult {
   const preferring = (...order: BallotVerdict[]): TallyResult => {
     const rank = (ballot: PoolBallot): number => order.indexOf(ballot.verdict);
@@ -47,10 +47,10 @@ export function bestTallyResult(roster: Roster, header: Header, held: PoolBallot
   return lenient.outcome === 'accepted' ? lenient : preferring('dissent', 'abstain', 'pass');
 }
 
-export function sealTally(reckoning: TallyResult): Tally {
-  const ballots = reckoning.ballots.toSorted(bySigner);
+export function sealTally(result: TallyResult): Tally {
+  const ballots = result.ballots.toSorted(bySigner);
   // Each ballot delimits itself, so the concatenation is unambiguous.
-  return { ...reckoning, ballots, digest: digest('tally', ...ballots.map(({ bytes }) => bytes)) };
+  return { ...result, ballots, digest: digest('tally', ...ballots.map(({ bytes }) => bytes)) };
 }
 
 /** Whether each signer stands once, in roster order. */
@@ -60,9 +60,9 @@ export const isOrdered = (statements: { signer: number }[]): boolean =>
 export function readTally(verifier: Verifier, header: Header, encoded: Uint8Array[]): Tally {
   const ballots = encoded.map((bytes) => verifier.about(header, bytes, 'pool-ballot'));
   demand(isOrdered(ballots), 'bad-tally', 'its ballots are not one an auditor, in order');
-  const reckoning = tallyResultOf(verifier.roster, header, ballots);
-  demand(isValidTally(verifier.roster, reckoning), 'bad-tally', 'its tally has too few ballots');
-  return sealTally(reckoning);
+  const result = tallyResultOf(verifier.roster, header, ballots);
+  demand(isValidTally(verifier.roster, result), 'bad-tally', 'its tally has too few ballots');
+  return sealTally(result);
 }
 
 /** Reads q votes for one tally from one round. */

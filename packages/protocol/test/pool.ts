@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { makeBody } from '../src/body.ts';
 import { certify } from '../src/certificate.ts';
 import { drawMessage, selectSentries } from '../src/draw.ts';
-import { openRoster } from '../src/roster/file.ts';
+import { openChain } from '../src/roster/file.ts';
 import { createGenesis } from '../src/roster/genesis.ts';
 import { defaultPolicy } from '../src/roster/spec.ts';
 import { sealTally, tallyResultOf } from '../src/tally.ts';
@@ -34,7 +34,7 @@ export async function makePool({ auditors = 7, seed = 'pool', bystanders = 0 } =
     policy: defaultPolicy(auditors),
   };
   const { file, secrets, operator } = await createGenesis(charter, seededRandom(seed));
-  const roster = await openRoster(file, 'the roster');
+  const roster = (await openChain(file, 'the roster')).current;
   const signers = secrets.map(({ identity }, index) => new Signer(roster, index, identity));
   const writer = signers[auditors];
 

@@ -1,6 +1,6 @@
 import { ED25519_TORSION_SUBGROUP } from '@noble/curves/ed25519.js';
 import { expect, test } from 'vitest';
-import { openRoster, signRoster } from '../src/roster/file.ts';
+import { openChain, signRoster } from '../src/roster/file.ts';
 import { makePool } from './pool.ts';
 
 const { file, roster, operator } = await makePool();
@@ -9,19 +9,19 @@ const sign = (changes) => signRoster({ ...terms, ...changes }, roster.suite.sign
 
 test('the order of keys in the file does not change the id', async () => {
   const reordered = Object.fromEntries(Object.entries(file).reverse());
-  expect((await openRoster(reordered, 'roster.json')).id).toBe(roster.id);
+  expect((await openChain(reordered, 'roster.json')).current.id).toBe(roster.id);
 });
 
 test('a roster that was edited after signing does not open', async () => {
   const edited = { ...file, agents: file.agents.map((agent) => ({ ...agent, tier: 'direct' })) };
-  await expect(openRoster(edited, 'roster.json')).rejects.toThrow(
+  await expect(openChain(edited, 'roster.json')).rejects.toThrow(
     'roster.json was changed after the operator signed it',
   );
 });
 
 test('a newer format, or no roster at all, says so', async () => {
-  await expect(openRoster({ version: 3 }, 'roster.json')).rejects.toThrow('format version 3. Upgrade');
-  await expect(openRoster([], 'roster.json')).rejects.toThrow('roster.json is not a roster');
+  await expect(openChain({ version: 3 }, 'roster.json')).rejects.toThrow('format version 3. Upgrade');
+  await expect(openChain([], 'roster.json')).rejects.toThrow('roster.json is not a roster');
 });
 
 test.each([

@@ -12,7 +12,6 @@ import {
 import { toClaim } from '@venire/records';
 import { readCertificates, verifyHistoryRow } from '@venire/verify';
 import { expect, test } from 'vitest';
-import { openRoster } from '../../protocol/src/roster/file.ts';
 import { certificates } from './vectors/certificates.ts';
 import { chains, history, longChain } from './vectors/chains.ts';
 import { founding } from './vectors/forge.ts';
@@ -22,7 +21,7 @@ import { rows } from './vectors/rows.ts';
 
 const FILE = 'fixtures/vectors.json';
 const stored = () => JSON.parse(readFileSync(new URL(FILE, import.meta.url), 'utf8'));
-const verifierOf = async ({ roster }) => new Verifier(await openRoster(roster, FILE));
+const verifierOf = async ({ roster }) => new Verifier((await openChain(roster, FILE)).current);
 const byName = (cases, results) => cases.map(({ name }, at) => `${name}: ${results[at]}`);
 
 async function expectAll(cases, outcomeOf) {
@@ -48,7 +47,7 @@ test('the file holds what the generator makes (`npx vitest run packages/python -
 test.each(['rosters', 'chains'])('%s', (kind) =>
   expectAll(stored()[kind], async ({ text }) => {
     try {
-      await openRoster(JSON.parse(text), FILE);
+      await openChain(JSON.parse(text), FILE);
       return 'valid';
     } catch (error) {
       if (error instanceof InputError || error instanceof SyntaxError) return 'invalid';

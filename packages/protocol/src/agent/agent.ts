@@ -23,8 +23,8 @@ export class Agent extends Role {
   readonly #challenges = new Challenges(this.context);
   readonly #inbox: Inbox;
 
-  constructor(equipment: CoreDeps, options: { run?: string } = {}) {
-    super(equipment);
+  constructor(deps: CoreDeps, options: { run?: string } = {}) {
+    super(deps);
     this.#inbox = new Inbox(this.context, options.run);
   }
 
@@ -118,7 +118,7 @@ export class Agent extends Role {
         producer.audit(message.header.id)?.reasons.hear(message.bundle.ballots, message.reasons);
         break;
       case 'certificate':
-        // Every auditor pushes the pool's certificate, so a repeat is expected; and so is an ancestor's revocation.
+        // Every auditor pushes the pool's certificate, so repeats are expected, as are revocations of ancestors.
         this.#record(message.certificate, message.reasons);
         break;
       case 'fetch': {
@@ -137,7 +137,7 @@ export class Agent extends Role {
     audit.reasons.hear([ballot], reasons);
     const certificate = audit.onBallot(draw, ballot);
     if (!certificate) return;
-    // First, so that no auditor gets the next proposal without the certificate that makes room for it.
+    // The certificate is sent first, since it makes room in the window for the next proposal.
     this.context.gossip({ kind: 'certificate', certificate, reasons: audit.reasons.of(audit.ballots) });
     this.#record(certificate);
   }

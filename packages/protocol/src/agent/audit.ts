@@ -10,7 +10,7 @@ import type { MemberIndex } from '../roster/roster.ts';
 import type { Header, SentryBallot } from '../wire/statement.ts';
 import type { DrawClaim } from '../wire/verifier.ts';
 
-/** One open proposal at its producer: shares in, draw out, ballots in. */
+/** One open proposal at its producer, which collects the shares, announces the draw and collects the ballots. */
 export class Audit {
   readonly startedAtMs: number;
   /** The auditors that say its producer is suspended. */
@@ -19,8 +19,8 @@ export class Audit {
   draw: Draw | undefined;
   readonly #ballots = new Map<MemberIndex, SentryBallot>();
   readonly #shares = new Map<MemberIndex, Uint8Array>();
-  readonly #liars = new Set<MemberIndex>();
-  readonly #alarms: TimerGroup;
+  readonly #badSenders = new Set<MemberIndex>();
+  readonly #timers: TimerGroup;
   #challenged = false;
 
   /** `suspects` have given this producer a bad share. A proposal from before a restart has no caller. */
@@ -32,8 +32,8 @@ export class Audit {
   ) {
     this.startedAtMs = context.nowMs;
     this.reasons = new Reasons(context, header.id);
-    this.#alarms = new TimerGroup(context);
-    this.#alarms.repeat(() => this.repeat(context.roster.auditors));
+    this.#timers = new TimerGroup(context);
+    this.#timers.repeat(() => this.repeat(context.roster.auditors));
   }
 
   get ballots(): SentryBallot[] {
@@ -42,9 +42,9 @@ export class Audit {
 
   /** Says whether this share completes a quorum. */
   onShare(auditor: MemberIndex, share: Uint8Array): boolean {
-    if (this.draw || this.#liars.has(auditor) || this.#shares.has(auditor)) return false;
-    // At once and in its sender's time, so that it cannot spoil one batch after another.
-    if (this.suspects.has(auditor) && !this.#vet(auditor, share)) return false;
+    if (this.draw || this.#badSenders.has(auditor) || this.#shares.has(auditor)) return false;
+    // A suspect's share is checked on arrival, so that it cannot make one batch after another fail.
+    if (this.suspects.has(auditor) && !this.#checkShare(auditor, share)) return false;
     return this.#shares.set(auditor, share).size === this.context.roster.quorum;
   }
 
@@ -80,7 +80,7 @@ export class Audit {
     return certify({ path: 'sentry', header: this.header, draw, passes });
   }
 
-  /** So a dead sentry costs a pool vote, and no time-out. */
+  /** An unreachable sentry sends the proposal to the pool at once, without waiting for a time-out. */
   challengeIfSentryGone(): void {
     if (this.#challenged || this.#silentSentries.every((sentry) => this.context.linked.has(sentry))) return;
     this.#challenged = true;
@@ -89,7 +89,7 @@ export class Audit {
 
   repeat(auditors: MemberIndex[]): void {
     const { context, header, draw } = this;
-    // Without the body: an auditor that lacks it asks, and one that is only slow is not buried in copies.
+    // The body is left out. An auditor that lacks it will ask, and a slow one is spared the copies.
     context.send(auditors, { kind: 'proposal', header, body: null });
     if (this.#challenged) this.#sendChallenge(auditors);
     if (!draw) return;
@@ -108,7 +108,7 @@ export class Audit {
   close(certificate: Certificate): void {
     const { context } = this;
     const proposal = this.header.id;
-    this.#alarms.stop();
+    this.#timers.stop();
     context.store({ kind: 'dequeued', queue: 'open', proposal });
     if (certificate.path !== 'pool' || !this.draw) return;
     context.store({ kind: 'fact', proposal, slot: SLOT.draw, bytes: this.draw.bytes });
@@ -121,18 +121,18 @@ export class Audit {
     return this.draw?.sentries.filter((sentry) => !this.#ballots.has(sentry)) ?? [];
   }
 
-  /** Says whether there were any. */
+  /** Says whether any share was bad. */
   #discardBadShares(): boolean {
-    const bad = [...this.#shares].filter(([auditor, share]) => !this.#vet(auditor, share));
+    const bad = [...this.#shares].filter(([auditor, share]) => !this.#checkShare(auditor, share));
     for (const [auditor] of bad) this.#shares.delete(auditor);
     return bad.length > 0;
   }
 
-  #vet(auditor: MemberIndex, share: Uint8Array): boolean {
+  #checkShare(auditor: MemberIndex, share: Uint8Array): boolean {
     const { context } = this;
     if (context.roster.shareVerifier(auditor)(drawMessage(context.roster, this.header.id), share))
       return true;
-    this.#liars.add(auditor);
+    this.#badSenders.add(auditor);
     this.suspects.add(auditor);
     context.drop(auditor, 'bad-share');
     return false;

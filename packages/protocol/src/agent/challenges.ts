@@ -20,11 +20,11 @@ export class Challenges {
     const header = storedHeader(context, proposal);
     const challenge = context.signer.sign('challenge', { proposal });
     const send = (): void => context.send(context.roster.auditors, { kind: 'challenge', header, challenge });
-    const alarms = new TimerGroup(context);
-    this.#open.set(proposal, alarms);
+    const timers = new TimerGroup(context);
+    this.#open.set(proposal, timers);
     context.store({ kind: 'queued', queue: 'challenges', proposal });
     send();
-    alarms.repeat(() =>
+    timers.repeat(() =>
       context.nowMs - row.heldSinceMs > context.timeouts.horizonMs ? this.end(proposal) : send(),
     );
   }

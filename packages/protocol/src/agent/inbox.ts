@@ -10,7 +10,7 @@ import type { AgentSpec } from '../roster/spec.ts';
 import { MAX_LISTING, type MessageOf } from '../wire/message.ts';
 import type { Header, ProposalId } from '../wire/statement.ts';
 
-/** From each producer, so that one cannot crowd out the rest. */
+/** The limit is for each producer, so that one cannot crowd out the rest. */
 const MAX_UNREAD = 256;
 
 /** The producer is in the key, so that one agent cannot use up another's steps. */
@@ -33,7 +33,7 @@ export class Inbox {
     const proposal = header.id;
     const retracted = tainted && from === header.signer;
     if (retracted && context.ledger.proposal(proposal)) taint(context, [proposal]);
-    // Not acknowledged, so the producer tries again.
+    // A delivery to a full inbox is not acknowledged, so the producer tries again.
     const unread = `unread/${header.signer}` as const;
     demand(context.ledger.queue(unread, MAX_UNREAD).length < MAX_UNREAD, 'overloaded');
 
@@ -43,7 +43,7 @@ export class Inbox {
     if (checked instanceof Refusal) throw checked;
 
     const news = recordCertificate(context, certificate);
-    // Or a producer could show it to its recipient and hide it from the pool.
+    // The recipient gossips it, since a faulty producer could hide it from the pool.
     if (news && certificate.path === 'sentry') context.gossip({ kind: 'certificate', certificate });
     if (retracted) taint(context, [proposal]);
     context.store({ kind: 'body', proposal, bytes: body.bytes });
@@ -55,7 +55,7 @@ export class Inbox {
 
   /**
    * A message leaves the queue on disk before the agent sees it, so the agent acts on it at most once.
-   * An agent that is not `current` may have missed a revocation, and is given only what none can touch.
+   * An agent that is not `current` may have missed a revocation, so it is given only messages that cannot be revoked.
    */
   take(current: boolean): void {
     const { context } = this;
@@ -69,12 +69,12 @@ export class Inbox {
     }
     context.store({ kind: 'dequeued', queue: 'inbox', proposal });
     context.store({ kind: 'dequeued', queue: `unread/${storedHeader(context, proposal).signer}`, proposal });
-    const [warranting, stored] = [commitCertificate(context.ledger, proposal), context.ledger.body(proposal)];
-    if (!warranting || !stored) {
+    const [certified, stored] = [commitCertificate(context.ledger, proposal), context.ledger.body(proposal)];
+    if (!certified || !stored) {
       context.emit({ kind: 'withheld', proposal });
       return;
     }
-    const certificate = fromLedger(() => readCertificate(context.verifier, warranting));
+    const certificate = fromLedger(() => readCertificate(context.verifier, certified));
     const body = fromLedger(() => readBody(context.roster, certificate.header, stored));
     context.emit({
       kind: 'taken',
@@ -88,7 +88,7 @@ export class Inbox {
     for (; this.#deferred > 0; this.#deferred--) this.context.emit({ kind: 'arrived' });
   }
 
-  /** An auditor lists nothing about a `direct` message, which it never saw. So it is asked about the parents. */
+  /** An auditor lists nothing about a `direct` message, which it never saw. It is asked about the parents instead. */
   askAboutParents(auditor: MemberIndex): void {
     const { context } = this;
     const listing = context.ledger

@@ -6,10 +6,10 @@ import { TimerGroup } from '../core/timer-group.ts';
 import type { MemberIndex } from '../roster/roster.ts';
 import type { ProposalId } from '../wire/statement.ts';
 
-/** Well within a link's buffer, which a backlog sent all at once would burst again at every redial. */
+/** This fits in a link's buffer. A whole backlog would overflow it, and do so again after every redial. */
 const MAX_IN_FLIGHT = { deliveries: 32, bytes: 2 * 2 ** 20 };
 
-/** The fact that a recipient will never be given a proposal, and whether that is because it has another for the step. */
+/** Records that a recipient will never get a proposal. `step-taken` means that it has another output for the step. */
 export const refusalSlot = (recipient: MemberIndex, kind: 'step-taken' | 'undelivered'): string =>
   `${kind}/${recipient}`;
 
@@ -31,7 +31,7 @@ export class Outbox {
   readonly #queue: Queue;
   /** `overdue` is set by the first repeat that finds a delivery unacknowledged, and the second sends it again. */
   readonly #inFlight = new Map<ProposalId, { bytes: number; overdue: boolean; tainted: boolean }>();
-  #alarms: TimerGroup | undefined;
+  #timers: TimerGroup | undefined;
 
   constructor(
     private readonly context: Context,
@@ -110,9 +110,9 @@ export class Outbox {
   }
 
   #keepRepeating(): void {
-    if (this.#alarms) return;
-    this.#alarms = new TimerGroup(this.context);
-    this.#alarms.repeat(() => {
+    if (this.#timers) return;
+    this.#timers = new TimerGroup(this.context);
+    this.#timers.repeat(() => {
       for (const [proposal, delivery] of this.#inFlight) {
         if (delivery.overdue) this.#inFlight.delete(proposal);
         delivery.overdue = true;
@@ -123,7 +123,7 @@ export class Outbox {
   }
 
   #stopRepeating(): void {
-    this.#alarms?.stop();
-    this.#alarms = undefined;
+    this.#timers?.stop();
+    this.#timers = undefined;
   }
 }

@@ -27,7 +27,7 @@ const SUSPENDED = new Refusal(
 
 /** Numbers an agent's outputs and sees each through to a certificate. */
 export class Producer {
-  readonly #standing: ProducerStatus;
+  readonly #status: ProducerStatus;
   readonly #rate: Rate;
   readonly #audits = new Map<ProposalId, Audit>();
   /** The proposals with a quorum of shares, whose draws will be verified together. */
@@ -46,7 +46,7 @@ export class Producer {
     private readonly context: Context,
     private readonly deliver: (certificate: Certificate, body: Uint8Array) => void,
   ) {
-    this.#standing = new ProducerStatus(context.roster, context.ledger, context.self);
+    this.#status = new ProducerStatus(context.roster, context.ledger, context.self);
     this.#rate = new Rate(context.roster.policy.proposalsPerMinute, 1);
     this.#resuming = new TimerGroup(context);
     this.#untried = new Set(context.roster.auditors);
@@ -112,8 +112,8 @@ export class Producer {
       'wrong-proposal',
     );
     for (const header of headers) {
-      // We signed it only with certificates for all up to a window before.
-      this.#standing.raiseFloor((header.number ?? 0) - context.roster.policy.window);
+      // We signed this header only after every number a window below it had a certificate.
+      this.#status.raiseFloor((header.number ?? 0) - context.roster.policy.window);
       if (!this.#audits.has(header.id) && !context.ledger.proposal(header.id)) {
         this.#track(new Audit(context, this.#suspects, header)).repeat([auditor]);
       }
@@ -135,7 +135,7 @@ export class Producer {
     if (claims.length > 0) this.#numberWaiting();
   }
 
-  /** Its proposals stay open, since other auditors may have admitted them; but their callers need not wait. */
+  /** The proposal stays open, since other auditors may have admitted it, but its caller is told at once. */
   onSuspended(auditor: MemberIndex, audit: Audit): void {
     if (audit.refusers.add(auditor).size < this.context.roster.oneHonest) return;
     this.#barred = true;
@@ -148,7 +148,7 @@ export class Producer {
     const { context } = this;
     const { header } = certificate;
     const audit = this.#audits.get(header.id);
-    this.#standing.observe({ ...decision, number: header.number ?? 0 });
+    this.#status.observe({ ...decision, number: header.number ?? 0 });
     const heard = audit?.reasons ?? new Reasons(context, header.id);
     heard.hear(ballotsIn(certificate), reasons);
     heard.storeHeard();
@@ -173,7 +173,7 @@ export class Producer {
 
   #askToResume(auditors: MemberIndex[]): void {
     const unheard = auditors.filter((auditor) => !this.#resumed.has(auditor));
-    this.context.send(unheard, { kind: 'resume', above: this.#standing.floor });
+    this.context.send(unheard, { kind: 'resume', above: this.#status.floor });
   }
 
   /** Nothing is numbered without a quorum, so that a caller that gives up leaves nothing behind. */
@@ -185,8 +185,8 @@ export class Producer {
   }
 
   /**
-   * A proposal with no draw is queued at the auditors or before the whole pool. If every agent had a window of those,
-   * the time-outs would run before the auditors got to them, and bring more work still.
+   * A proposal with no draw is waiting in the auditors' queues or in a pool vote. If every agent had a full window of
+   * those, they would time out before the auditors reached them, and each time-out would add a pool vote.
    */
   get #hasRoom(): boolean {
     const { policy, terms } = this.context.roster;
@@ -203,7 +203,7 @@ export class Producer {
         this.#decline(ticket, SUSPENDED);
         continue;
       }
-      if (!this.#ready || !this.#standing.inWindow(number) || !this.#hasRoom || this.#pace()) return;
+      if (!this.#ready || !this.#status.inWindow(number) || !this.#hasRoom || this.#pace()) return;
       this.#waiting.delete(ticket);
       this.#rate.spend(context.nowMs);
       const header = signHeader(context, draft, number);
@@ -217,14 +217,14 @@ export class Producer {
   }
 
   #isSuspendedAt(number: number): boolean {
-    return this.#barred || this.#standing.suspends(number);
+    return this.#barred || this.#status.suspends(number);
   }
 
-  /** The lowest that is free, so that a number lost with an old ledger leaves no gap. */
+  /** Takes the lowest free number, so that a number lost with an old ledger leaves no gap. */
   #nextNumber(): number {
     const open = new Set([...this.#audits.values()].map(({ header }) => header.number));
-    let number = this.#standing.floor + 1;
-    while (open.has(number) || this.#standing.isDecided(number)) number++;
+    let number = this.#status.floor + 1;
+    while (open.has(number) || this.#status.isDecided(number)) number++;
     return number;
   }
 

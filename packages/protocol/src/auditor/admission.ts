@@ -13,7 +13,7 @@ export type Admissibility = 'now' | 'soon' | 'later' | 'never';
 
 /** Which proposals this auditor takes on. */
 export class Admission {
-  readonly #producers = new Map<MemberIndex, { standing: ProducerStatus; rate: Rate }>();
+  readonly #producers = new Map<MemberIndex, { status: ProducerStatus; rate: Rate }>();
   /** The commits that are being judged again, with the member that asked for each. */
   readonly #reaudits = new Map<ProposalId, MemberIndex>();
 
@@ -23,12 +23,12 @@ export class Admission {
   ) {}
 
   standing(producer: MemberIndex): ProducerStatus {
-    return this.#producer(producer).standing;
+    return this.#producer(producer).status;
   }
 
   /**
-   * A second header for a number proves its producer faulty, which bars it: hence one share a number.
-   * Were it not barred, it could leave a rival header open at one auditor for every number that it uses.
+   * A second header with the same number proves its producer faulty and bars it, so each number gets one share.
+   * Otherwise the producer could leave a rival header open at one auditor for every number that it uses.
    */
   checkNumber(header: Header, unstored: Header[]): void {
     const { ledger, verifier } = this.context;
@@ -43,9 +43,9 @@ export class Admission {
   }
 
   consider({ signer, number }: Header): Admissibility {
-    const { standing, rate } = this.#producer(signer);
-    if (number === null || this.faults.has(signer) || standing.suspends(number)) return 'never';
-    if (!standing.inWindow(number)) return standing.inWindow(number, 2) ? 'soon' : 'later';
+    const { status, rate } = this.#producer(signer);
+    if (number === null || this.faults.has(signer) || status.suspends(number)) return 'never';
+    if (!status.inWindow(number)) return status.inWindow(number, 2) ? 'soon' : 'later';
     if (this.context.paused) return 'soon';
     return rate.waitMs(this.context.nowMs) > 0 || !this.mayReaudit(signer) ? 'soon' : 'now';
   }
@@ -54,7 +54,7 @@ export class Admission {
     this.#producer(signer).rate.spend(this.context.nowMs);
   }
 
-  /** A producer's window does not cover what is committed, so each member gets a window for reopening it. */
+  /** A producer's window counts only open proposals, so each member has a separate limit on commits that it reopens. */
   admitReaudit(proposal: ProposalId, payer: MemberIndex): boolean {
     if (this.mayReaudit(payer)) this.chargeReaudit(proposal, payer);
     return this.#reaudits.has(proposal);
@@ -75,13 +75,13 @@ export class Admission {
     );
   }
 
-  #producer(producer: MemberIndex): { standing: ProducerStatus; rate: Rate } {
+  #producer(producer: MemberIndex): { status: ProducerStatus; rate: Rate } {
     let known = this.#producers.get(producer);
     if (!known) {
       const { roster, ledger } = this.context;
       // An honest producer spaces its proposals evenly, but the network may bunch a window of them.
       const rate = new Rate(roster.policy.proposalsPerMinute, roster.policy.window);
-      known = { standing: new ProducerStatus(roster, ledger, producer), rate };
+      known = { status: new ProducerStatus(roster, ledger, producer), rate };
       this.#producers.set(producer, known);
     }
     return known;

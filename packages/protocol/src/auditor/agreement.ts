@@ -24,10 +24,10 @@ export class Agreement {
   constructor(
     private readonly context: Context,
     private readonly header: Header,
-    private readonly minutes: VoteLog,
-    private readonly alarms: TimerGroup,
+    private readonly voteLog: VoteLog,
+    private readonly timers: TimerGroup,
   ) {
-    this.#rule = new TallyRule(context.roster, header, minutes.book.ballots, alarms);
+    this.#rule = new TallyRule(context.roster, header, voteLog.keeper.ballots, timers);
   }
 
   /** Applies the rules until none has more to do. */
@@ -35,7 +35,7 @@ export class Agreement {
     this.#rule.startDeadline();
     do {
       // Line 49.
-      const decision = this.minutes.book.decision();
+      const decision = this.voteLog.keeper.decision();
       if (decision) {
         return certify({
           path: 'pool',
@@ -55,58 +55,58 @@ export class Agreement {
   /** The tally and round of this auditor's last precommit for a value: lockedValue and lockedRound. */
   lock(): Vote | undefined {
     for (let round = this.#round; round >= 0; round--) {
-      const own = this.minutes.book.round(round).precommit.of(this.context.self);
+      const own = this.voteLog.keeper.round(round).precommit.of(this.context.self);
       if (own?.tally) return own;
     }
     return undefined;
   }
 
   get #round(): number {
-    return this.minutes.round;
+    return this.voteLog.round;
   }
 
   get #step(): Step {
-    const { prevote, precommit } = this.minutes.book.round(this.#round);
+    const { prevote, precommit } = this.voteLog.keeper.round(this.#round);
     if (precommit.of(this.context.self)) return 'precommit';
     return prevote.of(this.context.self) ? 'prevote' : 'propose';
   }
 
-  /** Nothing has come from this round's leader, and nothing can. */
+  /** This round's leader has sent no proposal, and has no link over which to send one. */
   get #leaderless(): boolean {
     const { roster, self, linked } = this.context;
     const leader = leaderOf(roster, this.header.id, this.#round);
-    return leader !== self && !linked.has(leader) && !this.minutes.book.round(this.#round).lead;
+    return leader !== self && !linked.has(leader) && !this.voteLog.keeper.round(this.#round).lead;
   }
 
   #changeRound(): boolean {
-    const { book } = this.minutes;
+    const { keeper } = this.voteLog;
     // Line 55.
-    if (book.frontier > this.#round) return this.#enter(book.frontier, book.frontierVotes());
+    if (keeper.frontier > this.#round) return this.#enter(keeper.frontier, keeper.frontierVotes());
     if (this.#round < 0) return this.#rule.candidate() !== undefined && this.#enter(0, []);
     // Not in the paper: a dead leader's round has no lock to spread, so its end need not wait for line 65.
-    const nils = book.round(this.#round).precommit.agreeing(null, this.context.roster.quorum);
+    const nils = keeper.round(this.#round).precommit.agreeing(null, this.context.roster.quorum);
     return nils !== undefined && this.#leaderless && this.#enter(this.#round + 1, nils);
   }
 
   // Line 11.
-  #enter(round: number, grounds: Vote[]): true {
+  #enter(round: number, justification: Vote[]): true {
     this.#started.clear();
-    this.minutes.enter(round, grounds);
+    this.voteLog.enter(round, justification);
     return true;
   }
 
   // Lines 14 to 19.
   #lead(): boolean {
     const { roster, self, signer } = this.context;
-    const { book } = this.minutes;
+    const { keeper } = this.voteLog;
     const round = this.#round;
-    if (leaderOf(roster, this.header.id, round) !== self || book.round(round).lead) return false;
-    const polka = book.valid && book.valid.round < round ? book.valid : null;
-    const reckoning = polka?.tally ?? this.#rule.candidate();
-    if (!reckoning) return false;
-    const tally = sealTally(reckoning);
+    if (leaderOf(roster, this.header.id, round) !== self || keeper.round(round).lead) return false;
+    const polka = keeper.valid && keeper.valid.round < round ? keeper.valid : null;
+    const result = polka?.tally ?? this.#rule.candidate();
+    if (!result) return false;
+    const tally = sealTally(result);
     const fields = { proposal: this.header.id, round, tally: tally.digest, validRound: polka?.round ?? null };
-    this.minutes.announce(`lead/${round}`, {
+    this.voteLog.announce(`lead/${round}`, {
       leads: [{ statement: signer.sign('lead', fields), tally, polka }],
     });
     return true;
@@ -114,13 +114,13 @@ export class Agreement {
 
   #prevote(): boolean {
     if (this.#step !== 'propose') return false;
-    const { lead } = this.minutes.book.round(this.#round);
+    const { lead } = this.voteLog.keeper.round(this.#round);
     if (!lead) return this.#leaderless && this.#vote('prevote', null);
-    const stance = this.#stanceOn(lead);
-    return stance !== 'wait' && this.#vote('prevote', stance === 'for' ? lead.tally.digest : null);
+    const choice = this.#prevoteFor(lead);
+    return choice !== 'wait' && this.#vote('prevote', choice === 'for' ? lead.tally.digest : null);
   }
 
-  #stanceOn({ tally, polka }: Lead): 'for' | 'against' | 'wait' {
+  #prevoteFor({ tally, polka }: Lead): 'for' | 'against' | 'wait' {
     const lock = this.lock();
     if (lock?.tally === tally.digest) return 'for';
     // Lines 28 to 32.
@@ -132,25 +132,25 @@ export class Agreement {
 
   #precommit(): boolean {
     if (this.#step !== 'prevote') return false;
-    const { book } = this.minutes;
+    const { keeper } = this.voteLog;
     // Lines 36 to 41. The polka is stored with the lock: a lock that nobody can justify would block the vote.
-    if (book.valid?.round === this.#round) {
-      return this.#vote('precommit', book.valid.tally.digest, { polkas: [book.valid] });
+    if (keeper.valid?.round === this.#round) {
+      return this.#vote('precommit', keeper.valid.tally.digest, { polkas: [keeper.valid] });
     }
     // Line 44.
-    const nils = book.round(this.#round).prevote.agreeing(null, this.context.roster.quorum);
+    const nils = keeper.round(this.#round).prevote.agreeing(null, this.context.roster.quorum);
     return nils !== undefined && this.#vote('precommit', null);
   }
 
-  #vote(kind: Vote['kind'], tally: string | null, grounds: Partial<Bundle> = {}): true {
+  #vote(kind: Vote['kind'], tally: string | null, justification: Partial<Bundle> = {}): true {
     const vote = this.context.signer.sign(kind, { proposal: this.header.id, round: this.#round, tally });
-    this.minutes.announce(`${kind}/${this.#round}`, { votes: [vote] }, grounds);
+    this.voteLog.announce(`${kind}/${this.#round}`, { votes: [vote] }, justification);
     return true;
   }
 
   #startTimeouts(): void {
     const { quorum } = this.context.roster;
-    const { prevote, precommit } = this.minutes.book.round(this.#round);
+    const { prevote, precommit } = this.voteLog.keeper.round(this.#round);
     // Lines 21 and 57.
     if (this.#step === 'propose') {
       this.#timeOut('propose', 1, () => this.#step === 'propose' && this.#vote('prevote', null));
@@ -164,15 +164,15 @@ export class Agreement {
       this.#timeOut('precommit', 2, () => this.#enter(this.#round + 1, precommit.all()));
     }
     // The paper leaves this to gossip. A round that decides at once never gets here.
-    if (precommit.signers >= quorum || this.#round > 0) this.minutes.spreadValid();
+    if (precommit.signers >= quorum || this.#round > 0) this.voteLog.spreadValid();
   }
 
-  #timeOut(step: Step, factor: number, alarm: () => void): void {
+  #timeOut(step: Step, factor: number, callback: () => void): void {
     if (this.#started.has(step)) return;
     this.#started.add(step);
     const round = this.#round;
-    this.alarms.after(factor * (round + 1) * this.context.timeouts.roundMs, step, () => {
-      if (this.#round === round) alarm();
+    this.timers.after(factor * (round + 1) * this.context.timeouts.roundMs, step, () => {
+      if (this.#round === round) callback();
     });
   }
 }

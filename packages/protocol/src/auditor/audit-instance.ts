@@ -22,7 +22,7 @@ import { SentryDuty } from './sentry-duty.ts';
 import { SLOT, type Slots } from './slots.ts';
 import { VoteLog } from './vote-log.ts';
 
-/** What all of an auditor's cases share. */
+/** What all of an auditor's instances share. */
 export interface AuditorDeps {
   context: Context;
   faults: Faults;
@@ -30,38 +30,39 @@ export interface AuditorDeps {
   signShare: Sign;
 }
 
-type Summons = { cause: Cause; by?: MemberIndex };
+/** Why a pool vote should start, and the member that caused it. */
+type Trigger = { cause: Cause; by?: MemberIndex };
 
 export class AuditInstance {
   readonly reasons: Reasons;
   readonly opinions: Opinions;
   readonly sentry: SentryDuty;
-  readonly minutes: VoteLog;
+  readonly voteLog: VoteLog;
   /** The peer that last spoke of this proposal, and so the first to ask for its body. */
-  informant: MemberIndex | undefined;
+  lastSender: MemberIndex | undefined;
   readonly #context: Context;
   readonly #slots: Slots;
-  readonly #alarms: TimerGroup;
+  readonly #timers: TimerGroup;
   readonly #agreement: Agreement;
   readonly #search: BodySearch;
   readonly #heldSinceMs: number;
-  /** It was opened on a commit that the ledger held already, which any message can bring about, any number of times. */
+  /** The ledger held the commit before this instance opened. Any message can cause that, any number of times. */
   readonly #reopened: boolean;
   #body: Body | undefined;
   /** A sentry certificate is held. */
   #cleared: boolean;
-  #summons: Summons | undefined;
+  #trigger: Trigger | undefined;
   #spotCheck: boolean;
 
-  /** `settle` is called after each of the case's timers. */
+  /** `settle` is called after each of the instance's timers. */
   constructor(
-    private readonly office: AuditorDeps,
+    private readonly deps: AuditorDeps,
     readonly header: Header,
     row: ProposalRow | undefined,
     slots: Slots,
     settle: () => void,
   ) {
-    const { context, faults } = office;
+    const { context, faults } = deps;
     const body = row && context.ledger.body(header.id);
     this.#context = context;
     this.#body = body && fromLedger(() => readBody(context.roster, header, body));
@@ -70,37 +71,37 @@ export class AuditInstance {
     this.#heldSinceMs = row?.heldSinceMs ?? context.nowMs;
     this.#slots = slots;
     this.#search = new BodySearch(context, header);
-    this.#alarms = new TimerGroup(context, settle);
+    this.#timers = new TimerGroup(context, settle);
     this.reasons = new Reasons(context, header.id);
     this.opinions = new Opinions(context, header, slots, this.reasons);
     this.sentry = new SentryDuty(context, header, this.#slots, this.opinions, this.reasons, faults);
-    this.minutes = new VoteLog(context, header, this.#slots, this.reasons, faults);
-    this.#agreement = new Agreement(context, header, this.minutes, this.#alarms);
-    this.#alarms.repeat(() => this.repeat(context.otherAuditors));
+    this.voteLog = new VoteLog(context, header, this.#slots, this.reasons, faults);
+    this.#agreement = new Agreement(context, header, this.voteLog, this.#timers);
+    this.#timers.repeat(() => this.repeat(context.otherAuditors));
     if (this.#admitted) this.#awaitCertificate();
     const due = slots.has(SLOT.spotCheck) && !slots.has(`${SLOT.opinion}pool`);
     this.#spotCheck = due && this.#ageMs <= context.timeouts.horizonMs;
-    if (this.#spotCheck) office.admission.chargeReaudit(header.id, context.self);
+    if (this.#spotCheck) deps.admission.chargeReaudit(header.id, context.self);
   }
 
   get voting(): boolean {
     return this.#slots.has(SLOT.joined);
   }
 
-  /** Nothing about it is stored or owed yet, so it may be forgotten. */
+  /** Nothing about the proposal is stored or promised yet, so the instance may be dropped. */
   get waiting(): boolean {
     return !this.#admitted && !this.#cleared && !this.voting;
   }
 
-  /** Nothing is left to do. A later message opens the case again from the ledger. */
+  /** Nothing is left to do. A later message opens the instance again from the ledger. */
   get finished(): boolean {
     const { horizonMs } = this.#context.timeouts;
     if (this.waiting) return this.#ageMs > horizonMs;
     if (!this.#cleared) return false;
     if (!this.voting) return !this.#spotCheck || this.#ageMs > horizonMs;
     // A challenge at the horizon's edge may draw in one auditor and no other. That vote could never end.
-    const stillborn = this.minutes.round < 0 && (!this.#overridden || !this.#body);
-    return stillborn && this.#ageMs > 2 * horizonMs;
+    const stalled = this.voteLog.round < 0 && (!this.#overridden || !this.#body);
+    return stalled && this.#ageMs > 2 * horizonMs;
   }
 
   /** Says whether the body was new. */
@@ -108,21 +109,21 @@ export class AuditInstance {
     if (this.#body) return false;
     const { id } = this.header;
     if (!this.waiting) this.#context.store({ kind: 'body', proposal: id, bytes: body.bytes });
-    const wanted = !this.waiting || ['now', 'soon'].includes(this.office.admission.consider(this.header));
+    const wanted = !this.waiting || ['now', 'soon'].includes(this.deps.admission.consider(this.header));
     if (wanted) this.#body = body;
     return true;
   }
 
-  summon(cause: Cause, by?: MemberIndex): void {
-    this.#summons ??= { cause, by };
+  escalate(cause: Cause, by?: MemberIndex): void {
+    this.#trigger ??= { cause, by };
   }
 
   clear(certificate: Certificate & { path: 'sentry' }, spotCheck: boolean): void {
     if (this.waiting) this.#storeProposal();
     this.#cleared = true;
     // The certificate moves its producer's window while the vote goes on, so the vote must count elsewhere.
-    if (this.voting) this.office.admission.chargeReaudit(this.header.id, this.header.signer);
-    if (spotCheck && this.office.admission.admitReaudit(this.header.id, this.#context.self)) {
+    if (this.voting) this.deps.admission.chargeReaudit(this.header.id, this.header.signer);
+    if (spotCheck && this.deps.admission.admitReaudit(this.header.id, this.#context.self)) {
       this.#slots.fill(SLOT.spotCheck);
       this.#context.store({ kind: 'queued', queue: 'open', proposal: this.header.id });
       this.#spotCheck = true;
@@ -133,23 +134,23 @@ export class AuditInstance {
   /** Returns the pool certificate once this auditor has decided. */
   advance(): Certificate | undefined {
     const admitting = this.waiting && this.#admit();
-    this.#joinIfCalled();
+    this.#joinIfTriggered();
     if (admitting) this.answerProducer();
     if (this.#body && this.#admitted && !this.#cleared && !this.voting) this.sentry.serve(this.#body);
-    if (this.#body && this.#spotCheck && !this.voting) this.#checkOnTheSpot(this.#body);
-    this.#joinIfCalled();
-    if (this.#needsBody) this.#search.follow(this.informant, this.minutes.book.ballots.all());
+    if (this.#body && this.#spotCheck && !this.voting) this.#runSpotCheck(this.#body);
+    this.#joinIfTriggered();
+    if (this.#needsBody) this.#search.follow(this.lastSender, this.voteLog.keeper.ballots.all());
     if (!this.voting) return undefined;
 
     if (this.#body) this.#castPoolBallot(this.#body);
     const certificate = this.#agreement.advance();
-    this.minutes.flush();
+    this.voteLog.flush();
     return certificate;
   }
 
   /** The share is the same each time, so it needs no slot. */
   answerProducer(): void {
-    const { context, admission, signShare } = this.office;
+    const { context, admission, signShare } = this.deps;
     const { id: proposal, signer: producer } = this.header;
     if (this.#admitted && !this.voting) {
       context.send(producer, {
@@ -165,18 +166,18 @@ export class AuditInstance {
   repeat(auditors: MemberIndex[]): void {
     const { header } = this;
     if (this.#needsBody) this.#search.ask([...auditors, header.signer]);
-    if (this.voting) this.minutes.repeat(auditors);
+    if (this.voting) this.voteLog.repeat(auditors);
   }
 
   close(): void {
-    this.#alarms.stop();
-    this.office.admission.endReaudit(this.header.id);
-    if (this.voting) this.sentry.keepRecord();
-    // Once for each certificate, or a faulty auditor could have another reason stored at every reopening.
+    this.#timers.stop();
+    this.deps.admission.endReaudit(this.header.id);
+    if (this.voting) this.sentry.storeBallots();
+    // Reasons are stored once for each certificate, or a faulty auditor could add one at every reopening.
     const certified = !this.#reopened || this.#context.decision(this.header.id)?.outcome;
     if (this.#body && !this.waiting && certified) this.reasons.storeHeard();
-    // Only now, since another auditor's ballot often overtakes the dissent or challenge that caused it.
-    const forcedBy = this.voting ? this.#grounds?.by : undefined;
+    // The cause is recorded last, since another auditor's ballot often overtakes the dissent or challenge that caused it.
+    const forcedBy = this.voting ? this.#bestTrigger?.by : undefined;
     if (forcedBy !== undefined && !this.#slots.has(SLOT.forcedBy))
       this.#slots.fill(SLOT.forcedBy, utf8(`${forcedBy}`));
     if (!this.waiting) this.#context.store({ kind: 'dequeued', queue: 'open', proposal: this.header.id });
@@ -190,29 +191,29 @@ export class AuditInstance {
     return this.#context.nowMs - this.#heldSinceMs;
   }
 
-  /** An honest auditor is voting, so every local refusal gives way. */
+  /** At least one honest auditor is voting, so this one joins even if its own limits would refuse. */
   get #overridden(): boolean {
-    return this.minutes.book.ballots.signers >= this.#context.roster.oneHonest;
+    return this.voteLog.keeper.ballots.signers >= this.#context.roster.oneHonest;
   }
 
   /** The best reason known for a pool vote. */
-  get #grounds(): Summons | undefined {
+  get #bestTrigger(): Trigger | undefined {
     const { objection } = this.sentry;
-    if (this.#summons) return this.#summons;
+    if (this.#trigger) return this.#trigger;
     if (objection) return { cause: 'dissent', by: objection.signer };
-    const [ballot] = this.minutes.book.ballots.all();
+    const [ballot] = this.voteLog.keeper.ballots.all();
     return ballot && { cause: 'ballot', by: ballot.signer };
   }
 
   get #needsBody(): boolean {
     if (this.#body) return false;
     return this.waiting
-      ? this.office.admission.consider(this.header) === 'now'
+      ? this.deps.admission.consider(this.header) === 'now'
       : this.voting || this.#spotCheck;
   }
 
   #admit(): boolean {
-    const { admission } = this.office;
+    const { admission } = this.deps;
     const { header } = this;
     if (!this.#body || admission.consider(header) !== 'now') return false;
     admission.admit(header);
@@ -220,22 +221,22 @@ export class AuditInstance {
     this.#slots.fill(SLOT.admitted);
     this.#context.store({ kind: 'queued', queue: 'open', proposal: header.id });
     this.#awaitCertificate();
-    this.#summonIfDue();
+    this.#escalateIfRequired();
     return true;
   }
 
-  /** These causes are nobody's doing, and so they take the place of any other. */
-  #summonIfDue(): void {
+  /** The policy requires these votes, so they replace any trigger that would blame a member. */
+  #escalateIfRequired(): void {
     const { tier, signer } = this.header;
-    if (tier === 'pool') this.#summons = { cause: 'tier' };
-    else if (this.office.admission.standing(signer).onProbation) this.#summons = { cause: 'probation' };
+    if (tier === 'pool') this.#trigger = { cause: 'tier' };
+    else if (this.deps.admission.standing(signer).onProbation) this.#trigger = { cause: 'probation' };
   }
 
-  /** A producer that dislikes its draw and walks away gets the whole pool. */
+  /** If a producer abandons a proposal after seeing its draw, the time-out sends it to the whole pool. */
   #awaitCertificate(): void {
     const { sentryJudgeMs, marginMs } = this.#context.timeouts;
-    this.#alarms.after(sentryJudgeMs + marginMs, 'patience', () => {
-      if (!this.#cleared) this.summon('timeout');
+    this.#timers.after(sentryJudgeMs + marginMs, 'patience', () => {
+      if (!this.#cleared) this.escalate('timeout');
     });
   }
 
@@ -244,47 +245,46 @@ export class AuditInstance {
     if (this.#body) this.#context.store({ kind: 'body', proposal: this.header.id, bytes: this.#body.bytes });
   }
 
-  /** One that is not heeded is forgotten. Challenges and ballots are repeated. */
-  #heeds({ by = this.header.signer }: Summons): boolean {
+  /** A trigger that is refused needs no retry here, since its sender repeats challenges and ballots. */
+  #accepts({ by = this.header.signer }: Trigger): boolean {
     if (!this.#cleared) return this.#admitted;
     return (
-      this.#ageMs <= this.#context.timeouts.horizonMs &&
-      this.office.admission.admitReaudit(this.header.id, by)
+      this.#ageMs <= this.#context.timeouts.horizonMs && this.deps.admission.admitReaudit(this.header.id, by)
     );
   }
 
-  #joinIfCalled(): void {
+  #joinIfTriggered(): void {
     const context = this.#context;
-    const summons = this.voting ? undefined : this.#grounds;
-    if (!summons || !(this.#heeds(summons) || this.#overridden)) return;
+    const trigger = this.voting ? undefined : this.#bestTrigger;
+    if (!trigger || !(this.#accepts(trigger) || this.#overridden)) return;
 
     if (this.waiting) {
       this.#storeProposal();
-      this.#summonIfDue();
+      this.#escalateIfRequired();
     }
     this.#slots.fill(SLOT.joined);
     context.store({ kind: 'queued', queue: 'open', proposal: this.header.id });
-    context.emit({ kind: 'joined', proposal: this.header.id, cause: summons.cause });
-    // Passed on, so that an auditor that summons only some of the pool is the one that all of it blames.
-    if (summons.cause === 'ballot')
-      this.minutes.pass({ ballots: this.minutes.book.ballots.all().slice(0, 1) });
+    context.emit({ kind: 'joined', proposal: this.header.id, cause: trigger.cause });
+    // The ballot is relayed, so that every auditor blames its signer even if only some were sent it.
+    if (trigger.cause === 'ballot')
+      this.voteLog.enqueue({ ballots: this.voteLog.keeper.ballots.all().slice(0, 1) });
   }
 
-  #checkOnTheSpot(body: Body): void {
+  #runSpotCheck(body: Body): void {
     const opinion = this.opinions.obtain('pool', body, this.#context.self);
     if (opinion) this.#spotCheck = false;
-    if (opinion?.verdict === 'dissent') this.summon('spot-check', this.#context.self);
+    if (opinion?.verdict === 'dissent') this.escalate('spot-check', this.#context.self);
   }
 
   #castPoolBallot(body: Body): void {
     const { self, signer } = this.#context;
-    if (this.minutes.book.ballots.of(self)) return;
-    const opinion = this.opinions.obtain('pool', body, this.#cleared ? this.#grounds?.by : undefined);
+    if (this.voteLog.keeper.ballots.of(self)) return;
+    const opinion = this.opinions.obtain('pool', body, this.#cleared ? this.#bestTrigger?.by : undefined);
     if (!opinion) return;
     const { verdict, code, reason } = opinion;
     const ballot = signer.sign('pool-ballot', { proposal: this.header.id, verdict, code, reason });
-    this.minutes.announce('ballot', { ballots: [ballot] });
-    // Or a faulty auditor that is first with the certificate could keep the reasons from the producer.
+    this.voteLog.announce('ballot', { ballots: [ballot] });
+    // A dissent goes straight to the producer, since a faulty auditor could send the certificate without the reasons.
     const reasons = verdict === 'dissent' && !this.#cleared ? this.reasons.of([ballot]) : [];
     if (reasons.length === 0) return;
     const { header } = this;

@@ -13,20 +13,23 @@ import type { AuditInstance } from './audit-instance.ts';
 import { Faults } from './faults.ts';
 import { InstanceTable } from './instance-table.ts';
 
-/** An auditor's core. It routes each message to its proposal's case. */
+/** An auditor's core. It routes each message to its proposal's instance. */
 export class Auditor extends Role {
   readonly #faults: Faults;
   readonly #admission: Admission;
-  readonly #docket: InstanceTable;
+  readonly #instances: InstanceTable;
 
-  constructor(equipment: CoreDeps, secretShare: Uint8Array) {
-    super(equipment);
+  constructor(deps: CoreDeps, secretShare: Uint8Array) {
+    super(deps);
     const { context } = this;
-    const faults = new Faults(context, (accused) => this.#docket.suspects.suspect(accused));
+    const faults = new Faults(context, (accused) => this.#instances.suspects.suspect(accused));
     const signShare = context.roster.suite.shareSigner(secretShare);
     this.#faults = faults;
     this.#admission = new Admission(context, faults);
-    this.#docket = new InstanceTable({ context, faults, admission: this.#admission, signShare }, secretShare);
+    this.#instances = new InstanceTable(
+      { context, faults, admission: this.#admission, signShare },
+      secretShare,
+    );
   }
 
   /** What the next epoch's roster should say of an agent. */
@@ -38,28 +41,28 @@ export class Auditor extends Role {
     const { context } = this;
     for (const id of context.ledger.queue('open'))
       this.#update(storedHeader(context, id), context.self, () => {});
-    for (const accused of this.#faults.proved) this.#docket.suspects.suspect(accused);
+    for (const accused of this.#faults.proved) this.#instances.suspects.suspect(accused);
   }
 
   protected linkChanged(member: MemberIndex, up: boolean): void {
     if (!this.context.roster.isAuditor(member)) return;
     if (up) this.#faults.tell(member);
-    for (const current of this.#docket.all()) {
-      if (up) current.repeat([member]);
-      else this.#docket.advance(current);
+    for (const instance of this.#instances.all()) {
+      if (up) instance.repeat([member]);
+      else this.#instances.advance(instance);
     }
   }
 
   protected resume(): void {
-    for (const current of this.#docket.all()) this.#docket.advance(current);
+    for (const instance of this.#instances.all()) this.#instances.advance(instance);
   }
 
   protected handle(input: AuditorInput | AgentInput): void {
     assert(input.kind === 'judged', `an auditor is not given ${input.kind}`);
-    const current = this.#docket.get(input.proposal);
-    if (!current) return;
-    current.opinions.answer(input.stage, input.opinion);
-    this.#docket.advance(current);
+    const instance = this.#instances.get(input.proposal);
+    if (!instance) return;
+    instance.opinions.answer(input.stage, input.opinion);
+    this.#instances.advance(instance);
   }
 
   protected receive(from: MemberIndex, message: Message): void {
@@ -77,7 +80,7 @@ export class Auditor extends Role {
         this.#onVote(from, message);
         break;
       case 'certificate':
-        demand(this.#docket.record(message.certificate, from, message.reasons), 'replayed');
+        demand(this.#instances.record(message.certificate, from, message.reasons), 'replayed');
         break;
       case 'fault':
         this.#faults.learn(message.proof);
@@ -93,13 +96,13 @@ export class Auditor extends Role {
     }
   }
 
-  /** Says whether there was a case to update. */
-  #update(header: Header, from: MemberIndex, learn: (current: AuditInstance) => void): boolean {
-    const current = this.#docket.open(header, from);
-    if (!current) return false;
-    current.informant = from;
-    learn(current);
-    this.#docket.advance(current);
+  /** Says whether there was an instance to update. */
+  #update(header: Header, from: MemberIndex, learn: (instance: AuditInstance) => void): boolean {
+    const instance = this.#instances.open(header, from);
+    if (!instance) return false;
+    instance.lastSender = from;
+    learn(instance);
+    this.#instances.advance(instance);
     return true;
   }
 
@@ -107,9 +110,9 @@ export class Auditor extends Role {
     const { context } = this;
     const decided = (context.ledger.proposal(header.id)?.state ?? 'open') !== 'open';
     let news = false;
-    this.#update(header, from, (current) => {
-      news = body !== null && current.hold(body);
-      if (from === header.signer && !decided) current.answerProducer();
+    this.#update(header, from, (instance) => {
+      news = body !== null && instance.hold(body);
+      if (from === header.signer && !decided) instance.answerProducer();
     });
     if (from === header.signer && decided) sendCertificates(context, from, header.id, ['pool', 'sentry']);
     demand(news || !body, 'replayed');
@@ -117,23 +120,23 @@ export class Auditor extends Role {
 
   #onDraw(from: MemberIndex, { header, draw, ballot, reasons }: MessageOf<'draw'>): void {
     const ballots = ballot ? [ballot] : [];
-    this.#update(header, from, (current) => {
-      current.reasons.hear(ballots, reasons);
-      current.sentry.hear(draw, ballots);
-      if (from === header.signer && !ballot) current.sentry.repeat();
+    this.#update(header, from, (instance) => {
+      instance.reasons.hear(ballots, reasons);
+      instance.sentry.hear(draw, ballots);
+      if (from === header.signer && !ballot) instance.sentry.repeat();
     });
   }
 
   #onChallenge(from: MemberIndex, { header, challenge }: MessageOf<'challenge'>): void {
-    const open = this.#update(header, from, (current) => current.summon('challenge', challenge.signer));
+    const open = this.#update(header, from, (instance) => instance.escalate('challenge', challenge.signer));
     if (!open) sendCertificates(this.context, from, header.id, ['pool']);
   }
 
   #onVote(from: MemberIndex, { header, bundle, repeat, reasons }: MessageOf<'vote'>): void {
     demand(this.context.roster.isAuditor(from), 'wrong-role');
-    const open = this.#update(header, from, (current) => {
-      current.reasons.hear(ballotsOf(bundle), reasons);
-      current.minutes.hear(bundle);
+    const open = this.#update(header, from, (instance) => {
+      instance.reasons.hear(ballotsOf(bundle), reasons);
+      instance.voteLog.hear(bundle);
     });
     if (open) return;
     // The last votes of a round that went well are merely late. Their senders need nothing.

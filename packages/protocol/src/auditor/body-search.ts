@@ -12,11 +12,11 @@ export class BodySearch {
   ) {}
 
   /**
-   * The informant may be faulty, and the tally's deadline does not wait for a repeat.
+   * The last sender may be faulty, and the tally's deadline does not wait for a repeat.
    * Among f + 1 auditors that have cast a ballot is an honest one, which has the body.
    */
-  follow(informant: MemberIndex | undefined, ballots: PoolBallot[]): void {
-    if (this.#asked.size === 0 && informant !== undefined) this.ask([informant]);
+  follow(lastSender: MemberIndex | undefined, ballots: PoolBallot[]): void {
+    if (this.#asked.size === 0 && lastSender !== undefined) this.ask([lastSender]);
     const holders = [...new Set(ballots.map(({ signer }) => signer))].slice(0, this.context.roster.oneHonest);
     this.ask(holders.filter((holder) => !this.#asked.has(holder)));
   }

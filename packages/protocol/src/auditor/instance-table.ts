@@ -8,89 +8,89 @@ import { AuditInstance, type AuditorDeps } from './audit-instance.ts';
 import { SLOT, Slots } from './slots.ts';
 import { SuspectCommits } from './suspect-commits.ts';
 
-/** The cases that an auditor has in memory. Everything else is in the ledger. */
+/** The instances that an auditor has in memory. Everything else is in the ledger. */
 export class InstanceTable {
   readonly suspects: SuspectCommits;
-  readonly #cases = new Map<ProposalId, AuditInstance>();
-  /** Cases that are not admitted, oldest first, with the peer that brought each. */
+  readonly #instances = new Map<ProposalId, AuditInstance>();
+  /** Instances that are not admitted, oldest first, with the peer that brought each. */
   readonly #waiting = new Map<AuditInstance, MemberIndex>();
 
   /** `secret` makes the choice of spot checks private. */
   constructor(
-    private readonly office: AuditorDeps,
+    private readonly deps: AuditorDeps,
     private readonly secret: Uint8Array,
   ) {
-    this.suspects = new SuspectCommits(office.context, office.admission, (header, suspect) => {
-      const current = this.open(header, office.context.self);
-      current?.summon('suspect-pass', suspect);
-      if (current) this.advance(current);
+    this.suspects = new SuspectCommits(deps.context, deps.admission, (header, suspect) => {
+      const instance = this.open(header, deps.context.self);
+      instance?.escalate('suspect-pass', suspect);
+      if (instance) this.advance(instance);
     });
   }
 
   get(id: ProposalId): AuditInstance | undefined {
-    return this.#cases.get(id);
+    return this.#instances.get(id);
   }
 
   all(): AuditInstance[] {
-    return [...this.#cases.values()];
+    return [...this.#instances.values()];
   }
 
-  /** Gives nothing once the pool has decided, or if this auditor is recused. The caller must `advance` the case. */
-  open(header: Header, sponsor: MemberIndex): AuditInstance | undefined {
-    const live = this.#cases.get(header.id);
+  /** Returns nothing once the pool has decided, or if this auditor is recused. The caller must `advance` the instance. */
+  open(header: Header, sender: MemberIndex): AuditInstance | undefined {
+    const live = this.#instances.get(header.id);
     if (live) return live;
-    const { context } = this.office;
+    const { context } = this.deps;
     const row = context.ledger.proposal(header.id);
     if (row?.outcome) return undefined;
     const slots = new Slots(context, header.id, row ? context.ledger.facts(header.id) : new Map());
     if (slots.has(SLOT.recused)) return undefined;
 
-    const opened: AuditInstance = new AuditInstance(this.office, header, row, slots, () =>
+    const opened: AuditInstance = new AuditInstance(this.deps, header, row, slots, () =>
       this.advance(opened),
     );
     if (!row) {
       const unstored = [...this.#waiting.keys()].map((other) => other.header);
-      this.office.admission.checkNumber(header, unstored);
-      this.#makeRoom(sponsor);
-      this.#waiting.set(opened, sponsor);
+      this.deps.admission.checkNumber(header, unstored);
+      this.#makeRoom(sender);
+      this.#waiting.set(opened, sender);
     }
-    this.#cases.set(header.id, opened);
+    this.#instances.set(header.id, opened);
     return opened;
   }
 
-  advance(current: AuditInstance): void {
-    if (!this.#cases.has(current.header.id)) return;
-    const certificate = current.advance();
-    if (!current.waiting) this.#waiting.delete(current);
-    if (certificate) this.record(certificate, this.office.context.self);
-    else if (current.finished) this.#close(current);
+  advance(instance: AuditInstance): void {
+    if (!this.#instances.has(instance.header.id)) return;
+    const certificate = instance.advance();
+    if (!instance.waiting) this.#waiting.delete(instance);
+    if (certificate) this.record(certificate, this.deps.context.self);
+    else if (instance.finished) this.#close(instance);
   }
 
   /** Says whether the certificate was new. */
   record(certificate: Certificate, from: MemberIndex, reasons: Reason[] = []): boolean {
-    const { context, admission } = this.office;
+    const { context, admission } = this.deps;
     const { header } = certificate;
-    const current = this.open(header, from);
-    current?.reasons.hear(ballotsIn(certificate), reasons);
+    const instance = this.open(header, from);
+    instance?.reasons.hear(ballotsIn(certificate), reasons);
     const decision = recordCertificate(context, certificate);
     if (!decision) {
-      if (current) this.advance(current);
+      if (instance) this.advance(instance);
       return false;
     }
     admission.standing(header.signer).observe({ ...decision, number: header.number ?? 0 });
 
-    if (current && certificate.path === 'sentry') {
-      current.clear(certificate, this.#isSpotCheck(header.id));
-      this.advance(current);
-      const suspect = certificate.passes.find(({ signer }) => this.office.faults.has(signer));
+    if (instance && certificate.path === 'sentry') {
+      instance.clear(certificate, this.#isSpotCheck(header.id));
+      this.advance(instance);
+      const suspect = certificate.passes.find(({ signer }) => this.deps.faults.has(signer));
       if (suspect) this.suspects.add(suspect.signer, header.id);
-    } else if (current) {
-      if (current.voting) {
-        const held = current.reasons.of(ballotsIn(certificate));
+    } else if (instance) {
+      if (instance.voting) {
+        const held = instance.reasons.of(ballotsIn(certificate));
         context.send(header.signer, { kind: 'certificate', certificate, reasons: held });
         context.send(header.recipients, { kind: 'certificate', certificate });
       }
-      this.#close(current);
+      this.#close(instance);
     }
     // The window has moved.
     for (const other of [...this.#waiting.keys()])
@@ -100,19 +100,19 @@ export class InstanceTable {
 
   #isSpotCheck(id: ProposalId): boolean {
     const lot = Number.parseInt(digest('spot-check', this.secret, fromHex(id)).slice(0, 12), 16);
-    return lot % 1_000_000 < this.office.context.roster.policy.spotChecksPerMillion;
+    return lot % 1_000_000 < this.deps.context.roster.policy.spotChecksPerMillion;
   }
 
-  /** A faulty producer can sign any number of headers. Each peer's pile up apart, so that they push out only its own. */
-  #makeRoom(sponsor: MemberIndex): void {
-    const own = [...this.#waiting].filter(([, other]) => other === sponsor);
+  /** A faulty producer can sign any number of headers. Each sender has its own limit, so it evicts only its own. */
+  #makeRoom(sender: MemberIndex): void {
+    const own = [...this.#waiting].filter(([, other]) => other === sender);
     const oldest = own[0]?.[0];
-    if (oldest && own.length >= 2 * this.office.context.roster.policy.window) this.#close(oldest);
+    if (oldest && own.length >= 2 * this.deps.context.roster.policy.window) this.#close(oldest);
   }
 
-  #close(current: AuditInstance): void {
-    current.close();
-    this.#cases.delete(current.header.id);
-    this.#waiting.delete(current);
+  #close(instance: AuditInstance): void {
+    instance.close();
+    this.#instances.delete(instance.header.id);
+    this.#waiting.delete(instance);
   }
 }

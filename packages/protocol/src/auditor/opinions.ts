@@ -18,7 +18,7 @@ const opinionSchema = z.strictObject({
   tokens: z.strictObject({ input: uint, output: uint }).optional(),
 });
 
-/** Its reason is as a ballot has it. */
+/** The reason is a commitment, as in a ballot. */
 export type StoredOpinion = z.infer<typeof opinionSchema>;
 
 const MALFORMED: Opinion = {
@@ -28,8 +28,8 @@ const MALFORMED: Opinion = {
 };
 
 /**
- * Takes the place of a pass. A dissent would let a faulty agent have an honest one struck, by revoking what it cited;
- * and abstaining unheard would let a bad commit stand.
+ * Replaces a pass on a tainted proposal. It is no dissent, or a faulty agent could put an honest one on probation by
+ * having a cited output revoked. The judge is still asked, since only a dissent can revoke a bad commit.
  */
 const TAINTED: Opinion = {
   verdict: 'abstain',

@@ -59,7 +59,7 @@ export class SentryDuty {
   }
 
   /** A pool certificate does not say what led to the vote, so the objections are stored beside it. */
-  keepRecord(): void {
+  storeBallots(): void {
     for (const ballot of this.#ballots.all()) this.#keep(ballot);
   }
 

@@ -18,36 +18,32 @@ export const SLOT = {
   recused: 'recused',
 } as const;
 
-/** The write-once facts about one proposal. Being in `store`, each reaches the disk before the wire. */
+/** The write-once facts about one proposal. Each is stored before any message that depends on it is sent. */
 export class Slots {
-  readonly #held: Map<string, Uint8Array>;
-
   constructor(
     private readonly context: Context,
     private readonly proposal: ProposalId,
-    held: Map<string, Uint8Array>,
-  ) {
-    this.#held = held;
-  }
+    private readonly held: Map<string, Uint8Array>,
+  ) {}
 
   has(slot: string): boolean {
-    return this.#held.has(slot);
+    return this.held.has(slot);
   }
 
   get(slot: string): Uint8Array | undefined {
-    return this.#held.get(slot);
+    return this.held.get(slot);
   }
 
   /** The slots under a prefix, by the rest of their names. */
   under(prefix: string): [string, Uint8Array][] {
-    return [...this.#held]
+    return [...this.held]
       .filter(([slot]) => slot.startsWith(prefix))
       .map(([slot, bytes]) => [slot.slice(prefix.length), bytes]);
   }
 
   fill(slot: string, bytes: Uint8Array = new Uint8Array()): void {
-    assert(!this.#held.has(slot), `slot ${slot} of ${this.proposal} is written once`);
-    this.#held.set(slot, bytes);
+    assert(!this.held.has(slot), `slot ${slot} of ${this.proposal} is written once`);
+    this.held.set(slot, bytes);
     this.context.store({ kind: 'fact', proposal: this.proposal, slot, bytes });
   }
 }

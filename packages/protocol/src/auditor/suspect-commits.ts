@@ -31,7 +31,7 @@ export class SuspectCommits {
     this.#schedule(0);
   }
 
-  /** For a certificate that comes after the proof. */
+  /** Adds a certificate that arrived after the fault proof. */
   add(auditor: MemberIndex, proposal: ProposalId): void {
     if (!this.#pending.get(auditor)?.push(proposal)) this.#pending.set(auditor, [proposal]);
     this.#schedule(0);
@@ -46,7 +46,7 @@ export class SuspectCommits {
     });
   }
 
-  /** One auditor's list in each step, since the ledger does not show what the running step has stored. */
+  /** Each step handles one auditor's list, since the ledger does not show what the running step has stored. */
   #advance(): void {
     const turn = [...this.#pending].find(([auditor]) => this.admission.mayReaudit(auditor));
     if (turn) {

@@ -15,7 +15,7 @@ export class TallyRule {
     private readonly roster: Roster,
     private readonly header: Header,
     private readonly ballots: VoteSet<PoolBallot>,
-    private readonly alarms: TimerGroup,
+    private readonly timers: TimerGroup,
   ) {}
 
   /** Among q ballots are f + 1 honest ones, which bring every honest auditor in. The deadline waits for their judges. */
@@ -23,7 +23,7 @@ export class TallyRule {
     if (this.#deadline !== 'unset' || this.ballots.signers < this.roster.quorum) return;
     this.#deadline = 'running';
     const { poolJudgeMs, marginMs } = this.roster.policy.timeouts;
-    this.alarms.after(poolJudgeMs + marginMs, 'deadline', () => {
+    this.timers.after(poolJudgeMs + marginMs, 'deadline', () => {
       this.#deadline = 'passed';
     });
   }

@@ -16,7 +16,7 @@ export class VoteKeeper {
   readonly ballots: VoteSet<PoolBallot>;
   /** The polka of the highest round: Tendermint's validValue and validRound. */
   valid: Polka | undefined;
-  /** The highest round in which f + 1 auditors have voted, there or later; so an honest one has reached it. */
+  /** The highest round such that f + 1 auditors have voted in it or later, so an honest auditor has reached it. */
   frontier = -1;
   readonly #rounds = new Map<number, Round>();
   readonly #tallies = new Map<string, Tally>();
@@ -38,7 +38,7 @@ export class VoteKeeper {
     return round;
   }
 
-  /** Of the rounds that no honest auditor is near, it keeps only each signer's latest vote. */
+  /** For rounds far ahead of every honest auditor, only each signer's latest vote is kept, which bounds memory. */
   absorb({ ballots, votes, leads, polkas }: Bundle, ownRound: number): void {
     const allPolkas = [...polkas, ...leads.flatMap(({ polka }) => polka ?? [])];
     const allVotes = [...votes, ...allPolkas.flatMap(({ prevotes }) => prevotes)];
@@ -57,7 +57,7 @@ export class VoteKeeper {
     }
   }
 
-  /** The votes that show others the frontier. */
+  /** The votes that prove the frontier to other auditors. */
   frontierVotes(): Vote[] {
     return [...this.#latest.values()].filter(({ round }) => round >= this.frontier);
   }
@@ -70,9 +70,9 @@ export class VoteKeeper {
     return undefined;
   }
 
-  #quorumFor(box: VoteSet<Vote>): { tally: Tally; votes: Vote[] } | undefined {
+  #quorumFor(set: VoteSet<Vote>): { tally: Tally; votes: Vote[] } | undefined {
     for (const tally of this.#tallies.values()) {
-      const votes = box.agreeing(tally.digest, this.roster.quorum);
+      const votes = set.agreeing(tally.digest, this.roster.quorum);
       if (votes) return { tally, votes };
     }
     return undefined;

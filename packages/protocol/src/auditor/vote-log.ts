@@ -17,11 +17,11 @@ import { VoteKeeper } from './vote-keeper.ts';
 
 /** This auditor's own part in a pool vote: what it has stored, what it has yet to send, and what it would repeat. */
 export class VoteLog {
-  readonly book: VoteKeeper;
+  readonly keeper: VoteKeeper;
   /** -1 until round 0 starts. */
   round = -1;
   /** The votes that moved this auditor into its round. They move any other auditor there too. */
-  #grounds: Vote[] = [];
+  #justification: Vote[] = [];
   #spreadRound = -1;
   #unsent: Bundle | undefined;
 
@@ -32,29 +32,29 @@ export class VoteLog {
     private readonly reasons: Reasons,
     faults: Faults,
   ) {
-    this.book = new VoteKeeper(context.roster, faults);
+    this.keeper = new VoteKeeper(context.roster, faults);
     const stored = slots.under(SLOT.vote).map(([slot, bytes]) => ({
       entered: slot.startsWith('round/') ? Number(slot.slice('round/'.length)) : -1,
       bundle: fromLedger(() => readBundle(context.verifier, header, decode(bundleSchema, bytes))),
     }));
     for (const { entered, bundle } of stored) {
-      if (entered > this.round) [this.round, this.#grounds] = [entered, bundle.votes];
+      if (entered > this.round) [this.round, this.#justification] = [entered, bundle.votes];
     }
     for (const { bundle } of stored) this.hear(bundle);
   }
 
   hear(bundle: Bundle): void {
-    this.book.absorb(bundle, this.round);
+    this.keeper.absorb(bundle, this.round);
   }
 
-  /** Stores what was just signed, with its grounds, and queues it for the other auditors. */
-  announce(slot: string, signed: Partial<Bundle>, grounds: Partial<Bundle> = {}): void {
-    const bundle = this.#store(slot, { ...signed, ...grounds });
+  /** Stores what was just signed, with its justification, and queues it for the other auditors. */
+  announce(slot: string, signed: Partial<Bundle>, justification: Partial<Bundle> = {}): void {
+    const bundle = this.#store(slot, { ...signed, ...justification });
     this.hear(bundle);
-    this.pass(signed);
+    this.enqueue(signed);
   }
 
-  pass({ ballots = [], votes = [], leads = [], polkas = [] }: Partial<Bundle>): void {
+  enqueue({ ballots = [], votes = [], leads = [], polkas = [] }: Partial<Bundle>): void {
     this.#unsent ??= emptyBundle();
     this.#unsent.ballots.push(...ballots);
     this.#unsent.votes.push(...votes);
@@ -63,17 +63,17 @@ export class VoteLog {
     if (polkas.length > 0) this.#unsent.polkas = polkas;
   }
 
-  /** Without the grounds on disk, a restart could leave the pool split over two rounds with no way to meet. */
-  enter(round: number, grounds: Vote[]): void {
-    this.#store(`round/${round}`, { votes: grounds });
-    [this.round, this.#grounds] = [round, grounds];
+  /** Without the justification on disk, a restart could leave the pool split over two rounds with no way to meet. */
+  enter(round: number, justification: Vote[]): void {
+    this.#store(`round/${round}`, { votes: justification });
+    [this.round, this.#justification] = [round, justification];
   }
 
   spreadValid(): void {
-    const { valid } = this.book;
+    const { valid } = this.keeper;
     if (!valid || valid.round <= this.#spreadRound) return;
     this.#spreadRound = valid.round;
-    this.pass({ polkas: [valid] });
+    this.enqueue({ polkas: [valid] });
   }
 
   /** Sends all that one step signed as one message. */
@@ -91,20 +91,20 @@ export class VoteLog {
     this.context.send(to, { kind: 'vote', header: this.header, repeat, bundle, reasons });
   }
 
-  /** Enough to bring an auditor that has heard nothing to where this one is. */
+  /** All that another auditor needs in order to reach this auditor's round and valid value. */
   #everything(): Bundle {
-    const { book } = this;
-    const current = this.round >= 0 ? book.round(this.round) : undefined;
+    const { keeper } = this;
+    const current = this.round >= 0 ? keeper.round(this.round) : undefined;
     const votes = new Set([
-      ...this.#grounds,
+      ...this.#justification,
       ...(current?.prevote.all() ?? []),
       ...(current?.precommit.all() ?? []),
     ]);
     return {
-      ballots: book.ballots.all(),
+      ballots: keeper.ballots.all(),
       votes: [...votes],
       leads: current?.lead ? [current.lead] : [],
-      polkas: book.valid ? [book.valid] : [],
+      polkas: keeper.valid ? [keeper.valid] : [],
     };
   }
 

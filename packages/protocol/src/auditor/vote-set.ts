@@ -2,15 +2,15 @@ import type { MemberIndex } from '../roster/roster.ts';
 import { bySigner, type PoolBallot, type SentryBallot, type Vote } from '../wire/statement.ts';
 import type { Faults } from './faults.ts';
 
-type Cast = SentryBallot | PoolBallot | Vote;
+type Signed = SentryBallot | PoolBallot | Vote;
 
-/** As many as there are verdicts. A quorum that rests on a further vote arrives whole, as a polka or certificate. */
+/** An equivocator's votes beyond these are dropped. A quorum that needs one arrives whole, as a polka or certificate. */
 const MAX_CHOICES = 3;
 
-const choiceOf = (cast: Cast): string | null => ('verdict' in cast ? cast.verdict : cast.tally);
+const choiceOf = (vote: Signed): string | null => ('verdict' in vote ? vote.verdict : vote.tally);
 
-/** The ballots, or the votes of one step, by signer. An equivocator's are kept: a quorum may rest on either. */
-export class VoteSet<T extends Cast> {
+/** The ballots, or the votes of one step, by signer. Conflicting votes are kept, since a quorum may rest on either. */
+export class VoteSet<T extends Signed> {
   readonly #bySigner = new Map<MemberIndex, T[]>();
   readonly #byChoice = new Map<string | null, T[]>();
 
@@ -20,13 +20,13 @@ export class VoteSet<T extends Cast> {
     return this.#bySigner.size;
   }
 
-  add(cast: T): void {
-    const own = this.#bySigner.get(cast.signer) ?? [];
-    if (own[0]) this.faults.compare(own[0], cast);
-    const choice = choiceOf(cast);
+  add(vote: T): void {
+    const own = this.#bySigner.get(vote.signer) ?? [];
+    if (own[0]) this.faults.compare(own[0], vote);
+    const choice = choiceOf(vote);
     if (own.length === MAX_CHOICES || own.some((held) => choiceOf(held) === choice)) return;
-    this.#bySigner.set(cast.signer, [...own, cast]);
-    this.#byChoice.set(choice, [...(this.#byChoice.get(choice) ?? []), cast]);
+    this.#bySigner.set(vote.signer, [...own, vote]);
+    this.#byChoice.set(choice, [...(this.#byChoice.get(choice) ?? []), vote]);
   }
 
   of(signer: MemberIndex): T | undefined {
@@ -41,9 +41,9 @@ export class VoteSet<T extends Cast> {
     return this.grouped().flat();
   }
 
-  /** Exactly `size` signers' casts for one choice, in roster order, if that many made it. */
+  /** Exactly `size` signers' votes for one choice, in roster order, if that many made it. */
   agreeing(choice: string | null, size: number): T[] | undefined {
-    const casts = this.#byChoice.get(choice) ?? [];
-    return casts.length >= size ? casts.slice(0, size).sort(bySigner) : undefined;
+    const votes = this.#byChoice.get(choice) ?? [];
+    return votes.length >= size ? votes.slice(0, size).sort(bySigner) : undefined;
   }
 }

@@ -1,4 +1,4 @@
-/** What every peer records alike: headers, certificates, the state that follows from them, and taint. */
+/** What auditors and agents both record: headers, certificates, the state that follows from them, and taint. */
 import { type Certificate, holding, holds, NOTHING_HELD, type Path, stateOf } from '../certificate.ts';
 import { assert } from '../errors.ts';
 import type { MemberIndex } from '../roster/roster.ts';
@@ -19,7 +19,7 @@ export function holdHeader(context: Context, header: Header): void {
   if (header.parents.some((parent) => context.isSpoilt(parent))) taint(context, [header.id]);
 }
 
-/** Gives nothing if a certificate of that path is already held. */
+/** Returns nothing if a certificate of that path is already held. */
 export function recordCertificate(context: Context, certificate: Certificate): Decision | undefined {
   const { header, path, bytes } = certificate;
   const before = context.decision(header.id);

@@ -21,12 +21,12 @@ export class CatchUp {
   readonly #pulled = new Map<MemberIndex, number>();
   /** What was missing when an auditor's list was first seen to its end, since the link to it came up. */
   readonly #owed = new Map<MemberIndex, Items>();
-  /** The linked auditors whose lists are held to that end. From then on they push what the pool decides. */
+  /** The linked auditors whose lists have been read to that end. From then on they push each pool certificate. */
   readonly #read = new Set<MemberIndex>();
   #lastPolled: MemberIndex;
 
   constructor(private readonly context: Context) {
-    // Each starts at its own place, so that they do not all ask the same few.
+    // Each peer starts at its own index, so that all do not poll the same few.
     this.#lastPolled = context.self;
   }
 
@@ -89,7 +89,7 @@ export class CatchUp {
     );
   }
 
-  /** Only the end that was seen first has to be reached, since under load the list is never still. */
+  /** The target is the end of the list as first seen, since under load the list keeps growing. */
   #noteProgress(from: MemberIndex, missingAtEnd: Items | undefined): void {
     const { roster, linked } = this.context;
     const owed = this.#owed.get(from) ?? missingAtEnd;
@@ -103,7 +103,7 @@ export class CatchUp {
     return roster.isAuditor(self) || roster.isAuditor(member);
   }
 
-  /** Round the roster in order, so that links which come and go make nobody miss its turn. */
+  /** Polls in roster order, so that no peer misses its turn when links come and go. */
   #poll(): void {
     const { roster, linked } = this.context;
     const count = roster.members.length;

@@ -25,10 +25,11 @@ export class Context {
   readonly linked = new Set<MemberIndex>();
   nowMs = 0;
   paused = false;
+  /** Whether the node is in the middle of a batch of inputs. */
   gathering = false;
   #work = noWork();
   #lastTimer = 0;
-  readonly #alarms = new Map<number, () => void>();
+  readonly #callbacks = new Map<number, () => void>();
 
   constructor({ signer, verifier, ledger }: CoreDeps) {
     this.roster = signer.roster;
@@ -52,13 +53,13 @@ export class Context {
     return this.ledger.proposal(id);
   }
 
-  /** Counting the running step, as one input can taint a proposal and admit its child. */
+  /** This counts the running step, since one input can taint a proposal and admit its child. */
   isTainted(id: ProposalId): boolean {
     const now = this.#work.store.some((entry) => entry.kind === 'tainted' && entry.proposal === id);
     return now || (this.ledger.proposal(id)?.tainted ?? false);
   }
 
-  /** Revoked, or resting on something that is. */
+  /** Whether the proposal is revoked or builds on one that is. */
   isSpoilt(id: ProposalId): boolean {
     return this.isTainted(id) || this.decision(id)?.state === 'revoked';
   }
@@ -68,7 +69,7 @@ export class Context {
     return this.#work.store.flatMap((entry) => (entry.kind === 'tainted' ? entry.proposal : []));
   }
 
-  /** Counting the running step. */
+  /** This counts the running step too. */
   children(id: ProposalId): ProposalId[] {
     const now = this.#work.store.flatMap((entry) =>
       entry.kind === 'header' && entry.header.parents.includes(id) ? entry.header.id : [],
@@ -98,17 +99,17 @@ export class Context {
   }
 
   /** Returns a function that cancels the timer. */
-  after(delayMs: number, purpose: Timer['purpose'], alarm: () => void): () => void {
+  after(delayMs: number, purpose: Timer['purpose'], callback: () => void): () => void {
     const id = ++this.#lastTimer;
-    this.#alarms.set(id, alarm);
+    this.#callbacks.set(id, callback);
     this.#work.timers.push({ id, delayMs: Math.min(delayMs, 2 ** 31 - 1), purpose });
-    return () => this.#alarms.delete(id);
+    return () => this.#callbacks.delete(id);
   }
 
   ring(timer: number): void {
-    const alarm = this.#alarms.get(timer);
-    this.#alarms.delete(timer);
-    alarm?.();
+    const callback = this.#callbacks.get(timer);
+    this.#callbacks.delete(timer);
+    callback?.();
   }
 
   takeWork(): Work {

@@ -1,4 +1,4 @@
-/** What the core stores, and how it reads its past. The host keeps both on a disk; the simulator in memory. */
+/** What the core stores, and how it reads its past. A node keeps the ledger on disk, and the simulator keeps it in memory. */
 import type { Holdings, Path, State } from '../certificate.ts';
 import type { Reason } from '../reason.ts';
 import type { MemberIndex } from '../roster/roster.ts';
@@ -17,7 +17,7 @@ export interface Decision extends Holdings {
 export type Entry =
   | { kind: 'header'; header: Header; atMs: number }
   | { kind: 'body'; proposal: ProposalId; bytes: Uint8Array }
-  /** Kept only while the body is. */
+  /** A reason is deleted together with its proposal's body. */
   | { kind: 'reason'; proposal: ProposalId; reason: Reason }
   /** A write-once slot. Other bytes for the same slot are our own bug, and the write must throw. */
   | { kind: 'fact'; proposal: ProposalId; slot: string; bytes: Uint8Array }

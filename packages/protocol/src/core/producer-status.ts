@@ -12,7 +12,7 @@ export class ProducerStatus {
   floor = 0;
   readonly #policy: Policy;
   readonly #aboveFloor = new Set<number>();
-  /** The highest number with a strike that has not been lived down, and the commits above it. */
+  /** The highest number whose strike still keeps the producer on probation, and the commits above it. */
   #strike: { number: number; commits: Set<number> } | undefined;
   readonly #rejections = new Set<number>();
   #suspendedFrom = Number.POSITIVE_INFINITY;
@@ -33,7 +33,7 @@ export class ProducerStatus {
     return this.#policy.probation > 0 && this.#strike !== undefined;
   }
 
-  /** Numbers start again with an epoch, so a suspension that is on its way takes hold then. */
+  /** Numbers restart in each epoch, so a pending suspension starts with the next one. */
   get carriedOver(): AgentSpec['standing'] {
     if (Number.isFinite(this.#suspendedFrom)) return 'suspended';
     return this.onProbation ? 'probation' : 'good';
@@ -54,7 +54,7 @@ export class ProducerStatus {
   observe(decided: Decided): void {
     this.#fold(decided);
     if (this.#strike?.number !== decided.number) return;
-    // A strike may come late, after the commits that live it down.
+    // A strike may arrive after the commits that end its probation.
     for (const later of this.#history(decided.number + 1)) {
       if (!this.onProbation) break;
       this.#credit(later);
@@ -85,7 +85,7 @@ export class ProducerStatus {
     if (last - first + 1 >= this.#policy.probation) this.#strike = undefined;
   }
 
-  /** It takes hold W numbers later, since only then does every auditor hold the same rejections. */
+  /** A suspension starts a window later, since only then does every auditor hold the same rejections. */
   #countRejection(number: number): void {
     const { suspension, window } = this.#policy;
     if (!suspension) return;

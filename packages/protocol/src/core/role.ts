@@ -10,8 +10,8 @@ export abstract class Role implements Core {
   protected readonly context: Context;
   protected readonly catchUp: CatchUp;
 
-  constructor(equipment: CoreDeps) {
-    this.context = new Context(equipment);
+  constructor(deps: CoreDeps) {
+    this.context = new Context(deps);
     this.catchUp = new CatchUp(this.context);
   }
 
@@ -39,7 +39,7 @@ export abstract class Role implements Core {
       case 'link':
         context.linked[input.up ? 'add' : 'delete'](input.member);
         this.linkChanged(input.member, input.up);
-        // Last, so that the end of the member's list comes after its answers to all else.
+        // This comes last, so that the member answers every other request before it ends its list.
         this.catchUp.linkChanged(input.member, input.up);
         break;
       case 'pause':

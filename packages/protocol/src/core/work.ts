@@ -21,7 +21,7 @@ export interface Draft extends Content {
   salt: Uint8Array;
 }
 
-/** The host's own name for a draft, until it has an id. */
+/** The node's handle for a draft that has no id yet. */
 export type Ticket = number;
 
 export type PeerInput =
@@ -32,7 +32,7 @@ export type PeerInput =
   | { kind: 'expired'; timer: number }
   /** While it is on, a producer numbers nothing and an auditor admits nothing, so that the epoch drains. */
   | { kind: 'pause'; on: boolean }
-  /** A host may put a run of inputs between an on and an off. Work that is cheaper in bulk then waits for the off. */
+  /** Marks the start and end of a batch of inputs. Work that is cheaper in bulk waits for the end. */
   | { kind: 'gather'; on: boolean };
 
 export type AuditorInput = { kind: 'judged'; proposal: ProposalId; stage: Stage; opinion: Opinion };
@@ -83,12 +83,12 @@ export interface Outgoing {
   message: Sendable;
 }
 
-/** The host must answer each with a `judged` input, unless the pool decides first or, for a sentry's, starts to vote. */
+/** The node must answer each with a `judged` input, unless the pool decides first or, for a sentry's, starts to vote. */
 export interface JudgeRequest {
   proposal: ProposalId;
   stage: Stage;
   subject: Subject;
-  /** Whose share of the judges' time this uses. */
+  /** The member whose share of the judges' time this request uses. */
   payer: MemberIndex;
   /**
    * After this long at work, the answer is `timedOut`. Time in a queue does not count, or a flood could turn
@@ -103,14 +103,14 @@ export const timedOut = ({ timeoutMs }: JudgeRequest): Opinion => ({
   reason: `The judge took over ${timeoutMs} ms.`,
 });
 
-/** The host answers with an `expired` input. The core ignores timers that it no longer needs. */
+/** The node answers with an `expired` input. The core ignores timers that it no longer needs. */
 export interface Timer {
   id: number;
   delayMs: number;
   purpose: 'patience' | 'deadline' | 'propose' | 'prevote' | 'precommit' | 'repeat' | 'sync' | 'pace';
 }
 
-/** The host makes `store` durable before it acts on the rest. */
+/** The node makes `store` durable before it acts on the rest. */
 export interface Work {
   store: Entry[];
   send: Outgoing[];

@@ -46,7 +46,7 @@ function readPoint<P extends mcl.G1 | mcl.G2>(point: P, bytes: Uint8Array): P | 
   return !point.isZero() && equalBytes(point.serialize(), bytes) ? point : undefined;
 }
 
-/** Of any order. The order check costs three times the rest, and only what is verified needs it. */
+/** Skips the check of the point's order, which costs three times the rest and is needed only to verify. */
 const readShare = (bytes: Uint8Array): mcl.G1 | undefined =>
   bytes.length === DRAW_BYTES ? readPoint(new mcl.G1(), bytes) : undefined;
 
@@ -69,7 +69,7 @@ function scalarOf(bytes: Uint8Array): mcl.Fr {
   return scalar;
 }
 
-/** Hashed from the whole batch, as in BIP 340, so that no signature can be chosen to suit them. */
+/** The weights are hashed from the whole batch, as in BIP 340, so that no signature can be chosen to suit them. */
 function weightsFor(publicKey: Uint8Array, signed: Signed[]): mcl.Fr[] {
   const parts = signed.map(([message, signature]) => concat(sha256(message), signature));
   const seed = fromHex(digest('batch', publicKey, ...parts));

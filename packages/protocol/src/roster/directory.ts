@@ -1,4 +1,4 @@
-/** Where a roster's peers listen, and who may watch them. It stands apart, since a roster is public and this need not be. */
+/** Where a roster's peers listen, and who may watch them. It is separate, since a roster is public and this need not be. */
 import { z } from 'zod';
 import { concat, domainTag, fromHex, toHex } from '../bytes.ts';
 import { ed25519Verifier } from '../crypto/ed25519.ts';
@@ -13,7 +13,7 @@ export const directorySchema = z.strictObject({
   addresses: z.record(nameSchema, text),
   /** Keys that may read an auditor's status and ledger, and do nothing else. */
   viewers: z.array(hex(32)),
-  /** The nonces of silent auditors, which show each that this epoch began after it came back. */
+  /** The nonces of auditors that may not sign after a restore. Each proves that this epoch began after the restore. */
   resumes: z.array(hex(32)).min(1).optional(),
   /** Phrases that bind auditors on other machines, whatever judges they have. They may be secrets, so the roster omits them. */
   forbid: z.array(text).min(1).optional(),

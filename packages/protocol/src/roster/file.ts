@@ -72,9 +72,6 @@ export async function openChain(value: unknown, source: string): Promise<Chain> 
   );
 }
 
-export const openRoster = async (value: unknown, source: string): Promise<Roster> =>
-  (await openChain(value, source)).current;
-
 function parse(value: unknown, source: string): RosterFile {
   const { version } = z.object({ version: z.number() }).safeParse(value).data ?? { version: 1 };
   if (version > WIRE_VERSION)

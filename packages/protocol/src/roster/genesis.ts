@@ -30,11 +30,11 @@ export interface Genesis {
 
 /** Makes every key of a first epoch in one place, which the members must trust to forget them. */
 export async function createGenesis(
-  charter: GenesisSpec,
+  genesis: GenesisSpec,
   random: (length: number) => Uint8Array,
 ): Promise<Genesis> {
-  const { edges, policy } = charter;
-  const size = { auditors: charter.auditors.length, faults: policy.faults };
+  const { edges, policy } = genesis;
+  const size = { auditors: genesis.auditors.length, faults: policy.faults };
   const { poolKey, shares } = deal(size.auditors, quorum(size), random);
   const operator = random(32);
   const secrets: Secrets[] = [];
@@ -52,11 +52,11 @@ export async function createGenesis(
     seed: toHex(random(32)),
     poolKey: toHex(poolKey),
     auditors: shares.map(({ secret, publicKey }, index) => ({
-      name: charter.auditors[index] ?? '',
+      name: genesis.auditors[index] ?? '',
       key: enrol(secret),
       shareKey: toHex(publicKey),
     })),
-    agents: charter.agents.map((agent) => ({ ...agent, key: enrol(), standing: 'good' })),
+    agents: genesis.agents.map((agent) => ({ ...agent, key: enrol(), standing: 'good' })),
     edges,
     policy,
   };

@@ -17,17 +17,17 @@ export interface Member {
 
 export const rosterId = (terms: RosterSpec): string => digest('roster', encode(rosterSpecSchema, terms));
 
-/** The terms of one epoch, ready for look-ups. `openRoster` makes one from a file that it has checked. */
+/** One epoch's roster, ready for look-ups. `openChain` makes one from a file that it has checked. */
 export class Roster {
   readonly id: string;
   readonly policy: Policy;
   readonly members: Member[];
   readonly auditors: MemberIndex[];
-  /** q */
+  /** q = N - f. */
   readonly quorum: number;
-  /** f + 1 */
+  /** f + 1, the fewest auditors that must include an honest one. */
   readonly oneHonest: number;
-  /** If so, a recipient takes only a task that one has signed. */
+  /** If the roster has a requester, a recipient takes only a task that a requester has signed. */
   readonly hasRequester: boolean;
   readonly verifyDraw: Verify;
   readonly #byName: Map<string, Member>;

@@ -18,7 +18,7 @@ export const nameSchema = z
   );
 
 const positive = uint.min(1);
-// Longer than this, a growing time-out would overflow the timers of Node.js.
+// With a longer duration, a growing time-out would overflow the timers of Node.js.
 const durationMs = positive.max(86_400_000);
 
 export const timeoutsSchema = z.strictObject({
@@ -151,8 +151,8 @@ export function rosterSpecFlaw({
   const members = [...auditors, ...agents];
   if (repeated(members.map(({ key }) => key))) return 'two peers have the same key.';
   const agentNames = new Set(agents.map(({ name }) => name));
-  const stranger = edges.flat().find((name) => !agentNames.has(name));
-  if (stranger) return `an edge names "${stranger}", which is not an agent.`;
+  const unknown = edges.flat().find((name) => !agentNames.has(name));
+  if (unknown) return `an edge names "${unknown}", which is not an agent.`;
   const loop = edges.find(([from, to]) => from === to);
   if (loop) return `an edge leads from "${loop[0]}" to itself.`;
   return namesFlaw(members.map(({ name }) => name)) ?? policyFlaw(auditors.length, policy);

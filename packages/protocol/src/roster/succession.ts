@@ -10,11 +10,11 @@ export function successionFlaw(previous: Roster | undefined, next: Roster): stri
   if (operator !== previous.terms.operator)
     return 'the operator is not the one who signed the roster before it.';
 
-  const recast = next.members.find(({ key, name, role }) => {
+  const reused = next.members.find(({ key, name, role }) => {
     const before = previous.withKey(key);
     return before && (before.name !== name || before.role !== role);
   });
-  if (recast) return `${recast.name} has the key of another peer. Make it a new one.`;
+  if (reused) return `${reused.name} has the key of another peer. Make it a new one.`;
 
   // A share is tied to its place in the list, and the key's threshold is the quorum.
   const pool = ({ terms, quorum }: Roster): string => JSON.stringify([terms.auditors, quorum]);

@@ -28,7 +28,7 @@ const listing = z
 
 const reasons = z.array(binary).max(3 * MAX_AUDITORS);
 
-/** These hold nothing signed. They mean what they say on the word of the peer whose link they came by. */
+/** These hold nothing signed. The authenticated link says who sent them. */
 const plainSchemas = [
   z.strictObject({ kind: z.literal('share'), proposal: hash, share: binaryOf(DRAW_BYTES) }),
   z.strictObject({ kind: z.literal('suspended'), proposal: hash }),
@@ -187,11 +187,11 @@ export function readMessage(verifier: Verifier, bytes: Uint8Array): Message {
   }
 }
 
-/** Without decoding. In the one encoding, the kind is a short string after the map's marker and the first key. */
+/** Reads the kind without decoding. In the canonical encoding, the kind is a short string after the map's marker and the first key. */
 export const startsAs = (bytes: Uint8Array, kind: Message['kind']): boolean =>
   equalBytes(bytes.subarray(7, 7 + kind.length), utf8(kind));
 
-/** The draw that `readMessage` would verify, if the message is one of the two kinds that come in numbers. */
+/** The draw that `readMessage` would verify, if the message is one of the two frequent kinds that carry a draw. */
 export function drawIn(bytes: Uint8Array): DrawClaim | undefined {
   if (!startsAs(bytes, 'draw') && !startsAs(bytes, 'certificate')) return undefined;
   const wire = decode(schema, bytes);

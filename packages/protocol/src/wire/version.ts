@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-/** Of the rosters, headers, bodies and certificates that are written, and of the links between peers. */
+/** The version of the rosters, headers, bodies and certificates that are written, and of the links between peers. */
 export const WIRE_VERSION = 2;
 
 /** What was signed under an earlier version is read for ever. */

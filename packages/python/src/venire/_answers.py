@@ -33,12 +33,12 @@ class Standing(_Answer):
     proposal: str
     state: State
     certificates: list[str]
-    """In base64."""
+    """Each certificate is in base64."""
     opening: str | None = None
     """Ties the certificates to the output. `standing` gives it only for a commit that is not yet pruned."""
     epoch: int | None = None
     header: str | None = None
-    """Only while there is no certificate."""
+    """The signed header, which is given only while there is no certificate."""
 
     def verify(self, roster: Roster) -> State:
         """Raises `Refusal` unless the certificates are valid and give this proposal this state."""

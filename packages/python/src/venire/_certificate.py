@@ -52,7 +52,7 @@ class Certificate:
     """The digest of the task, the evidence and the output."""
     ballots: tuple[Ballot, ...]
     outcome: Outcome | None
-    """The pool's, so `None` on the other paths."""
+    """The outcome of the pool's vote, or `None` on the other paths."""
     epoch: int
     ended: bool
     """The roster has changed since, so this is history and authorises no delivery."""
@@ -130,7 +130,7 @@ def read_certificate(roster: Roster, encoded: bytes) -> Certificate:
 
 
 def _sentries(roster: Roster, proposal: str, draw: bytes) -> list[int]:
-    """The auditors that a genuine draw seats, in the order of their tickets."""
+    """The sentries that a valid draw selects, in the order of their tickets."""
     terms = roster.terms
     message = tag("draw") + bytes.fromhex(terms.seed + proposal)
     genuine = is_threshold_signature(bytes.fromhex(terms.pool_key), message, draw)

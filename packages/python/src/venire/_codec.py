@@ -43,7 +43,7 @@ W = TypeVar("W", bound=Wire)
 
 def decode(shape: TypeAdapter[W], encoded: bytes) -> W:
     try:
-        # The limits keep a few bytes from claiming a huge list. No valid value comes over them.
+        # The limits keep a few bytes from claiming a huge list. No valid value exceeds them.
         value = msgpack.unpackb(encoded, max_array_len=MAX_AUDITORS, max_map_len=16, max_ext_len=0)
         parsed = shape.validate_python(value)
     except (ValueError, msgpack.UnpackException):

@@ -31,7 +31,7 @@ def verify_row(roster: Roster, value: object) -> State:
 
 
 def _check_row(roster: Roster, value: object) -> tuple[State, int | None]:
-    """Also the row's epoch, unless it is open and so proves none."""
+    """Verifies a row, and returns its epoch. An open row proves no epoch."""
     try:
         row = _Row.model_validate(value)
     except ValidationError:

@@ -61,7 +61,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
 
 
 def read_values(path: Path) -> Iterator[tuple[int, object]]:
-    """Each value with its line. In place of one that cannot be read stands a `ValueError`."""
+    """Each value with its line. A value that cannot be read is given as a `ValueError`."""
     with open_text(path) as text:
         lines = ((number, line) for number, line in enumerate(text, 1) if not _FILLER.fullmatch(line))
         if (first := next(lines, None)) is None:

@@ -70,7 +70,7 @@ V = TypeVar("V", bound=Vote)
 
 
 def claimed_epoch(signed_header: bytes) -> int:
-    """Unverified: it serves only to choose the roster to verify against."""
+    """The epoch is not verified. It serves only to choose the roster to verify against."""
     return decode(_HEADER, signed_header[:-SIGNATURE_BYTES]).epoch
 
 
