@@ -1,7 +1,7 @@
 /** Holds every key of one roster and signs anything, with none of the checks of the protocol's own signer. */
 import { concat, createGenesis, defaultPolicy, digest, drawMessage, selectSentries } from '@venire/protocol';
 import { Packr } from 'msgpackr';
-import { openRoster } from '../../../protocol/src/roster/file.ts';
+import { openChain } from '../../../protocol/src/roster/file.ts';
 import { signedBytes, statementId } from '../../../protocol/src/wire/statement.ts';
 import { seededRandom } from '../../../protocol/test/pool.ts';
 
@@ -20,7 +20,7 @@ export const founding = await createGenesis(
   },
   seededRandom('vectors'),
 );
-export const roster = await openRoster(founding.file, 'the roster');
+export const roster = (await openChain(founding.file, 'the roster')).current;
 export const [WRITER, READER, PAYER, NOBODY] = [5, 6, 7, 8];
 export const OTHER_HASH = 'ab'.repeat(32);
 
