@@ -51,7 +51,7 @@ beforeAll(async () => {
   await cluster.up();
   reader = await joinCluster({ home: cluster.homeOf('reader') });
   writer = await joinCluster({ home: cluster.homeOf('writer') });
-  await eventually(() => expect(writer.host.network.linked).toHaveLength(8));
+  await eventually(() => expect(writer.node.linked).toHaveLength(8));
   void (async () => {
     for await (const message of reader.inbox()) received.push(message);
   })();
@@ -144,7 +144,7 @@ test('a recipient that demands the pool gets it, also when it was away at the ti
   expect((await vault.inbox().next()).value).toMatchObject({ proposal: verdict.proposal, path: 'pool' });
   // Without its acknowledgement the writer would deliver again, into the next test.
   await eventually(() =>
-    expect(writer.host.ledger.queue(`outbox/${vault.host.home.self.index}`)).toEqual([]),
+    expect(writer.node.ledger.queue(`outbox/${vault.node.home.self.index}`)).toEqual([]),
   );
 });
 
@@ -163,14 +163,14 @@ test('a recipient whose ledger was lost and rebuilt does not act on a replay', a
     await startRogue(cluster.homeOf('rogue')),
   ];
   onTestFinished(() => Promise.all([vault.close(), rogue.stop()]));
-  const { ledger } = writer.host;
+  const { ledger } = writer.node;
   await rogue.send('vault', {
     kind: 'delivery',
     certificate: { bytes: commitCertificate(ledger, proposal) },
     body: { bytes: ledger.body(proposal) },
   });
-  await eventually(() => expect(vault.host.dropped.replayed).toBe(1));
-  expect(vault.host.ledger.queue('inbox')).toEqual([]);
+  await eventually(() => expect(vault.node.dropped.replayed).toBe(1));
+  expect(vault.node.ledger.queue('inbox')).toEqual([]);
 });
 
 test('a stranger that dials in is turned away and counted', async () => {
@@ -246,7 +246,7 @@ describe('an agent on the roster that misbehaves', () => {
   test('cannot have a certificate acted on twice by replaying it', async () => {
     const { proposal } = await say('Once.');
     await eventually(() => expect(receivedIds()).toContain(proposal));
-    const { ledger } = writer.host;
+    const { ledger } = writer.node;
     const [certificate, body] = [
       { bytes: commitCertificate(ledger, proposal) },
       { bytes: ledger.body(proposal) },
@@ -256,19 +256,19 @@ describe('an agent on the roster that misbehaves', () => {
         expect.objectContaining({ proposal, state: 'committed' }),
       ),
     );
-    const before = [reader.host.dropped.replayed ?? 0, await dropped('auditor-2', 'replayed')];
+    const before = [reader.node.dropped.replayed ?? 0, await dropped('auditor-2', 'replayed')];
 
     for (let replays = 0; replays < 20; replays++) {
       await rogue.send('reader', { kind: 'delivery', certificate, body });
       await rogue.send('auditor-2', { kind: 'certificate', certificate });
     }
-    await eventually(() => expect(reader.host.dropped.replayed).toBeGreaterThanOrEqual(before[0] + 20));
+    await eventually(() => expect(reader.node.dropped.replayed).toBeGreaterThanOrEqual(before[0] + 20));
     await eventually(async () =>
       expect(await dropped('auditor-2', 'replayed')).toBeGreaterThanOrEqual(before[1] + 20),
     );
 
     await rogue.send('reader', { kind: 'delivery', certificate, body: forge('reader').body });
-    await eventually(() => expect(reader.host.dropped['bad-digest']).toBe(1));
+    await eventually(() => expect(reader.node.dropped['bad-digest']).toBe(1));
     await flushInbox();
     expect(receivedIds().filter((id) => id === proposal)).toHaveLength(1);
   });
@@ -277,7 +277,7 @@ describe('an agent on the roster that misbehaves', () => {
     const vault = await joinCluster({ home: cluster.homeOf('vault') });
     onTestFinished(() => vault.close());
     const { header, body } = forge('vault');
-    await eventually(() => expect(vault.host.network.linked).toContain(rogue.signer.self));
+    await eventually(() => expect(vault.node.linked).toContain(rogue.signer.self));
     await rogue.send('vault', { kind: 'delivery', certificate: certify({ path: 'direct', header }), body });
     await eventually(() =>
       expect(rogue.heard).toContainEqual({
@@ -286,7 +286,7 @@ describe('an agent on the roster that misbehaves', () => {
         refusal: 'tier-too-low',
       }),
     );
-    expect(vault.host.ledger.queue('inbox')).toEqual([]);
+    expect(vault.node.ledger.queue('inbox')).toEqual([]);
   });
 
   test('has its malformed, wrongly signed and oversized messages dropped and counted', async () => {
@@ -341,7 +341,7 @@ test('an exported ledger verifies offline, and not once it is changed or under a
 test('with two auditors dead, a dead sentry or leader costs a pool vote and no time-out', async () => {
   const dead = ['auditor-2', 'auditor-3'];
   for (const name of dead) await cluster.signal(name, 'SIGKILL');
-  await eventually(() => expect(writer.host.network.linked.filter((member) => member < 7)).toHaveLength(5));
+  await eventually(() => expect(writer.node.linked.filter((member) => member < 7)).toHaveLength(5));
 
   // A draw misses both with probability 2/7, so 16 draws all do once in 500 million.
   const verdicts = await Promise.all(Array.from({ length: 16 }, () => say('Onward.')));

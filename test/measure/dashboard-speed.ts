@@ -2,6 +2,7 @@
  * How quick the dashboard is on a large ledger. The ledger is synthetic: its headers are signed, and so are the newest
  * certificates, but no audit ran. Each case starts a new dashboard, so that "first" finds nothing in its caches.
  */
+
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { copyFileSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
@@ -11,19 +12,10 @@ import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { Connection } from '../../packages/node/src/ledger/connection.ts';
 import '@venire/polyfill';
 import { type Cluster, identityOf, openCluster } from '@venire/admin';
-import {
-  CONDUCT,
-  Connection,
-  LedgerReader,
-  LIST,
-  ledgerPath,
-  PULSE,
-  readKeys,
-  runQuery,
-  USAGE,
-} from '@venire/node';
+import { CONDUCT, LedgerReader, LIST, ledgerPath, readKeys, runQuery, TIMINGS, USAGE } from '@venire/node';
 import { signDirectory } from '@venire/protocol';
 import { launchChromium } from '../browser/chromium.ts';
 import { Synthesiser } from '../support/synthetic-ledger.ts';
@@ -138,7 +130,7 @@ async function measureStalls(cluster: Cluster): Promise<void> {
       ...[{}, { state: 'revoked' as const }, { sought: `run-${slice + 1}` }].map(
         (request) => () => runQuery(shelf, LIST, request),
       ),
-      ...[PULSE, CONDUCT, USAGE].map(
+      ...[TIMINGS, CONDUCT, USAGE].map(
         (route) => () => runQuery<object, unknown>(shelf, route as never, { epoch: 0, slice }),
       ),
     ];

@@ -14,8 +14,9 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { backUp, openCluster, restore } from '@venire/admin';
-import { Connection, isSigningFenced, lockDir, openMemberDir, startAuditor } from '@venire/node';
+import { isSigningFenced, lockDir, openMemberDir, startAuditor } from '@venire/node';
 import { expect, onTestFinished, test } from 'vitest';
+import { Connection } from '../../packages/node/src/ledger/connection.ts';
 
 const fixture = (name) => new URL(`../fixtures/${name}`, import.meta.url);
 

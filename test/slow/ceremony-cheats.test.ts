@@ -50,13 +50,13 @@ function arithmetic(list, self) {
 async function start(card) {
   const [stop, ready] = [new AbortController(), Promise.withResolvers()];
   const peer = { stop: () => Promise.all([stop.abort(), waiting]) };
-  const onDesk = (desk) => {
-    peer.desk = desk;
-    serveCeremony(desk, { arithmetic });
+  const onEndpoint = (rpc) => {
+    peer.rpc = rpc;
+    serveCeremony(rpc, { arithmetic });
   };
   const waiting = awaitMembership(homeOfCard(clusterDir, card), {
     signal: stop.signal,
-    onDesk,
+    onEndpoint,
     onNotice: ready.resolve,
   });
   await Promise.race([ready.promise, waiting]);
@@ -158,8 +158,8 @@ test('a share goes to its recipient alone, and only the operator leads', async (
   const commitments = await Promise.all(auditors.map((auditor) => done(auditor, COMMIT, list)));
   await done(auditors[0], DEAL, { id, commitments });
   await expect(dialer.call(auditors[0], FETCH_DEAL, { id })).rejects.toThrow('does not take');
-  expect((await peers[1].desk.call(auditors[0], FETCH_DEAL, { id })).share.body.recipient).toBe(1);
-  await expect(peers[1].desk.call(auditors[0], COMMIT, listOf('2'))).rejects.toThrow('does not take');
+  expect((await peers[1].rpc.call(auditors[0], FETCH_DEAL, { id })).share.body.recipient).toBe(1);
+  await expect(peers[1].rpc.call(auditors[0], COMMIT, listOf('2'))).rejects.toThrow('does not take');
 });
 
 test('an auditor commits once to a list, across a restart and a later ceremony', async () => {

@@ -30,10 +30,12 @@ import {
   toHex,
 } from '@venire/protocol';
 import { readChain } from '@venire/verify';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { createBareLibp2p } from '../../packages/node/src/network/libp2p.ts';
+import { Network } from '../../packages/node/src/network/network.ts';
 import { eventually, TestCluster } from '../support/cluster.ts';
 
+const networkStarts = vi.spyOn(Network.prototype, 'start');
 const AUDITORS = ['auditor-1', 'auditor-2', 'auditor-3', 'auditor-4'];
 const cluster = new TestCluster();
 const hosts = {};
@@ -60,7 +62,7 @@ async function start(name) {
     });
   } else {
     agents[name] = await joinCluster({ home, tools: ({ input }) => input });
-    hosts[name] = agents[name].host;
+    hosts[name] = agents[name].node;
   }
 }
 
@@ -235,7 +237,7 @@ test('a verdict that was reached while its producer was cut off is not reached a
     for (const name of AUDITORS) expect(hosts[name].ledger.queue('open')).toHaveLength(1);
   });
   const [proposal] = hosts.writer.ledger.queue('open');
-  await hosts.writer.network.stop();
+  await networkStarts.mock.contexts.findLast(({ home }) => home.name === 'writer').stop();
   held.resolve();
   await eventually(() => expect(hosts['auditor-2'].ledger.proposal(proposal).state).toBe('rejected'));
 
@@ -248,7 +250,7 @@ test('a verdict that was reached while its producer was cut off is not reached a
     listen: null,
     admits: () => false,
   });
-  await hosts.writer.desk.attach(node);
+  await hosts.writer.rpc.attach(node);
   await node.start();
   onTestFinished(() => node.stop());
 

@@ -199,14 +199,14 @@ test('a second process on a folder is refused, and the first is unharmed', async
 });
 
 test('with three dead nothing commits, callers are told, and open audits end when the three return', async () => {
-  await eventually(() => expect(agent.host.network.linked).toHaveLength(7));
+  await eventually(() => expect(agent.node.linked).toHaveLength(7));
   const names = ['auditor-1', 'auditor-3', 'auditor-7'];
   // Frozen first, so that the proposal is numbered while they still seem to be there.
   for (const name of names) process.kill(peer(name).pid, 'SIGSTOP');
   const stranded = agent.send(good()).catch((error) => error);
   const [proposal] = await eventually(() => {
-    expect(agent.host.ledger.queue('open')).toHaveLength(1);
-    return agent.host.ledger.queue('open');
+    expect(agent.node.ledger.queue('open')).toHaveLength(1);
+    return agent.node.ledger.queue('open');
   });
   for (const name of names) await kill(name);
 

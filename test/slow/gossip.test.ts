@@ -17,7 +17,7 @@ test('a peer whose gossip streams are reset, while its connections stay up, vote
   const others = ['auditor-1', 'auditor-2'].map((name) => launch(['node', '--home', cluster.homeOf(name)]));
   onTestFinished(() => others.map(({ child }) => child.kill()));
   const audit = () => agent.send({ task: 'Name a colour.', output: 'Blue.' });
-  await eventually(() => expect(auditor.network.linked).toHaveLength(3));
+  await eventually(() => expect(auditor.linked).toHaveLength(3));
   await audit();
 
   const connections = [...new Set(sends.mock.contexts.map(({ connection }) => connection))];

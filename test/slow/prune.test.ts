@@ -1,11 +1,12 @@
 /** After a prune, the bytes of no file in the cluster's folder hold the text. */
+
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Connection } from '@venire/node';
 import { expect, onTestFinished, test } from 'vitest';
 import { joinCluster } from '../../dist/index.js';
+import { Connection } from '../../packages/node/src/ledger/connection.ts';
 import { eventually, TestCluster, venire } from '../support/cluster.ts';
 
 const HORIZON_MS = 3000;

@@ -1,8 +1,9 @@
 /** A peer whose folder is wrong stops with status 2, says what to do, and changes nothing. */
+
 import { copyFileSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Connection } from '@venire/node';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { Connection } from '../../packages/node/src/ledger/connection.ts';
 import { TestCluster } from '../support/cluster.ts';
 
 const [ours, theirs] = [new TestCluster(), new TestCluster()];

@@ -149,7 +149,7 @@ test('an auditor that lies to the operator is removed all the same, and smears n
   const { name, chain, directory, roster: present } = liar.home;
   const asked = new Set();
   const lie = (route, answer) =>
-    liar.desk.serve(
+    liar.rpc.serve(
       route,
       ({ operator }) => operator,
       () => asked.add(route) && answer,

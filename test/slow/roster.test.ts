@@ -191,7 +191,7 @@ test('a suspension outlasts new keys, until the agent is reinstated; so do its l
   const sending = { to: ['clerk'], task: 'Name a colour.', output: 'Red.', run: 'run' };
   // Past the sender's own check, so that it is the clerk's record that refuses it.
   const refused = once(reader, 'undelivered');
-  reader.host.give({
+  reader.node.give({
     kind: 'submit',
     ticket: 0,
     draft: draftOf(reader.roster, { ...sending, step: 'once' }),

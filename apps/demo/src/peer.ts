@@ -88,5 +88,5 @@ async function startDemoAgent(
         (error) => tell({ kind: 'failed', failure: messageOf(error) }),
       );
   });
-  return agent.host;
+  return agent.node;
 }

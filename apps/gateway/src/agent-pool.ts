@@ -1,15 +1,7 @@
 /** The agents that the gateway speaks for. Each joins at its first request, and leaves if its own program wants in. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Folder, Service } from '@venire/admin';
-import {
-  type AgentPeer,
-  isAskedFor,
-  isLocked,
-  joinCluster,
-  type Monitor,
-  markAsLoan,
-  unreadiness,
-} from '@venire/node';
+import { type AgentPeer, isAskedFor, isLocked, joinCluster, type Monitor, markAsLoan } from '@venire/node';
 import { messageOf, UnavailableError } from '@venire/protocol';
 
 const POLL_MS = 200;
@@ -56,7 +48,7 @@ export class AgentPool {
   unreadiness(agents: Service[]): string | undefined {
     if (this.#closed) return 'stopping';
     const reasons = [...this.#seats.values()].map(({ joined }) =>
-      joined ? unreadiness(joined.host) : 'starting',
+      joined ? joined.node.unreadiness : 'starting',
     );
     if (reasons.length > 0) return reasons.includes(undefined) ? undefined : reasons[0];
     const free = agents.filter(({ home }) => !isLocked(home));
@@ -81,7 +73,7 @@ export class AgentPool {
     seat.peer
       .then((peer) => {
         seat.joined = peer;
-        return peer.host.stopped;
+        return peer.node.stopped;
       })
       .then(forget, forget);
     return seat;
@@ -95,7 +87,7 @@ export class AgentPool {
     try {
       markAsLoan(home);
       const peer = await joinCluster({ home });
-      this.monitor.watch(peer.host);
+      this.monitor.watch(peer.node);
       return peer;
     } catch (error) {
       this.monitor.log.error({ event: 'failed', peer: name }, `${name} cannot join: ${messageOf(error)}`);

@@ -43,7 +43,7 @@ export async function audit(call: Call): Promise<Response> {
     // Only to fail at once in an outage. Sending checks the size, so the body is encoded once.
     await peer.preflight(NO_CLAIM, call.signal);
     const verdict = await sendForAudit(call, peer, claim, labels);
-    const stored = lookUp(peer.host, verdict.proposal);
+    const stored = lookUp(peer.node, verdict.proposal);
     assert(stored, 'a verdict is stored before it is given');
     // The ledger's state, since the pool may have revoked a commit already.
     const { state, certificates } = stored.row;
@@ -55,7 +55,7 @@ export async function audit(call: Call): Promise<Response> {
 export function findVerdict(call: Call, id: string): Promise<Response> {
   return call.seats.use(call.agent, async (peer) => {
     // The second finds a response by the id in the upstream's own records.
-    const find = (): Found | undefined => lookUp(peer.host, id) ?? lookUp(peer.host, call.handles.sealId(id));
+    const find = (): Found | undefined => lookUp(peer.node, id) ?? lookUp(peer.node, call.handles.sealId(id));
     let found = find();
     // It may have been revoked while the gateway was down or cut off. Other verdicts are served even in an outage.
     if (found?.isRevocable) {
@@ -76,10 +76,10 @@ interface Found {
 }
 
 /** One of the agent's own outputs, by its proposal's id or its step, from the newest epoch back. */
-function lookUp({ home, ledger: current, archive }: Node, id: string): Found | undefined {
+function lookUp({ home, ledgers }: Node, id: string): Found | undefined {
   const now = home.roster.terms.epoch;
-  for (const epoch of [...archive.epochs, now].toReversed()) {
-    const ledger = epoch === now ? current : archive.ledger(epoch);
+  for (const epoch of ledgers.epochs.toReversed()) {
+    const ledger = ledgers.at(epoch);
     const self = home.chain.at(epoch).named(home.name)?.index ?? -1;
     const row = ledger.proposal(id) ?? latestOfStep(ledger, id, self);
     if (row?.parties[0] !== self) continue;

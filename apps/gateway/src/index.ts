@@ -12,8 +12,9 @@ import {
   readGatewaySettings,
   upstreamKeyOf,
 } from '@venire/admin';
-import { drain, drainMsOf, lockDir, type Monitor } from '@venire/node';
+import { drainMsOf, lockDir, type Monitor } from '@venire/node';
 import { InputError, messageOf } from '@venire/protocol';
+import pWaitFor from 'p-wait-for';
 import { AgentPool } from './agent-pool.ts';
 import { createApp } from './app.ts';
 import { secretIn } from './handles.ts';
@@ -59,7 +60,7 @@ export async function startGateway(home: string, monitor: Monitor): Promise<Gate
 
   async function stop(): Promise<void> {
     server.close();
-    await drain(() => seats.busy || unanswered > 0, drainMs);
+    await pWaitFor(() => !seats.busy && unanswered === 0, { timeout: drainMs }).catch(() => {});
     await seats.close();
     server.closeAllConnections();
     tenancy.release();

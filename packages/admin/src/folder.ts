@@ -11,7 +11,7 @@ import {
   ownerOf,
   readKeys,
   rosterPath,
-  SqliteLedger,
+  type SqliteLedger,
 } from '@venire/node';
 import {
   type Chain,
@@ -146,7 +146,7 @@ export class Cluster extends Folder {
   /** It works whether the peer runs or not. The caller closes it. */
   ledgerOf(member: { name: string }, epoch = this.roster.terms.epoch): SqliteLedger {
     const owner = ownerOf(this.chain.at(epoch), member);
-    return new SqliteLedger(openLedger(ledgerPath(this.homeOf(member), epoch), owner));
+    return openLedger(ledgerPath(this.homeOf(member), epoch), owner);
   }
 
   /** The ledgers of the local auditors that open. The caller closes them. */

@@ -14,7 +14,7 @@ import {
   ownerOf,
   raiseSigningFence,
   recuse,
-  SqliteLedger,
+  type SqliteLedger,
   salvageSteps,
 } from '@venire/node';
 import { type Member, UnavailableError } from '@venire/protocol';
@@ -108,9 +108,9 @@ function replace(home: MemberDir, epoch: number, fill: (ledger: SqliteLedger) =>
   const draft = `${path}.rebuilding`;
   for (const suffix of ['', ...SIDECARS]) rmSync(draft + suffix, { force: true });
   createLedger(draft, owner);
-  const ledger = new SqliteLedger(openLedger(draft, owner));
+  const ledger = openLedger(draft, owner);
   fill(ledger);
-  ledger.connection.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+  ledger.checkpoint();
   ledger.close();
 
   const keptAs = existsSync(path) ? `${path}.before-${Date.now()}` : null;

@@ -34,7 +34,7 @@ async function made(agents, rest = '') {
   const retire = (name) =>
     cpSync(cluster.homeOf({ name }), join(dir, 'retired', `${name}.1`), { recursive: true });
   function holdsBody(home) {
-    const { connection } = openAnyLedger(join(dir, home, 'ledger.db'));
+    const { connection } = openAnyLedger(join(dir, home, 'ledger.db')).ledger;
     const bodies = connection.column('SELECT proposal FROM bodies');
     connection.close();
     return bodies.length > 0;

@@ -21,7 +21,7 @@ export interface AuditorOptions {
   /** In place of the judges that the folder's settings name. */
   judges?: Judges;
   /** Stands between the core and its host, to watch or change what passes. */
-  wrap?(core: Core, equipment: CoreDeps): Core;
+  wrap?(core: Core, deps: CoreDeps): Core;
   onEvent?(event: Event): void;
 }
 
@@ -67,7 +67,7 @@ export async function startAuditor(home: MemberDir, options: AuditorOptions = {}
     })();
     bench.catch((error) => {
       judging = undefined;
-      host.emit('notice', `${home.name} abstains until it is restarted: ${messageOf(error)}`);
+      node.notice(`${home.name} abstains until it is restarted: ${messageOf(error)}`);
     });
   }
   /** `venire apply` cannot restart a service manager's process, so that one follows its folder. */
@@ -75,7 +75,7 @@ export async function startAuditor(home: MemberDir, options: AuditorOptions = {}
     if (options.judges || isSpawned()) return bench;
     const before = stamp;
     stamp = statSync(settingsPath(home.dir)).mtimeMs;
-    if (stamp !== before) reload(() => ({ ...host.home, settings: readSettings(home.dir) }));
+    if (stamp !== before) reload(() => ({ ...node.home, settings: readSettings(home.dir) }));
     return bench;
   }
   const judges: Judges = {
@@ -84,33 +84,33 @@ export async function startAuditor(home: MemberDir, options: AuditorOptions = {}
   };
   const concurrency = home.settings.judging?.concurrency ?? 1;
   const queue = new JudgeQueue(judges, concurrency, ({ proposal, stage }, opinion) =>
-    host.give({ kind: 'judged', proposal, stage, opinion }),
+    node.give({ kind: 'judged', proposal, stage, opinion }),
   );
   let core: Auditor;
-  const host: Node = new Node(home, {
-    createCore(equipment, { secrets: { share } }) {
+  const node: Node = new Node(home, {
+    createCore(deps, { secrets: { share } }) {
       assert(share, "an auditor's home has a share");
-      core = new Auditor(equipment, share);
-      return options.wrap?.(core, equipment) ?? core;
+      core = new Auditor(deps, share);
+      return options.wrap?.(core, deps) ?? core;
     },
     onJudge: (request) => queue.ask(request),
     standings() {
-      const agents = host.home.roster.members.filter(({ role }) => role === 'agent');
+      const agents = node.home.roster.members.filter(({ role }) => role === 'agent');
       return Object.fromEntries(agents.map(({ name, index }) => [name, core.standingOf(index)]));
     },
   });
-  host.on('event', (event) => {
+  node.on('event', (event) => {
     if (event.kind === 'recorded' && event.path === 'pool')
       queue.cancel(({ proposal }) => proposal === event.header.id);
     if (event.kind === 'joined')
       queue.cancel(({ proposal, stage }) => proposal === event.proposal && stage === 'sentry');
     options.onEvent?.(event);
   });
-  host.on('turned', () => {
+  node.on('epoch', () => {
     queue.cancel(() => true);
-    if (!options.judges) reload(() => host.home);
+    if (!options.judges) reload(() => node.home);
   });
-  void host.stopped.then(() => queue.cancel(() => true));
-  await host.start();
-  return host;
+  void node.stopped.then(() => queue.cancel(() => true));
+  await node.start();
+  return node;
 }

@@ -12,60 +12,60 @@ import { createBareLibp2p, startLibp2p, stopLibp2p } from './network/libp2p.ts';
 export interface AwaitMembershipOptions {
   signal?: AbortSignal;
   /** Called only if there is a wait, and before the first call can come. */
-  onDesk?(desk: RpcEndpoint): void;
+  onEndpoint?(rpc: RpcEndpoint): void;
   onNotice?(news: string): void;
 }
 
 /** Returns when `openHome` has something to say of the folder, or when the signal fires. */
 export async function awaitMembership(
   dir: string,
-  { signal, onDesk, onNotice }: AwaitMembershipOptions = {},
+  { signal, onEndpoint, onNotice }: AwaitMembershipOptions = {},
 ): Promise<void> {
   if (!isCandidate(dir) && !isSigningFenced(dir)) return;
-  const tenancy = lockDir(dir, () => ({ links: [], dropped: {}, standby: true }));
+  const lock = lockDir(dir, () => ({ links: [], dropped: {}, standby: true }));
   try {
-    const site = await openNodeDir(dir);
-    if (isOver(site)) return;
-    if (!site.settings.listen) {
+    const nodeDir = await openNodeDir(dir);
+    if (isOver(nodeDir)) return;
+    if (!nodeDir.settings.listen) {
       throw new InputError(
-        `${site.name} is on no roster yet, and has no address at which to be given one. Run "venire ceremony join".`,
+        `${nodeDir.name} is on no roster yet, and has no address at which to be given one. Run "venire ceremony join".`,
       );
     }
-    const desk = new RpcEndpoint(site);
-    onDesk?.(desk);
-    await wait(desk, signal, onNotice);
+    const rpc = new RpcEndpoint(nodeDir);
+    onEndpoint?.(rpc);
+    await wait(rpc, signal, onNotice);
   } finally {
-    tenancy.release();
+    lock.release();
   }
 }
 
 async function wait(
-  desk: RpcEndpoint,
+  rpc: RpcEndpoint,
   signal?: AbortSignal,
   notice: (news: string) => void = () => {},
 ): Promise<void> {
-  const { identity, settings, name } = desk.site;
+  const { identity, settings, name } = rpc.nodeDir;
   const over = Promise.withResolvers<void>();
   const node = await createBareLibp2p({
     identity,
     listen: settings.listen,
-    admits: (peer) => desk.admits(peer),
+    admits: (peer) => rpc.admits(peer),
   });
-  const editions = new MembershipUpdates(desk, {
+  const updates = new MembershipUpdates(rpc, {
     adopt(vetted) {
-      desk.site = install(desk.site, vetted);
-      if (isOver(desk.site)) over.resolve();
+      rpc.nodeDir = install(rpc.nodeDir, vetted);
+      if (isOver(rpc.nodeDir)) over.resolve();
     },
     isAlone: () => true,
     notice,
   });
-  desk.serve(
+  rpc.serve(
     STATUS,
     ({ operator, viewer }) => operator || viewer,
-    () => statusOf(desk.site),
+    () => statusOf(rpc.nodeDir),
   );
   // It admits nothing anyway.
-  desk.serve(
+  rpc.serve(
     PAUSE,
     ({ operator }) => operator,
     () => ({}),
@@ -74,27 +74,27 @@ async function wait(
   const abort = (): void => over.resolve();
   signal?.addEventListener('abort', abort);
   try {
-    await desk.attach(node);
-    await startLibp2p(node, desk.site);
+    await rpc.attach(node);
+    await startLibp2p(node, rpc.nodeDir);
     notice(
-      desk.site.chain
+      rpc.nodeDir.chain
         ? `${name} may have forgotten what it signed, so it signs nothing until "venire roster renew"`
         : `${name} waits on ${settings.listen} for the operator's ceremony`,
     );
     if (!signal?.aborted) await over.promise;
-    await desk.finish();
+    await rpc.finish();
   } finally {
     signal?.removeEventListener('abort', abort);
-    editions.stop();
+    updates.stop();
     await stopLibp2p(node);
   }
 }
 
 /** For a peer that was removed it is over too, and `openHome` says so. */
-function isOver(site: NodeDir): boolean {
-  const { chain, key } = site;
+function isOver(nodeDir: NodeDir): boolean {
+  const { chain, key } = nodeDir;
   if (!chain) return false;
-  return chain.current.withKey(fromHex(key))?.role !== 'auditor' || liftSigningFence(site);
+  return chain.current.withKey(fromHex(key))?.role !== 'auditor' || liftSigningFence(nodeDir);
 }
 
 const statusOf = ({ name, chain, dir }: NodeDir): RemoteStatus => ({

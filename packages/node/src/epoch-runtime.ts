@@ -21,8 +21,8 @@ import type { RpcEndpoint } from './control/rpc-endpoint.ts';
 import { type MemberDir, ownerOf } from './home/member-dir.ts';
 import { ledgerPath } from './home/node-dir.ts';
 import { InboundQueue } from './inbound-queue.ts';
-import { openLedger } from './ledger/database.ts';
-import { SqliteLedger } from './ledger/sqlite-ledger.ts';
+import { openLedger } from './ledger/open.ts';
+import type { SqliteLedger } from './ledger/sqlite-ledger.ts';
 import { reportBatch } from './monitor/batches.ts';
 import { Network } from './network/network.ts';
 
@@ -33,25 +33,26 @@ const BATCH_MS = 150;
 export const nowMs = (): number => performance.timeOrigin + performance.now();
 
 export interface EpochListener {
-  createCore(equipment: CoreDeps, home: MemberDir): Core;
+  createCore(deps: CoreDeps, home: MemberDir): Core;
   event(event: Event): void;
   judge(request: JudgeRequest): void;
   link(member: MemberIndex, up: boolean): void;
-  astray(member: Member): void;
+  otherEpoch(member: Member): void;
   dropped(code: string): void;
-  /** It must halt the term before it returns. */
+  /** A batch has been stored and acted on. */
+  stepped(): void;
+  /** It must halt the runtime before it returns. */
   failed(error: Error): void;
 }
 
 export class EpochRuntime {
   readonly ledger: SqliteLedger;
-  readonly signer: Signer;
-  readonly verifier: Verifier;
+
   readonly network: Network;
   running = true;
   readonly #core: Core;
   readonly #inputs: Input[] = [];
-  readonly #intake: InboundQueue;
+  readonly #inbound: InboundQueue;
   readonly #timers = new Set<NodeJS.Timeout>();
   /** A time-out waits for what arrived before it. A peer that is behind would otherwise answer its own delay with more work for all. */
   readonly #expired: { input: Input; isDue: () => boolean }[] = [];
@@ -60,42 +61,39 @@ export class EpochRuntime {
   /** Opens the ledger. The core runs from here on, and the caller starts the network. */
   constructor(
     readonly home: MemberDir,
-    desk: RpcEndpoint,
+    rpc: RpcEndpoint,
     private readonly listener: EpochListener,
   ) {
     const { roster, self, secrets, dir } = home;
     this.network = new Network(
       home,
       {
-        frame: (frame) => this.running && this.#intake.push(frame),
+        frame: (frame) => this.running && this.#inbound.push(frame),
         refused: listener.dropped,
-        astray: listener.astray,
+        otherEpoch: listener.otherEpoch,
         link: (member, up) => {
           if (!this.running) return;
           this.give({ kind: 'link', member, up });
           listener.link(member, up);
         },
       },
-      desk,
+      rpc,
     );
     const path = ledgerPath(dir, roster.terms.epoch);
-    this.ledger = new SqliteLedger(openLedger(path, ownerOf(roster, self), { check: true }));
-    this.signer = new Signer(roster, self.index, secrets.identity);
-    this.verifier = new Verifier(roster, home.chain.verifier(roster.terms.epoch).earlier);
-    this.#intake = new InboundQueue(this.verifier, {
+    this.ledger = openLedger(path, ownerOf(roster, self), { check: true });
+    const signer = new Signer(roster, self.index, secrets.identity);
+    const verifier = new Verifier(roster, home.chain.verifier(roster.terms.epoch).earlier);
+    this.#inbound = new InboundQueue(verifier, {
       ready: () => this.#schedule(),
       overflowed: () => listener.dropped('overloaded'),
     });
-    this.#core = listener.createCore(
-      { signer: this.signer, verifier: this.verifier, ledger: this.ledger },
-      home,
-    );
+    this.#core = listener.createCore({ signer, verifier, ledger: this.ledger }, home);
     this.give({ kind: 'started' });
   }
 
   /** Inputs and frames that wait for the core. */
   get backlog(): number {
-    return this.#inputs.length + this.#expired.length + this.#intake.size;
+    return this.#inputs.length + this.#expired.length + this.#inbound.size;
   }
 
   give(input: Input): void {
@@ -108,7 +106,7 @@ export class EpochRuntime {
   halt(): void {
     if (!this.running) return;
     this.running = false;
-    this.#intake.stop();
+    this.#inbound.stop();
     for (const timer of this.#timers) clearTimeout(timer);
     this.ledger.close({ checkpoint: true });
   }
@@ -135,13 +133,13 @@ export class EpochRuntime {
       else step({ kind: 'received', from, message });
     };
     try {
-      this.#intake.verifyAhead();
+      this.#inbound.verifyAhead();
       const untilMs = nowMs() + BATCH_MS;
       step({ kind: 'gather', on: true });
       while (this.backlog > 0 && nowMs() < untilMs) {
         const input = this.#nextInput();
         if (input) step(input);
-        else this.#intake.serve(receive);
+        else this.#inbound.serve(receive);
       }
       step({ kind: 'gather', on: false });
       this.ledger.commit();
@@ -161,6 +159,7 @@ export class EpochRuntime {
       sent: outgoing.map(({ to, message }) => [message.kind, this.#copies(to)]),
     }));
     for (const work of batch) this.#act(work);
+    this.listener.stepped();
     if (this.backlog > 0) this.#schedule();
   }
 
@@ -188,7 +187,7 @@ export class EpochRuntime {
     for (const { id, delayMs } of timers) {
       const timer = setTimeout(() => {
         this.#timers.delete(timer);
-        this.#expired.push({ input: { kind: 'expired', timer: id }, isDue: this.#intake.mark() });
+        this.#expired.push({ input: { kind: 'expired', timer: id }, isDue: this.#inbound.mark() });
         this.#schedule();
       }, delayMs);
       this.#timers.add(timer);

@@ -19,11 +19,11 @@ export {
 } from './home/heartbeat.ts';
 export { keyPath, readKeys, readShare, storeShare } from './home/keys.ts';
 export { isAskedFor, markAsLoan } from './home/loan.ts';
-export { isLocked, tryLock } from './home/lock.ts';
 export { createMemberDir, type MemberDir, openMemberDir, ownerOf } from './home/member-dir.ts';
 export {
   createCandidate,
   directoryPath,
+  drainMsOf,
   epochsWithLedger,
   isCandidate,
   ledgerPath,
@@ -36,44 +36,32 @@ export {
 export { isSigningFenced, raiseSigningFence } from './home/signing-fence.ts';
 export { carryStepsOver } from './home/steps.ts';
 export type { Judges } from './judge-queue.ts';
-export {
-  Connection,
-  createLedger,
-  isCorrupt,
-  isDamage,
-  LostLedgerError,
-  openAnyLedger,
-  openLedger,
-} from './ledger/database.ts';
+export { Connection, isCorrupt, isDamage } from './ledger/connection.ts';
 export * from './ledger/import.ts';
+export { isLocked, tryLock } from './ledger/lock.ts';
+export { createLedger, LostLedgerError, openAnyLedger, openLedger } from './ledger/open.ts';
 export {
   allProposals,
-  detailsOf,
-  exportRow,
+  BALLOT_SLOT,
   forcedVotes,
-  historyRow,
   latestOfStep,
-  type ProposalDetails,
+  proposalsByPrefix,
   type Revocations,
   revocationsIn,
-  summarise,
-} from './ledger/reports.ts';
+} from './ledger/queries.ts';
+export { detailsOf, exportRow, historyRow, type ProposalDetails, summarise } from './ledger/reports.ts';
 export { countBodiesBefore, cutoffMs, keepMsOf, type PruneOptions, pruneBodies } from './ledger/retention.ts';
 export { scrub, scrubBriefly } from './ledger/scrub.ts';
 export { snapshotLedger } from './ledger/snapshot.ts';
 export { SqliteLedger } from './ledger/sqlite-ledger.ts';
-export * from './monitor/drain.ts';
 export { type Log, whereFrom } from './monitor/log.ts';
 export { blankPrintedLines, lastWords, logPath, rotateLog } from './monitor/log-file.ts';
 export { Monitor } from './monitor/monitor.ts';
-export { unreadiness } from './monitor/readiness.ts';
 export { Node } from './node.ts';
 export { noConduct, noUsage } from './query/counts.ts';
-export { BALLOT_SLOT } from './query/holding.ts';
 export { LedgerReader } from './query/ledger-reader.ts';
 export { producerStatusesIn } from './query/producer-statuses.ts';
 export {
-  type Beat,
   BODY,
   CONDUCT,
   type ConductCounts,
@@ -85,11 +73,12 @@ export {
   LIST,
   type ListRequest,
   PAGE_ROWS,
-  PULSE,
   type QueryRow,
   SLICE_ROWS,
   type Slice,
   type SliceRequest,
+  TIMINGS,
+  type Timing,
   USAGE,
 } from './query/routes.ts';
 export { runQuery, serveQueries } from './query/serve.ts';

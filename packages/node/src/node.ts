@@ -1,5 +1,8 @@
-/** A running peer. It holds its folder for life, and serves one term for each epoch. */
-import { EventEmitter } from 'node:events';
+/**
+ * A running peer. It holds its folder's lock until it stops, and runs one `EpochRuntime` for each epoch.
+ * Whatever uses a node declares the few members that it needs, and takes no others.
+ */
+import { EventEmitter, once } from 'node:events';
 import {
   type Core,
   type CoreDeps,
@@ -9,17 +12,15 @@ import {
   type JudgeRequest,
   type MemberIndex,
   messageOf,
-  type Signer,
   toHex,
   UnavailableError,
-  type Verifier,
 } from '@venire/protocol';
 import { serveAdminHandlers } from './control/admin-handlers.ts';
 import type { RemoteStatus } from './control/routes.ts';
 import { RpcEndpoint } from './control/rpc-endpoint.ts';
 import { EpochRuntime } from './epoch-runtime.ts';
-import { Archive } from './epochs/archive.ts';
 import { History } from './epochs/history.ts';
+import { Ledgers } from './epochs/ledgers.ts';
 import { MembershipUpdates } from './epochs/membership-updates.ts';
 import { Pause } from './epochs/pause.ts';
 import { install, settle, type Vetted } from './home/adopt.ts';
@@ -28,45 +29,46 @@ import { type MemberDir, memberDirAt } from './home/member-dir.ts';
 import { isSigningFenced } from './home/signing-fence.ts';
 import { retain } from './ledger/retention.ts';
 import type { SqliteLedger } from './ledger/sqlite-ledger.ts';
-import type { Network } from './network/network.ts';
 
-export { nowMs } from './epoch-runtime.ts';
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface NodeOptions {
   /** Called once for each epoch. */
-  createCore(equipment: CoreDeps, home: MemberDir): Core;
+  createCore(deps: CoreDeps, home: MemberDir): Core;
   onJudge?(request: JudgeRequest): void;
   standings?(): RemoteStatus['standings'];
 }
 
-interface HostEvents {
+interface NodeEvents {
   /** Member indices in it are those of the roster in force. */
   event: [event: Event];
   /** An event of an ended epoch, which was learnt of late. */
-  recalled: [event: Event];
+  backfilled: [event: Event];
   link: [member: MemberIndex, up: boolean];
   /** A new epoch has begun, with a new core. Whatever was given to the old one is gone. */
-  turned: [];
+  epoch: [];
+  /** The core has run a batch, or the node has begun to stop. */
+  change: [];
   /** A sentence for the log. */
   notice: [news: string];
 }
 
 /** All that ends with an epoch. */
 interface Epoch {
-  term: EpochRuntime;
+  runtime: EpochRuntime;
   pause: Pause;
   history: History;
 }
 
-export class Node extends EventEmitter<HostEvents> {
-  readonly desk: RpcEndpoint;
-  readonly archive = new Archive(() => this.home);
+export class Node extends EventEmitter<NodeEvents> {
+  readonly rpc: RpcEndpoint;
+  readonly ledgers = new Ledgers(() => this.#epoch.runtime);
   readonly dropped: Record<string, number> = {};
   /** Settles when the peer has stopped, with the error if it stopped by itself. */
   readonly stopped: Promise<Error | undefined>;
   readonly #ending = Promise.withResolvers<Error | undefined>();
-  readonly #tenancy: DirLock;
-  readonly #editions: MembershipUpdates;
+  readonly #lock: DirLock;
+  readonly #updates: MembershipUpdates;
   #epoch: Epoch;
   /** The networks start and stop in turn, since they share one port. */
   #networking: Promise<unknown> = Promise.resolve();
@@ -78,59 +80,55 @@ export class Node extends EventEmitter<HostEvents> {
     private readonly options: NodeOptions,
   ) {
     super();
+    // Each caller of `waitFor` is a listener.
+    this.setMaxListeners(0);
     if (home.self.role === 'auditor' && isSigningFenced(home.dir)) {
       throw new InputError(
         `${home.name} was restored, and may have forgotten what it signed. Start it with "venire node", and then run "venire roster renew".`,
       );
     }
     this.stopped = this.#ending.promise;
-    this.desk = new RpcEndpoint(home);
+    this.rpc = new RpcEndpoint(home);
     let report = (): NodeReport => ({ links: [], dropped: {} });
-    this.#tenancy = lockDir(home.dir, () => report());
+    this.#lock = lockDir(home.dir, () => report());
     try {
       settle(home);
       this.#epoch = this.#begin(home);
     } catch (error) {
-      this.#tenancy.release();
+      this.#lock.release();
       throw error;
     }
     report = () => this.#report;
-    this.#editions = new MembershipUpdates(this.desk, {
-      adopt: (vetted) => this.#turn(vetted),
+    this.#updates = new MembershipUpdates(this.rpc, {
+      adopt: (vetted) => this.#changeEpoch(vetted),
       isAlone: () => !this.hasQuorum,
-      notice: (news) => this.emit('notice', news),
+      notice: (news) => this.notice(news),
     });
-    serveAdminHandlers(this.desk, {
+    serveAdminHandlers(this.rpc, {
       lease: (holder, ms) => this.#epoch.pause.lease(holder, ms),
-      term: () => this.#epoch.term,
+      runtime: () => this.#epoch.runtime,
       report: () => ({ ...this.#report, paused: this.paused, standings: options.standings?.() ?? {} }),
     });
   }
 
   // Each of these belongs to the epoch in force, so none should be kept across an await.
   get home(): MemberDir {
-    return this.#epoch.term.home;
+    return this.#epoch.runtime.home;
   }
   get ledger(): SqliteLedger {
-    return this.#epoch.term.ledger;
+    return this.#epoch.runtime.ledger;
   }
-  get signer(): Signer {
-    return this.#epoch.term.signer;
+  get linked(): MemberIndex[] {
+    return this.#epoch.runtime.network.linked;
   }
-  get verifier(): Verifier {
-    return this.#epoch.term.verifier;
-  }
-  get network(): Network {
-    return this.#epoch.term.network;
-  }
-  get history(): History {
+  get history(): Pick<History, 'caughtUp' | 'complete'> {
     return this.#epoch.history;
   }
   get paused(): boolean {
     return this.#epoch.pause.on;
   }
   get backlog(): number {
-    return this.#epoch.term.backlog;
+    return this.#epoch.runtime.backlog;
   }
 
   get running(): boolean {
@@ -140,15 +138,23 @@ export class Node extends EventEmitter<HostEvents> {
   /** The auditors that it has a link to, itself included. */
   get reachable(): number {
     const { roster, self } = this.home;
-    return [self.index, ...this.network.linked].filter((member) => roster.isAuditor(member)).length;
+    return [self.index, ...this.linked].filter((member) => roster.isAuditor(member)).length;
   }
 
   get hasQuorum(): boolean {
     return this.reachable >= this.home.roster.quorum;
   }
 
+  /** Why it could not finish an audit now, or nothing if it could. */
+  get unreadiness(): string | undefined {
+    if (!this.running) return 'stopped';
+    if (this.hasQuorum) return undefined;
+    const { auditors, quorum } = this.home.roster;
+    return `no quorum: ${this.reachable} of ${auditors.length} auditors answer, and ${quorum} are needed`;
+  }
+
   async start(): Promise<void> {
-    const starting = this.network.start();
+    const starting = this.#epoch.runtime.network.start();
     this.#networking = starting.catch(() => {});
     try {
       await starting;
@@ -160,84 +166,102 @@ export class Node extends EventEmitter<HostEvents> {
   }
 
   give(input: Input): void {
-    this.#epoch.term.give(input);
+    this.#epoch.runtime.give(input);
+  }
+
+  notice(news: string): void {
+    this.emit('notice', news);
+  }
+
+  /** Resolves when `done` holds, when the node stops, or after `ms`. */
+  async waitFor(done: () => boolean, ms: number): Promise<void> {
+    const signal = AbortSignal.timeout(Math.min(Math.ceil(ms), MAX_TIMER_MS));
+    while (this.running && !signal.aborted && !done()) await once(this, 'change', { signal }).catch(() => {});
+  }
+
+  /** Waits for the proposals that are open now. Later ones do not count, or a busy peer would never be done. */
+  async drain(ms: number): Promise<void> {
+    if (!this.running) return;
+    const open = new Set(this.ledger.queue('open'));
+    // With no quorum, nothing can end.
+    await this.waitFor(() => !this.hasQuorum || !this.ledger.queue('open').some((id) => open.has(id)), ms);
   }
 
   async stop(failure?: Error): Promise<void> {
     if (this.#running) {
       this.#running = false;
-      this.#editions.stop();
-      this.#epoch.term.halt();
-      this.history.end();
-      this.archive.close();
+      this.#updates.stop();
+      this.#epoch.runtime.halt();
+      this.#epoch.history.end();
+      this.ledgers.close();
+      this.emit('change');
       await this.#networking;
-      await this.network.stop();
-      this.#tenancy.release();
+      await this.#epoch.runtime.network.stop();
+      this.#lock.release();
       this.#ending.resolve(failure);
     }
     await this.stopped;
   }
 
   get #report(): NodeReport {
-    const links = this.network.linked.map((member) => this.home.roster.member(member).name);
+    const links = this.linked.map((member) => this.home.roster.member(member).name);
     return { links, dropped: this.dropped };
   }
 
   #begin(home: MemberDir): Epoch {
-    const term = new EpochRuntime(home, this.desk, {
+    const runtime = new EpochRuntime(home, this.rpc, {
       createCore: this.options.createCore,
       event: (event) => this.emit('event', event),
       judge: (request) => this.options.onJudge?.(request),
       link: (member, up) => {
-        this.#tenancy.beat();
+        this.#lock.beat();
         if (up) {
           pause.onLink(member);
           void history.readFrom(home.roster.member(member));
         }
         this.emit('link', member, up);
       },
-      astray: (member) => void this.#editions.compareWith(member),
+      otherEpoch: (member) => void this.#updates.compareWith(member),
       dropped: (code) => {
         this.dropped[code] = (this.dropped[code] ?? 0) + 1;
       },
+      stepped: () => this.emit('change'),
       failed: (error) => void this.stop(error),
     });
-    const pause = new Pause(term, this.desk);
-    const history = new History(term, this.desk, this.archive, {
-      recalled: (event) => this.emit('recalled', event),
-      notice: (news) => this.emit('notice', news),
+    const pause = new Pause(runtime, this.rpc);
+    const history = new History(runtime, this.rpc, this.ledgers, {
+      backfilled: (event) => this.emit('backfilled', event),
+      notice: (news) => this.notice(news),
     });
-    return { term, pause, history };
+    return { runtime, pause, history };
   }
 
-  /** There is no await between the old core's last step and the new one's first, so nobody sees a host without one. */
-  #turn(vetted: Vetted): void {
-    const { network, home } = this.#epoch.term;
+  /** There is no await between the old core's last step and the new one's first, so the node is never seen without a core. */
+  #changeEpoch(vetted: Vetted): void {
+    const { network, home } = this.#epoch.runtime;
     const linked = network.linked.map((member) => ({ key: toHex(home.roster.member(member).key) }));
     const { epoch } = vetted.chain.current.terms;
-    this.#epoch.term.halt();
-    this.history.end();
+    this.#epoch.runtime.halt();
+    this.#epoch.history.end();
     try {
-      this.desk.site = install(home, vetted);
-      const spread = this.#networking
-        .then(() => this.#editions.spread(linked))
-        .then(() => this.desk.finish());
+      this.rpc.nodeDir = install(home, vetted);
+      const spread = this.#networking.then(() => this.#updates.spread(linked)).then(() => this.rpc.finish());
       this.#networking = spread;
-      this.#epoch = this.#begin(memberDirAt(this.desk.site));
-      const { term } = this.#epoch;
+      this.#epoch = this.#begin(memberDirAt(this.rpc.nodeDir));
+      const { runtime } = this.#epoch;
       this.#networking = spread
         .then(() => network.stop())
-        .then(() => (term.running ? term.network.start() : undefined))
+        .then(() => (runtime.running ? runtime.network.start() : undefined))
         .catch((error: Error) => void this.stop(error));
     } catch (cause) {
       const why = `${home.name} could not move to epoch ${epoch}: ${messageOf(cause)}. Check the disk under ${home.dir}, then start it again.`;
       const failure = cause instanceof InputError ? cause : new UnavailableError(why, { cause });
       void this.stop(failure);
-      if (this.desk.site.chain !== vetted.chain) throw failure;
+      if (this.rpc.nodeDir.chain !== vetted.chain) throw failure;
       return;
     }
-    this.#tenancy.beat();
-    this.emit('notice', `${home.name} is now in epoch ${epoch}`);
-    this.emit('turned');
+    this.#lock.beat();
+    this.notice(`${home.name} is now in epoch ${epoch}`);
+    this.emit('epoch');
   }
 }

@@ -6,11 +6,11 @@ const POLL_MS = 50;
 /** It only ends a hang. */
 const PATIENCE_MS = 180_000;
 
-function isLinked({ home: { roster, self }, network }: Node, runs: (member: Member) => boolean): boolean {
+function isLinked({ home: { roster, self }, linked }: Node, runs: (member: Member) => boolean): boolean {
   const partners = roster.members.filter(
     (member) => runs(member) && needsLink(roster, self.index, member.index),
   );
-  return network.linked.length >= partners.length;
+  return linked.length >= partners.length;
 }
 
 /** Real peers take a while to find each other, which must neither fail the first query nor count as its latency. */

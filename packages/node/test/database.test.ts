@@ -2,7 +2,8 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { Connection, createLedger, isDamage, openLedger } from '../src/ledger/database.ts';
+import { Connection, isDamage } from '../src/ledger/connection.ts';
+import { createLedger, openLedger } from '../src/ledger/open.ts';
 
 const owner = { roster: 'r', peer: "o'brien" };
 
@@ -10,7 +11,7 @@ function newLedger() {
   const dir = mkdtempSync(join(tmpdir(), 'venire-'));
   onTestFinished(() => rmSync(dir, { recursive: true }));
   createLedger(join(dir, 'ledger.db'), owner);
-  return { dir, open: () => openLedger(join(dir, 'ledger.db'), owner) };
+  return { dir, open: () => openLedger(join(dir, 'ledger.db'), owner).connection };
 }
 
 // Earlier ones can corrupt a file when two connections write and checkpoint at once: sqlite.org/wal.html#walresetbug

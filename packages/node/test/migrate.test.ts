@@ -3,11 +3,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { lockDir } from '../src/home/heartbeat.ts';
-import { Connection, createLedger, openLedger } from '../src/ledger/database.ts';
+import { Connection } from '../src/ledger/connection.ts';
 import { migrate, schemaVersionOf } from '../src/ledger/migrate.ts';
-import { latestOfStep } from '../src/ledger/reports.ts';
+import { createLedger, openLedger } from '../src/ledger/open.ts';
+import { latestOfStep } from '../src/ledger/queries.ts';
 import { MIGRATIONS, SCHEMA_VERSION } from '../src/ledger/schema.ts';
-import { SqliteLedger } from '../src/ledger/sqlite-ledger.ts';
 
 function versionOne() {
   const dir = mkdtempSync(join(tmpdir(), 'venire-'));
@@ -32,16 +32,16 @@ const contentsOf = (connection) =>
 test('a migrated ledger keeps every row, and has the schema of a new one', () => {
   const { dir, path, old, owner } = versionOne();
   const before = contentsOf(old);
-  const migrated = openLedger(path, owner, { check: true });
+  const migrated = openLedger(path, owner, { check: true }).connection;
   expect(schemaVersionOf(migrated)).toBe(SCHEMA_VERSION);
   expect(contentsOf(migrated)).toEqual(before);
   createLedger(join(dir, 'new.db'), owner);
-  expect(schemaOf(migrated)).toEqual(schemaOf(openLedger(join(dir, 'new.db'), owner)));
+  expect(schemaOf(migrated)).toEqual(schemaOf(openLedger(join(dir, 'new.db'), owner).connection));
 });
 
 test('old proposals are found by their step, through the index', () => {
   const { path, owner } = versionOne();
-  const ledger = new SqliteLedger(openLedger(path, owner));
+  const ledger = openLedger(path, owner);
   const steps = ledger.connection.rows('SELECT step, id FROM proposals ORDER BY position');
   expect(steps.map(([step]) => typeof step)).toEqual(['string', 'string', 'string']);
 
@@ -70,21 +70,21 @@ test('a migration that is cut off half way leaves the old version whole', () => 
   for (const file of [path, crashed]) {
     const connection = new Connection(file);
     expect([schemaVersionOf(connection), schemaOf(connection)]).toEqual([1, before]);
-    expect(contentsOf(openLedger(file, owner, { check: true }))).toEqual(contentsOf(old));
+    expect(contentsOf(openLedger(file, owner, { check: true }).connection)).toEqual(contentsOf(old));
   }
 });
 
 test('of two openers that both saw the old version, the second finds nothing to do', () => {
   const { path, old, owner } = versionOne();
   expect(schemaVersionOf(old)).toBe(1);
-  const first = openLedger(path, owner);
+  const first = openLedger(path, owner).connection;
   migrate(old);
   expect(schemaOf(old)).toEqual(schemaOf(first));
 });
 
 test('a reader leaves the schema alone under a running peer of an older release', () => {
   const { dir, path, old, owner } = versionOne();
-  const tenancy = lockDir(dir);
+  const lock = lockDir(dir);
   const status = join(dir, 'status.json');
   writeFileSync(
     status,
@@ -92,6 +92,6 @@ test('a reader leaves the schema alone under a running peer of an older release'
   );
   expect(() => openLedger(path, owner)).toThrow('Run "venire restart"');
   expect(old.run('INSERT INTO facts VALUES (?, ?, ?)', 'id', 'slot', new Uint8Array(1))).toBe(1);
-  tenancy.release();
-  expect(schemaVersionOf(openLedger(path, owner))).toBe(SCHEMA_VERSION);
+  lock.release();
+  expect(schemaVersionOf(openLedger(path, owner).connection)).toBe(SCHEMA_VERSION);
 });

@@ -7,12 +7,12 @@ import { Synthesiser } from '../../../test/support/synthetic-ledger.ts';
 import { makePool } from '../../protocol/test/pool.ts';
 import { ownerOf } from '../src/home/member-dir.ts';
 import { ledgerPath } from '../src/home/node-dir.ts';
-import { Connection, createLedger, openLedger } from '../src/ledger/database.ts';
-import { SqliteLedger } from '../src/ledger/sqlite-ledger.ts';
+import { Connection } from '../src/ledger/connection.ts';
+import { createLedger, openLedger } from '../src/ledger/open.ts';
 import { LedgerReader } from '../src/query/ledger-reader.ts';
 import { STRETCH_ROWS } from '../src/query/list.ts';
 import { producerStatusesIn } from '../src/query/producer-statuses.ts';
-import { CONDUCT, EXTENT, HOLDING, LIST, type Place, PULSE, USAGE } from '../src/query/routes.ts';
+import { CONDUCT, EXTENT, HOLDING, LIST, type Place, TIMINGS, USAGE } from '../src/query/routes.ts';
 import { runQuery } from '../src/query/serve.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'venire-feed-'));
@@ -21,7 +21,7 @@ const stateOf = (index) => (index === 3 ? 'open' : index % 20 === 19 ? 'rejected
 /** Oldest first, through both epochs. */
 const ids = [];
 let chain: Chain;
-let shelf: LedgerReader;
+let reader: LedgerReader;
 
 beforeAll(async () => {
   const { roster, secrets, file } = await makePool({ auditors: 4 });
@@ -32,10 +32,7 @@ beforeAll(async () => {
   for (const [epoch, current] of chain.rosters.entries()) {
     const [path, owner] = [ledgerPath(dir, epoch), ownerOf(current, { name: 'auditor-1' })];
     createLedger(path, owner);
-    const [ledger, synthesiser] = [
-      new SqliteLedger(openLedger(path, owner)),
-      new Synthesiser(current, secrets),
-    ];
+    const [ledger, synthesiser] = [openLedger(path, owner), new Synthesiser(current, secrets)];
     for (let index = 0; index < EACH; index++)
       ids.push(synthesiser.write(ledger, { agent: 'writer', state: stateOf(index), atMs: 1000 + index }));
     // A gap, so that a filter must cross stretches in which nothing matches.
@@ -47,18 +44,18 @@ beforeAll(async () => {
     ledger.commit();
     ledger.close();
   }
-  shelf = new LedgerReader(dir, 'auditor-1', () => chain);
+  reader = new LedgerReader(dir, 'auditor-1', () => chain);
 });
 
 afterAll(() => {
-  shelf.close();
+  reader.close();
   rmSync(dir, { recursive: true });
 });
 
 async function listed(request) {
   const found = [];
   for (let before: Place | null | undefined; before !== null; ) {
-    const { rows, older } = await runQuery(shelf, LIST, { ...request, before });
+    const { rows, older } = await runQuery(reader, LIST, { ...request, before });
     found.push(
       ...rows.map(
         ({ epoch, header }) => chain.verifier(epoch).anyStatement(Buffer.from(header, 'base64')).id,
@@ -96,7 +93,7 @@ it('finds an audit by the start of its id, its run or its step, and takes the qu
 });
 
 it("gives a row the start of its output, and the pool's objection", async () => {
-  const { rows } = await runQuery(shelf, LIST, {});
+  const { rows } = await runQuery(reader, LIST, {});
   expect(rows.slice(0, 2)).toMatchObject([
     {
       state: 'rejected',
@@ -110,31 +107,31 @@ it("gives a row the start of its output, and the pool's objection", async () => 
 });
 
 it('counts seats and ballots, and works out standings', async () => {
-  const { rows, counts } = await runQuery(shelf, CONDUCT, { epoch: 1, slice: 0 });
+  const { rows, counts } = await runQuery(reader, CONDUCT, { epoch: 1, slice: 0 });
   expect([rows, counts.draws]).toEqual([EACH, EACH - 4]);
   expect(counts.auditors.reduce((sum, { drawn }) => sum + drawn, 0)).toBe(3 * counts.draws);
   expect(counts.auditors.map(({ pool }) => pool.dissent)).toEqual([3, 3, 3, 0]);
-  expect(producerStatusesIn(shelf.volume(1))).toEqual({ writer: 'probation', reader: 'good' });
+  expect(producerStatusesIn(reader.at(1))).toEqual({ writer: 'probation', reader: 'good' });
 });
 
 it('cannot write', () => {
-  expect(() => shelf.volume(0).ledger.connection.run('DELETE FROM bodies')).toThrow(/readonly/);
+  expect(() => reader.at(0).ledger.connection.run('DELETE FROM bodies')).toThrow(/readonly/);
 });
 
 it('reads no table whole, whatever it is asked', async () => {
   const spy = vi.spyOn(Connection.prototype, 'rows');
   for (const request of [{}, { state: 'tainted' }, { agent: 'writer' }, { sought: 'abcdef' }])
-    await runQuery(shelf, LIST, request);
-  for (const route of [PULSE, CONDUCT, USAGE]) await runQuery(shelf, route, { epoch: 1, slice: 0 });
-  await runQuery(shelf, HOLDING, { id: ids[0] });
-  await runQuery(shelf, EXTENT, {});
+    await runQuery(reader, LIST, request);
+  for (const route of [TIMINGS, CONDUCT, USAGE]) await runQuery(reader, route, { epoch: 1, slice: 0 });
+  await runQuery(reader, HOLDING, { id: ids[0] });
+  await runQuery(reader, EXTENT, {});
   const statements = new Map(spy.mock.calls.map(([sql, ...values]) => [sql, values]));
   spy.mockRestore();
 
   expect(statements.size).toBeGreaterThan(15);
   for (const [sql, values] of statements) {
-    const plan = shelf
-      .volume(1)
+    const plan = reader
+      .at(1)
       .ledger.connection.rows(`EXPLAIN QUERY PLAN ${sql}`, ...values)
       .map((row) => row.at(-1));
     const reads = plan.filter((step) => /^(SCAN|SEARCH)/.test(step));

@@ -3,10 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { storeMaintenance } from '@venire/config';
 import { expect, onTestFinished, test } from 'vitest';
-import { createLedger, openLedger } from '../src/ledger/database.ts';
+import { createLedger, openLedger } from '../src/ledger/open.ts';
 import { pruneBodies, sweep } from '../src/ledger/retention.ts';
 import { scrub } from '../src/ledger/scrub.ts';
-import { SqliteLedger } from '../src/ledger/sqlite-ledger.ts';
 
 const HOUR_MS = 3_600_000;
 
@@ -19,7 +18,7 @@ function scratch() {
 function ledgerWith(proposals) {
   const [path, owner] = [join(scratch(), 'ledger.db'), { roster: 'r', peer: 'p' }];
   createLedger(path, owner);
-  const ledger = new SqliteLedger(openLedger(path, owner));
+  const ledger = openLedger(path, owner);
   const bytes = new Uint8Array(1);
   for (const { id, hours = 100, state = 'committed', queue } of proposals) {
     const header = { id, signer: 0, number: 1, recipients: [], parents: [], run: 'r', step: id, bytes };
@@ -51,16 +50,16 @@ const MIXED = [
 
 test('only old bodies that nothing waits for go, and no certificate', async () => {
   const ledger = ledgerWith(MIXED);
-  expect(await pruneBodies(ledger.connection, Date.now() - 2 * HOUR_MS)).toBe(1);
+  expect(await pruneBodies(ledger, Date.now() - 2 * HOUR_MS)).toBe(1);
   expect(bodiesIn(ledger)).toEqual(MIXED.slice(1).map(({ id }) => id));
-  expect(await pruneBodies(ledger.connection, Date.now() - 2 * HOUR_MS, { ended: true })).toBe(3);
+  expect(await pruneBodies(ledger, Date.now() - 2 * HOUR_MS, { ended: true })).toBe(3);
   expect(bodiesIn(ledger)).toEqual(['unread', 'undelivered', 'young']);
   expect(ledger.certificatesAfter(0, 100)).toHaveLength(6);
 });
 
 test('whole batches of bodies that must stay do not hide the ones behind them', async () => {
   const ledger = ledgerWith([...many(150, { id: 'unread', queue: 'inbox' }), ...many(150, { id: 'done' })]);
-  expect(await pruneBodies(ledger.connection, Date.now())).toBe(150);
+  expect(await pruneBodies(ledger, Date.now())).toBe(150);
 });
 
 test("a sweep covers every epoch, and the operator's period can only lengthen twice the horizon", async () => {
@@ -72,16 +71,15 @@ test("a sweep covers every epoch, and the operator's period can only lengthen tw
   );
   const roster = { terms: { epoch: 1 }, policy: { timeouts: { horizonMs: HOUR_MS } } };
   const home = { dir: scratch(), roster };
-  const host = {
+  const node = {
     running: true,
     home,
-    ledger: ledgers[1],
-    archive: { epochs: [0], ledger: (epoch) => ledgers[epoch] },
+    ledgers: { epochs: [0, 1], at: (epoch) => ledgers[epoch] },
   };
   const keeping = async (keepBodies) => {
     rmSync(join(home.dir, 'upkeep.json'), { force: true });
     if (keepBodies) storeMaintenance(home.dir, { keepBodies });
-    await sweep(host);
+    await sweep(node);
     return ledgers.map((ledger) => bodiesIn(ledger).join(' '));
   };
   expect(await keeping('forever')).toEqual(['open 1000h 100h 3h 1h', 'open 1000h 100h 3h 1h']);
@@ -89,7 +87,7 @@ test("a sweep covers every epoch, and the operator's period can only lengthen tw
   expect(await keeping('2d')).toEqual(['3h 1h', 'open 3h 1h']);
 
   writeFileSync(join(home.dir, 'upkeep.json'), '{"version":1,"keepBodies":"a month"}');
-  await expect(sweep(host)).rejects.toThrow('keepBodies is wrong');
+  await expect(sweep(node)).rejects.toThrow('keepBodies is wrong');
   expect(bodiesIn(ledgers[0])).toEqual(['3h', '1h']);
   expect(await keeping('1s')).toEqual(['1h', 'open 1h']);
 });
@@ -97,18 +95,18 @@ test("a sweep covers every epoch, and the operator's period can only lengthen tw
 test('a prune finds an old body behind young ones, and nothing waits in an abandoned ledger', async () => {
   const ledger = ledgerWith([...many(150, { id: 'young', hours: 1 }), ...MIXED]);
   const before = Date.now() - 2 * HOUR_MS;
-  expect(await pruneBodies(ledger.connection, before)).toBe(1);
-  expect(await pruneBodies(ledger.connection, before, { abandoned: true })).toBe(5);
+  expect(await pruneBodies(ledger, before)).toBe(1);
+  expect(await pruneBodies(ledger, before, { abandoned: true })).toBe(5);
 });
 
 test.each([
-  ['a prune', (ledger) => pruneBodies(ledger.connection, Date.now()).then(() => scrub(ledger.connection))],
+  ['a prune', (ledger) => pruneBodies(ledger, Date.now()).then(() => scrub(ledger))],
   [
     'a sweep',
     (ledger) => {
       const roster = { terms: { epoch: 0 }, policy: { timeouts: { horizonMs: HOUR_MS } } };
       const home = { dir: scratch(), roster };
-      return sweep({ running: true, home, ledger, archive: { epochs: [] } });
+      return sweep({ running: true, home, ledgers: { epochs: [0], at: () => ledger } });
     },
   ],
 ])(

@@ -27,7 +27,7 @@ test('peers that sample by ratio choose the same audits', async () => {
   for (const name of ['auditor-1', 'auditor-2']) {
     const spans = new Spans(name, 'auditor');
     for (const proposal of proposals)
-      spans.onHearing({ proposal, stage: 'pool', outcome: 'pass', waitedMs: 0, tookMs: 1 });
+      spans.onJudgeCall({ proposal, stage: 'pool', outcome: 'pass', waitedMs: 0, tookMs: 1 });
     await spans.close();
   }
   expect(exported).toEqual([exported[0], exported[0]]);

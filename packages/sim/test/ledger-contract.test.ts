@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createLedger, openLedger, SqliteLedger } from '@venire/node';
+import { createLedger, openLedger } from '@venire/node';
 import { Signer, toHex, utf8 } from '@venire/protocol';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Random } from '../src/random.ts';
@@ -31,7 +31,7 @@ function onDisk() {
   const dir = mkdtempSync(join(tmpdir(), 'venire-ledger-'));
   const [path, owner] = [join(dir, 'ledger.db'), { roster: roster.id, peer: 'a' }];
   createLedger(path, owner);
-  const ledger = new SqliteLedger(openLedger(path, owner));
+  const ledger = openLedger(path, owner);
   onTestFinished(() => {
     ledger.close();
     rmSync(dir, { recursive: true, force: true });

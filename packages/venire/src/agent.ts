@@ -1,7 +1,7 @@
 /** The public face of an agent's peer. */
 import { randomUUID } from 'node:crypto';
 import * as peer from '@venire/node';
-import { exportRow } from '@venire/node';
+
 import { InputError, TIERS, UnavailableError } from '@venire/protocol';
 import { textOf } from '@venire/records';
 import type { Agent, JoinOptions, Sending, Tool, Verdict } from './types.ts';
@@ -19,7 +19,7 @@ export async function joinCluster({ home, tools }: JoinOptions): Promise<Agent> 
     process.emitWarning(`${inner.name}'s output ${proposal} was committed, but will not reach a recipient.`);
   });
   const running = (): peer.AgentPeer => {
-    if (inner.host.running) return inner;
+    if (inner.node.running) return inner;
     throw new UnavailableError(`${inner.name} has left the cluster.`);
   };
   const listening =
@@ -40,12 +40,7 @@ export async function joinCluster({ home, tools }: JoinOptions): Promise<Agent> 
     request: (task, options) => inner.request(task, options?.run),
     challenge: (proposal) => running().challenge(proposal),
     feedback: (verdict) => inner.feedback(verdict),
-    certificates(proposal) {
-      const { ledger, archive } = running().host;
-      const row = ledger.proposal(proposal);
-      const found = row ? { ledger, row } : archive.find(proposal);
-      return found ? exportRow(found.ledger, found.row).certificates : [];
-    },
+    certificates: (proposal) => running().certificates(proposal),
     on: listening('on'),
     once: listening('once'),
     off: listening('off'),

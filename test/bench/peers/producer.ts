@@ -17,7 +17,7 @@ process.on('disconnect', () => process.exit()).on('SIGTERM', () => process.exit(
 
 answer('drive', async (load) => {
   const agents = await joining;
-  while (agents.some(({ host, roster }) => host.reachable < roster.auditors.length)) await sleep(50);
+  while (agents.some(({ node, roster }) => node.reachable < roster.auditors.length)) await sleep(50);
   return drive(load, async (bad, signal) => {
     // At random, since taking turns would give all the bad outputs to a few agents.
     const agent = agents[randomInt(agents.length)];

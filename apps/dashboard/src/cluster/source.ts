@@ -77,7 +77,7 @@ export class Source {
 
   standings(): Record<string, Standing> | undefined {
     if (this.#remote) return this.health.state === 'behind' ? undefined : this.#remote.standings;
-    const volume = this.#shelf?.volume(this.book.chain.epochs - 1);
+    const volume = this.#shelf?.at(this.book.chain.epochs - 1);
     return volume && producerStatusesIn(volume);
   }
 

@@ -1,6 +1,6 @@
 /** Rates and latency, over a window that ends now. */
 
-import { type Beat, bySupport, PULSE, SLICE_ROWS } from '@venire/node';
+import { bySupport, SLICE_ROWS, TIMINGS, type Timing } from '@venire/node';
 import { nameSchema } from '@venire/protocol';
 import { z } from 'zod';
 import { Slices } from '../cluster/slices.ts';
@@ -26,7 +26,7 @@ export const activityQuery = z.object({
     .optional(),
 });
 
-type Sample = Omit<Beat, 'state'> & { state: Fate };
+type Sample = Omit<Timing, 'state'> & { state: Fate };
 
 const groupBy = <T, Key>(items: T[], keyOf: (item: T) => Key): [Key, T[]][] =>
   bySupport(items, keyOf).map((group) => [keyOf(group[0]), group]);
@@ -68,7 +68,7 @@ function summarise(samples: Sample[], fromMs: number, toMs: number): Omit<Activi
 }
 
 export class ActivityPage {
-  readonly #pulse = new Slices(PULSE, SLICE_ROWS.pulse, MAX_AUDITS / SLICE_ROWS.pulse);
+  readonly #pulse = new Slices(TIMINGS, SLICE_ROWS.timings, MAX_AUDITS / SLICE_ROWS.timings);
 
   constructor(private readonly watch: Watch) {}
 

@@ -55,7 +55,7 @@ export class DkgSession {
   endorse(terms: RosterSpec): Progress<string> {
     this.#left.signal.throwIfAborted();
     const store = (poolKey: string, share: Uint8Array): void =>
-      storeShare(this.desk.site.dir, poolKey, share);
+      storeShare(this.desk.nodeDir.dir, poolKey, share);
     return { state: 'done', result: this.participant.endorse(terms, store) };
   }
 

@@ -23,20 +23,20 @@ export function serveCeremony(
   let current: DkgSession | undefined;
 
   function attend(file: ListFile): DkgSession {
-    const { site } = desk;
-    const list = openList(file, site.operator);
+    const { nodeDir } = desk;
+    const list = openList(file, nodeDir.operator);
     if (current?.list.id === list.id) return current;
-    const self = list.auditors.findIndex(({ name, key }) => name === site.name && key === site.key);
-    if (self < 0) throw new InputError(`The list does not have its key under its name, ${site.name}.`);
-    const held = site.chain?.current;
+    const self = list.auditors.findIndex(({ name, key }) => name === nodeDir.name && key === nodeDir.key);
+    if (self < 0) throw new InputError(`The list does not have its key under its name, ${nodeDir.name}.`);
+    const held = nodeDir.chain?.current;
     if (held && list.epoch <= held.terms.epoch)
       throw new InputError(`It is in epoch ${held.terms.epoch} already.`);
     if (held && list.epoch === held.terms.epoch + 1 && list.predecessor !== held.id)
       throw new InputError('The list follows another roster than the one that it holds.');
-    recordOnce(site.dir, list.id, file);
+    recordOnce(nodeDir.dir, list.id, file);
 
     current?.leave('the operator began another');
-    const participant = new Participant(list, self, ed25519Signer(site.identity), arithmetic(list, self));
+    const participant = new Participant(list, self, ed25519Signer(nodeDir.identity), arithmetic(list, self));
     current = new DkgSession(desk, participant, log);
     log(`joined the key ceremony ${list.id.slice(0, 8)} for epoch ${list.epoch}`);
     return current;

@@ -4,7 +4,6 @@ import { basename, dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   blankPrintedLines,
-  type Connection,
   countBodiesBefore,
   cutoffMs,
   isCorrupt,
@@ -13,6 +12,7 @@ import {
   type PruneOptions,
   pruneBodies,
   readHeartbeat,
+  type SqliteLedger,
   scrub,
   scrubBriefly,
 } from '@venire/node';
@@ -32,7 +32,7 @@ export interface Pruned {
 }
 
 /** Takes an open ledger, the time before which its bodies may go, and what no longer waits in it. */
-type Work = (connection: Connection, heldBeforeMs: number, options: PruneOptions) => Promise<void>;
+type Work = (ledger: SqliteLedger, heldBeforeMs: number, options: PruneOptions) => Promise<void>;
 
 /** Deletes all that the protocol no longer needs. One file that fails does not stop the others. */
 export async function pruneCluster(cluster: Cluster, only?: { name: string }): Promise<Pruned> {
@@ -47,11 +47,11 @@ export async function pruneCluster(cluster: Cluster, only?: { name: string }): P
       cluster,
       file,
       () => 0,
-      async (connection, heldBeforeMs, options) => {
-        result.pruned += await pruneBodies(connection, heldBeforeMs, options);
-        const [name, left] = [basename(file.home), countBodiesBefore(connection, heldBeforeMs)];
+      async (ledger, heldBeforeMs, options) => {
+        result.pruned += await pruneBodies(ledger, heldBeforeMs, options);
+        const [name, left] = [basename(file.home), countBodiesBefore(ledger, heldBeforeMs)];
         if (left > 0) result.waiting[name] = (result.waiting[name] ?? 0) + left;
-        await scrub(connection);
+        await scrub(ledger);
       },
     ).catch((error) => fail(file.path, error));
   }
@@ -79,9 +79,9 @@ export async function sweepUnattended(cluster: Cluster, report: (news: string) =
     // A folder that was set aside follows its successor, since nothing keeps its own settings up to date.
     const successor = cluster.homeOf(file);
     const keepMs = (): number => keepMsOf(existsSync(successor) ? successor : file.home);
-    await withLedger(cluster, file, keepMs, async (connection, heldBeforeMs, options) => {
-      const pruned = await pruneBodies(connection, heldBeforeMs, { ...options, quick: true });
-      scrubBriefly(connection, pruned > 0);
+    await withLedger(cluster, file, keepMs, async (ledger, heldBeforeMs, options) => {
+      const pruned = await pruneBodies(ledger, heldBeforeMs, { ...options, quick: true });
+      scrubBriefly(ledger, pruned > 0);
       if (pruned > 0) report(`Deleted ${pruned} old bodies from ${file.path}. Their certificates are kept`);
     }).catch((error) => report(`Old bodies cannot be deleted from ${file.path} now: ${messageOf(error)}`));
   }
@@ -116,14 +116,14 @@ async function withLedger(
   if (!existsSync(path))
     throw new Error('the ledger is missing, and its log is left. See "venire ledger rebuild --help"');
   try {
-    const { connection, owner } = openAnyLedger(path);
+    const { ledger, owner } = openAnyLedger(path);
     try {
       const roster = chain.rosters.find(({ id }) => id === owner.roster) ?? newest;
       const ended = roster !== newest;
       const abandoned = setAside || (ended && !newest.named(owner.peer));
-      await work(connection, cutoffMs(newest, keepMs()), { ended, abandoned });
+      await work(ledger, cutoffMs(newest, keepMs()), { ended, abandoned });
     } finally {
-      connection.close();
+      ledger.close();
     }
   } catch (error) {
     if (!isCorrupt(error)) throw error;

@@ -40,7 +40,7 @@ export async function processBackend(options: BackendOptions): Promise<Backend> 
       joining.push(agent);
     }
     const posts = new Map((await Promise.all(joining)).map((agent) => [agent.name, agent]));
-    await untilLinked([...posts.values()].map(({ host }) => host));
+    await untilLinked([...posts.values()].map(({ node }) => node));
     return {
       kind: 'processes',
       rules: config,

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import {
   Agent,
   attempt,
@@ -12,6 +12,7 @@ import {
   InputError,
   Refusal,
   type Roster,
+  type Signer,
   signRequest,
   UnavailableError,
   type Verdict,
@@ -19,6 +20,7 @@ import {
 import { MovedOnError } from '../home/adopt.ts';
 import { askFor } from '../home/loan.ts';
 import { type MemberDir, openMemberDir } from '../home/member-dir.ts';
+import { exportRow } from '../ledger/reports.ts';
 import { Node } from '../node.ts';
 import { DeclinedError } from './declined.ts';
 import { EpochRedelivery } from './epoch-redelivery.ts';
@@ -46,7 +48,7 @@ export interface JoinOptions {
   /** Answers calls to the tools that the roster says this agent hosts. */
   tools?: ToolHandler;
   /** Stands between the core and its host, to watch or change what passes. */
-  wrap?(core: Core, equipment: CoreDeps): Core;
+  wrap?(core: Core, deps: CoreDeps): Core;
 }
 
 interface AgentEvents {
@@ -68,7 +70,7 @@ export async function joinCluster(options: JoinOptions): Promise<AgentPeer> {
   await askFor(home.dir);
   try {
     const agent = new AgentPeer(home, options);
-    await agent.host.start();
+    await agent.node.start();
     return agent;
   } catch (error) {
     if (error instanceof MovedOnError) return joinCluster(options);
@@ -78,42 +80,45 @@ export async function joinCluster(options: JoinOptions): Promise<AgentPeer> {
 
 export class AgentPeer extends EventEmitter<AgentEvents> {
   readonly name: string;
-  readonly host: Node;
+  readonly node: Node;
   readonly #submissions: Submissions;
   readonly #tools: Tools;
-  readonly #leftovers: EpochRedelivery;
+  readonly #redelivery: EpochRedelivery;
   readonly #steps: SentSteps;
   readonly #inbox: InboxReader;
-  #core: Agent | undefined;
+  /** Both are replaced in each epoch. */
+  #core!: Agent;
+  #signer!: Signer;
 
   constructor(home: MemberDir, { run, tools, wrap }: JoinOptions) {
     super();
     this.name = home.self.name;
-    this.host = new Node(home, {
-      createCore: (equipment) => {
-        this.#core = new Agent(equipment, { run });
-        return wrap?.(this.#core, equipment) ?? this.#core;
+    this.node = new Node(home, {
+      createCore: (deps) => {
+        this.#signer = deps.signer;
+        this.#core = new Agent(deps, { run });
+        return wrap?.(this.#core, deps) ?? this.#core;
       },
     });
-    this.#submissions = new Submissions(this.host);
-    this.#tools = new Tools(this.host, this.#submissions, tools);
-    this.#leftovers = new EpochRedelivery(this.host, this.#submissions, (proposal) =>
+    this.#submissions = new Submissions(this.node);
+    this.#tools = new Tools(this.node, this.#submissions, tools);
+    this.#redelivery = new EpochRedelivery(this.node, this.#submissions, (proposal) =>
       this.#onUndelivered(proposal),
     );
-    this.#steps = new SentSteps(this.host, this.#submissions);
-    this.#inbox = new InboxReader(this.host, this.#leftovers);
+    this.#steps = new SentSteps(this.node, this.#submissions);
+    this.#inbox = new InboxReader(this.node, this.#redelivery);
     this.#surveyEndedEpochs();
-    this.host
+    this.node
       .on('event', (event) => this.#onEvent(event))
-      .on('recalled', (event) => this.#announce(event))
+      .on('backfilled', (event) => this.#announce(event))
       .on('link', () => this.#tools.onLink())
-      .on('turned', () => this.#onTurned());
-    void this.host.stopped.then((failure) => this.#onStopped(failure));
+      .on('epoch', () => this.#onEpoch());
+    void this.node.stopped.then((failure) => this.#onStopped(failure));
   }
 
   /** The one in force. */
   get roster(): Roster {
-    return this.host.home.roster;
+    return this.node.home.roster;
   }
 
   /** Resolves with the verdict, whatever it is. Only `committed` is delivered. */
@@ -128,7 +133,7 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
 
   /** Fails as `sendClaim` would for size, suspension or want of a quorum, before anyone pays for an output. */
   async preflight(claim: Claim, signal?: AbortSignal): Promise<void> {
-    const tier = attempt(() => this.#core?.foresee(draftOfClaim(this.roster, claim, {})));
+    const tier = attempt(() => this.#core.foresee(draftOfClaim(this.roster, claim, {})));
     if (tier instanceof Refusal) throw new DeclinedError(tier.code, tier.message);
     if (tier !== 'direct') await this.#submissions.awaitQuorum(signal);
   }
@@ -140,27 +145,35 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
 
   /** Resolves once it has caught up with a quorum of auditors, so that its ledgers lack no revocation that they hold. */
   current(signal?: AbortSignal): Promise<void> {
-    const isCurrent = (): boolean => this.#core?.current === true && this.host.history.complete;
+    const isCurrent = (): boolean => this.#core.current && this.node.history.complete;
     return this.#submissions.waitUntil(isCurrent, 'Whether an output was revoked cannot be told.', signal);
   }
 
   /** Sends a sentry commit that this agent produced or received to the pool. A rejection comes as `revoked`. */
   challenge(proposal: string): void {
-    if (!this.host.ledger.proposal(proposal)?.number) {
-      const why = this.host.archive.find(proposal)
-        ? 'Its epoch has ended'
-        : `${this.name} holds no such audited proposal`;
+    const row = this.node.ledger.proposal(proposal);
+    if (!row?.number) {
+      const why =
+        !row && this.node.ledgers.find(proposal)
+          ? 'Its epoch has ended'
+          : `${this.name} holds no such audited proposal`;
       throw new InputError(`${proposal} cannot be challenged. ${why}.`);
     }
-    this.host.give({ kind: 'challenge', proposal });
+    this.node.give({ kind: 'challenge', proposal });
+  }
+
+  /** In base64, from any epoch. */
+  certificates(proposal: string): string[] {
+    const found = this.node.ledgers.find(proposal);
+    return found ? exportRow(found.ledger, found.row).certificates : [];
   }
 
   /** Signs a task, as a requester. */
   request(task: string, run: string = randomUUID()): SignedTask {
-    if (!this.roster.agent(this.host.home.self.index).requester) {
+    if (!this.roster.agent(this.node.home.self.index).requester) {
       throw new InputError(`${this.name} is not a requester on the roster.`);
     }
-    return new SignedTask(task, run, this.name, signRequest(this.host.signer, run, task).bytes);
+    return new SignedTask(task, run, this.name, signRequest(this.#signer, run, task).bytes);
   }
 
   call(host: string, request: ToolCalling): Promise<Receipt> {
@@ -174,24 +187,22 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
 
   /** Gives deliveries to linked recipients a moment to land. The rest go out when the agent next runs. */
   async close(): Promise<void> {
-    const { host } = this;
-    const undelivered = (): boolean =>
-      host.network.linked.some((member) => host.ledger.queue(`outbox/${member}`, 1).length > 0);
-    for (let waitedMs = 0; waitedMs < FLUSH_MS && this.host.running && undelivered(); waitedMs += 20)
-      await sleep(20);
-    await this.host.stop();
+    const { node } = this;
+    const isDelivered = (member: number): boolean => node.ledger.queue(`outbox/${member}`, 1).length === 0;
+    await node.waitFor(() => node.linked.every(isDelivered), FLUSH_MS);
+    await node.stop();
   }
 
   #surveyEndedEpochs(): void {
-    this.#leftovers.survey();
-    void this.host.history.caughtUp.then(() => this.#inbox.take());
+    this.#redelivery.survey();
+    void this.node.history.caughtUp.then(() => this.#inbox.take());
   }
 
-  #onTurned(): void {
-    this.#submissions.onTurned();
-    this.#tools.onTurned();
+  #onEpoch(): void {
+    this.#submissions.onEpoch();
+    this.#tools.onEpoch();
     this.#surveyEndedEpochs();
-    this.#inbox.onTurned();
+    this.#inbox.onEpoch();
   }
 
   #onEvent(event: Event): void {

@@ -14,7 +14,8 @@ import {
   SALT_BYTES,
   UnavailableError,
 } from '@venire/protocol';
-import type { History } from '../epochs/history.ts';
+
+import { outboxes } from '../ledger/queries.ts';
 import type { Node } from '../node.ts';
 import { DeclinedError } from './declined.ts';
 import { Delivery } from './messages.ts';
@@ -23,7 +24,7 @@ import type { Submissions } from './submissions.ts';
 const FIRST_RETRY_MS = 1000;
 const LAST_RETRY_MS = 60_000;
 
-type Attempt = { fate: 'delivered' | 'later' } | { fate: 'never'; why: string };
+type Attempt = { outcome: 'delivered' | 'later' } | { outcome: 'never'; why: string };
 
 export class EpochRedelivery {
   /** The ended epochs whose inboxes may hold something, oldest first. */
@@ -31,14 +32,14 @@ export class EpochRedelivery {
   #resending: Promise<void> = Promise.resolve();
 
   constructor(
-    private readonly host: Node,
+    private readonly node: Pick<Node, 'home' | 'ledgers' | 'history' | 'running' | 'notice'>,
     private readonly submissions: Submissions,
     private readonly onUndelivered: (proposal: ProposalId) => void,
   ) {}
 
   /** Called at the start, and after each change of epoch. */
   survey(): void {
-    const { epochs } = this.host.archive;
+    const epochs = this.node.ledgers.ended;
     this.#unread = [...epochs];
     for (const epoch of epochs) {
       this.#resending = this.#resending
@@ -49,10 +50,10 @@ export class EpochRedelivery {
 
   /** Each of these passed the recipient's checks while its epoch ran, and its producer was told so. */
   take(): Delivery | undefined {
-    const { archive, home, history } = this.host;
+    const { ledgers, home, history } = this.node;
     for (let [epoch] = this.#unread; epoch !== undefined; [epoch] = this.#unread) {
       try {
-        const [event] = archive.amend(epoch, [(context) => new Inbox(context).take(history.complete)]);
+        const [event] = ledgers.amend(epoch, [(context) => new Inbox(context).take(history.complete)]);
         if (event?.kind === 'deferred') return undefined;
         if (event?.kind === 'taken')
           return new Delivery(home.chain.verifier(epoch), event.certificate, event.body, event.tainted);
@@ -66,29 +67,28 @@ export class EpochRedelivery {
   }
 
   #report(epoch: number, error: unknown): void {
-    if (this.host.running)
-      this.host.emit('notice', `The messages of epoch ${epoch} cannot be read: ${messageOf(error)}`);
+    if (this.node.running)
+      this.node.notice(`The messages of epoch ${epoch} cannot be read: ${messageOf(error)}`);
   }
 
   async #resendAll(epoch: number): Promise<void> {
-    const { host } = this;
+    const { node } = this;
     // While this agent was away, the old pool may have committed what it holds as open, or revoked a commit.
-    for (let history: History | undefined; history !== host.history; ) {
-      history = host.history;
+    for (let history: Node['history'] | undefined; history !== node.history; ) {
+      history = node.history;
       await history.caughtUp;
     }
-    host.archive.amend(epoch, [postLateCommits]);
+    node.ledgers.amend(epoch, [postLateCommits]);
 
-    const outboxes = "SELECT DISTINCT queue FROM queues WHERE queue LIKE 'outbox/%'";
-    for (const queue of host.archive.ledger(epoch).connection.column<`outbox/${number}`>(outboxes)) {
-      const recipient = host.home.chain.at(epoch).member(Number(queue.split('/')[1]));
-      for (const proposal of host.archive.ledger(epoch).queue(queue)) {
+    for (const queue of outboxes(node.ledgers.at(epoch))) {
+      const recipient = node.home.chain.at(epoch).member(Number(queue.split('/')[1]));
+      for (const proposal of node.ledgers.at(epoch).queue(queue)) {
         const why = await this.#resend(epoch, proposal, recipient);
         const refusal = why === undefined ? null : 'rejected';
-        host.archive.amend(epoch, [(context) => endDelivery(context, proposal, recipient.index, refusal)]);
+        node.ledgers.amend(epoch, [(context) => endDelivery(context, proposal, recipient.index, refusal)]);
         if (why === undefined) continue;
         // Only now, so that a listener which sends again finds the step free.
-        host.emit('notice', `${proposal} of epoch ${epoch} never reached ${recipient.name}: ${why}`);
+        node.notice(`${proposal} of epoch ${epoch} never reached ${recipient.name}: ${why}`);
         this.onUndelivered(proposal);
       }
     }
@@ -98,20 +98,20 @@ export class EpochRedelivery {
   async #resend(epoch: number, proposal: ProposalId, recipient: Member): Promise<string | undefined> {
     for (let waitMs = FIRST_RETRY_MS; ; waitMs = Math.min(2 * waitMs, LAST_RETRY_MS)) {
       const attempt = await this.#propose(epoch, proposal, recipient);
-      if (attempt.fate === 'never') return attempt.why;
-      if (attempt.fate === 'delivered') return undefined;
+      if (attempt.outcome === 'never') return attempt.why;
+      if (attempt.outcome === 'delivered') return undefined;
       await sleep(waitMs, undefined, { ref: false });
     }
   }
 
   /** An old certificate authorises no delivery. The step is kept, so a recipient that did get it does not act twice. */
   async #propose(epoch: number, proposal: ProposalId, recipient: Member): Promise<Attempt> {
-    const { archive, home } = this.host;
-    const [row, stored] = [archive.ledger(epoch).proposal(proposal), archive.ledger(epoch).body(proposal)];
+    const { ledgers, home } = this.node;
+    const [row, stored] = [ledgers.at(epoch).proposal(proposal), ledgers.at(epoch).body(proposal)];
     if (row?.state !== 'committed' || row.tainted || !stored)
-      return { fate: 'never', why: 'it was revoked, or rests on something that was' };
+      return { outcome: 'never', why: 'it was revoked, or rests on something that was' };
     // One with a new key may not know which steps it has taken.
-    if (!home.roster.withKey(recipient.key)) return { fate: 'never', why: 'that key has left the roster' };
+    if (!home.roster.withKey(recipient.key)) return { outcome: 'never', why: 'that key has left the roster' };
 
     const { run, step, tier, parents } = home.chain.verifier(epoch).statement(row.header, 'header');
     const { task, request, evidence, output } = parseBody(stored);
@@ -121,15 +121,17 @@ export class EpochRedelivery {
     };
     try {
       const { state, ballots } = await this.submissions.submit(draft, { epoch });
-      if (state === 'committed') return { fate: 'delivered' };
+      if (state === 'committed') return { outcome: 'delivered' };
       // With no dissent it was an outage.
       const refused = ballots.some(({ verdict }) => verdict === 'dissent');
-      return refused ? { fate: 'never', why: `under the new roster it is ${state}` } : { fate: 'later' };
+      return refused
+        ? { outcome: 'never', why: `under the new roster it is ${state}` }
+        : { outcome: 'later' };
     } catch (error) {
       const busy =
         error instanceof UnavailableError || (error instanceof DeclinedError && error.code === 'overloaded');
-      if (busy) return { fate: 'later' };
-      if (error instanceof InputError && this.host.running) return { fate: 'never', why: error.message };
+      if (busy) return { outcome: 'later' };
+      if (error instanceof InputError && this.node.running) return { outcome: 'never', why: error.message };
       throw error;
     }
   }

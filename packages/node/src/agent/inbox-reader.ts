@@ -21,12 +21,12 @@ export class InboxReader {
   #failure: Error | undefined;
 
   constructor(
-    private readonly host: Node,
-    private readonly leftovers: EpochRedelivery,
+    private readonly node: Pick<Node, 'home' | 'ledger' | 'running' | 'give'>,
+    private readonly redelivery: EpochRedelivery,
   ) {}
 
   async *read({ signal, tainted = false }: InboxOptions): AsyncGenerator<Delivery> {
-    if (this.#reading) throw new InputError(`${this.host.home.name}'s inbox has a reader already.`);
+    if (this.#reading) throw new InputError(`${this.node.home.name}'s inbox has a reader already.`);
     const turn = Symbol('reading');
     this.#reading = turn;
     const leave = (): void => {
@@ -58,17 +58,20 @@ export class InboxReader {
 
   /** One request at a time, or a second message could leave the queue with no reader to take it. */
   take(): void {
-    if (!this.#reader || this.#taking || !this.host.running) return;
-    const leftover = this.leftovers.take();
-    if (leftover) this.#handOver(leftover);
-    if (leftover || this.#deferred || this.host.ledger.queue('inbox', 1).length === 0) return;
+    if (!this.#reader || this.#taking || !this.node.running) return;
+    const old = this.redelivery.take();
+    if (old) this.#handOver(old);
+    if (old || this.#deferred || this.node.ledger.queue('inbox', 1).length === 0) return;
     this.#taking = true;
-    this.host.give({ kind: 'take' });
+    this.node.give({ kind: 'take' });
   }
 
   onEvent(event: Event): void {
-    if (event.kind === 'taken')
-      this.#handOver(new Delivery(this.host.verifier, event.certificate, event.body, event.tainted));
+    if (event.kind === 'taken') {
+      const { certificate, body, tainted } = event;
+      const verifier = this.node.home.chain.verifier(certificate.header.epoch);
+      this.#handOver(new Delivery(verifier, certificate, body, tainted));
+    }
     if (event.kind === 'deferred') this.#deferred = true;
     if (event.kind === 'withheld' || event.kind === 'deferred') this.#handOver(undefined);
     if (event.kind !== 'arrived') return;
@@ -77,7 +80,7 @@ export class InboxReader {
   }
 
   /** The reader asks again, and so finds what the old inbox holds. */
-  onTurned(): void {
+  onEpoch(): void {
     this.#deferred = false;
     this.#handOver(undefined);
   }

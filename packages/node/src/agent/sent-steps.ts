@@ -18,6 +18,7 @@ import {
   type Verdict,
   type Verifier,
 } from '@venire/protocol';
+import { proposalsOfStep } from '../ledger/queries.ts';
 import type { SqliteLedger } from '../ledger/sqlite-ledger.ts';
 import type { Node } from '../node.ts';
 import { DeclinedError } from './declined.ts';
@@ -42,13 +43,13 @@ export class SentSteps {
   readonly #sending = new Set<string>();
 
   constructor(
-    private readonly host: Node,
+    private readonly node: Pick<Node, 'home' | 'ledger' | 'ledgers' | 'history' | 'running'>,
     private readonly submissions: Submissions,
   ) {}
 
   /** The very same sending gets its first verdict again, and any other for a step that is spent is declined. */
   async send(draft: Draft, signal?: AbortSignal): Promise<Verdict> {
-    const { roster } = this.host.home;
+    const { roster } = this.node.home;
     const { epoch } = roster.terms;
     const to = [...new Set(draft.recipients)].map((index) => roster.member(index).name);
     // The core declines a bad id, and says what is wrong with it.
@@ -59,7 +60,7 @@ export class SentSteps {
     const isFree = (): boolean =>
       !keys.some((key) => this.#sending.has(key)) &&
       !this.#sent(draft, to).some((sent) => this.#isUndecided(sent));
-    while (!this.host.running || !isFree())
+    while (!this.node.running || !isFree())
       await this.submissions.waitUntil(isFree, 'An earlier try of this step is still open.', signal);
 
     const spent = this.#sent(draft, to).filter(
@@ -83,11 +84,13 @@ export class SentSteps {
 
   /** Whether a recipient that refused a proposal's step has that output already, as after a change of epoch. */
   isDuplicate(proposal: string, recipient: string): boolean {
-    const { ledger, verifier } = this.host;
+    const { ledger, home } = this.node;
     const [row, stored] = [ledger.proposal(proposal), ledger.body(proposal)];
     if (!row || !stored) return false;
     const { output } = parseBody(stored);
-    return this.#sent(verifier.statement(row.header, 'header'), [recipient]).some((other) => {
+    return this.#sent(home.chain.verifier(home.chain.epochs - 1).statement(row.header, 'header'), [
+      recipient,
+    ]).some((other) => {
       const bytes = other.row.state === 'committed' && !other.clashed && other.ledger.body(other.row.id);
       return bytes && isDeepStrictEqual(parseBody(bytes).output, output);
     });
@@ -96,7 +99,7 @@ export class SentSteps {
   /** Evidence from an ended epoch was stored as it came if it was sent back then, and restated if it was sent since. */
   #formsOf(draft: Draft, epoch: number): Draft[] {
     try {
-      return [draft, rebaseDraft(this.host, draft, epoch)];
+      return [draft, rebaseDraft(this.node, draft, epoch)];
     } catch (error) {
       if (error instanceof DeclinedError) return [draft];
       throw error;
@@ -105,22 +108,18 @@ export class SentSteps {
 
   /** What stays open in an ended epoch has expired, unless the history that is still to be read says otherwise. */
   #isUndecided({ row, ledger }: Sent): boolean {
-    return row.state === 'open' && (ledger === this.host.ledger || !this.host.history.complete);
+    return row.state === 'open' && (ledger === this.node.ledger || !this.node.history.complete);
   }
 
   /** Through all epochs, since a recipient's steps are carried over too. */
   #sent({ run, step }: Step, to: string[]): Sent[] {
-    const { home, archive } = this.host;
-    const now = home.roster.terms.epoch;
-    return (now === 0 ? [now] : [...archive.epochs, now])
+    const { home, ledgers } = this.node;
+    return ledgers.epochs
       .flatMap((epoch) => {
-        const ledger = epoch === now ? this.host.ledger : archive.ledger(epoch);
+        const ledger = ledgers.at(epoch);
         const verifier = home.chain.verifier(epoch);
         const self = verifier.roster.named(home.name)?.index ?? -1;
-        const labels = [step, run].map((id) => id.toWellFormed());
-        return ledger
-          .proposalsWhere('step = ? AND +run = ? AND +producer = ?', ...labels, self)
-          .map((row) => describe(ledger, verifier, row));
+        return proposalsOfStep(ledger, self, run, step).map((row) => describe(ledger, verifier, row));
       })
       .filter(({ recipients }) => recipients.some((name) => to.includes(name)));
   }
@@ -153,9 +152,9 @@ function verdictIfSame(sent: Sent, draft: Draft, to: string[]): Verdict | undefi
 function stepTaken({ row, header, recipients }: Sent, to: string[]): DeclinedError {
   const step = `step ${JSON.stringify(header.step)} of run ${JSON.stringify(header.run)}`;
   const names = to.filter((name) => recipients.includes(name)).join(', ');
-  const fate = row.state === 'revoked' ? ', which was revoked but may have been acted on' : '';
+  const consequence = row.state === 'revoked' ? ', which was revoked but may have been acted on' : '';
   return new DeclinedError(
     'step-taken',
-    `${step} went to ${names} already, as ${row.id}${fate}. Give a new output a step or a run of its own`,
+    `${step} went to ${names} already, as ${row.id}${consequence}. Give a new output a step or a run of its own`,
   );
 }

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Draft,
   describeCertificate,
@@ -11,13 +10,29 @@ import {
   UnavailableError,
   type Verdict,
 } from '@venire/protocol';
-import { type Node, nowMs } from '../node.ts';
+import { nowMs } from '../epoch-runtime.ts';
+import type { Node } from '../node.ts';
 import { DeclinedError } from './declined.ts';
 import { rebaseDraft } from './rebase-draft.ts';
 
 const CHECK_MS = 250;
 /** Long enough for a peer to start, or for an auditor to restart. */
-export const QUORUM_WAIT_MS = 15_000;
+const QUORUM_WAIT_MS = 15_000;
+
+type SubmittingNode = Pick<
+  Node,
+  | 'home'
+  | 'ledger'
+  | 'ledgers'
+  | 'history'
+  | 'give'
+  | 'waitFor'
+  | 'running'
+  | 'stopped'
+  | 'paused'
+  | 'reachable'
+  | 'hasQuorum'
+>;
 
 interface Submission extends PromiseWithResolvers<Verdict> {
   draft: Draft;
@@ -37,7 +52,7 @@ export class Submissions {
   #progressAtMs = 0;
   #closed: Error | undefined;
 
-  constructor(private readonly host: Node) {}
+  constructor(private readonly node: SubmittingNode) {}
 
   async submit(
     draft: Draft,
@@ -60,16 +75,18 @@ export class Submissions {
   }
 
   awaitQuorum(signal?: AbortSignal): Promise<void> {
-    return this.waitUntil(() => this.host.hasQuorum, 'Nothing was sent.', signal);
+    return this.waitUntil(() => this.node.hasQuorum, 'Nothing was sent.', signal);
   }
 
-  /** Waits out a start or a short outage. In one that has lasted, it fails at once. `fate` ends the error's message. */
-  async waitUntil(done: () => boolean, fate: string, signal?: AbortSignal): Promise<void> {
-    for (const sinceMs = nowMs(); !this.host.running || !done(); await sleep(20)) {
+  /** Waits out a start or a short outage. In one that has lasted, it fails at once. `consequence` ends the error's message. */
+  async waitUntil(done: () => boolean, consequence: string, signal?: AbortSignal): Promise<void> {
+    for (const sinceMs = nowMs(); !this.node.running || !done(); await this.node.waitFor(done, CHECK_MS)) {
       signal?.throwIfAborted();
+      if (!this.node.running) await this.node.stopped;
       if (this.#closed) throw this.#closed;
-      if (!this.host.hasQuorum && nowMs() - this.#quorumAtMs > QUORUM_WAIT_MS) throw this.#noQuorum(fate);
-      if (nowMs() - sinceMs > this.#patienceMs) throw this.#noAnswer(fate);
+      if (!this.node.hasQuorum && nowMs() - this.#quorumAtMs > QUORUM_WAIT_MS)
+        throw this.#noQuorum(consequence);
+      if (nowMs() - sinceMs > this.#timeoutMs) throw this.#noAnswer(consequence);
     }
   }
 
@@ -83,14 +100,14 @@ export class Submissions {
   }
 
   /** What the old core had not finished has expired, and goes to the new one. */
-  onTurned(): void {
-    const { history } = this.host;
+  onEpoch(): void {
+    const { history } = this.node;
     this.#quorumAtMs = nowMs();
     for (const [ticket, submission] of this.#pending) {
       if (submission.proposal === undefined) this.#hand(ticket, submission);
       else {
         void history.caughtUp
-          .then(() => history === this.host.history && this.#takeUp(ticket, submission))
+          .then(() => history === this.node.history && this.#takeUp(ticket, submission))
           .catch(submission.reject);
       }
     }
@@ -103,72 +120,74 @@ export class Submissions {
   }
 
   #giveUp(ticket: Ticket, reason: unknown): void {
-    this.host.give({ kind: 'withdraw', ticket });
+    this.node.give({ kind: 'withdraw', ticket });
     this.#pending.get(ticket)?.reject(reason);
   }
 
   get #epoch(): number {
-    return this.host.home.roster.terms.epoch;
+    return this.node.home.roster.terms.epoch;
   }
 
   #hand(ticket: Ticket, submission: Submission): void {
     try {
-      submission.draft = rebaseDraft(this.host, submission.draft, submission.epoch);
+      submission.draft = rebaseDraft(this.node, submission.draft, submission.epoch);
       submission.epoch = this.#epoch;
       submission.proposal = undefined;
-      this.host.give({ kind: 'submit', ticket, draft: submission.draft });
+      this.node.give({ kind: 'submit', ticket, draft: submission.draft });
     } catch (error) {
       submission.reject(error);
     }
   }
 
-  /** The old pool may have decided it while this agent was cut off. That verdict stands, and `Leftovers` sees to any delivery. */
+  /** The old pool may have decided it while this agent was cut off. That verdict stands, and `EpochRedelivery` sees to any delivery. */
   #takeUp(ticket: Ticket, submission: Submission): void {
     if (this.#closed || !this.#pending.has(ticket)) return;
     const { epoch, proposal = '', submittedAtMs } = submission;
-    const ledger = this.host.archive.ledger(epoch);
+    const ledger = this.node.ledgers.at(epoch);
     const state = ledger.proposal(proposal)?.state ?? 'open';
     const bytes = ledger.certificate(proposal, 'pool') ?? ledger.certificate(proposal, 'sentry');
     if (!bytes) {
       this.#hand(ticket, submission);
       return;
     }
-    const verifier = this.host.home.chain.verifier(epoch);
+    const verifier = this.node.home.chain.verifier(epoch);
     const described = describeCertificate(verifier.roster, readCertificate(verifier, bytes));
     const opening = encodeOpening(makeBody(submission.draft, submission.draft.salt).opening);
     submission.resolve({ ...described, state, opening, ms: nowMs() - submittedAtMs });
   }
 
-  #noQuorum(fate: string): UnavailableError {
-    const { auditors, quorum } = this.host.home.roster;
-    const count = `${this.host.reachable} of ${auditors.length} auditors can be reached, and ${quorum} are needed`;
+  #noQuorum(consequence: string): UnavailableError {
+    const { auditors, quorum } = this.node.home.roster;
+    const count = `${this.node.reachable} of ${auditors.length} auditors can be reached, and ${quorum} are needed`;
     return new UnavailableError(
-      `No quorum: ${count}. Start them with "venire up", or see with "venire status" which are cut off. ${fate}`,
+      `No quorum: ${count}. Start them with "venire up", or see with "venire status" which are cut off. ${consequence}`,
     );
   }
 
-  #noAnswer(fate: string): UnavailableError {
-    const silence = `No verdict came in ${Math.round(this.#patienceMs / 1000)} s`;
-    return new UnavailableError(`${silence}. Check that the auditors reach each other. ${fate}`);
+  #noAnswer(consequence: string): UnavailableError {
+    const silence = `No verdict came in ${Math.round(this.#timeoutMs / 1000)} s`;
+    return new UnavailableError(`${silence}. Check that the auditors reach each other. ${consequence}`);
   }
 
   /** Every time-out of one audit in a row, and then the rounds of f leaders that say nothing. */
-  get #patienceMs(): number {
-    const { policy, oneHonest } = this.host.home.roster;
+  get #timeoutMs(): number {
+    const { policy, oneHonest } = this.node.home.roster;
     const { sentryJudgeMs, poolJudgeMs, marginMs, roundMs } = policy.timeouts;
     return 60_000 + sentryJudgeMs + 2 * (poolJudgeMs + marginMs) + 2 * roundMs * oneHonest ** 2;
   }
 
   #giveUpOnOverdue(): void {
     const now = nowMs();
-    if (this.host.hasQuorum) this.#quorumAtMs = now;
-    if (this.host.paused) this.#progressAtMs = now;
+    if (this.node.hasQuorum) this.#quorumAtMs = now;
+    if (this.node.paused) this.#progressAtMs = now;
     for (const [ticket, { submittedAtMs, proposal }] of this.#pending) {
-      const fate = proposal ? 'The audit stays open and ends when they are back.' : 'Nothing was sent.';
+      const consequence = proposal
+        ? 'The audit stays open and ends when they are back.'
+        : 'Nothing was sent.';
       if (now - Math.max(submittedAtMs, this.#quorumAtMs) > QUORUM_WAIT_MS)
-        this.#giveUp(ticket, this.#noQuorum(fate));
-      else if (now - Math.max(submittedAtMs, this.#progressAtMs) > this.#patienceMs)
-        this.#giveUp(ticket, this.#noAnswer(fate));
+        this.#giveUp(ticket, this.#noQuorum(consequence));
+      else if (now - Math.max(submittedAtMs, this.#progressAtMs) > this.#timeoutMs)
+        this.#giveUp(ticket, this.#noAnswer(consequence));
     }
   }
 }

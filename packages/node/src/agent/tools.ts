@@ -42,7 +42,7 @@ export class Tools {
   #closed: Error | undefined;
 
   constructor(
-    private readonly host: Node,
+    private readonly node: Pick<Node, 'home' | 'linked' | 'give'>,
     private readonly submissions: Submissions,
     private readonly handler: ToolHandler | undefined,
   ) {}
@@ -50,7 +50,7 @@ export class Tools {
   async call(hostName: string, { run, tool, input, signal }: ToolCalling): Promise<Receipt> {
     signal?.throwIfAborted();
     if (this.#closed) throw this.#closed;
-    const { roster, self } = this.host.home;
+    const { roster, self } = this.node.home;
     const hosting = agentNamed(roster, hostName);
     if (!roster.agent(hosting).hosts.includes(tool))
       throw new InputError(`${hostName} does not host "${tool}".`);
@@ -61,7 +61,7 @@ export class Tools {
     }
     await this.#awaitQuorum(self.index, hosting, signal);
     signal?.throwIfAborted();
-    const host = agentNamed(this.host.home.roster, hostName);
+    const host = agentNamed(this.node.home.roster, hostName);
     const request = {
       kind: 'call',
       call: randomUUID(),
@@ -89,18 +89,18 @@ export class Tools {
 
   /** Sends each call that has not gone out on its host's present link. */
   onLink(): void {
-    const { linked } = this.host.network;
+    const { linked } = this.node;
     for (const call of this.#calls.values()) {
       const up = linked.includes(call.host);
-      if (up && !call.sent) this.host.give({ kind: 'call', host: call.host, request: call.request });
+      if (up && !call.sent) this.node.give({ kind: 'call', host: call.host, request: call.request });
       call.sent = up;
     }
   }
 
   /** The tools have no side effects, so each open call is made again, to wherever its host now stands. */
-  onTurned(): void {
+  onEpoch(): void {
     for (const call of this.#calls.values()) {
-      call.host = this.host.home.roster.named(call.hostName)?.index ?? -1;
+      call.host = this.node.home.roster.named(call.hostName)?.index ?? -1;
       call.sent = false;
     }
   }
@@ -116,17 +116,17 @@ export class Tools {
   }
 
   #fits(...texts: string[]): boolean {
-    return Buffer.byteLength(texts.join('')) <= this.host.home.roster.policy.maxBodyBytes;
+    return Buffer.byteLength(texts.join('')) <= this.node.home.roster.policy.maxBodyBytes;
   }
 
   /** A call needs the auditors whenever an output from its caller to its host would. */
   async #awaitQuorum(caller: MemberIndex, host: MemberIndex, signal?: AbortSignal): Promise<void> {
-    if (this.host.home.roster.tierFor(caller, [host]) !== 'direct')
+    if (this.node.home.roster.tierFor(caller, [host]) !== 'direct')
       await this.submissions.awaitQuorum(signal);
   }
 
   async #serve(caller: MemberIndex, request: MessageOf<'call'>): Promise<void> {
-    const { roster, self } = this.host.home;
+    const { roster, self } = this.node.home;
     const running = this.#running.get(caller) ?? 0;
     let result: ToolResult;
     this.#running.set(caller, running + 1);
@@ -146,7 +146,7 @@ export class Tools {
     }
     this.#running.set(caller, (this.#running.get(caller) ?? 1) - 1);
     // Under another roster the caller's place may be somebody else's. It will ask again.
-    if (roster === this.host.home.roster) this.host.give({ kind: 'answer', caller, request, result });
+    if (roster === this.node.home.roster) this.node.give({ kind: 'answer', caller, request, result });
   }
 
   #settle(from: MemberIndex, answer: MessageOf<'receipt' | 'call-failed'>): void {
@@ -160,7 +160,7 @@ export class Tools {
     // A receipt for anything else would get this agent's output rejected.
     const { receipt } = answer;
     const sameCall = receipt.run === run && receipt.tool === tool && receipt.input === input;
-    if (sameCall && receipt.signer === from && receipt.caller === this.host.home.self.index) {
+    if (sameCall && receipt.signer === from && receipt.caller === this.node.home.self.index) {
       call.resolve(new Receipt(tool, input, receipt.output, receipt.bytes));
     } else {
       call.reject(new Error(`${tool} answered with a receipt for another call.`));

@@ -1,28 +1,28 @@
 /** How a running peer answers those who watch over it: with its status, and by pausing. */
 import { InputError, type MemberIndex, UnavailableError } from '@venire/protocol';
 import type { EpochRuntime } from '../epoch-runtime.ts';
-import { revocationsIn } from '../ledger/reports.ts';
+import { revocationsIn } from '../ledger/queries.ts';
 import { PAUSE, type RemoteStatus, STATUS } from './routes.ts';
 import type { RpcEndpoint } from './rpc-endpoint.ts';
 
 export interface AdminTarget {
-  term(): EpochRuntime;
+  runtime(): EpochRuntime;
   report(): Pick<RemoteStatus, 'links' | 'dropped' | 'paused' | 'standings'>;
   lease(holder: MemberIndex | 'operator', ms: number): void;
 }
 
-export function serveAdminHandlers(desk: RpcEndpoint, peer: AdminTarget): void {
-  desk.serve(
+export function serveAdminHandlers(rpc: RpcEndpoint, peer: AdminTarget): void {
+  rpc.serve(
     STATUS,
     ({ operator, viewer }) => operator || viewer,
     () => statusOf(peer),
   );
-  desk.serve(
+  rpc.serve(
     PAUSE,
     ({ operator, member }) =>
-      operator || (member?.role === 'auditor' && peer.term().home.self.role === 'agent'),
+      operator || (member?.role === 'auditor' && peer.runtime().home.self.role === 'agent'),
     ({ epoch, ms }, { member }) => {
-      const { name, roster } = peer.term().home;
+      const { name, roster } = peer.runtime().home;
       if (epoch !== roster.terms.epoch) throw new InputError(`${name} is in epoch ${roster.terms.epoch}.`);
       peer.lease(member?.index ?? 'operator', ms);
       return {};
@@ -31,7 +31,7 @@ export function serveAdminHandlers(desk: RpcEndpoint, peer: AdminTarget): void {
 }
 
 function statusOf(peer: AdminTarget): RemoteStatus {
-  const { home, ledger, running } = peer.term();
+  const { home, ledger, running } = peer.runtime();
   const { name, roster } = home;
   if (!running) throw new UnavailableError(`${name} is stopping.`);
   return {

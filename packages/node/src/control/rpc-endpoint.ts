@@ -42,7 +42,7 @@ export class RpcEndpoint {
   readonly #answering = new Map<Promise<void>, Caller>();
   #dialer: Dialer | undefined;
 
-  constructor(public site: NodeDir) {}
+  constructor(public nodeDir: NodeDir) {}
 
   serve<Request, Answer>(
     { name, request: schema }: Route<Request, Answer>,
@@ -50,9 +50,10 @@ export class RpcEndpoint {
     handler: (request: Request, caller: Caller) => Answer | Promise<Answer>,
   ): void {
     this.#services.set(name, async (request, caller) => {
-      if (!allows(caller)) throw new InputError(`${this.site.name} does not take "${name}" from this key.`);
+      if (!allows(caller))
+        throw new InputError(`${this.nodeDir.name} does not take "${name}" from this key.`);
       const parsed = schema.safeParse(request);
-      if (!parsed.success) throw new InputError(`${this.site.name} cannot read this "${name}" request.`);
+      if (!parsed.success) throw new InputError(`${this.nodeDir.name} cannot read this "${name}" request.`);
       return handler(parsed.data, caller);
     });
   }
@@ -68,7 +69,7 @@ export class RpcEndpoint {
     const key = keyOf(peer);
     return (
       this.#isWelcome(key) ||
-      (this.site.chain?.rosters.some((roster) => roster.withKey(fromHex(key))) ?? false)
+      (this.nodeDir.chain?.rosters.some((roster) => roster.withKey(fromHex(key))) ?? false)
     );
   }
 
@@ -78,7 +79,7 @@ export class RpcEndpoint {
     request: Request,
     signal?: AbortSignal,
   ): Promise<Answer> {
-    if (!this.#dialer) throw new UnavailableError(`${this.site.name} is not on the network yet.`);
+    if (!this.#dialer) throw new UnavailableError(`${this.nodeDir.name} is not on the network yet.`);
     return this.#dialer.call(target, route, request, signal);
   }
 
@@ -115,7 +116,7 @@ export class RpcEndpoint {
   }
 
   #callerOf(key: string): Caller {
-    const { operator, directory, chain } = this.site;
+    const { operator, directory, chain } = this.nodeDir;
     const viewer = directory?.viewers.includes(key) ?? false;
     return { key, operator: key === operator, viewer, member: chain?.current.withKey(fromHex(key)) };
   }
@@ -145,7 +146,7 @@ export class RpcEndpoint {
     const service = this.#services.get(route);
     try {
       // It may be starting, so the caller may try again.
-      if (!service) throw new UnavailableError(`${this.site.name} does not serve that call now.`);
+      if (!service) throw new UnavailableError(`${this.nodeDir.name} does not serve that call now.`);
       return { answer: await service(request, caller) };
     } catch (error) {
       const why = messageOf(error).slice(0, 4096);

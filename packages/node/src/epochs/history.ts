@@ -21,7 +21,7 @@ import { z } from 'zod';
 import { route } from '../control/route.ts';
 import type { Caller, RpcEndpoint } from '../control/rpc-endpoint.ts';
 import type { EpochRuntime } from '../epoch-runtime.ts';
-import type { Archive } from './archive.ts';
+import type { Ledgers } from './ledgers.ts';
 
 const PAGE = 256;
 /** Verifying this many holds the event loop about as long as a batch of the core does. */
@@ -47,7 +47,7 @@ const CERTIFICATES = route(
 
 export interface HistoryListener {
   /** What the certificates meant, in an ended epoch's member indices. */
-  recalled(event: Event): void;
+  backfilled(event: Event): void;
   notice(news: string): void;
 }
 
@@ -60,17 +60,17 @@ export class History {
   readonly #read = new Set<Member>();
 
   constructor(
-    private readonly term: EpochRuntime,
-    private readonly desk: RpcEndpoint,
-    private readonly archive: Archive,
+    private readonly runtime: EpochRuntime,
+    private readonly rpc: RpcEndpoint,
+    private readonly ledgers: Ledgers,
     private readonly listener: HistoryListener,
   ) {
     this.caughtUp = this.#catching.promise;
     const isMember = ({ member }: Caller): boolean => member !== undefined;
-    desk.serve(LISTING, isMember, ({ epoch, after }, { member }) => this.#list(epoch, after, member));
-    desk.serve(CERTIFICATES, isMember, ({ epoch, items }) =>
+    rpc.serve(LISTING, isMember, ({ epoch, after }, { member }) => this.#list(epoch, after, member));
+    rpc.serve(CERTIFICATES, isMember, ({ epoch, items }) =>
       items.flatMap(({ proposal, path }) => {
-        const bytes = archive.epochs.includes(epoch) && archive.ledger(epoch).certificate(proposal, path);
+        const bytes = ledgers.ended.includes(epoch) && ledgers.at(epoch).certificate(proposal, path);
         return bytes ? toBase64(bytes) : [];
       }),
     );
@@ -78,7 +78,7 @@ export class History {
 
   /** A quorum's lists are read, or no epoch has ended. */
   get complete(): boolean {
-    const { terms, quorum } = this.term.home.roster;
+    const { terms, quorum } = this.runtime.home.roster;
     return terms.epoch === 0 || this.#read.size >= quorum;
   }
 
@@ -87,11 +87,11 @@ export class History {
   }
 
   async readFrom(source: Member): Promise<void> {
-    const { roster, self } = this.term.home;
+    const { roster, self } = this.runtime.home;
     const betweenAgents = self.role === 'agent' && source.role === 'agent';
     if (roster.terms.epoch === 0 || betweenAgents || this.#reading.has(source)) return;
     this.#reading.add(source);
-    while (this.term.running && this.term.network.linked.includes(source.index)) {
+    while (this.runtime.running && this.runtime.network.linked.includes(source.index)) {
       if (await this.#readAll(source)) {
         if (source.role === 'auditor' && this.#read.add(source).size >= roster.quorum) this.end();
         break;
@@ -106,7 +106,7 @@ export class History {
     try {
       for (const epoch of this.#wanted) await this.#readEpoch(source, epoch);
     } catch (error) {
-      if (error instanceof UnavailableError || !this.term.running) return false;
+      if (error instanceof UnavailableError || !this.runtime.running) return false;
       this.listener.notice(`Old certificates cannot be had from ${source.name}: ${messageOf(error)}`);
     }
     return true;
@@ -114,24 +114,24 @@ export class History {
 
   /** An auditor keeps all history, so that it survives the replacing of every machine. */
   get #wanted(): number[] {
-    const { self, roster } = this.term.home;
-    return self.role === 'agent' ? this.archive.epochs : [...Array(roster.terms.epoch).keys()];
+    const { self, roster } = this.runtime.home;
+    return self.role === 'agent' ? this.ledgers.ended : [...Array(roster.terms.epoch).keys()];
   }
 
   /** The cursor moves only past what is held, so a liar stalls nothing but the reading of its own list. */
   async #readEpoch(source: Member, epoch: number): Promise<void> {
     const target = { key: toHex(source.key) };
-    for (let more = true; more && this.term.running; ) {
-      const after = this.archive.ledger(epoch).source(target.key);
-      const page = await this.desk.call(target, LISTING, { epoch, after });
+    for (let more = true; more && this.runtime.running; ) {
+      const after = this.ledgers.at(epoch).source(target.key);
+      const page = await this.rpc.call(target, LISTING, { epoch, after });
       for (let missing = this.#missing(epoch, page.items); missing.length > 0; ) {
         const items = missing.slice(0, BATCH);
-        this.#store(epoch, items, await this.desk.call(target, CERTIFICATES, { epoch, items }));
+        this.#store(epoch, items, await this.rpc.call(target, CERTIFICATES, { epoch, items }));
         demand(this.#missing(epoch, items).length === 0, 'bad-certificate', 'it lacks one that it listed');
         missing = this.#missing(epoch, missing);
       }
       if (page.next !== after) {
-        const ledger = this.archive.ledger(epoch);
+        const ledger = this.ledgers.at(epoch);
         ledger.advanceSource(target.key, page.next);
         ledger.commit();
       }
@@ -141,12 +141,12 @@ export class History {
   }
 
   #missing(epoch: number, items: Item[]): Item[] {
-    const ledger = this.archive.ledger(epoch);
+    const ledger = this.ledgers.at(epoch);
     return items.filter(({ proposal, path }) => !holds(ledger.proposal(proposal) ?? NOTHING_HELD, path));
   }
 
   #store(epoch: number, asked: Item[], encoded: string[]): void {
-    const { chain } = this.term.home;
+    const { chain } = this.runtime.home;
     // Another peer's answer may have brought them meanwhile, and verifying is the cost.
     const missing = new Set(this.#missing(epoch, asked));
     const certificates = encoded
@@ -155,17 +155,17 @@ export class History {
     const audited = certificates.every(({ path }) => path !== 'direct');
     demand(audited, 'tier-too-low', 'direct outputs travel only as deliveries');
     const steps = certificates.map((one) => (context: Context) => void recordCertificate(context, one));
-    for (const event of this.archive.amend(epoch, steps)) this.listener.recalled(event);
+    for (const event of this.ledgers.amend(epoch, steps)) this.listener.backfilled(event);
   }
 
   /** An auditor is shown everything, and an agent what it was party to and the revocations that taint that. */
   #list(epoch: number, after: number, reader: Member | undefined): z.infer<typeof LISTING.response> {
-    if (!reader || !this.archive.epochs.includes(epoch)) return { items: [], next: after, more: false };
-    const ledger = this.archive.ledger(epoch);
+    if (!reader || !this.ledgers.ended.includes(epoch)) return { items: [], next: after, more: false };
+    const ledger = this.ledgers.at(epoch);
     // A cursor beyond the end was made for a ledger that has since been replaced.
     if (after > 0 && ledger.certificatesAfter(after - 1, 1).length === 0)
       return { items: [], next: 0, more: true };
-    const roster = this.term.home.chain.at(epoch);
+    const roster = this.runtime.home.chain.at(epoch);
     const then = roster.named(reader.name);
     // An auditor may have joined since, and is shown what any auditor of that epoch is.
     const place = reader.role === 'auditor' ? 0 : then?.role === 'agent' ? then.index : roster.members.length;

@@ -8,9 +8,9 @@ import { memberAddress, membershipBundleOf, type NodeDir } from '../home/node-di
 const POLL_MS = 5000;
 const SPREAD_MS = 2000;
 
-export const dialTargetOf = (site: NodeDir, { name, key }: Member): Target => ({
+export const dialTargetOf = (nodeDir: NodeDir, { name, key }: Member): Target => ({
   key: toHex(key),
-  address: memberAddress(site, name),
+  address: memberAddress(nodeDir, name),
 });
 
 export interface MembershipListener {
@@ -31,14 +31,14 @@ export class MembershipUpdates {
   #stopped = false;
 
   constructor(
-    private readonly desk: RpcEndpoint,
+    private readonly rpc: RpcEndpoint,
     private readonly listener: MembershipListener,
   ) {
     const anyone = (): boolean => true;
-    desk.serve(MEMBERSHIP, anyone, ({ after }) => ({
-      edition: (this.#epoch > (after ?? -1) && membershipBundleOf(desk.site)) || null,
+    rpc.serve(MEMBERSHIP, anyone, ({ after }) => ({
+      edition: (this.#epoch > (after ?? -1) && membershipBundleOf(rpc.nodeDir)) || null,
     }));
-    desk.serve(OFFER, anyone, async ({ edition }) => {
+    rpc.serve(OFFER, anyone, async ({ edition }) => {
       await this.#consider(edition);
       return { epoch: this.#epoch };
     });
@@ -51,10 +51,10 @@ export class MembershipUpdates {
 
   /** Best effort. A peer that misses it finds out when its next link fails to form. */
   async spread(targets: Target[]): Promise<void> {
-    const edition = membershipBundleOf(this.desk.site);
+    const edition = membershipBundleOf(this.rpc.nodeDir);
     if (!edition) return;
     const offer = (target: Target): Promise<unknown> =>
-      this.desk.call(target, OFFER, { edition }, AbortSignal.timeout(SPREAD_MS));
+      this.rpc.call(target, OFFER, { edition }, AbortSignal.timeout(SPREAD_MS));
     await Promise.allSettled(targets.map(offer));
   }
 
@@ -63,11 +63,11 @@ export class MembershipUpdates {
     if (this.#comparing.has(member.name)) return;
     this.#comparing.add(member.name);
     try {
-      const target = dialTargetOf(this.desk.site, member);
-      const { edition } = await this.desk.call(target, MEMBERSHIP, { after: this.#epoch });
-      const own = membershipBundleOf(this.desk.site);
+      const target = dialTargetOf(this.rpc.nodeDir, member);
+      const { edition } = await this.rpc.call(target, MEMBERSHIP, { after: this.#epoch });
+      const own = membershipBundleOf(this.rpc.nodeDir);
       if (edition) await this.#consider(edition);
-      else if (own) await this.desk.call(target, OFFER, { edition: own });
+      else if (own) await this.rpc.call(target, OFFER, { edition: own });
     } catch (error) {
       if (error instanceof InputError)
         this.listener.notice(`The roster cannot be agreed with ${member.name}: ${messageOf(error)}`);
@@ -78,13 +78,13 @@ export class MembershipUpdates {
   }
 
   get #epoch(): number {
-    return (this.desk.site.chain?.epochs ?? 0) - 1;
+    return (this.rpc.nodeDir.chain?.epochs ?? 0) - 1;
   }
 
   /** One at a time, so that each is checked against what the last one left. */
   #consider(edition: MembershipBundle): Promise<void> {
     const considered = this.#considering.then(async () => {
-      const vetted = await vet(this.desk.site, edition);
+      const vetted = await vet(this.rpc.nodeDir, edition);
       if (vetted && !this.#stopped) this.listener.adopt(vetted);
     });
     this.#considering = considered.catch(() => {});
@@ -93,7 +93,7 @@ export class MembershipUpdates {
 
   /** The first auditor dials nobody, and nobody dials a peer that was removed. */
   #askAround(): void {
-    const { chain, name } = this.desk.site;
+    const { chain, name } = this.rpc.nodeDir;
     const others = chain?.current.members.filter((one) => one.role === 'auditor' && one.name !== name) ?? [];
     const next = others[this.#polls++ % others.length];
     if (next && this.listener.isAlone()) void this.compareWith(next);

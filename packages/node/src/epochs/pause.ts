@@ -14,8 +14,8 @@ export class Pause {
   readonly #leases = new Map<MemberIndex | 'operator', { untilMs: number; timer: NodeJS.Timeout }>();
 
   constructor(
-    private readonly term: EpochRuntime,
-    private readonly desk: RpcEndpoint,
+    private readonly runtime: EpochRuntime,
+    private readonly rpc: RpcEndpoint,
   ) {}
 
   lease(holder: MemberIndex | 'operator', ms: number): void {
@@ -26,9 +26,9 @@ export class Pause {
       const timer = setTimeout(() => this.lease(holder, 0), ms).unref();
       this.#leases.set(holder, { untilMs: performance.now() + ms, timer });
     }
-    if (!this.term.running) return;
-    const told = Promise.all(this.term.network.linked.map((member) => this.#tell(member)));
-    if (this.term.home.self.role === 'agent' || !this.#wanted) this.#apply();
+    if (!this.runtime.running) return;
+    const told = Promise.all(this.runtime.network.linked.map((member) => this.#tell(member)));
+    if (this.runtime.home.self.role === 'agent' || !this.#wanted) this.#apply();
     else if (!wanted) void told.then(() => sleep(GRACE_MS)).then(() => this.#apply());
   }
 
@@ -38,22 +38,22 @@ export class Pause {
 
   /** One auditor alone must not be able to stop an agent. */
   get #wanted(): boolean {
-    return this.#leases.has('operator') || this.#leases.size >= this.term.home.roster.oneHonest;
+    return this.#leases.has('operator') || this.#leases.size >= this.runtime.home.roster.oneHonest;
   }
 
   #apply(): void {
     if (this.on === this.#wanted) return;
     this.on = this.#wanted;
-    this.term.give({ kind: 'pause', on: this.on });
+    this.runtime.give({ kind: 'pause', on: this.on });
   }
 
   /** The operator cannot reach the agents, most of which do not listen. */
   async #tell(member: MemberIndex): Promise<void> {
-    const { roster, self } = this.term.home;
+    const { roster, self } = this.runtime.home;
     if (self.role !== 'auditor' || !roster.isAgent(member)) return;
     const ms = Math.max(0, Math.floor((this.#leases.get('operator')?.untilMs ?? 0) - performance.now()));
     const target = { key: toHex(roster.member(member).key) };
-    await this.desk
+    await this.rpc
       .call(target, PAUSE, { epoch: roster.terms.epoch, ms }, AbortSignal.timeout(TELL_MS))
       .catch(() => {});
   }

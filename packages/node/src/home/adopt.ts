@@ -13,7 +13,7 @@ import {
   openChain,
   UnavailableError,
 } from '@venire/protocol';
-import { createLedger } from '../ledger/database.ts';
+import { createLedger } from '../ledger/open.ts';
 import { ownerOf } from './member-dir.ts';
 import {
   candidatePath,
@@ -34,18 +34,18 @@ export interface Vetted {
 
 /** Says whether the edition was newer than the folder's. */
 export async function adopt(dir: string, edition: MembershipBundle): Promise<boolean> {
-  const site = await openNodeDir(dir);
-  const vetted = await vet(site, edition);
-  if (vetted) install(site, vetted);
+  const nodeDir = await openNodeDir(dir);
+  const vetted = await vet(nodeDir, edition);
+  if (vetted) install(nodeDir, vetted);
   return vetted !== undefined;
 }
 
 /** Gives nothing for an edition that is not newer, and throws at one that is wrong. */
 export async function vet(
-  site: NodeDir,
+  nodeDir: NodeDir,
   { roster, directory }: MembershipBundle,
 ): Promise<Vetted | undefined> {
-  const { name, operator, chain: own } = site;
+  const { name, operator, chain: own } = nodeDir;
   // The cheap checks come first, since any member may make us look at an edition.
   if (roster.operator !== operator || !isSignedBy(directory, operator))
     throw new InputError(`This roster is not from the operator whom ${name} trusts (${operator}).`);
@@ -58,26 +58,26 @@ export async function vet(
       `This roster does not continue ${name}'s, which is at epoch ${own.epochs - 1}. The operator's key has signed two histories: keep the one that a quorum runs.`,
     );
   }
-  if (!own && chain.current.withKey(fromHex(site.key))?.name !== name)
-    throw new InputError(`This roster does not list ${name} with the key in ${site.dir}.`);
+  if (!own && chain.current.withKey(fromHex(nodeDir.key))?.name !== name)
+    throw new InputError(`This roster does not list ${name} with the key in ${nodeDir.dir}.`);
   return { chain, directory };
 }
 
 /** Replacing roster.json is the one step that counts. A crash before it leaves the old epoch in force. */
-export function install(site: NodeDir, { chain, directory }: Vetted): NodeDir {
-  settle(site);
-  const { dir } = site;
+export function install(nodeDir: NodeDir, { chain, directory }: Vetted): NodeDir {
+  settle(nodeDir);
+  const { dir } = nodeDir;
   const roster = chain.current;
-  const self = roster.withKey(fromHex(site.key));
-  const settings = forgetReplaced(site, chain);
+  const self = roster.withKey(fromHex(nodeDir.key));
+  const settings = forgetReplaced(nodeDir, chain);
 
   replaceJsonFile(directoryPath(dir), directory);
   replaceJsonFile(nextRosterPath(dir), chain.file);
   if (self) createLedger(ledgerPath(dir, roster.terms.epoch), ownerOf(roster, self));
-  if (self?.role === 'agent') carryStepsOver(site, chain);
+  if (self?.role === 'agent') carryStepsOver(nodeDir, chain);
   renameDurably(nextRosterPath(dir), rosterPath(dir));
   rmSync(candidatePath(dir), { force: true });
-  return { ...site, settings, chain, directory };
+  return { ...nodeDir, settings, chain, directory };
 }
 
 export class MovedOnError extends UnavailableError {}

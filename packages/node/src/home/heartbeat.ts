@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { makeHomePrivate } from '@venire/files';
 import { InputError } from '@venire/protocol';
 import { z } from 'zod';
+import { isLocked, tryLock } from '../ledger/lock.ts';
 import { rotateLog } from '../monitor/log-file.ts';
-import { isLocked, tryLock } from './lock.ts';
 
 /** Set for a process that one of our commands has started, and not a person or a service manager. */
 export const SPAWNED = 'VENIRE_SPAWNED';
@@ -24,7 +24,7 @@ const reportSchema = z.object({
   standby: z.boolean().optional(),
 });
 
-const beatSchema = reportSchema.extend({
+const heartbeatSchema = reportSchema.extend({
   pid: z.int().positive(),
   atMs: z.number(),
   spawned: z.boolean().optional(),
@@ -86,7 +86,7 @@ export function lockDir(dir: string, report: () => NodeReport = () => ({ links: 
 export function readHeartbeat(dir: string): Heartbeat | undefined {
   if (!isLocked(dir)) return undefined;
   try {
-    const { atMs, ...beat } = beatSchema.parse(JSON.parse(readFileSync(statusPath(dir), 'utf8')));
+    const { atMs, ...beat } = heartbeatSchema.parse(JSON.parse(readFileSync(statusPath(dir), 'utf8')));
     return { ...beat, responsive: Date.now() - atMs < SILENCE_MS };
   } catch {
     // It is just starting or just stopping.

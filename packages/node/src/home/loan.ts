@@ -6,8 +6,8 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UnavailableError } from '@venire/protocol';
+import { isLocked } from '../ledger/lock.ts';
 import { readHeartbeat } from './heartbeat.ts';
-import { isLocked } from './lock.ts';
 
 const PATIENCE_MS = 30_000;
 

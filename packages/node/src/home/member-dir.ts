@@ -11,7 +11,7 @@ import {
   type RosterFile,
   type Secrets,
 } from '@venire/protocol';
-import { createLedger, type Owner } from '../ledger/database.ts';
+import { createLedger, type Owner } from '../ledger/open.ts';
 import { createKeys, readShare } from './keys.ts';
 import { ledgerPath, type NodeDir, openNodeDir, rosterPath } from './node-dir.ts';
 
@@ -50,23 +50,23 @@ export function createMemberDir(
 export const openMemberDir = async (dir: string): Promise<MemberDir> => memberDirAt(await openNodeDir(dir));
 
 /** Throws unless the folder's peer is a member in its newest epoch. */
-export function memberDirAt(site: NodeDir): MemberDir {
-  const { dir, name, chain, identity } = site;
+export function memberDirAt(nodeDir: NodeDir): MemberDir {
+  const { dir, name, chain, identity } = nodeDir;
   if (!chain) {
     throw new InputError(
       `${name} is on no roster yet. Give its card to the operator, and then run "venire node --home ${dir}" for an auditor, or "venire ceremony join" for an agent.`,
     );
   }
   const roster = chain.current;
-  const self = roster.withKey(fromHex(site.key));
-  if (!self) throw removed(site, chain);
+  const self = roster.withKey(fromHex(nodeDir.key));
+  if (!self) throw removed(nodeDir, chain);
   const share = self.role === 'auditor' ? readShare(dir, roster.terms.poolKey) : undefined;
   if (self.role === 'auditor' && !ownsShare(roster, self, share)) {
     throw new InputError(
       `${dir} does not hold ${name}'s share of the pool's key. Restore it, or replace the auditor with "venire roster rekey ${name}".`,
     );
   }
-  return { ...site, chain, roster, self, secrets: { identity, share } };
+  return { ...nodeDir, chain, roster, self, secrets: { identity, share } };
 }
 
 export function removed({ dir, name, key }: NodeDir, { rosters }: Chain): InputError {

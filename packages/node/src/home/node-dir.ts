@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type NodeSettings, readSettings, settingsPath } from '@venire/config';
+import { type NodeSettings, periodMs, readSettings, settingOf, settingsPath } from '@venire/config';
 import { createJsonFile, readJsonFile } from '@venire/files';
 import {
   type Chain,
@@ -46,6 +46,9 @@ export const nextRosterPath = (dir: string): string => join(dir, 'roster.next.js
 /** A ledger knows members by their places on one roster, so each epoch has its own. */
 export const ledgerPath = (dir: string, epoch = 0): string =>
   join(dir, epoch === 0 ? 'ledger.db' : `ledger.${epoch}.db`);
+
+/** How long a stopping process waits for its work. The default is within the 5 s after which `up` kills it. */
+export const drainMsOf = (dir: string): number => periodMs(settingOf(dir, 'drain') ?? '3s');
 
 /** Oldest first. */
 export const epochsWithLedger = (dir: string): number[] =>

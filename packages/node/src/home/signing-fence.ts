@@ -31,9 +31,9 @@ export function fenceNonceOf(dir: string): string | undefined {
 }
 
 /** Says whether the auditor may sign in the epoch that it is in. */
-export function liftSigningFence(site: NodeDir): boolean {
-  const nonce = fenceNonceOf(site.dir);
-  if (nonce && !membershipBundleOf(site)?.directory.resumes?.includes(nonce)) return false;
-  rmSync(silencePath(site.dir), { force: true });
+export function liftSigningFence(nodeDir: NodeDir): boolean {
+  const nonce = fenceNonceOf(nodeDir.dir);
+  if (nonce && !membershipBundleOf(nodeDir)?.directory.resumes?.includes(nonce)) return false;
+  rmSync(silencePath(nodeDir.dir), { force: true });
   return true;
 }

@@ -1,19 +1,20 @@
 import { type Chain, type MemberIndex, stepKey } from '@venire/protocol';
-import { openLedger } from '../ledger/database.ts';
-import { SqliteLedger } from '../ledger/sqlite-ledger.ts';
+import { openLedger } from '../ledger/open.ts';
+import { takenSteps } from '../ledger/queries.ts';
+import type { SqliteLedger } from '../ledger/sqlite-ledger.ts';
 import { ownerOf } from './member-dir.ts';
 import { epochsWithLedger, ledgerPath, type NodeDir } from './node-dir.ts';
 
 /** A recipient acts once for a step, also when its producer sends it again under a new roster. */
-export function carryStepsOver(site: NodeDir, chain: Chain): void {
+export function carryStepsOver(nodeDir: NodeDir, chain: Chain): void {
   const newest = chain.epochs - 1;
-  const last = epochsWithLedger(site.dir).findLast((epoch) => epoch < newest);
+  const last = epochsWithLedger(nodeDir.dir).findLast((epoch) => epoch < newest);
   if (last === undefined) return;
   const open = (epoch: number): SqliteLedger =>
-    new SqliteLedger(openLedger(ledgerPath(site.dir, epoch), ownerOf(chain.at(epoch), site)));
+    openLedger(ledgerPath(nodeDir.dir, epoch), ownerOf(chain.at(epoch), nodeDir));
 
   const old = open(last);
-  const steps = old.connection.rows<[string, string]>('SELECT key, proposal FROM steps');
+  const steps = takenSteps(old);
   old.close();
   const ledger = open(newest);
   try {

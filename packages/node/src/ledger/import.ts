@@ -21,7 +21,8 @@ import {
   Verifier,
 } from '@venire/protocol';
 import type { MemberDir } from '../home/member-dir.ts';
-import { Connection } from './database.ts';
+import { withConnection } from './connection.ts';
+import { takenSteps } from './queries.ts';
 import type { SqliteLedger } from './sqlite-ledger.ts';
 
 const PAGE = 512;
@@ -33,8 +34,8 @@ export function importCertificates(
   sources: SqliteLedger[],
 ): number {
   const verifier = new Verifier(roster);
-  const equipment = { signer: new Signer(roster, self.index, secrets.identity), verifier, ledger };
-  const core = secrets.share ? new Auditor(equipment, secrets.share) : new Agent(equipment);
+  const deps = { signer: new Signer(roster, self.index, secrets.identity), verifier, ledger };
+  const core = secrets.share ? new Auditor(deps, secrets.share) : new Agent(deps);
   const receive = (message: Message): void =>
     ledger.write(core.step({ kind: 'received', from: 0, message }, Date.now()).store);
   let imported = 0;
@@ -55,9 +56,8 @@ export function importCertificates(
       }
     }
   }
-  for (const bytes of self.role === 'auditor'
-    ? sources.flatMap((source) => [...source.faults().values()])
-    : []) {
+  const faults = self.role === 'auditor' ? sources.flatMap((source) => [...source.faults().values()]) : [];
+  for (const bytes of faults) {
     const proof = attempt(() => readFaultProof(verifier, bytes));
     if (!(proof instanceof Refusal)) receive({ kind: 'fault', proof });
   }
@@ -104,9 +104,7 @@ export function salvageSteps(oldPath: string, ledger: SqliteLedger): boolean {
   if (!existsSync(oldPath)) return false;
   let steps: [string, string][];
   try {
-    const old = new Connection(oldPath);
-    steps = old.rows('SELECT key, proposal FROM steps');
-    old.close();
+    steps = withConnection(oldPath, (connection) => takenSteps({ connection }));
   } catch {
     return false;
   }

@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 import { InputError } from '@venire/protocol';
 import { readHeartbeat } from '../home/heartbeat.ts';
-import type { Connection } from './database.ts';
+import type { Connection } from './connection.ts';
 import { MIGRATIONS, type Migration, SCHEMA_VERSION } from './schema.ts';
 
 /** Refuses a newer one, whose rules this release might break without knowing. */

@@ -1,4 +1,4 @@
-/** What people ask of a ledger. None of it needs the peer to be running, or to be stopped. */
+/** Decodes a proposal's rows for display and export. The peer may be running or stopped. */
 import {
   type Ballot,
   type Content,
@@ -23,7 +23,6 @@ import {
 import type { ExportRow, HistoryRow } from '@venire/verify';
 import type { SqliteLedger } from './sqlite-ledger.ts';
 
-const PAGE = 512;
 const PATHS: Path[] = ['direct', 'sentry', 'pool'];
 
 export interface Summary {
@@ -51,19 +50,6 @@ export interface ProposalDetails extends Summary {
 
 const certificatesOf = (ledger: SqliteLedger, id: string): Uint8Array[] =>
   PATHS.map((path) => ledger.certificate(id, path)).filter((bytes) => bytes !== undefined);
-
-/** Oldest first, from one snapshot, so that a row's state and its certificates agree while the peer writes on. */
-export function* allProposals(ledger: SqliteLedger): Iterable<ProposalRow> {
-  ledger.connection.exec('BEGIN');
-  try {
-    const last = ledger.connection.column<number | null>('SELECT max(position) FROM proposals')[0] ?? 0;
-    for (let after = 0; after < last; after += PAGE) {
-      yield* ledger.proposalsWhere('position > ? AND position <= ? ORDER BY position', after, after + PAGE);
-    }
-  } finally {
-    ledger.connection.exec('COMMIT');
-  }
-}
 
 export function exportRow(ledger: SqliteLedger, { id, state }: ProposalRow): ExportRow {
   return { proposal: id, state, certificates: certificatesOf(ledger, id).map(toBase64) };
@@ -96,16 +82,6 @@ export function summarise(verifier: Verifier, row: ProposalRow): Summary {
   };
 }
 
-/** For the gateway, a step is the response's id. */
-export function latestOfStep(
-  ledger: SqliteLedger,
-  step: string,
-  producer: MemberIndex | null = null,
-): ProposalRow | undefined {
-  const condition = 'step = ? AND producer = coalesce(?, producer) ORDER BY position DESC LIMIT 1';
-  return ledger.proposalsWhere(condition, step, producer)[0];
-}
-
 export function detailsOf(ledger: SqliteLedger, verifier: Verifier, row: ProposalRow): ProposalDetails {
   const { roster } = verifier;
   const nameOf = (member: MemberIndex): string => roster.member(member).name;
@@ -129,39 +105,13 @@ export function detailsOf(ledger: SqliteLedger, verifier: Verifier, row: Proposa
   const body = stored && parseBody(stored);
   return {
     ...summarise(verifier, row),
-    ...{
-      recipients: header.recipients.map(nameOf),
-      run: header.run,
-      step: header.step,
-      parents: header.parents,
-    },
+    recipients: header.recipients.map(nameOf),
+    run: header.run,
+    step: header.step,
+    parents: header.parents,
     sentries: cleared?.sentries ?? (drawn ? verifier.draw(row.id, drawn).sentries.map(nameOf) : []),
     ballots: [...(cleared ? [] : seen), ...certified.flatMap(({ ballots }) => ballots)],
     opinions: Object.fromEntries(opinions),
     content: body ? { task: body.task, evidence: body.evidence, output: body.output } : null,
-  };
-}
-
-/** By the member that set them off, as this auditor saw it. A vote is lost when the pool accepts the output. */
-export function forcedVotes(ledger: SqliteLedger): Map<MemberIndex, { forced: number; lost: number }> {
-  const sql = `SELECT CAST(CAST(f.bytes AS TEXT) AS INTEGER), count(*), sum(p.outcome IS 'accepted') FROM proposals p
-    JOIN facts f ON f.proposal = p.id AND f.slot = ? WHERE p.outcome IS NOT NULL GROUP BY 1`;
-  const rows = ledger.connection.rows<[MemberIndex, number, number]>(sql, SLOT.forcedBy);
-  return new Map(rows.map(([member, forced, lost]) => [member, { forced, lost }]));
-}
-
-const LATEST_REVOCATIONS = 5;
-
-export interface Revocations {
-  count: number;
-  /** The newest proposal first. */
-  latest: string[];
-}
-
-export function revocationsIn({ connection }: SqliteLedger): Revocations {
-  const revoked = "FROM proposals WHERE state = 'revoked'";
-  return {
-    count: connection.column<number>(`SELECT count(*) ${revoked}`)[0] ?? 0,
-    latest: connection.column(`SELECT id ${revoked} ORDER BY position DESC LIMIT ${LATEST_REVOCATIONS}`),
   };
 }

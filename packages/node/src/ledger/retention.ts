@@ -2,9 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { periodMs, settingOf } from '@venire/config';
 import { messageOf, type Roster } from '@venire/protocol';
-import type { Node } from '../node.ts';
-import type { Connection } from './database.ts';
+import type { MemberDir } from '../home/member-dir.ts';
 import { scrubBriefly } from './scrub.ts';
+import type { SqliteLedger } from './sqlite-ledger.ts';
 
 /** Each batch holds the event loop and the write lock, and overwrites what it deletes. */
 const BATCH = 64;
@@ -24,6 +24,15 @@ export interface PruneOptions {
   quick?: boolean;
 }
 
+/** What retention needs of a running peer. */
+interface RetainingNode {
+  home: MemberDir;
+  running: boolean;
+  stopped: Promise<unknown>;
+  ledgers: { epochs: number[]; at(epoch: number): SqliteLedger };
+  notice(news: string): void;
+}
+
 interface Batch {
   pruned: number;
   /** Where the next batch starts, unless this was the last. */
@@ -40,7 +49,7 @@ export const cutoffMs = ({ policy }: Roster, keepMs: number): number =>
   Math.max(0, Date.now() - Math.max(keepMs, 2 * policy.timeouts.horizonMs));
 
 function pruneBatch(
-  connection: Connection,
+  { connection }: SqliteLedger,
   heldBeforeMs: number,
   after: number,
   { ended, abandoned, quick }: PruneOptions,
@@ -66,13 +75,13 @@ function pruneBatch(
 
 /** Keeps any body that a vote, a delivery or a reader still waits for. Returns how many went. */
 export async function pruneBodies(
-  connection: Connection,
+  ledger: SqliteLedger,
   heldBeforeMs: number,
   options: PruneOptions = {},
 ): Promise<number> {
   let pruned = 0;
   for (let after: number | undefined = 0; after !== undefined; ) {
-    const batch = pruneBatch(connection, heldBeforeMs, after, options);
+    const batch = pruneBatch(ledger, heldBeforeMs, after, options);
     pruned += batch.pruned;
     after = batch.next;
     if (options.quick) await sleep(PAUSE_MS);
@@ -80,27 +89,27 @@ export async function pruneBodies(
   return pruned;
 }
 
-export function countBodiesBefore(connection: Connection, heldBeforeMs: number): number {
+export function countBodiesBefore({ connection }: SqliteLedger, heldBeforeMs: number): number {
   const sql = 'SELECT count(*) FROM bodies JOIN proposals ON id = proposal WHERE held_since_ms < ?';
-  return connection.column<number>(sql, heldBeforeMs)[0] ?? 0;
+  return connection.value<number>(sql, heldBeforeMs) ?? 0;
 }
 
 /** The setting is read anew each time, so that a change needs no restart. One that cannot be read deletes nothing. */
-export async function sweep(host: Node): Promise<number> {
-  const keepMs = keepMsOf(host.home.dir);
+export async function sweep(node: RetainingNode): Promise<number> {
+  const keepMs = keepMsOf(node.home.dir);
   let total = 0;
   if (keepMs === Number.POSITIVE_INFINITY) return total;
-  const heldBeforeMs = cutoffMs(host.home.roster, keepMs);
-  for (const epoch of [...host.archive.epochs, host.home.roster.terms.epoch]) {
+  const heldBeforeMs = cutoffMs(node.home.roster, keepMs);
+  for (const epoch of node.ledgers.epochs) {
     let pruned = 0;
-    for (let after: number | undefined = 0; after !== undefined && host.running; ) {
+    for (let after: number | undefined = 0; after !== undefined && node.running; ) {
       // The epoch may end between two batches.
-      const ended = epoch < host.home.roster.terms.epoch;
-      const { connection } = ended ? host.archive.ledger(epoch) : host.ledger;
-      const batch = pruneBatch(connection, heldBeforeMs, after, { ended, quick: true });
+      const ended = epoch < node.home.roster.terms.epoch;
+      const ledger = node.ledgers.at(epoch);
+      const batch = pruneBatch(ledger, heldBeforeMs, after, { ended, quick: true });
       pruned += batch.pruned;
       after = batch.next;
-      if (after === undefined) scrubBriefly(connection, pruned > 0);
+      if (after === undefined) scrubBriefly(ledger, pruned > 0);
       else await sleep(PAUSE_MS);
     }
     total += pruned;
@@ -109,17 +118,17 @@ export async function sweep(host: Node): Promise<number> {
 }
 
 /** Sweeps until the peer stops. */
-export function retain(host: Node): void {
+export function retain(node: RetainingNode): void {
   let next = setTimeout(run, 0, SECOND_SWEEP_MS).unref();
-  void host.stopped.then(() => clearTimeout(next));
+  void node.stopped.then(() => clearTimeout(next));
 
   async function run(thenMs = SWEEP_MS): Promise<void> {
     try {
-      const pruned = host.running ? await sweep(host) : 0;
-      if (pruned > 0) host.emit('notice', `Deleted ${pruned} old bodies. Their certificates are kept`);
+      const pruned = node.running ? await sweep(node) : 0;
+      if (pruned > 0) node.notice(`Deleted ${pruned} old bodies. Their certificates are kept`);
     } catch (error) {
-      host.emit('notice', `Old bodies cannot be deleted now: ${messageOf(error)}`);
+      node.notice(`Old bodies cannot be deleted now: ${messageOf(error)}`);
     }
-    if (host.running) next = setTimeout(run, thenMs).unref();
+    if (node.running) next = setTimeout(run, thenMs).unref();
   }
 }

@@ -1,6 +1,6 @@
 /** The ledger's schema, as the steps that lead to it. A new file takes them all, so it equals a migrated one. */
 import { attempt, decode, Refusal, SIGNATURE_BYTES, statementSchema } from '@venire/protocol';
-import type { Connection } from './database.ts';
+import type { Connection } from './connection.ts';
 
 const PAGE = 512;
 

@@ -1,7 +1,8 @@
 /** A copy of a ledger that is safe to go back to, although its peer will have signed and acted since. */
 import type { Member } from '@venire/protocol';
-import { AUDITORS_COPY, Connection } from './database.ts';
+import { withConnection } from './connection.ts';
 import { schemaVersionOf } from './migrate.ts';
+import { AUDITORS_COPY } from './open.ts';
 
 const WAITING = "queue = 'inbox' OR queue LIKE 'outbox/%'";
 
@@ -15,11 +16,11 @@ DELETE FROM bodies WHERE proposal IN (SELECT id FROM proposals WHERE state = 'op
  * upgrade. Returns how many unread or undelivered messages an agent's copy counts as handled.
  */
 export function snapshotLedger(from: string, to: string, role: Member['role']): number {
-  opened(from, (source) => {
+  withConnection(from, (source) => {
     schemaVersionOf(source);
     source.run('VACUUM INTO ?', to);
   });
-  return opened(to, (copy) => {
+  return withConnection(to, (copy) => {
     const [finding] = copy.column<string>('PRAGMA integrity_check(1)');
     if (finding !== 'ok') throw new Error(finding);
     const [count = 0] = copy.column<number>(`SELECT count(*) FROM queues WHERE ${WAITING}`);
@@ -27,13 +28,4 @@ export function snapshotLedger(from: string, to: string, role: Member['role']): 
     copy.exec('PRAGMA journal_mode = WAL');
     return count;
   });
-}
-
-function opened<T>(path: string, work: (connection: Connection) => T): T {
-  const connection = new Connection(path);
-  try {
-    return work(connection);
-  } finally {
-    connection.close();
-  }
 }

@@ -11,37 +11,34 @@ import type {
   Queue,
   State,
 } from '@venire/protocol';
-import type { Connection, Value } from './database.ts';
+import type { Connection, Value } from './connection.ts';
 
-type Columns = [
-  string,
-  Uint8Array,
-  number | null,
-  string,
-  number,
-  State,
-  number,
-  Outcome | null,
-  number,
-  number,
-];
+type Flag = 0 | 1;
+
+type Columns = [string, Uint8Array, number | null, string, number, State, Flag, Outcome | null, Flag, Flag];
 
 const SELECT_PROPOSALS =
   'SELECT id, header, number, parties, held_since_ms, state, cleared, outcome, strike, tainted FROM proposals WHERE';
 
 function rowOf(columns: Columns): ProposalRow {
   const [id, header, number, parties, heldSinceMs, state, cleared, outcome, strike, tainted] = columns;
-  return {
-    ...{ id, header, number, parties: JSON.parse(parties), heldSinceMs, state, outcome },
-    ...{ cleared: cleared === 1, strike: strike === 1, tainted: tainted === 1 },
-  };
+  const flags = { cleared: cleared === 1, strike: strike === 1, tainted: tainted === 1 };
+  return { id, header, number, parties: JSON.parse(parties), heldSinceMs, state, outcome, ...flags };
 }
 
-/** The core's ledger in SQLite. Writes gather in one transaction, so that one sync serves many steps. */
+/**
+ * The core's ledger in SQLite. Writes gather in one transaction, so that one sync serves many steps.
+ * A read that the core does not need belongs in queries.ts.
+ */
 export class SqliteLedger implements Ledger {
   #writing = false;
 
+  /** Only this folder may use `connection` and `proposalsWhere`, so that all SQL stays here. */
   constructor(readonly connection: Connection) {}
+
+  get path(): string {
+    return this.connection.path;
+  }
 
   /** Later reads see the entries at once. They are durable only after `commit`. */
   write(entries: Entry[]): void {
@@ -52,6 +49,11 @@ export class SqliteLedger implements Ledger {
   commit(): void {
     if (this.#writing) this.connection.exec('COMMIT');
     this.#writing = false;
+  }
+
+  /** Folds the log into the main file, and throws if it cannot. */
+  checkpoint(): void {
+    this.connection.exec('PRAGMA wal_checkpoint(TRUNCATE)');
   }
 
   /** Drops what was not committed. With `checkpoint`, the log is folded in, so that the one file holds everything. */
@@ -75,7 +77,7 @@ export class SqliteLedger implements Ledger {
   }
 
   body(id: ProposalId): Uint8Array | undefined {
-    return this.connection.column<Uint8Array>('SELECT bytes FROM bodies WHERE proposal = ?', id)[0];
+    return this.connection.value<Uint8Array>('SELECT bytes FROM bodies WHERE proposal = ?', id);
   }
 
   reasons(id: ProposalId): Uint8Array[] {
@@ -89,11 +91,7 @@ export class SqliteLedger implements Ledger {
   }
 
   certificate(id: ProposalId, path: Path): Uint8Array | undefined {
-    return this.connection.column<Uint8Array>(
-      'SELECT bytes FROM certificates WHERE proposal = ? AND path = ?',
-      id,
-      path,
-    )[0];
+    return this.connection.value('SELECT bytes FROM certificates WHERE proposal = ? AND path = ?', id, path);
   }
 
   numbered(producer: MemberIndex, first: number, last: number): NumberedRow[] {
@@ -103,10 +101,7 @@ export class SqliteLedger implements Ledger {
 
   highestNumber(producer: MemberIndex): number {
     return (
-      this.connection.column<number | null>(
-        'SELECT max(number) FROM proposals WHERE producer = ?',
-        producer,
-      )[0] ?? 0
+      this.connection.value<number>('SELECT max(number) FROM proposals WHERE producer = ?', producer) ?? 0
     );
   }
 
@@ -129,15 +124,12 @@ export class SqliteLedger implements Ledger {
   }
 
   queue(queue: Queue, limit = -1): ProposalId[] {
-    return this.connection.column(
-      'SELECT proposal FROM queues WHERE queue = ? ORDER BY position LIMIT ?',
-      queue,
-      limit,
-    );
+    const sql = 'SELECT proposal FROM queues WHERE queue = ? ORDER BY position LIMIT ?';
+    return this.connection.column(sql, queue, limit);
   }
 
   stepTakenBy(key: string): ProposalId | undefined {
-    return this.connection.column<string>('SELECT proposal FROM steps WHERE key = ?', key)[0];
+    return this.connection.value<string>('SELECT proposal FROM steps WHERE key = ?', key);
   }
 
   faults(): Map<MemberIndex, Uint8Array> {
@@ -145,12 +137,12 @@ export class SqliteLedger implements Ledger {
   }
 
   cursor(member: MemberIndex): number {
-    return this.connection.column<number>('SELECT position FROM cursors WHERE member = ?', member)[0] ?? 0;
+    return this.connection.value<number>('SELECT position FROM cursors WHERE member = ?', member) ?? 0;
   }
 
   /** How far this peer has read in another's history of this epoch. */
   source(key: string): number {
-    return this.connection.column<number>('SELECT position FROM sources WHERE key = ?', key)[0] ?? 0;
+    return this.connection.value<number>('SELECT position FROM sources WHERE key = ?', key) ?? 0;
   }
 
   /** Joins the open transaction, so that the position and what was read are durable together. */
@@ -170,16 +162,8 @@ export class SqliteLedger implements Ledger {
       case 'header': {
         const { id, signer, number, recipients, parents, step, bytes } = entry.header;
         const columns = 'id, producer, number, parties, held_since_ms, header, run, step';
-        const values = [
-          id,
-          signer,
-          number,
-          JSON.stringify([signer, ...recipients]),
-          Math.floor(entry.atMs),
-          bytes,
-          entry.header.run,
-          step,
-        ];
+        const parties = JSON.stringify([signer, ...recipients]);
+        const values = [id, signer, number, parties, Math.floor(entry.atMs), bytes, entry.header.run, step];
         run(`INSERT OR IGNORE INTO proposals (${columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, ...values);
         for (const parent of parents) run('INSERT OR IGNORE INTO parents VALUES (?, ?)', parent, id);
         break;
@@ -202,13 +186,8 @@ export class SqliteLedger implements Ledger {
       case 'certificate': {
         const { proposal, path, bytes } = entry;
         const { state, cleared, outcome, strike } = entry.decision;
-        run(
-          'INSERT OR IGNORE INTO certificates (proposal, path, bytes, at_ms) VALUES (?, ?, ?, ?)',
-          proposal,
-          path,
-          bytes,
-          Date.now(),
-        );
+        const sql = 'INSERT OR IGNORE INTO certificates (proposal, path, bytes, at_ms) VALUES (?, ?, ?, ?)';
+        run(sql, proposal, path, bytes, Date.now());
         const values = [state, Number(cleared), outcome, Number(strike), proposal];
         run('UPDATE proposals SET state = ?, cleared = ?, outcome = ?, strike = ? WHERE id = ?', ...values);
         break;

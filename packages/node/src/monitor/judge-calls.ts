@@ -13,13 +13,13 @@ export interface JudgeCall {
   tokens: Opinion['tokens'];
 }
 
-const hearings = channel('venire:hearing');
+const calls = channel('venire:judge-call');
 
-export const reportJudgeCall = (hearing: JudgeCall): void => hearings.publish(hearing);
+export const reportJudgeCall = (call: JudgeCall): void => calls.publish(call);
 
 /** Returns the function that ends the subscription. */
-export function onJudgeCall(listener: (hearing: JudgeCall) => void): () => void {
+export function onJudgeCall(listener: (call: JudgeCall) => void): () => void {
   const subscriber = (message: unknown): void => listener(message as JudgeCall);
-  hearings.subscribe(subscriber);
-  return () => void hearings.unsubscribe(subscriber);
+  calls.subscribe(subscriber);
+  return () => void calls.unsubscribe(subscriber);
 }

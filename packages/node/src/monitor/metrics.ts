@@ -1,18 +1,14 @@
 /** Prometheus metrics. Every label is a name on the roster or one of a fixed set of words, so no caller can add series. */
 import type { Event } from '@venire/protocol';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { Node } from '../node.ts';
+import { sizeInBytes } from '../ledger/queries.ts';
 import type { JudgeCall } from './judge-calls.ts';
+import type { MonitoredNode } from './monitored-node.ts';
 
 /** From a rule-based judge to a large model. */
 const SECONDS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300];
 
-const ledgerBytes = ({ ledger }: Node): number =>
-  ledger.connection.column<number>(
-    'SELECT page_count * page_size FROM pragma_page_count, pragma_page_size',
-  )[0] ?? 0;
-
-const GAUGES: [name: string, help: string, read: (host: Node) => number][] = [
+const GAUGES: [name: string, help: string, read: (node: MonitoredNode) => number][] = [
   ['epoch', 'The epoch that the peer is in.', ({ home }) => home.roster.terms.epoch],
   ['auditors', 'Auditors on the roster.', ({ home }) => home.roster.auditors.length],
   ['auditors_needed', 'Auditors that make a quorum.', ({ home }) => home.roster.quorum],
@@ -20,7 +16,7 @@ const GAUGES: [name: string, help: string, read: (host: Node) => number][] = [
   ['open_proposals', 'Proposals that the peer is working on.', ({ ledger }) => ledger.queue('open').length],
   ['backlog_inputs', 'Inputs that wait for the core.', ({ backlog }) => backlog],
   ['faulty_peers', 'Peers that are proved faulty in this epoch.', ({ ledger }) => ledger.faults().size],
-  ['ledger_bytes', "The size of this epoch's ledger.", ledgerBytes],
+  ['ledger_bytes', "The size of this epoch's ledger.", ({ ledger }) => sizeInBytes(ledger)],
 ];
 
 export interface Served {
@@ -50,7 +46,7 @@ export class Metrics {
   ]);
 
   /** `hosts` gives the peers that run in this process now: one, or a gateway's agents. */
-  constructor(hosts: () => Node[], isReady: () => boolean) {
+  constructor(nodes: () => MonitoredNode[], isReady: () => boolean) {
     const registers = [this.registry];
     collectDefaultMetrics({ register: this.registry });
     new Gauge({
@@ -64,7 +60,7 @@ export class Metrics {
         ...{ name: `venire_${name}`, help, labelNames: ['peer'], registers },
         collect() {
           this.reset();
-          for (const host of hosts()) this.set({ peer: host.home.self.name }, read(host));
+          for (const node of nodes()) this.set({ peer: node.home.self.name }, read(node));
         },
       });
     }
@@ -73,7 +69,7 @@ export class Metrics {
       labelNames: ['peer', 'code'],
       collect() {
         this.reset();
-        for (const { home, dropped } of hosts()) {
+        for (const { home, dropped } of nodes()) {
           for (const [code, count] of Object.entries(dropped))
             this.inc({ peer: home.self.name, code }, count);
         }
@@ -88,7 +84,7 @@ export class Metrics {
       this.#audits.observe({ peer, path: event.verdict.path }, event.verdict.ms / 1000);
   }
 
-  onHearing({ stage, outcome, waitedMs, tookMs, tokens }: JudgeCall): void {
+  onJudgeCall({ stage, outcome, waitedMs, tookMs, tokens }: JudgeCall): void {
     this.#waiting.observe({ stage }, waitedMs / 1000);
     this.#judging.observe({ stage, outcome }, tookMs / 1000);
     for (const direction of ['input', 'output'] as const) {

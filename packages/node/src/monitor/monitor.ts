@@ -2,11 +2,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { addressOf } from '@venire/config';
 import type { Event } from '@venire/protocol';
-import type { Node } from '../node.ts';
 import type { Endpoints } from './endpoints.ts';
 import { type JudgeCall, onJudgeCall } from './judge-calls.ts';
 import { createLog, type Log } from './log.ts';
 import type { Metrics } from './metrics.ts';
+import type { MonitoredNode } from './monitored-node.ts';
 import type { Spans } from './spans.ts';
 
 /** A collector that is down must not hold up a stop. */
@@ -24,8 +24,8 @@ export class Monitor {
   /** Says why the service cannot do its work now, or nothing if it can. */
   check: () => string | undefined = () => 'starting';
   readonly #rootLog: Log;
-  readonly #hosts = new Set<Node>();
-  readonly #unsubscribe = onJudgeCall((hearing) => this.#onHearing(hearing));
+  readonly #nodes = new Set<MonitoredNode>();
+  readonly #unsubscribe = onJudgeCall((call) => this.#onJudgeCall(call));
   #endpoints: Endpoints | undefined;
   #stopping = false;
 
@@ -48,7 +48,7 @@ export class Monitor {
     ]);
     const unreadiness = (): string | undefined => (this.#stopping ? 'stopping' : this.check());
     this.metrics = new Metrics(
-      () => [...this.#hosts].filter(({ running }) => running),
+      () => [...this.#nodes].filter(({ running }) => running),
       () => !unreadiness(),
     );
     this.#endpoints = await serveEndpoints(address, { registry: this.metrics.registry, unreadiness });
@@ -72,16 +72,16 @@ export class Monitor {
     this.log.info({ event: 'stopping' }, 'finishing what is in hand');
   }
 
-  watch(host: Node): void {
-    const peer = host.home.self.name;
+  watch(node: MonitoredNode): void {
+    const peer = node.home.self.name;
     const log = this.log.child({ peer });
-    this.#hosts.add(host);
-    void host.stopped.then(() => this.#hosts.delete(host));
-    host.on('notice', (news) => log.info({ event: 'notice' }, news));
-    host.on('event', (event) => {
-      logEvent(log, host, event);
+    this.#nodes.add(node);
+    void node.stopped.then(() => this.#nodes.delete(node));
+    node.on('notice', (news) => log.info({ event: 'notice' }, news));
+    node.on('event', (event) => {
+      logEvent(log, node, event);
       this.metrics?.onEvent(peer, event);
-      if (host.running) this.spans?.onEvent(host, event);
+      if (node.running) this.spans?.onEvent(node, event);
     });
   }
 
@@ -92,17 +92,17 @@ export class Monitor {
     if (this.#stopping) this.log.info({ event: 'stopped' }, 'stopped');
   }
 
-  #onHearing(hearing: JudgeCall): void {
-    const { proposal, stage, outcome, tookMs } = hearing;
+  #onJudgeCall(call: JudgeCall): void {
+    const { proposal, stage, outcome, tookMs } = call;
     const fields = { event: 'judged', proposal, stage, outcome, ms: Math.round(tookMs) };
     this.log[outcome === 'abstain' ? 'warn' : 'debug'](fields, `the ${stage} judge has ended: ${outcome}`);
-    this.metrics?.onHearing(hearing);
-    this.spans?.onHearing(hearing);
+    this.metrics?.onJudgeCall(call);
+    this.spans?.onJudgeCall(call);
   }
 }
 
 /** Fields are picked one by one, since events carry bodies and ballots. */
-function logEvent(log: Log, { home: { roster } }: Node, event: Event): void {
+function logEvent(log: Log, { home: { roster } }: MonitoredNode, event: Event): void {
   if (event.kind === 'fault') {
     const accused = roster.member(event.accused).name;
     log.error({ event: 'fault', accused }, `${accused} is proved faulty`);

@@ -20,9 +20,10 @@ import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import { BasicTracerProvider, BatchSpanProcessor, RandomIdGenerator } from '@opentelemetry/sdk-trace-base';
 import type { Event, ProposalId } from '@venire/protocol';
-import type { Node } from '../node.ts';
+import { factTimes, storedCertificates } from '../ledger/queries.ts';
 import type { JudgeCall } from './judge-calls.ts';
 import type { Served } from './metrics.ts';
+import type { MonitoredNode } from './monitored-node.ts';
 
 type Ids = Pick<SpanContext, 'traceId' | 'spanId'>;
 
@@ -65,10 +66,10 @@ export class Spans {
     this.#tracer = this.#provider.getTracer('venire');
   }
 
-  onEvent(host: Node, event: Event): void {
+  onEvent(node: MonitoredNode, event: Event): void {
     if (event.kind !== 'recorded') return;
     const { header, path, state } = event;
-    const { roster, self } = host.home;
+    const { roster, self } = node.home;
     const attributes = {
       'venire.proposal': header.id,
       'venire.epoch': header.epoch,
@@ -77,23 +78,21 @@ export class Spans {
       'venire.path': path,
       'venire.state': state,
     };
-    const row = host.ledger.proposal(header.id);
+    const row = node.ledger.proposal(header.id);
     if (!row) return;
     const startTime = new Date(row.heldSinceMs);
     // A later certificate for the same proposal must not repeat the root's id.
-    const first = 'SELECT path FROM certificates WHERE proposal = ? ORDER BY position LIMIT 1';
     const isRoot =
-      header.signer === self.index && host.ledger.connection.column(first, header.id)[0] === path;
+      header.signer === self.index && storedCertificates(node.ledger, header.id)[0]?.[0] === path;
     const span = isRoot
       ? this.#root(header.id, startTime, attributes)
       : this.#tracer.startSpan(`${path} certificate`, { startTime, attributes }, this.#under(header.id));
-    const sql = 'SELECT slot, at_ms FROM facts WHERE proposal = ? AND at_ms IS NOT NULL ORDER BY rowid';
-    const facts = span.isRecording() ? host.ledger.connection.rows<[string, number]>(sql, header.id) : [];
+    const facts = span.isRecording() ? factTimes(node.ledger, header.id) : [];
     for (const [slot, atMs] of facts) span.addEvent(slot, new Date(atMs));
     span.end(new Date());
   }
 
-  onHearing({ proposal, stage, outcome, waitedMs, tookMs, tokens }: JudgeCall): void {
+  onJudgeCall({ proposal, stage, outcome, waitedMs, tookMs, tokens }: JudgeCall): void {
     const attributes = {
       'venire.proposal': proposal,
       'venire.outcome': outcome,

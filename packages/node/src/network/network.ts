@@ -37,7 +37,7 @@ export interface NetworkListener {
   link(member: MemberIndex, up: boolean): void;
   refused(code: 'stranger' | 'oversized'): void;
   /** The member answers, and is in another epoch. */
-  astray?(member: Member): void;
+  otherEpoch?(member: Member): void;
 }
 
 /** The method is public, but gossipsub's interface leaves it out. */
@@ -56,7 +56,7 @@ export class Network {
   constructor(
     private readonly home: MemberDir,
     private readonly listener: NetworkListener,
-    private readonly desk = new RpcEndpoint(home),
+    private readonly rpc = new RpcEndpoint(home),
   ) {
     this.#roster = home.roster;
     const partners = home.roster.members.filter(({ index }) =>
@@ -79,14 +79,14 @@ export class Network {
       listen: settings.listen,
       memberOf: (peer) => this.#members.get(peer),
       admits: (peer) => {
-        const known = this.desk.admits(peer);
+        const known = this.rpc.admits(peer);
         if (!known) this.listener.refused('stranger');
         return known;
       },
     });
     this.#node = node;
     await node.handle(linkProtocol(roster), (stream, connection) => void this.#attach(stream, connection));
-    await this.desk.attach(
+    await this.rpc.attach(
       node,
       (key) => this.#links.get(roster.withKey(fromHex(key))?.index ?? -1)?.connection,
     );
@@ -183,7 +183,7 @@ export class Network {
         waitMs = FIRST_REDIAL_MS;
       } catch (error) {
         cut(connection, 'No link was formed');
-        if ((error as Error).name === 'UnsupportedProtocolError') this.listener.astray?.(member);
+        if ((error as Error).name === 'UnsupportedProtocolError') this.listener.otherEpoch?.(member);
         if (dials === 1) this.listener.link(member.index, false);
         waitMs = Math.min(1.5 * waitMs, LAST_REDIAL_MS);
       }

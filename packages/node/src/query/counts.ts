@@ -1,13 +1,11 @@
 /** Counts over one slice of a ledger's positions. */
 import { type ProposalRow, readCertificate, readOpinion, SLOT } from '@venire/protocol';
+import { opinionsIn, proposalsIn, type Range, timingsIn } from '../ledger/queries.ts';
 import type { EpochLedger } from './ledger-reader.ts';
 import { pace } from './pace.ts';
-import { type Beat, type ConductCounts, SLICE_ROWS, type Slice, type UsageCounts } from './routes.ts';
-import { beatsWhere } from './rows.ts';
+import { type ConductCounts, SLICE_ROWS, type Slice, type Timing, type UsageCounts } from './routes.ts';
 
-const IN_SLICE = 'position > ? AND position <= ?';
-
-const bounds = (slice: number, rows: number): [number, number] => [slice * rows, (slice + 1) * rows];
+const bounds = (slice: number, rows: number): Range => [slice * rows, (slice + 1) * rows];
 
 const sliceOver = <Counts>(rows: { heldSinceMs: number }[], counts: Counts): Slice<Counts> => ({
   rows: rows.length,
@@ -15,9 +13,9 @@ const sliceOver = <Counts>(rows: { heldSinceMs: number }[], counts: Counts): Sli
   counts,
 });
 
-export function pulseOf(volume: EpochLedger, slice: number): Slice<Beat[]> {
-  const beats = beatsWhere(volume, IN_SLICE, ...bounds(slice, SLICE_ROWS.pulse));
-  return sliceOver(beats, beats);
+export function timingsOf({ ledger, self }: EpochLedger, slice: number): Slice<Timing[]> {
+  const timings = timingsIn(ledger, self, bounds(slice, SLICE_ROWS.timings));
+  return sliceOver(timings, timings);
 }
 
 export const noConduct = (): ConductCounts['auditors'][number] => ({
@@ -69,15 +67,15 @@ function countPool(
   if (outcome === 'accepted') forcer.lost++;
 }
 
-export async function conductOf(volume: EpochLedger, slice: number): Promise<Slice<ConductCounts>> {
-  const rows = volume.ledger.proposalsWhere(IN_SLICE, ...bounds(slice, SLICE_ROWS.conduct));
-  const counts = { draws: 0, auditors: volume.decoder.roster.auditors.map(noConduct) };
+export async function conductOf(source: EpochLedger, slice: number): Promise<Slice<ConductCounts>> {
+  const rows = proposalsIn(source.ledger, bounds(slice, SLICE_ROWS.conduct));
+  const counts = { draws: 0, auditors: source.decoder.roster.auditors.map(noConduct) };
   const turn = pace();
   for (const row of rows) {
     await turn();
-    const facts = volume.ledger.facts(row.id);
-    countSentries(volume, row, facts, counts);
-    countPool(volume, row, facts, counts);
+    const facts = source.ledger.facts(row.id);
+    countSentries(source, row, facts, counts);
+    countPool(source, row, facts, counts);
   }
   return sliceOver(rows, counts);
 }
@@ -88,14 +86,7 @@ export const noUsage = (): UsageCounts => ({
 });
 
 export async function usageOf({ ledger }: EpochLedger, slice: number): Promise<Slice<UsageCounts>> {
-  const opinion = (stage: string): string =>
-    `(SELECT bytes FROM facts WHERE proposal = id AND slot = '${SLOT.opinion}${stage}')`;
-  const rows = ledger.connection
-    .rows<[number, Uint8Array | null, Uint8Array | null]>(
-      `SELECT held_since_ms, ${opinion('sentry')}, ${opinion('pool')} FROM proposals WHERE ${IN_SLICE}`,
-      ...bounds(slice, SLICE_ROWS.usage),
-    )
-    .map(([heldSinceMs, sentry, pool]) => ({ heldSinceMs, sentry, pool }));
+  const rows = opinionsIn(ledger, bounds(slice, SLICE_ROWS.usage));
   const [counts, turn] = [noUsage(), pace()];
   for (const row of rows) {
     await turn();

@@ -3,8 +3,8 @@ import { type Chain, Roster, Verifier } from '@venire/protocol';
 import { LRUCache } from 'lru-cache';
 import { ownerOf } from '../home/member-dir.ts';
 import { epochsWithLedger, ledgerPath } from '../home/node-dir.ts';
-import { openLedger } from '../ledger/database.ts';
-import { SqliteLedger } from '../ledger/sqlite-ledger.ts';
+import { openLedger } from '../ledger/open.ts';
+import type { SqliteLedger } from '../ledger/sqlite-ledger.ts';
 
 /** One epoch's ledger. */
 export interface EpochLedger {
@@ -14,7 +14,7 @@ export interface EpochLedger {
   /** Decodes and checks no signature: the peer did that before it stored them, and a reader must do it again anyway. */
   decoder: Verifier;
   /** The peer's place on this epoch's roster. */
-  self: number | undefined;
+  self: number | null;
   /** What is dear to decode and never changes, by proposal. */
   previews: LRUCache<string, string>;
 }
@@ -26,7 +26,7 @@ function decoderFor({ terms, suite }: Roster): Verifier {
 
 /** A peer's ledgers, on connections that cannot write. The peer may be running or not. */
 export class LedgerReader {
-  readonly #open = new Map<number, { file: string; volume: EpochLedger }>();
+  readonly #open = new Map<number, { file: string; source: EpochLedger }>();
 
   constructor(
     private readonly dir: string,
@@ -39,7 +39,7 @@ export class LedgerReader {
   }
 
   /** Nothing for an epoch that the peer has no ledger of. */
-  volume(epoch: number): EpochLedger | undefined {
+  at(epoch: number): EpochLedger | undefined {
     const roster = this.chain()?.rosters[epoch];
     if (!roster) return undefined;
     const path = ledgerPath(this.dir, epoch);
@@ -50,38 +50,33 @@ export class LedgerReader {
     let held = this.#open.get(epoch);
     if (held?.file !== file) {
       this.#open.delete(epoch);
-      held?.volume.ledger.close();
-      held = { file, volume: this.#openVolume(path, roster) };
+      held?.source.ledger.close();
+      held = { file, source: this.#openEpoch(path, roster) };
       this.#open.set(epoch, held);
     }
-    return { ...held.volume, ended: epoch < this.epochs - 1 };
+    return { ...held.source, ended: epoch < this.epochs - 1 };
   }
 
   *newestFirst(from = this.epochs - 1): Iterable<EpochLedger> {
     for (let epoch = Math.min(from, this.epochs - 1); epoch >= 0; epoch--) {
-      const volume = this.volume(epoch);
-      if (volume) yield volume;
+      const source = this.at(epoch);
+      if (source) yield source;
     }
   }
 
   close(): void {
-    for (const { volume } of this.#open.values()) volume.ledger.close();
+    for (const { source } of this.#open.values()) source.ledger.close();
     this.#open.clear();
   }
 
-  #openVolume(path: string, roster: Roster): EpochLedger {
-    const connection = openLedger(path, ownerOf(roster, { name: this.name }));
-    connection.exec('PRAGMA query_only = ON');
+  #openEpoch(path: string, roster: Roster): EpochLedger {
     return {
       epoch: roster.terms.epoch,
       ended: false,
-      ledger: new SqliteLedger(connection),
+      ledger: openLedger(path, ownerOf(roster, { name: this.name }), { readOnly: true }),
       decoder: decoderFor(roster),
-      self: roster.named(this.name)?.index,
+      self: roster.named(this.name)?.index ?? null,
       previews: new LRUCache({ max: 512 }),
     };
   }
 }
-
-export const lastPosition = ({ ledger }: EpochLedger): number =>
-  ledger.connection.column<number | null>('SELECT max(position) FROM proposals')[0] ?? 0;

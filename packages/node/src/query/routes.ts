@@ -17,7 +17,7 @@ export const PAGE_ROWS = 50;
 export const PREVIEW_CHARS = 160;
 
 /** A count is asked for a slice of positions at a time, so that no call is long and old slices can be kept. */
-export const SLICE_ROWS = { pulse: 500, conduct: 100, usage: 500 };
+export const SLICE_ROWS = { timings: 500, conduct: 100, usage: 500 };
 
 export const FILTERS = [...STATES, 'expired', 'blocked', 'tainted'] as const;
 
@@ -88,8 +88,12 @@ const sliceRequest = z.object({ epoch: uint, slice: uint });
 const sliceOf = <Counts>(counts: z.ZodType<Counts>): z.ZodType<Slice<Counts>> =>
   z.object({ rows: uint, newestMs: timeMs, counts });
 
-const beatSchema = rowSchema.pick({ heldSinceMs: true, state: true, path: true, tookMs: true });
-export const PULSE = route('feed/pulse', sliceRequest, sliceOf(z.array(beatSchema).max(SLICE_ROWS.pulse)));
+const timingSchema = rowSchema.pick({ heldSinceMs: true, state: true, path: true, tookMs: true });
+export const TIMINGS = route(
+  'feed/pulse',
+  sliceRequest,
+  sliceOf(z.array(timingSchema).max(SLICE_ROWS.timings)),
+);
 
 const ballots = z.object({ pass: uint, dissent: uint, abstain: uint });
 const conductSchema = z.object({
@@ -118,6 +122,6 @@ export type QueryRow = z.infer<typeof rowSchema>;
 export type ListRequest = z.infer<typeof listRequest>;
 export type Holding = z.infer<typeof holdingSchema>;
 export type SliceRequest = z.infer<typeof sliceRequest>;
-export type Beat = z.infer<typeof beatSchema>;
+export type Timing = z.infer<typeof timingSchema>;
 export type ConductCounts = z.infer<typeof conductSchema>;
 export type UsageCounts = z.infer<typeof usageSchema>;

@@ -2,66 +2,67 @@
 import { toBase64, UnavailableError } from '@venire/protocol';
 import type { Route } from '../control/route.ts';
 import type { RpcEndpoint } from '../control/rpc-endpoint.ts';
-import { conductOf, pulseOf, usageOf } from './counts.ts';
+import { lastPosition } from '../ledger/queries.ts';
+import { conductOf, timingsOf, usageOf } from './counts.ts';
 import { holdingOf } from './holding.ts';
-import { type EpochLedger, LedgerReader, lastPosition } from './ledger-reader.ts';
+import { type EpochLedger, LedgerReader } from './ledger-reader.ts';
 import { list } from './list.ts';
-import { BODY, CONDUCT, EXTENT, FAULTS, HOLDING, LIST, PULSE, type SliceRequest, USAGE } from './routes.ts';
+import { BODY, CONDUCT, EXTENT, FAULTS, HOLDING, LIST, type SliceRequest, TIMINGS, USAGE } from './routes.ts';
 
-type Answering<Request, Answer> = (shelf: LedgerReader, request: Request) => Answer | Promise<Answer>;
+type Answering<Request, Answer> = (reader: LedgerReader, request: Request) => Answer | Promise<Answer>;
 
 const entry = <Request, Answer>(route: Route<Request, Answer>, answer: Answering<Request, Answer>) =>
   [route, answer] as [Route<unknown, unknown>, Answering<unknown, unknown>];
 
 const sliced =
   <Answer>(
-    count: (volume: EpochLedger, slice: number) => Answer | Promise<Answer>,
+    count: (source: EpochLedger, slice: number) => Answer | Promise<Answer>,
   ): Answering<SliceRequest, Answer> =>
-  (shelf, { epoch, slice }) => {
-    const volume = shelf.volume(epoch);
-    if (!volume) throw new UnavailableError(`It has no ledger of epoch ${epoch}.`);
-    return count(volume, slice);
+  (reader, { epoch, slice }) => {
+    const source = reader.at(epoch);
+    if (!source) throw new UnavailableError(`It has no ledger of epoch ${epoch}.`);
+    return count(source, slice);
   };
 
 const ANSWERS = new Map([
   entry(LIST, list),
-  entry(HOLDING, (shelf, { id }) => holdingOf(shelf, id)),
-  entry(BODY, (shelf, { epoch, id }) => {
-    const bytes = shelf.volume(epoch)?.ledger.body(id);
+  entry(HOLDING, (reader, { id }) => holdingOf(reader, id)),
+  entry(BODY, (reader, { epoch, id }) => {
+    const bytes = reader.at(epoch)?.ledger.body(id);
     return bytes ? toBase64(bytes) : null;
   }),
-  entry(FAULTS, (shelf) =>
-    [...shelf.newestFirst()].flatMap(({ epoch, ledger }) =>
+  entry(FAULTS, (reader) =>
+    [...reader.newestFirst()].flatMap(({ epoch, ledger }) =>
       [...ledger.faults().values()].map((bytes) => ({ epoch, bytes: toBase64(bytes) })),
     ),
   ),
-  entry(EXTENT, (shelf) =>
-    Array.from({ length: shelf.epochs }, (_, epoch) => {
-      const volume = shelf.volume(epoch);
-      return volume ? lastPosition(volume) : 0;
+  entry(EXTENT, (reader) =>
+    Array.from({ length: reader.epochs }, (_, epoch) => {
+      const source = reader.at(epoch);
+      return source ? lastPosition(source.ledger) : 0;
     }),
   ),
-  entry(PULSE, sliced(pulseOf)),
+  entry(TIMINGS, sliced(timingsOf)),
   entry(CONDUCT, sliced(conductOf)),
   entry(USAGE, sliced(usageOf)),
 ]);
 
 export async function runQuery<Request, Answer>(
-  shelf: LedgerReader,
+  reader: LedgerReader,
   route: Route<Request, Answer>,
   request: Request,
 ): Promise<Answer> {
-  return route.response.parse(await ANSWERS.get(route)?.(shelf, request));
+  return route.response.parse(await ANSWERS.get(route)?.(reader, request));
 }
 
 /** Ledgers hold outputs and their evidence, so only the operator and its viewers may read them. */
-export function serveQueries(desk: RpcEndpoint): void {
-  const shelf = new LedgerReader(desk.site.dir, desk.site.name, () => desk.site.chain);
+export function serveQueries(rpc: RpcEndpoint): void {
+  const reader = new LedgerReader(rpc.nodeDir.dir, rpc.nodeDir.name, () => rpc.nodeDir.chain);
   for (const [route, answer] of ANSWERS) {
-    desk.serve(
+    rpc.serve(
       route,
       ({ operator, viewer }) => operator || viewer,
-      (request) => answer(shelf, request),
+      (request) => answer(reader, request),
     );
   }
 }

@@ -62,5 +62,5 @@ export async function runWorker(
     },
   };
   const parent = new Channel<ParentMethods>(process, methods);
-  return post.host;
+  return post.node;
 }

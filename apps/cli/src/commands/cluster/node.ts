@@ -5,7 +5,6 @@ import { clusterAround } from '@venire/files';
 import {
   awaitMembership,
   drainMsOf,
-  drainNode,
   isSpawned,
   joinCluster,
   Monitor,
@@ -14,7 +13,6 @@ import {
   type RpcEndpoint,
   serveQueries,
   startAuditor,
-  unreadiness,
   whereFrom,
 } from '@venire/node';
 import { InputError, UnavailableError } from '@venire/protocol';
@@ -74,33 +72,33 @@ async function monitored(
 }
 
 /** What a peer answers on its port besides the protocol, whether it stands by or runs. */
-function serveCalls(desk: RpcEndpoint, monitor: Monitor): void {
+function serveCalls(rpc: RpcEndpoint, monitor: Monitor): void {
   const log = (news: string): void => monitor.log.info({ event: 'ceremony' }, news);
-  serveQueries(desk);
+  serveQueries(rpc);
   // A candidate has no role yet.
-  if (desk.site.chain?.current.named(desk.site.name)?.role !== 'agent') serveCeremony(desk, { log });
+  if (rpc.nodeDir.chain?.current.named(rpc.nodeDir.name)?.role !== 'agent') serveCeremony(rpc, { log });
 }
 
 /** Runs a started peer until it is told to stop, or fails. */
 export async function serve(starting: Promise<Node>, monitor = startMonitor()): Promise<void> {
   let drainMs = 0;
   onShutdown(async () => {
-    const host = await starting.catch(() => {});
-    if (!host) return;
-    await drainNode(host, drainMs);
-    await host.stop();
+    const node = await starting.catch(() => {});
+    if (!node) return;
+    await node.drain(drainMs);
+    await node.stop();
   });
-  const host = await starting;
-  const { name, self, settings, dir } = host.home;
+  const node = await starting;
+  const { name, self, settings, dir } = node.home;
   drainMs = drainMsOf(dir);
-  serveCalls(host.desk, monitor);
+  serveCalls(node.rpc, monitor);
   monitor.introduce(name);
-  monitor.watch(host);
-  monitor.check = () => unreadiness(host);
+  monitor.watch(node);
+  monitor.check = () => node.unreadiness;
   await monitor.trace(name, self.role);
   const where = settings.listen ? ` on ${settings.listen}` : '';
   monitor.log.info({ event: 'started' }, `${name} is running as process ${process.pid}${where}`);
-  const failure = await host.stopped;
+  const failure = await node.stopped;
   if (failure) throw failure;
 }
 
@@ -110,10 +108,10 @@ export const runPeer = (dir: string, options: NodeOptions, start: () => Promise<
     const waiting = awaitMembership(dir, {
       signal: interrupted,
       onNotice: (news) => monitor.log.warn({ event: 'notice' }, news),
-      onDesk(desk) {
-        serveCalls(desk, monitor);
-        monitor.introduce(desk.site.name);
-        monitor.check = () => `standing by for ${desk.site.chain ? 'a new epoch' : 'a ceremony'}`;
+      onEndpoint(rpc) {
+        serveCalls(rpc, monitor);
+        monitor.introduce(rpc.nodeDir.name);
+        monitor.check = () => `standing by for ${rpc.nodeDir.chain ? 'a new epoch' : 'a ceremony'}`;
       },
     });
     onShutdown(() => waiting.catch(() => {}));
@@ -136,6 +134,6 @@ export function node({ home: dir, ...options }: NodeOptions & { home: string }):
   return runPeer(dir, options, async () => {
     const home = await openMemberDir(dir);
     // An agent with no program still finishes its open audits, and keeps what is sent to it for the next reader.
-    return home.self.role === 'auditor' ? startAuditor(home) : (await joinCluster({ home: dir })).host;
+    return home.self.role === 'auditor' ? startAuditor(home) : (await joinCluster({ home: dir })).node;
   });
 }

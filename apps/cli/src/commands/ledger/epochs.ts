@@ -44,7 +44,7 @@ export async function eachEpoch(
       const damaged = error instanceof Refusal || /malformed|not a database/.test(messageOf(error));
       if (!damaged) throw error;
       throw new InputError(
-        `${peer.name}'s ledger is damaged (${messageOf(error)}, in ${ledger.connection.path}). See "venire ledger rebuild --help".`,
+        `${peer.name}'s ledger is damaged (${messageOf(error)}, in ${ledger.path}). See "venire ledger rebuild --help".`,
       );
     } finally {
       ledger.close();

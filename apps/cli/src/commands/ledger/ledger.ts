@@ -6,6 +6,7 @@ import {
   exportRow,
   latestOfStep,
   type ProposalDetails,
+  proposalsByPrefix,
   summarise,
 } from '@venire/node';
 import { type Evidence, InputError, type ProposalRow, type State, toBase64 } from '@venire/protocol';
@@ -65,7 +66,7 @@ export async function show(id: string, options: LedgerOptions): Promise<void> {
       ...detailsOf(ledger, verifier, row),
       ...{ state: shownState(row.state, volume), epoch, ended },
     });
-    byId.push(...ledger.proposalsWhere('id >= ? AND id < ? LIMIT 2', start, `${start}g`).map(shown));
+    byId.push(...proposalsByPrefix(ledger, start).map(shown));
     const latest = latestOfStep(ledger, id);
     if (latest) byStep = shown(latest);
   });

@@ -51,7 +51,7 @@ export async function compromisedNode(options: CompromisedOptions): Promise<void
       return startAuditor(home, { wrap, judges: scripted ? scriptedJudges(index) : undefined });
     const agent = await joinCluster({ home: dir, wrap });
     joined.resolve(agent);
-    return agent.host;
+    return agent.node;
   }
 
   // It stays after its last verdict, since some behaviours strike later.

@@ -5,11 +5,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
+import { codeOf } from './connection.ts';
 
 const lockPath = (dir: string): string => join(dir, 'lock');
 
-const isBusy = (error: unknown): boolean =>
-  (error as { sqliteCodeName?: string }).sqliteCodeName === 'SQLITE_BUSY';
+const isBusy = (error: unknown): boolean => codeOf(error) === 'SQLITE_BUSY';
 
 /** Returns the function that releases the lock, or nothing if another holds it. */
 export function tryLock(dir: string): (() => void) | undefined {

@@ -3,61 +3,63 @@ import { renameDurably } from '@venire/files';
 import { Context, type Event, type ProposalId, type ProposalRow, Signer } from '@venire/protocol';
 import { type MemberDir, ownerOf } from '../home/member-dir.ts';
 import { epochsWithLedger, ledgerPath } from '../home/node-dir.ts';
-import { createLedger, openLedger } from '../ledger/database.ts';
-import { SqliteLedger } from '../ledger/sqlite-ledger.ts';
+import { createLedger, openLedger } from '../ledger/open.ts';
+import type { SqliteLedger } from '../ledger/sqlite-ledger.ts';
 
 /** No place on any roster: nothing is signed in an epoch that has ended. */
 const NOBODY = -1;
 
-export interface Found {
-  epoch: number;
-  ledger: SqliteLedger;
-  row: ProposalRow;
-}
-
-/** A running peer's ledgers of the epochs that have ended. They close with the peer, so none may be kept across an await. */
-export class Archive {
+/** A running peer's ledger of each epoch. They close when an epoch or the peer ends, so keep none across an await. */
+export class Ledgers {
   readonly #open = new Map<number, SqliteLedger>();
   #closed = false;
 
-  constructor(private readonly home: () => MemberDir) {}
+  constructor(private readonly current: () => { home: MemberDir; ledger: SqliteLedger }) {}
 
-  /** Those that it has a ledger for, oldest first. */
-  get epochs(): number[] {
-    const { dir, roster } = this.home();
-    return epochsWithLedger(dir).filter((epoch) => epoch < roster.terms.epoch);
+  /** The ended epochs of which it has a ledger, oldest first. */
+  get ended(): number[] {
+    const { dir, roster } = this.current().home;
+    const now = roster.terms.epoch;
+    return now === 0 ? [] : epochsWithLedger(dir).filter((epoch) => epoch < now);
   }
 
-  /** Makes an empty one if there is none. */
-  ledger(epoch: number): SqliteLedger {
+  /** The ended epochs, and then the current one. */
+  get epochs(): number[] {
+    return [...this.ended, this.current().home.roster.terms.epoch];
+  }
+
+  /** Creates an empty ledger for an ended epoch that has none. */
+  at(epoch: number): SqliteLedger {
+    const { home, ledger: current } = this.current();
+    if (epoch === home.roster.terms.epoch) return current;
     if (this.#closed) throw new Error('The peer has stopped.');
     const open = this.#open.get(epoch);
     if (open) return open;
-    const home = this.home();
+
     const [path, owner] = [ledgerPath(home.dir, epoch), ownerOf(home.chain.at(epoch), home)];
     if (!existsSync(path)) {
       rmSync(`${path}.new`, { force: true });
       createLedger(`${path}.new`, owner);
       renameDurably(`${path}.new`, path);
     }
-    const ledger = new SqliteLedger(openLedger(path, owner));
+    const ledger = openLedger(path, owner);
     this.#open.set(epoch, ledger);
     return ledger;
   }
 
-  find(proposal: ProposalId): Found | undefined {
+  find(proposal: ProposalId): { ledger: SqliteLedger; row: ProposalRow } | undefined {
     for (const epoch of this.epochs.toReversed()) {
-      const ledger = this.ledger(epoch);
+      const ledger = this.at(epoch);
       const row = ledger.proposal(proposal);
-      if (row) return { epoch, ledger, row };
+      if (row) return { ledger, row };
     }
     return undefined;
   }
 
   /** Runs parts of a core against an old ledger, each seeing what the last one stored, and commits them together. */
   amend(epoch: number, steps: ((context: Context) => void)[]): Event[] {
-    const { chain, identity } = this.home();
-    const ledger = this.ledger(epoch);
+    const { chain, identity } = this.current().home;
+    const ledger = this.at(epoch);
     const signer = new Signer(chain.at(epoch), NOBODY, identity);
     const context = new Context({ signer, verifier: chain.verifier(epoch), ledger });
     context.nowMs = Date.now();
