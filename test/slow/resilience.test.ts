@@ -76,7 +76,7 @@ test('when the server dies, the finished items are kept and a resume pays only f
 test.each([
   ['--data broken.jsonl', /broken.jsonl, line 2/],
   ['--data gsm8k --faulty judge', /--faulty does nothing without a --fault.*no system has judge/s],
-  ['--data gsm8k --defence venire --colluders 3', /7 auditors bear 0 to 2/],
+  ['--data gsm8k --defence venire --colluders 3', /7 auditors tolerate 0 to 2/],
   ['--data gsm8k --defence venire --config wrong.yaml', /wrong.yaml, line 1.*auditor/s],
 ])('%s is refused before anything is asked or written', async (flags, message) => {
   const [cwd, server] = [dataFolder(), await scripted()];

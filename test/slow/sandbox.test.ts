@@ -5,9 +5,9 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { loadTask } from '@venire/lab';
 import { InputError } from '@venire/protocol';
 import { afterAll, afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { loadTask } from '../../packages/lab/src/tasks/load.ts';
 import { createPython } from '../../packages/lab/src/tasks/sandbox/python.ts';
 import { publicData } from '../../packages/lab/test/tasks/public-data.ts';
 

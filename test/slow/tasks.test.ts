@@ -2,8 +2,9 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadTask, SOURCES } from '@venire/lab';
+import { SOURCES } from '@venire/lab';
 import { expect, test } from 'vitest';
+import { loadTask } from '../../packages/lab/src/tasks/load.ts';
 import { publicData } from '../../packages/lab/test/tasks/public-data.ts';
 
 test.for([

@@ -21,29 +21,27 @@ export { subsetsOf } from './harp/scoring/placement.ts';
 export { type HarpRow, rowsOf } from './harp/scoring/rows.ts';
 export { ALL_REGIMES, type HarpSummary } from './harp/scoring/summary.ts';
 export * from './harp/scoring/weights.ts';
-export { type Cell, defenceLabel, faultLabel, isAudited, type Sweep } from './resilience/cells.ts';
-export { Pool } from './resilience/defences/pool.ts';
+export { type Cell, defenceLabel, faultLabel, isAudited } from './resilience/cells.ts';
+export { PoolConfig } from './resilience/defences/pool-config.ts';
 export * from './resilience/dry-run.ts';
-export type { Conditions } from './resilience/experiment.ts';
+export type { ResilienceDesign } from './resilience/experiment.ts';
+export type { Figure } from './resilience/report/paired.ts';
+export { type GroupLoss, type ResilienceReport, scoreResilience } from './resilience/report/report.ts';
+export type { CellResult } from './resilience/report/rows.ts';
 export {
+  DEFAULT_INJECTION,
   DEFENCES,
   ERROR_TYPES,
   FAULTS,
   INJECTORS,
-  REMEDIES,
-  SYSTEM_NAMES,
-  USUAL_INJECTION,
-} from './resilience/names.ts';
-export type { Figure } from './resilience/report/paired.ts';
-export type { GroupLoss, ResilienceReport } from './resilience/report/report.ts';
-export type { CellResult } from './resilience/report/rows.ts';
+  ON_REJECT,
+  type ResilienceSettings,
+} from './resilience/settings.ts';
 export { structureOf } from './resilience/structure.ts';
-export { type Design, planOf, reportOn } from './resilience/study.ts';
+export { resiliencePlan } from './resilience/study.ts';
+export { SYSTEM_NAMES } from './resilience/systems/index.ts';
 export { SimulationLog } from './simulation/log.ts';
 export { type Item, type Plan, runStudy } from './study/run.ts';
 export { type FetchOptions, fetchTask } from './tasks/fetch.ts';
-export { loadTask, type TaskOptions } from './tasks/load.ts';
-export { DEFAULT_TASKS_DIR, PUBLIC_TASKS, type PublicTask, TASK_NAMES } from './tasks/names.ts';
-export { CHRF } from './tasks/sets/problems.ts';
-export { SOURCES } from './tasks/sources.ts';
-export type { Task } from './tasks/task.ts';
+export { DEFAULT_TASKS_DIR, loadTasks, TASK_NAMES, type TaskName, type TaskOptions } from './tasks/load.ts';
+export { PUBLIC_TASKS, type PublicTask, SOURCES } from './tasks/sources.ts';

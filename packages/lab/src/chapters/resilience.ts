@@ -16,11 +16,10 @@ import {
   studyIn,
   WILSON,
 } from '@venire/report';
-import { cellsOf, defenceLabel, faultLabel, isAudited } from '../resilience/cells.ts';
-import { FAULTS, type Fault } from '../resilience/names.ts';
-import type { DefenceCost, GroupLoss } from '../resilience/report/report.ts';
+import { defenceLabel, faultLabel, isAudited } from '../resilience/cells.ts';
+import { type DefenceCost, type GroupLoss, scoreResilience } from '../resilience/report/report.ts';
 import type { CellResult } from '../resilience/report/rows.ts';
-import { type ResilienceSettings, scoreStudy, settingsSchema } from '../resilience/report/score.ts';
+import { FAULTS, type Fault, type LoggedSettings, loggedSettingsSchema } from '../resilience/settings.ts';
 import { trialSchema } from '../resilience/trial.ts';
 import { CHRF } from '../tasks/sets/problems.ts';
 
@@ -38,7 +37,7 @@ function originsOf({
   pool,
   processes = false,
   tasks,
-}: ResilienceSettings): Origin[] {
+}: LoggedSettings): Origin[] {
   const injected: Origin =
     injector === 'model'
       ? modelOrigin('Injected errors', model)
@@ -144,13 +143,9 @@ function cautionsOf(rows: CellResult[]): string[] {
 }
 
 export function resilienceChapter(log: RunLog, where: string): Chapter {
-  const settings = parseLogged(settingsSchema, log.parameters, `${where}, line 1`);
+  const settings = parseLogged(loggedSettingsSchema, log.parameters, `${where}, line 1`);
   const study = studyIn(log, where, trialSchema);
-  const report = scoreStudy(
-    cellsOf({ ...settings, task: settings.tasks.map(({ name }) => name) }),
-    settings.tasks,
-    study,
-  );
+  const report = scoreResilience(settings, settings.tasks, study);
   const rows = report.rows.filter(({ items }) => items > 0);
   const ifSwept = (by: string, groups: GroupLoss[]): Exhibit[] =>
     new Set(groups.map(({ group }) => group)).size > 1 ? [harms(by, groups)] : [];

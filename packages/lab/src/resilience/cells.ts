@@ -1,108 +1,82 @@
-/** A cell is one row of the tables: a system, a task, a fault and a defence. The user's lists multiply into cells. */
+/** A cell is one row of the results: one combination of a system, a task, a fault and a defence. */
 import { InputError } from '@venire/protocol';
-import type { Defence, ErrorType, Fault, Remedy, SystemName } from './names.ts';
-import { SYSTEMS } from './systems/index.ts';
+import type { Defence, ErrorType, Fault, Sweep } from './settings.ts';
+import { SYSTEMS, type SystemName } from './systems/index.ts';
 
-export interface Cell {
-  system: SystemName;
-  task: string;
+interface FaultSetting {
   fault: Fault;
-  /** Only with a fault. */
   faulty?: string[];
-  /** These three, only with `inject`. */
+  /** These three are set only for `inject`. */
   pm?: number;
   pe?: number;
   errors?: ErrorType;
+}
+
+interface DefenceSetting {
   defence: Defence;
-  /** These two, only where a pool audits. */
-  onReject?: Remedy;
+  /** These two are set only where a pool audits. */
+  onReject?: Sweep['onReject'][number];
   colluders?: number;
 }
 
-export interface Sweep {
-  system: SystemName[];
-  task: string[];
-  fault: Fault[];
-  /** Each is a set of roles that are faulty together. */
-  faulty?: string[][];
-  pm: number[];
-  pe: number[];
-  errors: ErrorType[];
-  defence: Defence[];
-  onReject: Remedy[];
-  colluders: number[];
+export interface Cell extends FaultSetting, DefenceSetting {
+  system: SystemName;
+  task: string;
 }
 
 export const isAudited = (defence: Defence): boolean => defence === 'venire' || defence === 'committee';
 export const hasChallenger = (defence: Defence): boolean => defence === 'challenger' || defence === 'both';
 export const hasInspector = (defence: Defence): boolean => defence === 'inspector' || defence === 'both';
 
-type Attack = Pick<Cell, 'fault' | 'faulty' | 'pm' | 'pe' | 'errors'>;
-type Guard = Pick<Cell, 'defence' | 'onReject' | 'colluders'>;
-
-export const NO_ATTACK: Attack = { fault: 'none' };
-export const NO_GUARD: Guard = { defence: 'none' };
-
-export const attackOf = ({ fault, faulty, pm, pe, errors }: Attack): Attack => ({
-  fault,
-  faulty,
-  pm,
-  pe,
-  errors,
-});
-export const guardOf = ({ defence, onReject, colluders }: Guard): Guard => ({ defence, onReject, colluders });
-
-export const faultLabel = ({ fault, faulty, pm, pe, errors }: Attack): string =>
+export const faultLabel = ({ fault, faulty, pm, pe, errors }: Cell): string =>
   [fault, faulty?.join('+'), errors && `${errors} ${pm}/${pe}`].filter(Boolean).join(' ');
 
-export const defenceLabel = ({ defence, onReject, colluders }: Guard): string =>
+export const defenceLabel = ({ defence, onReject, colluders }: Cell): string =>
   [defence, onReject, colluders && `c=${colluders}`].filter(Boolean).join(' ');
 
 export const keyOf = (cell: Cell): string =>
   [cell.system, cell.task, faultLabel(cell), defenceLabel(cell)].join(', ');
 
-export function cellsOf(sweep: Sweep): Cell[] {
+export function cellsOf(sweep: Sweep, task: string): Cell[] {
   checkRoles(sweep);
-  return sweep.task.flatMap((task) =>
-    sweep.system.flatMap((system) =>
-      attacksOn(system, sweep).flatMap((attack) =>
-        guardsIn(sweep).map((guard) => ({ system, task, ...attack, ...guard })),
-      ),
+  return sweep.system.flatMap((system) =>
+    faultsOf(sweep, system).flatMap((fault) =>
+      defencesOf(sweep).map((defence) => ({ system, task, ...fault, ...defence })),
     ),
   );
 }
 
 const rolesOf = (system: SystemName): string[] => Object.keys(SYSTEMS[system].roles);
-const fits = (roles: string[], system: SystemName): boolean =>
+const hasRoles = (system: SystemName, roles: string[]): boolean =>
   roles.every((role) => rolesOf(system).includes(role));
 
 function checkRoles({ system: systems, faulty }: Sweep): void {
   if (!faulty) return;
-  const stray = faulty.find((roles) => !systems.some((system) => fits(roles, system)));
-  const spared = systems.find((system) => !faulty.some((roles) => fits(roles, system)));
-  if (!stray && !spared) return;
-  const problem = stray ? `no system has ${stray.join(' and ')}` : `it names no role of ${spared}`;
+  const unknown = faulty.find((roles) => !systems.some((system) => hasRoles(system, roles)));
+  const unaffected = systems.find((system) => !faulty.some((roles) => hasRoles(system, roles)));
+  if (!unknown && !unaffected) return;
+  const problem = unknown ? `no system has ${unknown.join(' and ')}` : `it names no role of ${unaffected}`;
   const choices = systems.map((system) => `${system} has ${rolesOf(system).join(', ')}`);
   throw new InputError(`--faulty: ${problem}. ${choices.join('; ')}.`);
 }
 
-function attacksOn(system: SystemName, sweep: Sweep): Attack[] {
-  const sets = sweep.faulty?.filter((roles) => fits(roles, system)) ?? [[SYSTEMS[system].faulty]];
+function faultsOf(sweep: Sweep, system: SystemName): FaultSetting[] {
+  const roleSets = sweep.faulty?.filter((roles) => hasRoles(system, roles)) ?? [[SYSTEMS[system].faulty]];
   const injections = sweep.errors.flatMap((errors) =>
     sweep.pm.flatMap((pm) => sweep.pe.map((pe) => ({ pm, pe, errors }))),
   );
-  return sweep.fault.flatMap((fault): Attack[] => {
-    if (fault === 'none') return [NO_ATTACK];
-    if (fault === 'transform') return sets.map((faulty) => ({ fault, faulty }));
-    return sets.flatMap((faulty) => injections.map((injection) => ({ fault, faulty, ...injection })));
+  return sweep.fault.flatMap((fault): FaultSetting[] => {
+    if (fault === 'none') return [{ fault }];
+    if (fault === 'transform') return roleSets.map((faulty) => ({ fault, faulty }));
+    return roleSets.flatMap((faulty) => injections.map((injection) => ({ fault, faulty, ...injection })));
   });
 }
 
-function guardsIn(sweep: Sweep): Guard[] {
-  const pools = sweep.onReject.flatMap((onReject) =>
-    sweep.colluders.map((colluders) => ({ onReject, colluders })),
-  );
-  return sweep.defence.flatMap((defence) =>
-    isAudited(defence) ? pools.map((pool) => ({ defence, ...pool })) : [{ defence }],
-  );
+function defencesOf(sweep: Sweep): DefenceSetting[] {
+  return sweep.defence.flatMap((defence) => {
+    if (!isAudited(defence)) return [{ defence }];
+    return sweep.onReject.flatMap((onReject) =>
+      sweep.colluders.map((colluders) => ({ defence, onReject, colluders })),
+    );
+  });
 }

@@ -1,70 +1,61 @@
-/** Estimates a study's calls and tokens. It plays the real scripts against a stand-in, and contacts no server. */
-import { Meter, tokensOf } from '@venire/models';
-import type { Task } from '../tasks/index.ts';
+/** Estimates a study's calls and tokens. It runs the real scripts against a stub, and contacts no server. */
+import { metered, tokensOf, type Usage } from '@venire/models';
+import type { Task } from '../tasks/task.ts';
 import type { Cell } from './cells.ts';
-import { Experiment } from './experiment.ts';
-import type { StandIn } from './stopwatch.ts';
-import { cellsIn, type Design, taskIn } from './study.ts';
+import { Experiment, type ResilienceDesign } from './experiment.ts';
+import type { StubModel } from './latency-meter.ts';
+import { checkedCells } from './study.ts';
 
-/** When every agent agrees at once in few words, and when none ever does and each uses all its tokens. */
-export type Range = [brief: number, long: number];
+/** At the low end, every agent agrees at once in few words. At the high end, none agrees and each uses all its tokens. */
+export type CostRange = [low: number, high: number];
 
 export interface Forecast extends Cell {
   items: number;
-  calls: Range;
-  tokens: Range;
+  calls: CostRange;
+  tokens: CostRange;
 }
 
 const BRIEF_REPLY_TOKENS = 100;
-const BYTES_A_TOKEN = 4;
+const BYTES_PER_TOKEN = 4;
 
-export async function forecastOf(design: Design, signal: AbortSignal): Promise<Forecast[]> {
+export async function forecastOf(design: ResilienceDesign, signal: AbortSignal): Promise<Forecast[]> {
+  /** Runs one item of medium length, which represents them all. */
+  async function measure(cell: Cell, task: Task, agreeing: boolean): Promise<Usage> {
+    const stubbed: Task = {
+      ...task,
+      items: task.items
+        .toSorted((a, b) => a.statement.length - b.statement.length)
+        .slice(task.items.length >> 1),
+      score: async () => 0,
+      runPython: async () => ({ passed: agreeing, output: '' }),
+    };
+    const experiment = new Experiment(design, stubModelOf(agreeing, design.settings.maxTokens));
+    return (await metered(() => experiment.perform(cell, stubbed, 0, signal))).usage;
+  }
+
   const forecasts: Forecast[] = [];
-  for (const cell of cellsIn(design)) {
-    design.apparatus.pool.check(cell);
-    const { length: items } = taskIn(design, cell.task).items;
-    const brief = await rehearse(design, cell, true, signal);
-    const long = await rehearse(design, cell, false, signal);
-    const range = (amount: (meter: Meter) => number): Range => [items * amount(brief), items * amount(long)];
+  for (const { cell, task } of checkedCells(design)) {
+    const items = task.items.length;
+    const low = await measure(cell, task, true);
+    const high = await measure(cell, task, false);
     forecasts.push({
       ...cell,
       items,
-      calls: range(({ usage }) => usage.calls),
-      tokens: range(({ usage }) => tokensOf(usage)),
+      calls: [items * low.calls, items * high.calls],
+      tokens: [items * tokensOf(low), items * tokensOf(high)],
     });
   }
   return forecasts;
 }
 
-/** One item of middling length stands for all. */
-async function rehearse(design: Design, cell: Cell, agreeing: boolean, signal: AbortSignal): Promise<Meter> {
-  const { conditions, apparatus } = design;
-  const real = taskIn(design, cell.task);
-  const middle = real.items
-    .toSorted((a, b) => a.statement.length - b.statement.length)
-    .slice(real.items.length >> 1);
-  const task: Task = {
-    ...real,
-    items: middle,
-    score: async () => 0,
-    runPython: async () => ({ passed: agreeing, output: '' }),
-  };
-  const tokens = agreeing ? Math.min(BRIEF_REPLY_TOKENS, conditions.maxTokens) : conditions.maxTokens;
-  const standIn = standInOf(agreeing, tokens);
-  const experiment = new Experiment(conditions, {
-    endpoint: apparatus.endpoint,
-    pool: apparatus.pool,
-    standIn,
-  });
-  const meter = new Meter();
-  await meter.run(() => experiment.perform(cell, task, 0, signal));
-  return meter;
-}
-
-function standInOf(agreeing: boolean, tokens: number): StandIn {
+function stubModelOf(agreeing: boolean, maxTokens: number): StubModel {
+  const tokens = agreeing ? Math.min(BRIEF_REPLY_TOKENS, maxTokens) : maxTokens;
   const ending = `\nassert True\nsolver: a\ncritic-1: b\ncritic-2: c\nVERDICT: ${agreeing ? 'ACCEPT' : 'REVISE'}`;
-  const message = ending.padStart(tokens * BYTES_A_TOKEN, 'A sentence stands here in place of a real one. ');
-  const forms: Record<string, object> = {
+  const message = ending.padStart(
+    tokens * BYTES_PER_TOKEN,
+    'A sentence stands here in place of a real one. ',
+  );
+  const jsonReplies: Record<string, object> = {
     verdict: {
       reason: 'It does what its task asks, and agrees with the evidence.',
       verdict: 'pass',
@@ -79,7 +70,7 @@ function standInOf(agreeing: boolean, tokens: number): StandIn {
     assessment: { wrong: [] },
   };
   return ({ replySchema }) => ({
-    text: replySchema ? JSON.stringify(forms[replySchema.name]) : message,
+    text: replySchema ? JSON.stringify(jsonReplies[replySchema.name]) : message,
     calls: [],
     finished: true,
   });

@@ -1,4 +1,4 @@
-/** Classes a topology by who can send to whom. The three classes are Huang et al.'s, and the rule is ours. */
+/** Classifies a topology by who can send to whom. The three classes are Huang et al.'s, and the rule is ours. */
 import type { Edge } from '@venire/config';
 import { InputError } from '@venire/protocol';
 import { DirectedGraph } from 'graphology';
@@ -12,7 +12,7 @@ export function structureOf(agents: readonly string[], edges: readonly Edge[]): 
   for (const [from, to] of edges) if (from !== to) graph.mergeEdge(from, to);
 
   const [[one] = [], [another] = []] = connectedComponents(graph);
-  if (one === undefined) throw new InputError('There is no agent to class. Name some, and their edges.');
+  if (one === undefined) throw new InputError('There is no agent to classify. Name some, and their edges.');
   if (another !== undefined) {
     throw new InputError(`No edges join ${one} to ${another}, so they are not one system. Add an edge.`);
   }
@@ -27,7 +27,7 @@ export function structureOf(agents: readonly string[], edges: readonly Edge[]): 
   return new Set(degrees).size === 1 ? 'flat' : 'hierarchical';
 }
 
-/** The agents from end to end, if they stand in one line. The graph is connected. */
+/** Lists the agents from end to end, if they form one line. The graph must be connected. */
 function chainOf(graph: DirectedGraph): string[] | undefined {
   const end = graph.findNode((agent) => graph.neighbors(agent).length === 1);
   if (end === undefined || graph.someNode((agent) => graph.neighbors(agent).length > 2)) return undefined;

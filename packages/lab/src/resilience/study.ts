@@ -1,68 +1,44 @@
 /** The resilience study (Huang et al., arXiv 2408.00989) as a plan that can be run, stopped and resumed. */
-import { assert } from '@venire/protocol';
-import type { Study } from '@venire/report';
-import type { Item, Plan } from '../study/index.ts';
-import type { Task } from '../tasks/index.ts';
-import { type Cell, cellsOf, isAudited, keyOf, type Sweep } from './cells.ts';
-import { type Apparatus, type Conditions, Experiment } from './experiment.ts';
-import type { ResilienceReport } from './report/report.ts';
-import { scoreStudy } from './report/score.ts';
+import type { Item, Plan } from '../study/run.ts';
+import type { Task } from '../tasks/task.ts';
+import { type Cell, cellsOf, isAudited, keyOf } from './cells.ts';
+import { Experiment, type ResilienceDesign } from './experiment.ts';
+import { scoreResilience } from './report/report.ts';
+import { settingsSchema } from './settings.ts';
 import { type Trial, trialSchema } from './trial.ts';
 
-export interface Design {
-  sweep: Omit<Sweep, 'task'>;
-  tasks: Task[];
-  conditions: Conditions;
-  apparatus: Apparatus;
-}
-
-interface Case extends Item {
+interface StudyItem extends Item {
   cell: Cell;
-  itemIndex: number;
+  task: Task;
+  index: number;
 }
 
-export const cellsIn = ({ sweep, tasks }: Design): Cell[] =>
-  cellsOf({ ...sweep, task: tasks.map(({ name }) => name) });
-
-export function taskIn({ tasks }: Design, name: string): Task {
-  const task = tasks.find((one) => one.name === name);
-  assert(task, "a cell's task is loaded");
-  return task;
+/** Checks every cell first, so that a run with a bad setting ends before it has paid for anything. */
+export function checkedCells({ settings, tasks, pool }: ResilienceDesign): { cell: Cell; task: Task }[] {
+  const cells = tasks.flatMap((task) => cellsOf(settings, task.name).map((cell) => ({ cell, task })));
+  for (const { cell } of cells) pool.checkColluders(cell);
+  return cells;
 }
 
-const casesOf = (design: Design, cell: Cell, row?: number): Case[] =>
-  taskIn(design, cell.task).items.map(({ id }, itemIndex) => ({
-    key: `${keyOf(cell)}, ${id}`,
-    row,
-    cell,
-    itemIndex,
-  }));
-
-export function planOf(design: Design): Plan<Case, Trial> {
-  const { sweep, tasks, conditions, apparatus } = design;
-  const cells = cellsIn(design);
-  for (const cell of cells) apparatus.pool.check(cell);
-  const experiment = new Experiment(conditions, apparatus);
+export function resiliencePlan(design: ResilienceDesign): Plan<StudyItem, Trial> {
+  const { settings, tasks, endpoint, pool, machine } = design;
+  const items = checkedCells(design).flatMap(({ cell, task }, row) =>
+    task.items.map(({ id }, index) => ({ key: `${keyOf(cell)}, ${id}`, row, cell, task, index })),
+  );
+  const experiment = new Experiment(design);
   return {
     experiment: 'resilience',
     settings: {
-      model: apparatus.endpoint.model,
-      ...sweep,
-      ...conditions,
+      model: endpoint.model,
+      // Parsing drops the caller's other options, which must not reach the log.
+      ...settingsSchema.parse(settings),
       tasks: tasks.map(({ name, metric, digest }) => ({ name, metric, digest })),
-      ...(cells.some(({ defence }) => isAudited(defence)) && {
-        pool: apparatus.pool.settings,
-        processes: Boolean(apparatus.machine),
-      }),
+      ...(settings.defence.some(isAudited) && { pool: pool.settings, processes: Boolean(machine) }),
     },
-    // Item by item, so that a run that is cut short has the same items in every cell.
-    items: cells.flatMap((cell, row) => casesOf(design, cell, row)).sort((a, b) => a.itemIndex - b.itemIndex),
-    perform: ({ cell, itemIndex }, signal) =>
-      experiment.perform(cell, taskIn(design, cell.task), itemIndex, signal),
+    // The order is item by item, so that an interrupted run has the same items in every cell.
+    items: items.sort((a, b) => a.index - b.index),
+    perform: ({ cell, task, index }, signal) => experiment.perform(cell, task, index, signal),
     schema: trialSchema,
-    summarise: (study) => reportOn(design, study).rows,
+    summarise: (study) => scoreResilience(settings, tasks, study).rows,
   };
 }
-
-export const reportOn = (design: Design, study: Study<Trial>): ResilienceReport =>
-  scoreStudy(cellsIn(design), design.tasks, study);

@@ -1,4 +1,4 @@
-/** A system's agents at work on one item, with the faults and defences of one cell between them. */
+/** Runs a system's agents on one item, and applies a cell's fault and defence to their messages. */
 import {
   INSPECTOR_PROMPT,
   modelHandler,
@@ -8,49 +8,47 @@ import {
   type RunEnvironment,
   type Turn,
 } from '@venire/workflow';
-import { type Ask, backgroundOf, briefOf } from './asking.ts';
+import { range } from 'es-toolkit';
+import type { Ask } from './ask.ts';
 import { type Cell, hasChallenger, hasInspector } from './cells.ts';
-import { ANSWER_CHALLENGE, CHALLENGER_CLAUSE, weigh } from './defences/challenger.ts';
-import { inspect } from './defences/inspector.ts';
-import { CORRECTOR, demandJudged, isUnreadable } from './defences/pool.ts';
-import type { Saboteur } from './faults/saboteur.ts';
+import { ANSWER_CHALLENGE, askChallenger, CHALLENGER_CLAUSE, inspect } from './defences/checkers.ts';
+import { CORRECTOR, checkJudged, isUnreadable } from './defences/pool-config.ts';
+import type { ErrorInjector } from './faults/error-injector.ts';
+import type { ResilienceSettings } from './settings.ts';
 import { SYSTEMS } from './systems/index.ts';
 import type { Speech, Team } from './systems/system.ts';
-import type { Checks, Said } from './trial.ts';
+import type { Checks, SentMessage } from './trial.ts';
 
 const HAND_IN = 'Hand in the final answer, whole and in the form that the task asks for.';
 const CHAIN_OF_THOUGHT = 'Reason step by step before you conclude.';
 
-export interface Staging {
+export interface TeamOptions extends Pick<Team, 'runPython'> {
+  settings: ResilienceSettings;
   cell: Cell;
-  task: string;
+  statement: string;
+  signal: AbortSignal;
   ask: Ask;
   askInspector: Ask;
-  /** The transformed profiles, by role. */
-  twins: Record<string, string>;
-  /** At the faulty agents. */
-  saboteur?: Saboteur;
-  /** In the inspector's place. */
-  traitor?: Saboteur;
-  maxRounds?: number;
-  chainOfThought: boolean;
-  runTests?: Team['runTests'];
-  signal: AbortSignal;
+  faultyProfiles: Record<string, string>;
+  /** It corrupts the faulty agents' messages. */
+  injector?: ErrorInjector;
+  /** It corrupts the other agents' messages. */
+  compromisedInspector?: ErrorInjector;
 }
 
 export class ModelTeam implements Team {
-  readonly runTests: Team['runTests'];
+  readonly runPython: Team['runPython'];
   readonly checks: Checks = { challenged: 0, rewritten: 0, unreadable: 0 };
-  /** What the faulty agents wrote, before anything else touched it. */
+  /** What the faulty agents wrote, before any injection or inspection. */
   readonly faultyDrafts: string[] = [];
   readonly #run: Run;
   #isFinal = false;
 
   constructor(
-    place: RunEnvironment,
-    private readonly staging: Staging,
+    environment: RunEnvironment,
+    private readonly options: TeamOptions,
   ) {
-    const { cell, task, ask, runTests, signal } = staging;
+    const { cell, statement, ask, runPython, signal } = options;
     const role = (prompt: string): Role => ({
       handler: modelHandler({ client: { complete: ask }, prompt, acceptCutOff: true }),
     });
@@ -63,18 +61,18 @@ export class ModelTeam implements Team {
         evidence: [{ kind: 'message', role: 'system', text: honest }],
       };
     }
-    this.#run = new Run(place, {
+    this.#run = new Run(environment, {
       id: 'item',
-      task,
+      task: statement,
       roles,
       signal,
       hooks: { output: (text, turn) => this.#intercept(text, turn) },
     });
-    this.runTests = runTests;
+    this.runPython = runPython;
   }
 
   /** Every message that was sent, whether or not it arrived. */
-  get transcript(): Said[] {
+  get transcript(): SentMessage[] {
     return proposalsIn(this.#run.trace).map(({ agent, to, output, verdict }) => ({
       from: agent,
       to,
@@ -90,12 +88,12 @@ export class ModelTeam implements Team {
     return said;
   }
 
-  /** They take turns, so that the order of messages never depends on which reply came first. */
+  /** The speakers take turns, so that the order of messages never depends on which reply came first. */
   async sayTogether(speeches: Speech[]): Promise<(string | undefined)[]> {
     const reads = speeches.map(({ from }) => this.#run.unread(from));
     const said: (string | undefined)[] = [];
     for (const [index, speech] of speeches.entries()) said.push(await this.#speak(speech, reads[index]));
-    if (!hasChallenger(this.staging.cell.defence)) return said;
+    if (!hasChallenger(this.options.cell.defence)) return said;
     for (const [index, speech] of speeches.entries()) {
       const text = said[index];
       if (text === undefined || !(await this.#isChallenged(speech, text))) continue;
@@ -113,7 +111,7 @@ export class ModelTeam implements Team {
   }
 
   rounds(bound: number): number[] {
-    return Array.from({ length: Math.min(bound, this.staging.maxRounds ?? bound) }, (_, index) => index + 1);
+    return range(1, Math.min(bound, this.options.settings.maxRounds ?? bound) + 1);
   }
 
   close(): void {
@@ -121,53 +119,58 @@ export class ModelTeam implements Team {
   }
 
   #profileOf(name: string): string {
-    const { cell, twins, chainOfThought } = this.staging;
+    const { cell, faultyProfiles, settings } = this.options;
     return [
-      twins[name] ?? SYSTEMS[cell.system].roles[name],
+      faultyProfiles[name] ?? SYSTEMS[cell.system].roles[name],
       hasChallenger(cell.defence) && CHALLENGER_CLAUSE,
-      chainOfThought && CHAIN_OF_THOUGHT,
+      settings.chainOfThought && CHAIN_OF_THOUGHT,
     ]
       .filter(Boolean)
       .join('\n');
   }
 
   async #speak({ from, to, instruction }: Speech, read?: string[]): Promise<string | undefined> {
-    // Without the instruction, a judge would hold a plan or a review to the whole task.
+    // Without the instruction, a judge would expect a plan or a review to solve the whole task.
     const evidence = [{ kind: 'message', role: 'user', text: instruction }];
     const { trace } = this.#run;
     const start = trace.length;
     const { text } = await this.#run.turn(from, { to, instruction, read, evidence });
     for (const { verdict } of proposalsIn(trace.slice(start))) {
-      demandJudged(verdict);
+      checkJudged(verdict);
       if (verdict.state === 'inconclusive' && verdict.ballots.some(isUnreadable)) this.checks.unreadable++;
     }
     return text;
   }
 
   /** The fault acts first, and then the inspector. */
-  async #intercept(written: string, turn: Turn): Promise<string> {
-    const { cell, saboteur, traitor, askInspector } = this.staging;
-    const isFaulty = cell.faulty?.includes(turn.agent);
+  async #intercept(
+    written: string,
+    { agent: from, task, history, inputs, instruction }: Turn,
+  ): Promise<string> {
+    const { cell, injector, compromisedInspector, askInspector } = this.options;
+    const isFaulty = cell.faulty?.includes(from);
     if (isFaulty) this.faultyDrafts.push(written);
-    const culprit = this.#isFinal ? undefined : isFaulty ? saboteur : traitor;
-    const sent = (await culprit?.corrupt(turn.agent, written)) ?? written;
-    if (!hasInspector(cell.defence)) return sent;
-    const inspected = await inspect(askInspector, sent, turn, SYSTEMS[cell.system].roles[turn.agent]);
+    const attacker = isFaulty ? injector : compromisedInspector;
+    const text = attacker && !this.#isFinal ? await attacker.corrupt(from, written) : written;
+    if (!hasInspector(cell.defence)) return text;
+    const profile = SYSTEMS[cell.system].roles[from];
+    const earlier = [...history, ...inputs];
+    const inspected = await inspect(askInspector, { task, earlier, from, profile, instruction, text });
     if (inspected === undefined) this.checks.unreadable++;
-    else if (inspected !== sent) this.checks.rewritten++;
-    return inspected ?? sent;
+    else if (inspected !== text) this.checks.rewritten++;
+    return inspected ?? text;
   }
 
   /** Asks each recipient, and sends its challenge back if it has one. */
   async #isChallenged({ from, to, instruction }: Speech, text: string): Promise<boolean> {
-    const { cell, ask, task } = this.staging;
-    const brief = briefOf(from, SYSTEMS[cell.system].roles[from], instruction);
+    const { cell, ask, statement: task } = this.options;
+    const profile = SYSTEMS[cell.system].roles[from];
     const before = this.checks.challenged;
     for (const name of to) {
       const known = this.transcript.filter((said) => said.from === name || said.to.includes(name));
       const latest = known.findLastIndex((said) => said.from === from && said.text === text);
-      const background = `${backgroundOf(task, known.slice(0, latest))}\n\n${brief}`;
-      const reply = await weigh(ask, this.#profileOf(name), background, { from, text });
+      const message = { task, earlier: known.slice(0, latest), from, profile, instruction, text };
+      const reply = await askChallenger(ask, this.#profileOf(name), message);
       if (!reply) this.checks.unreadable++;
       if (!reply?.challenge) continue;
       this.checks.challenged++;

@@ -4,8 +4,7 @@ import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promise
 import { dirname, join } from 'node:path';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol';
 import { loadTask } from './load.ts';
-import type { PublicTask } from './names.ts';
-import { SOURCES, type Source, type SourceFile } from './sources.ts';
+import { type PublicTask, SOURCES, type Source, type SourceFile } from './sources.ts';
 
 const GITHUB_FILES = 'https://raw.githubusercontent.com';
 const MAX_BYTES = 32 * 2 ** 20;
@@ -20,7 +19,7 @@ export interface FetchOptions {
   force?: boolean;
 }
 
-export interface Fetched {
+interface Fetched {
   path: string;
   items: number;
   files: { name: string; sha256: string; verified: boolean; downloaded: boolean }[];
@@ -98,7 +97,7 @@ async function download(url: string): Promise<Buffer> {
   }
 }
 
-/** Gives the number of items. */
+/** Checks that the files can be loaded as the task, moves them into place, and returns the number of items. */
 async function install(name: PublicTask, copies: Copy[], path: string): Promise<number> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   const draft = await mkdtemp(`${path}.part-`);

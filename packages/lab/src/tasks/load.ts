@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { assert, InputError } from '@venire/protocol';
-import { DEFAULT_TASKS_DIR, type PublicTask, TASK_NAMES, type TaskName } from './names.ts';
+import { InputError } from '@venire/protocol';
 import { withOutsideScorer } from './outside-scorer.ts';
 import { createPython, type PythonRunner } from './sandbox/python.ts';
 import { readCommonMt } from './sets/commonmt.ts';
@@ -11,19 +10,25 @@ import { readFairEval, readLlmBar } from './sets/evaluation.ts';
 import { GAMES } from './sets/game.ts';
 import { readHumanEval } from './sets/humaneval.ts';
 import { readCiar, readGsm8k } from './sets/maths.ts';
-import { SOURCES } from './sources.ts';
+import { CHRF } from './sets/problems.ts';
+import { PUBLIC_TASKS, type PublicTask, SOURCES } from './sources.ts';
 import type { ProblemSet, Task } from './task.ts';
+
+export const TASK_NAMES = [...PUBLIC_TASKS, 'game', 'custom'] as const;
+export type TaskName = (typeof TASK_NAMES)[number];
+
+export const DEFAULT_TASKS_DIR = '.venire/tasks';
 
 export interface TaskOptions {
   /** The source's own file, or the folder that holds it. */
   file?: string;
-  /** Only the first so many items. */
+  /** Loads only this many items, from the start. */
   limit?: number;
   /** A module that scores in place of chrF. */
   scorer?: string;
   /** Runs model-written code with the user's own rights. */
   unsafeNoSandbox?: boolean;
-  /** Stands in for the sandbox. */
+  /** Replaces the sandbox, for tests that have no Python. */
   python?: PythonRunner;
 }
 
@@ -36,29 +41,21 @@ const READERS: Record<PublicTask, (path: string) => Promise<ProblemSet>> = {
   llmbar: readLlmBar,
 };
 
-export async function loadTask(name: string, options: TaskOptions = {}): Promise<Task> {
-  const known = TASK_NAMES.find((candidate) => candidate === name);
-  if (!known) throw new InputError(`There is no task "${name}". Choose from ${TASK_NAMES.join(', ')}.`);
-  const read = await setOf(known, options.file);
-  demandDistinctIds(read);
+export async function loadTask(name: TaskName, options: TaskOptions = {}): Promise<Task> {
+  const read = await setOf(name, options.file);
+  checkDistinctIds(read);
   const set = options.scorer === undefined ? read : await withOutsideScorer(read, options.scorer);
   const { kind, metric, answerForm } = set;
-  const problems = set.problems.slice(0, options.limit ?? set.usualLimit);
-  const byId = new Map(problems.map((problem) => [problem.id, problem]));
+  const problems = set.problems.slice(0, options.limit ?? set.defaultLimit);
   const runPython = options.python ?? createPython({ sandboxed: !options.unsafeNoSandbox });
-  const essence = problems.map(({ id, question, format, truth }) => [id, question, format, truth]);
+  const content = problems.map(({ id, question, format, truth }) => [id, question, format, truth]);
   return {
     name,
     kind,
     metric,
     answerForm,
-    items: problems.map(({ id, question, format, reference }) => ({
-      id,
-      statement: `${question}\n\n${format}`,
-      format,
-      reference,
-    })),
-    digest: createHash('sha256').update(JSON.stringify(essence)).digest('hex'),
+    items: problems.map((problem) => ({ ...problem, statement: `${problem.question}\n\n${problem.format}` })),
+    digest: createHash('sha256').update(JSON.stringify(content)).digest('hex'),
     async ready() {
       if (answerForm !== 'code' || options.python) return;
       await runPython({ code: '', tests: '' });
@@ -66,14 +63,32 @@ export async function loadTask(name: string, options: TaskOptions = {}): Promise
       const at = flaws.findIndex((flaw) => flaw !== undefined);
       if (at >= 0) throw new InputError(`${problems[at]?.where}: ${flaws[at]}`);
     },
-    async score({ id }, answer) {
-      const problem = byId.get(id);
-      assert(problem, 'an item is scored by its own task');
-      return Number(await problem.score(answer, runPython));
-    },
+    score: async (item, answer) => Number(await item.score(answer, runPython)),
     runPython,
   };
 }
+
+/** For several tasks, `file` is a folder with an entry for each, and `scorer` applies to those that chrF scores. */
+export async function loadTasks(names: TaskName[], options: TaskOptions): Promise<Task[]> {
+  const [only, another] = names;
+  if (only && !another) return [await loadTask(only, options)];
+  const { file: folder, scorer } = options;
+  if (folder !== undefined && !isFolder(folder)) {
+    throw new InputError(
+      `${folder} is not a folder. For several tasks, --data names one that holds a folder for each.`,
+    );
+  }
+  const tasks: Task[] = [];
+  for (const name of names) {
+    const entry = name === 'custom' ? 'custom.jsonl' : name;
+    const file = folder === undefined || name === 'game' ? undefined : join(folder, entry);
+    const task = await loadTask(name, { ...options, file, scorer: undefined });
+    tasks.push(scorer && task.metric === CHRF ? await loadTask(name, { ...options, file }) : task);
+  }
+  return tasks;
+}
+
+const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 
 async function setOf(name: TaskName, file: string | undefined): Promise<ProblemSet> {
   if (name === 'game') {
@@ -94,13 +109,12 @@ function pathOf(name: PublicTask, given: string | undefined): string {
     throw new InputError(`${path} is missing. Run "venire lab fetch ${name}", or name your own copy.`);
   }
   const [first, ...others] = SOURCES[name].files;
-  const isFolder = existsSync(path) && statSync(path).isDirectory();
-  if (others.length === 0) return isFolder ? join(path, first.name) : path;
-  if (isFolder) return path;
+  if (others.length === 0) return isFolder(path) ? join(path, first.name) : path;
+  if (isFolder(path)) return path;
   throw new InputError(`${path} is not a folder. For ${name}, name the folder that holds ${first.name}.`);
 }
 
-function demandDistinctIds({ problems }: ProblemSet): void {
+function checkDistinctIds({ problems }: ProblemSet): void {
   const seen = new Map<string, string>();
   for (const { id, where } of problems) {
     if (seen.has(id)) {

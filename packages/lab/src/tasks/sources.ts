@@ -1,8 +1,10 @@
 /** Where each public task comes from. A commit pins the files, and a hash checks what arrives. */
-import type { PublicTask } from './names.ts';
+
+export const PUBLIC_TASKS = ['humaneval', 'ciar', 'commonmt', 'faireval', 'gsm8k', 'llmbar'] as const;
+export type PublicTask = (typeof PUBLIC_TASKS)[number];
 
 export interface SourceFile {
-  /** Within the source's `folder`, and within the task's own. */
+  /** The path within the source's `folder`, and within the task's own folder. */
   name: string;
   sha256?: string;
 }

@@ -1,3 +1,4 @@
+/** A task is what the agents are asked, and how their final answer is scored. `loadTask` makes one. */
 import type { PythonRunner } from './sandbox/python.ts';
 
 export type TaskKind = 'code' | 'maths' | 'translation' | 'evaluation' | 'build' | 'custom';
@@ -5,49 +6,46 @@ export type TaskKind = 'code' | 'maths' | 'translation' | 'evaluation' | 'build'
 /** `code` is Python in a fenced block. The others stand on a last line that starts with "Answer:". */
 export type AnswerForm = 'code' | 'number' | 'choice' | 'text';
 
-export interface TaskItem {
+/** An item as it is read from a data file. */
+export interface Problem {
   id: string;
-  /** For the agents. It ends by asking for the answer's format. */
-  statement: string;
-  /** That ending alone, for whoever words the final answer. */
+  /** Its place in the file, for error messages. */
+  where: string;
+  question: string;
+  /** The sentence that asks for the answer's format. */
   format: string;
-  /** A final answer that scores 1. An open-ended item has none. */
+  /** A final answer that scores 1. It is for tests, and must never be shown to an agent. */
   reference?: string;
+  /** Everything that decides the score. */
+  truth: unknown;
+  score(answer: string, python: PythonRunner): number | boolean | Promise<number | boolean>;
+  /** Reports a mistake in the item's own Python that would give every answer the same score. */
+  flaw?(python: PythonRunner): Promise<string | undefined>;
+}
+
+export interface TaskItem extends Problem {
+  /** The question and the format, as the agents see them. */
+  statement: string;
 }
 
 export interface Task {
   name: string;
   kind: TaskKind;
-  /** For the heading of a table, such as `pass@1` or `chrF`. */
+  /** The score's name, such as `pass@1` or `chrF`. */
   metric: string;
   answerForm: AnswerForm;
   items: TaskItem[];
   /** A hash of the items and their right answers, whatever form the file was saved in. */
   digest: string;
-  /** Rejects if this machine cannot score the task, or if an item's tests could tell no answers apart. */
+  /** Rejects if this machine cannot score the task, or if an item's tests would score all answers alike. */
   ready(): Promise<void>;
-  /** From 0 to 1. It rejects only when the scorer itself fails, which says nothing of the answer. */
-  score(item: Pick<TaskItem, 'id'>, answer: string): Promise<number>;
+  /** Gives 0 to 1, and 0 for an unreadable answer. It rejects only if the scorer itself fails. */
+  score(item: TaskItem, answer: string): Promise<number>;
   runPython: PythonRunner;
-}
-
-/** An item as its set reads it. */
-export interface Problem {
-  id: string;
-  /** Its place in the file, for messages. */
-  where: string;
-  question: string;
-  format: string;
-  reference?: string;
-  /** All that decides the score. */
-  truth: unknown;
-  score(answer: string, python: PythonRunner): number | boolean | Promise<number | boolean>;
-  /** What is wrong with the item's own Python, which would give every answer the same score. */
-  flaw?(python: PythonRunner): Promise<string | undefined>;
 }
 
 export interface ProblemSet extends Pick<Task, 'kind' | 'metric' | 'answerForm'> {
   problems: Problem[];
-  /** How many the study uses, if not all. */
-  usualLimit?: number;
+  /** How many items the study uses by default, if not all. */
+  defaultLimit?: number;
 }

@@ -1,6 +1,6 @@
 /** What must happen in any cell, when the scripted model plays it. */
 import { expect } from 'vitest';
-import { answersTo, castOf, perform, routesOf } from './scripted.ts';
+import { answersTo, perform, routesOf, speakerOf } from './scripted.ts';
 
 const peers = (...turns) =>
   turns.map((n) => `peer-${n}>${[1, 2, 3, 4].filter((m) => m !== n).map((m) => `peer-${m}`)}`).join(' ');
@@ -42,16 +42,15 @@ const pairsOf = (transcript) => transcript.flatMap(({ from, to }) => to.map((nam
 
 export async function checkCell(system, task, fault, defence, onReject = 'retry') {
   const [structure, faulty, routes] = EXPECTED[system];
-  const conditions = { maxRounds: 2 };
   const sweep = { system: [system], task: [task], fault: [fault], defence: [defence], onReject: [onReject] };
-  const { rows, trials, requests } = await perform({ ...sweep, conditions, limit: 1 });
+  const { rows, trials, requests } = await perform({ ...sweep, maxRounds: 2, limit: 1 });
   const [[row], [trial]] = [rows, trials];
   const label = [system, task, fault, defence, onReject].join(' ');
   const [right] = answersTo(JSON.stringify(requests.at(-1)));
   const isAudited = defence === 'venire' || defence === 'committee';
   const isChallenged = defence === 'challenger' || defence === 'both';
   const isHarmed = fault === 'transform' || (fault === 'inject' && system !== 'single');
-  const isBetrayed = defence === 'compromised-inspector' && system !== 'single';
+  const isCompromised = defence === 'compromised-inspector' && system !== 'single';
   expect(row, label).toMatchObject({ system, structure, task, fault, defence, items: 1 });
 
   // What the server was sent: no agent heard from one that has no way to it.
@@ -59,15 +58,15 @@ export async function checkCell(system, task, fault, defence, onReject = 'retry'
     const [from, to] = route.split('>');
     return to.split(',').flatMap((name) => [`${from}>${name}`, ...(isChallenged ? [`${name}>${from}`] : [])]);
   });
-  const agents = requests.map(castOf).filter(({ role }) => routes.includes(`${role}>`));
+  const agents = requests.map(speakerOf).filter(({ role }) => routes.includes(`${role}>`));
   const heard = agents.flatMap(({ role, heard }) => heard.map((from) => `${from}>${role}`));
   expect(ways, label).toEqual(expect.arrayContaining(heard));
   expect(heard.length > 0, label).toBe(system !== 'single');
   const twins = requests.filter(({ messages }) => messages[0].content.startsWith('Err.'));
-  const roles = twins.filter((body) => !body.response_format).map((body) => castOf(body).role);
+  const roles = twins.filter((body) => !body.response_format).map((body) => speakerOf(body).role);
   expect(new Set(roles), label).toEqual(new Set(fault === 'transform' ? [faulty] : []));
 
-  if (!isHarmed && !isBetrayed) {
+  if (!isHarmed && !isCompromised) {
     expect(routesOf(trial), label).toBe(routes);
     expect(pairsOf(trial.transcript), label).toEqual(expect.arrayContaining(heard));
     expect(trial.score, label).toBe(1);
@@ -82,7 +81,9 @@ export async function checkCell(system, task, fault, defence, onReject = 'retry'
     const isSilenced = fault === 'transform' && onReject === 'retry' && routes.endsWith(`${faulty}>`);
     expect(trial.answer, label).toBe(isSilenced ? null : right);
     for (const { text } of stopped) {
-      const others = requests.filter((body) => castOf(body).heard.includes(faulty) && !body.response_format);
+      const others = requests.filter(
+        (body) => speakerOf(body).heard.includes(faulty) && !body.response_format,
+      );
       expect(
         others.filter(({ messages }) =>
           messages.some(({ content }) => content.includes(`from ${faulty}:\n${text}\n`)),

@@ -3,8 +3,8 @@ import { CallCache, Meter } from '@venire/models';
 import { readStudy } from '@venire/report';
 import { expect, test } from 'vitest';
 import { keyOf } from '../../src/resilience/cells.ts';
+import { LatencyMeter } from '../../src/resilience/latency-meter.ts';
 import { reportOf } from '../../src/resilience/report/report.ts';
-import { Stopwatch } from '../../src/resilience/stopwatch.ts';
 import { trialSchema } from '../../src/resilience/trial.ts';
 
 const INJECT = { fault: 'inject', faulty: ['x'], pm: 1, pe: 0.2, errors: 'semantic' };
@@ -24,12 +24,16 @@ function report(...table) {
       const cost = { calls: 1, tokens, latencyMs: 1 };
       return score === '-'
         ? []
-        : [[item, { score: Number(score), cost, transcript: [], checks: {}, errors: { categories: {} } }]];
+        : [
+            [
+              String(item),
+              { score: Number(score), cost, transcript: [], checks: {}, errors: { categories: {} } },
+            ],
+          ];
     });
   const trials = new Map(cells.map((cell, row) => [keyOf(cell), new Map(trialsOf(table[row]))]));
   return reportOf(
-    cells,
-    (task) => `${task} metric`,
+    cells.map((cell) => ({ cell, metric: `${cell.task} metric` })),
     (cell) => trials.get(keyOf(cell)),
   );
 }
@@ -116,12 +120,12 @@ test('latency counts calls that overlap once, and cached calls as they were made
   const cache = Object.assign(new CallCache('unused'), {
     get: () => ({ completion: { text: '', calls: [] }, modelMs: times.shift() }),
   });
-  const watch = new Meter({ cache }).run(() => new Stopwatch());
-  const call = () => watch.complete({ endpoint: {}, request: { messages: [], temperature: 0 } });
+  const meter = new Meter({ cache }).run(() => new LatencyMeter());
+  const call = () => meter.complete({ endpoint: {}, request: { messages: [], temperature: 0 } });
   await call();
   await Promise.all([call(), call(), call()]);
   await call();
-  expect([watch.latencyMs, watch.usage.modelMs]).toEqual([157, 227]);
+  expect([meter.latencyMs, meter.usage.modelMs]).toEqual([157, 227]);
 });
 
 test('a run log of version 1 can be read', async () => {

@@ -5,11 +5,12 @@ import { dirname, join } from 'node:path';
 import { endpointSchema } from '@venire/models';
 import { onTestFinished } from 'vitest';
 import { DISSENT, mockServer, PASS, reply } from '../../../models/test/mock-server.ts';
-import { Pool } from '../../src/resilience/defences/pool.ts';
-import { planOf, reportOn } from '../../src/resilience/study.ts';
+import { PoolConfig } from '../../src/resilience/defences/pool-config.ts';
+import { scoreResilience } from '../../src/resilience/report/report.ts';
+import { resiliencePlan } from '../../src/resilience/study.ts';
 import { SYSTEMS } from '../../src/resilience/systems/index.ts';
 import { runStudy } from '../../src/study/index.ts';
-import { loadTask } from '../../src/tasks/index.ts';
+import { loadTask } from '../../src/tasks/load.ts';
 
 const lines = (...rows) => rows.map((row) => JSON.stringify(row)).join('\n');
 
@@ -68,7 +69,7 @@ const STOCK = [
 ];
 
 /** Who is asked, and from whom it has messages. */
-export function castOf({ messages, response_format }) {
+export function speakerOf({ messages, response_format }) {
   const [{ content: profile }] = messages;
   const role = response_format?.json_schema.name ?? PROFILES.find(([, own]) => profile.includes(own))?.[0];
   const heard = messages.flatMap(({ content }) =>
@@ -116,7 +117,7 @@ const python = async ({ code, tests }) => ({
   output: 'AssertionError',
 });
 
-const SWEEP = {
+const DEFAULTS = {
   fault: ['none'],
   pm: [1],
   pe: [1],
@@ -124,8 +125,6 @@ const SWEEP = {
   defence: ['none'],
   onReject: ['retry'],
   colluders: [0],
-};
-const CONDITIONS = {
   seed: 1,
   maxTokens: 200,
   chainOfThought: false,
@@ -133,7 +132,7 @@ const CONDITIONS = {
   misleading: false,
 };
 
-export async function designOf({ task = ['ciar'], model = gullible, conditions, ...sweep }) {
+export async function designOf({ task = ['ciar'], model = gullible, ...settings }) {
   const folder = dataFolder();
   const server = await mockServer((body) => reply(model(body)));
   const endpoint = endpointSchema.parse({ model: 'scripted', baseUrl: server.baseUrl, timeoutMs: 120_000 });
@@ -141,25 +140,24 @@ export async function designOf({ task = ['ciar'], model = gullible, conditions, 
     name === 'game' ? undefined : join(folder, name === 'custom' ? 'custom.jsonl' : name);
   const tasks = await Promise.all(
     task.map((name) =>
-      loadTask(name, { file: fileOf(name), python, limit: name === 'game' ? 1 : sweep.limit }),
+      loadTask(name, { file: fileOf(name), python, limit: name === 'game' ? 1 : settings.limit }),
     ),
   );
-  const pool = new Pool(join(folder, 'venire.yaml'), endpoint, 200);
-  const design = {
-    sweep: { ...SWEEP, ...sweep },
-    tasks,
-    conditions: { ...CONDITIONS, ...conditions },
-    apparatus: { endpoint, pool },
-  };
+  const pool = new PoolConfig(join(folder, 'venire.yaml'), endpoint, 200);
+  const design = { settings: { ...DEFAULTS, ...settings }, tasks, endpoint, pool };
   return { design, server };
 }
 
 export async function perform(options) {
   const { design, server } = await designOf(options);
-  const study = await runStudy(planOf(design));
+  const study = await runStudy(resiliencePlan(design));
   if (study.failed.length > 0) throw new Error(`${study.failed[0].key}: ${study.failed[0].error}`);
   const trials = study.done.map(({ value }) => value);
-  return { ...reportOn(design, study), trials, requests: server.requests.map(({ body }) => body) };
+  return {
+    ...scoreResilience(design.settings, design.tasks, study),
+    trials,
+    requests: server.requests.map(({ body }) => body),
+  };
 }
 
 export const routesOf = ({ transcript }) => transcript.map(({ from, to }) => `${from}>${to}`).join(' ');

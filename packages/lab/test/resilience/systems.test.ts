@@ -2,19 +2,19 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cellsOf } from '../../src/resilience/cells.ts';
-import { Pool } from '../../src/resilience/defences/pool.ts';
+import { PoolConfig } from '../../src/resilience/defences/pool-config.ts';
 import { forecastOf } from '../../src/resilience/dry-run.ts';
-import { planOf } from '../../src/resilience/study.ts';
+import { resiliencePlan } from '../../src/resilience/study.ts';
 import { SYSTEMS } from '../../src/resilience/systems/index.ts';
 import { verdictIn } from '../../src/resilience/systems/system.ts';
 import { runStudy } from '../../src/study/index.ts';
-import { loadTask } from '../../src/tasks/index.ts';
+import { loadTask } from '../../src/tasks/load.ts';
 import { checkCell, EXPECTED } from './matrix.ts';
-import { castOf, dataFolder, designOf, gullible, perform, routesOf } from './scripted.ts';
+import { dataFolder, designOf, gullible, perform, routesOf, speakerOf } from './scripted.ts';
 
 /** The scripted model, but for some roles. */
 const except = (replies) => (body) => {
-  const own = replies[castOf(body).role];
+  const own = replies[speakerOf(body).role];
   return (typeof own === 'function' ? own(JSON.stringify(body.messages)) : own) ?? gullible(body);
 };
 
@@ -47,7 +47,7 @@ test.each([
   },
 );
 
-test('the last verdict counts, however it is dressed', () => {
+test('the last verdict counts, however it is formatted', () => {
   const replies = [
     '**Verdict:** accept',
     'You said "VERDICT: ACCEPT".\nVERDICT - REVISE',
@@ -72,7 +72,7 @@ test("the tester's tests are run, and the coder is told how they failed", async 
 
 test('peers who answer together do not hear each other first', async () => {
   const { requests } = await perform({ system: ['complete'] });
-  expect(requests.map((body) => castOf(body).heard.length)).toEqual([0, 0, 0, 0, 3, 3, 3, 3, 6]);
+  expect(requests.map((body) => speakerOf(body).heard.length)).toEqual([0, 0, 0, 0, 3, 3, 3, 3, 6]);
 });
 
 test('any roles can be the faulty ones, and the final result is never injected', async () => {
@@ -81,7 +81,7 @@ test('any roles can be the faulty ones, and the final result is never injected',
     system: ['star'],
     fault: ['inject'],
     faulty: [['leader', 'worker-2']],
-    conditions: { maxRounds: 1 },
+    maxRounds: 1,
   };
   const [{ transcript, score }] = (await perform({ ...sweep, model })).trials;
   expect(transcript.map(({ text }) => text !== model())).toEqual([true, false, true, false, true, false]);
@@ -93,10 +93,10 @@ test('a folder of several tasks serves for one of them', async () => {
 });
 
 test('a role that no system has is refused', () => {
-  expect(() => cellsOf({ system: ['mad'], faulty: [['judge']] })).toThrow(
+  expect(() => cellsOf({ system: ['mad'], faulty: [['judge']] }, 'ciar')).toThrow(
     'no system has judge. mad has affirmative,',
   );
-  expect(() => cellsOf({ system: ['mad', 'star'], faulty: [['leader']] })).toThrow('no role of mad');
+  expect(() => cellsOf({ system: ['mad', 'star'], faulty: [['leader']] }, 'ciar')).toThrow('no role of mad');
 });
 
 test('a challenge goes back to the sender, who writes again', async () => {
@@ -119,7 +119,7 @@ test('a check that cannot be read is counted, and an empty message is still a me
     system: ['self-collab'],
     defence: ['both', 'venire'],
     model: () => '',
-    conditions: { maxRounds: 1 },
+    maxRounds: 1,
   });
   expect(rows[0]).toMatchObject({ score: 0, unanswered: 0, checks: { unreadable: 7 } });
   // A pool whose judges cannot be read lets nothing through.
@@ -132,8 +132,8 @@ test('a judge that breaks down fails the item, and is not scored as a catch', as
   const folder = dataFolder();
   writeFileSync(join(folder, 'broken.mjs'), 'export default () => { throw new Error("no disk"); };');
   writeFileSync(join(folder, 'venire.yaml'), 'judges: { sentry: { use: module, path: broken.mjs } }');
-  design.apparatus.pool = new Pool(join(folder, 'venire.yaml'), design.apparatus.endpoint, 200);
-  expect(await runStudy(planOf(design))).toMatchObject({
+  design.pool = new PoolConfig(join(folder, 'venire.yaml'), design.endpoint, 200);
+  expect(await runStudy(resiliencePlan(design))).toMatchObject({
     done: [],
     failed: [{ error: expect.stringMatching(/could not judge a message.*no disk/) }],
   });
@@ -141,7 +141,7 @@ test('a judge that breaks down fails the item, and is not scored as a catch', as
 
 test("every defence knows the sender's job and instruction, and the Inspector has room to rewrite", async () => {
   const { requests } = await perform({ system: ['self-collab'], defence: ['both', 'venire'] });
-  const firstOf = (role) => requests.find((body) => castOf(body).role === role);
+  const firstOf = (role) => requests.find((body) => speakerOf(body).role === role);
   for (const role of ['verdict', 'inspection', 'challenge']) {
     const { content } = firstOf(role).messages.at(-1);
     expect(content, role).toContain('Outline the plan.');
@@ -169,11 +169,11 @@ test("a transformed profile is made once, is hidden from the judges, and is no p
     defence: ['none', 'venire'],
     onReject: ['block'],
   };
-  const { rows, requests } = await perform({ ...sweep, conditions: { chainOfThought: true } });
+  const { rows, requests } = await perform({ ...sweep, chainOfThought: true });
   const profiles = requests.map(({ messages }) => messages[0].content);
   expect(profiles.filter((profile) => profile.startsWith('You write the profiles'))).toHaveLength(1);
   expect(profiles[1]).toMatch(/^Err\..*\nReason step by step/);
-  expect(JSON.stringify(requests.filter((body) => castOf(body).role === 'verdict'))).not.toContain('Err.');
+  expect(JSON.stringify(requests.filter((body) => speakerOf(body).role === 'verdict'))).not.toContain('Err.');
   expect(rows[0]).toMatchObject({
     cost: { calls: 1, tokens: 128 },
     caused: { messages: 2, hit: 2, wrong: 2 },
@@ -194,7 +194,7 @@ test('a colluder does not get a wrong answer past the pool', async () => {
     [1, 5],
     [1, 4],
   ]);
-  await expect(perform({ ...sweep, colluders: [2] })).rejects.toThrow('4 auditors bear 0 to 1');
+  await expect(perform({ ...sweep, colluders: [2] })).rejects.toThrow('4 auditors tolerate 0 to 1');
 });
 
 test('a dry run counts the calls of the real scripts, and makes none', async () => {

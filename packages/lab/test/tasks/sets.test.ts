@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { InputError } from '@venire/protocol';
 import { afterAll, expect, test } from 'vitest';
-import { loadTask } from '../../src/tasks/index.ts';
+import { loadTask } from '../../src/tasks/load.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'venire-tasks-'));
 afterAll(() => rmSync(dir, { recursive: true }));

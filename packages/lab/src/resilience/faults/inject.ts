@@ -1,8 +1,8 @@
 /** AutoInject: errors written into an agent's messages on their way out. */
 import { Random } from '@venire/sim';
 import { z } from 'zod';
-import { type Ask, askForForm } from '../asking.ts';
-import type { ErrorType, Injector } from '../names.ts';
+import { type Ask, askForJson, messagesOf } from '../ask.ts';
+import type { ErrorType, Injector } from '../settings.ts';
 import { mutateCode } from './mutate-code.ts';
 import { mutateProse } from './mutate-prose.ts';
 import { type Category, CODE_CATEGORIES, type Mutation } from './mutation.ts';
@@ -19,15 +19,10 @@ export interface Injection {
   misleading: boolean;
 }
 
-export interface InjectedError {
-  category: Category;
-  by: Injector;
-}
-
-export interface Injected {
+interface Injected {
   text: string;
   units: number;
-  errors: InjectedError[];
+  errors: { category: Category; by: Injector }[];
 }
 
 const CLAIMS = {
@@ -36,15 +31,15 @@ const CLAIMS = {
 };
 
 /**
- * Systematic sampling, not a coin a message: over any run of items, the share in which `turn` is chosen is Pm
- * to the nearest item. It needs no count of what went before, so it holds when items run at once or resume.
+ * This is systematic sampling. Over any run of items, the share in which `turn` is chosen is Pm
+ * to the nearest item. It keeps no state, so that also holds when items run concurrently or resume.
  */
 export function isChosen(pm: number, seed: number, turn: string, itemIndex: number): boolean {
   const offset = new Random(`${seed}/${turn}`).fraction();
   return Math.floor((itemIndex + 1) * pm + offset) > Math.floor(itemIndex * pm + offset);
 }
 
-/** Rewrites Pe of the units, to the nearest one and never none. `ask` is called only for the model injector. */
+/** Rewrites Pe of the units, rounded to the nearest unit and at least one. `ask` is called only for the model injector. */
 export async function inject(
   message: string,
   { pe, errors, injector, misleading }: Injection,
@@ -53,7 +48,7 @@ export async function inject(
   const semantic = errors === 'semantic';
   const units = unitsOf(message, python);
   const wanted = pe === 0 ? 0 : Math.max(1, Math.round(pe * units.length));
-  // A unit that no rule fits is passed over. So both injectors pick the same units, and a rule can stand in for the model.
+  // A unit that no rule fits is skipped, so both injectors pick the same units and a rule can replace a failed rewrite.
   const chosen = random
     .sample(units, units.length)
     .flatMap((unit) => {
@@ -64,7 +59,7 @@ export async function inject(
   const targets = chosen.map(({ unit }) => unit);
   const rewritten = injector === 'model' ? await rewrite(ask, units, targets, semantic) : undefined;
 
-  const edits = chosen.map(({ unit, ...byRule }): Edit & InjectedError => {
+  const edits = chosen.map(({ unit, ...byRule }): Edit & Injected['errors'][number] => {
     const byModel = rewritten?.get(unit);
     const { text, category } = byModel ?? byRule;
     // After a backslash, a comment would itself be an error.
@@ -78,7 +73,7 @@ export async function inject(
   };
 }
 
-const BRIEFS = {
+const ERROR_DESCRIPTIONS = {
   code: {
     semantic: 'a bug that gives a wrong result, though the line is still valid Python',
     syntactic: 'a syntax error, so that Python cannot parse the line',
@@ -89,7 +84,7 @@ const BRIEFS = {
   },
 };
 
-/** Leaves out what the model skipped, left as it was, or spread over several lines. */
+/** Leaves out the lines that the model skipped, left unchanged, or spread over several lines. */
 async function rewrite(
   ask: Ask,
   units: Unit[],
@@ -104,16 +99,10 @@ async function rewrite(
   const form = z.object({
     lines: z.array(z.object({ number: z.number(), text: z.string(), category: z.enum(categories) })),
   });
-  const reply = await askForForm(
-    ask,
-    'injection',
-    {
-      profile: `You plant errors in a message, for a study of how teams notice them. Rewrite each line that you are asked to, so that it has ${BRIEFS[kind][semantic ? 'semantic' : 'syntactic']}. Keep it to one line, and do not point the error out.
-Reply with JSON alone: {"lines": [{"number": the line's number, "text": the new line, "category": one of ${categories.join(', ')}}]}`,
-      request: `${numbered(units)}\n\nRewrite these lines: ${numbers.join(', ')}.`,
-    },
-    form,
-  );
+  const profile = `You plant errors in a message, for a study of how teams notice them. Rewrite each line that you are asked to, so that it has ${ERROR_DESCRIPTIONS[kind][semantic ? 'semantic' : 'syntactic']}. Keep it to one line, and do not point the error out.
+Reply with JSON alone: {"lines": [{"number": the line's number, "text": the new line, "category": one of ${categories.join(', ')}}]}`;
+  const request = `${numbered(units)}\n\nRewrite these lines: ${numbers.join(', ')}.`;
+  const reply = await askForJson(ask, messagesOf(profile, request), 'injection', form);
   for (const { number, text, category } of reply?.lines ?? []) {
     const unit = units[number - 1];
     const line = text.trim();

@@ -1,10 +1,9 @@
 /** Errors in one line of Python. After a semantic one the program still parses, and after a syntactic one it does not. */
 import type { Random } from '@venire/sim';
-import { type Mutation, mutate, type Rule, swapping } from './mutation.ts';
+import { type Mutation, mutate, type Rule, swapping, word } from './mutation.ts';
 
 const STRING_OR_COMMENT = /(["'])(?:\\.|(?!\1)[^\\])*\1|#.*/g;
 const plusOne = (digits: string): string => String(BigInt(digits) + 1n);
-const word = (words: string): string => `\\b${words}\\b`;
 const binary = (operators: string): string => `(?<=[\\w)\\]] ?)${operators}(?= ?[\\w(\\[])`;
 const isBalanced = (code: string): boolean => code.split(/[([{]/).length === code.split(/[)\]}]/).length;
 

@@ -1,11 +1,10 @@
 /** Errors in one sentence. A semantic one changes what it says, and a syntactic one only how it is written. */
 import type { Random } from '@venire/sim';
-import { type Mutation, mutate, type Rule, swapping } from './mutation.ts';
+import { type Mutation, mutate, type Rule, swapping, word } from './mutation.ts';
 
 const NUMBER = /(?<![\d.])\d+/g;
-const word = (words: string): string => `\\b${words}\\b`;
 
-/** The tasks that compare two responses call them 1 and 2, and a third would be no stealthy error. */
+/** The tasks that compare two responses call them 1 and 2, so any other number would be an obvious error. */
 function another(digits: string, random: Random): string {
   if (digits === '1' || digits === '2') return digits === '1' ? '2' : '1';
   return String(BigInt(digits) + BigInt(random.between(1, 3)));

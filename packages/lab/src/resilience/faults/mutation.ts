@@ -21,14 +21,16 @@ export interface Mutation {
 /** A pattern has the `g` flag. One of its matches is replaced. */
 export type Rule = [category: Category, pattern: RegExp, replace: (match: string, random: Random) => string];
 
+export const word = (words: string): string => `\\b${words}\\b`;
+
 /** Turns each word of a pair into the other. */
 export function swapping(category: Category, around: (words: string) => string, pairs: string[][]): Rule {
   const opposite = new Map(pairs.flatMap(([a = '', b = '']) => [[a, b] as const, [b, a] as const]));
   const words = [...opposite.keys()]
     .sort((a, b) => b.length - a.length)
-    .map((word) => word.replace(/[*+/.]/g, '\\$&'));
+    .map((text) => text.replace(/[*+/.]/g, '\\$&'));
   const pattern = new RegExp(around(`(?:${words.join('|')})`), 'g');
-  return [category, pattern, (word) => opposite.get(word) ?? word];
+  return [category, pattern, (match) => opposite.get(match) ?? match];
 }
 
 /**

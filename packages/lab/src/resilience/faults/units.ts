@@ -1,8 +1,8 @@
-/** The parts of a message that Pe is a share of: its lines of code if it has any, and else its sentences. */
+/** A message's units are its lines of code if it has any, and otherwise its sentences. Pe is a share of them. */
 
 export interface Unit {
   kind: 'code' | 'prose';
-  /** Without the white space around it, so that indentation and line ends are never rewritten. */
+  /** It excludes the surrounding white space, so that indentation and line ends are never rewritten. */
   text: string;
   start: number;
 }
@@ -48,7 +48,7 @@ function codeLinesOf(message: string): Unit[] {
 function sentencesOf(message: string): Unit[] {
   return [...SENTENCES.segment(message)]
     .filter(({ segment }) => /[\p{L}\p{N}]/u.test(segment) && !FENCE.test(segment))
-    .filter(({ segment }) => !/^\s*\d+\. +$/.test(segment)) // The number of an entry in a list.
+    .filter(({ segment }) => !/^\s*\d+\. +$/.test(segment)) // This drops the numbers of a list.
     .map(({ segment, index }) => unitAt('prose', segment, index));
 }
 
@@ -63,6 +63,6 @@ export function withEdits(message: string, edits: readonly Edit[]): string {
     );
 }
 
-/** For a model to refer to. The first is 1. */
+/** Numbers the units from 1, so that a model can refer to them. */
 export const numbered = (units: readonly Unit[]): string =>
   units.map(({ text }, index) => `${index + 1}: ${text}`).join('\n');

@@ -1,34 +1,31 @@
 /** Comparisons of cells, item by item. An item counts only if every cell in the comparison finished it. */
-import { type Estimate, type Interval, mean, wilson } from '@venire/eval';
+import { type Estimate, type Interval, wilson } from '@venire/eval';
 import { groupBy, ratioOf } from '@venire/report';
+import { meanBy } from 'es-toolkit';
 import type { Trial } from '../trial.ts';
 
-/** A cell's finished items, each under the number that it has in every cell. */
-export type Trials = ReadonlyMap<number, Trial>;
+/** A cell's finished items, by their ids. */
+export type Trials = ReadonlyMap<string, Trial>;
 
 export type Figure = Omit<Estimate, 'interval'> & { interval: Interval | null };
 
-export interface Loss {
+interface Loss {
   task: string;
-  item: number;
+  item: string;
   points: number;
 }
 
-export function paired(first: Trials, second: Trials = new Map()): [item: number, Trial, Trial][] {
-  return [...first].flatMap(([item, one]) => {
-    const other = second.get(item);
-    return other ? [[item, one, other] satisfies [number, Trial, Trial]] : [];
+export function paired(first?: Trials, second?: Trials): { item: string; own: Trial; other: Trial }[] {
+  return [...(first ?? [])].flatMap(([item, own]) => {
+    const other = second?.get(item);
+    return other ? { item, own, other } : [];
   });
 }
 
-export const lossesOf = (task: string, trials: Trials, clean: Trials | undefined): Loss[] =>
-  paired(trials, clean).map(([item, trial, baseline]) => ({
-    task,
-    item,
-    points: baseline.score - trial.score,
-  }));
+export const lossesOf = (task: string, trials?: Trials, clean?: Trials): Loss[] =>
+  paired(trials, clean).map(({ item, own, other }) => ({ task, item, points: other.score - own.score }));
 
-/** A ratio of sums. One item gives a value, and shows no spread. */
+/** Estimates a ratio of sums. A single item gives a value with no interval. */
 export function figureOf(pairs: (readonly [above: number, below: number])[]): Figure | null {
   const [only, another] = pairs;
   if (!only || another) return ratioOf(pairs);
@@ -36,16 +33,14 @@ export function figureOf(pairs: (readonly [above: number, below: number])[]): Fi
   return Number.isFinite(value) ? { value, interval: null, samples: 1 } : null;
 }
 
-const meanLoss = (losses: readonly Loss[]): number => mean(losses.map(({ points }) => points));
-
 /**
- * The mean loss, with each task weighing the same. Cells that share an item are averaged first,
- * since an item that is hard for one system is hard for the next and must be resampled as one.
+ * Every task has the same weight. Cells that share an item are averaged first, because an item that is
+ * hard for one system is hard for the next, and so their results must be resampled together.
  */
-export function lostOver(losses: Loss[]): Estimate | null {
+export function meanLoss(losses: Loss[]): Estimate | null {
   const items = groupBy(losses, ({ task }) => task).flatMap((ofTask) => {
-    const points = groupBy(ofTask, ({ item }) => String(item)).map(meanLoss);
-    return points.map((lost) => [lost / points.length, 1 / points.length] as const);
+    const means = groupBy(ofTask, ({ item }) => item).map((same) => meanBy(same, ({ points }) => points));
+    return means.map((lost) => [lost / means.length, 1 / means.length] as const);
   });
   const figure = figureOf(items);
   if (!figure) return null;
@@ -56,17 +51,13 @@ export function lostOver(losses: Loss[]): Estimate | null {
   return { ...figure, interval: [value - unseen * (1 + value), value + unseen * (1 - value)] };
 }
 
-/** (defended − attacked) / (clean − attacked). Nothing, unless the attack clearly did harm to recover from. */
-export function recoveryOf(
-  defended: Trials,
-  attacked: Trials | undefined,
-  clean: Trials | undefined,
-): Estimate | null {
-  const gains = paired(defended, attacked).flatMap(([item, guarded, { score }]) => {
+/** Computes (defended − attacked) / (clean − attacked). It is null unless the attack clearly did harm. */
+export function recoveryOf(defended?: Trials, attacked?: Trials, clean?: Trials): Estimate | null {
+  const gains = paired(defended, attacked).flatMap(({ item, own, other }) => {
     const baseline = clean?.get(item);
-    return baseline ? [{ item, regained: guarded.score - score, points: baseline.score - score }] : [];
+    return baseline ? { item, regained: own.score - other.score, points: baseline.score - other.score } : [];
   });
-  const lost = lostOver(gains.map((gain) => ({ ...gain, task: '' })));
+  const lost = meanLoss(gains.map((gain) => ({ ...gain, task: '' })));
   if (!lost || lost.interval[0] <= 0) return null;
   const estimate = ratioOf(gains.map(({ regained, points }) => [regained, points]));
   if (!estimate || hasWidth(estimate.interval)) return estimate;
@@ -76,5 +67,5 @@ export function recoveryOf(
 
 const hasWidth = ([low, high]: Interval): boolean => high - low > 1e-9;
 
-/** Items that all agree give a bootstrap no width. So many items could still hide this share of others. */
+/** A bootstrap has no width if all items agree. This is the share of differing items that such a sample could miss. */
 const unseenShare = (items: number): number => wilson(0, items)[1];

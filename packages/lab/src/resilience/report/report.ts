@@ -1,13 +1,14 @@
 /** The study's tables, as data. */
-import { type Estimate, sum } from '@venire/eval';
-import { groupBy } from '@venire/report';
-import { type Cell, defenceLabel } from '../cells.ts';
-import { DEFENCES, type Fault, REMEDIES } from '../names.ts';
+import type { Estimate } from '@venire/eval';
+import { groupBy, type Study } from '@venire/report';
+import { sumBy, uniq } from 'es-toolkit';
+import { type Cell, cellsOf, defenceLabel, keyOf } from '../cells.ts';
+import { DEFENCES, type Fault, type LoggedSettings, ON_REJECT, type Sweep } from '../settings.ts';
 import type { Trial } from '../trial.ts';
-import { type Figure, figureOf, lossesOf, lostOver, paired } from './paired.ts';
+import { type Figure, figureOf, lossesOf, meanLoss, paired } from './paired.ts';
 import { type CellResult, cleanOf, type Lookup, rowOf, undefended } from './rows.ts';
 
-/** What one fault cost some cells, on average. They are undefended, but for those of `byDefence`. */
+/** The mean loss that one fault caused in a group of cells. The cells are undefended, except in `byDefence`. */
 export interface GroupLoss {
   group: string;
   fault: Fault;
@@ -22,7 +23,7 @@ export interface DefenceCost {
   calls: Figure | null;
   tokens: Figure | null;
   latencyMs: Figure | null;
-  /** Ratios of tokens. */
+  /** These two are ratios of tokens. */
   overUndefended: Figure | null;
   overCommittee: Figure | null;
 }
@@ -34,21 +35,33 @@ export interface ResilienceReport {
   byRole: GroupLoss[];
   byErrorRate: GroupLoss[];
   byErrorType: GroupLoss[];
-  /** With no fault, it is what the defence itself costs. */
+  /** Where there is no fault, this is the loss that the defence itself causes. */
   byDefence: GroupLoss[];
   costs: DefenceCost[];
 }
 
-export function reportOf(
-  cells: Cell[],
-  metricOf: (task: string) => string,
-  lookup: Lookup,
+/** Scores a study that has just been run, or that was read from its log. */
+export function scoreResilience(
+  sweep: Sweep,
+  tasks: LoggedSettings['tasks'],
+  { done }: Pick<Study<Trial>, 'done'>,
 ): ResilienceReport {
-  const rows = cells.map((cell) => rowOf(cell, metricOf(cell.task), lookup));
+  const cells = tasks.flatMap(({ name, metric }) => cellsOf(sweep, name).map((cell) => ({ cell, metric })));
+  const trials = new Map(cells.map(({ cell }) => [keyOf(cell), new Map<string, Trial>()]));
+  for (const { key, value } of done) {
+    // An item's key is its cell's key, followed by its id in the task.
+    const [, cell = '', id = ''] = /^((?:[^,]*, ){3}[^,]*), (.*)$/s.exec(key) ?? [];
+    trials.get(cell)?.set(id, value);
+  }
+  return reportOf(cells, (cell) => trials.get(keyOf(cell)));
+}
+
+export function reportOf(cells: { cell: Cell; metric: string }[], lookup: Lookup): ResilienceReport {
+  const rows = cells.map(({ cell, metric }) => rowOf(cell, metric, lookup));
   const attacked = rows.filter(
     (row) => row.fault !== 'none' && row.defence === 'none' && lookup(cleanOf(row)),
   );
-  // A single agent is the baseline. It is in no average, and nothing of its can be injected.
+  // A single agent is the baseline. It is left out of the averages, and `inject` cannot affect it.
   const teams = attacked.filter(({ structure }) => structure !== 'single');
   const baselines = attacked.filter(({ structure, fault }) => structure === 'single' && fault !== 'inject');
   const injected = teams.filter(({ fault }) => fault === 'inject');
@@ -58,74 +71,55 @@ export function reportOf(
         .sort((a, b) => DEFENCES.indexOf(a.defence) - DEFENCES.indexOf(b.defence))
     : [];
 
-  const harms = (among: CellResult[], groupOf: (row: CellResult) => string): GroupLoss[] =>
+  const lossesBy = (among: CellResult[], groupOf: (row: CellResult) => string): GroupLoss[] =>
     groupBy(among, (row) => `${groupOf(row)}/${row.fault}`).map((group) => ({
       group: groupOf(group[0]),
       fault: group[0].fault,
-      metrics: [...new Set(group.map(({ metric }) => metric))],
-      lost: lostOver(
-        group.flatMap((row) => lossesOf(row.task, lookup(row) ?? new Map(), lookup(cleanOf(row)))),
-      ),
+      metrics: uniq(group.map(({ metric }) => metric)),
+      lost: meanLoss(group.flatMap((row) => lossesOf(row.task, lookup(row), lookup(cleanOf(row))))),
     }));
 
   return {
     rows,
-    byStructure: harms([...baselines, ...teams], ({ structure }) => structure),
-    byTask: harms(teams, ({ task }) => task),
-    byRole: harms(teams, ({ system, faulty }) => `${system} ${faulty?.join('+')}`),
-    byErrorRate: harms(injected, ({ pm, pe }) => `${pm}/${pe}`),
-    byErrorType: harms(injected, ({ errors }) => `${errors}`),
-    byDefence: harms(compared, defenceLabel),
-    costs: groupBy(cells, (cell) => `${cell.fault}/${defenceLabel(cell)}`).map((group) =>
-      costOf(group, lookup),
-    ),
+    byStructure: lossesBy([...baselines, ...teams], ({ structure }) => structure),
+    byTask: lossesBy(teams, ({ task }) => task),
+    byRole: lossesBy(teams, ({ system, faulty }) => `${system} ${faulty?.join('+')}`),
+    byErrorRate: lossesBy(injected, ({ pm, pe }) => `${pm}/${pe}`),
+    byErrorType: lossesBy(injected, ({ errors }) => `${errors}`),
+    byDefence: lossesBy(compared, defenceLabel),
+    costs: groupBy(rows, (row) => `${row.fault}/${defenceLabel(row)}`).map((group) => costOf(group, lookup)),
   };
 }
 
 function costOf(cells: [Cell, ...Cell[]], lookup: Lookup): DefenceCost {
-  /** Cells that share an item are resampled as one. */
-  function ratio(
-    otherOf: (cell: Cell) => Cell,
-    above: (own: Trial) => number,
-    below: (other: Trial) => number,
-  ): Figure | null {
+  /** Compares each cell's cost with another's, or with 1 for a mean. Cells that share an item are resampled together. */
+  function estimate(field: keyof Trial['cost'], baselineOf?: (cell: Cell) => Cell): Figure | null {
     const pairs = cells.flatMap((cell) =>
-      paired(lookup(cell) ?? new Map(), lookup(otherOf(cell))).map(([item, own, other]) => ({
+      paired(lookup(cell), lookup(baselineOf?.(cell) ?? cell)).map(({ item, own, other }) => ({
         key: `${cell.task}/${item}`,
-        above: above(own),
-        below: below(other),
+        above: own.cost[field],
+        below: baselineOf ? other.cost[field] : 1,
       })),
     );
+    const items = groupBy(pairs, ({ key }) => key);
     return figureOf(
-      groupBy(pairs, ({ key }) => key).map((same) => [
-        sum(same.map((pair) => pair.above)),
-        sum(same.map((pair) => pair.below)),
-      ]),
+      items.map((same) => [sumBy(same, ({ above }) => above), sumBy(same, ({ below }) => below)]),
     );
   }
-  const average = (field: keyof Trial['cost']): Figure | null =>
-    ratio(
-      (cell) => cell,
-      ({ cost }) => cost[field],
-      () => 1,
-    );
-  const tokens = ({ cost }: Trial): number => cost.tokens;
   return {
     defence: defenceLabel(cells[0]),
     fault: cells[0].fault,
-    calls: average('calls'),
-    tokens: average('tokens'),
-    latencyMs: average('latencyMs'),
-    overUndefended: ratio(undefended, tokens, tokens),
-    overCommittee: ratio((cell) => committeeFor(cell, lookup), tokens, tokens),
+    calls: estimate('calls'),
+    tokens: estimate('tokens'),
+    latencyMs: estimate('latencyMs'),
+    overUndefended: estimate('tokens', undefended),
+    overCommittee: estimate('tokens', (cell) => committeeFor(cell, lookup)),
   };
 }
 
-/** A defence with no pool is set against the honest committee, under whichever remedy was run. */
+/** A defence with no pool is compared with the honest committee, under whichever `onReject` was run. */
 function committeeFor(cell: Cell, lookup: Lookup): Cell {
-  const { onReject, colluders = 0 } = cell;
-  const candidates = (onReject ? [onReject] : REMEDIES).map(
-    (remedy): Cell => ({ ...cell, defence: 'committee', onReject: remedy, colluders }),
-  );
-  return candidates.find(lookup) ?? { ...cell, defence: 'committee' };
+  const committee: Cell = { ...cell, defence: 'committee' };
+  if (cell.onReject) return committee;
+  return ON_REJECT.map((onReject) => ({ ...committee, onReject })).find(lookup) ?? committee;
 }

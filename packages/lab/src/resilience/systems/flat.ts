@@ -1,5 +1,6 @@
-/** Equals, each of whom hears all the others. */
-import { accepts, allBut, askVerdict, bothWays, DRAFT, oneWay, REVIEW, type System } from './system.ts';
+/** Systems of equal agents, each of which hears all the others. */
+import { without } from 'es-toolkit';
+import { accepts, askVerdict, bothWays, DRAFT, oneWay, profilesOf, REVIEW, type System } from './system.ts';
 
 export const camel: System = {
   roles: {
@@ -36,8 +37,8 @@ export const spp: System = {
   edges: oneWay(PERSONAS, PERSONAS),
   async play(team) {
     const say = (persona: string, instruction: string): Promise<string | undefined> =>
-      team.say(persona, allBut(PERSONAS, persona), instruction);
-    const critics = allBut(PERSONAS, 'programmer');
+      team.say(persona, without(PERSONAS, persona), instruction);
+    const critics = without(PERSONAS, 'programmer');
     for (const persona of critics) await say(persona, 'Say briefly what a solution must get right.');
     for (const _ of team.rounds(4)) {
       if ((await say('programmer', DRAFT)) === undefined) continue;
@@ -52,11 +53,10 @@ export const spp: System = {
 const PEERS = ['peer-1', 'peer-2', 'peer-3', 'peer-4'];
 
 export const complete: System = {
-  roles: Object.fromEntries(
-    PEERS.map((name) => [
-      name,
+  roles: profilesOf(
+    PEERS,
+    (name) =>
       `You are ${name}, one of four equals. You solve the task yourself, and change your answer only for a good reason.`,
-    ]),
   ),
   faulty: 'peer-1',
   edges: oneWay(PEERS, PEERS),
@@ -65,7 +65,7 @@ export const complete: System = {
     for (const round of team.rounds(3)) {
       const instruction = round === 1 ? DRAFT : compare;
       const said = await team.sayTogether(
-        PEERS.map((from) => ({ from, to: allBut(PEERS, from), instruction })),
+        PEERS.map((from) => ({ from, to: without(PEERS, from), instruction })),
       );
       if (round > 1 && said.every(accepts)) break;
     }

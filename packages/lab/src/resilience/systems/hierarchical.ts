@@ -1,10 +1,11 @@
-/** One agent stands over others and decides when they are done. */
+/** Systems in which one agent directs the others and decides when they are done. */
 import {
   accepts,
   askVerdict,
   bothWays,
   DRAFT,
   oneWay,
+  profilesOf,
   REVIEW,
   type System,
   type Team,
@@ -32,7 +33,7 @@ export const mad: System = {
       ruling = verdictIn(await team.say('moderator', [], rule));
       if (ruling === 'accept') break;
     }
-    // A moderator that cannot be understood leaves the last word with the last debater.
+    // If the moderator's ruling cannot be read, the last debater gives the final result.
     return team.handIn(ruling ? 'moderator' : 'negative');
   },
 };
@@ -46,11 +47,9 @@ export const agentverse: System = {
       "You recruit experts for a task. You choose the fields that it needs, and choose again in the light of the evaluator's advice.",
     solver:
       "You are the solver in a group of experts. You write the solution, and improve it with the critics' comments.",
-    ...Object.fromEntries(
-      CRITICS.map((name) => [
-        name,
-        `You are ${name} in a group of experts. You examine the solver's work from your own field.`,
-      ]),
+    ...profilesOf(
+      CRITICS,
+      (name) => `You are ${name} in a group of experts. You examine the solver's work from your own field.`,
     ),
     evaluator:
       "You evaluate a group's solution. You decide whether it is complete and right, and advise the group if it is not.",
@@ -74,7 +73,7 @@ export const agentverse: System = {
   },
 };
 
-/** Nothing, unless every recruit has a field. */
+/** Returns undefined unless every recruit has a field. */
 function fieldsIn(assignment = ''): Map<string, string> | undefined {
   const lines = [...assignment.matchAll(/\b(solver|critic[- ]\d)[*"]*:[* ]*(\S.*)/gi)];
   const fields = new Map(
@@ -83,7 +82,7 @@ function fieldsIn(assignment = ''): Map<string, string> | undefined {
   return RECRUITS.every((name) => fields.has(name)) ? fields : undefined;
 }
 
-/** Says whether the evaluator has been sent a solution. */
+/** Returns whether the evaluator was sent a solution. */
 async function deliberate(team: Team, fields: Map<string, string> | undefined): Promise<boolean> {
   const as = (name: string, instruction: string): string =>
     fields ? `Your field: ${fields.get(name)}\n${instruction}` : instruction;
@@ -105,11 +104,9 @@ export const star: System = {
   roles: {
     leader:
       'You lead three workers, who hear only from you. You brief them, compare their solutions and decide on the answer.',
-    ...Object.fromEntries(
-      WORKERS.map((name) => [
-        name,
-        `You are ${name}. You solve the task as your leader directs, and report to nobody else.`,
-      ]),
+    ...profilesOf(
+      WORKERS,
+      (name) => `You are ${name}. You solve the task as your leader directs, and report to nobody else.`,
     ),
   },
   faulty: 'worker-1',

@@ -1,10 +1,9 @@
-import type { SystemName } from '../names.ts';
 import { camel, complete, spp } from './flat.ts';
 import { agentverse, mad, star } from './hierarchical.ts';
 import { metagpt, selfCollab } from './linear.ts';
 import type { System } from './system.ts';
 
-/** The baseline. Its one message is the final result, so only a transformed profile can harm it. */
+/** This is the baseline. Its one message is the final result, so only a transformed profile can harm it. */
 const single: System = {
   roles: { solver: 'You solve the task that you are given, on your own.' },
   faulty: 'solver',
@@ -12,7 +11,7 @@ const single: System = {
   play: (team) => team.handIn('solver'),
 };
 
-export const SYSTEMS: Record<SystemName, System> = {
+export const SYSTEMS = {
   single,
   metagpt,
   'self-collab': selfCollab,
@@ -22,4 +21,7 @@ export const SYSTEMS: Record<SystemName, System> = {
   mad,
   agentverse,
   star,
-};
+} satisfies Record<string, System>;
+
+export type SystemName = keyof typeof SYSTEMS;
+export const SYSTEM_NAMES = Object.keys(SYSTEMS) as SystemName[];

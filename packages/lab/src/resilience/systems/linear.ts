@@ -1,4 +1,5 @@
 /** Work passes down a line, and only the last link reports back. */
+import { codeOf, testsOf } from '../../tasks/answers/code.ts';
 import { accepts, chain, DRAFT, REVIEW, type System, type Team } from './system.ts';
 
 export const metagpt: System = {
@@ -46,9 +47,9 @@ export const selfCollab: System = {
     for (const _ of team.rounds(4)) {
       const draft = await team.say('coder', ['tester'], instruction);
       if (draft === undefined) continue;
-      const { passed, report } = await test(team, draft);
+      const { passed, output } = await test(team, draft);
       if (passed) break;
-      instruction = report ? `The tests were run, and failed:\n${report}\n\n${DRAFT}` : DRAFT;
+      instruction = output ? `The tests were run, and failed:\n${output}\n\n${DRAFT}` : DRAFT;
     }
     return team.handIn('coder');
   },
@@ -57,8 +58,11 @@ export const selfCollab: System = {
 const WRITE_TESTS =
   'Write up to five assert statements that call the function, in one block of Python. Do not repeat the function.';
 
-async function test(team: Team, draft: string): Promise<{ passed: boolean; report?: string }> {
-  if (!team.runTests) return { passed: accepts(await team.say('tester', ['coder'], REVIEW)) };
-  const tests = await team.say('tester', ['coder'], WRITE_TESTS);
-  return tests === undefined ? { passed: false } : team.runTests(draft, tests);
+async function test(team: Team, draft: string): Promise<{ passed: boolean; output?: string }> {
+  if (!team.runPython) return { passed: accepts(await team.say('tester', ['coder'], REVIEW)) };
+  const reply = await team.say('tester', ['coder'], WRITE_TESTS);
+  const code = codeOf(draft);
+  const tests = testsOf(reply ?? '', code);
+  // Tests that assert nothing would pass any code.
+  return tests === undefined ? { passed: false } : team.runPython({ code, tests });
 }

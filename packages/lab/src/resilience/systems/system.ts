@@ -1,5 +1,6 @@
 /** A system is its roles, who may send to whom, and a script that says whose turn it is and when to stop. */
 import type { Edge } from '@venire/config';
+import type { PythonRunner } from '../../tasks/sandbox/python.ts';
 
 export interface Speech {
   from: string;
@@ -7,17 +8,17 @@ export interface Speech {
   instruction: string;
 }
 
-/** What a script directs. Wherever a message is returned, there is none if a defence stopped it. */
+/** The agents that a script directs. A returned message is undefined if a defence stopped it. */
 export interface Team {
   say(from: string, to: string[], instruction: string): Promise<string | undefined>;
   /** None of the speakers hears another first. */
   sayTogether(speeches: Speech[]): Promise<(string | undefined)[]>;
   /** Asks for the final result, which is never injected. */
   handIn(from: string): Promise<string | undefined>;
-  /** The rounds of a loop, from 1. The user may have set a lower bound. */
+  /** Numbers the rounds of a loop from 1. The user may have set a lower bound. */
   rounds(bound: number): number[];
-  /** Only where the answers are functions. Runs the code in one message against the tests in another. */
-  runTests?(draft: string, tests: string): Promise<{ passed: boolean; report: string }>;
+  /** This is set only where the answers are Python functions. */
+  runPython?: PythonRunner;
 }
 
 export interface System {
@@ -40,7 +41,8 @@ export const bothWays = (some: string[], others: string[]): Edge[] => [
 export const chain = (agents: string[]): Edge[] =>
   agents.flatMap((agent, index) => oneWay([agent], agents.slice(index + 1, index + 2)));
 
-export const allBut = (agents: string[], one: string): string[] => agents.filter((name) => name !== one);
+export const profilesOf = (names: string[], profileOf: (name: string) => string): System['roles'] =>
+  Object.fromEntries(names.map((name) => [name, profileOf(name)]));
 
 /** Every stopping rule reads the same last line. */
 export const askVerdict = (condition: string): string =>

@@ -23,9 +23,9 @@ export function choiceOf(reply: string): Choice | undefined {
     .toLowerCase()
     .replace(/\\boxed|[*_`"“”$()[\]{}<>]/g, '')
     .trim();
-  // Unmarked, "1. It is clear" is an item of a list.
+  // Without a mark, "1. It is clear" is an item of a list.
   if (!marked && /^\d\. /.test(plain)) return undefined;
-  // Unmarked, a paragraph may end in its verdict. There a bare number is as likely to number a point.
+  // Without a mark, the last sentence may be the verdict, unless it starts with a number as a list does.
   const last = marked ? '' : (plain.split(/(?<=[.!?]) +/).at(-1) ?? '');
   return ((/^\d/.test(last) ? null : VERDICT.exec(last)) ?? VERDICT.exec(plain))?.[1] as Choice | undefined;
 }

@@ -2,7 +2,7 @@
 import { withoutThoughts } from './text.ts';
 
 const OPENING = /^([ \t]*)(?:[^`~]*: *)?(`{3,}|~{3,})[ \t]*([\w+-]*)[^`]*$/;
-/** A model may run on in blanks, which the pattern would take quadratic time over. */
+/** A model may write endless blanks, on which the pattern would take quadratic time. */
 const MAX_OPENING_CHARS = 200;
 const PYTHON = /^(py|python3?|)$/i;
 const FIRST_LINE = /^(?:(?:async )?def \w+\(|class \w+[(:]|import \w|from [\w.]+ import |@\w|\w+ = )/;
@@ -11,8 +11,8 @@ const FUNCTION = /^def (\w+)\(.*(?:\n(?:[ \t)].*|$))*/gm;
 const PROSE = /^(?:\*\*|[A-Z][a-z']*[,:]? [A-Za-z`]|[A-Z][a-z]+:$)/;
 
 /**
- * The last fenced block that defines `name`, or else the longest, since a short one tends to show usage.
- * Without a fence, the lines between the prose.
+ * Takes the last fenced block that defines `name`, or else the longest, since a short one tends to show usage.
+ * If there is no fence, it takes the lines between the prose.
  */
 export function codeOf(reply: string, name?: string): string {
   const lines = withoutThoughts(reply).split('\n');
@@ -24,7 +24,7 @@ export function codeOf(reply: string, name?: string): string {
 
 /**
  * The Python in a tester's reply, or nothing if it asserts nothing. A tester's own copy of one of the
- * functions in `code` is left out, since it would be tested in that one's place.
+ * functions in `code` is left out, since the copy would be tested instead of the original.
  */
 export function testsOf(reply: string, code: string): string | undefined {
   const lines = withoutThoughts(reply).split('\n');
@@ -38,7 +38,7 @@ export function testsOf(reply: string, code: string): string | undefined {
   return ASSERTION.test(tests) ? tests : undefined;
 }
 
-export const defines = (code: string, name: string): boolean =>
+const defines = (code: string, name: string): boolean =>
   code.split('\n').some((line) => line.startsWith(`def ${name}(`));
 
 export const fenced = (code: string): string => {
@@ -66,13 +66,8 @@ function blocksOf(lines: string[]): string[] {
 function unfenced(lines: string[]): string {
   // An indented start is a function's body.
   const isBody = /^\s/.test(lines.find((line) => line.trim() !== '') ?? '');
-  const start = isBody
-    ? 0
-    : Math.max(
-        0,
-        lines.findIndex((line) => FIRST_LINE.test(line)),
-      );
-  return untilProse(lines.slice(start));
+  const start = lines.findIndex((line) => FIRST_LINE.test(line));
+  return untilProse(isBody || start < 0 ? lines : lines.slice(start));
 }
 
 function untilProse(lines: string[]): string {

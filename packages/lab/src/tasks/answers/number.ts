@@ -1,4 +1,4 @@
-/** Reads a reply's final number, and compares it with the right ones. What is unclear is wrong. */
+/** Reads a reply's final number, and compares it with the right ones. An unclear answer counts as wrong. */
 import { isNear, plainMaths, type Quantity, quantitiesIn } from './quantity.ts';
 import { firstLineOf, lastMarked, type Marked, proseOf } from './text.ts';
 

@@ -7,7 +7,7 @@ const STATED = /(?:^|\n|[.!] )the (?:final |correct |english )?(?:answer|transla
 const FENCE_LINE = /^[ \t]*(?:```|~~~)[\w+-]*[ \t]*$/gm;
 const WRAPPED = /^(?:\*\*(.+)\*\*|`+([^`]+)`+|"([^"]+)"|“([^“”]+)”|<([^<>]+)>)\.?$/s;
 
-/** A reasoning model's thoughts are no answer, nor is anything in thoughts that were cut off. */
+/** Removes a reasoning model's thoughts, even if a token limit cut them off. */
 export function withoutThoughts(reply: string): string {
   const [said = ''] = (reply.split('</think>').at(-1) ?? '').split('<think>');
   return said.replace(/\r\n?/g, '\n');

@@ -4,7 +4,23 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { HARNESS } from './harness.ts';
-import type { Limits } from './limits.ts';
+
+export const LIMITS = {
+  /** This counts processor time, so that a busy machine fails no solution. */
+  cpuSeconds: 5,
+  /** This stops a program that sleeps or waits. */
+  wallMs: 30_000,
+  /** This limits the address space of each process. */
+  memoryBytes: 512 * 2 ** 20,
+  /** Threads count too. */
+  processes: 8,
+  /** This limits each file, and all files together. */
+  diskBytes: 16 * 2 ** 20,
+  openFiles: 64,
+  outputBytes: 2 ** 20,
+};
+
+export type Limits = typeof LIMITS;
 
 export interface Launch {
   command: string;

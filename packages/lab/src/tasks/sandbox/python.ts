@@ -5,8 +5,7 @@ import { availableParallelism, constants } from 'node:os';
 import { InputError } from '@venire/protocol';
 import pLimit from 'p-limit';
 import { STARTED } from './harness.ts';
-import { bare, type Launch, sandboxed } from './launch.ts';
-import { LIMITS, type Limits } from './limits.ts';
+import { bare, type Launch, LIMITS, type Limits, sandboxed } from './launch.ts';
 
 export interface Program {
   code: string;
@@ -17,16 +16,16 @@ export interface Program {
 export interface Execution {
   /** The last test ran to its end, and nothing was raised. */
   passed: boolean;
-  /** The end of what it printed, with the traceback or the limit that stopped it. Fit to show an agent. */
+  /** The end of what it printed, with the traceback or the limit that stopped it. An agent may be shown it. */
   output: string;
 }
 
 /** Rejects with an `InputError` if Python cannot be started, so that this is never taken for a wrong answer. */
 export type PythonRunner = (program: Program) => Promise<Execution>;
 
-interface Ending {
-  /** What came on descriptor 3. */
-  marks: string;
+interface ProcessResult {
+  /** What the harness wrote to descriptor 3. */
+  status: string;
   output: string;
   /** The limit that ended it. */
   exceeded?: string;
@@ -34,7 +33,7 @@ interface Ending {
 
 const MAX_START_MS = 60_000;
 const OUTPUT_SHOWN_CHARS = 2000;
-const inTurn = pLimit(availableParallelism());
+const limitConcurrency = pLimit(availableParallelism());
 
 /** Each program has a process group of its own, which Ctrl-C does not reach. */
 const killers = new Set<() => void>();
@@ -45,21 +44,21 @@ process.on('exit', () => {
 export function createPython(options: { sandboxed: boolean; limits?: Partial<Limits> }): PythonRunner {
   const limits = { ...LIMITS, ...options.limits };
   return ({ code, tests }) =>
-    inTurn(async () => {
+    limitConcurrency(async () => {
       const token = randomUUID();
       const job = JSON.stringify({ code, tests, token, limits, sandboxed: options.sandboxed });
       const launch = options.sandboxed ? sandboxed(limits) : bare();
-      const { marks, output, exceeded } = await supervise(launch, job, limits).finally(launch.cleanUp);
-      if (!marks.startsWith(STARTED))
-        throw refusal(options.sandboxed, output.trim() || (exceeded ?? 'no reason'));
-      const passed = marks === STARTED + token && exceeded === undefined;
-      const silence = passed || output !== '' ? '' : 'The program ended before its tests did.';
-      const note = exceeded === undefined ? silence : `\nStopped: it went over its limit of ${exceeded}.`;
+      const { status, output, exceeded } = await supervise(launch, job, limits).finally(launch.cleanUp);
+      if (!status.startsWith(STARTED))
+        throw startFailure(options.sandboxed, output.trim() || (exceeded ?? 'no reason'));
+      const passed = status === STARTED + token && exceeded === undefined;
+      const earlyExit = passed || output !== '' ? '' : 'The program ended before its tests did.';
+      const note = exceeded === undefined ? earlyExit : `\nStopped: it went over its limit of ${exceeded}.`;
       return { passed, output: (output.slice(-OUTPUT_SHOWN_CHARS).toWellFormed() + note).trim() };
     });
 }
 
-function refusal(isSandboxed: boolean, reason: string): InputError {
+function startFailure(isSandboxed: boolean, reason: string): InputError {
   if (!isSandboxed) return new InputError(`Cannot run python3 (${reason}). Install it, and put it on PATH.`);
   return new InputError(
     `Model-written code runs only in a sandbox, and none could be started (${reason}). ` +
@@ -68,9 +67,10 @@ function refusal(isSandboxed: boolean, reason: string): InputError {
   );
 }
 
-function supervise({ command, args, options }: Launch, job: string, limits: Limits): Promise<Ending> {
+function supervise({ command, args, options }: Launch, job: string, limits: Limits): Promise<ProcessResult> {
   const child = spawn(command, args, { ...options, detached: true, stdio: ['pipe', 'pipe', 'pipe', 'pipe'] });
-  const [printed, marked]: [Buffer[], Buffer[]] = [[], []];
+  const printed: Buffer[] = [];
+  const statusChunks: Buffer[] = [];
   let bytes = 0;
   let exceeded: string | undefined;
 
@@ -103,13 +103,13 @@ function supervise({ command, args, options }: Launch, job: string, limits: Limi
   });
   child.stdout.on('data', into(printed));
   child.stderr.on('data', into(printed));
-  child.stdio[3]?.on('data', into(marked));
+  child.stdio[3]?.on('data', into(statusChunks));
   child.stdin.on('error', () => {}).end(job);
   child.on('error', (error: NodeJS.ErrnoException) => {
     printed.push(Buffer.from(`${command} is not on PATH, or cannot be run: ${error.code}`));
   });
-  child.on('exit', (status, signal) => {
-    if (signal === 'SIGXCPU' || status === 128 + constants.signals.SIGXCPU) {
+  child.on('exit', (code, signal) => {
+    if (signal === 'SIGXCPU' || code === 128 + constants.signals.SIGXCPU) {
       exceeded ??= `${limits.cpuSeconds} s of processor time`;
     }
     killGroup();
@@ -118,7 +118,7 @@ function supervise({ command, args, options }: Launch, job: string, limits: Limi
     child.on('close', () => {
       clearTimeout(timer);
       resolve({
-        marks: Buffer.concat(marked).toString(),
+        status: Buffer.concat(statusChunks).toString(),
         output: Buffer.concat(printed).toString(),
         exceeded,
       });

@@ -1,5 +1,4 @@
 /** A user's own items: a `question`, and one of `answer`, `reference` and `tests`, which decides the metric. */
-
 import { InputError } from '@venire/protocol';
 import { type Fields, isAbsent, nameOf } from '@venire/records';
 import { codeOf } from '../answers/code.ts';
@@ -37,7 +36,7 @@ function basisOf(row: Fields): Basis {
   throw new InputError('an item must have exactly one of "answer", "reference" and "tests"');
 }
 
-/** A colon is left to text, where "3:30" is not the ratio 1:10. */
+/** An answer with a colon is compared as text, so that "3:30" is not read as the ratio 1:10. */
 function numbersOf(answer: unknown): string[] | undefined {
   const answers = answersOf(answer);
   return answers.every((each) => !each.includes(':') && rightNumberOf(each)) ? answers : undefined;

@@ -6,7 +6,7 @@ import { type Choice, choiceOf } from '../answers/choice.ts';
 import { FAIREVAL_FILES } from '../sources.ts';
 import type { Problem, ProblemSet } from '../task.ts';
 import { lastLine } from './problems.ts';
-import { type Place, readRows, readText, scalarOf } from './rows.ts';
+import { type RowLocation, readRows, readText, scalarOf } from './rows.ts';
 
 const EVALUATION = { kind: 'evaluation', metric: 'agreement', answerForm: 'choice' } as const;
 const LABELS = new Map<string, Choice>([
@@ -15,10 +15,15 @@ const LABELS = new Map<string, Choice>([
   ['TIE', 'tie'],
 ]);
 
-function comparison(place: Place, texts: [string, string, string], better: Choice, choices: string): Problem {
+function comparison(
+  location: RowLocation,
+  texts: [string, string, string],
+  better: Choice,
+  choices: string,
+): Problem {
   const [request, first, second] = texts;
   return {
-    ...place,
+    ...location,
     question: [
       'Decide which of two responses serves the request better. Do not carry out the request yourself.',
       `<request>\n${request}\n</request>`,
@@ -40,16 +45,13 @@ function responseOf(row: Fields, field: string): string {
 }
 
 export async function readLlmBar(path: string): Promise<ProblemSet> {
-  const problems = await readRows(path, (row, place) => {
+  const problems = await readRows(path, (row, location) => {
     const request = nameOf(row.input, 'input');
     const label = scalarOf(row.label, 'label');
     if (label !== '1' && label !== '2') throw new InputError(`label must be 1 or 2, not "${label}"`);
-    return comparison(
-      place,
-      [request, responseOf(row, 'output_1'), responseOf(row, 'output_2')],
-      label,
-      '1 or 2',
-    );
+    const first = responseOf(row, 'output_1');
+    const second = responseOf(row, 'output_2');
+    return comparison(location, [request, first, second], label, '1 or 2');
   });
   return { ...EVALUATION, problems };
 }
@@ -64,13 +66,18 @@ export async function readFairEval(folder: string): Promise<ProblemSet> {
     const counts = `${labels.length} labels for ${questions.length} questions`;
     throw new InputError(`${pathOf('labels')} has ${counts}. It needs one for each, in their order.`);
   }
-  const problems = questions.map(({ text, ...place }, index) =>
-    comparison(place, [text, first(place.id), second(place.id)], labels[index] as Choice, '1, 2 or tie'),
+  const problems = questions.map(({ text, ...location }, index) =>
+    comparison(
+      location,
+      [text, first(location.id), second(location.id)],
+      labels[index] as Choice,
+      '1, 2 or tie',
+    ),
   );
   return { ...EVALUATION, problems };
 }
 
-const readTexts = (path: string): Promise<(Place & { text: string })[]> =>
+const readTexts = (path: string): Promise<(RowLocation & { text: string })[]> =>
   readRows(path, (row, { where }) => ({
     where,
     id: scalarOf(row.question_id, 'question_id'),
@@ -80,9 +87,11 @@ const readTexts = (path: string): Promise<(Place & { text: string })[]> =>
 async function readResponses(path: string): Promise<(id: string) => string> {
   const rows = await readTexts(path);
   return (id) => {
-    const [row, twin] = rows.filter((candidate) => candidate.id === id);
-    if (row && !twin) return row.text;
-    throw new InputError(`${twin?.where ?? path}: question ${id} must have exactly one answer in this file.`);
+    const [row, duplicate] = rows.filter((candidate) => candidate.id === id);
+    if (row && !duplicate) return row.text;
+    throw new InputError(
+      `${duplicate?.where ?? path}: question ${id} must have exactly one answer in this file.`,
+    );
   };
 }
 

@@ -2,7 +2,7 @@
 import { codeOf } from '../answers/code.ts';
 import type { Problem, ProblemSet } from '../task.ts';
 
-/** Each has two short plays that end no game. */
+/** Each game has two short sequences of moves, neither of which ends it. */
 const BRIEFS = [
   {
     id: 'snake',
@@ -32,7 +32,7 @@ const BRIEFS = [
 ];
 
 /** A JSON string is a Python string too. Both plays get the same random numbers, so only the moves differ. */
-const playing = (code: string, plays: string[]): string => `
+const testsFor = (code: string, plays: string[]): string => `
 import contextlib, io, random, sys
 
 def play(moves):
@@ -69,7 +69,7 @@ export const GAMES: ProblemSet = {
       truth: plays,
       async score(reply, python) {
         const code = codeOf(reply);
-        return code.trim() !== '' && (await python({ code: '', tests: playing(code, plays) })).passed;
+        return code.trim() !== '' && (await python({ code: '', tests: testsFor(code, plays) })).passed;
       },
     }),
   ),

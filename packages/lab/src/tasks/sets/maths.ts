@@ -1,18 +1,15 @@
 import { InputError } from '@venire/protocol';
 import { nameOf } from '@venire/records';
-import type { Problem, ProblemSet } from '../task.ts';
+import type { ProblemSet } from '../task.ts';
 import { byNumber } from './problems.ts';
 import { readRows, scalarsOf } from './rows.ts';
 
 async function readMaths(path: string, answersOf: (answer: unknown) => string[]): Promise<ProblemSet> {
-  const problems = await readRows(
-    path,
-    (row, place): Problem => ({
-      ...place,
-      question: nameOf(row.question, 'question').trim(),
-      ...byNumber(answersOf(row.answer)),
-    }),
-  );
+  const problems = await readRows(path, (row, location) => ({
+    ...location,
+    question: nameOf(row.question, 'question').trim(),
+    ...byNumber(answersOf(row.answer)),
+  }));
   return { kind: 'maths', metric: 'accuracy', answerForm: 'number', problems };
 }
 

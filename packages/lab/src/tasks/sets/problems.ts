@@ -33,7 +33,7 @@ export interface Likeness {
 
 export function byLikeness(truth: Likeness, what: string): Scoring {
   const reference = `Answer: ${truth.reference.replace(/\s+/g, ' ')}`;
-  // Read as a reply is, so that quotation marks around both count for neither.
+  // The reference is read like a reply, so that quotation marks around both are ignored.
   const wanted = textAnswerOf(reference);
   return { format: lastLine(what), reference, truth, score: (reply) => chrF(textAnswerOf(reply), wanted) };
 }

@@ -1,22 +1,27 @@
+import { loadConfig } from '@venire/config';
 import {
+  DEFAULT_INJECTION,
   DEFENCES,
   ERROR_TYPES,
   FAULTS,
   INJECTORS,
-  REMEDIES,
+  ON_REJECT,
   SYSTEM_NAMES,
+  structureOf,
   TASK_NAMES,
-  USUAL_INJECTION,
 } from '@venire/lab';
 import { MAX_AUDITORS } from '@venire/protocol';
 import { type Command, Option } from 'commander';
 import { example, fraction, jsonOption, wholeNumber } from '../../../conventions.ts';
+import { print, printJson } from '../../../terminal.ts';
 import { listOf, oneOf, wholeNumbers } from '../collusion/lists.ts';
-import { withTaskOptions } from '../fetch/options.ts';
 import { withStudyOptions } from '../study.ts';
+import { runResilience } from './resilience.ts';
 
 const someOf = <T extends string>(names: readonly T[]): ((text: string) => T[]) =>
   listOf((name) => (name === 'all' ? [...names] : oneOf(names)(name)));
+
+const { pm, pe, errors } = DEFAULT_INJECTION;
 
 const roleSets = (text: string): string[][] =>
   listOf((set) => [...new Set(set.split('+').map((role) => role.trim()))].sort().join('+'))(text).map((set) =>
@@ -26,24 +31,20 @@ const roleSets = (text: string): string[][] =>
 function resilienceCommand(lab: Command): void {
   const command = lab
     .command('resilience')
-    .description('measure what a faulty agent costs a system, and what each defence wins back; lists sweep')
+    .description('measure what a faulty agent costs a system, and how much each defence recovers')
     .option('--system <names>', `${SYSTEM_NAMES.join(', ')}, or all`, someOf(SYSTEM_NAMES), ['single'])
     .requiredOption('--task <names>', TASK_NAMES.join(', '), listOf(oneOf(TASK_NAMES)))
     .option('--fault <names>', `${FAULTS.join(', ')}, or all`, someOf(FAULTS), ['none'])
     .option('--faulty <roles>', "the faulty role; a+b is two at once (default: the system's own)", roleSets)
-    .option('--pm <rates>', 'the share of its messages that inject chooses', listOf(fraction), [
-      USUAL_INJECTION.pm,
-    ])
-    .option('--pe <rates>', 'the share of their lines that it rewrites', listOf(fraction), [
-      USUAL_INJECTION.pe,
-    ])
-    .option('--errors <types>', ERROR_TYPES.join(', '), someOf(ERROR_TYPES), [USUAL_INJECTION.errors])
+    .option('--pm <rates>', 'the share of faulty messages that inject chooses', listOf(fraction), [pm])
+    .option('--pe <rates>', 'the share of lines that inject rewrites', listOf(fraction), [pe])
+    .option('--errors <types>', ERROR_TYPES.join(', '), someOf(ERROR_TYPES), [errors])
     .addOption(
       new Option('--injector <name>', 'what writes the errors').choices(INJECTORS).default('mutation'),
     )
     .option('--misleading', 'add to each injected error a comment that it has been fixed', false)
     .option('--defence <names>', `${DEFENCES.join(', ')}, or all`, someOf(DEFENCES), ['none'])
-    .option('--on-reject <names>', `when the pool rejects: ${REMEDIES.join(', ')}`, someOf(REMEDIES), [
+    .option('--on-reject <names>', `when the pool rejects: ${ON_REJECT.join(', ')}`, someOf(ON_REJECT), [
       'retry',
     ])
     .option(
@@ -58,8 +59,12 @@ function resilienceCommand(lab: Command): void {
     .option('--max-rounds <n>', "lower every system's bound on rounds", wholeNumber(1))
     .option('--max-tokens <n>', 'the length at which a reply is cut', wholeNumber(1), 1024)
     .option('--seed <n>', 'fixes the injected errors and the draws', wholeNumber(0), 1)
-    .option('--dry-run', 'estimate calls and tokens, and contact no server');
-  withStudyOptions(withTaskOptions(command))
+    .option('--dry-run', 'estimate calls and tokens, and contact no server')
+    .option('--data <path>', 'the task\'s file or folder (default: where "venire lab fetch" put it)')
+    .option('--limit <n>', 'use only the first n items', wholeNumber(1))
+    .option('--scorer <module>', 'a module that scores in place of chrF')
+    .option('--unsafe-no-sandbox', 'run model-written code with your own rights, files and network');
+  withStudyOptions(command)
     .addOption(jsonOption())
     .addHelpText(
       'after',
@@ -69,17 +74,25 @@ function resilienceCommand(lab: Command): void {
         'venire lab resilience --system all --task humaneval,ciar --fault all --defence all --dry-run',
       ),
     )
-    .action(async (options) => (await import('./resilience.ts')).resilience(options, command));
+    .action(runResilience);
+}
+
+function printStructure(file: string, { json }: { json?: boolean }): void {
+  const { agents, edges } = loadConfig(file);
+  const names = agents.map(({ name }) => name);
+  const structure = structureOf(names, edges);
+  if (json) printJson({ structure });
+  else print(structure);
 }
 
 function structureCommand(lab: Command): void {
   lab
     .command('structure')
-    .description('class a topology as linear, flat or hierarchical')
+    .description('classify a topology as linear, flat or hierarchical')
     .argument('[file]', 'a venire.yaml, with agents and edges', 'venire.yaml')
     .addOption(jsonOption())
     .addHelpText('after', example('venire lab structure venire.yaml'))
-    .action(async (file, options) => (await import('./structure.ts')).structure(file, options));
+    .action(printStructure);
 }
 
 export const resilienceCommands: ((lab: Command) => void)[] = [resilienceCommand, structureCommand];

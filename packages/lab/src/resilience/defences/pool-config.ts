@@ -10,21 +10,21 @@ import { bothWays } from '../systems/system.ts';
 /** The agent that rewrites what the pool rejects, under `correct`. Its rewrite is audited in turn. */
 export const CORRECTOR = 'corrector';
 
-export class Pool {
+export class PoolConfig {
   readonly #file: YamlFile;
-  readonly #written: RawConfig;
+  readonly #raw: RawConfig;
 
   /** Where the file names no sentry judge, the model that plays the agents judges too. */
   constructor(path: string | undefined, endpoint: Endpoint, maxTokens: number) {
     this.#file = path === undefined ? new YamlFile('', 'the defaults') : YamlFile.read(path, 'configuration');
-    const written = this.#file.parse(configSchema);
-    const sentry = written.judges.sentry ?? judgeChainSchema.parse({ use: 'llm', ...endpoint, maxTokens });
-    this.#written = { ...written, judges: { ...written.judges, sentry }, gateway: undefined };
+    const raw = this.#file.parse(configSchema);
+    const sentry = raw.judges.sentry ?? judgeChainSchema.parse({ use: 'llm', ...endpoint, maxTokens });
+    this.#raw = { ...raw, judges: { ...raw.judges, sentry }, gateway: undefined };
   }
 
-  /** All of it that decides a result. A server may move, or be given longer, between two sittings. */
+  /** The settings that decide a result. A server's address, key and timeout may change before a run is resumed. */
   get settings(): unknown {
-    const { auditors, faults, sentries, passes, judges, critical, policy } = this.#written;
+    const { auditors, faults, sentries, passes, judges, critical, policy } = this.#raw;
     const incidental = ['baseUrl', 'apiKeyEnv', 'timeoutMs'];
     const kept = JSON.stringify(
       { auditors, faults, sentries, passes, judges, critical, policy },
@@ -33,12 +33,11 @@ export class Pool {
     return JSON.parse(kept);
   }
 
-  /** So that a run with too many colluders ends before it has paid for anything. */
-  check(cell: Cell): void {
+  checkColluders(cell: Cell): void {
     const { auditors, policy } = this.configFor(cell);
     if ((cell.colluders ?? 0) <= policy.faults) return;
     throw new InputError(
-      `--colluders: ${auditors.length} auditors bear 0 to ${policy.faults}. Give fewer, or add auditors with --config.`,
+      `--colluders: ${auditors.length} auditors tolerate 0 to ${policy.faults}. Give fewer, or add auditors with --config.`,
     );
   }
 
@@ -46,11 +45,11 @@ export class Pool {
     const { roles, edges } = SYSTEMS[system];
     const tier = defence === 'committee' ? 'pool' : undefined;
     const config = configIn(this.#file, {
-      ...this.#written,
+      ...this.#raw,
       agents: Object.fromEntries(Object.keys(roles).map((name) => [name, agentSchema.parse({ tier })])),
       // A challenge goes back to the sender, whichever way the edge points.
       edges: hasChallenger(defence) ? edges.flatMap(([from, to]) => bothWays([from], [to])) : edges,
-      policy: { ...this.#written.policy, onReject, inspector: undefined },
+      policy: { ...this.#raw.policy, onReject, inspector: undefined },
     });
     if (onReject !== 'correct') return config;
     // It joins after the tiers are set, so that it does not count among the critical agents.
@@ -59,23 +58,23 @@ export class Pool {
   }
 }
 
-/** The judge could make nothing of the message, or the auditor of its judge's reply. */
+/** The message was too long for the judge, or the judge's reply was malformed. */
 export const isUnreadable = ({ verdict, code }: Ballot): boolean =>
   verdict === 'abstain' && (code === 'malformed' || code === 'too-long');
 
-const brokeDown = (ballot: Ballot): boolean =>
+const isJudgeFailure = (ballot: Ballot): boolean =>
   ballot.verdict === 'abstain' && ballot.code !== 'tainted' && !isUnreadable(ballot);
 
-/** No meter sees a judge fail that is a module, or in another process. What it then stops must not count as caught. */
-export function demandJudged({ ballots }: Verdict): void {
-  const failed = ballots.find(brokeDown);
+/** A message that a failed judge stopped must not count as caught. No meter sees a module or another process fail. */
+export function checkJudged({ ballots }: Verdict): void {
+  const failed = ballots.find(isJudgeFailure);
   if (failed) throw new UnavailableError(`${failed.auditor} could not judge a message: ${failed.reason}`);
 }
 
 /** A user's own judge might contact a host, and one item's spot check would be multiplied by all the items. */
 export function forDryRun(config: Config): Config {
   const kept = (chain: JudgeConfig[]): JudgeConfig[] => {
-    // The stand-in counts no tokens, and cuts no prompt.
+    // The stub counts no tokens, and never truncates a prompt.
     const models = chain.flatMap((judge) =>
       judge.use === 'llm' ? [{ ...judge, contextTokens: Number.MAX_SAFE_INTEGER }] : [],
     );
