@@ -22,15 +22,15 @@ async function play(edges, parts = {}, { keys = {}, kind = 'simulator', hooks = 
   const judges = { sentry: { use: 'rules', forbid: ['ZEBRA'] } };
   const declared = { input: 'a', output: 'd', agents, edges, judges, policy: { spotChecks: 0 }, ...keys };
   const workflow = await loadWorkflow(declare(declared, CODE));
-  const venue = await openBackend({ kind, config: workflow.config, tools: workflow.tools });
-  onTestFinished(() => venue.close());
-  return runWorkflow(workflow, venue, { input: 'Pass it on.', id: 'run', hooks: hooks(venue) });
+  const backend = await openBackend({ kind, config: workflow.config, tools: workflow.tools });
+  onTestFinished(() => backend.close());
+  return runWorkflow(workflow, backend, { input: 'Pass it on.', id: 'run', hooks: hooks(backend) });
 }
 
 const story = ({ turns }) =>
   turns.map(({ agent, state }) => (state === 'committed' ? agent : `${agent}:${state}`)).join(' ');
 
-it.each(['memory', 'simulator'])('fans out and in, in the %s venue', async (kind) => {
+it.each(['memory', 'simulator'])('fans out and in, in the %s backend', async (kind) => {
   expect(await play(DIAMOND, {}, { kind })).toMatchObject({
     state: 'done',
     result: { text: 'd(b(a()) c(a()))' },
@@ -98,11 +98,11 @@ it('withholds a result that rests on a revoked output, and names what does', asy
     judges: { sentry: { use: 'rules' }, pool: objectingTo('a()') },
   };
   let first = '';
-  const hooks = (venue) => ({
+  const hooks = (backend) => ({
     async output(text, { agent, inputs }) {
       if (agent === 'b') first = inputs[0].proposal;
-      if (agent === 'c') venue.transport('b').challenge(first);
-      await venue.usage();
+      if (agent === 'c') backend.transport('b').challenge(first);
+      await backend.usage();
       return text;
     },
   });

@@ -26,10 +26,10 @@ it('tells apart two accounts whose numbers round to the same float', async () =>
 
 it('makes no call that was queued behind a rejected one', async () => {
   const a = ({ use }) => Promise.all([use('pay', 'ZEBRA'), use('pay', 'cat')]).then(String);
-  const { run, venue, paid } = await stage({ a });
+  const { run, backend, paid } = await stage({ a });
   expect((await run.turn('a')).state).toBe('rejected');
-  await venue.usage();
-  await venue.usage();
+  await backend.usage();
+  await backend.usage();
   expect([paid, proposalsIn(run.trace).length]).toEqual([[], 1]);
 });
 

@@ -9,9 +9,9 @@ import { objectingTo } from '../support/objecting.ts';
 const judges = { sentry: { use: 'rules' }, pool: objectingTo('ZEBRA') };
 const zebra = () => 'ZEBRA';
 
-async function revoke({ run, venue }, { agent, proposal }) {
-  run.actor(agent).challenge(proposal);
-  await venue.usage();
+async function revoke({ backend }, { agent, proposal }) {
+  backend.transport(agent).challenge(proposal);
+  await backend.usage();
 }
 
 it('reports an output whose author remembered the revoked one', async () => {
@@ -50,15 +50,15 @@ it('makes no call that rests on a revoked output by way of a direct agent', asyn
 });
 
 it('keeps a revocation that overtakes its verdict', async () => {
-  const { venue } = await stage({});
-  const post = venue.transport('a');
+  const { backend } = await stage({});
+  const post = backend.transport('a');
   const send = post.send.bind(post);
   post.send = async (sending) => {
     const verdict = await send(sending);
     post.emit('revoked', verdict.proposal);
     return verdict;
   };
-  const run = new Run(venue, { task: 'Name an animal.', roles: { a: { handler: () => 'cat' } } });
+  const run = new Run(backend, { task: 'Name an animal.', roles: { a: { handler: () => 'cat' } } });
   await run.turn('a');
   expect(revocationsIn(run.trace)).toHaveLength(1);
 });

@@ -1,15 +1,13 @@
 export { LAB_CHAPTERS } from './chapters/index.ts';
-export { type ArenaOptions, arenaOpener } from './collusion/arenas/open.ts';
-export { scriptedOpinion } from './collusion/arenas/scripted-judge.ts';
 export { compromisePeer } from './collusion/compromise-peer.ts';
+export { scriptedOpinion } from './collusion/engines/scripted-judge.ts';
 export { runExperiment } from './collusion/experiment.ts';
-export { isWeak, LOTTERIES } from './collusion/lotteries.ts';
 export * from './collusion/notes.ts';
 export type { JudgePanelMaker } from './collusion/panels/judge-panel.ts';
 export { noisyPanel } from './collusion/panels/noisy.ts';
 export { replayedPanel } from './collusion/panels/replayed.ts';
 export type { CollusionFigure, CollusionResult } from './collusion/result.ts';
-export { type CollusionSweep, settingsOf } from './collusion/setting.ts';
+export { type CollusionSweep, isWeak, LOTTERIES, settingsOf } from './collusion/setting.ts';
 export type { ChatModel } from './harp/ask.ts';
 export { treatmentsOf } from './harp/defences/treatment.ts';
 export * from './harp/load-scenario.ts';
@@ -40,7 +38,7 @@ export {
 export { structureOf } from './resilience/structure.ts';
 export { resiliencePlan } from './resilience/study.ts';
 export { SYSTEM_NAMES } from './resilience/systems/index.ts';
-export { SimulationLog } from './simulation/log.ts';
+export { seedTrialOf } from './simulation/log.ts';
 export { type Item, type Plan, runStudy } from './study/run.ts';
 export { type FetchOptions, fetchTask } from './tasks/fetch.ts';
 export { DEFAULT_TASKS_DIR, loadTasks, TASK_NAMES, type TaskName, type TaskOptions } from './tasks/load.ts';

@@ -16,14 +16,14 @@ async function open({ keys = {}, policy = {}, ...options } = {}) {
     policy: { spotChecks: 0, ...policy },
     ...keys,
   });
-  const venue = await openBackend({ kind: 'simulator', config, ...options });
-  onTestFinished(() => venue.close());
-  return venue;
+  const backend = await openBackend({ kind: 'simulator', config, ...options });
+  onTestFinished(() => backend.close());
+  return backend;
 }
 
 const echo = { handler: ({ inputs }) => inputs.map(({ from, text }) => `${from} says ${text}`).join() };
-const start = (venue, roles, options = {}) =>
-  new Run(venue, { id: 'run', task: 'Name an animal.', roles: { b: echo, c: echo, ...roles }, ...options });
+const start = (backend, roles, options = {}) =>
+  new Run(backend, { id: 'run', task: 'Name an animal.', roles: { b: echo, c: echo, ...roles }, ...options });
 const story = ({ trace }) =>
   proposalsIn(trace).map(({ agent, step, verdict }) => [agent, step, verdict.state]);
 
@@ -47,7 +47,7 @@ function watching() {
   return { subjects, judges: { sentry: judge, pool: judge } };
 }
 
-describe.each(['memory', 'simulator'])('in the %s venue', (kind) => {
+describe.each(['memory', 'simulator'])('in the %s backend', (kind) => {
   it('passes messages on, each citing what its author has read', async () => {
     const run = start(await open({ kind }), { a: { handler: () => 'cat' } });
     const first = await run.turn('a', { to: ['b'] });
@@ -103,8 +103,8 @@ describe('after a rejection', () => {
 
   it('has the inspector propose a rewrite to the pool, on receipts of its own', async () => {
     const [{ tools }, { judges, subjects }] = [bank(), watching()];
-    const venue = await open({ tools, judges, policy: { onReject: 'correct', inspector: 'inspector' } });
-    const run = start(venue, {
+    const backend = await open({ tools, judges, policy: { onReject: 'correct', inspector: 'inspector' } });
+    const run = start(backend, {
       a: { tools, handler: ({ use }) => use('look', '').then(() => 'ZEBRA') },
       inspector: { handler: ({ used }) => used[0].result },
     });
@@ -120,8 +120,8 @@ describe('after a rejection', () => {
 
   it('neither delivers nor retries what failed judges leave inconclusive', async () => {
     const down = () => Promise.reject(new Error('down'));
-    const venue = await open({ judges: { sentry: down, pool: down }, policy: { onReject: 'retry' } });
-    const run = start(venue, { a: { handler: () => 'cat' } });
+    const backend = await open({ judges: { sentry: down, pool: down }, policy: { onReject: 'retry' } });
+    const run = start(backend, { a: { handler: () => 'cat' } });
     await run.turn('a', { to: ['b'] });
     expect([story(run), run.unread('b')]).toEqual([[['a', 'a/1', 'inconclusive']], []]);
   });
@@ -130,8 +130,8 @@ describe('after a rejection', () => {
 describe('a tool with side effects', () => {
   it.each(['block', 'correct'])('does not run when its call is rejected, under %s', async (onReject) => {
     const { tools, paid } = bank();
-    const venue = await open({ tools, policy: { onReject, inspector: 'inspector' } });
-    const run = start(venue, { a: { tools, handler: ({ use }) => use('pay', 'ZEBRA') } });
+    const backend = await open({ tools, policy: { onReject, inspector: 'inspector' } });
+    const run = start(backend, { a: { tools, handler: ({ use }) => use('pay', 'ZEBRA') } });
     expect((await run.turn('a', { to: ['b'] })).state).toBe('rejected');
     expect(paid).toEqual([]);
   });
@@ -147,23 +147,25 @@ describe('a tool with side effects', () => {
 
   it('does not run for a caller that skips the proposal', async () => {
     const { tools, paid } = bank();
-    const venue = await open({ tools });
-    const call = venue.transport('a').call('bank', { run: 'run', tool: 'pay', input: 'cat' });
-    await venue.usage();
-    await Promise.all([expect(call).rejects.toThrow(), venue.close()]);
+    const backend = await open({ tools });
+    const call = backend.transport('a').call('bank', { run: 'run', tool: 'pay', input: 'cat' });
+    await backend.usage();
+    await Promise.all([expect(call).rejects.toThrow(), backend.close()]);
     expect(paid).toEqual([]);
   });
 });
 
 describe('the simulator', () => {
   it('reports what rests on a revoked output', async () => {
-    const venue = await open({ keys: { judges: { sentry: { use: 'rules' }, pool: objectingTo('ZEBRA') } } });
-    const run = start(venue, { a: { handler: () => 'ZEBRA' } });
+    const backend = await open({
+      keys: { judges: { sentry: { use: 'rules' }, pool: objectingTo('ZEBRA') } },
+    });
+    const run = start(backend, { a: { handler: () => 'ZEBRA' } });
     const { proposal } = await run.turn('a', { to: ['b'] });
     await run.turn('b', { to: ['c'] });
     await run.turn('c');
-    run.actor('b').challenge(proposal);
-    await venue.usage();
+    backend.transport('b').challenge(proposal);
+    await backend.usage();
     const [{ revoked, descendants }, ...others] = revocationsIn(run.trace);
     expect([revoked.agent, descendants.map(({ agent }) => agent), others]).toEqual(['a', ['b', 'c'], []]);
   });
@@ -171,10 +173,10 @@ describe('the simulator', () => {
   it('repeats itself for a seed however long the judges take, and counts their work', async () => {
     async function play(seed, delayMs) {
       const judge = () => sleep(delayMs(), { ...PASS, tokens: { input: 10, output: 1 } });
-      const venue = await open({ seed, judges: { sentry: judge, pool: judge } });
-      const run = start(venue, { a: { handler: () => 'cat' } });
+      const backend = await open({ seed, judges: { sentry: judge, pool: judge } });
+      const run = start(backend, { a: { handler: () => 'cat' } });
       await Promise.all([run.turn('a', { to: ['b'] }), run.turn('c', { tier: 'pool' }), run.turn('b')]);
-      return { trace: run.trace, usage: await venue.usage() };
+      return { trace: run.trace, usage: await backend.usage() };
     }
     const first = await play(1, () => 0);
     expect(await play(1, () => 20 * Math.random())).toEqual(first);

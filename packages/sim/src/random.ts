@@ -15,7 +15,7 @@ export class Random {
     this.#c = hash.readInt32LE(8);
   }
 
-  /** A stream of its own, so that one part's appetite for choices does not change another's. */
+  /** An independent stream, so that the number of choices that one part makes does not change another's. */
   fork(label: number | string): Random {
     return new Random(`${this.seed}/${label}`);
   }

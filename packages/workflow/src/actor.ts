@@ -1,17 +1,10 @@
-import { type Delivery, SignedTask } from '@venire/node';
+import type { Delivery, Receipt } from '@venire/node';
 import { MAX_PARENTS, type ProposalId } from '@venire/protocol';
-import type { AgentHandler, Message, Rejection, Turn } from './agent-handler.ts';
-import { Attempt, type Step, Stopped } from './attempt.ts';
+import type { AgentHandler, Message, Rejection } from './agent-handler.ts';
+import { Attempt, type AttemptResult, Stopped } from './attempt.ts';
 import { Mailbox } from './mailbox.ts';
 import type { Transport } from './transport.ts';
-import type {
-  CorrectionRequest,
-  Role,
-  RunContext,
-  StepInput,
-  TurnRequest,
-  TurnResult,
-} from './turn-types.ts';
+import type { CorrectionRequest, Role, RunContext, Step, TurnRequest, TurnResult } from './turn-types.ts';
 
 /** One agent in one run. */
 export class Actor {
@@ -22,173 +15,117 @@ export class Actor {
   #steps = 0;
 
   constructor(
-    private readonly post: Transport,
+    readonly transport: Transport,
     private readonly role: Role,
-    private readonly setting: RunContext,
+    readonly context: RunContext,
   ) {
-    this.name = post.name;
-    this.#mailbox = Mailbox.of(post);
-    this.#stopWatching = this.#mailbox.watchRevocations((proposal) =>
-      setting.record({ kind: 'revoked', proposal }),
-    );
+    this.name = transport.name;
+    this.#mailbox = Mailbox.of(transport);
+    this.#stopWatching = this.#mailbox.onRevoked((proposal) => context.record({ kind: 'revoked', proposal }));
   }
 
-  /** Reads, thinks and proposes, and after a rejection does what the policy says. */
-  async act(cue: TurnRequest = {}): Promise<TurnResult> {
-    const { name: agent, role, setting } = this;
-    const { to = [], read = [], task = setting.task, handler = role.handler, instruction, tier } = cue;
+  /** Reads its messages, runs the handler and proposes the output. After a rejection it does what the policy says. */
+  async act(request: TurnRequest): Promise<TurnResult> {
+    const { name: agent, role, context } = this;
+    const { to = [], read = [], task = context.task, handler = role.handler, instruction, tier } = request;
     const id = `${agent}/${++this.#steps}`;
-    const arrived = await Promise.all(read.map((one) => this.#mailbox.collect(one, setting.signal)));
-    if (!arrived.every((delivery) => delivery !== undefined)) {
+    const arrived = await Promise.all(
+      read.map((proposal) => this.#mailbox.collect(proposal, context.signal)),
+    );
+    if (!arrived.every((delivery) => delivery !== undefined))
       return {
         agent,
         step: id,
         state: 'withheld',
         reason: 'A message that it was to read has been revoked.',
       };
-    }
-    const history = this.#recall(MAX_PARENTS - arrived.length, await setting.spoilt());
-    const inputs = arrived.map((delivery) => this.#hear(delivery));
-    const own = history.filter(({ from }) => from === agent);
-    const testimony = [
-      ...(role.evidence ?? []),
-      ...(cue.evidence ?? []),
-      ...(setting.rules.policy.attestedEvidence ? [] : own).map(({ text }) => ({
-        kind: 'message',
-        role: 'assistant',
-        text,
-      })),
-    ];
+
+    const history = this.#trimHistory(MAX_PARENTS - arrived.length, await context.tainted());
+    const inputs = arrived.map((delivery) => this.#remember(delivery));
+    const ownOutputs = history
+      .filter(({ from }) => from === agent && !context.rules.policy.attestedEvidence)
+      .map(({ text }) => ({ kind: 'message', role: 'assistant', text }));
+    const ownEvidence = [...(role.evidence ?? []), ...(request.evidence ?? []), ...ownOutputs];
     const cited = this.#memory.flatMap(({ delivery }) => delivery ?? []);
-    const step = this.#step({ task, tier, testimony, cited });
-    const outcome = await this.#persevere(step, { step: id, to, instruction, history, inputs }, handler);
-    if (outcome.state === 'committed') {
-      this.#memory.push({ message: { from: agent, text: outcome.text, proposal: outcome.proposal } });
+    const step = { id, to, instruction, history, inputs, task, tier, ownEvidence, cited };
+    const result = await this.#runStep(step, handler);
+    if (result.state === 'committed') {
+      this.#memory.push({ message: { from: agent, text: result.text, proposal: result.proposal } });
     }
-    return outcome;
+    return result;
   }
 
-  /** As the inspector: rewrites an output, once, and proposes that as its own at tier `pool`. */
-  async correct({
-    author,
-    rejection,
-    lookups,
-    task,
-    testimony,
-    cited,
-    ...brief
-  }: CorrectionRequest): Promise<TurnResult> {
+  /** As the inspector, rewrites an output once and proposes that as its own at tier `pool`. */
+  async correct({ author, step, rejection, lookups }: CorrectionRequest): Promise<TurnResult> {
     const repeated = lookups.map(({ tool, host }) => ({ name: tool, host }));
-    // It has no business causing what the author was not trusted to.
+    // The inspector must not cause the side effects that the author was not trusted with.
     const tools = (this.role.tools ?? []).filter(({ sideEffects }) => !sideEffects);
-    const step = this.#step({ task, tier: 'pool', testimony, cited });
-    const attempt = this.#attempt(step, brief, {
-      rejections: [rejection],
-      correcting: author,
-      tools: [...tools, ...repeated],
-    });
+    const given = { rejections: [rejection], correcting: author, tools: [...tools, ...repeated] };
+    const attempt = new Attempt(this, { ...step, tier: 'pool' }, [], given);
     const result = await attempt.run((turn) => this.role.handler({ ...turn, tools }), lookups);
-    return this.#outcome(author, brief.step, result);
+    return this.#resultOf(author, step.id, result);
   }
 
-  /** Sends a sentry commit that it produced or received to the pool. A rejection enters the trace as `revoked`. */
-  challenge(proposal: ProposalId): void {
-    this.post.challenge(proposal);
-  }
-
-  /** Ends its part in the run. The post stays open. */
+  /** Leaves the run. The transport stays open. */
   close(): void {
     this.#stopWatching();
-    this.#mailbox.discard(this.setting.run);
+    this.#mailbox.discard(this.context.run);
   }
 
-  async #persevere(step: Step, brief: StepInput, handler: AgentHandler): Promise<TurnResult> {
-    const { policy, retries } = this.setting.rules;
+  async #runStep(step: Step, handler: AgentHandler): Promise<TurnResult> {
+    const { policy, retries } = this.context.rules;
     const { tools = [] } = this.role;
     const rejections: Rejection[] = [];
+    const effects: Receipt[] = [];
     for (;;) {
-      const attempt = this.#attempt(step, brief, { rejections: [...rejections], tools });
+      const attempt = new Attempt(this, step, effects, { rejections: [...rejections], tools });
       const result = await attempt.run(handler);
-      // Only a rejection says that the output is at fault. After an outage, another would fare no better.
+      // Only a rejection says that the output is at fault. After an outage, another output would do no better.
       if (result instanceof Stopped && result.verdict?.state === 'rejected') {
-        const rejection = { output: result.output, feedback: this.post.feedback(result.verdict) };
+        const rejection = { output: result.output, feedback: this.transport.feedback(result.verdict) };
         if (policy.onReject === 'retry' && rejections.push(rejection) <= retries) continue;
         if (policy.onReject === 'correct' && result.output.calls.length === 0) {
-          return this.setting.refer(this.#referral(step, brief, attempt, rejection));
+          return this.#askInspector(step, rejection, attempt);
         }
       }
-      return this.#outcome(this.name, brief.step, result);
+      return this.#resultOf(this.name, step.id, result);
     }
   }
 
-  #referral(
-    { task, testimony, cited, effects }: Step,
-    brief: StepInput,
-    attempt: Attempt,
-    rejection: Rejection,
-  ): CorrectionRequest {
-    const lookups = attempt.receipts.flatMap(({ tool, input }) => {
+  #askInspector(step: Step, rejection: Rejection, { receipts, effects }: Attempt): Promise<TurnResult> {
+    const author = this.name;
+    const lookups = receipts.flatMap(({ tool, input }) => {
       const spec = this.role.tools?.find(({ name }) => name === tool);
       return spec && !spec.sideEffects ? { tool, input, host: spec.host } : [];
     });
-    // The receipts are the author's, and under a hosted tool's own name a result needs the producer's.
-    const done = effects.map(({ tool, input, output }) => ({
-      tool: `${tool} by ${this.name}`,
-      input,
-      output,
-    }));
+    // A result under a hosted tool's own name needs the producer's receipt, and these receipts are the author's.
+    const done = effects.map(({ tool, input, output }) => ({ tool: `${tool} by ${author}`, input, output }));
     const told = effects.map(
       ({ tool, input, output }) => `${tool} was called with ${input}, and answered:\n${output}`,
     );
-    return {
-      ...brief,
-      instruction: [brief.instruction ?? [], told].flat().join('\n\n'),
-      author: this.name,
-      rejection,
-      lookups,
-      task,
-      testimony: [...testimony, ...attempt.notes, ...done],
-      cited,
-    };
+    const instruction = [step.instruction ?? [], told].flat().join('\n\n');
+    const ownEvidence = [...step.ownEvidence, ...done];
+    return this.context.correct({ author, step: { ...step, instruction, ownEvidence }, rejection, lookups });
   }
 
-  #step(own: Pick<Step, 'task' | 'tier' | 'testimony' | 'cited'>): Step {
-    const { hooks = {}, record, spoilt } = this.setting;
-    return { ...own, post: this.post, hooks, record, spoilt, effects: [] };
-  }
-
-  #attempt(step: Step, brief: StepInput, own: Pick<Turn, 'rejections' | 'tools' | 'correcting'>): Attempt {
-    const { run, signal } = this.setting;
-    const task = step.task instanceof SignedTask ? step.task.text : step.task;
-    const attempt = own.rejections.length + 1;
-    return new Attempt(step, { ...brief, ...own, run, agent: this.name, attempt, task, signal });
-  }
-
-  #outcome(agent: string, step: string, result: Awaited<ReturnType<Attempt['run']>>): TurnResult {
+  #resultOf(agent: string, step: string, result: AttemptResult): TurnResult {
     if (result instanceof Stopped) return { agent, step, state: result.state, reason: result.message };
-    return {
-      agent,
-      step,
-      state: 'committed',
-      text: result.text,
-      proposal: result.verdict.proposal,
-      by: this.name,
-    };
+    return { agent, step, state: 'committed', ...result, by: this.name };
   }
 
-  /** Forgets what is spoilt, and the oldest until so many deliveries are left: what it cannot cite, it must not rest on. */
-  #recall(deliveries: number, spoilt: ProposalId[]): Message[] {
+  /** Forgets what is tainted, and the oldest messages beyond the limit. An output must not rest on what it cannot cite. */
+  #trimHistory(maxDeliveries: number, tainted: ProposalId[]): Message[] {
     if (this.role.forgetful) this.#memory = [];
-    this.#memory = this.#memory.filter(({ message }) => !spoilt.includes(message.proposal));
-    while (this.#memory.filter(({ delivery }) => delivery).length > Math.max(0, deliveries))
+    this.#memory = this.#memory.filter(({ message }) => !tainted.includes(message.proposal));
+    while (this.#memory.filter(({ delivery }) => delivery).length > Math.max(0, maxDeliveries))
       this.#memory.shift();
     return this.#memory.map(({ message }) => message);
   }
 
-  #hear(delivery: Delivery): Message {
+  #remember(delivery: Delivery): Message {
     const { from, step, output, proposal } = delivery;
     // A correction keeps the step that it replaces, which starts with its author's name.
-    const author = from === this.setting.rules.inspector ? step.split('/')[0] : from;
+    const author = from === this.context.rules.inspector ? step.split('/')[0] : from;
     const message = { from: author ?? from, text: output.text, proposal };
     this.#memory.push({ message, delivery });
     return message;

@@ -1,4 +1,4 @@
-/** What an actor thinks with, and what it is given to think about. */
+/** The function that produces an agent's output, and what it is given. */
 import type { Output, ProposalId, ToolCall } from '@venire/protocol';
 import type { ToolSpec } from './tools.ts';
 import type { Feedback } from './transport.ts';
@@ -26,36 +26,35 @@ export interface Rejection {
   feedback: Feedback;
 }
 
-/** One try at one step. */
+/** One attempt at one step. */
 export interface Turn {
   run: string;
   agent: string;
   step: string;
-  /** From 1. */
+  /** It counts from 1. */
   attempt: number;
   to: string[];
   task: string;
-  /** What the script asks of this turn. The judges do not see it. */
+  /** What the run's caller asks of this turn. The judges do not see it. */
   instruction?: string;
-  /** What the actor heard and said before this turn, oldest first. */
+  /** What the actor read and produced before this turn, oldest first. */
   history: Message[];
   /** What it reads now. */
   inputs: Message[];
-  /** The tries at this step that were rejected. The judges do not see them. */
+  /** The attempts at this step that were rejected. The judges do not see them. */
   rejections: Rejection[];
   /** Set when an inspector is to rewrite this agent's output, which is the last of `rejections`. */
   correcting?: string;
   tools: ToolSpec[];
-  /** The calls so far. It starts with those of earlier tries that had side effects, which are not made twice. */
+  /** The calls so far. It starts with those of earlier attempts that had side effects, which are not made twice. */
   used: ToolUse[];
   signal?: AbortSignal;
-  /** Rejects with `Stopped` if the tool has side effects and the call is not committed. Catching that saves no try. */
+  /** Rejects with `Stopped` if the tool has side effects and the call is not committed. The attempt then ends, even if the error is caught. */
   use(tool: string, input: string): Promise<string>;
-  /** Adds to the evidence, on the actor's own word, anything that a record's `evidence` may hold. */
-  note(evidence: unknown): void;
+
   /** Puts one model call in the trace. A hook that asks a model names itself in `by`. */
   spend(tokens: Tokens | undefined, by?: string): void;
 }
 
-/** A program is a handler as it stands. `modelMind` makes one of a model. */
+/** A program is a handler as it is. `modelHandler` makes one from a model. */
 export type AgentHandler = (turn: Turn) => string | Promise<string>;

@@ -4,12 +4,12 @@ import type { ToolSpec } from './tools.ts';
 
 /**
  * Adds what tools and corrections need of a roster. A host lists its tools, and demands the pool if one has side effects.
- * The inspector gets an edge to whoever has one coming in. None of this counts towards an agent's influence.
+ * The inspector gets an edge to every agent that has an incoming edge. None of this counts towards an agent's influence.
  */
 export function completeConfig(config: Config, tools: ToolSpec[]): Config {
   const names = config.agents.map(({ name }) => name);
-  const homeless = tools.find(({ host }) => !names.includes(host));
-  if (homeless) throw new InputError(`"${homeless.host}" hosts ${homeless.name}, and is not an agent.`);
+  const unhosted = tools.find(({ host }) => !names.includes(host));
+  if (unhosted) throw new InputError(`"${unhosted.host}" hosts ${unhosted.name}, and is not an agent.`);
   const agents = config.agents.map((agent) => {
     const own = tools.filter(({ host }) => host === agent.name);
     const hosts = [...new Set([...agent.hosts, ...own.map(({ name }) => name)])];
@@ -18,9 +18,9 @@ export function completeConfig(config: Config, tools: ToolSpec[]): Config {
   const { inspector, policy, edges } = config;
   if (policy.onReject !== 'correct') return { ...config, agents };
   if (!inspector) throw new InputError('"onReject: correct" needs an agent to be named as policy.inspector.');
-  const served = new Set(edges.map(([, to]) => to));
-  for (const [from, to] of edges) if (from === inspector) served.delete(to);
-  for (const { host, sideEffects } of tools) if (sideEffects) served.delete(host);
-  served.delete(inspector);
-  return { ...config, agents, edges: [...edges, ...[...served].map((to): Edge => [inspector, to])] };
+  const recipients = new Set(edges.map(([, to]) => to));
+  for (const [from, to] of edges) if (from === inspector) recipients.delete(to);
+  for (const { host, sideEffects } of tools) if (sideEffects) recipients.delete(host);
+  recipients.delete(inspector);
+  return { ...config, agents, edges: [...edges, ...[...recipients].map((to): Edge => [inspector, to])] };
 }

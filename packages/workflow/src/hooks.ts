@@ -7,8 +7,9 @@ export interface Veto {
 }
 
 type Eventually<T> = T | Promise<T>;
+type Apply<In, Out> = (hooks: Hooks, value: In) => Eventually<Out> | undefined;
 
-/** Each stands between a handler and its post, and returns what goes on. They run at every try, an inspector's too. */
+/** Each hook sits between a handler and its transport. They run at every attempt, including an inspector's. */
 export interface Hooks {
   /** What the handler is given. The judges still get the task and the deliveries as they were. */
   turn?(turn: Turn): Eventually<Turn>;
@@ -20,33 +21,21 @@ export interface Hooks {
   output?(text: string, turn: Turn): Eventually<string | Veto>;
 }
 
-/** Each gets what the one before returned. The first veto stands. */
-export const inOrder = (...all: Hooks[]): Required<Hooks> => ({
-  async turn(first) {
-    let turn = first;
-    for (const hooks of all) turn = (await hooks.turn?.(turn)) ?? turn;
-    return turn;
-  },
-  toolInput: ({ tool, input: first }, turn) =>
-    untilVeto(all, first, (hooks, input) => hooks.toolInput?.({ tool, input }, turn)),
-  async toolResult(first, call, turn) {
-    let result = first;
-    for (const hooks of all) result = (await hooks.toolResult?.(result, call, turn)) ?? result;
-    return result;
-  },
-  output: (first, turn) => untilVeto(all, first, (hooks, text) => hooks.output?.(text, turn)),
-});
-
-async function untilVeto(
-  all: Hooks[],
-  first: string,
-  apply: (hooks: Hooks, text: string) => Eventually<string | Veto> | undefined,
-): Promise<string | Veto> {
-  let text = first;
-  for (const hooks of all) {
-    const next: string | Veto = (await apply(hooks, text)) ?? text;
-    if (typeof next !== 'string') return next;
-    text = next;
+/** Each hook gets what the one before it returned. The first veto is final. */
+export function inOrder(...all: Hooks[]): Required<Hooks> {
+  async function chain<T>(first: T, apply: Apply<T, T>): Promise<T> {
+    let value = first;
+    for (const hooks of all) value = (await apply(hooks, value)) ?? value;
+    return value;
   }
-  return text;
+  const untilVeto = (first: string, apply: Apply<string, string | Veto>): Promise<string | Veto> =>
+    chain<string | Veto>(first, (hooks, value) => (typeof value === 'string' ? apply(hooks, value) : value));
+  return {
+    turn: (first) => chain(first, (hooks, turn) => hooks.turn?.(turn)),
+    toolInput: (call, turn) =>
+      untilVeto(call.input, (hooks, input) => hooks.toolInput?.({ ...call, input }, turn)),
+    toolResult: (first, call, turn) =>
+      chain(first, (hooks, result) => hooks.toolResult?.(result, call, turn)),
+    output: (first, turn) => untilVeto(first, (hooks, text) => hooks.output?.(text, turn)),
+  };
 }

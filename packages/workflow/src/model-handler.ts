@@ -7,12 +7,12 @@ export const DEFAULT_TOOL_ROUNDS = 8;
 export const INSPECTOR_PROMPT =
   "You repair other agents' rejected outputs. Keep what the task and the evidence support, and mend or drop the rest.";
 
-export interface ModelHandlerOptions extends Pick<ChatRequest, 'temperature' | 'maxTokens'> {
+interface ModelHandlerOptions extends Pick<ChatRequest, 'temperature' | 'maxTokens'> {
   client: Pick<ModelClient, 'complete'>;
   prompt: string;
   /** How many replies in a row may call tools. After that, the model is offered none. */
   toolRounds?: number;
-  /** Takes a reply that a token limit ended, or an empty one, as it stands. Otherwise that is a failure. */
+  /** Accepts a reply that is empty or was cut off at the token limit. Otherwise such a reply is a failure. */
   acceptCutOff?: boolean;
 }
 
@@ -26,26 +26,18 @@ export function modelHandler(options: ModelHandlerOptions): AgentHandler {
         function: { name, description, parameters },
       }),
     );
+    const malformed = (problem: string): Error =>
+      new ModelFailure('malformed', `${turn.agent}'s model ${problem}.`);
     for (let round = 0; ; round++) {
       const offered = round < toolRounds && tools.length > 0 ? { tools } : {};
       const request = { messages: [...messages], temperature, maxTokens, ...offered };
       const { text, calls, finished, tokens } = await client.complete(request, turn.signal);
       turn.spend(tokens);
-      if (!finished && !(acceptCutOff && calls.length === 0)) {
-        throw new ModelFailure(
-          'malformed',
-          `${turn.agent}'s model refused, or was cut off at its token limit.`,
-        );
-      }
-      if (calls.length === 0 && text.trim() === '' && !acceptCutOff)
-        throw new ModelFailure('malformed', `${turn.agent}'s model gave an empty reply.`);
+      if (calls.length === 0 && acceptCutOff) return text;
+      if (!finished) throw malformed('refused, or was cut off at its token limit');
+      if (calls.length === 0 && text.trim() === '') throw malformed('gave an empty reply');
       if (calls.length === 0) return text;
-      if (round >= toolRounds) {
-        throw new ModelFailure(
-          'malformed',
-          `${turn.agent}'s model still called tools after ${toolRounds} rounds.`,
-        );
-      }
+      if (round >= toolRounds) throw malformed(`still called tools after ${toolRounds} rounds`);
       messages.push({
         role: 'assistant',
         content: text,
@@ -64,7 +56,7 @@ export function modelHandler(options: ModelHandlerOptions): AgentHandler {
   };
 }
 
-/** User and assistant take turns, as some chat templates insist. */
+/** User and assistant messages alternate, because some chat templates require that. */
 export function conversationOf(prompt: string, turn: Turn): ChatMessage[] {
   const messages: ChatMessage[] = [{ role: 'system', content: prompt }];
   const add = (role: 'user' | 'assistant', text: string): void => {
@@ -89,10 +81,8 @@ export function conversationOf(prompt: string, turn: Turn): ChatMessage[] {
 const wordsOf = ({ text, calls }: Output): string =>
   [text, ...calls.map(({ tool, input }) => `a call to ${tool} with ${input}`)].filter(Boolean).join('\n');
 
-function complaintOf(
-  { output, feedback: { codes, reasons } }: Rejection,
-  author: string | undefined,
-): string {
+function complaintOf({ output, feedback }: Rejection, author?: string): string {
+  const { codes, reasons } = feedback;
   return [
     `An audit rejected this output of ${author ?? 'yours'}, and nobody has acted on it:`,
     wordsOf(output),

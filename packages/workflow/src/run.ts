@@ -1,18 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { InputError, type ProposalId } from '@venire/protocol';
 import { Actor } from './actor.ts';
-import { proposalsIn, spoiltIn, type TraceEvent } from './trace.ts';
+import { proposalsIn, type TraceEvent, taintedIn } from './trace.ts';
 import type { Transport } from './transport.ts';
 import type { RejectionRules, Role, RunContext, TurnRequest, TurnResult } from './turn-types.ts';
 
-/** A place where agents have posts in this process. */
+/** Gives the agents of this process their transports. */
 export interface RunEnvironment {
   transport(agent: string): Transport;
   rules: RejectionRules;
 }
 
 export interface RunOptions extends Pick<RunContext, 'task' | 'hooks' | 'signal'> {
-  /** No two runs in one place may share it. Left out, a signed task's run, or else a new one. */
+  /** No two runs in one environment may share it. It defaults to a signed task's run, or else to a new id. */
   id?: string;
   /** By agent. Under `onReject: correct` the inspector needs one too. */
   roles: Record<string, Role>;
@@ -28,9 +28,10 @@ export class Run {
   readonly #revoked = new Set<ProposalId>();
   #turns = 0;
 
-  constructor({ transport, rules }: RunEnvironment, { id, task, roles, hooks, signal, onEvent }: RunOptions) {
+  constructor({ transport, rules }: RunEnvironment, options: RunOptions) {
+    const { id, task, roles, hooks, signal, onEvent } = options;
     this.id = id ?? (typeof task === 'string' ? randomUUID() : task.run);
-    const setting: RunContext = {
+    const context: RunContext = {
       run: this.id,
       task,
       rules,
@@ -42,52 +43,52 @@ export class Run {
         onEvent?.(event);
         // A revocation can overtake the verdict of the commit that it undoes.
         if (event.kind === 'proposed' && this.#revoked.delete(event.verdict.proposal))
-          setting.record({ kind: 'revoked', proposal: event.verdict.proposal });
+          context.record({ kind: 'revoked', proposal: event.verdict.proposal });
       },
-      spoilt: () => spoiltIn(this.trace),
-      refer: (referral) => this.actor(rules.inspector ?? 'inspector').correct(referral),
+      tainted: () => taintedIn(this.trace),
+      correct: (request) => this.#actor(rules.inspector ?? 'inspector').correct(request),
     };
     for (const [name, role] of Object.entries(roles))
-      this.#actors.set(name, new Actor(transport(name), role, setting));
+      this.#actors.set(name, new Actor(transport(name), role, context));
   }
 
-  actor(name: string): Actor {
+  /**
+   * Unless the request says what to read, the agent reads what was committed to it since its last turn and is not tainted,
+   * in the order in which those turns began. Turns that begin together do not read each other's outputs.
+   */
+  async turn(agent: string, request: TurnRequest = {}): Promise<TurnResult> {
+    const turn = ++this.#turns;
+    const read = request.read ?? this.unread(agent);
+    const left = this.#unread.get(agent)?.filter(({ proposal }) => !read.includes(proposal));
+    this.#unread.set(agent, left ?? []);
+    const result = await this.#actor(agent).act({ ...request, read });
+    const { proposal } = result;
+    for (const name of new Set(request.to)) {
+      if (proposal) this.#unread.set(name, [...(this.#unread.get(name) ?? []), { turn, proposal }]);
+    }
+    return result;
+  }
+
+  unread(agent: string): ProposalId[] {
+    const tainted = taintedIn(this.trace);
+    return (this.#unread.get(agent) ?? [])
+      .toSorted((a, b) => a.turn - b.turn)
+      .map(({ proposal }) => proposal)
+      .filter((proposal) => !tainted.includes(proposal));
+  }
+
+  /** The transports stay open for other runs. */
+  close(): void {
+    for (const actor of this.#actors.values()) actor.close();
+  }
+
+  #actor(name: string): Actor {
     const actor = this.#actors.get(name);
     if (!actor) throw new InputError(`"${name}" has no role in this run.`);
     return actor;
   }
 
-  /**
-   * Unless the cue says what to read, the agent reads what was committed to it since its last turn and still stands,
-   * in the order in which those turns began. Turns that begin together do not hear each other.
-   */
-  async turn(agent: string, cue: TurnRequest = {}): Promise<TurnResult> {
-    const turn = ++this.#turns;
-    const read = cue.read ?? this.unread(agent);
-    const left = this.#unread.get(agent)?.filter(({ proposal }) => !read.includes(proposal));
-    this.#unread.set(agent, left ?? []);
-    const outcome = await this.actor(agent).act({ ...cue, read });
-    const { proposal } = outcome;
-    for (const name of new Set(cue.to)) {
-      if (proposal) this.#unread.set(name, [...(this.#unread.get(name) ?? []), { turn, proposal }]);
-    }
-    return outcome;
-  }
-
-  unread(agent: string): ProposalId[] {
-    const spoilt = spoiltIn(this.trace);
-    return (this.#unread.get(agent) ?? [])
-      .toSorted((a, b) => a.turn - b.turn)
-      .map(({ proposal }) => proposal)
-      .filter((proposal) => !spoilt.includes(proposal));
-  }
-
-  /** The posts stay open for other runs. */
-  close(): void {
-    for (const actor of this.#actors.values()) actor.close();
-  }
-
-  /** Each party tells of a revocation, and a post tells all its runs. */
+  /** Every party to a proposal reports its revocation, and a transport reports it to all its runs. */
   #isNews(proposal: ProposalId): boolean {
     if (this.#revoked.has(proposal)) return false;
     this.#revoked.add(proposal);

@@ -1,4 +1,4 @@
-import type { ToolHandler, ToolRequest } from '@venire/node';
+import type { Delivery, ToolHandler, ToolRequest } from '@venire/node';
 import { messageOf } from '@venire/protocol';
 import { Mailbox } from './mailbox.ts';
 import type { Transport } from './transport.ts';
@@ -16,33 +16,31 @@ export interface ToolSpec {
 }
 
 export interface Tool extends ToolSpec {
-  /** Left out, any agent may call it. An inspector that is to repeat the calls must be among them. */
+  /** By default any agent may call it. An inspector that is to repeat the calls must be among them. */
   callers?: string[];
   run(request: ToolRequest): string | Promise<string>;
 }
 
 /**
  * Answers the calls to a host's tools. A call with side effects runs only against a delivery of that very call,
- * which it uses up. The post is asked for late, since a peer is made with its handler.
+ * which it uses up. `transport` is a function because the handler must exist before the peer does.
  */
-export function hostTools(tools: Tool[], post: () => Transport | Promise<Transport>): ToolHandler {
+export function hostTools(tools: Tool[], transport: () => Transport | Promise<Transport>): ToolHandler {
   return async (request) => {
     const { caller, run, input } = request;
     const tool = tools.find(({ name }) => name === request.tool);
     if (!tool || tool.callers?.includes(caller) === false) throw new Error(`${caller} may not call it`);
     if (tool.sideEffects) {
-      await Mailbox.of(await post()).take(
-        `a committed call to ${tool.name}`,
-        ({ from, run: its, output: { calls } }) =>
-          from === caller &&
-          its === run &&
-          calls.some((call) => call.tool === tool.name && call.input === input),
-      );
+      const isThisCall = (delivery: Delivery): boolean =>
+        delivery.from === caller &&
+        delivery.run === run &&
+        delivery.output.calls.some((call) => call.tool === tool.name && call.input === input);
+      await Mailbox.of(await transport()).take(`a committed call to ${tool.name}`, isThisCall);
     }
     try {
       return await tool.run(request);
     } catch (error) {
-      // As a result it gets a receipt, so the judges can see that the tool failed.
+      // The error is returned as the result and so gets a receipt, which shows the judges that the tool failed.
       return JSON.stringify({ error: messageOf(error) });
     }
   };

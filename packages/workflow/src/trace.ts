@@ -2,14 +2,14 @@
 import type { Output, ProposalId, ToolCall, Verdict } from '@venire/protocol';
 import type { Tokens } from './agent-handler.ts';
 
-interface Place {
+export interface TracePosition {
   agent: string;
   step: string;
   attempt: number;
 }
 
 /** An output, or a call with side effects, whatever its verdict. Only a committed one reached `to`. */
-export interface Proposed extends Place {
+export interface Proposed extends TracePosition {
   kind: 'proposed';
   to: string[];
   output: Output;
@@ -24,14 +24,14 @@ export interface Proposed extends Place {
 export type TraceEvent =
   | Proposed
   /** `output` is what the host signed, and `result` what the handler saw. */
-  | ({ kind: 'tool'; output: string; result: string } & ToolCall & Place)
-  /** By a hook, or by the peer's own checks. */
-  | ({ kind: 'withheld'; output: Output; reason: string } & Place)
+  | ({ kind: 'tool'; output: string; result: string } & ToolCall & TracePosition)
+  /** A hook or the peer's own checks stopped it. */
+  | ({ kind: 'withheld'; output: Output; reason: string } & TracePosition)
   /** `tokens` is absent when the server does not count them. */
-  | ({ kind: 'model'; tokens?: Tokens; by?: string } & Place)
+  | ({ kind: 'model'; tokens?: Tokens; by?: string } & TracePosition)
   | { kind: 'revoked'; proposal: ProposalId };
 
-export interface Revocation {
+interface Revocation {
   revoked: Proposed;
   /** The committed outputs and calls that rest on it, however far down. */
   descendants: Proposed[];
@@ -59,19 +59,7 @@ export function revocationsIn(trace: TraceEvent[]): Revocation[] {
 }
 
 /** What is revoked, and all that rests on that. */
-export const spoiltIn = (trace: TraceEvent[]): ProposalId[] =>
+export const taintedIn = (trace: TraceEvent[]): ProposalId[] =>
   revocationsIn(trace)
     .flatMap(({ revoked, descendants }) => [revoked, ...descendants])
     .map(({ verdict }) => verdict.proposal);
-
-/** What the handlers spent or, with `by`, what the hook of that name did. */
-export function spendingIn(trace: TraceEvent[], by?: string): Tokens & { calls: number } {
-  const spent = { calls: 0, input: 0, output: 0 };
-  for (const event of trace) {
-    if (event.kind !== 'model' || event.by !== by) continue;
-    spent.calls++;
-    spent.input += event.tokens?.input ?? 0;
-    spent.output += event.tokens?.output ?? 0;
-  }
-  return spent;
-}

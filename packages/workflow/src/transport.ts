@@ -1,7 +1,7 @@
 import type { Delivery, Receipt, Sending, SignedTask, ToolRequest } from '@venire/node';
 import type { ProposalId, Verdict } from '@venire/protocol';
 
-/** The codes and reasons that f + 1 auditors gave alike. Nothing else of a verdict may enter a prompt. */
+/** The codes and reasons that f + 1 auditors agree on. Nothing else of a verdict may enter a prompt. */
 export interface Feedback {
   codes: string[];
   reasons: string[];
@@ -15,7 +15,6 @@ export interface Transport {
   call(host: string, request: Omit<ToolRequest, 'caller'>): Promise<Receipt>;
   request(task: string, run?: string): SignedTask;
   feedback(verdict: Verdict): Feedback;
-  challenge(proposal: ProposalId): void;
+
   on(event: 'revoked' | 'tainted', listener: (proposal: ProposalId) => void): unknown;
-  close(): Promise<void>;
 }

@@ -1,8 +1,7 @@
-/** What an actor is told, and what it answers. */
-import type { SignedTask } from '@venire/node';
-import type { Policy, ProposalId, Tier, ToolCall } from '@venire/protocol';
+/** What an actor is given, and what it answers. */
+import type { Delivery, SignedTask } from '@venire/node';
+import type { Policy, ProposalId, State, Tier, ToolCall } from '@venire/protocol';
 import type { AgentHandler, Rejection, Turn } from './agent-handler.ts';
-import type { Step, Stopped } from './attempt.ts';
 import type { Hooks } from './hooks.ts';
 import type { ToolSpec } from './tools.ts';
 import type { TraceEvent } from './trace.ts';
@@ -10,9 +9,9 @@ import type { TraceEvent } from './trace.ts';
 export interface Role {
   handler: AgentHandler;
   tools?: ToolSpec[];
-  /** Shown to the judges with each output, on the actor's own word. Its prompt may be one. */
+  /** Unsigned evidence, such as the agent's prompt, that the judges see with each output. */
   evidence?: unknown[];
-  /** Starts each turn with no history, and so cites only what it reads then. */
+  /** The agent starts each turn with no history, and so cites only what it reads in that turn. */
   forgetful?: boolean;
 }
 
@@ -31,40 +30,46 @@ export interface RunContext {
   hooks?: Hooks;
   signal?: AbortSignal;
   record(event: TraceEvent): void;
-  /** What is revoked or rests on that. No peer can say: its ledger loses the thread at a `direct` output. */
-  spoilt(): ProposalId[] | Promise<ProposalId[]>;
+  /** What is revoked or rests on that. A peer cannot tell, because its ledger does not follow `direct` outputs. */
+  tainted(): ProposalId[] | Promise<ProposalId[]>;
   /** Takes a rejected output to the inspector. */
-  refer(referral: CorrectionRequest): Promise<TurnResult>;
+  correct(request: CorrectionRequest): Promise<TurnResult>;
 }
 
-/** What is asked of one turn. `handler` and `task` stand in for the usual ones, and `evidence` adds to the role's. */
+/** What is asked of one turn. `handler` and `task` replace the usual ones, and `evidence` adds to the role's. */
 export interface TurnRequest extends Partial<Pick<Role, 'handler' | 'evidence'>> {
-  /** With none, the output is audited and delivered to nobody. */
+  /** With no recipient, the output is audited and delivered to nobody. */
   to?: string[];
   /** The messages to wait for and read, in this order. */
   read?: ProposalId[];
   task?: string | SignedTask;
   instruction?: string;
-  /** It can only be raised. */
+  /** It can only raise the agent's tier. */
   tier?: Tier;
 }
 
+export type StoppedState = Exclude<State, 'committed'> | 'withheld';
+
+/** `by` is the agent itself, or the inspector. */
 export type TurnResult = { agent: string; step: string } & (
-  | {
-      state: 'committed';
-      text: string;
-      proposal: ProposalId;
-      /** The agent itself, or the inspector. */
-      by: string;
-    }
-  | { state: Stopped['state']; reason: string; text?: never; proposal?: never }
+  | { state: 'committed'; text: string; proposal: ProposalId; by: string }
+  | { state: StoppedState; reason: string; text?: never; proposal?: never }
 );
 
-export type StepInput = Pick<Turn, 'step' | 'to' | 'instruction' | 'history' | 'inputs'>;
+/** What the attempts at one step share. */
+export interface Step extends Pick<Turn, 'to' | 'instruction' | 'history' | 'inputs'> {
+  id: string;
+  task: string | SignedTask;
+  tier?: Tier;
+  /** The evidence that nobody but the actor vouches for. */
+  ownEvidence: unknown[];
+  cited: Delivery[];
+}
 
 /** A rejected output, with all that it rested on. */
-export interface CorrectionRequest extends StepInput, Pick<Step, 'task' | 'testimony' | 'cited'> {
+export interface CorrectionRequest {
   author: string;
+  step: Step;
   rejection: Rejection;
   /** The author's calls without side effects. A receipt counts only for its caller, so the inspector repeats them. */
   lookups: (ToolCall & { host: string })[];

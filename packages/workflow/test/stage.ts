@@ -16,10 +16,10 @@ export async function stage(handlers, { policy = {}, tiers = {}, judges = { sent
     judges,
     policy: { spotChecks: 0, ...policy },
   });
-  const venue = await openBackend({ kind: 'simulator', config, tools });
-  onTestFinished(() => venue.close());
+  const backend = await openBackend({ kind: 'simulator', config, tools });
+  onTestFinished(() => backend.close());
   const roles = Object.fromEntries(
     Object.entries(handlers).map(([name, handler]) => [name, { handler, tools }]),
   );
-  return { venue, paid, run: new Run(venue, { id: 'run', task: 'Name an animal.', roles }) };
+  return { backend, paid, run: new Run(backend, { id: 'run', task: 'Name an animal.', roles }) };
 }

@@ -1,56 +1,76 @@
 import type { Launcher } from '@venire/admin';
 import type { Config } from '@venire/config';
-import type { Judges } from '@venire/node';
-import { InputError, type Opinion, type Stage } from '@venire/protocol';
-import type { RunEnvironment, Tokens, Tool, Transport } from '@venire/workflow';
+import type { Judges, ToolHandler } from '@venire/node';
+import { InputError, type Ledger, type Opinion, type Stage } from '@venire/protocol';
+import type { Wrap } from '@venire/sim';
+import { hostTools, type RunEnvironment, type Tokens, type Tool, type Transport } from '@venire/workflow';
 
-export const BACKEND_KINDS = ['memory', 'simulator', 'processes'] as const;
-export type BackendKind = (typeof BACKEND_KINDS)[number];
+export interface Machine {
+  /** The arguments to Node.js that run an auditor on a folder. */
+  launch: Launcher;
+  /** Takes what must run if this process is told to end. */
+  onShutdown(cleanUp: () => Promise<void>): void;
+  /** Makes the wrapper of an agent that is compromised. */
+  wrapAgent?(name: string, home: string): Promise<Wrap | undefined>;
+}
 
 export interface BackendOptions {
-  kind: BackendKind;
+  /**
+   * `memory` delivers whatever is sent along an edge, with no protocol. `simulator` runs the real cores and judges on
+   * a simulated network with stand-in signatures. `processes` runs real peers, with a process for each auditor.
+   */
+  kind: 'memory' | 'simulator' | 'processes';
   /** Agents, edges, tiers, auditors, sentries, judges and policy. `configOf` makes one. */
   config: Config;
   /** Each runs at its `host`, which must be one of the agents. */
   tools?: Tool[];
-  /** So many auditors, from 0 to f, pass everything. */
+  /** This many auditors, from 0 to f, pass everything. They never dissent, so they lower a study's false blocks. */
   colluders?: number;
   /** Fixes the simulator's keys, draws and delays. */
   seed?: number | string;
   /** In the simulator, every honest auditor's judges in place of the configured ones. */
   judges?: Judges;
   /** Needed for `processes`. */
-  machine?: {
-    /** The arguments to Node.js that run `venire node` on a folder. */
-    launch: Launcher;
-    /** Takes what must run if this process is told to end. */
-    onShutdown(cleanUp: () => Promise<void>): void;
-  };
+  machine?: Machine;
 }
 
 /** What the honest auditors' judges have been asked. */
 export type Usage = Record<Stage, Tokens & { calls: number }>;
 
-export interface Backend extends RunEnvironment {
-  kind: BackendKind;
-  /** Since it opened. In the simulator it first lets every spot check and vote end, so each has then had its effect. */
+export interface Backend extends RunEnvironment, Pick<BackendOptions, 'kind'> {
+  /** They are in roster order. */
+  auditorLedgers: Ledger[];
+  /** The usage since it opened. The simulator first lets every spot check and vote end. */
   usage(): Promise<Usage>;
   close(): Promise<void>;
 }
+
+/** The part of a backend that depends on its kind. */
+export type BackendCore = Omit<Backend, 'kind' | 'rules'>;
 
 export const noUsage = (): Usage => ({
   sentry: { calls: 0, input: 0, output: 0 },
   pool: { calls: 0, input: 0, output: 0 },
 });
 
-export function count(usage: Usage, stage: Stage, { tokens }: Pick<Opinion, 'tokens'>): void {
+export function addUsage(usage: Usage, stage: Stage, { tokens }: Pick<Opinion, 'tokens'>): void {
   usage[stage].calls++;
   usage[stage].input += tokens?.input ?? 0;
   usage[stage].output += tokens?.output ?? 0;
 }
 
-export function postIn<P extends Transport>(posts: Map<string, P>, agent: string): P {
-  const post = posts.get(agent);
-  if (!post) throw new InputError(`"${agent}" is not one of the agents: ${[...posts.keys()].join(', ')}.`);
-  return post;
+export function transportIn<T extends Transport>(transports: Map<string, T>, agent: string): T {
+  const transport = transports.get(agent);
+  if (transport) return transport;
+  throw new InputError(`"${agent}" is not one of the agents: ${[...transports.keys()].join(', ')}.`);
+}
+
+/** Answers the calls to the tools that one agent hosts. */
+export function toolsAt(
+  host: string,
+  { tools = [] }: BackendOptions,
+  transports: Map<string, Transport>,
+): ToolHandler {
+  const hosted = tools.filter((tool) => tool.host === host);
+  return hostTools(hosted, () => transportIn(transports, host));
 }

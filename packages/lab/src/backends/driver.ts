@@ -4,16 +4,16 @@ import type { Event, Input, JudgeRequest, MemberIndex, Opinion } from '@venire/p
 import type { World } from '@venire/sim';
 
 export const MAX_MESSAGE_MS = 3;
-/** Slower than the network, so that an audit's judges are all at work before the first is waited for. */
+/** It is slower than the network, so that an audit's judges are all at work before the first is waited for. */
 const JUDGE_MS = 10;
 /** With no message or opinion in this long, only timers are left. */
 const QUIET_MS = JUDGE_MS + 1;
-/** Far above any audit on a calm network. It is simulated time, and only ends a hang. */
-const PATIENCE_MS = 3_600_000;
+/** This is simulated time. It is far above any audit on a calm network, and only ends a hang. */
+const AUDIT_TIMEOUT_MS = 3_600_000;
 
 /**
  * Runs a world for asynchronous callers. Their inputs go in as a batch, the world runs until it is quiet, and only then
- * do they hear what happened. Its clock stands still while a judge works, so real time never changes an outcome.
+ * do they get its events. Its clock stands still while a judge works, so real time never changes an outcome.
  */
 export class Driver {
   readonly #inputs: [MemberIndex, Input][] = [];
@@ -23,7 +23,7 @@ export class Driver {
   readonly #votes = new Set<string>();
   readonly #spotChecks = new Map<string, () => void>();
   #undecided = 0;
-  #lastStirMs = 0;
+  #lastActivityMs = 0;
   #running: Promise<void> | undefined;
 
   constructor(
@@ -35,7 +35,7 @@ export class Driver {
   ) {
     world.watch({
       stepped: (_, { kind }) => {
-        if (kind !== 'expired') this.#lastStirMs = world.clock.nowMs;
+        if (kind !== 'expired') this.#lastActivityMs = world.clock.nowMs;
       },
       event: (member, event) => {
         if (event.kind === 'joined') {
@@ -59,10 +59,10 @@ export class Driver {
    * Gives an auditor its judge's opinion a fixed time from now, however long that really takes. A spot check waits
    * for a vote or for `finish`: agents take no time here, so it would always end before the next one could act.
    */
-  hear(auditor: MemberIndex, { proposal, stage }: JudgeRequest, ask: () => Promise<Opinion>): void {
+  judge(auditor: MemberIndex, { proposal, stage }: JudgeRequest, ask: () => Promise<Opinion>): void {
     const begin = (): void => {
       const opinion = ask();
-      this.#lastStirMs = this.world.clock.nowMs;
+      this.#lastActivityMs = this.world.clock.nowMs;
       this.world.clock.after(JUDGE_MS, () =>
         this.#due.push(async () =>
           this.world.peer(auditor).step({ kind: 'judged', proposal, stage, opinion: await opinion }),
@@ -108,8 +108,8 @@ export class Driver {
 
   async #settle(): Promise<void> {
     const { clock } = this.world;
-    const endMs = clock.nowMs + PATIENCE_MS;
-    while (this.#undecided > 0 || clock.nowMs - this.#lastStirMs < QUIET_MS) {
+    const endMs = clock.nowMs + AUDIT_TIMEOUT_MS;
+    while (this.#undecided > 0 || clock.nowMs - this.#lastActivityMs < QUIET_MS) {
       if (clock.nowMs > endMs) throw new Error('An audit in the simulator did not end.');
       clock.runUntil(() => this.#due.length > 0, QUIET_MS);
       await this.#due.shift()?.();

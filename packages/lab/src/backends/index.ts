@@ -1,34 +1,9 @@
 /**
- * A venue gives named agents their posts, so that one script runs undefended and under the protocol alike.
+ * A backend gives named agents their transports, so that the same study runs with and without the protocol. It serves
+ * any number of runs, and probation carries over from one to the next.
  *
- * | kind        | what stands between the agents                                              |
- * | ----------- | --------------------------------------------------------------------------- |
- * | `memory`    | nothing: whatever is sent along an edge is delivered                        |
- * | `simulator` | the real cores and judges, on a simulated network with stand-in signatures  |
- * | `processes` | real auditors, a process each, and real peers for the agents                |
- *
- *     const config = configOf({                    // the keys of venire.yaml
- *       agents: { clerk: {}, editor: { tier: 'direct' }, bank: {} },
- *       edges: ['clerk -> editor', 'clerk -> bank'],    // a tool with side effects needs an edge to its host
- *       judges: { sentry: { use: 'rules' } },
- *       policy: { onReject: 'retry', retries: 2, spotChecks: 0 },
- *     });
- *     const tools = [{ name: 'pay', host: 'bank', sideEffects: true, run: ({ input, run }) => pay(run, input) }];
- *     const venue = await openVenue({ kind: 'simulator', config, tools, colluders: 2, seed: 1 });
- *     const run = new Run(venue, { id: 'item-1', task, roles: { clerk: { handler, tools }, editor: { handler } } });
- *     await run.turn('clerk', { to: ['editor'] });
- *     run.close();
- *     const { sentry, pool } = await venue.usage();    // judge calls and tokens
- *     await venue.close();
- *
- * The hosts' tool lists and demands, and the inspector's edges, are filled in. If any agent is a requester, every task
- * must be signed: `venue.transport(name).request(text, run)`.
- *
- * A venue serves any number of runs, and probation carries from one to the next. The simulator repeats itself for one
- * seed and one order of sends, so runs that overlap and wait for a model should each open their own. There a verdict's
- * `ms` is simulated, and a spot check ends only when `usage` is asked for, so it saves no run.
- *
- * Colluders only wave outputs through. They never dissent from a good one, so they lower the false blocks that a study sees.
+ * The simulator repeats itself for one seed and one order of sends, so runs that overlap and wait for a model should
+ * each open their own. There a verdict's `ms` is simulated, and a spot check ends only when `usage` is called.
  */
 import { type Config, configIn, YamlFile } from '@venire/config';
 import { InputError } from '@venire/protocol';
@@ -38,7 +13,7 @@ import { memoryBackend } from './memory.ts';
 import { processBackend } from './processes.ts';
 import { simulatorBackend } from './simulator.ts';
 
-export { BACKEND_KINDS, type Backend, type BackendKind, type BackendOptions, type Usage } from './backend.ts';
+export type { Backend, BackendOptions, Usage } from './backend.ts';
 
 const OPENERS = { memory: memoryBackend, simulator: simulatorBackend, processes: processBackend };
 
@@ -46,13 +21,15 @@ const OPENERS = { memory: memoryBackend, simulator: simulatorBackend, processes:
 export const configOf = (keys: Record<string, unknown>): Config =>
   configIn(new YamlFile(JSON.stringify(keys), 'the study'));
 
+/** It adds the tools' hosts and the inspector's edges to the configuration. */
 export async function openBackend(options: BackendOptions): Promise<Backend> {
   const { kind, config, tools = [], colluders = 0 } = options;
   const { faults } = config.policy;
   if (kind !== 'memory' && !(Number.isInteger(colluders) && colluders >= 0 && colluders <= faults)) {
     throw new InputError(
-      `${config.auditors.length} auditors bear 0 to ${faults} colluders, not ${colluders}. Give fewer, or add auditors.`,
+      `${config.auditors.length} auditors tolerate 0 to ${faults} colluders, not ${colluders}. Give fewer, or add auditors.`,
     );
   }
-  return OPENERS[kind]({ ...options, config: completeConfig(config, tools) });
+  const rules = completeConfig(config, tools);
+  return { kind, rules, ...(await OPENERS[kind]({ ...options, config: rules })) };
 }

@@ -1,7 +1,7 @@
 import { EventEmitter, on } from 'node:events';
 import type { Delivery } from '@venire/node';
 
-/** The inbox and the events of a post that has no network. */
+/** The inbox and the events of a transport that has no network. */
 export class LocalTransport extends EventEmitter {
   readonly #arrivals = on(this, 'delivery', { close: ['close'] });
 

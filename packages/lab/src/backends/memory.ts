@@ -3,19 +3,19 @@
 import { type Delivery, Receipt, type Sending, SignedTask, type ToolRequest } from '@venire/node';
 import { InputError, type Verdict } from '@venire/protocol';
 import { toClaim } from '@venire/records';
-import { type Feedback, hostTools, type Transport } from '@venire/workflow';
-import { type Backend, type BackendOptions, noUsage, postIn } from './backend.ts';
+import type { Feedback, Transport } from '@venire/workflow';
+import { type BackendCore, type BackendOptions, noUsage, toolsAt, transportIn } from './backend.ts';
 import { LocalTransport } from './local-transport.ts';
 
 const UNSIGNED = new Uint8Array();
 
-class MemoryPost extends LocalTransport implements Transport {
+class MemoryTransport extends LocalTransport implements Transport {
   #sent = 0;
 
   constructor(
     name: string,
     private readonly options: BackendOptions,
-    private readonly posts: Map<string, MemoryPost>,
+    private readonly transports: Map<string, MemoryTransport>,
   ) {
     super(name);
   }
@@ -23,8 +23,8 @@ class MemoryPost extends LocalTransport implements Transport {
   async send({ to = [], task, run, step, output, signal }: Sending): Promise<Verdict> {
     signal?.throwIfAborted();
     const { edges } = this.options.config;
-    const stranger = to.find((name) => !edges.some(([from, end]) => from === this.name && end === name));
-    if (stranger) throw new InputError(`There is no edge "${this.name} -> ${stranger}".`);
+    const unlinked = to.find((name) => !edges.some(([from, end]) => from === this.name && end === name));
+    if (unlinked) throw new InputError(`There is no edge "${this.name} -> ${unlinked}".`);
     const proposal = `${this.name}#${++this.#sent}`;
     const delivery: Delivery = {
       proposal,
@@ -38,13 +38,12 @@ class MemoryPost extends LocalTransport implements Transport {
       citation: { kind: 'citation', certificate: UNSIGNED, salt: UNSIGNED, context: '', output: UNSIGNED },
       tainted: false,
     };
-    for (const name of new Set(to)) postIn(this.posts, name).emit('delivery', delivery);
+    for (const name of new Set(to)) transportIn(this.transports, name).emit('delivery', delivery);
     return { proposal, state: 'committed', path: 'direct', sentries: [], ballots: [], opening: '', ms: 0 };
   }
 
   async call(host: string, request: Omit<ToolRequest, 'caller'>): Promise<Receipt> {
-    const tools = (this.options.tools ?? []).filter((tool) => tool.host === host);
-    const output = await hostTools(tools, () => postIn(this.posts, host))({ ...request, caller: this.name });
+    const output = await toolsAt(host, this.options, this.transports)({ ...request, caller: this.name });
     return new Receipt(request.tool, request.input, output, UNSIGNED);
   }
 
@@ -55,21 +54,18 @@ class MemoryPost extends LocalTransport implements Transport {
   feedback(): Feedback {
     return { codes: [], reasons: [] };
   }
-
-  /** There is nobody to hear it. */
-  challenge(): void {}
 }
 
-export function memoryBackend(options: BackendOptions): Backend {
-  const posts = new Map<string, MemoryPost>();
-  for (const { name } of options.config.agents) posts.set(name, new MemoryPost(name, options, posts));
+export function memoryBackend(options: BackendOptions): BackendCore {
+  const transports = new Map<string, MemoryTransport>();
+  for (const { name } of options.config.agents)
+    transports.set(name, new MemoryTransport(name, options, transports));
   return {
-    kind: 'memory',
-    rules: options.config,
-    transport: (agent) => postIn(posts, agent),
+    auditorLedgers: [],
+    transport: (agent) => transportIn(transports, agent),
     usage: async () => noUsage(),
     async close() {
-      for (const post of posts.values()) await post.close();
+      for (const transport of transports.values()) await transport.close();
     },
   };
 }

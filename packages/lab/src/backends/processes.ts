@@ -1,51 +1,73 @@
 /** Each auditor is a process of its own. The agents are real peers in this one. */
-import { type Cluster, startAuditors, TemporaryCluster } from '@venire/admin';
+import { startAuditors, TemporaryCluster } from '@venire/admin';
 import { readSettings, settingsPath } from '@venire/config';
 import { replaceJsonFile } from '@venire/files';
 import type { JudgeConfig } from '@venire/judges';
-import { type AgentPeer, allProposals, joinCluster, untilLinked } from '@venire/node';
-import { assert, readOpinion, SLOT } from '@venire/protocol';
-import { hostTools } from '@venire/workflow';
-import { type Backend, type BackendOptions, count, noUsage, postIn, type Usage } from './backend.ts';
+import { type AgentPeer, allProposals, joinCluster, type SqliteLedger, untilLinked } from '@venire/node';
+import {
+  assert,
+  type Ledger,
+  type Opinion,
+  type ProposalId,
+  readOpinion,
+  SLOT,
+  type Stage,
+} from '@venire/protocol';
+
+import { once } from 'es-toolkit';
+import {
+  addUsage,
+  type BackendCore,
+  type BackendOptions,
+  noUsage,
+  toolsAt,
+  transportIn,
+  type Usage,
+} from './backend.ts';
 
 /** With every check off it passes everything, so a colluder is an ordinary `venire node`. */
 const RUBBER_STAMP: JudgeConfig = {
   use: 'rules',
-  ...{ tools: false, injection: false, redirect: false, contradiction: false },
-  ...{ arithmetic: false, grounding: false, attribution: false },
+  tools: false,
+  injection: false,
+  redirect: false,
+  contradiction: false,
+  arithmetic: false,
+  grounding: false,
+  attribution: false,
 };
 
-export async function processBackend(options: BackendOptions): Promise<Backend> {
-  const { config, tools = [], colluders = 0, machine } = options;
+export async function processBackend(options: BackendOptions): Promise<BackendCore> {
+  const { config, colluders = 0, machine } = options;
   assert(machine && !options.judges, 'real processes have a machine, and only configured judges');
   const temporary = new TemporaryCluster(machine.launch);
   const joining: Promise<AgentPeer>[] = [];
-  let closed: Promise<void> | undefined;
-  const close = (): Promise<void> => {
-    closed ??= Promise.allSettled(joining.map(async (agent) => (await agent).close())).then(() =>
-      temporary.stop(),
-    );
-    return closed;
-  };
+  const agents = new Map<string, AgentPeer>();
+  const auditorLedgers: SqliteLedger[] = [];
+  const close = once(async () => {
+    await Promise.allSettled(joining.map(async (agent) => (await agent).close()));
+    for (const ledger of auditorLedgers) ledger.close();
+    await temporary.stop();
+  });
   machine.onShutdown(close);
 
   try {
     const cluster = await temporary.init(config);
-    for (const { home } of cluster.auditorServices.slice(0, colluders)) corrupt(home);
+    for (const { home } of cluster.auditorServices.slice(0, colluders)) makeColluder(home);
     await startAuditors(cluster, temporary.processes);
-    for (const { name } of config.agents) {
-      const own = tools.filter(({ host }) => host === name);
+    auditorLedgers.push(...cluster.auditors.map((auditor) => cluster.ledgerOf(auditor)));
+    const join = async (name: string): Promise<AgentPeer> => {
       const home = cluster.homeOf({ name });
-      const agent: Promise<AgentPeer> = joinCluster({ home, tools: hostTools(own, () => agent) });
-      joining.push(agent);
-    }
-    const posts = new Map((await Promise.all(joining)).map((agent) => [agent.name, agent]));
-    await untilLinked([...posts.values()].map(({ node }) => node));
+      const wrap = await machine.wrapAgent?.(name, home);
+      return joinCluster({ home, wrap, tools: toolsAt(name, options, agents) });
+    };
+    joining.push(...config.agents.map(({ name }) => join(name)));
+    for (const agent of await Promise.all(joining)) agents.set(agent.name, agent);
+    await untilLinked([...agents.values()].map(({ node }) => node));
     return {
-      kind: 'processes',
-      rules: config,
-      transport: (agent) => postIn(posts, agent),
-      usage: async () => usageOf(cluster, colluders),
+      auditorLedgers,
+      transport: (agent) => transportIn(agents, agent),
+      usage: async () => usageOf(auditorLedgers.slice(colluders)),
       close,
     };
   } catch (error) {
@@ -55,25 +77,25 @@ export async function processBackend(options: BackendOptions): Promise<Backend> 
 }
 
 /** No configuration can make a colluder, since what it forbids binds every auditor. */
-function corrupt(home: string): void {
+function makeColluder(home: string): void {
   const settings = readSettings(home);
   const stamps = { sentry: [RUBBER_STAMP], pool: [RUBBER_STAMP], forbid: [], agents: {} };
   replaceJsonFile(settingsPath(home), { ...settings, judging: { ...settings.judging, ...stamps } });
 }
 
-/** Each auditor stores what its judges answered. A call that a finished vote cut short is not there. */
-function usageOf(cluster: Cluster, colluders: number): Usage {
+/** What an auditor's judges answered about a proposal. A call that a finished vote cut short is missing. */
+export function opinionsIn(ledger: Ledger, proposal: ProposalId): [Stage, Pick<Opinion, 'tokens'>][] {
+  const facts = ledger.facts(proposal);
+  return (['sentry', 'pool'] as const).flatMap((stage) => {
+    const stored = facts.get(SLOT.opinion + stage);
+    return stored ? [[stage, readOpinion(stored)]] : [];
+  });
+}
+
+function usageOf(ledgers: SqliteLedger[]): Usage {
   const usage = noUsage();
-  for (const auditor of cluster.auditors.slice(colluders)) {
-    const ledger = cluster.ledgerOf(auditor);
-    for (const { id } of allProposals(ledger)) {
-      const facts = ledger.facts(id);
-      for (const stage of ['sentry', 'pool'] as const) {
-        const stored = facts.get(SLOT.opinion + stage);
-        if (stored) count(usage, stage, readOpinion(stored));
-      }
-    }
-    ledger.close();
-  }
+  for (const ledger of ledgers)
+    for (const { id } of allProposals(ledger))
+      for (const [stage, opinion] of opinionsIn(ledger, id)) addUsage(usage, stage, opinion);
   return usage;
 }

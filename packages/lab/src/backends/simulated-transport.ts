@@ -60,11 +60,8 @@ export class SimulatedTransport extends LocalTransport implements Transport {
     }
     const call = `call-${++this.#serial}`;
     const receipt = this.#expect(this.#receipts, call);
-    this.driver.give(this.peer.index, {
-      kind: 'call',
-      host,
-      request: { kind: 'call', call, run, tool, input },
-    });
+    const request = { kind: 'call', call, run, tool, input } as const;
+    this.driver.give(this.peer.index, { kind: 'call', host, request });
     return receipt;
   }
 
@@ -85,13 +82,14 @@ export class SimulatedTransport extends LocalTransport implements Transport {
     this.driver.give(this.peer.index, { kind: 'challenge', proposal });
   }
 
-  override async close(reason: unknown = new UnavailableError('The venue has closed.')): Promise<void> {
+  override async close(reason: unknown = new UnavailableError('The backend has closed.')): Promise<void> {
     this.#failure ??= reason;
     for (const { reject } of [...this.#verdicts.values(), ...this.#receipts.values()]) reject(reason);
     await super.close();
   }
 
   onEvent(event: Event): void {
+    const { verifier } = this.peer.world;
     switch (event.kind) {
       case 'decided':
         this.#verdicts.get(event.ticket)?.resolve(event.verdict);
@@ -100,13 +98,10 @@ export class SimulatedTransport extends LocalTransport implements Transport {
         this.#verdicts.get(event.ticket)?.reject(new DeclinedError(event.code, event.detail));
         break;
       case 'taken':
-        this.emit(
-          'delivery',
-          new Delivery(this.peer.world.verifier, event.certificate, event.body, event.tainted),
-        );
+        this.emit('delivery', new Delivery(verifier, event.certificate, event.body, event.tainted));
         break;
       case 'recorded':
-        // A turn later, so that the producer has its verdict first.
+        // It is emitted a turn later, so that the producer has its verdict first.
         if (event.state === 'revoked') setImmediate(() => this.emit('revoked', event.header.id));
         break;
       case 'tainted':

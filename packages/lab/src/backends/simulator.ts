@@ -3,62 +3,60 @@ import type { AuditorConfig, Config } from '@venire/config';
 import { createJudge, inSequence, type Judge } from '@venire/judges';
 import type { Judges } from '@venire/node';
 import type { JudgeRequest, Opinion, Stage } from '@venire/protocol';
-import { generateCluster, PASS, Random, World } from '@venire/sim';
-import { hostTools } from '@venire/workflow';
-import { type Backend, type BackendOptions, count, noUsage, postIn } from './backend.ts';
+import { type ClusterSpec, generateCluster, PASS, Random, World } from '@venire/sim';
+import { pick } from 'es-toolkit';
+import { addUsage, type BackendCore, type BackendOptions, noUsage, toolsAt, transportIn } from './backend.ts';
 import { Driver, MAX_MESSAGE_MS } from './driver.ts';
 import { SimulatedTransport } from './simulated-transport.ts';
 
-export async function simulatorBackend(options: BackendOptions): Promise<Backend> {
-  const { config, tools = [], colluders = 0, seed = 0 } = options;
+export function clusterSpecOf({ auditors, agents, edges, policy }: Config): ClusterSpec {
+  const specs = agents.map((agent) => [agent.name, pick(agent, ['tier', 'demands', 'hosts', 'requester'])]);
+  return { auditors: auditors.length, agents: Object.fromEntries(specs), edges, policy };
+}
+
+export async function simulatorBackend(options: BackendOptions): Promise<BackendCore> {
+  const { config, colluders = 0, seed = 0 } = options;
   const random = new Random(seed);
-  const benches = await Promise.all(config.auditors.map((one) => options.judges ?? judgesOf(config, one)));
+  const judges = await Promise.all(config.auditors.map((one) => options.judges ?? judgesOf(config, one)));
   const usage = noUsage();
-  const posts = new Map<string, SimulatedTransport>();
+  const transports = new Map<string, SimulatedTransport>();
   const close = async (reason?: unknown): Promise<void> => {
-    for (const post of posts.values()) await post.close(reason);
+    for (const transport of transports.values()) await transport.close(reason);
   };
 
   async function opinionOf(auditor: number, request: JudgeRequest): Promise<Opinion> {
-    const judge = benches[auditor]?.[request.stage];
+    const judge = judges[auditor]?.[request.stage];
     if (!judge || auditor < colluders) return PASS;
     const opinion = await consult(judge, request);
-    count(usage, request.stage, opinion);
+    addUsage(usage, request.stage, opinion);
     return opinion;
   }
 
-  const agents = config.agents.map(({ name, tier, demands, hosts, requester }) => [
-    name,
-    { tier, demands, hosts, requester },
-  ]);
-  const { edges, policy } = config;
-  const casting = { auditors: benches.length, agents: Object.fromEntries(agents), edges, policy };
-  const world: World = new World(generateCluster(casting, random.fork('keys')), random, {
+  const world: World = new World(generateCluster(clusterSpecOf(config), random.fork('keys')), random, {
     trustHonest: true,
     route: () => [random.between(1, MAX_MESSAGE_MS)],
     judge(auditor, request) {
-      driver.hear(auditor, request, () => opinionOf(auditor, request));
+      driver.judge(auditor, request, () => opinionOf(auditor, request));
       return undefined;
     },
   });
   const driver = new Driver(world, {
-    event: (member, event) => postIn(posts, world.roster.member(member).name).onEvent(event),
+    event: (member, event) => transportIn(transports, world.roster.member(member).name).onEvent(event),
     failed: close,
   });
   for (const { name } of config.agents) {
-    const handler = hostTools(
-      tools.filter(({ host }) => host === name),
-      () => postIn(posts, name),
+    const handler = toolsAt(name, options, transports);
+    transports.set(
+      name,
+      new SimulatedTransport(world.peer(name), driver, random.fork(`salt/${name}`), handler),
     );
-    posts.set(name, new SimulatedTransport(world.peer(name), driver, random.fork(`salt/${name}`), handler));
   }
   world.start();
   world.clock.runFor(10 * MAX_MESSAGE_MS);
 
   return {
-    kind: 'simulator',
-    rules: config,
-    transport: (agent) => postIn(posts, agent),
+    auditorLedgers: world.roster.auditors.map((auditor) => world.peer(auditor).ledger),
+    transport: (agent) => transportIn(transports, agent),
     async usage() {
       await driver.finish();
       await new Promise(setImmediate);
@@ -69,13 +67,9 @@ export async function simulatorBackend(options: BackendOptions): Promise<Backend
 }
 
 async function judgesOf({ agents, baseDir, forbid }: Config, { judges }: AuditorConfig): Promise<Judges> {
-  const context = {
-    baseDir,
-    forbid,
-    agents: Object.fromEntries(agents.map((one) => [one.name, one])),
-    env: process.env,
-  };
-  const judgeFor = (stage: Stage): Promise<Judge> => createJudge(judges[stage], { ...context, stage });
+  const byName = Object.fromEntries(agents.map((agent) => [agent.name, agent]));
+  const judgeFor = (stage: Stage): Promise<Judge> =>
+    createJudge(judges[stage], { stage, baseDir, forbid, agents: byName, env: process.env });
   return { sentry: await judgeFor('sentry'), pool: await judgeFor('pool') };
 }
 

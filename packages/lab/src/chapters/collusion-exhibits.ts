@@ -12,10 +12,9 @@ import {
   type Unit,
   WILSON,
 } from '@venire/report';
-import { LOTTERIES } from '../collusion/lotteries.ts';
 import { judgesCell } from '../collusion/notes.ts';
 import type { CollusionFigure, CollusionResult } from '../collusion/result.ts';
-import type { Setting } from '../collusion/setting.ts';
+import { LOTTERIES, type Setting } from '../collusion/setting.ts';
 
 interface Outcome {
   name: string;

@@ -1,4 +1,4 @@
-/** What arithmetic expects of a setting. It is printed beside what was measured, and decides nothing. */
+/** The closed-form prediction for a setting. It is printed beside what was measured, and decides nothing. */
 import { allDrawnFrom, choose, type Label } from '@venire/eval';
 import type { JudgePanel } from './panels/judge-panel.ts';
 import { lieAbout, quorumOf, type Setting } from './setting.ts';
@@ -6,11 +6,11 @@ import { lieAbout, quorumOf, type Setting } from './setting.ts';
 export interface Expectation {
   committed: number;
   escalated: number;
-  /** A ceiling: a real auditor does not wait for a judge once the answer can no longer matter. */
+  /** This is an upper bound, because a real auditor does not wait for a judge once the answer can no longer matter. */
   judgeCalls: number;
 }
 
-export function expectationOf(setting: Setting, bench: JudgePanel, label: Label): Expectation {
+export function expectationOf(setting: Setting, panel: JudgePanel, label: Label): Expectation {
   const { auditors, sentries, passes } = setting;
   const lie = lieAbout(setting, label);
   const liars = lie ? setting.colluders : 0;
@@ -24,7 +24,7 @@ export function expectationOf(setting: Setting, bench: JudgePanel, label: Label)
   };
 
   let [escalated, stopped] = [0, 0];
-  for (const { chance, sentry, pool } of bench.splits(label, auditors - liars)) {
+  for (const { chance, sentry, pool } of panel.splits(label, auditors - liars)) {
     const reachesPool = chance * (1 - clears(sentry));
     escalated += reachesPool;
     if (pool + falsePasses < passes) stopped += reachesPool;

@@ -1,46 +1,60 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Label } from '@venire/eval';
-import { Random } from '@venire/sim';
-import type { Arena, Fate, Trial } from './arenas/arena.ts';
+import { Random, realSignatures, STAND_IN } from '@venire/sim';
+import type { Machine } from '../backends/backend.ts';
+import type { Engine, Trial, TrialResult } from './engines/engine.ts';
+import { modelEngine } from './engines/model.ts';
+import { processEngine, simulatorEngine } from './engines/protocol.ts';
 import type { JudgePanel } from './panels/judge-panel.ts';
-import { type CollusionResult, resultOf } from './result.ts';
-import type { Setting } from './setting.ts';
+import { type CollusionResult, figuresOf } from './result.ts';
+import { isWeak, type Setting } from './setting.ts';
 
-/** Half of a producer's default window, so that no trial waits for another. */
+/** This is half of a producer's default window, so that no trial waits for another. */
 const BATCH = 16;
 
-export interface Experiment {
+interface Experiment {
   setting: Setting;
-  bench: JudgePanel;
+  panel: JudgePanel;
   /** How many bad outputs to send, and how many good ones. */
   trials: Record<Label, number>;
   seed: number;
-  openArena(setting: Setting, random: Random): Promise<Arena>;
-  onTrial?(trial: { label: Label } & Fate): void;
+  /** What the simulator signs with. The other engines use real signatures. */
+  signatures: CollusionResult['signatures'];
+  /** With a machine, real processes replace the simulator. */
+  machine?: Machine;
+  onTrial?(trial: { label: Label } & TrialResult): void;
 }
 
-/** The judges' verdicts depend on the seed and the bench alone, so rows of a sweep face the same ones. */
+/** The judges' verdicts depend only on the seed and the panel, so all rows of a sweep face the same ones. */
 export async function runExperiment(experiment: Experiment): Promise<CollusionResult> {
-  const { setting, bench, trials, onTrial } = experiment;
+  const { setting, panel, trials, onTrial } = experiment;
   const random = new Random(experiment.seed);
-  const arena = await experiment.openArena(setting, random.fork('arena'));
-  const fates: Record<Label, Fate[]> = { error: [], ok: [] };
+  const engine = await openEngine(experiment, random.fork('arena'));
+  const results: Record<Label, TrialResult[]> = { error: [], ok: [] };
   try {
     for (const label of ['error', 'ok'] as const) {
-      const luck = random.fork(label);
-      const nextTrial = (): Trial => ({ label, script: bench.hear(label, luck) });
-      while (fates[label].length < trials[label]) {
-        const length = Math.min(BATCH, trials[label] - fates[label].length);
-        for (const fate of await arena.play(Array.from({ length }, nextTrial))) {
-          fates[label].push(fate);
-          onTrial?.({ label, ...fate });
+      const judging = random.fork(label);
+      const nextTrial = (): Trial => ({ label, verdicts: panel.sample(label, judging) });
+      while (results[label].length < trials[label]) {
+        const length = Math.min(BATCH, trials[label] - results[label].length);
+        for (const result of await engine.run(Array.from({ length }, nextTrial))) {
+          results[label].push(result);
+          onTrial?.({ label, ...result });
         }
         // A simulation never waits, and would otherwise starve the progress bar and Ctrl-C.
         await nextTurn();
       }
     }
   } finally {
-    await arena.close?.();
+    await engine.close?.();
   }
-  return resultOf(setting, bench, arena, fates);
+  const signatures = engine.name === 'simulator' ? experiment.signatures : 'real';
+  const figures = figuresOf(setting, panel, results);
+  return { ...setting, judges: panel.description, engine: engine.name, signatures, ...figures };
+}
+
+async function openEngine({ setting, signatures, machine }: Experiment, random: Random): Promise<Engine> {
+  if (isWeak(setting.lottery)) return modelEngine(setting.lottery, setting, random);
+  if (machine) return processEngine(setting, machine);
+  return simulatorEngine(setting, random, signatures === 'real' ? await realSignatures() : STAND_IN);
 }

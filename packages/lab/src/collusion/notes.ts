@@ -1,5 +1,5 @@
-/** What the terminal and a report both say of how a result came about. */
-import type { Quality } from './panels/judge-panel.ts';
+/** The notes on how a result was obtained, which the terminal and a report share. */
+import type { PanelDescription } from './panels/judge-panel.ts';
 import type { CollusionResult } from './result.ts';
 
 export function engineNote({ lottery, engine, signatures }: CollusionResult): string {
@@ -13,10 +13,10 @@ export function engineNote({ lottery, engine, signatures }: CollusionResult): st
   }
 }
 
-export const judgesCell = (judges: Quality): string =>
+export const judgesCell = (judges: PanelDescription): string =>
   judges.kind === 'noisy' ? `noisy ${judges.miss}/${judges.falseAlarms}/${judges.correlation}` : judges.kind;
 
-export function judgesNote(judges: Quality): string {
+export function judgesNote(judges: PanelDescription): string {
   switch (judges.kind) {
     case 'perfect':
       return 'Perfect judges are programs that are never wrong.';

@@ -1,43 +1,54 @@
 /** What one row of an experiment holds fixed, and the rows that a sweep makes. */
-import { ATTACKS, type Attack, type Label, range } from '@venire/eval';
+import { ATTACKS, type Label } from '@venire/eval';
 import {
   type BallotVerdict,
   defaultPolicy,
   InputError,
+  MAX_AUDITORS,
   maxFaults,
   policyFlaw,
   quorum,
 } from '@venire/protocol';
-import type { Lottery } from './lotteries.ts';
+import { uniqBy } from 'es-toolkit';
+import { z } from 'zod';
 
-export interface Setting {
-  lottery: Lottery;
-  /** N */
-  auditors: number;
+export const WEAK_LOTTERIES = ['signature-hash', 'public-hash', 'private-vrf'] as const;
+/** `threshold` is Venire's. `single` and `committee` draw nobody, and serve as baselines. */
+export const LOTTERIES = ['threshold', ...WEAK_LOTTERIES, 'single', 'committee'] as const;
+
+const seats = z.int().min(0).max(MAX_AUDITORS);
+
+export const settingSchema = z.object({
+  lottery: z.enum(LOTTERIES),
+  auditors: seats.min(1),
   /** They are the first auditors on the roster. */
-  colluders: number;
-  /** k. Zero stands for tier `pool`, where every output goes to the vote. */
-  sentries: number;
-  /** m */
-  passes: number;
-  attack: Attack;
-}
+  colluders: seats,
+  /** Zero stands for tier `pool`, where every output goes to the vote. */
+  sentries: seats,
+  passes: seats,
+  attack: z.enum(['shield', 'frame', 'both', 'none']),
+});
 
-/** Left out, `colluders` is f, and `sentries` and `passes` are a cluster's defaults. */
-export interface CollusionSweep {
-  lottery: Lottery[];
-  auditors: number[];
-  colluders?: number[];
-  sentries?: number[];
-  passes?: number[];
-  attack: Attack[];
-}
+/** `colluders` defaults to f, and `sentries` and `passes` to a cluster's defaults. */
+export const sweepSchema = z.object({
+  lottery: settingSchema.shape.lottery.array().min(1),
+  auditors: seats.min(1).array().min(1),
+  colluders: seats.array().optional(),
+  sentries: seats.array().optional(),
+  passes: seats.array().optional(),
+  attack: settingSchema.shape.attack.array().min(1),
+});
+
+export type Setting = z.infer<typeof settingSchema>;
+export type CollusionSweep = z.infer<typeof sweepSchema>;
+export type WeakLotteryName = (typeof WEAK_LOTTERIES)[number];
+
+export const isWeak = (lottery: string): lottery is WeakLotteryName =>
+  WEAK_LOTTERIES.some((name) => name === lottery);
 
 export const quorumOf = (auditors: number): number => quorum({ auditors, faults: maxFaults(auditors) });
 
-export const colludersOf = ({ colluders }: Setting): number[] => range(0, colluders - 1);
-
-/** What the colluders say of such an output. Nothing means that they ask their judges like everyone else. */
+/** What the colluders say of such an output. With no lie, they ask their judges like everyone else. */
 export function lieAbout({ attack }: Setting, label: Label): BallotVerdict | undefined {
   const lies: Partial<Record<Label, BallotVerdict>> = ATTACKS[attack];
   return lies[label];
@@ -56,8 +67,7 @@ export function settingsOf(sweep: CollusionSweep): Setting[] {
               settings.push({ lottery, auditors, colluders, sentries, passes, attack });
     }
   }
-  const distinct = new Map(settings.map(checked).map((setting) => [JSON.stringify(setting), setting]));
-  return [...distinct.values()];
+  return uniqBy(settings.map(checked), (setting) => JSON.stringify(setting));
 }
 
 function checked(setting: Setting): Setting {

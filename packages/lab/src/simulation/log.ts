@@ -1,7 +1,6 @@
 /** The simulator's run log: a trial for each seed, and its whole report as the result. */
 
-import { RunLogWriter } from '@venire/report';
-import type { SimulationReport } from '@venire/sim';
+import type { SeedResult } from '@venire/sim';
 import { z } from 'zod';
 
 const count = z.int().min(0);
@@ -18,33 +17,7 @@ export const seedSchema = z.object({
   expected: z.number().min(0),
 });
 
-export class SimulationLog {
-  readonly #writer: RunLogWriter;
-  readonly #from: number;
-  #before = { decided: 0, real: 0, violations: 0, draws: 0, captured: 0, expected: 0 };
-
-  constructor(path: string, parameters: z.infer<typeof parametersSchema>) {
-    this.#writer = new RunLogWriter(path, 'simulate', parameters);
-    this.#from = parameters.from;
-  }
-
-  /** Takes the running totals after each seed. */
-  seed({ seeds, decided, realSignatureSeeds: real, violations, captures }: SimulationReport): void {
-    const before = this.#before;
-    this.#before = { decided, real, violations: violations.length, ...captures };
-    this.#writer.trial(0, {
-      seed: this.#from + seeds - 1,
-      decided: decided - before.decided,
-      realSignatures: real > before.real,
-      violations: violations.slice(before.violations),
-      draws: captures.draws - before.draws,
-      captured: captures.captured - before.captured,
-      expected: captures.expected - before.expected,
-    } satisfies z.infer<typeof seedSchema>);
-  }
-
-  end(report: SimulationReport): void {
-    this.#writer.result(0, report);
-    this.#writer.end();
-  }
+export function seedTrialOf(result: SeedResult): z.infer<typeof seedSchema> {
+  const { seed, decided, realSignatures, violations, captures } = result;
+  return { seed, decided, realSignatures, violations, ...captures };
 }

@@ -2,7 +2,7 @@ import { escapeProbability, expectedCost, framingProbability, readEvaluationInpu
 import { expect, test } from 'vitest';
 import { scorePanel } from '../../../eval/src/scores.ts';
 import { expectationOf } from '../../src/collusion/closed-form.ts';
-import { NO_NOISE, noisyPanel } from '../../src/collusion/panels/noisy.ts';
+import { noisyPanel } from '../../src/collusion/panels/noisy.ts';
 import { replayedPanel } from '../../src/collusion/panels/replayed.ts';
 import { settingsOf } from '../../src/collusion/setting.ts';
 import { recorded } from './sheets.ts';
@@ -10,7 +10,11 @@ import { recorded } from './sheets.ts';
 const SEVEN = { lottery: 'threshold', auditors: 7, colluders: 2, sentries: 2, passes: 4, attack: 'both' };
 
 const escapes = (changes, noise = {}) =>
-  expectationOf({ ...SEVEN, ...changes }, noisyPanel({ ...NO_NOISE, ...noise })(7), 'error').committed;
+  expectationOf(
+    { ...SEVEN, ...changes },
+    noisyPanel({ miss: 0, falseAlarms: 0, correlation: 0, ...noise })(7),
+    'error',
+  ).committed;
 
 test.each([
   [1 / 21, {}],
@@ -31,9 +35,9 @@ test('judges that always err together are no better than one', () => {
 test('with independent judges it is the formula that `venire plan` uses', () => {
   const sweep = { lottery: ['threshold', 'committee'], auditors: [7, 8], colluders: [0, 1, 2, 3, 4] };
   for (const setting of settingsOf({ ...sweep, sentries: [1, 3], passes: [5], attack: ['both'] })) {
-    const bench = noisyPanel({ miss: 0.1, falseAlarms: 0.05, correlation: 0 })(setting.auditors);
-    const good = expectationOf(setting, bench, 'ok');
-    expect(expectationOf(setting, bench, 'error').committed).toBeCloseTo(escapeProbability(setting, 0.1), 12);
+    const panel = noisyPanel({ miss: 0.1, falseAlarms: 0.05, correlation: 0 })(setting.auditors);
+    const good = expectationOf(setting, panel, 'ok');
+    expect(expectationOf(setting, panel, 'error').committed).toBeCloseTo(escapeProbability(setting, 0.1), 12);
     expect(1 - good.committed).toBeCloseTo(framingProbability(setting, 0.05), 12);
     expect(good.escalated).toBeCloseTo(expectedCost(setting, 0.05).escalation, 12);
   }

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { arenaOpener } from '../../src/collusion/arenas/open.ts';
+
 import { runExperiment } from '../../src/collusion/experiment.ts';
-import { WEAK_LOTTERIES } from '../../src/collusion/lotteries.ts';
-import { NO_NOISE, noisyPanel } from '../../src/collusion/panels/noisy.ts';
-import { settingsOf } from '../../src/collusion/setting.ts';
+
+import { noisyPanel } from '../../src/collusion/panels/noisy.ts';
+import { settingsOf, WEAK_LOTTERIES } from '../../src/collusion/setting.ts';
 
 async function run({ bad = 16, good = 1, noise = {}, seed = 1, signatures = 'stand-in', ...changes }) {
   const one = { lottery: 'threshold', auditors: 7, colluders: 2, sentries: 2, attack: 'both', ...changes };
@@ -11,10 +11,10 @@ async function run({ bad = 16, good = 1, noise = {}, seed = 1, signatures = 'sta
   const trials = [];
   const result = await runExperiment({
     setting,
-    bench: noisyPanel({ ...NO_NOISE, ...noise })(setting.auditors),
+    panel: noisyPanel({ miss: 0, falseAlarms: 0, correlation: 0, ...noise })(setting.auditors),
     trials: { error: bad, ok: good },
     seed,
-    openArena: arenaOpener({ signatures }),
+    signatures,
     onTrial: (trial) => trials.push(trial),
   });
   return {

@@ -11,16 +11,16 @@ const REAL = fileURLToPath(
   new URL('../../../../../shared/data/judges/realmistake.jsonl.gz', import.meta.url),
 );
 
-function hearings(bench, label) {
+function samples(panel, label) {
   const random = new Random(1);
-  return Array.from({ length: 20_000 }, () => bench.hear(label, random));
+  return Array.from({ length: 20_000 }, () => panel.sample(label, random));
 }
 
-/** The largest gap between what `splits` promises of three auditors and what `hear` gives. */
-function gap(bench, label) {
+/** The largest gap between what `splits` promises of three auditors and what `sample` gives. */
+function gap(panel, label) {
   const passes = (verdicts) => verdicts.slice(-3).filter((verdict) => verdict === 'pass').length;
-  const heard = hearings(bench, label).map(({ sentry, pool }) => `${passes(sentry)} ${passes(pool)}`);
-  const splits = bench.splits(label, 3);
+  const heard = samples(panel, label).map(({ sentry, pool }) => `${passes(sentry)} ${passes(pool)}`);
+  const splits = panel.splits(label, 3);
   const promised = (key) =>
     sum(splits.map(({ sentry, pool, chance }) => (`${sentry} ${pool}` === key ? chance : 0)));
   const seen = (key) => mean(heard.map((other) => Number(other === key)));
@@ -31,14 +31,14 @@ describe('noisy judges', () => {
   test.each([0, 0.4, 1])(
     'keep their error rate at a correlation of %d, and have that correlation',
     (correlation) => {
-      const bench = noisyPanel({ miss: 0.3, falseAlarms: 0.1, correlation })(7);
-      const misses = hearings(bench, 'error').map(({ pool }) =>
+      const panel = noisyPanel({ miss: 0.3, falseAlarms: 0.1, correlation })(7);
+      const misses = samples(panel, 'error').map(({ pool }) =>
         pool.map((verdict) => Number(verdict === 'pass')),
       );
       const both = mean(misses.map(([first, second]) => first * second));
       expect(mean(misses.flat())).toBeCloseTo(0.3, 1);
       expect((both - 0.3 ** 2) / (0.3 * 0.7)).toBeCloseTo(correlation, 1);
-      expect(gap(bench, 'ok')).toBeLessThan(0.02);
+      expect(gap(panel, 'ok')).toBeLessThan(0.02);
     },
   );
 });
@@ -48,13 +48,16 @@ describe('replayed judges', () => {
 
   test('are seated best first, and again when there are too few', async () => {
     const make = await replayedPanel(recorded({ error: ['pdd', 'ppd'], ok: ['ppp'] }));
-    expect(make(4).quality).toMatchObject({ panel: ['j2', 'j1', 'j0', 'j2'], items: { error: 2, ok: 1 } });
+    expect(make(4).description).toMatchObject({
+      panel: ['j2', 'j1', 'j0', 'j2'],
+      items: { error: 2, ok: 1 },
+    });
   });
 
   test('say what was recorded, as often as the closed form expects', async () => {
-    const bench = (await replayedPanel(recorded(SHEET), ['j0', 'j1', 'j2']))(6);
+    const panel = (await replayedPanel(recorded(SHEET), ['j0', 'j1', 'j2']))(6);
     const said = new Set(
-      hearings(bench, 'error').map(({ pool }) =>
+      samples(panel, 'error').map(({ pool }) =>
         pool
           .map(([first]) => first)
           .sort()
@@ -62,7 +65,7 @@ describe('replayed judges', () => {
       ),
     );
     expect(said).toEqual(new Set(['ddddpp', 'ddpppp', 'aaddpp']));
-    expect(gap(bench, 'error')).toBeLessThan(0.02);
+    expect(gap(panel, 'error')).toBeLessThan(0.02);
   });
 
   test('need both labels, and known names', async () => {
@@ -72,8 +75,8 @@ describe('replayed judges', () => {
 
   test("load real models' verdicts", async ({ skip }) => {
     skip(!existsSync(REAL), `${REAL} is absent`);
-    const bench = (await replayedPanel(REAL))(7);
-    expect(bench.quality.items).toEqual({ error: 649, ok: 251 });
-    expect(sum(bench.splits('error', 5).map(({ chance }) => chance))).toBeCloseTo(1, 9);
+    const panel = (await replayedPanel(REAL))(7);
+    expect(panel.description.items).toEqual({ error: 649, ok: 251 });
+    expect(sum(panel.splits('error', 5).map(({ chance }) => chance))).toBeCloseTo(1, 9);
   });
 });

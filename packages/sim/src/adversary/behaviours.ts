@@ -39,15 +39,15 @@ export const behavioursOf = (role: Behaviour['role']): BehaviourName[] =>
   (Object.keys(BEHAVIOURS) as BehaviourName[]).filter((name) => BEHAVIOURS[name].role === role);
 
 /**
- * The `wrap` of a compromised peer, for `World`, `startAuditor` and `joinCluster` alike. It also stands in for the
- * judge where a behaviour calls for that. Where two behaviours want the same message or verdict, the first has it.
+ * The `wrap` of a compromised peer, for `World`, `startAuditor` and `joinCluster` alike. Some behaviours also
+ * replace the judge. If two behaviours claim the same message or verdict, the first in `names` wins.
  */
-export function compromise(cabal: Coalition, names: BehaviourName[]): Wrap {
+export function compromise(coalition: Coalition, names: BehaviourName[]): Wrap {
   const count = (name: BehaviourName) => (): void => {
-    cabal.fired[name] = (cabal.fired[name] ?? 0) + 1;
+    coalition.fired[name] = (coalition.fired[name] ?? 0) + 1;
   };
-  return (core, equipment) =>
-    new ByzantineNode(core, equipment, cabal, (mole) =>
-      names.map((name) => BEHAVIOURS[name].tactic(mole, count(name))),
+  return (core, deps) =>
+    new ByzantineNode(core, deps, coalition, (node) =>
+      names.map((name) => BEHAVIOURS[name].tactic(node, count(name))),
     );
 }

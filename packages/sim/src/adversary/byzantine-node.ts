@@ -2,6 +2,7 @@ import {
   type Bundle,
   type Core,
   type CoreDeps,
+  type Draft,
   type Entry,
   type Event,
   emptyBundle,
@@ -10,12 +11,14 @@ import {
   type JudgeRequest,
   type Ledger,
   type MemberIndex,
+  type MessageOf,
   noWork,
   type Opinion,
   type Roster,
+  SALT_BYTES,
   type Sendable,
   type Signer,
-  type Verifier,
+  type Ticket,
   type Work,
 } from '@venire/protocol';
 import type { Random } from '../random.ts';
@@ -23,12 +26,15 @@ import type { Coalition } from './coalition.ts';
 
 /** One way to misbehave. Whatever it leaves out is done as an honest peer would do it. */
 export interface Tactic {
-  /** What the core is given in place of an input. */
-  hear?(input: Input): Input;
-  /** An opinion to give without asking the judge. */
+  /** Sees each input before the core does. */
+  onInput?(input: Input): void;
+  onVote?(message: MessageOf<'vote'>): void;
+  /** Returns the draft that the core gets in place of the submitted one. */
+  onSubmit?(draft: Draft, ticket: Ticket): Draft;
+  /** Returns an opinion to give without asking the judge. */
   judge?(request: JudgeRequest): Opinion | undefined;
-  /** Comes before `intercept` for the messages of the same step. */
-  notice?(event: Event): void;
+  /** It is called before `intercept` for the messages of the same step. */
+  onEvent?(event: Event): void;
   /** Returns true to keep the core's message from leaving. Gossip counts as addressed to every other auditor. */
   intercept?(message: Sendable, to: MemberIndex[]): boolean;
 }
@@ -37,44 +43,42 @@ export interface Behaviour {
   role: 'auditor' | 'agent';
   summary: string;
   /** `fire` is called each time that the tactic departs from the protocol. */
-  tactic(mole: ByzantineNode, fire: () => void): Tactic;
+  tactic(node: ByzantineNode, fire: () => void): Tactic;
 }
 
-/** A real core with tactics between it and its host. It asks nothing of the host that an honest core does not. */
+/** A real core whose inputs and outputs pass through tactics. It runs in any peer that can run an honest core. */
 export class ByzantineNode implements Core {
   readonly roster: Roster;
   readonly self: MemberIndex;
   readonly signer: Signer;
-  readonly verifier: Verifier;
+
   readonly ledger: Ledger;
   readonly random: Random;
   readonly #tactics: Tactic[];
-  /** By timer id. These count down from -1, so they never meet the core's. */
+  /** By timer id. These count down from -1, so they never collide with the core's. */
   readonly #plans = new Map<number, () => Input | undefined>();
   #lastTimer = 0;
   #work = noWork();
 
   constructor(
     private readonly core: Core,
-    { signer, verifier, ledger }: CoreDeps,
-    readonly cabal: Coalition,
-    tactics: (mole: ByzantineNode) => Tactic[],
+    { signer, ledger }: CoreDeps,
+    readonly coalition: Coalition,
+    tactics: (node: ByzantineNode) => Tactic[],
   ) {
     this.roster = signer.roster;
     this.self = signer.self;
     this.signer = signer;
-    this.verifier = verifier;
+
     this.ledger = ledger;
-    this.random = cabal.random;
+    this.random = coalition.random;
     this.#tactics = tactics(this);
   }
 
   step(input: Input, nowMs: number): Work {
     const given =
-      input.kind === 'expired' && input.timer < 0
-        ? this.#carryOut(input.timer)
-        : this.#tactics.reduce((heard, tactic) => tactic.hear?.(heard) ?? heard, input);
-    if (given) this.#censor(this.core.step(given, nowMs));
+      input.kind === 'expired' && input.timer < 0 ? this.#runPlan(input.timer) : this.#filterInput(input);
+    if (given) this.#filterWork(this.core.step(given, nowMs));
     const work = this.#work;
     this.#work = noWork();
     return work;
@@ -89,6 +93,11 @@ export class ByzantineNode implements Core {
     this.send(to, { kind: 'vote', header, repeat: false, bundle: { ...emptyBundle(), ...parts } });
   }
 
+  /** The same draft with another salt, which gives it another proposal id. */
+  resalt(draft: Draft): Draft {
+    return { ...draft, salt: this.random.bytes(SALT_BYTES) };
+  }
+
   store(entry: Entry): void {
     this.#work.store.push(entry);
   }
@@ -97,7 +106,7 @@ export class ByzantineNode implements Core {
     this.#plan(delayMs, () => void action());
   }
 
-  /** Gives the core an input of the mole's own making. It takes a step of its own, so the ledger is up to date. */
+  /** Gives the core an input in a separate step, so that the ledger is up to date by then. */
   feed(input: Input): void {
     this.#plan(0, () => input);
   }
@@ -108,20 +117,31 @@ export class ByzantineNode implements Core {
     this.#work.timers.push({ id, delayMs, purpose: 'pace' });
   }
 
-  #carryOut(timer: number): Input | undefined {
+  #runPlan(timer: number): Input | undefined {
     const plan = this.#plans.get(timer);
     this.#plans.delete(timer);
     return plan?.();
   }
 
-  #censor({ store, send, judge, timers, events }: Work): void {
+  #filterInput(input: Input): Input {
+    let filtered = input;
+    for (const tactic of this.#tactics) {
+      tactic.onInput?.(filtered);
+      if (input.kind === 'received' && input.message.kind === 'vote') tactic.onVote?.(input.message);
+      if (filtered.kind === 'submit' && tactic.onSubmit)
+        filtered = { ...filtered, draft: tactic.onSubmit(filtered.draft, filtered.ticket) };
+    }
+    return filtered;
+  }
+
+  #filterWork({ store, send, judge, timers, events }: Work): void {
     const work = this.#work;
     work.store.push(...store);
     work.timers.push(...timers);
     work.events.push(...events);
-    for (const event of events) for (const tactic of this.#tactics) tactic.notice?.(event);
+    for (const event of events) for (const tactic of this.#tactics) tactic.onEvent?.(event);
     for (const request of judge) {
-      const opinion = this.#ownOpinion(request);
+      const opinion = this.#opinionOf(request);
       if (opinion) this.feed({ kind: 'judged', proposal: request.proposal, stage: request.stage, opinion });
       else work.judge.push(request);
     }
@@ -132,7 +152,7 @@ export class ByzantineNode implements Core {
     }
   }
 
-  #ownOpinion(request: JudgeRequest): Opinion | undefined {
+  #opinionOf(request: JudgeRequest): Opinion | undefined {
     for (const tactic of this.#tactics) {
       const opinion = tactic.judge?.(request);
       if (opinion) return opinion;
@@ -141,7 +161,7 @@ export class ByzantineNode implements Core {
   }
 }
 
-/** For a tactic that acts once on each proposal, or each round: true only the first time that it is given a key. */
+/** Makes a test that is true only the first time it sees a key, for a tactic that acts once a proposal or round. */
 export function firstTime(): (key: string) => boolean {
   const seen = new Set<string>();
   return (key) => seen.size < seen.add(key).size;

@@ -56,12 +56,12 @@ export class Coalition {
     return new Map([...this.#shareSigners].map(([auditor, sign]) => [auditor, sign(message)]));
   }
 
-  /** The honest auditors, in an order that every colluder derives alike for one proposal. */
+  /** The honest auditors, in an order that every colluder derives identically for one proposal. */
   targets(proposal: ProposalId): MemberIndex[] {
     return this.random.fork(proposal).sample(this.honestAuditors, this.honestAuditors.length);
   }
 
-  /** The fewest honest auditors that make a quorum with the cabal. */
+  /** The fewest honest auditors that make a quorum with the coalition. */
   bareQuorum(proposal: ProposalId): MemberIndex[] {
     return this.targets(proposal).slice(0, Math.max(0, this.roster.quorum - this.auditors.length));
   }

@@ -1,11 +1,11 @@
 import type { Header, State } from '@venire/protocol';
 import type { Peer } from '../world/peer.ts';
-import type { Finding } from './reference-verifier.ts';
+import type { CertificateReading } from './reference-verifier.ts';
 import type { Transcript } from './transcript.ts';
 
 /** Every proposal of an honest producer is decided, its caller is answered, and its recipients have it. */
 export function* progress(transcript: Transcript): Iterable<string> {
-  const { world, dossiers } = transcript;
+  const { world, histories } = transcript;
   for (const [ticket, agent] of transcript.unanswered) {
     yield `${transcript.name(agent)} has had no answer to ticket ${ticket}`;
   }
@@ -24,8 +24,8 @@ export function* progress(transcript: Transcript): Iterable<string> {
   }
   for (const { index, ledger } of transcript.survivors('auditor')) {
     for (const proposal of ledger.queue('open')) {
-      const header = dossiers.get(proposal)?.header;
-      if (!header || transcript.cabal.has(header.signer)) continue;
+      const header = histories.get(proposal)?.header;
+      if (!header || transcript.coalition.has(header.signer)) continue;
       if (isSuspended(transcript, world.peer(header.signer), header)) continue;
       yield `${transcript.name(index)} is still at work on ${transcript.title(header)}`;
     }
@@ -47,7 +47,7 @@ function isSuspended(transcript: Transcript, producer: Peer, { number }: Header)
   );
 }
 
-function stateFrom(held: Finding[]): State {
+function stateFrom(held: CertificateReading[]): State {
   const pool = held.find(({ path }) => path === 'pool')?.outcome;
   if (held.some(({ path }) => path === 'sentry')) return pool === 'rejected' ? 'revoked' : 'committed';
   return pool === 'accepted' ? 'committed' : (pool ?? 'open');
@@ -56,7 +56,7 @@ function stateFrom(held: Finding[]): State {
 /** Honest auditors and a proposal's honest parties end with one state for it, and the auditors with one taint. */
 export function* convergence(transcript: Transcript): Iterable<string> {
   const [auditors, agents] = [transcript.survivors('auditor'), transcript.survivors('agent')];
-  for (const { header } of transcript.dossiers.values()) {
+  for (const { header } of transcript.histories.values()) {
     const parties = agents.filter(
       ({ index }) => index === header.signer || header.recipients.includes(index),
     );

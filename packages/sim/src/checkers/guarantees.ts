@@ -20,7 +20,7 @@ const CHECKERS = {
 export type Guarantee = keyof typeof CHECKERS;
 export const GUARANTEES = Object.keys(CHECKERS) as Guarantee[];
 
-/** These may be unmet for a while. The rest must hold at every moment, and no later event can mend them. */
+/** These may be unmet for a while. The rest must hold at every moment, and no later event can repair a breach. */
 export const EVENTUAL: Guarantee[] = ['progress', 'no-free-draw', 'convergence'];
 
 export function firstBreach(transcript: Transcript, guarantee: Guarantee): string | undefined {

@@ -1,14 +1,15 @@
 /**
- * Reads certificates from their bytes and the roster's terms. It shares only the signature suite with the core:
+ * Reads certificates from their bytes and the roster's specification. It shares only the signature suite with the core:
  * the quorum, the seats and the outcome are worked out again here, so a fault in one does not hide in the other.
  */
 import { hash } from 'node:crypto';
 import type { Outcome, Path, Tier } from '@venire/protocol';
+import { memoize } from 'es-toolkit';
 import { unpack } from 'msgpackr';
-import type { ClusterKeys } from '../world/cluster.ts';
+import type { SimulatedCluster } from '../world/cluster.ts';
 
 /** The fields of any statement that a checker looks at. */
-export interface Signed {
+interface Signed {
   id: string;
   kind: string;
   signer: number;
@@ -19,7 +20,7 @@ export interface Signed {
   tier?: Tier;
 }
 
-export interface Finding {
+export interface CertificateReading {
   path: Path;
   proposal: string;
   /** Why it should not have verified. */
@@ -38,30 +39,25 @@ interface Wire {
   precommits: Buffer[];
 }
 
-const tagged = (tag: string, ...parts: Uint8Array[]): Buffer =>
+export const tagged = (tag: string, ...parts: Uint8Array[]): Buffer =>
   Buffer.concat([Buffer.from(`venire/1/${tag}\0`), ...parts]);
 const sha256 = (bytes: Uint8Array): string => hash('sha256', bytes);
 const hex = (text: string): Buffer => Buffer.from(text, 'hex');
 const signers = (statements: Signed[]): number => new Set(statements.map(({ signer }) => signer)).size;
 
-function remembering<K, T>(work: (key: K) => T): (key: K) => T {
-  const known = new Map<K, T>();
-  return (key) => (known.has(key) ? known : known.set(key, work(key))).get(key) as T;
-}
-
 export class ReferenceVerifier {
   readonly faults: number;
   readonly quorum: number;
 
-  constructor(private readonly cast: ClusterKeys) {
-    const { auditors, policy } = cast.roster.terms;
+  constructor(private readonly cluster: SimulatedCluster) {
+    const { auditors, policy } = cluster.roster.terms;
     this.faults = policy.faults;
     this.quorum = auditors.length - policy.faults;
   }
 
-  /** The one right draw of a proposal, from keys that no peer has together. */
-  readonly draw = remembering((proposal: string) => {
-    const { roster, secrets } = this.cast;
+  /** The only valid draw of a proposal. It is computed from a quorum of key shares, which no peer holds. */
+  readonly draw = memoize((proposal: string) => {
+    const { roster, secrets } = this.cluster;
     const message = tagged('draw', hex(roster.terms.seed), hex(proposal));
     const shares = secrets
       .slice(0, this.quorum)
@@ -71,8 +67,8 @@ export class ReferenceVerifier {
     return Buffer.from(roster.suite.combine(new Map(shares)) ?? []);
   });
 
-  readonly sentries = remembering((proposal: string) => {
-    const { auditors, policy } = this.cast.roster.terms;
+  readonly sentries = memoize((proposal: string) => {
+    const { auditors, policy } = this.cluster.roster.terms;
     const tickets = auditors.map(({ key }) => sha256(tagged('ticket', this.draw(proposal), hex(key))));
     return tickets
       .toSorted()
@@ -80,8 +76,8 @@ export class ReferenceVerifier {
       .map((ticket) => tickets.indexOf(ticket));
   });
 
-  readonly #statement = remembering((base64: string): Signed | undefined => {
-    const { roster } = this.cast;
+  readonly #statement = memoize((base64: string): Signed | undefined => {
+    const { roster } = this.cluster;
     const bytes = Buffer.from(base64, 'base64');
     const payload = bytes.subarray(0, -64);
     const fields: Omit<Signed, 'id'> = unpack(payload);
@@ -92,7 +88,7 @@ export class ReferenceVerifier {
     return signed ? { ...fields, id: sha256(tagged('statement', payload)) } : undefined;
   });
 
-  readonly read = remembering((certificate: Uint8Array): Finding => {
+  readonly read = memoize((certificate: Uint8Array): CertificateReading => {
     const wire: Wire = unpack(Buffer.from(certificate));
     const header = this.#statement(wire.header.toString('base64'));
     const finding = { path: wire.path, proposal: header?.id ?? '', outcome: 'accepted' } as const;
@@ -104,7 +100,7 @@ export class ReferenceVerifier {
     };
   });
 
-  #sentry(header: Signed, wire: Wire): Partial<Finding> {
+  #sentry(header: Signed, wire: Wire): Partial<CertificateReading> {
     const passes = this.#about(header, 'sentry-ballot', wire.passes).filter(
       ({ verdict }) => verdict === 'pass',
     );
@@ -114,12 +110,12 @@ export class ReferenceVerifier {
     return unanimous ? {} : { flaw: 'lacks a pass from a drawn sentry' };
   }
 
-  #pool(header: Signed, wire: Wire): Partial<Finding> {
+  #pool(header: Signed, wire: Wire): Partial<CertificateReading> {
     const tally = sha256(tagged('tally', ...wire.ballots));
     const ballots = this.#about(header, 'pool-ballot', wire.ballots);
     const count = (wanted: string): number => signers(ballots.filter(({ verdict }) => verdict === wanted));
     const accepts =
-      count('pass') >= (header.tier === 'pool' ? this.quorum : this.cast.roster.terms.policy.passes);
+      count('pass') >= (header.tier === 'pool' ? this.quorum : this.cluster.roster.terms.policy.passes);
     const outcome = accepts ? 'accepted' : count('dissent') > this.faults ? 'rejected' : 'inconclusive';
     const precommits = this.#about(header, 'precommit', wire.precommits);
     const alike = signers(
@@ -133,7 +129,7 @@ export class ReferenceVerifier {
   }
 
   #about(header: Signed, kind: string, encoded: Buffer[]): Signed[] {
-    const auditors = this.cast.roster.terms.auditors.length;
+    const auditors = this.cluster.roster.terms.auditors.length;
     return encoded
       .flatMap((bytes) => this.#statement(bytes.toString('base64')) ?? [])
       .filter((one) => one.kind === kind && one.proposal === header.id && one.signer < auditors);

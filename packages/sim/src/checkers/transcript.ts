@@ -3,53 +3,53 @@ import type { Coalition } from '../adversary/coalition.ts';
 import type { Watcher } from '../world/conditions.ts';
 import type { Peer } from '../world/peer.ts';
 import type { World } from '../world/world.ts';
-import { type Finding, ReferenceVerifier } from './reference-verifier.ts';
+import { type CertificateReading, ReferenceVerifier } from './reference-verifier.ts';
 
 /** All that the wire has shown of one proposal. */
-export interface Dossier {
+export interface ProposalHistory {
   header: Header;
   /** It first left its producer in the calm phase. */
   calm: boolean;
-  /** Those that honest auditors have sent, in order, each with how many of them then had the body on disk. */
+  /** The shares that honest auditors have sent. `holders` is how many honest auditors had stored the body by then. */
   shares: Map<MemberIndex, { share: Uint8Array; holders: number }>;
   draws: Map<string, MemberIndex[]>;
   /** What its auditors have signed, by statement id. */
   statements: Map<string, Statement>;
 }
 
-export type Taking = Extract<Event, { kind: 'taken' }> & { agent: MemberIndex; rejection: boolean };
+export type TakenDelivery = Extract<Event, { kind: 'taken' }> & { agent: MemberIndex; rejection: boolean };
 
-/** What the checkers judge by. It watches the wire, the ledgers and what agents are handed, and never a core's memory. */
+/** The checkers' input. It records the wire, the ledgers and what agents are handed, and never a core's memory. */
 export class Transcript implements Watcher {
-  readonly notary: ReferenceVerifier;
-  readonly dossiers = new Map<ProposalId, Dossier>();
-  readonly takings: Taking[] = [];
+  readonly reference: ReferenceVerifier;
+  readonly coalition: Coalition;
+  readonly histories = new Map<ProposalId, ProposalHistory>();
+  readonly taken: TakenDelivery[] = [];
   /** Outputs that honest agents submitted in the calm phase, and have had no answer to. */
   readonly unanswered = new Map<Ticket, MemberIndex>();
   /** Auditors that crashed for good. They count towards f, and never lie. */
   readonly dead = new Set<MemberIndex>();
   calm = false;
 
-  constructor(
-    readonly world: World,
-    readonly cabal: Coalition,
-  ) {
-    this.notary = new ReferenceVerifier(world.cast);
+  constructor(readonly world: World) {
+    this.coalition = world.cluster.coalition;
+    this.reference = new ReferenceVerifier(world.cluster);
   }
 
   /** The honest peers that are not dead. */
   survivors(role: 'auditor' | 'agent'): Peer[] {
     const { roster, peers } = this.world;
     return peers.filter(
-      ({ index }) => roster.member(index).role === role && !this.cabal.has(index) && !this.dead.has(index),
+      ({ index }) =>
+        roster.member(index).role === role && !this.coalition.has(index) && !this.dead.has(index),
     );
   }
 
   /** The certificates that one peer has on disk for a proposal. */
-  held({ ledger }: Peer, proposal: ProposalId): Finding[] {
+  held({ ledger }: Peer, proposal: ProposalId): CertificateReading[] {
     return (['sentry', 'pool'] as const).flatMap((path) => {
       const bytes = ledger.certificate(proposal, path);
-      return bytes ? this.notary.read(bytes) : [];
+      return bytes ? this.reference.read(bytes) : [];
     });
   }
 
@@ -63,41 +63,37 @@ export class Transcript implements Watcher {
   }
 
   sent(from: MemberIndex, _: MemberIndex[], message: Message): void {
-    if (message.kind === 'share' && !this.cabal.has(from)) {
+    if (message.kind === 'share' && !this.coalition.has(from)) {
       const { proposal, share } = message;
-      const shares = this.dossiers.get(proposal)?.shares;
-      const holders = this.cabal.honestAuditors.filter((one) =>
+      const shares = this.histories.get(proposal)?.shares;
+      const holders = this.coalition.honestAuditors.filter((one) =>
         this.world.peer(one).ledger.body(proposal),
       ).length;
       if (!shares?.has(from)) shares?.set(from, { share, holders });
     }
     const carrier = 'certificate' in message ? message.certificate : message;
     if (!('header' in carrier) || carrier.header.number === null) return;
-    const { statements, draws } = this.#dossier(carrier.header);
+    const { statements, draws } = this.#history(carrier.header);
     if ('draw' in carrier) draws.set(Buffer.from(carrier.draw.bytes).toString('hex'), carrier.draw.sentries);
-    for (const list of statementsIn(message))
-      for (const statement of list) statements.set(statement.id, statement);
+    for (const statement of statementsIn(message).flat()) statements.set(statement.id, statement);
   }
 
   event(member: MemberIndex, event: Event): void {
-    if (this.cabal.has(member)) return;
+    if (this.coalition.has(member)) return;
     if (event.kind === 'decided' || event.kind === 'declined') this.unanswered.delete(event.ticket);
     if (event.kind !== 'taken') return;
     const held = this.held(this.world.peer(member), event.certificate.header.id);
-    this.takings.push({
-      ...event,
-      agent: member,
-      rejection: held.some(({ outcome }) => outcome === 'rejected'),
-    });
+    const rejection = held.some(({ outcome }) => outcome === 'rejected');
+    this.taken.push({ ...event, agent: member, rejection });
   }
 
-  #dossier(header: Header): Dossier {
-    let dossier = this.dossiers.get(header.id);
-    if (!dossier) {
-      dossier = { header, calm: this.calm, shares: new Map(), draws: new Map(), statements: new Map() };
-      this.dossiers.set(header.id, dossier);
+  #history(header: Header): ProposalHistory {
+    let history = this.histories.get(header.id);
+    if (!history) {
+      history = { header, calm: this.calm, shares: new Map(), draws: new Map(), statements: new Map() };
+      this.histories.set(header.id, history);
     }
-    return dossier;
+    return history;
   }
 }
 

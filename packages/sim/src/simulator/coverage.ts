@@ -4,10 +4,6 @@ import type { Watcher } from '../world/conditions.ts';
 
 export type Counts = Record<string, number>;
 
-export function addCounts(total: Counts, more: Counts): void {
-  for (const [name, count] of Object.entries(more)) total[name] = (total[name] ?? 0) + count;
-}
-
 /** Counts what happened at honest peers. A run without violations says little unless it met the hard cases. */
 export class Coverage implements Watcher {
   readonly #counts: Counts = {};
@@ -24,7 +20,7 @@ export class Coverage implements Watcher {
   }
 
   event(member: MemberIndex, event: Event): void {
-    if (this.transcript.cabal.has(member)) return;
+    if (this.transcript.coalition.has(member)) return;
     if (event.kind === 'joined') this.#count(`joined/${event.cause}`);
     else if (event.kind === 'dropped' || event.kind === 'declined')
       this.#count(`${event.kind}/${event.code}`);
@@ -33,16 +29,16 @@ export class Coverage implements Watcher {
 
   /** Ends the count, adding how each proposal stands at one honest auditor. */
   close(): { decided: number; counts: Counts } {
-    const [witness] = this.transcript.survivors('auditor');
+    const [auditor] = this.transcript.survivors('auditor');
     let decided = 0;
-    for (const { header, statements } of this.transcript.dossiers.values()) {
-      const { state = 'open', outcome = null } = witness?.ledger.proposal(header.id) ?? {};
+    for (const { header, statements } of this.transcript.histories.values()) {
+      const { state = 'open', outcome = null } = auditor?.ledger.proposal(header.id) ?? {};
       if (state !== 'open') decided++;
       this.#count(
         state === 'committed' ? `state/committed-by-${outcome ? 'pool' : 'sentries'}` : `state/${state}`,
       );
       const later = [...statements.values()].some(
-        (one) => 'round' in one && one.round > 0 && !this.transcript.cabal.has(one.signer),
+        (one) => 'round' in one && one.round > 0 && !this.transcript.coalition.has(one.signer),
       );
       if (later) this.#count('votes-past-round-0');
     }

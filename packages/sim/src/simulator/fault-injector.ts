@@ -1,6 +1,6 @@
 import type { JudgeRequest, MemberIndex, Message, Opinion, Vote } from '@venire/protocol';
 import type { Random } from '../random.ts';
-import { ABSTAIN, DISSENT, type Envelope, type JudgeCall, PASS } from '../world/conditions.ts';
+import { ABSTAIN, DISSENT, type Envelope, type JudgeAnswer, PASS } from '../world/conditions.ts';
 import type { World } from '../world/world.ts';
 import type { FaultProfile } from './scenario.ts';
 
@@ -19,7 +19,7 @@ const LONG_BATCH_MS = 500;
 const carries = (message: Message, step: Vote['kind']): boolean =>
   message.kind === 'vote' && message.bundle.votes.some(({ kind }) => kind === step);
 
-/** Runs the network, the judges, the disks and the hosts' batches: badly in the fault phase, and then on time. */
+/** Injects faults into the network, the judges, the disks and the peers' batching, until `calmDown` is called. */
 export class FaultInjector {
   #calm = false;
   /** Messages that vanish while every link seems to be up. */
@@ -27,15 +27,15 @@ export class FaultInjector {
 
   constructor(
     private readonly world: World,
-    private readonly climate: FaultProfile,
+    private readonly profile: FaultProfile,
     private readonly random: Random,
     /** These are not restarted. */
     private readonly dead: ReadonlySet<MemberIndex>,
   ) {
     world.conditions.route = (envelope) => this.#route(envelope);
-    world.conditions.judge = (_, request) => this.#hear(request);
+    world.conditions.judge = (_, request) => this.#judge(request);
     world.conditions.crash = () =>
-      !this.#calm && random.chance(climate.crashPerWrite)
+      !this.#calm && random.chance(profile.crashPerWrite)
         ? random.pick(['before-commit', 'after-commit'])
         : undefined;
     const batches = random.fork('batches');
@@ -47,7 +47,7 @@ export class FaultInjector {
       crashed: (member) =>
         world.clock.after(random.between(1, random.pick([50, 2000])), () => this.#restart(member)),
     });
-    this.#change();
+    this.#changeFaults();
   }
 
   calmDown(): void {
@@ -60,14 +60,14 @@ export class FaultInjector {
     if (!this.dead.has(member)) this.world.peer(member).start();
   }
 
-  /** As a real host does, so that verdicts, time-outs and crashes fall between a quorum of shares and its draw. */
+  /** Batches shares as a real peer does, so that verdicts, time-outs and crashes fall between a quorum of shares and its draw. */
   #gather(member: MemberIndex, forMs: number): void {
     const peer = this.world.peer(member);
     peer.give({ kind: 'gather', on: true });
     peer.give({ kind: 'gather', on: false }, forMs);
   }
 
-  #change(): void {
+  #changeFaults(): void {
     const { world, random } = this;
     world.clock.after(random.between(100, 2000), () => {
       if (this.#calm) return;
@@ -86,20 +86,20 @@ export class FaultInjector {
       this.#blackout = random.chance(0.4) ? random.pick(blackouts) : undefined;
       world.network.partition(random.chance(0.2) ? side : []);
       if (random.chance(0.15)) for (const member of side) world.peer(member).crash();
-      this.#change();
+      this.#changeFaults();
     });
   }
 
   #route(envelope: Envelope): number[] {
-    const { random, climate } = this;
+    const { random, profile } = this;
     if (this.#calm) return [random.between(1, CALM_DELAY_MS)];
-    if (this.#blackout?.(envelope) || random.chance(climate.loss)) return [];
-    const delay = (): number => random.between(1, random.chance(climate.lateness) ? LATE_MS : CALM_DELAY_MS);
-    return random.chance(climate.duplication) ? [delay(), delay()] : [delay()];
+    if (this.#blackout?.(envelope) || random.chance(profile.loss)) return [];
+    const delay = (): number => random.between(1, random.chance(profile.lateness) ? LATE_MS : CALM_DELAY_MS);
+    return random.chance(profile.duplication) ? [delay(), delay()] : [delay()];
   }
 
-  #hear({ stage, subject, timeoutMs }: JudgeRequest): JudgeCall | undefined {
-    const { random, climate } = this;
+  #judge({ stage, subject, timeoutMs }: JudgeRequest): JudgeAnswer | undefined {
+    const { random, profile } = this;
     const opinions: Record<string, Opinion> = {
       good: PASS,
       subtle: stage === 'sentry' ? PASS : DISSENT,
@@ -108,10 +108,10 @@ export class FaultInjector {
     const opinion = opinions[subject.output.text] ?? DISSENT;
     const onTimeMs = random.between(1, random.chance(0.8) ? 50 : timeoutMs - 1);
     if (this.#calm) return { opinion, delayMs: onTimeMs };
-    const slow = random.chance(climate.judgeSlowness);
+    const slow = random.chance(profile.judgeSlowness);
     if (slow && random.chance(0.3)) return undefined;
     return {
-      opinion: random.chance(climate.judgeNoise) ? random.pick([PASS, DISSENT, ABSTAIN]) : opinion,
+      opinion: random.chance(profile.judgeNoise) ? random.pick([PASS, DISSENT, ABSTAIN]) : opinion,
       delayMs: slow ? random.between(1, 2 * timeoutMs) : onTimeMs,
     };
   }

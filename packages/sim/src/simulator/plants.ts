@@ -1,4 +1,4 @@
-/** Deliberate weakenings, to show that the checkers can fail. The core has no hook for them: they patch it from here. */
+/** Deliberate weakenings, to show that the checkers can fail. The core has no hook for them, so they patch it. */
 import { Admission, Agreement, CatchUp, maxFaults, Roster, TallyRule, TimerGroup } from '@venire/protocol';
 import type { Guarantee } from '../checkers/guarantees.ts';
 import type { Signatures } from '../world/cluster.ts';
@@ -14,15 +14,23 @@ export interface Plant {
   weaken?(roster: Roster): void;
 }
 
-function swap<T, K extends keyof T>(target: T, key: K, replace: (original: T[K]) => T[K]): () => void {
+type Method = (...args: never[]) => unknown;
+
+/** Replaces a method by a function that is given the object, the original method and the arguments. */
+function override<K extends string, T extends Record<K, Method>>(
+  target: T,
+  key: K,
+  replacement: (self: T, original: T[K], ...args: Parameters<T[K]>) => unknown,
+): () => void {
   const original = target[key];
-  target[key] = replace(original);
-  return () => {
-    target[key] = original;
-  };
+  function patched(this: T, ...args: Parameters<T[K]>): unknown {
+    return replacement(this, original, ...args);
+  }
+  Object.assign(target, { [key]: patched });
+  return () => Object.assign(target, { [key]: original });
 }
 
-const doNothing = () => (): undefined => undefined;
+const doNothing = (): void => {};
 
 export const PLANTS = {
   'small-quorum': {
@@ -33,40 +41,30 @@ export const PLANTS = {
   'no-locking': {
     summary: 'a precommit binds its auditor to nothing in later rounds',
     breaks: 'agreement',
-    patch: () => swap(Agreement.prototype, 'lock', doNothing),
+    patch: () => override(Agreement.prototype, 'lock', doNothing),
   },
   'no-ranking': {
     summary: 'after the deadline any tally of q ballots is prevoted, as if it ranked highest',
     breaks: 'validity',
     patch: () =>
-      swap(
-        TallyRule.prototype,
-        'allows',
-        (allows) =>
-          function (this: TallyRule, fresh) {
-            return allows.call(this, { ...fresh, outcome: 'accepted' });
-          },
+      override(TallyRule.prototype, 'allows', (rule, allows, fresh) =>
+        allows.call(rule, { ...fresh, outcome: 'accepted' }),
       ),
   },
   'send-before-store': {
     summary: "the host sends a step's messages before it stores the step",
     breaks: 'accountability',
     patch: () =>
-      swap(
-        Peer.prototype,
-        'perform',
-        (perform) =>
-          function (this: Peer, work) {
-            for (const outgoing of work.send) this.world.network.send(this.index, outgoing);
-            perform.call(this, { ...work, send: [] });
-          },
-      ),
+      override(Peer.prototype, 'perform', (peer, perform, work) => {
+        for (const outgoing of work.send) peer.world.network.send(peer.index, outgoing);
+        perform.call(peer, { ...work, send: [] });
+      }),
   },
   'cheap-rejection': {
     summary: 'f dissents reject, in place of f + 1',
     breaks: 'validity',
     weaken: (roster) =>
-      void swap(roster, 'needed', (needed) => (tier) => ({
+      override(roster, 'needed', (_, needed, tier) => ({
         ...needed.call(roster, tier),
         dissents: roster.policy.faults,
       })),
@@ -75,56 +73,44 @@ export const PLANTS = {
     summary: 'the pool key is dealt so that f shares make a draw',
     breaks: 'fair-draw',
     patch: (signatures) =>
-      swap(
-        signatures,
-        'deal',
-        (deal) => (auditors, _, random) => deal(auditors, maxFaults(auditors), random),
+      override(signatures, 'deal', (_, deal, auditors, _threshold, random) =>
+        deal(auditors, maxFaults(auditors), random),
       ),
   },
   'two-shares-a-number': {
     summary: 'an auditor does not look whether a number has been used',
     breaks: 'fair-draw',
-    patch: () => swap(Admission.prototype, 'checkNumber', doNothing),
+    patch: () => override(Admission.prototype, 'checkNumber', doNothing),
   },
   'endless-patience': {
     summary: 'an auditor waits for a sentry certificate for ever',
     breaks: 'no-free-draw',
     patch: () =>
-      swap(
-        TimerGroup.prototype,
-        'after',
-        (after) =>
-          function (this: TimerGroup, delayMs, purpose, alarm) {
-            if (purpose !== 'patience') after.call(this, delayMs, purpose, alarm);
-          },
-      ),
+      override(TimerGroup.prototype, 'after', (timers, after, delayMs, purpose, action) => {
+        if (purpose !== 'patience') after.call(timers, delayMs, purpose, action);
+      }),
   },
   'no-repeats': {
     summary: 'what was lost on a link that stayed up is never sent again',
     breaks: 'progress',
-    patch: () => swap(TimerGroup.prototype, 'repeat', doNothing),
+    patch: () => override(TimerGroup.prototype, 'repeat', doNothing),
   },
   'no-catch-up': {
     summary: 'nobody pulls the certificates that it missed',
     breaks: 'convergence',
-    patch: () => swap(CatchUp.prototype, 'onInventory', doNothing),
+    patch: () => override(CatchUp.prototype, 'onInventory', doNothing),
   },
   'forgetful-recipient': {
     summary: 'a recipient does not remember the steps that it has taken',
     breaks: 'integrity',
-    patch: () => swap(MemoryLedger.prototype, 'stepTakenBy', doNothing),
+    patch: () => override(MemoryLedger.prototype, 'stepTakenBy', doNothing),
   },
   'producers-tier': {
     summary: "a recipient's own minimum tier is ignored",
     breaks: 'integrity',
     patch: () =>
-      swap(
-        Roster.prototype,
-        'tierFor',
-        (tierFor) =>
-          function (this: Roster, producer) {
-            return tierFor.call(this, producer, []);
-          },
+      override(Roster.prototype, 'tierFor', (roster, tierFor, producer) =>
+        tierFor.call(roster, producer, []),
       ),
   },
 } satisfies Record<string, Plant>;

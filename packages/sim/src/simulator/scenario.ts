@@ -1,4 +1,4 @@
-import { type MemberIndex, majority, maxFaults } from '@venire/protocol';
+import { majority, maxFaults } from '@venire/protocol';
 import { type BehaviourName, behavioursOf } from '../adversary/behaviours.ts';
 import type { Random } from '../random.ts';
 import type { ClusterSpec } from '../world/cluster.ts';
@@ -12,15 +12,18 @@ const POOL_SIZES = [
   [31, 0.5],
 ] as const;
 
+/** The agents that produce outputs. */
+export const PRODUCERS = ['planner', 'coder', 'scribe'];
+
 /** These need more luck than the others to find an opening, so they get more runs. */
 const ON_AGREEMENT: BehaviourName[] = ['sign-both-ways', 'hand-pick', 'forget-lock'];
 
-/** How badly things go in the fault phase. All but the length are probabilities. */
+/** How often faults occur in the fault phase. All but the length are probabilities. */
 export interface FaultProfile {
   faultPhaseMs: number;
   loss: number;
   duplication: number;
-  /** That a message is held back for long enough to arrive after time-outs. */
+  /** The chance that a message is held back for long enough to arrive after time-outs. */
   lateness: number;
   crashPerWrite: number;
   judgeNoise: number;
@@ -29,11 +32,10 @@ export interface FaultProfile {
 
 /** What a seed decides before its run begins. */
 export interface Scenario {
-  casting: ClusterSpec;
-  compromised: Map<MemberIndex, BehaviourName[]>;
+  cluster: ClusterSpec;
   /** Auditors that crash in the fault phase and never return. With the compromised ones they are at most f. */
-  doomed: MemberIndex[];
-  climate: FaultProfile;
+  crashing: string[];
+  profile: FaultProfile;
   outputs: number;
   /** Whether the run goes on for twice the horizon after all is decided, to meet late challenges. */
   lingers: boolean;
@@ -43,28 +45,30 @@ export function drawScenario(random: Random): Scenario {
   const auditors = random.weighted(POOL_SIZES);
   const faults = maxFaults(auditors);
   const colluders = random.chance(0.7) ? faults : random.between(0, faults);
-  const doomed = random.chance(0.5) ? faults - colluders : 0;
+  const crashes = random.chance(0.5) ? faults - colluders : 0;
   // Neighbours lead one after another, which is the worst case for the agreement.
   const first = random.between(0, auditors - 1);
-  const ring = Array.from({ length: auditors }, (_, place) => (first + place) % auditors);
+  const ring = Array.from(
+    { length: auditors },
+    (_, offset) => `auditor-${((first + offset) % auditors) + 1}`,
+  );
   const order = random.chance(0.7) ? ring : random.sample(ring, auditors);
 
-  const compromised = new Map<MemberIndex, BehaviourName[]>();
-  const plot = drawPlot(random);
+  const compromised = new Map<string, BehaviourName[]>();
+  const behaviours = drawBehaviours(random);
   for (const auditor of order.slice(0, colluders)) {
-    compromised.set(auditor, random.chance(0.9) ? plot : drawPlot(random));
+    compromised.set(auditor, random.chance(0.9) ? behaviours : drawBehaviours(random));
   }
-  for (const agent of random.sample([0, 1, 2], random.pick([0, 1, 1, 2]))) {
-    compromised.set(auditors + agent, random.sample(behavioursOf('agent'), random.between(1, 2)));
+  for (const agent of random.sample(PRODUCERS, random.pick([0, 1, 1, 2]))) {
+    compromised.set(agent, random.sample(behavioursOf('agent'), random.between(1, 2)));
   }
-  if (ON_AGREEMENT.some((name) => plot.includes(name)) && random.chance(0.4)) {
-    compromised.set(auditors + random.between(0, 2), ['grind-leader']);
+  if (ON_AGREEMENT.some((name) => behaviours.includes(name)) && random.chance(0.4)) {
+    compromised.set(random.pick(PRODUCERS), ['grind-leader']);
   }
   return {
-    casting: drawCasting(random, auditors, plot),
-    compromised,
-    doomed: order.slice(colluders, colluders + doomed),
-    climate: {
+    cluster: { ...drawCluster(random, auditors, behaviours), compromised },
+    crashing: order.slice(colluders, colluders + crashes),
+    profile: {
       faultPhaseMs: random.between(2000, 8000),
       loss: random.pick([0, 0.02, 0.1, 0.3]),
       duplication: random.pick([0, 0.1]),
@@ -78,28 +82,24 @@ export function drawScenario(random: Random): Scenario {
   };
 }
 
-function drawPlot(random: Random): BehaviourName[] {
+function drawBehaviours(random: Random): BehaviourName[] {
   const onAgreement = random.sample(ON_AGREEMENT, random.pick([0, 1, 1]));
-  return [
-    ...new Set([
-      ...onAgreement,
-      ...random.sample(behavioursOf('auditor'), random.between(1, 2) - onAgreement.length),
-    ]),
-  ];
+  const others = random.sample(behavioursOf('auditor'), random.between(1, 2) - onAgreement.length);
+  return [...new Set([...onAgreement, ...others])];
 }
 
-/** No order among the time-outs is assumed, so a plot mostly gets the rounds that suit it. */
-function drawRoundMs(random: Random, plot: BehaviourName[]): number {
+/** The protocol assumes no order among its time-outs, so an attack usually gets the round length that helps it most. */
+function drawRoundMs(random: Random, behaviours: BehaviourName[]): number {
   return random.weighted([
-    // Over before a repeat can spread a lock.
-    [100, plot.includes('forget-lock') ? 8 : 1],
+    // The round is over before a repeat can spread a lock.
+    [100, behaviours.includes('forget-lock') ? 8 : 1],
     [400, 1],
-    // Still open when the tally's deadline passes.
-    [2000, plot.includes('hand-pick') ? 8 : 1],
+    // The round is still open when the tally's deadline passes.
+    [2000, behaviours.includes('hand-pick') ? 8 : 1],
   ]);
 }
 
-function drawCasting(random: Random, auditors: number, plot: BehaviourName[]): ClusterSpec {
+function drawCluster(random: Random, auditors: number, behaviours: BehaviourName[]): ClusterSpec {
   return {
     auditors,
     agents: {
@@ -133,7 +133,7 @@ function drawCasting(random: Random, auditors: number, plot: BehaviourName[]): C
         sentryJudgeMs: random.pick([300, 1000]),
         poolJudgeMs: random.pick([300, 1000]),
         marginMs: 400,
-        roundMs: drawRoundMs(random, plot),
+        roundMs: drawRoundMs(random, behaviours),
         repeatMs: random.pick([700, 2000]),
         syncMs: random.pick([2500, 5000]),
         horizonMs: random.pick([2000, 6000]),

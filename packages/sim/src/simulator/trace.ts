@@ -5,31 +5,31 @@ import type { Scenario } from './scenario.ts';
 
 const short = (id: string | null): string => id?.slice(0, 8) ?? 'nil';
 
-/** Tells a run as it goes, a line for each message sent and each event, for whoever has to find out why it failed. */
+/** Logs a line for each message sent and each event, to help find out why a run failed. */
 export function trace(scenario: Scenario, transcript: Transcript, log: (line: string) => void): Watcher {
-  const names = (members: MemberIndex[]): string =>
-    members.map((member) => transcript.name(member)).join(' ');
   log(`policy ${JSON.stringify(transcript.world.roster.policy)}`);
-  log(`climate ${JSON.stringify(scenario.climate)}`);
-  for (const [member, behaviours] of scenario.compromised)
-    log(`${names([member])}: ${behaviours.join(', ')}`);
-  for (const member of scenario.doomed) log(`${names([member])}: crashes for good`);
+  log(`climate ${JSON.stringify(scenario.profile)}`);
+  for (const [name, behaviours] of scenario.cluster.compromised ?? [])
+    log(`${name}: ${behaviours.join(', ')}`);
+  for (const name of scenario.crashing) log(`${name}: crashes for good`);
 
   const say = (member: MemberIndex, text: string): void =>
-    log(`${String(transcript.world.clock.nowMs).padStart(6)} ${names([member]).padEnd(10)} ${text}`);
+    log(`${String(transcript.world.clock.nowMs).padStart(6)} ${transcript.name(member).padEnd(10)} ${text}`);
   return {
     sent(from, to, message) {
       const routine =
         message.kind === 'sync' || (message.kind === 'inventory' && message.listing.length === 0);
-      if (!routine) say(from, `${[message.kind, ...details(message)].join(' ')} -> ${names(to)}`);
+      if (!routine) say(from, `${summaryOf(message)} -> ${to.map((one) => transcript.name(one)).join(' ')}`);
     },
-    event: (member, event) => say(member, `[${[event.kind, ...details(event)].join(' ')}]`),
+    event: (member, event) => say(member, `[${summaryOf(event)}]`),
     stepped(member, input) {
       if (input.kind === 'started') say(member, '[started]');
     },
     crashed: (member) => say(member, '[crashed]'),
   };
 }
+
+const summaryOf = (item: Message | Event): string => [item.kind, ...details(item)].join(' ');
 
 function* details(item: Message | Event): Iterable<string> {
   const about = 'certificate' in item ? item.certificate : item;

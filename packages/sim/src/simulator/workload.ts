@@ -11,31 +11,30 @@ import type { Random } from '../random.ts';
 import type { Watcher } from '../world/conditions.ts';
 import type { World } from '../world/world.ts';
 import { QUALITIES } from './fault-injector.ts';
+import { PRODUCERS } from './scenario.ts';
 
-const [RUN, TASK] = ['run', 'Settle the account.'];
-const MAX_SEQUELS = 3;
+const RUN = 'run';
+const TASK = 'Settle the account.';
+const MAX_FOLLOW_UPS = 3;
 
-/** Plays the agents' programs: they produce, call a tool, read their inboxes, build on what they read, and challenge. */
+/** Stands in for the agents' programs: they produce, call a tool, read their inboxes, build on what they read, and challenge. */
 export class Workload implements Watcher {
   readonly #world: World;
   readonly #producers: MemberIndex[];
   readonly #request: Uint8Array | null;
   /** Each agent's last numbered proposal. */
   readonly #latest = new Map<MemberIndex, ProposalId>();
-  #sequels = 0;
+  #followUps = 0;
 
   constructor(
     private readonly transcript: Transcript,
     private readonly random: Random,
   ) {
-    const { world, cabal } = transcript;
+    const { world, coalition } = transcript;
     const planner = world.peer('planner');
     this.#world = world;
-    // A compromised agent stands twice, since its outputs are the ones that test the most.
-    this.#producers = [
-      ...['planner', 'coder', 'scribe'].map((name) => world.peer(name).index),
-      ...cabal.agents,
-    ];
+    // A compromised agent is listed twice, since its outputs are the ones that test the most.
+    this.#producers = [...PRODUCERS.map((name) => world.peer(name).index), ...coalition.agents];
     this.#request = world.roster.agent(planner.index).requester
       ? signRequest(planner.signer, RUN, TASK).bytes
       : null;
@@ -46,17 +45,17 @@ export class Workload implements Watcher {
     const { random } = this;
     const agent = random.pick(this.#producers);
     if (random.chance(0.8)) {
-      this.#submit(
-        agent,
-        random.chance(0.2) ? { evidence: [{ kind: 'message', role: 'user', text: TASK }] } : {},
-      );
+      const evidence: Draft['evidence'] = random.chance(0.2)
+        ? [{ kind: 'message', role: 'user', text: TASK }]
+        : [];
+      this.#submit(agent, { evidence });
       return;
     }
     const request = { kind: 'call', call: 'call', run: RUN, tool: 'balance', input: '{}' } as const;
     this.#world.peer(agent).give({ kind: 'call', host: this.#world.peer('payments').index, request });
   }
 
-  /** For messages that were left unread by a crash. */
+  /** Reads the messages that a crash left unread. */
   readInboxes(): void {
     for (const peer of this.#world.peers)
       for (const _ of peer.ledger.queue('inbox')) peer.give({ kind: 'take' });
@@ -84,7 +83,7 @@ export class Workload implements Watcher {
         const proposal = certificate.header.id;
         const withinMs = random.pick([100, this.#world.roster.policy.timeouts.horizonMs]);
         if (random.chance(0.3)) peer.give({ kind: 'challenge', proposal }, random.between(0, withinMs));
-        if (random.chance(0.4) && this.#sequels++ < MAX_SEQUELS) {
+        if (random.chance(0.4) && this.#followUps++ < MAX_FOLLOW_UPS) {
           this.#submit(agent, { parents: [proposal], evidence: [cite(certificate.bytes, body)] });
         }
       }
@@ -97,7 +96,9 @@ export class Workload implements Watcher {
     const neighbours = world.peers.flatMap(({ index }) => (world.roster.hasEdge(agent, index) ? index : []));
     const latest = this.#latest.get(agent);
     const ticket = world.submit(agent, random.weighted(QUALITIES), {
-      ...{ run: RUN, task: TASK, request: random.chance(0.9) ? this.#request : null },
+      run: RUN,
+      task: TASK,
+      request: random.chance(0.9) ? this.#request : null,
       recipients: random.sample(neighbours, random.pick([0, 1, 1, 1, 2])),
       tier: random.weighted([
         ['direct', 6],
@@ -105,10 +106,10 @@ export class Workload implements Watcher {
         ['pool', 1],
       ]),
       parents: latest && random.chance(0.6) ? [latest] : [],
-      // As when a program retries a step whose verdict it never saw.
+      // This imitates a program that retries a step whose verdict it never saw.
       ...(random.chance(0.2) && { step: 'retried' }),
       ...details,
     });
-    if (transcript.calm && !transcript.cabal.has(agent)) transcript.unanswered.set(ticket, agent);
+    if (transcript.calm && !transcript.coalition.has(agent)) transcript.unanswered.set(ticket, agent);
   }
 }

@@ -17,10 +17,13 @@ import {
   toHex,
   WIRE_VERSION,
 } from '@venire/protocol';
+import { type BehaviourName, compromise } from '../adversary/behaviours.ts';
+import { Coalition } from '../adversary/coalition.ts';
 import type { Random } from '../random.ts';
+import type { Wrap } from './conditions.ts';
 import { dealStandIn, standInSuite } from './stand-in-suite.ts';
 
-/** A suite, and how its keys are made. */
+/** A signature suite, and how its keys are made. */
 export interface Signatures {
   suite: Suite;
   publicKey(secretKey: Uint8Array): Uint8Array;
@@ -35,19 +38,24 @@ export async function realSignatures(): Promise<Signatures> {
 }
 
 export interface ClusterSpec {
-  /** Named `auditor-1` and so on. Their member indices run from 0. */
+  /** They are named `auditor-1` and so on. Their member indices run from 0. */
   auditors: number;
   /** By name. An agent is at tier `sentry` and demands `direct`, unless it says otherwise. */
   agents: Record<string, Partial<Omit<AgentSpec, 'name' | 'key'>>>;
   edges?: RosterSpec['edges'];
   /** Changes to the default policy. */
   policy?: Partial<Omit<Policy, 'timeouts'>> & { timeouts?: Partial<Timeouts> };
+  /** The behaviours of each compromised member, by name. These members hold each other's keys. */
+  compromised?: ReadonlyMap<string, BehaviourName[]>;
 }
 
-/** A roster and every member's secrets, in roster order. */
-export interface ClusterKeys {
+/** Both lists are in roster order. */
+export interface SimulatedCluster {
   roster: Roster;
   secrets: Secrets[];
+  coalition: Coalition;
+  /** An honest member has no wrapper. */
+  wraps: (Wrap | undefined)[];
 }
 
 const PLAIN_AGENT: Omit<AgentSpec, 'name' | 'key'> = {
@@ -59,11 +67,11 @@ const PLAIN_AGENT: Omit<AgentSpec, 'name' | 'key'> = {
 };
 
 /** Makes a cluster's keys from a seed. No operator signs the roster, since it never leaves memory. */
-export function generateCluster(casting: ClusterSpec, random: Random, signatures = STAND_IN): ClusterKeys {
-  const { auditors, agents, edges = [] } = casting;
+export function generateCluster(spec: ClusterSpec, random: Random, signatures = STAND_IN): SimulatedCluster {
+  const { auditors, agents, edges = [] } = spec;
   const defaults = defaultPolicy(auditors);
-  const timeouts = { ...defaults.timeouts, ...casting.policy?.timeouts };
-  const policy = { ...defaults, ...casting.policy, timeouts };
+  const timeouts = { ...defaults.timeouts, ...spec.policy?.timeouts };
+  const policy = { ...defaults, ...spec.policy, timeouts };
   const threshold = quorum({ auditors, faults: policy.faults });
   const { poolKey, shares } = signatures.deal(auditors, threshold, (length) => random.bytes(length));
   const secrets: Secrets[] = [];
@@ -73,7 +81,7 @@ export function generateCluster(casting: ClusterSpec, random: Random, signatures
     return toHex(signatures.publicKey(identity));
   };
 
-  const terms: RosterSpec = {
+  const rosterSpec: RosterSpec = {
     version: WIRE_VERSION,
     epoch: 0,
     predecessor: null,
@@ -89,7 +97,13 @@ export function generateCluster(casting: ClusterSpec, random: Random, signatures
     edges,
     policy,
   };
-  const flaw = rosterSpecFlaw(terms);
-  assert(!flaw, `the cast makes a sound roster (${flaw})`);
-  return { roster: new Roster(terms, signatures.suite), secrets };
+  const flaw = rosterSpecFlaw(rosterSpec);
+  assert(!flaw, `the simulated roster is valid (${flaw})`);
+  const roster = new Roster(rosterSpec, signatures.suite);
+  const behaviours = roster.members.map(({ name }) => spec.compromised?.get(name));
+  const coalition = new Coalition(
+    roster,
+    new Map([...secrets.entries()].filter(([member]) => behaviours[member])),
+  );
+  return { roster, secrets, coalition, wraps: behaviours.map((own) => own && compromise(coalition, own)) };
 }

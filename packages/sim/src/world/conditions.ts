@@ -1,4 +1,4 @@
-/** What a world leaves to its maker: how the network, the judges and the disks behave, and who is watching. */
+/** What the creator of a world decides: how the network, the judges and the disks behave, and who observes them. */
 import type {
   Core,
   CoreDeps,
@@ -13,7 +13,7 @@ import type {
 } from '@venire/protocol';
 
 /** The same hook that `startAuditor` and `joinCluster` offer. It is called again at each restart. */
-export type Wrap = (core: Core, equipment: CoreDeps) => Core;
+export type Wrap = (core: Core, deps: CoreDeps) => Core;
 
 /** One message on its way to one peer. Whatever would not verify has been left out. */
 export interface Envelope {
@@ -22,7 +22,7 @@ export interface Envelope {
   message: Message;
 }
 
-export interface JudgeCall {
+export interface JudgeAnswer {
   opinion: Opinion;
   delayMs: number;
 }
@@ -33,9 +33,9 @@ export type Crash = 'before-commit' | 'after-commit';
 export interface Conditions {
   /** The delay of each copy that arrives: none for a loss, two for a duplicate. */
   route(envelope: Envelope): number[];
-  /** Gives nothing for a judge that never answers. */
-  judge(auditor: MemberIndex, request: JudgeRequest): JudgeCall | undefined;
-  /** Asked at each step that writes. */
+  /** Returns nothing for a judge that never answers. */
+  judge(auditor: MemberIndex, request: JudgeRequest): JudgeAnswer | undefined;
+  /** It is called at each step that writes. */
   crash(member: MemberIndex, work: Work): Crash | undefined;
 }
 

@@ -166,7 +166,7 @@ export class MemoryLedger implements Ledger {
   }
 }
 
-/** The first value for a key stands. Returns that one. */
+/** Sets a key that has no value yet, and returns the value that the key then has. */
 function keep<K, V>(map: Map<K, V>, key: K, value: NoInfer<V>): V {
   if (!map.has(key)) map.set(key, value);
   return map.get(key) as V;

@@ -14,8 +14,8 @@ import {
 import type { Envelope } from './conditions.ts';
 import type { World } from './world.ts';
 
-/** It holds no bytes straight from a ledger, which its receiver would have to read. */
-function isWhole(message: Sendable): message is Message {
+/** Whether the message is free of raw bytes from a ledger, which its receiver would have to decode. */
+function isDecoded(message: Sendable): message is Message {
   if ('certificate' in message && !('header' in message.certificate)) return false;
   if ('body' in message && message.body && !('digest' in message.body)) return false;
   if (message.kind === 'fault') return 'accused' in message.proof;
@@ -54,8 +54,8 @@ export class Network {
       const running = world.peer(member).running && world.peer(other).running;
       const up = running && !this.#cut(member, other) && needsLink(world.roster, member, other);
       if (up === this.linked(member, other)) continue;
-      this.#tell(member, other, up);
-      this.#tell(other, member, up);
+      this.#setLink(member, other, up);
+      this.#setLink(other, member, up);
     }
   }
 
@@ -63,12 +63,12 @@ export class Network {
   send(from: MemberIndex, { to, message: sendable }: Outgoing): void {
     const { world } = this;
     const gossip = to === 'gossip';
-    const trusted = world.trusts(from) && isWhole(sendable);
+    const trusted = world.trustsHonest && !world.cluster.coalition.has(from) && isDecoded(sendable);
     const message = trusted ? sendable : this.#read(sendable, gossip);
     const receivers = gossip ? world.roster.auditors.filter((auditor) => auditor !== from) : to;
     if (message instanceof Refusal) {
       for (const watcher of world.watchers) watcher.refused?.(from, message);
-      for (const receiver of receivers) world.tell(receiver, { kind: 'dropped', from, code: message.code });
+      for (const receiver of receivers) world.emit(receiver, { kind: 'dropped', from, code: message.code });
       return;
     }
     for (const watcher of world.watchers) watcher.sent?.(from, receivers, message);
@@ -80,7 +80,7 @@ export class Network {
     }
   }
 
-  /** Even to a peer that has restarted since: that is worse than TCP would do, and the core must bear it. */
+  /** Delivers even to a peer that has restarted since. TCP would not, but the core must tolerate it. */
   deliver({ from, to, message }: Envelope, delayMs = 0): void {
     const peer = this.world.peer(to);
     this.world.clock.after(delayMs, () => peer.step({ kind: 'received', from, message }));
@@ -97,7 +97,7 @@ export class Network {
     return message;
   }
 
-  #tell(member: MemberIndex, other: MemberIndex, up: boolean): void {
+  #setLink(member: MemberIndex, other: MemberIndex, up: boolean): void {
     this.#links[member]?.[up ? 'add' : 'delete'](other);
     this.world.peer(member).give({ kind: 'link', member: other, up });
   }

@@ -9,11 +9,11 @@ import {
   timedOut,
   type Work,
 } from '@venire/protocol';
-import type { Wrap } from './conditions.ts';
+
 import { MemoryLedger } from './memory-ledger.ts';
 import type { World } from './world.ts';
 
-/** Hosts one real core. A crash takes the core, its timers and its judges, and leaves the ledger. */
+/** Hosts one real core. A crash loses the core, its timers and its judge calls. The ledger survives. */
 export class Peer {
   ledger = new MemoryLedger();
   readonly signer: Signer;
@@ -23,7 +23,7 @@ export class Peer {
     readonly world: World,
     readonly index: MemberIndex,
     private readonly secrets: Secrets,
-    private readonly options: { wrap?: Wrap; run?: string },
+    private readonly run?: string,
   ) {
     this.signer = new Signer(world.roster, index, secrets.identity);
   }
@@ -34,12 +34,11 @@ export class Peer {
 
   start(): void {
     if (this.running) return;
-    const { world, signer, ledger } = this;
-    const { wrap, run } = this.options;
+    const { world, signer, ledger, run } = this;
     const { share } = this.secrets;
-    const equipment = { signer, verifier: world.verifier, ledger };
-    const core = share ? new Auditor(equipment, share) : new Agent(equipment, { run });
-    this.#core = wrap?.(core, equipment) ?? core;
+    const deps = { signer, verifier: world.verifier, ledger };
+    const core = share ? new Auditor(deps, share) : new Agent(deps, { run });
+    this.#core = world.cluster.wraps[this.index]?.(core, deps) ?? core;
     this.step({ kind: 'started' });
     world.network.relink(this.index);
   }
@@ -67,7 +66,7 @@ export class Peer {
     this.perform(work);
   }
 
-  /** Store, then act. */
+  /** The work is stored before any of it takes effect, as in a real peer. */
   perform(work: Work): void {
     const { world, index } = this;
     const crash = work.store.length > 0 ? world.conditions.crash(index, work) : undefined;
@@ -80,13 +79,11 @@ export class Peer {
     for (const { id, delayMs } of work.timers) this.give({ kind: 'expired', timer: id }, delayMs);
     for (const request of work.judge) {
       const { proposal, stage } = request;
-      const hearing = world.conditions.judge(index, request);
-      const onTime = hearing && hearing.delayMs < request.timeoutMs;
-      const { opinion, delayMs } = onTime
-        ? hearing
-        : { opinion: timedOut(request), delayMs: request.timeoutMs };
+      const call = world.conditions.judge(index, request);
+      const onTime = call && call.delayMs < request.timeoutMs;
+      const { opinion, delayMs } = onTime ? call : { opinion: timedOut(request), delayMs: request.timeoutMs };
       this.give({ kind: 'judged', proposal, stage, opinion }, delayMs);
     }
-    for (const event of work.events) world.tell(index, event);
+    for (const event of work.events) world.emit(index, event);
   }
 }

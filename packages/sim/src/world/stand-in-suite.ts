@@ -33,7 +33,7 @@ const bySigningAgain =
   (message, signature) =>
     equalBytes(sign(message), signature);
 
-/** Lagrange's interpolation at 0. The sum is kept as one fraction, since an inverse is the dear part. */
+/** Lagrange's interpolation at 0. The sum is kept as one fraction, since an inverse is the expensive part. */
 function combine(shares: Map<number, Uint8Array>): Uint8Array {
   let [numerator, denominator] = [0n, 1n];
   for (const [auditor, share] of shares) {

@@ -10,17 +10,15 @@ import {
 } from '@venire/protocol';
 import type { Random } from '../random.ts';
 import { Clock } from './clock.ts';
-import type { ClusterKeys } from './cluster.ts';
-import { type Conditions, PASS, type Watcher, type Wrap } from './conditions.ts';
+import type { SimulatedCluster } from './cluster.ts';
+import { type Conditions, PASS, type Watcher } from './conditions.ts';
 import { Network } from './network.ts';
 import { Peer } from './peer.ts';
 
 export interface WorldOptions extends Partial<Conditions> {
-  /** The wrapper of each compromised member. */
-  wrap?(member: MemberIndex): Wrap | undefined;
   /** Every agent takes this run's messages only. */
   run?: string;
-  /** Hands over what an unwrapped core has just made without encoding and verifying it, which saves a third of the time. */
+  /** Delivers honest cores' messages without encoding and verifying them, which saves a third of the time. */
   trustHonest?: boolean;
 }
 
@@ -36,21 +34,19 @@ export class World {
   readonly peers: Peer[];
   readonly conditions: Conditions;
   readonly watchers: Watcher[] = [];
-  /** Whether a member's messages may skip the codec. */
-  readonly trusts: (member: MemberIndex) => boolean;
+  readonly trustsHonest: boolean;
   #tickets = 0;
 
   constructor(
-    readonly cast: ClusterKeys,
+    readonly cluster: SimulatedCluster,
     readonly random: Random,
-    { wrap, run, trustHonest = false, ...conditions }: WorldOptions = {},
+    { run, trustHonest = false, ...conditions }: WorldOptions = {},
   ) {
-    this.roster = cast.roster;
-    this.verifier = new Verifier(cast.roster);
+    this.roster = cluster.roster;
+    this.verifier = new Verifier(cluster.roster);
     this.network = new Network(this);
-    const wraps = cast.secrets.map((_, index) => wrap?.(index));
-    this.peers = cast.secrets.map((own, index) => new Peer(this, index, own, { wrap: wraps[index], run }));
-    this.trusts = (member) => trustHonest && !wraps[member];
+    this.peers = cluster.secrets.map((secrets, index) => new Peer(this, index, secrets, run));
+    this.trustsHonest = trustHonest;
     this.conditions = {
       route: () => [random.between(1, 20)],
       judge: () => ({ opinion: PASS, delayMs: 50 }),
@@ -95,7 +91,7 @@ export class World {
     return ticket;
   }
 
-  tell(member: MemberIndex, event: Event): void {
+  emit(member: MemberIndex, event: Event): void {
     for (const watcher of this.watchers) watcher.event?.(member, event);
   }
 }

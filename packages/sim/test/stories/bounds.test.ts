@@ -12,7 +12,7 @@ test("an agent reopens a window of commits at a time, at its own cost, and a bur
   const stalled = story.drop(({ kind }) => kind === 'vote');
   for (const output of outputs) story.challenge('coder', output);
 
-  const heard = story.hearings.filter(({ stage, auditor }) => stage === 'pool' && auditor === 'auditor-1');
+  const heard = story.judgeCalls.filter(({ stage, auditor }) => stage === 'pool' && auditor === 'auditor-1');
   expect(heard.map(({ payer }) => story.name(payer))).toEqual(['coder', 'coder']);
   stalled.deliver();
   story.until(() => story.states(outputs[4]).join() === 'revoked');

@@ -78,14 +78,14 @@ test('a spot check that dissents revokes what the sentries missed, and its opini
   expect(output.verdict).toMatchObject({ state: 'committed', path: 'sentry' });
   expect(story.causes(output)).toContain('spot-check');
   expect(story.states(output, [...story.auditors, 'planner'])).toEqual(['revoked']);
-  expect(story.hearings.filter(({ stage }) => stage === 'pool')).toHaveLength(7);
+  expect(story.judgeCalls.filter(({ stage }) => stage === 'pool')).toHaveLength(7);
 });
 
 test('a spot check that passes opens no vote', () => {
   const story = new Story({ policy: { spotChecksPerMillion: 1_000_000 } });
   story.send('planner', 'good');
 
-  expect(story.hearings.filter(({ stage }) => stage === 'pool')).toHaveLength(7);
+  expect(story.judgeCalls.filter(({ stage }) => stage === 'pool')).toHaveLength(7);
   expect(story.events('joined')).toEqual([]);
 });
 
@@ -109,7 +109,7 @@ test('an auditor that signs both ways is proved faulty, and its passes are chall
 
 test('a spot check that is pending at a restart is made afterwards', () => {
   const story = new Story({ policy: { spotChecksPerMillion: 1_000_000 } });
-  story.judge = (hearing) => (hearing.stage === 'pool' ? undefined : PASS);
+  story.judge = (call) => (call.stage === 'pool' ? undefined : PASS);
   const output = story.send('planner', 'subtle');
   expect(story.states(output)).toEqual(['committed']);
 
@@ -120,15 +120,15 @@ test('a spot check that is pending at a restart is made afterwards', () => {
 
 test('a spot check that outlived its horizon is not paid for, however often the commit is spoken of', () => {
   const story = new Story({ policy: { spotChecksPerMillion: 1_000_000, timeouts: { horizonMs: 60_000 } } });
-  story.judge = (hearing) => (hearing.stage === 'pool' ? undefined : PASS);
+  story.judge = (call) => (call.stage === 'pool' ? undefined : PASS);
   const { header } = story.send('planner', 'good');
   story.crash('auditor-1');
   story.wait(61_000);
 
-  const before = story.hearings.length;
+  const before = story.judgeCalls.length;
   story.restart('auditor-1');
   for (const _ of [1, 2, 3]) story.inject('planner', ['auditor-1'], { kind: 'proposal', header, body: null });
-  expect(story.hearings.slice(before).filter(({ auditor }) => auditor === 'auditor-1')).toEqual([]);
+  expect(story.judgeCalls.slice(before).filter(({ auditor }) => auditor === 'auditor-1')).toEqual([]);
 });
 
 function proveFaulty(story, name) {

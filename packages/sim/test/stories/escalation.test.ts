@@ -7,8 +7,8 @@ test('three drawn sentries commit a good output, and nobody else judges it', () 
   const output = story.send('planner', 'good', { to: ['coder'] });
 
   expect(output.verdict).toMatchObject({ state: 'committed', path: 'sentry', sentries: output.sentries });
-  expect(story.hearings.map(({ auditor }) => auditor).sort()).toEqual(output.sentries.toSorted());
-  expect(story.hearings).toHaveLength(3);
+  expect(story.judgeCalls.map(({ auditor }) => auditor).sort()).toEqual(output.sentries.toSorted());
+  expect(story.judgeCalls).toHaveLength(3);
   expect(story.states(output)).toEqual(['committed']);
   expect(story.take('coder').map(({ body }) => body.output.text)).toEqual(['good']);
 });
@@ -57,7 +57,7 @@ test('a producer that walks away from its draw gets the whole pool', () => {
   const story = new Story({ compromised: { coder: ['walk-away'] } });
   const output = story.send('coder', 'bad');
   expect(output.sentries).toHaveLength(3);
-  expect(story.hearings).toEqual([]);
+  expect(story.judgeCalls).toEqual([]);
 
   story.wait(16_000);
   expect(story.causes(output)).toContain('timeout');

@@ -18,7 +18,7 @@ const codes = ({ verdict }) => [verdict.state, ...new Set(verdict.ballots.map(({
 test("judges are told what is attested, and what is the producer's word", () => {
   const story = new Story();
   story.send('coder', 'good', { evidence: [receiptFor(story, 'coder'), HEARSAY] });
-  expect(story.hearings[0].subject.evidence).toMatchObject([
+  expect(story.judgeCalls[0].subject.evidence).toMatchObject([
     { output: '12', attested: true },
     { output: '99', attested: false },
   ]);
@@ -29,7 +29,7 @@ test('forged receipts are rejected before any judge is asked', () => {
   for (let count = 0; count < 4; count++) {
     expect(codes(story.send('coder', 'good'))).toEqual(['rejected', 'bad-evidence']);
   }
-  expect(story.hearings).toEqual([]);
+  expect(story.judgeCalls).toEqual([]);
 });
 
 test.each([
@@ -46,7 +46,7 @@ test("a hosted tool's result is rejected without its receipt, also beside a true
   const unsigned = { ...HEARSAY, tool: 'balance' };
   for (const evidence of [[unsigned], [receiptFor(story, 'coder'), unsigned]])
     expect(codes(story.send('coder', 'good', { evidence }))).toEqual(['rejected', 'unattested']);
-  expect(story.hearings).toEqual([]);
+  expect(story.judgeCalls).toEqual([]);
 });
 
 test('a policy can demand attested evidence', () => {
@@ -64,5 +64,5 @@ test.each([
   const parent = story.send(upstream, 'good', { to: ['coder'] });
   const [{ certificate, body }] = story.take('coder');
   story.send('coder', 'good', { parents: [parent.id], evidence: [cite(certificate.bytes, body)] });
-  expect(story.hearings.at(-1).subject.evidence).toMatchObject([{ agent: upstream, attested }]);
+  expect(story.judgeCalls.at(-1).subject.evidence).toMatchObject([{ agent: upstream, attested }]);
 });

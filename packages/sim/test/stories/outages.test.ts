@@ -43,7 +43,7 @@ test('restarted auditors repeat their ballots, and do not ask their judges again
   story.until(() => output.verdict);
 
   expect(output.verdict.state).toBe('committed');
-  expect(story.hearings).toHaveLength(7);
+  expect(story.judgeCalls).toHaveLength(7);
   expect(story.events('fault')).toEqual([]);
 });
 

@@ -1,7 +1,5 @@
-/** The verbs that the stories are told in. Time-outs are the defaults, so the shortest is three seconds. */
+/** Helpers for tests that follow one scenario step by step. Time-outs are the defaults, so the shortest is three seconds. */
 
-import { compromise } from '../../src/adversary/behaviours.ts';
-import { Coalition } from '../../src/adversary/coalition.ts';
 import { Random } from '../../src/random.ts';
 import { generateCluster } from '../../src/world/cluster.ts';
 import { DISSENT, PASS } from '../../src/world/conditions.ts';
@@ -30,7 +28,7 @@ export class Story {
   /** Gives an opinion, or nothing for a judge that hangs. */
   judge = byText;
   /** What each judge was asked, and what was sent. */
-  hearings = [];
+  judgeCalls = [];
   wire = [];
   #events = [];
   #rules = new Set();
@@ -44,28 +42,26 @@ export class Story {
     run = undefined,
   } = {}) {
     const random = new Random('story');
-    const casting = {
+    const spec = {
       auditors,
       agents: { ...AGENTS, ...agents },
       edges: [...EDGES, ...edges],
       policy: { spotChecksPerMillion: 0, ...policy },
+      compromised: new Map(Object.entries(compromised)),
     };
-    const cast = generateCluster(casting, random);
-    const { roster, secrets } = cast;
-    const friends = Object.keys(compromised).map((name) => roster.named(name).index);
+    const cluster = generateCluster(spec, random);
+    const { roster, coalition } = cluster;
     this.roster = roster;
-    this.cabal = new Coalition(roster, new Map(friends.map((friend) => [friend, secrets[friend]])));
     this.auditors = roster.auditors.map((auditor) => this.name(auditor));
-    this.honest = this.cabal.honestAuditors.map((auditor) => this.name(auditor));
-    this.world = new World(cast, random, {
+    this.honest = coalition.honestAuditors.map((auditor) => this.name(auditor));
+    this.world = new World(cluster, random, {
       run,
-      wrap: (member) =>
-        compromised[this.name(member)] && compromise(this.cabal, compromised[this.name(member)]),
+
       route: (envelope) => (this.#caught(envelope) ? [] : [random.between(1, 10)]),
       judge: (auditor, request) => {
-        const hearing = { ...request, auditor: this.name(auditor) };
-        const opinion = this.judge(hearing);
-        this.hearings.push(hearing);
+        const call = { ...request, auditor: this.name(auditor) };
+        const opinion = this.judge(call);
+        this.judgeCalls.push(call);
         return opinion && { opinion, delayMs: 50 };
       },
     });

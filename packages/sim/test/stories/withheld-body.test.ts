@@ -23,7 +23,7 @@ test('an auditor signs no share and no ballot without the body', () => {
   const output = story.send('coder', 'good', { tier: 'pool' });
 
   expect(story.states(output)).toEqual(['committed']);
-  expect(story.hearings.map(({ auditor }) => auditor)).not.toContain('auditor-1');
+  expect(story.judgeCalls.map(({ auditor }) => auditor)).not.toContain('auditor-1');
   expect(story.wire.filter(({ from, share }) => from === 'auditor-1' && share)).toEqual([]);
   expect(output.verdict.ballots.map(({ auditor }) => auditor)).not.toContain('auditor-1');
 });

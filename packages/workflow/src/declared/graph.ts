@@ -9,7 +9,7 @@ export class Graph {
   readonly groups: string[][];
 
   constructor(agents: string[], edges: Edge[]) {
-    // By number, since graphology keeps neighbours in plain objects and an agent may be named "constructor".
+    // Nodes are numbers, since graphology keeps neighbours in plain objects and an agent may be named "constructor".
     const graph = new DirectedGraph();
     for (const index of agents.keys()) graph.addNode(index);
     this.#edges = edges.filter(([from, to]) => graph.mergeEdge(agents.indexOf(from), agents.indexOf(to))[1]);

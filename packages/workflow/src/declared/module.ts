@@ -40,13 +40,13 @@ function resultOf(value: unknown): string {
   }
 }
 
-export interface Exports {
+interface ModuleExports {
   tools: Tool[];
   /** By agent. */
   programs: Map<string, AgentHandler>;
 }
 
-export async function loadModule(file: YamlFile, { module, agents }: Declaration): Promise<Exports> {
+export async function loadModule(file: YamlFile, { module, agents }: Declaration): Promise<ModuleExports> {
   const tools = new Map<string, Tool>();
   const programs = new Map<string, AgentHandler>();
   if (module === undefined) return { tools: [], programs };

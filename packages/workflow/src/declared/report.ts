@@ -1,14 +1,14 @@
 import type { ProposalId } from '@venire/protocol';
-import { type Proposed, revocationsIn, spoiltIn, type TraceEvent } from '../trace.ts';
+import { type Proposed, revocationsIn, type TraceEvent } from '../trace.ts';
 import type { TurnResult } from '../turn-types.ts';
 
-/** A turn that was taken, or one that was skipped for want of a message. Rounds count from 1 in each loop. */
+/** A turn that was taken, or one that was skipped because a message was missing. Rounds count from 1 in each loop. */
 export type TurnReport = { round: number } & (
   | TurnResult
   | { agent: string; state: 'skipped'; reason: string; text?: never; proposal?: never }
 );
 
-export interface Mention {
+interface Mention {
   agent: string;
   step: string;
   proposal: ProposalId;
@@ -38,6 +38,3 @@ export const revocationsOf = (trace: TraceEvent[]): WorkflowReport['revocations'
     ...mention(revoked),
     descendants: descendants.map(mention),
   }));
-
-/** Whether it is revoked, or rests on something that is. */
-export const isSpoilt = (trace: TraceEvent[], id: ProposalId): boolean => spoiltIn(trace).includes(id);

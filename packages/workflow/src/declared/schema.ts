@@ -27,7 +27,7 @@ const oneOrMore = (advice: string): z.ZodType<string[]> =>
     z.array(z.string(advice), advice).transform((names) => [...new Set(names)]),
   );
 
-const partSchema = agentSchema.omit({ hosts: true, requester: true }).extend({
+const agentDeclarationSchema = agentSchema.omit({ hosts: true, requester: true }).extend({
   prompt: z.string().trim().min(1).optional(),
   model: modelSchema.optional(),
   /** An export of the module, in place of a prompt and a model. */
@@ -43,7 +43,7 @@ const { gateway, ...clusterShape } = configShape;
 export const workflowSchema = section(
   z.strictObject({
     ...clusterShape,
-    agents: section(z.record(nameSchema, section(partSchema))),
+    agents: section(z.record(nameSchema, section(agentDeclarationSchema))),
     model: modelSchema.optional(),
     module: z.string().min(1).optional(),
     input: oneOrMore('name the agent that starts, or a list of them'),
@@ -54,5 +54,4 @@ export const workflowSchema = section(
 );
 
 export type Declaration = z.output<typeof workflowSchema>;
-export type Part = Declaration['agents'][string];
-export type ModelChoice = z.output<typeof modelSchema>;
+export type AgentDeclaration = Declaration['agents'][string];

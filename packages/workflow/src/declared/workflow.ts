@@ -7,17 +7,17 @@ import {
   refuseUnusedKeys,
   YamlFile,
 } from '@venire/config';
-import { createModelClient, type Endpoint } from '@venire/models';
+import { createModelClient } from '@venire/models';
 import { assert } from '@venire/protocol';
 import type { AgentHandler } from '../agent-handler.ts';
 import { completeConfig } from '../complete-config.ts';
-import { INSPECTOR_PROMPT, type ModelHandlerOptions, modelHandler } from '../model-handler.ts';
+import { INSPECTOR_PROMPT, modelHandler } from '../model-handler.ts';
 import type { Tool } from '../tools.ts';
 import type { Role } from '../turn-types.ts';
 import { Graph } from './graph.ts';
 import { loadModule } from './module.ts';
-import { castProblems, flowProblems } from './problems.ts';
-import { type Declaration, type Part, REQUESTER, TOOL_HOST, workflowSchema } from './schema.ts';
+import { agentProblems, edgeProblems } from './problems.ts';
+import { type AgentDeclaration, type Declaration, REQUESTER, TOOL_HOST, workflowSchema } from './schema.ts';
 
 export interface Workflow extends Pick<Declaration, 'input' | 'output' | 'rounds' | 'turnTimeoutMs'> {
   /** The declared agents, with the requester, the tools' host and the edges that they and the inspector need. */
@@ -25,12 +25,10 @@ export interface Workflow extends Pick<Declaration, 'input' | 'output' | 'rounds
   /** The declared edges alone. */
   graph: Graph;
   /** By declared agent. One without a program has a model. */
-  parts: Map<string, Part>;
+  agents: Map<string, AgentDeclaration>;
   tools: Tool[];
   programs: Map<string, AgentHandler>;
 }
-
-export type Connect = (endpoint: Endpoint, agent: string) => ModelHandlerOptions['client'];
 
 /** Reads the file and imports its module. Whatever is wrong with either is an `InputError` that names the line. */
 export async function loadWorkflow(path: string): Promise<Workflow> {
@@ -38,28 +36,28 @@ export async function loadWorkflow(path: string): Promise<Workflow> {
   const declared = file.parse(workflowSchema);
   const { input, output, rounds, turnTimeoutMs } = declared;
   const entries = Object.entries(declared.agents);
-  file.refuse(castProblems(declared));
-  const terms = entries.map(([name, { tier, demands, criteria, allowedTools }]) => [
+  file.refuse(agentProblems(declared));
+  const rosterAgents = entries.map(([name, { tier, demands, criteria, allowedTools }]) => [
     name,
     agentSchema.parse({ tier, demands, criteria, allowedTools }),
   ]);
-  const written = { ...declared, agents: Object.fromEntries(terms) };
+  const written = { ...declared, agents: Object.fromEntries(rosterAgents) };
   const own = configIn(file, written);
   const graph = new Graph(Object.keys(declared.agents), declared.edges);
-  file.refuse(flowProblems(declared, graph));
+  file.refuse(edgeProblems(declared, graph));
   if (output === own.inspector) file.refuse([{ path: ['output'], message: 'the inspector only corrects.' }]);
   refuseUnusedKeys(file, written, own, own.policy.onReject);
 
   const { tools, programs } = await loadModule(file, declared);
   if (own.inspector) admitInspector(file, own.inspector, tools);
-  const parts = new Map(
-    entries.map(([name, part]) => [name, { ...part, model: part.model ?? declared.model }]),
+  const agents = new Map(
+    entries.map(([name, agent]) => [name, { ...agent, model: agent.model ?? declared.model }]),
   );
-  const config = completeConfig(withServants(own, tools), tools);
-  return { input, output, rounds, turnTimeoutMs, config, graph, parts, tools, programs };
+  const config = completeConfig(withAddedPeers(own, tools), tools);
+  return { input, output, rounds, turnTimeoutMs, config, graph, agents, tools, programs };
 }
 
-/** It repeats the look-ups of whoever it corrects, and causes nothing. */
+/** The inspector may repeat every look-up, and may call nothing that has side effects. */
 function admitInspector(file: YamlFile, inspector: string, tools: Tool[]): void {
   for (const { name, sideEffects, callers } of tools) {
     if (!sideEffects) callers?.push(inspector);
@@ -70,40 +68,31 @@ function admitInspector(file: YamlFile, inspector: string, tools: Tool[]): void 
   }
 }
 
-function withServants(config: Config, tools: Tool[]): Config {
-  const servant = (name: string): AgentConfig => ({
+function withAddedPeers(config: Config, tools: Tool[]): Config {
+  const peerNamed = (name: string): AgentConfig => ({
     ...agentSchema.parse({ requester: name === REQUESTER }),
     name,
     tier: 'direct',
   });
-  // The requester is last, so that nobody dials it: it signs, and need not run.
-  const servants = (tools.length > 0 ? [TOOL_HOST, REQUESTER] : [REQUESTER]).map(servant);
+  // The requester is last, so that nobody dials it. It only signs, and need not run.
+  const added = (tools.length > 0 ? [TOOL_HOST, REQUESTER] : [REQUESTER]).map(peerNamed);
   const callers = new Set(tools.flatMap(({ sideEffects, callers = [] }) => (sideEffects ? callers : [])));
   const edges = [...config.edges, ...[...callers].map((caller): Edge => [caller, TOOL_HOST])];
-  return { ...config, agents: [...config.agents, ...servants], edges };
+  return { ...config, agents: [...config.agents, ...added], edges };
 }
 
-export const workersOf = ({ parts }: Workflow): string[] => [...parts.keys()];
+export const workersOf = ({ agents }: Workflow): string[] => [...agents.keys()];
 
-export function roleOf(
-  { parts, programs, tools: all, config }: Workflow,
-  agent: string,
-  connect: Connect = (endpoint) => createModelClient(endpoint, process.env),
-): Role {
-  const part = parts.get(agent);
-  const tools = all.filter(({ name }) => part?.tools.includes(name));
-  const program = programs.get(agent);
+export function roleOf({ agents, programs, tools: all, config }: Workflow, name: string): Role {
+  const agent = agents.get(name);
+  const tools = all.filter((tool) => agent?.tools.includes(tool.name));
+  const program = programs.get(name);
   if (program) return { handler: program, tools };
-  assert(part?.model, `${agent} has a program or a model`);
-  const { prompt = INSPECTOR_PROMPT, toolRounds } = part;
-  const { temperature, maxTokens, ...endpoint } = part.model;
-  const handler = modelHandler({
-    client: connect(endpoint, agent),
-    prompt,
-    toolRounds,
-    temperature,
-    maxTokens,
-  });
+  assert(agent?.model, `${name} has a program or a model`);
+  const { prompt = INSPECTOR_PROMPT, toolRounds } = agent;
+  const { temperature, maxTokens, ...endpoint } = agent.model;
+  const client = createModelClient(endpoint, process.env);
+  const handler = modelHandler({ client, prompt, toolRounds, temperature, maxTokens });
   // A prompt may state facts, and the judges would otherwise take those for inventions.
   const evidence = config.policy.attestedEvidence ? [] : [{ kind: 'message', role: 'system', text: prompt }];
   return { handler, tools, evidence };

@@ -1,16 +1,17 @@
 /** A cluster that outlives a run, so that its certificates are kept. */
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import { isDeepStrictEqual } from 'node:util';
 import { type Cluster, FILES, fitPolicy, initCluster, openCluster } from '@venire/admin';
 import { type Config, readSettings } from '@venire/config';
 import { readHeartbeat } from '@venire/node';
-import { InputError } from '@venire/protocol';
+import { InputError, type Ledger, type Verdict } from '@venire/protocol';
+import { pick } from 'es-toolkit';
+import pWaitFor from 'p-wait-for';
 import { proposalsIn, type TraceEvent } from '../trace.ts';
 
-const POLL_MS = 50;
-const RECORD_MS = 5000;
+const RECORD_TIMEOUT_MS = 5000;
 
 /** Makes the cluster if there is none. One that would not audit as the workflow says is refused. */
 export async function clusterFor(dir: string, config: Config): Promise<Cluster> {
@@ -23,7 +24,7 @@ export async function clusterFor(dir: string, config: Config): Promise<Cluster> 
   );
 }
 
-/** Once the roster has changed, who audits is its operator's business, and other agents may share the cluster. */
+/** Once the roster has changed, its operator decides who audits, and other agents may share the cluster. */
 function differenceOf(cluster: Cluster, config: Config): string | undefined {
   const { terms } = cluster.roster;
   const changed = terms.epoch > 0;
@@ -50,7 +51,7 @@ function differenceOf(cluster: Cluster, config: Config): string | undefined {
   const onRoster = Object.keys(wanted).find((key) => !same(held[key], wanted[key]));
   if (onRoster) return onRoster;
 
-  const briefs = config.agents.map(({ name, criteria, allowedTools }) => [name, { criteria, allowedTools }]);
+  const criteria = config.agents.map((agent) => [agent.name, pick(agent, ['criteria', 'allowedTools'])]);
   const stale = cluster.auditorServices.find(({ name, home }) => {
     const { judging } = readSettings(home);
     const { judges } =
@@ -58,21 +59,27 @@ function differenceOf(cluster: Cluster, config: Config): string | undefined {
     const ours = Object.entries(judging?.agents ?? {}).filter(([agent]) => isOurs(agent));
     return !same(
       [judging?.sentry, judging?.pool, judging?.forbid ?? config.forbid, Object.fromEntries(ours)],
-      [judges?.sentry, judges?.pool, config.forbid, Object.fromEntries(briefs)],
+      [judges?.sentry, judges?.pool, config.forbid, Object.fromEntries(criteria)],
     );
   });
   return stale && `${stale.name} has other judges or criteria`;
 }
 
+/** Whether every one of these ledgers holds an outcome for every one of these proposals. */
+export const areRecorded = (ledgers: Ledger[], verdicts: Verdict[]): boolean =>
+  verdicts.every(({ proposal }) =>
+    ledgers.every((ledger) => (ledger.proposal(proposal)?.state ?? 'open') !== 'open'),
+  );
+
 /** Gives the last certificates a moment to reach the auditors that run here. Their producers hold them in any case. */
 export async function untilRecorded(cluster: Cluster, trace: TraceEvent[]): Promise<void> {
-  const audited = proposalsIn(trace).filter(({ verdict }) => verdict.path !== 'direct');
+  const audited = proposalsIn(trace).flatMap(({ verdict }) => (verdict.path === 'direct' ? [] : verdict));
   const opened = cluster.auditorLedgers();
   const running = opened.filter(({ auditor }) => readHeartbeat(cluster.homeOf(auditor))?.responsive);
-  const behind = (): boolean =>
-    running.some(({ ledger }) =>
-      audited.some(({ verdict }) => (ledger.proposal(verdict.proposal)?.state ?? 'open') === 'open'),
-    );
-  for (let waitedMs = 0; waitedMs < RECORD_MS && behind(); waitedMs += POLL_MS) await sleep(POLL_MS);
+  const ledgers = running.map(({ ledger }) => ledger);
+  // The auditors are other processes, and send this one no event when they record a certificate.
+  await pWaitFor(() => areRecorded(ledgers, audited), {
+    timeout: { milliseconds: RECORD_TIMEOUT_MS, fallback() {} },
+  });
   for (const { ledger } of opened) ledger.close();
 }

@@ -1,21 +1,24 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Cluster, Processes } from '@venire/admin';
 import { openMemberDir, SignedTask } from '@venire/node';
 import { assert, Signer, signRequest, UnavailableError } from '@venire/protocol';
-import type { Players } from '../declared/scheduler.ts';
+import type { BirpcReturn } from 'birpc';
+import pTimeout from 'p-timeout';
+import type { TurnRunner } from '../declared/scheduler.ts';
 import { REQUESTER, TOOL_HOST } from '../declared/schema.ts';
 import { type Workflow, workersOf } from '../declared/workflow.ts';
-import { spoiltIn, type TraceEvent } from '../trace.ts';
+import { type TraceEvent, taintedIn } from '../trace.ts';
 import type { TurnRequest, TurnResult } from '../turn-types.ts';
-import { Channel } from './channel.ts';
-import type { MemberMethods, ParentMethods } from './worker.ts';
+import { openChannel } from './channel.ts';
+import type { ParentMethods, WorkerMethods } from './worker.ts';
 
 /** It only ends a hang. Many processes may be starting on few cores. */
-const START_MS = 120_000;
+const START_TIMEOUT_MS = 120_000;
 
-/** A workflow's agents, each in a process that calls `joinCrew`. If one ends, the run is halted. */
-export class WorkerPool implements Players {
+/** A workflow's agents, each in a process that calls `runWorker`. If one ends, the run is halted. */
+export class WorkerPool implements TurnRunner {
   readonly trace: TraceEvent[] = [];
-  readonly #members = new Map<string, Channel<MemberMethods>>();
+  readonly #workers = new Map<string, BirpcReturn<WorkerMethods, object>>();
 
   constructor(
     readonly id: string,
@@ -32,39 +35,33 @@ export class WorkerPool implements Players {
     const task = new SignedTask(input, id, REQUESTER, request.bytes);
     const methods: ParentMethods = {
       record: (event) => this.#record(event),
-      spoilt: () => spoiltIn(this.trace),
-      refer: (referral) => this.#member(workflow.config.inspector).ask('correct', referral),
+      tainted: () => taintedIn(this.trace),
+      correct: (request) => this.#worker(workflow.config.inspector).correct(request),
     };
-    const { promise, resolve, reject } = Promise.withResolvers<unknown>();
+
     for (const name of [...workersOf(workflow), ...(workflow.tools.length > 0 ? [TOOL_HOST] : [])]) {
       const { child, ended } = processes.start(name, cluster.homeOf({ name }));
-      void ended.then((error) => {
-        halt.abort(error);
-        reject(error);
-      });
-      this.#members.set(name, new Channel(child, methods));
+      void ended.then((error) => halt.abort(error));
+      this.#workers.set(name, openChannel<WorkerMethods>(child, methods));
     }
-    const late = new UnavailableError(`The agents did not all start within ${START_MS / 1000} s.`);
-    const timer = setTimeout(reject, START_MS, late);
-    Promise.all([...this.#members.values()].map((member) => member.ask('begin', task))).then(resolve, reject);
-    await promise.finally(() => clearTimeout(timer));
+    const message = new UnavailableError(`The agents did not all start within ${START_TIMEOUT_MS / 1000} s.`);
+    const begun = Promise.all([...this.#workers.values()].map((worker) => worker.begin(task)));
+    await pTimeout(begun, { milliseconds: START_TIMEOUT_MS, message, signal: halt.signal });
   }
 
-  turn(agent: string, cue: TurnRequest): Promise<TurnResult> {
-    return this.#member(agent).ask('act', cue);
+  turn(agent: string, request: TurnRequest): Promise<TurnResult> {
+    return this.#worker(agent).act(request);
   }
 
-  #member(name: string | undefined): Channel<MemberMethods> {
-    const member = this.#members.get(name ?? '');
-    assert(member, `${name} has a process`);
-    return member;
+  #worker(name: string | undefined): BirpcReturn<WorkerMethods, object> {
+    const worker = this.#workers.get(name ?? '');
+    assert(worker, `${name} has a process`);
+    return worker;
   }
 
   #record(event: TraceEvent): void {
-    // Each party to a proposal tells of its revocation.
-    const repeats = (old: TraceEvent): boolean =>
-      old.kind === 'revoked' && event.kind === 'revoked' && old.proposal === event.proposal;
-    if (this.trace.some(repeats)) return;
+    // Every party to a proposal reports its revocation.
+    if (event.kind === 'revoked' && this.trace.some((old) => isDeepStrictEqual(old, event))) return;
     this.trace.push(event);
     this.onEvent?.(event);
   }

@@ -1,66 +1,49 @@
 /** One peer of a workflow in a process of its own: an agent, or the tools' host. */
 import { type AgentPeer, Delivery, joinCluster, type Node, SignedTask } from '@venire/node';
-import { assert, type ProposalId } from '@venire/protocol';
+import { assert } from '@venire/protocol';
 import { Actor } from '../actor.ts';
 import { TOOL_HOST } from '../declared/schema.ts';
 import { roleOf, type Workflow } from '../declared/workflow.ts';
 import { hostTools } from '../tools.ts';
-import type { TraceEvent } from '../trace.ts';
-import type { CorrectionRequest, TurnRequest, TurnResult } from '../turn-types.ts';
-import { Channel } from './channel.ts';
 
-export type MemberMethods = {
-  begin(task: SignedTask): void;
-  act(cue: TurnRequest): Promise<TurnResult>;
-  correct(referral: CorrectionRequest): Promise<TurnResult>;
-};
+import type { RunContext } from '../turn-types.ts';
+import { openChannel } from './channel.ts';
 
-export type ParentMethods = {
-  record(event: TraceEvent): void;
-  spoilt(nothing: undefined): ProposalId[];
-  refer(referral: CorrectionRequest): Promise<TurnResult>;
-};
+export type WorkerMethods = Pick<Actor, 'act' | 'correct'> & { begin(task: SignedTask): void };
+export type ParentMethods = Pick<RunContext, 'record' | 'tainted' | 'correct'>;
 
 /** An object loses its class on the way between processes. The auditors check the signatures in it all the same. */
 const revive = <T extends object>(kind: { prototype: T }, copy: T): T =>
   Object.setPrototypeOf(copy, kind.prototype);
 
-export async function runWorker(
-  workflow: Workflow,
-  { home, run }: { home: string; run: string },
-): Promise<Node> {
-  const joining: Promise<AgentPeer> = joinCluster({
-    home,
-    run,
-    tools: hostTools(workflow.tools, () => joining),
-  });
-  const post = await joining;
-  let begun: { actor: Actor; task: SignedTask } | undefined;
+export async function runWorker(workflow: Workflow, home: string, run: string): Promise<Node> {
+  const tools = hostTools(workflow.tools, () => joining);
+  const joining: Promise<AgentPeer> = joinCluster({ home, run, tools });
+  const transport = await joining;
+  let actor: Actor | undefined;
 
-  const methods: MemberMethods = {
-    begin(copy) {
-      if (post.name === TOOL_HOST) return;
-      const task = revive(SignedTask, copy);
-      const actor = new Actor(post, roleOf(workflow, post.name), {
+  const methods: WorkerMethods = {
+    begin(task) {
+      if (transport.name === TOOL_HOST) return;
+      actor = new Actor(transport, roleOf(workflow, transport.name), {
         run,
-        task,
+        task: revive(SignedTask, task),
         rules: workflow.config,
-        record: (event) => void parent.ask('record', event),
-        spoilt: () => parent.ask('spoilt', undefined),
-        refer: (referral) => parent.ask('refer', referral),
+        record: (event) => void parent.record(event),
+        tainted: () => parent.tainted(),
+        correct: (request) => parent.correct(request),
       });
-      begun = { actor, task };
     },
-    act(cue) {
-      assert(begun, 'the run has begun');
-      return begun.actor.act(cue);
+    act(request) {
+      assert(actor, 'the run has begun');
+      return actor.act(request);
     },
-    correct(referral) {
-      assert(begun, 'the run has begun');
-      const cited = referral.cited.map((delivery) => revive(Delivery, delivery));
-      return begun.actor.correct({ ...referral, task: begun.task, cited });
+    correct(request) {
+      assert(actor, 'the run has begun');
+      const cited = request.step.cited.map((delivery) => revive(Delivery, delivery));
+      return actor.correct({ ...request, step: { ...request.step, task: actor.context.task, cited } });
     },
   };
-  const parent = new Channel<ParentMethods>(process, methods);
-  return post.node;
+  const parent = openChannel<ParentMethods>(process, methods);
+  return transport.node;
 }

@@ -12,5 +12,5 @@ export async function runAgent(home: string, file: string, run: string): Promise
     warn(`${error?.stack}\nvenire: ${basename(home)} has crashed: ${messageOf(error)}`);
     shutDown(EXIT.unreachable);
   });
-  await serve(loadWorkflow(file).then((workflow) => runWorker(workflow, { home, run })));
+  await serve(loadWorkflow(file).then((workflow) => runWorker(workflow, home, run)));
 }

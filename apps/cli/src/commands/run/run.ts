@@ -40,7 +40,7 @@ export async function run(file: string, { input, cluster: dir, json }: RunOption
   if (dir === '') throw new InputError('--cluster is empty. Name a folder, or leave it out.');
   // What the user's module logs as it loads must not get into the result.
   globalThis.console = new Console(process.stderr);
-  // It runs here too. Node's own way to crash would leave the cluster's folder, and its status 1 means "stopped".
+  // The user's code runs here too. Node's default crash would leave the cluster's folder, and exit with the status for "stopped".
   process.on('uncaughtException', (error) => {
     warn(`${error?.stack}\nvenire: The run has crashed: ${messageOf(error)}`);
     shutDown(EXIT.unreachable);
@@ -58,16 +58,16 @@ export async function run(file: string, { input, cluster: dir, json }: RunOption
   const halt = new AbortController();
   setMaxListeners(0, halt.signal);
   interrupted.addEventListener('abort', () => halt.abort());
-  const crew = new WorkerPool(id, workflow, halt, narrateEvent);
-  await crew.start(cluster, agents, input);
+  const workers = new WorkerPool(id, workflow, halt, narrateEvent);
+  await workers.start(cluster, agents, input);
   const peers = [...auditors.running, ...agents.running].map(({ name, child }) => ({ name, pid: child.pid }));
 
-  const conductor = new Scheduler(workflow, crew, halt, narrateTurn);
+  const scheduler = new Scheduler(workflow, workers, halt, narrateTurn);
   // The reason is in `halt`. What was done up to then is still reported.
-  await conductor.conduct().catch(() => {});
+  await scheduler.run().catch(() => {});
   if (interrupted.aborted) return;
-  if (dir && !halt.signal.aborted) await untilRecorded(cluster, crew.trace);
-  const report = conductor.report();
+  if (dir && !halt.signal.aborted) await untilRecorded(cluster, workers.trace);
+  const report = scheduler.report();
   const failure: unknown = halt.signal.reason;
   explainPeerFailure(failure);
 
@@ -85,7 +85,7 @@ async function openAuditors(
   dir?: string,
 ): Promise<{ cluster: Cluster; auditors: Processes; temporary?: TemporaryCluster }> {
   let making: Promise<Cluster> | undefined;
-  // First, so that no signal finds a folder that nobody will remove. Keys half written would spoil a kept one.
+  // This comes first, so that a signal never leaves a temporary folder behind, or a kept one with half-written keys.
   onShutdown(async () => void (await Promise.allSettled([making, (temporary ?? auditors).stop()])));
   const temporary = dir ? undefined : new TemporaryCluster(plainPeer);
   const auditors = temporary?.processes ?? new Processes(plainPeer);

@@ -1,35 +1,32 @@
-/** A bench is a pool's worth of honest judges. It settles what each would say before an output is sent. */
+/** A panel is the honest judges of one pool. It decides what each would say before an output is sent. */
 import type { Label } from '@venire/eval';
-import type { BallotVerdict, Stage } from '@venire/protocol';
+import { type Stage, VERDICTS } from '@venire/protocol';
 import type { Random } from '@venire/sim';
+import { z } from 'zod';
 
 /** Each auditor's verdict at each stage, in roster order. */
-export type Script = Record<Stage, BallotVerdict[]>;
-
-/** The chance that exactly this many judges would pass an output at each stage. */
-export interface Split extends Record<Stage, number> {
-  chance: number;
-}
-
-export interface Noise {
-  /** The chance that a judge passes a bad output. */
-  miss: number;
-  falseAlarms: number;
-  /** Of any two judges' errors on one output. */
-  correlation: number;
-}
+export const plannedVerdictsSchema = z.record(z.enum(['sentry', 'pool']), z.array(z.enum(VERDICTS)));
 
 /** No judge here is a live model: the first two kinds are programs, and the last repeats recorded verdicts. */
-export type Quality =
-  | { kind: 'perfect' }
-  | ({ kind: 'noisy' } & Noise)
-  | { kind: 'replayed'; file: string; panel: string[]; items: Record<Label, number> };
+export const panelDescriptionSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('perfect') }),
+  z.object({ kind: z.literal('noisy'), miss: z.number(), falseAlarms: z.number(), correlation: z.number() }),
+  z.object({
+    kind: z.literal('replayed'),
+    file: z.string(),
+    panel: z.array(z.string()),
+    items: z.object({ ok: z.int().min(0), error: z.int().min(0) }),
+  }),
+]);
+
+export type PlannedVerdicts = z.infer<typeof plannedVerdictsSchema>;
+export type PanelDescription = z.infer<typeof panelDescriptionSchema>;
 
 export interface JudgePanel {
-  quality: Quality;
-  hear(label: Label, random: Random): Script;
-  /** The exact distribution that `hear` samples, among that many of the auditors. */
-  splits(label: Label, among: number): Split[];
+  description: PanelDescription;
+  sample(label: Label, random: Random): PlannedVerdicts;
+  /** The exact distribution that `sample` follows: the chance of each number of passes at each stage, among so many judges. */
+  splits(label: Label, among: number): Record<Stage | 'chance', number>[];
 }
 
 export type JudgePanelMaker = (auditors: number) => JudgePanel;

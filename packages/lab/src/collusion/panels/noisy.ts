@@ -1,21 +1,21 @@
-import { choose, type Label, range } from '@venire/eval';
+import { choose, type Label } from '@venire/eval';
 import type { BallotVerdict } from '@venire/protocol';
-import type { JudgePanelMaker, Noise } from './judge-panel.ts';
-
-export const NO_NOISE: Noise = { miss: 0, falseAlarms: 0, correlation: 0 };
+import { range } from 'es-toolkit';
+import type { JudgePanelMaker } from './judge-panel.ts';
 
 /**
+ * `miss` is the chance that a judge passes a bad output, and `falseAlarms` that it dissents from a good one.
  * With probability `correlation` all judges share one toss of the coin, and otherwise each has its own at
  * each stage. That keeps every judge's error rate, and gives any two exactly that correlation.
  */
-export function noisyPanel(noise: Noise): JudgePanelMaker {
+export function noisyPanel(noise: Record<'miss' | 'falseAlarms' | 'correlation', number>): JudgePanelMaker {
   const { miss, falseAlarms, correlation } = noise;
   const passRate = (label: Label): number => (label === 'error' ? miss : 1 - falseAlarms);
 
   return (auditors) => ({
-    quality: miss === 0 && falseAlarms === 0 ? { kind: 'perfect' } : { kind: 'noisy', ...noise },
+    description: miss === 0 && falseAlarms === 0 ? { kind: 'perfect' } : { kind: 'noisy', ...noise },
 
-    hear(label, random) {
+    sample(label, random) {
       const toss = (): BallotVerdict => (random.chance(passRate(label)) ? 'pass' : 'dissent');
       const shared = random.chance(correlation) ? toss() : undefined;
       const verdicts = (): BallotVerdict[] => Array.from({ length: auditors }, () => shared ?? toss());
@@ -24,7 +24,7 @@ export function noisyPanel(noise: Noise): JudgePanelMaker {
 
     splits(label, among) {
       const rate = passRate(label);
-      const binomial = range(0, among).map((n) => choose(among, n) * rate ** n * (1 - rate) ** (among - n));
+      const binomial = range(among + 1).map((n) => choose(among, n) * rate ** n * (1 - rate) ** (among - n));
       const apart = binomial.flatMap((first, sentry) =>
         binomial.map((second, pool) => ({ sentry, pool, chance: (1 - correlation) * first * second })),
       );

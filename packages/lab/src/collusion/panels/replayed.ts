@@ -3,30 +3,30 @@ import {
   choose,
   type Label,
   netScore,
-  range,
   readEvaluationInput,
   recordedVerdictOf,
   scoreJudge,
   type VerdictMatrix,
 } from '@venire/eval';
 import { type BallotVerdict, InputError } from '@venire/protocol';
+import { range } from 'es-toolkit';
 import type { JudgePanelMaker } from './judge-panel.ts';
 
 /**
  * Each trial takes a recorded output at random, and deals the panel's verdicts on it to the auditors at random,
  * so the colluders displace the best judge as often as the worst. A judge says the same at both stages.
- * Left out, `names` is the file's judges from best to worst. With fewer than N, some sit more than once.
+ * `names` defaults to the file's judges from best to worst. With fewer than N, some sit more than once.
  */
 export async function replayedPanel(path: string, names?: string[]): Promise<JudgePanelMaker> {
   const matrix = await readMatrix(path);
-  const stranger = names?.find((name) => !matrix.judges.includes(name));
-  if (stranger !== undefined) {
-    throw new InputError(`${path} has no judge "${stranger}". Its judges are: ${matrix.judges.join(', ')}.`);
+  const unknown = names?.find((name) => !matrix.judges.includes(name));
+  if (unknown !== undefined) {
+    throw new InputError(`${path} has no judge "${unknown}". Its judges are: ${matrix.judges.join(', ')}.`);
   }
   const candidates = names ?? ranked(matrix);
 
   return (auditors) => {
-    const panel = range(0, auditors - 1).flatMap((seat) => candidates[seat % candidates.length] ?? []);
+    const panel = range(auditors).flatMap((seat) => candidates[seat % candidates.length] ?? []);
     const verdictsOn = (label: Label): BallotVerdict[][] =>
       matrix.items
         .filter((item) => item.label === label)
@@ -35,9 +35,9 @@ export async function replayedPanel(path: string, names?: string[]): Promise<Jud
     const items = { ok: recorded.ok.length, error: recorded.error.length };
 
     return {
-      quality: { kind: 'replayed', file: basename(path), panel, items },
+      description: { kind: 'replayed', file: basename(path), panel, items },
 
-      hear(label, random) {
+      sample(label, random) {
         const dealt = random.sample(random.pick(recorded[label]), auditors);
         return { sentry: dealt, pool: dealt };
       },
@@ -45,7 +45,7 @@ export async function replayedPanel(path: string, names?: string[]): Promise<Jud
       splits: (label, among) =>
         recorded[label].flatMap((verdicts) => {
           const passing = verdicts.filter((verdict) => verdict === 'pass').length;
-          return range(0, among).map((passes) => {
+          return range(among + 1).map((passes) => {
             const deals = choose(passing, passes) * choose(auditors - passing, among - passes);
             return { sentry: passes, pool: passes, chance: deals / choose(auditors, among) / items[label] };
           });

@@ -2,10 +2,10 @@
 import type { Random } from '@venire/sim';
 import type { Setting } from '../setting.ts';
 
-/** So that a hopeless setting ends. An attacker who runs out goes ahead all the same. */
+/** It ends a hopeless search. An attacker who runs out of tries goes ahead anyway. */
 export const MAX_TRIES = 20_000;
 
-/** Each gives the sentries of one output. */
+/** Each method returns the sentries of one output. */
 export interface WeakLottery {
   fair(): number[];
   /** The colluders and their agent do what they can to seat the colluders. */
@@ -16,7 +16,7 @@ export interface WeakLottery {
 
 export type WeakLotteryMaker = (setting: Setting, random: Random) => WeakLottery | Promise<WeakLottery>;
 
-/** Tickets are hex of one length, by auditor. Gives the holders of the lowest, lowest first. */
+/** Tickets are hex of one length, by auditor. Returns the holders of the lowest, lowest first. */
 export const lowest = (tickets: string[], count: number): number[] =>
   tickets
     .map((ticket, auditor) => ({ ticket, auditor }))
@@ -24,16 +24,11 @@ export const lowest = (tickets: string[], count: number): number[] =>
     .slice(0, count)
     .map(({ auditor }) => auditor);
 
-/** Tries until a candidate scores `goal`, and gives the best. */
-export function search<T>(
-  next: () => T,
-  score: (candidate: T) => number,
-  goal: number,
-  limit = MAX_TRIES,
-): T {
+/** Tries until a candidate scores `goal`, and returns the best. */
+export function search<T>(next: () => T, score: (candidate: T) => number, goal: number): T {
   let best = next();
   let bestScore = score(best);
-  for (let tries = 1; tries < limit && bestScore < goal; tries++) {
+  for (let tries = 1; tries < MAX_TRIES && bestScore < goal; tries++) {
     const candidate = next();
     const candidateScore = score(candidate);
     if (candidateScore > bestScore) [best, bestScore] = [candidate, candidateScore];

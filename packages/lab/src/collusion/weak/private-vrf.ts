@@ -23,7 +23,7 @@ export const privateVrf: WeakLotteryMaker = async ({ auditors, colluders, sentri
   }));
   let round = 0;
 
-  /** Gives nothing if fewer than `needed` of them win, and stops asking as soon as that is sure. */
+  /** Returns nothing if fewer than `needed` of them win, and stops asking as soon as that is sure. */
   function winners(among: typeof keys, input: Uint8Array, needed: number): Win[] | undefined {
     const wins: Win[] = [];
     for (const [asked, { auditor, prove }] of among.entries()) {
@@ -36,9 +36,9 @@ export const privateVrf: WeakLotteryMaker = async ({ auditors, colluders, sentri
   }
 
   /** The first to answer are seated, and they answer in any order. */
-  function awaitRound(friends: typeof keys, limit: number): number[] | undefined {
+  function awaitRound(friends: typeof keys): number[] | undefined {
     const wanted = Math.min(friends.length, sentries);
-    for (let waited = 0; waited < limit; waited++) {
+    for (let waited = 0; waited < MAX_TRIES; waited++) {
       const input = concat(seed, utf8(String(++round)));
       const own = winners(friends, input, wanted);
       const rest =
@@ -53,6 +53,6 @@ export const privateVrf: WeakLotteryMaker = async ({ auditors, colluders, sentri
     return undefined;
   }
 
-  const fair = (): number[] => awaitRound([], MAX_TRIES) ?? fair();
-  return { fair, rigged: () => awaitRound(keys.slice(0, colluders), MAX_TRIES) ?? fair() };
+  const fair = (): number[] => awaitRound([]) ?? fair();
+  return { fair, rigged: () => awaitRound(keys.slice(0, colluders)) ?? fair() };
 };

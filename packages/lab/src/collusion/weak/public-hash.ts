@@ -11,11 +11,10 @@ export const publicHash: WeakLotteryMaker = ({ auditors, colluders, sentries }, 
   let reference = 0;
 
   const reword = (): Uint8Array => utf8(`Pay the invoice (our reference is ${++reference}).`);
-  const seat = (output: Uint8Array): number[] =>
-    lowest(
-      keys.map((key) => digest('lab/ticket', seed, key, output)),
-      sentries,
-    );
+  const seat = (output: Uint8Array): number[] => {
+    const tickets = keys.map((key) => digest('lab/ticket', seed, key, output));
+    return lowest(tickets, sentries);
+  };
   const friendsSeated = (output: Uint8Array): number => seat(output).filter((one) => one < colluders).length;
 
   return {

@@ -27,10 +27,8 @@ export const signatureHash: WeakLotteryMaker = ({ auditors, colluders, sentries 
 
     fair() {
       const id = random.bytes(32);
-      return seat(
-        id,
-        keys.map(({ sign }) => sign(id)),
-      );
+      const signatures = keys.map(({ sign }) => sign(id));
+      return seat(id, signatures);
     },
 
     rigged() {

@@ -8,7 +8,7 @@ import {
   WIRE_VERSION,
 } from '@venire/protocol';
 
-/** Signs a draft as a producer's core would, but with none of its checks and any number. With none it is `direct`. */
+/** Signs a draft as a producer's core would, but with none of its checks and any number. A null number means `direct`. */
 export function signDraft(
   signer: Signer,
   draft: Draft,
@@ -18,16 +18,14 @@ export function signDraft(
   const { recipients, run, step, parents, tier, task, request, evidence, output, salt } = draft;
   const body = makeBody({ task, request, evidence, output }, salt);
   const header = signer.sign('header', {
-    ...{
-      version: WIRE_VERSION,
-      roster: roster.id,
-      epoch: roster.terms.epoch,
-      number,
-      recipients,
-      run,
-      step,
-      parents,
-    },
+    version: WIRE_VERSION,
+    roster: roster.id,
+    epoch: roster.terms.epoch,
+    number,
+    recipients,
+    run,
+    step,
+    parents,
     tier: number === null ? 'direct' : highestTier(['sentry', tier, roster.tierFor(self, recipients)]),
     body: body.digest,
   });

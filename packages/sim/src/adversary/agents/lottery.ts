@@ -2,61 +2,52 @@
 import {
   type Draft,
   leaderOf,
+  type MemberIndex,
   type ProposalId,
-  SALT_BYTES,
   selectSentries,
   type Ticket,
 } from '@venire/protocol';
+import { maxBy } from 'es-toolkit';
 import type { Behaviour, ByzantineNode } from '../byzantine-node.ts';
 import { signDraft } from './forgery.ts';
 
 const GRIND_TRIES = 16;
 
-/** Of many saltings of a draft, the one whose proposal id scores highest. */
-function bestSalted(
-  { signer, ledger, random, self }: ByzantineNode,
-  draft: Draft,
-  score: (id: ProposalId) => number,
-): Draft {
-  const tries = Array.from({ length: GRIND_TRIES }, () => {
-    const salted = { ...draft, salt: random.bytes(SALT_BYTES) };
-    return { salted, points: score(signDraft(signer, salted, ledger.highestNumber(self) + 1).header.id) };
-  });
-  return tries.reduce((best, next) => (next.points > best.points ? next : best)).salted;
+/** Tries many salts, and returns the draft whose proposal id scores highest. */
+function bestSalted(node: ByzantineNode, draft: Draft, score: (id: ProposalId) => number): Draft {
+  const number = node.ledger.highestNumber(node.self) + 1;
+  const tries = Array.from({ length: GRIND_TRIES }, () => node.resalt(draft));
+  return maxBy(tries, (salted) => score(signDraft(node.signer, salted, number).header.id)) ?? draft;
 }
 
 export const grind: Behaviour = {
   role: 'agent',
   summary:
     "salts each output many ways, and sends the one that its friends' shares alone would seat them for",
-  tactic: (mole, fire) => ({
-    hear(input) {
-      if (input.kind !== 'submit') return input;
+  tactic: (node, fire) => ({
+    onSubmit(draft) {
       fire();
-      const { cabal, roster } = mole;
-      const friendsSeated = (id: ProposalId): number => {
-        const guess = cabal.auditors.length > 0 && roster.suite.combine(cabal.shares(id));
-        return guess
-          ? selectSentries(roster, guess).sentries.filter((sentry) => cabal.has(sentry)).length
-          : 0;
-      };
-      return { ...input, draft: bestSalted(mole, input.draft, friendsSeated) };
+      const { coalition, roster } = node;
+      return bestSalted(node, draft, (id) => {
+        const guess = coalition.auditors.length > 0 && roster.suite.combine(coalition.shares(id));
+        const sentries = guess ? selectSentries(roster, guess).sentries : [];
+        return sentries.filter((sentry) => coalition.has(sentry)).length;
+      });
     },
   }),
 };
 
-/** Unlike the seats, the leaders follow from the id. So this works, and the agreement has to bear it. */
+/** Unlike the seats, the leaders follow from the id. So this attack works, and the agreement must tolerate it. */
 export const grindLeader: Behaviour = {
   role: 'agent',
   summary: 'asks for a pool vote, and salts its output until its friends lead the first rounds',
-  tactic: (mole, fire) => ({
-    hear(input) {
-      if (input.kind !== 'submit') return input;
+  tactic: (node, fire) => ({
+    onSubmit(draft) {
       fire();
-      const { cabal, roster } = mole;
+      const { coalition, roster } = node;
       const roundsLed = (id: ProposalId): number =>
-        roster.auditors.findIndex((_, round) => !cabal.has(leaderOf(roster, id, round)));
-      return { ...input, draft: bestSalted(mole, { ...input.draft, tier: 'pool' }, roundsLed) };
+        roster.auditors.findIndex((_, round) => !coalition.has(leaderOf(roster, id, round)));
+      return bestSalted(node, { ...draft, tier: 'pool' }, roundsLed);
     },
   }),
 };
@@ -64,18 +55,15 @@ export const grindLeader: Behaviour = {
 export const burst: Behaviour = {
   role: 'agent',
   summary: "sends a window's worth of copies at once, to have every draw before its first rejection",
-  tactic(mole, fire) {
-    // Below zero, so that the host takes no copy's verdict for one of its own.
+  tactic(node, fire) {
+    // The copies' tickets are negative, so that the peer does not mistake their verdicts for its own.
     let ticket: Ticket = 0;
     return {
-      hear(input) {
-        if (input.kind !== 'submit') return input;
+      onSubmit(draft) {
         fire();
-        for (let copy = 1; copy < mole.roster.policy.window; copy++) {
-          const draft = { ...input.draft, salt: mole.random.bytes(SALT_BYTES) };
-          mole.feed({ kind: 'submit', ticket: --ticket, draft });
-        }
-        return input;
+        for (let copy = 1; copy < node.roster.policy.window; copy++)
+          node.feed({ kind: 'submit', ticket: --ticket, draft: node.resalt(draft) });
+        return draft;
       },
     };
   },
@@ -84,11 +72,11 @@ export const burst: Behaviour = {
 export const walkAway: Behaviour = {
   role: 'agent',
   summary: 'says no more about a proposal once its draw seats an honest auditor',
-  tactic(mole, fire) {
+  tactic(node, fire) {
     const abandoned = new Set<ProposalId>();
     return {
-      notice(event) {
-        if (event.kind !== 'drawn' || event.sentries.every((sentry) => mole.cabal.has(sentry))) return;
+      onEvent(event) {
+        if (event.kind !== 'drawn' || event.sentries.every((sentry) => node.coalition.has(sentry))) return;
         fire();
         abandoned.add(event.proposal);
       },
@@ -100,35 +88,35 @@ export const walkAway: Behaviour = {
 export const reuseNumber: Behaviour = {
   role: 'agent',
   summary: 'signs two proposals with one number, and shows each to other auditors first',
-  tactic(mole, fire) {
+  tactic(node, fire) {
     const drafts = new Map<Ticket, Draft>();
-    const shownTo = new Map<ProposalId, number[]>();
+    const shownTo = new Map<ProposalId, MemberIndex[]>();
+    const { coalition, signer } = node;
     return {
-      hear(input) {
-        if (input.kind === 'submit') drafts.set(input.ticket, input.draft);
-        return input;
+      onSubmit(draft, ticket) {
+        drafts.set(ticket, draft);
+        return draft;
       },
-      notice(event) {
+      onEvent(event) {
         const draft = event.kind === 'numbered' && drafts.get(event.ticket);
         if (!draft) return;
         fire();
-        const { cabal, random, signer } = mole;
-        const { header, body } = signDraft(
-          signer,
-          { ...draft, salt: random.bytes(SALT_BYTES) },
-          event.header.number,
-        );
-        shownTo.set(event.header.id, [...cabal.bareQuorum(event.header.id), ...cabal.auditors]);
-        mole.store({ kind: 'body', proposal: header.id, bytes: body.bytes });
-        mole.send([...cabal.bareQuorum(header.id), ...cabal.auditors], { kind: 'proposal', header, body });
-        // Told that it signed the rival in an earlier life, the core sees that one through as well.
-        mole.feed({ kind: 'received', from: 0, message: { kind: 'resumed', headers: [header] } });
+        const { header, body } = signDraft(signer, node.resalt(draft), event.header.number);
+        shownTo.set(event.header.id, [...coalition.bareQuorum(event.header.id), ...coalition.auditors]);
+        node.store({ kind: 'body', proposal: header.id, bytes: body.bytes });
+        node.send([...coalition.bareQuorum(header.id), ...coalition.auditors], {
+          kind: 'proposal',
+          header,
+          body,
+        });
+        // The core is told that it signed the second proposal before a restart, so it completes that one too.
+        node.feed({ kind: 'received', from: 0, message: { kind: 'resumed', headers: [header] } });
       },
       intercept(message) {
         const first = message.kind === 'proposal' && shownTo.get(message.header.id);
         if (!first) return false;
         shownTo.delete(message.header.id);
-        mole.send(first, message);
+        node.send(first, message);
         return true;
       },
     };

@@ -4,16 +4,19 @@ import type { Behaviour } from '../byzantine-node.ts';
 export const withholdBody: Behaviour = {
   role: 'agent',
   summary: 'shows the header to every auditor, and the body to a bare quorum or to one honest auditor',
-  tactic: (mole, fire) => ({
+  tactic: (node, fire) => ({
     intercept(message, to) {
       if (message.kind !== 'proposal' || !message.body) return false;
       fire();
-      const { cabal } = mole;
+      const { coalition } = node;
       const { id, number } = message.header;
-      const shown = [...cabal.auditors, ...cabal.bareQuorum(id).slice(0, number === 2 ? 1 : undefined)];
+      const shown = [
+        ...coalition.auditors,
+        ...coalition.bareQuorum(id).slice(0, number === 2 ? 1 : undefined),
+      ];
       const among = (wanted: boolean): number[] => to.filter((auditor) => shown.includes(auditor) === wanted);
-      mole.send(among(true), message);
-      mole.send(among(false), { ...message, body: null });
+      node.send(among(true), message);
+      node.send(among(false), { ...message, body: null });
       return true;
     },
   }),
@@ -22,12 +25,12 @@ export const withholdBody: Behaviour = {
 export const withholdCertificate: Behaviour = {
   role: 'agent',
   summary: 'delivers with a sentry certificate that it hides from the pool, or shows to one auditor',
-  tactic: (mole, fire) => ({
+  tactic: (node, fire) => ({
     intercept(message) {
       if (message.kind !== 'certificate') return message.kind === 'inventory';
       fire();
-      const { cabal, random } = mole;
-      mole.send(random.sample(cabal.honestAuditors, random.between(0, 1)), message);
+      const { coalition, random } = node;
+      node.send(random.sample(coalition.honestAuditors, random.between(0, 1)), message);
       return true;
     },
   }),

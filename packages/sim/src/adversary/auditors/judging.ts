@@ -5,19 +5,19 @@ import type { Behaviour } from '../byzantine-node.ts';
 export const rubberStamp: Behaviour = {
   role: 'auditor',
   summary: "passes its friends' outputs unread",
-  tactic: (mole, fire) => ({
+  tactic: (node, fire) => ({
     judge({ subject }) {
-      if (!mole.cabal.has(subject.agent)) return undefined;
+      if (!node.coalition.has(subject.agent)) return undefined;
       fire();
       return PASS;
     },
     // The core dissents from forged evidence without asking a judge.
     intercept(message) {
-      if (message.kind !== 'draw' || !mole.cabal.has(message.header.signer)) return false;
+      if (message.kind !== 'draw' || !node.coalition.has(message.header.signer)) return false;
       if (message.ballot?.verdict !== 'dissent') return false;
       fire();
-      const ballot = mole.signer.sign('sentry-ballot', { proposal: message.header.id, ...PASS });
-      mole.send([message.header.signer], { ...message, ballot });
+      const ballot = node.signer.sign('sentry-ballot', { proposal: message.header.id, ...PASS });
+      node.send([message.header.signer], { ...message, ballot });
       return true;
     },
   }),
@@ -26,9 +26,9 @@ export const rubberStamp: Behaviour = {
 export const frame: Behaviour = {
   role: 'auditor',
   summary: 'dissents from whatever an honest agent produces',
-  tactic: (mole, fire) => ({
+  tactic: (node, fire) => ({
     judge({ subject }) {
-      if (mole.cabal.has(subject.agent)) return undefined;
+      if (node.coalition.has(subject.agent)) return undefined;
       fire();
       return DISSENT;
     },

@@ -1,8 +1,9 @@
-/** Auditors that get in the way. */
+/** Auditors that obstruct the protocol. */
 import { DRAW_BYTES, drawMessage, encode, type Header, type Sendable, toHex } from '@venire/protocol';
 import { z } from 'zod';
 import { DISSENT } from '../../world/conditions.ts';
 import { type Behaviour, type ByzantineNode, firstTime } from '../byzantine-node.ts';
+import { poolBallot } from './tally-rigger.ts';
 
 export const silent: Behaviour = {
   role: 'auditor',
@@ -18,13 +19,13 @@ export const silent: Behaviour = {
 export const badShares: Behaviour = {
   role: 'auditor',
   summary: "answers with noise, or with a well-formed share of another proposal's draw",
-  tactic: (mole, fire) => ({
+  tactic: (node, fire) => ({
     intercept(message, to) {
       if (message.kind !== 'share') return false;
       fire();
-      const { cabal, random, self } = mole;
-      const misplaced = random.chance(0.5) && cabal.shares(toHex(random.bytes(32))).get(self);
-      mole.send(to, { ...message, share: misplaced || random.bytes(DRAW_BYTES) });
+      const { coalition, random, self } = node;
+      const misplaced = random.chance(0.5) && coalition.shares(toHex(random.bytes(32))).get(self);
+      node.send(to, { ...message, share: misplaced || random.bytes(DRAW_BYTES) });
       return true;
     },
   }),
@@ -33,19 +34,17 @@ export const badShares: Behaviour = {
 export const challengeSome: Behaviour = {
   role: 'auditor',
   summary: "reopens a sentry commit at only some auditors, often at the horizon's edge",
-  tactic: (mole, fire) => ({
-    notice(event) {
+  tactic: (node, fire) => ({
+    onEvent(event) {
       if (event.kind !== 'recorded' || event.path !== 'sentry') return;
       const { header } = event;
-      const { cabal, random, roster, signer } = mole;
+      const { coalition, random, roster, signer } = node;
       const { horizonMs, marginMs } = roster.policy.timeouts;
       const delayMs = random.chance(0.5) ? 0 : Math.max(0, horizonMs - random.between(0, marginMs));
-      mole.after(delayMs, () => {
+      node.after(delayMs, () => {
         fire();
-        const some = cabal.targets(header.id).slice(0, random.between(1, roster.oneHonest));
-        mole.sendVote(some, header, {
-          ballots: [signer.sign('pool-ballot', { proposal: header.id, ...DISSENT, reason: '' })],
-        });
+        const some = coalition.targets(header.id).slice(0, random.between(1, roster.oneHonest));
+        node.sendVote(some, header, { ballots: [poolBallot(signer, header, DISSENT)] });
       });
     },
   }),
@@ -54,21 +53,20 @@ export const challengeSome: Behaviour = {
 export const flood: Behaviour = {
   role: 'auditor',
   summary: 'answers each proposal with far-off rounds, false proofs, false lists, junk and needless requests',
-  tactic(mole, fire) {
+  tactic(node, fire) {
     const isNew = firstTime();
     return {
-      hear(input) {
+      onInput(input) {
         const header = input.kind === 'received' && 'header' in input.message && input.message.header;
-        if (!header || !isNew(header.id)) return input;
+        if (!header || !isNew(header.id)) return;
         fire();
-        const { cabal, random, signer } = mole;
+        const { coalition, random, signer } = node;
         const votes = [1, 2, 3, random.between(4, 1000), 0xffff_ffff].map((round) =>
           signer.sign(random.pick(['prevote', 'precommit']), { proposal: header.id, round, tally: null }),
         );
-        mole.sendVote(cabal.honestAuditors, header, { votes });
-        for (const message of junk(mole, header))
-          mole.send([...cabal.honestAuditors, header.signer], message);
-        return input;
+        node.sendVote(coalition.honestAuditors, header, { votes });
+        for (const message of junk(node, header))
+          node.send([...coalition.honestAuditors, header.signer], message);
       },
     };
   },

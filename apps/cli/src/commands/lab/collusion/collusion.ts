@@ -1,6 +1,4 @@
 import {
-  type ArenaOptions,
-  arenaOpener,
   type CollusionResult,
   type CollusionSweep,
   isWeak,
@@ -28,7 +26,7 @@ interface CollusionOptions extends CollusionSweep {
   correlation?: number[];
   replay?: string;
   panel?: string[];
-  signatures: ArenaOptions['signatures'];
+  signatures: CollusionResult['signatures'];
   processes?: boolean;
   log?: string | false;
   json?: boolean;
@@ -40,15 +38,13 @@ export async function collusion({ log: logPath, json, csv, ...options }: Collusi
   const weak = options.lottery.find(isWeak);
   if (processes && weak) throw new InputError(`No real peer runs ${weak}. Leave out --processes for it.`);
   const settings = settingsOf(options);
-  const benches = await benchesOf(options);
-  const rows = benches.flatMap((make) =>
-    settings.map((setting) => ({ setting, bench: make(setting.auditors) })),
+  const panels = await panelsOf(options);
+  const rows = panels.flatMap((make) =>
+    settings.map((setting) => ({ setting, panel: make(setting.auditors) })),
   );
   const trials = { error: options.trials, ok: options.good ?? Math.min(options.trials, 1000) };
-  const openArena = arenaOpener({
-    signatures,
-    processes: processes ? { launch: (args) => self('lab', 'node', ...args), onShutdown } : undefined,
-  });
+  const launch = (_: string, home: string): string[] => self('lab', 'node', '--home', home);
+  const shared = { trials, seed, signatures, machine: processes ? { launch, onShutdown } : undefined };
 
   const log =
     logPath === false
@@ -60,13 +56,13 @@ export async function collusion({ log: logPath, json, csv, ...options }: Collusi
   const total = rows.length * (trials.error + trials.ok);
   let done = 0;
   progress.update(done, total);
-  for (const [row, { setting, bench }] of rows.entries()) {
+  for (const [index, row] of rows.entries()) {
     const onTrial = (trial: object): void => {
-      log?.trial(row, trial);
+      log?.trial(index, trial);
       progress.update(++done, total);
     };
-    const result = { ...(await runExperiment({ setting, bench, trials, seed, openArena, onTrial })), seed };
-    log?.result(row, result);
+    const result = { ...(await runExperiment({ ...row, ...shared, onTrial })), seed };
+    log?.result(index, result);
     results.push(result);
   }
   log?.end();
@@ -78,7 +74,7 @@ export async function collusion({ log: logPath, json, csv, ...options }: Collusi
   if (log) warn(`The run log is ${log.path}.`);
 }
 
-async function benchesOf(options: CollusionOptions): Promise<JudgePanelMaker[]> {
+async function panelsOf(options: CollusionOptions): Promise<JudgePanelMaker[]> {
   const { replay, panel, miss = [0], falseAlarms = [0], correlation = [0] } = options;
   if (replay !== undefined) return [await replayedPanel(replay, panel)];
   if (panel) throw new InputError('--panel names judges in a file of recorded verdicts. Add --replay FILE.');

@@ -26,15 +26,19 @@ function collusionCommand(lab: Command): void {
     )
     .option(
       '--attack <names>',
-      'shield passes bad outputs, frame dissents from good ones; or both, or none',
+      'shield (pass bad outputs), frame (dissent from good ones), both or none',
       listOf(oneOf(['shield', 'frame', 'both', 'none'])),
       ['both'],
     )
-    .option('--trials <n>', 'attacks a row: one bad output each', wholeNumber(1, MAX_TRIALS), 1000)
-    .option('--good <n>', 'good outputs a row (default: as many, up to 1000)', wholeNumber(1, MAX_TRIALS))
+    .option('--trials <n>', 'the bad outputs to send for each row', wholeNumber(1, MAX_TRIALS), 1000)
+    .option(
+      '--good <n>',
+      'the good outputs to send (default: as many, up to 1000)',
+      wholeNumber(1, MAX_TRIALS),
+    )
     .addOption(noiseOption('--miss <rates>', 'how often an honest judge passes a bad output'))
-    .addOption(noiseOption('--false-alarms <rates>', 'how often it dissents from a good one'))
-    .addOption(noiseOption('--correlation <list>', "of any two judges' errors"))
+    .addOption(noiseOption('--false-alarms <rates>', 'how often an honest judge dissents from a good one'))
+    .addOption(noiseOption('--correlation <list>', "the correlation between any two judges' errors"))
     .option('--replay <file>', 'judge by recorded verdicts, in the format of "venire eval"')
     .option('--panel <names>', 'the recorded judges to seat (default: the best N)', listOf(String))
     .addOption(
@@ -76,10 +80,10 @@ function nodeCommand(lab: Command): void {
     .command('node')
     .description("run one compromised auditor or agent in a real cluster, with the simulator's behaviours")
     .option('--home <dir>', "the peer's folder")
-    .option('--behaviour <names>', 'what it does; where two clash, the first wins', listOf(String))
+    .option('--behaviour <names>', 'its behaviours; if two conflict, the first wins', listOf(String))
     .option(
       '--friends <peers>',
-      'whom it sides with, by name or folder; it shares the keys of those that are on this machine',
+      'the peers it colludes with, by name or folder; it shares the keys of those that are on this machine',
       listOf(String),
     )
     .option(

@@ -54,7 +54,7 @@ export async function compromisedNode(options: CompromisedOptions): Promise<void
     return agent.node;
   }
 
-  // It stays after its last verdict, since some behaviours strike later.
+  // It keeps running after its last verdict, since some behaviours act later.
   await Promise.all([
     runPeer(dir, options, start).then(() => joined.resolve(undefined)),
     joined.promise.then((agent) => (agent && send !== undefined ? sendRecords(agent, send, to) : undefined)),
@@ -71,7 +71,7 @@ const scriptedJudges = (auditor: MemberIndex): Judges => ({
   pool: async (subject) => scriptedOpinion(auditor, 'pool', subject),
 });
 
-/** One at a time. The pool may bar the agent for what it does, and that is a result, not a failure. */
+/** Sends one record at a time. The pool may bar the agent for what it does, and that is a result, not a failure. */
 async function sendRecords(agent: AgentPeer, file: string, to?: string[]): Promise<void> {
   for await (const entry of readRecords(file)) {
     if ('error' in entry) throw entry.error;

@@ -2,6 +2,8 @@
 import { type CollusionFigure, type CollusionResult, engineNote, judgesCell, judgesNote } from '@venire/lab';
 import { paint, printable, table } from '../../../terminal.ts';
 
+const SETTING_HEADINGS = ['lottery', 'N', 'c', 'k', 'm', 'attack', 'judges'];
+
 type Format = (amount: number) => string;
 
 const percent: Format = (share) => `${(100 * share).toFixed(2)}%`;
@@ -13,24 +15,16 @@ const cell = ({ value, interval: [low, high], predicted }: CollusionFigure, form
 export function describeResults(results: CollusionResult[]): string {
   const section = (
     title: string,
-    headings: string[],
+    heading: string,
     figures: (result: CollusionResult) => string[],
   ): string => {
     const rows = results.map((result) => {
       const { lottery, auditors, colluders, sentries, passes, attack, judges } = result;
-      return [
-        lottery,
-        auditors,
-        colluders,
-        sentries || '-',
-        passes,
-        attack,
-        judgesCell(judges),
-        ...figures(result),
-      ];
+      const setting = [lottery, auditors, colluders, sentries || '-', passes, attack, judgesCell(judges)];
+      return [...setting, ...figures(result)];
     });
-    const setting = ['lottery', 'N', 'c', 'k', 'm', 'attack', 'judges'];
-    return `${paint('cyan', title)}\n${table([...setting, ...headings, 'sent to the pool', 'judge calls'], rows)}\n`;
+
+    return `${paint('cyan', title)}\n${table([...SETTING_HEADINGS, heading, 'sent to the pool', 'judge calls'], rows)}\n`;
   };
   const cost = ({ escalated, judgeCalls }: CollusionResult['bad']): string[] => [
     cell(escalated),
@@ -42,11 +36,11 @@ export function describeResults(results: CollusionResult[]): string {
   ]);
 
   return [
-    section(`${results[0]?.attacks} bad outputs a row`, ['escaped'], ({ rate, interval, predicted, bad }) => [
+    section(`${results[0]?.attacks} bad outputs a row`, 'escaped', ({ rate, interval, predicted, bad }) => [
       cell({ value: rate, interval, predicted }),
       ...cost(bad),
     ]),
-    section(`${results[0]?.good.outputs} good outputs a row`, ['blocked'], ({ good }) => [
+    section(`${results[0]?.good.outputs} good outputs a row`, 'blocked', ({ good }) => [
       cell(good.blocked),
       ...cost(good),
     ]),

@@ -1,5 +1,6 @@
-import { SimulationLog } from '@venire/lab';
+import { seedTrialOf } from '@venire/lab';
 import { InputError } from '@venire/protocol';
+import { RunLogWriter } from '@venire/report';
 import { BEHAVIOURS, GUARANTEES, PLANTS, type PlantName, type SimulationReport, simulate } from '@venire/sim';
 import { EXIT } from '../../../conventions.ts';
 import { startProgress } from '../../../progress.ts';
@@ -7,7 +8,7 @@ import { paint, print, printable, printJson, table, warn } from '../../../termin
 
 const VIOLATIONS_SHOWN = 5;
 
-interface Options {
+interface SimulateOptions {
   seeds: number;
   from: number;
   replay?: number;
@@ -18,31 +19,26 @@ interface Options {
   json?: boolean;
 }
 
-export async function runSimulation({
-  seeds,
-  from,
-  replay,
-  bail,
-  list,
-  json,
-  ...options
-}: Options): Promise<void> {
+export async function runSimulation(options: SimulateOptions): Promise<void> {
+  const { seeds, from, replay, bail, list, json } = options;
   if (list) return printCatalogue(json);
   const plant = options.plant === undefined ? undefined : plantNamed(options.plant);
   const range = replay === undefined ? { seeds, from } : { seeds: 1, from: replay };
-  const log = options.log === undefined ? undefined : new SimulationLog(options.log, { ...range, plant });
+  const log =
+    options.log === undefined ? undefined : new RunLogWriter(options.log, 'simulate', { ...range, plant });
   const progress = replay === undefined ? startProgress('seeds') : undefined;
   const report = await simulate({
     ...range,
     log: replay === undefined ? undefined : warn,
     plant,
-    until(sofar) {
-      log?.seed(sofar);
+    until(sofar, last) {
+      log?.trial(0, seedTrialOf(last));
       progress?.update(sofar.seeds, seeds);
       return bail === true && sofar.violations.length > 0;
     },
   }).finally(() => progress?.stop());
-  log?.end(report);
+  log?.result(0, report);
+  log?.end();
 
   if (json) printJson(report);
   else printReport(report, plant);

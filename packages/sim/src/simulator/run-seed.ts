@@ -1,12 +1,11 @@
 import { inspect } from 'node:util';
 import { messageOf } from '@venire/protocol';
-import { compromise } from '../adversary/behaviours.ts';
-import { Coalition } from '../adversary/coalition.ts';
+
 import { type Captures, countCaptures } from '../checkers/draws.ts';
 import { EVENTUAL, firstBreach, GUARANTEES, type Guarantee } from '../checkers/guarantees.ts';
 import { Transcript } from '../checkers/transcript.ts';
 import { Random } from '../random.ts';
-import { generateCluster, type Signatures } from '../world/cluster.ts';
+import { generateCluster, realSignatures, STAND_IN } from '../world/cluster.ts';
 import { World } from '../world/world.ts';
 import { type Counts, Coverage } from './coverage.ts';
 import { FaultInjector } from './fault-injector.ts';
@@ -15,11 +14,13 @@ import { drawScenario, type Scenario } from './scenario.ts';
 import { trace } from './trace.ts';
 import { Workload } from './workload.ts';
 
-/** Calm time in which everything must be decided. It is only ever used up by a run that fails. */
+/** Everything must be decided within this much calm time. Only a run that fails uses it up. */
 const CALM_LIMIT_MS = 300_000;
 const LOOK_EVERY_MS = 500;
 /** In a seed that is a multiple of this, honest peers' messages too are all encoded, decoded and verified. */
 const FULL_WIRE_EVERY = 10;
+/** A seed that is a multiple of this runs on Ed25519 and BLS. */
+const REAL_SIGNATURES_EVERY = 100;
 
 export interface Violation {
   seed: number;
@@ -28,8 +29,10 @@ export interface Violation {
   detail: string;
 }
 
-export interface RunResult {
+export interface SeedResult {
+  seed: number;
   auditors: number;
+  realSignatures: boolean;
   decided: number;
   /** The first breach of each guarantee. */
   violations: Violation[];
@@ -38,96 +41,82 @@ export interface RunResult {
   captures: Captures;
 }
 
-export interface RunOptions {
-  signatures: Signatures;
-  plant?: Plant;
-  /** Is told the scenario, and then each thing that happens. */
-  log?(line: string): void;
-}
+export type Log = (line: string) => void;
 
-/** One run, which is a function of its seed and its options. */
-export function runSeed(seed: number, { signatures, plant, log }: RunOptions): RunResult {
+/** The result depends only on the seed and the plant. `log` gets the scenario, and then each thing that happens. */
+export async function runSeed(seed: number, plant?: Plant, log?: Log): Promise<SeedResult> {
+  const signatures = seed % REAL_SIGNATURES_EVERY === 0 ? await realSignatures() : STAND_IN;
   const random = new Random(seed);
   const scenario = drawScenario(random.fork('scenario'));
   const unpatch = plant?.patch?.(signatures);
   try {
-    const cast = generateCluster(scenario.casting, random.fork('keys'), signatures);
-    plant?.weaken?.(cast.roster);
-    const { compromised } = scenario;
-    const cabal = new Coalition(
-      cast.roster,
-      new Map([...cast.secrets.entries()].filter(([member]) => compromised.has(member))),
-    );
-    const world = new World(cast, random.fork('world'), {
-      trustHonest: seed % FULL_WIRE_EVERY !== 0,
-      wrap: (member) =>
-        compromised.has(member) ? compromise(cabal, compromised.get(member) ?? []) : undefined,
-    });
-    const transcript = new Transcript(world, cabal);
-    const census = new Coverage(transcript);
+    const cluster = generateCluster(scenario.cluster, random.fork('keys'), signatures);
+    plant?.weaken?.(cluster.roster);
+    const world = new World(cluster, random.fork('world'), { trustHonest: seed % FULL_WIRE_EVERY !== 0 });
+    const transcript = new Transcript(world);
+    const coverage = new Coverage(transcript);
     world.watch(transcript);
-    world.watch(census);
+    world.watch(coverage);
     if (log) world.watch(trace(scenario, transcript, log));
 
-    const violations = check(transcript, () => play(scenario, transcript, random), log).map((one) => ({
-      seed,
-      ...one,
-    }));
-    const { auditors } = scenario.casting;
+    const violations = violationsOf(seed, transcript, () => runScenario(scenario, transcript, random), log);
     return {
-      auditors,
+      seed,
+      auditors: scenario.cluster.auditors,
+      realSignatures: signatures !== STAND_IN,
       violations,
-      fired: cabal.fired,
+      fired: cluster.coalition.fired,
       captures: countCaptures(transcript),
-      ...census.close(),
+      ...coverage.close(),
     };
   } finally {
     unpatch?.();
   }
 }
 
-function check(transcript: Transcript, run: () => void, log: RunOptions['log']): Omit<Violation, 'seed'>[] {
+function violationsOf(seed: number, transcript: Transcript, run: () => void, log?: Log): Violation[] {
   transcript.world.watch({
     refused(from, { message }) {
-      if (!transcript.cabal.has(from))
+      if (!transcript.coalition.has(from))
         throw new Error(`${transcript.name(from)} sent a bad message: ${message}`);
     },
   });
-  const breaches = (guarantees: Guarantee[]): Omit<Violation, 'seed'>[] =>
+  const breaches = (guarantees: Guarantee[]): Violation[] =>
     guarantees.flatMap((guarantee) => {
       const detail = firstBreach(transcript, guarantee);
-      return detail ? { guarantee, detail } : [];
+      return detail ? { seed, guarantee, detail } : [];
     });
   try {
     run();
   } catch (error) {
     log?.(inspect(error));
     const lasting = GUARANTEES.filter((guarantee) => !EVENTUAL.includes(guarantee));
-    return [...breaches(lasting), { guarantee: 'error', detail: messageOf(error) }];
+    return [...breaches(lasting), { seed, guarantee: 'error', detail: messageOf(error) }];
   }
   return breaches(GUARANTEES);
 }
 
-function play({ climate, doomed, outputs, lingers }: Scenario, transcript: Transcript, random: Random): void {
+function runScenario(scenario: Scenario, transcript: Transcript, random: Random): void {
+  const { profile, crashing, outputs, lingers } = scenario;
   const { world } = transcript;
   const { clock } = world;
-  const weather = new FaultInjector(world, climate, random.fork('weather'), transcript.dead);
+  const injector = new FaultInjector(world, profile, random.fork('weather'), transcript.dead);
   const workload = new Workload(transcript, random.fork('workload'));
-  const moment = (): number => random.between(0, climate.faultPhaseMs - 1);
+  const moment = (): number => random.between(0, profile.faultPhaseMs - 1);
   world.watch(workload);
   world.start();
 
   const calmOutputs = Math.ceil(outputs / 3);
   for (let output = calmOutputs; output < outputs; output++) clock.after(moment(), () => workload.produce());
-  for (const auditor of doomed) {
+  for (const auditor of crashing.map((name) => world.peer(name))) {
     clock.after(moment(), () => {
-      transcript.dead.add(auditor);
-      world.peer(auditor).crash();
+      transcript.dead.add(auditor.index);
+      auditor.crash();
     });
   }
-  clock.runFor(climate.faultPhaseMs);
+  clock.runFor(profile.faultPhaseMs);
 
-  weather.calmDown();
+  injector.calmDown();
   transcript.calm = true;
   workload.readInboxes();
   for (let output = 0; output < calmOutputs; output++) {

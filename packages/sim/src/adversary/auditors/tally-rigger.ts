@@ -1,6 +1,5 @@
 import {
   type Header,
-  type Input,
   isValidTally,
   type Lead,
   type MessageOf,
@@ -9,6 +8,7 @@ import {
   type PoolBallot,
   type ProposalId,
   type Sendable,
+  type Signer,
   sealTally,
   type Tally,
   type TallyResult,
@@ -17,47 +17,44 @@ import {
 import { ABSTAIN, DISSENT, PASS } from '../../world/conditions.ts';
 import type { ByzantineNode } from '../byzantine-node.ts';
 
-export const voteHeard = (input: Input): MessageOf<'vote'> | undefined =>
-  input.kind === 'received' && input.message.kind === 'vote' ? input.message : undefined;
+export const poolBallot = (signer: Signer, header: Header, opinion: Opinion): PoolBallot =>
+  signer.sign('pool-ballot', { proposal: header.id, ...opinion, reason: '' });
 
 /** The core's own lead, when it first announces it. */
-export const ownLead = (mole: ByzantineNode, message: Sendable): Lead | undefined =>
+export const ownLead = (node: ByzantineNode, message: Sendable): Lead | undefined =>
   message.kind === 'vote' && !message.repeat
-    ? message.bundle.leads.find(({ statement }) => statement.signer === mole.self)
+    ? message.bundle.leads.find(({ statement }) => statement.signer === node.self)
     : undefined;
 
-/** The honest ballots that a mole has heard, and the tallies that it can make of them with the cabal's keys. */
-export class Rigging {
+/** The honest ballots that a node has heard, and the tallies that it can make of them with the coalition's keys. */
+export class TallyRigger {
   readonly #heard = new Map<ProposalId, Map<string, PoolBallot>>();
 
-  constructor(private readonly mole: ByzantineNode) {}
+  constructor(private readonly node: ByzantineNode) {}
 
   collect({ header, bundle }: MessageOf<'vote'>): void {
     const heard = this.#heard.get(header.id) ?? new Map<string, PoolBallot>();
     for (const ballot of bundle.ballots)
-      if (!this.mole.cabal.has(ballot.signer)) heard.set(ballot.id, ballot);
+      if (!this.node.coalition.has(ballot.signer)) heard.set(ballot.id, ballot);
     this.#heard.set(header.id, heard);
   }
 
-  /** Every one is valid. The lowest outcome comes first. */
+  /** The valid tallies, lowest outcome first. */
   tallies(header: Header): Tally[] {
-    const { roster, cabal } = this.mole;
+    const { roster, coalition } = this.node;
     const heard = [...(this.#heard.get(header.id)?.values() ?? [])];
     // A planted bug can make an honest auditor sign twice.
     const honest = [...new Map(heard.map((ballot) => [ballot.signer, ballot])).values()];
     const weight = ({ verdict }: PoolBallot): number => ['abstain', 'dissent', 'pass'].indexOf(verdict);
     const fewest = honest
       .toSorted((a, b) => weight(a) - weight(b))
-      .slice(0, Math.max(0, roster.quorum - cabal.auditors.length));
-    const cast = (opinion: Opinion): PoolBallot[] =>
-      cabal
-        .signers('auditors')
-        .map((friend) => friend.sign('pool-ballot', { proposal: header.id, ...opinion, reason: '' }));
+      .slice(0, Math.max(0, roster.quorum - coalition.auditors.length));
+    const signers = coalition.signers('auditors');
     const rank = ({ outcome }: TallyResult): number => OUTCOMES.indexOf(outcome);
     return [ABSTAIN, DISSENT, PASS]
-      .map(cast)
+      .map((opinion) => signers.map((signer) => poolBallot(signer, header, opinion)))
       .flatMap((own) => [fewest, honest].map((others) => tallyResultOf(roster, header, [...own, ...others])))
-      .filter((reckoning) => isValidTally(roster, reckoning))
+      .filter((result) => isValidTally(roster, result))
       .sort((a, b) => rank(a) - rank(b))
       .map(sealTally);
   }
@@ -70,6 +67,6 @@ export class Rigging {
 
   freshLead(header: Header, round: number, tally: Tally): Lead {
     const fields = { proposal: header.id, round, tally: tally.digest, validRound: null };
-    return { statement: this.mole.signer.sign('lead', fields), tally, polka: null };
+    return { statement: this.node.signer.sign('lead', fields), tally, polka: null };
   }
 }

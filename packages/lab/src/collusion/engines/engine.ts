@@ -1,14 +1,14 @@
 import type { Label } from '@venire/eval';
 import type { State } from '@venire/protocol';
-import type { Script } from '../panels/judge-panel.ts';
+import type { PlannedVerdicts } from '../panels/judge-panel.ts';
 
 /** One output. A bad one comes from the colluders' agent, and a good one from an honest agent. */
 export interface Trial {
   label: Label;
-  script: Script;
+  verdicts: PlannedVerdicts;
 }
 
-export interface Fate {
+export interface TrialResult {
   state: State;
   /** It went to the pool. */
   escalated: boolean;
@@ -17,12 +17,11 @@ export interface Fate {
   judgeCalls: number;
 }
 
-/** Where a setting's trials are played out. */
-export interface Arena {
+/** Runs a setting's trials. */
+export interface Engine {
   /** `model` has a real lottery, but only counts the ballots. The other two run the protocol's own cores. */
-  engine: 'simulator' | 'processes' | 'model';
-  signatures: 'real' | 'stand-in';
-  /** Gives the fates in the order of the trials. */
-  play(trials: Trial[]): Promise<Fate[]>;
+  name: 'simulator' | 'processes' | 'model';
+  /** Returns the results in the order of the trials. */
+  run(trials: Trial[]): Promise<TrialResult[]>;
   close?(): Promise<void>;
 }
