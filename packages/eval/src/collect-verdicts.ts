@@ -1,7 +1,7 @@
-/** Runs judges over labelled records, and writes down what they say and what it costs. */
-
+/** Runs judges over labelled records, and records their verdicts and costs. */
 import type { Judge } from '@venire/judges';
 import type { Subject } from '@venire/protocol';
+import pMap from 'p-map';
 import type { Example } from './input.ts';
 import type { JudgedItem, RecordedVerdict, VerdictMatrix } from './verdict-matrix.ts';
 
@@ -12,36 +12,26 @@ export interface Candidate {
   timeoutMs: number;
 }
 
-export interface JudgeCallOptions {
-  /** Records in flight. Above 1, a latency includes waiting behind the others. */
-  concurrency?: number;
-  /** Called in the order in which records finish. */
-  onItem?: (item: JudgedItem) => void;
-}
-
+/** `onItem` is called as each record finishes. With a concurrency above 1, a latency includes time in a queue. */
 export async function collectVerdicts(
   examples: Example[],
   candidates: Candidate[],
-  { concurrency = 1, onItem }: JudgeCallOptions = {},
+  concurrency: number,
+  onItem: (item: JudgedItem) => void,
 ): Promise<VerdictMatrix> {
-  const items: JudgedItem[] = [];
-  const queue = examples.entries();
-  async function work(): Promise<void> {
-    for (const [position, { subject, ...labelled }] of queue) {
-      const item: JudgedItem = { ...labelled, verdicts: new Map() };
-      for (const candidate of candidates) item.verdicts.set(candidate.name, await ask(candidate, subject));
-      items[position] = item;
-      onItem?.(item);
+  async function judgeItem({ subject, ...labelled }: Example): Promise<JudgedItem> {
+    const item: JudgedItem = { ...labelled, verdicts: new Map() };
+    for (const { name, judge, timeoutMs } of candidates) {
+      item.verdicts.set(name, await askJudge(judge, timeoutMs, subject));
     }
+    onItem(item);
+    return item;
   }
-  await Promise.all(Array.from({ length: concurrency }, work));
+  const items = await pMap(examples, judgeItem, { concurrency });
   return { judges: candidates.map(({ name }) => name), items };
 }
 
-export async function ask(
-  { judge, timeoutMs }: Omit<Candidate, 'name'>,
-  subject: Subject,
-): Promise<RecordedVerdict> {
+export async function askJudge(judge: Judge, timeoutMs: number, subject: Subject): Promise<RecordedVerdict> {
   // `AbortSignal.timeout` would let the process exit under a judge that never answers.
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(), timeoutMs);
@@ -51,6 +41,6 @@ export async function ask(
   return { ...opinion, ms, ...(tokens && { tokens: tokens.input + tokens.output }) };
 }
 
-/** Whether a judge abstained for want of a server, as against a fault in its settings or its reply. */
+/** Whether a judge abstained because its server was unavailable, and not because of its settings or its reply. */
 export const isOutage = ({ verdict, code = '' }: RecordedVerdict): boolean =>
   verdict === 'abstain' && ['unreachable', 'timeout', 'server-error', 'rate-limited'].includes(code);

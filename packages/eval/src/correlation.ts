@@ -1,4 +1,4 @@
-/** How far judges miss the same bad outputs. A pool helps only as far as they do not. */
+/** Measures whether judges miss the same bad outputs. A pool helps only if they miss different ones. */
 import { type Estimate, mean, rateOf } from './interval.ts';
 import { type JudgedItem, recordedVerdictOf } from './verdict-matrix.ts';
 

@@ -1,5 +1,4 @@
-/** Reads a file of labelled records, or of recorded verdicts. One bad line stops it: figures need them all. */
-
+/** Reads a file of labelled records, or of recorded verdicts. One bad line refuses the whole file. */
 import { readJsonValues } from '@venire/files';
 import { InputError, type Subject, unattested, VERDICTS } from '@venire/protocol';
 import { toClaim } from '@venire/records';
@@ -67,15 +66,8 @@ export async function readEvaluationInput(path: string): Promise<EvaluationInput
 }
 
 function readLine(value: unknown, position: number): Example | JudgedItem {
-  const {
-    id = String(position),
-    agent = 'agent',
-    fault,
-    label,
-    verdicts,
-    ...rest
-  } = check(lineSchema, value);
-  const labelled: Labelled = { id, label, ...(fault && { fault }) };
+  const { id, agent = 'agent', fault, label, verdicts, ...rest } = check(lineSchema, value);
+  const labelled: Labelled = { id: id ?? String(position), label, ...(fault && { fault }) };
   if (!verdicts) return { ...labelled, subject: unattested(agent, toClaim(rest)) };
   const { tokens, ms } = check(costsSchema, rest);
   const byName = Object.entries(verdicts).map(([judge, verdict]): [string, RecordedVerdict] => [

@@ -5,7 +5,7 @@ export type Interval = [low: number, high: number];
 export interface Estimate {
   value: number;
   interval: Interval;
-  /** How many observations it rests on. */
+  /** The number of observations. */
   samples: number;
 }
 
@@ -23,7 +23,7 @@ export function wilson(successes: number, trials: number): Interval {
   return [successes === 0 ? 0 : centre - half, successes === trials ? 1 : centre + half];
 }
 
-/** Outcomes may be probabilities. Those vary less than 0s and 1s do, so the interval then errs wide. */
+/** Outcomes may be probabilities. Those vary less than 0s and 1s do, so the interval is then too wide. */
 export function rateOf(outcomes: readonly number[]): Estimate | null {
   const samples = outcomes.length;
   if (samples === 0) return null;
@@ -39,7 +39,7 @@ export function differenceOf(a: Estimate, b: Estimate): Estimate {
   return { value, interval: [value - below, value + above], samples: a.samples + b.samples };
 }
 
-/** The mean of amounts that cannot be negative, by the normal approximation. It errs narrow under about 30. */
+/** The mean of amounts that cannot be negative, by the normal approximation. It is too narrow with fewer than about 30. */
 export function averageOf(amounts: readonly number[]): Estimate | null {
   const samples = amounts.length;
   if (samples === 0) return null;

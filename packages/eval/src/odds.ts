@@ -1,21 +1,19 @@
 /**
- * Closed forms for one proposal under a fair draw. They take honest judges to err independently, which real
- * ones do not, so they are a best case. Spot checks and probation are left out.
+ * Closed forms for one proposal under a fair draw. They assume that honest judges err independently,
+ * which real ones do not, so they are a best case. Spot checks and probation are left out.
  */
 import { sum } from './interval.ts';
 
 export interface PoolSetting {
-  /** N. */
   auditors: number;
-  /** k. Zero stands for tier `pool`, where every output goes to the vote. */
+  /** Zero stands for tier `pool`, where every output goes to the vote. */
   sentries: number;
-  /** m. */
   passes: number;
   colluders: number;
 }
 
 /** How often an honest judge is wrong: one rate, or one for each stage. */
-export type ErrorRate = number | { sentry: number; pool: number };
+type ErrorRate = number | { sentry: number; pool: number };
 
 export function choose(n: number, k: number): number {
   if (k < 0 || k > n) return 0;
@@ -85,7 +83,7 @@ function atLeast(successes: number, trials: number, rate: number): number {
   return Math.min(1, sum(terms));
 }
 
-/** Both ends included. */
+/** Both ends are included. */
 export const range = (first: number, last: number): number[] =>
   Array.from({ length: Math.max(0, last - first + 1) }, (_, offset) => first + offset);
 

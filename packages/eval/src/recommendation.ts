@@ -1,6 +1,7 @@
 /** Chooses a panel on one half of a matrix and reports on the other, then again on other splits. */
 import { createHash } from 'node:crypto';
 import { InputError } from '@venire/protocol';
+import { mapValues } from 'es-toolkit';
 import { type Evaluation, evaluate, scoreAttacks, type Warning } from './evaluation.ts';
 import { mean } from './interval.ts';
 import { range } from './odds.ts';
@@ -9,8 +10,8 @@ import { bestOf, type JudgeScores, netScore, type Scores, scoreJudge, scorePanel
 import { choosePanel, type Goal } from './selection.ts';
 import type { JudgedItem, Label, Labelled, VerdictMatrix } from './verdict-matrix.ts';
 
-/** Net recall as a share of a single judge's; null where that judge is no better than chance. */
-export interface Kept {
+/** A panel's net recall as a share of a single judge's. It is null where that judge is no better than chance. */
+interface KeptShare {
   /** Against the best judge on the reported half, which only hindsight could have picked. */
   ofBest: number | null;
   /** Against the best judge on the choosing half, which a user would have picked. */
@@ -25,10 +26,10 @@ export interface Spread {
 
 export interface Recommendation {
   chosenOn: number;
-  /** From the reported half alone, as is all below. */
+  /** This and the fields below come from the reported half alone. */
   report: Evaluation;
   pickedJudge: JudgeScores;
-  kept: Record<Attack, Kept>;
+  kept: Record<Attack, KeptShare>;
   /** The same members and m with no sentries. */
   voteAlone: Record<Attack, Scores>;
   stability: Stability;
@@ -36,7 +37,7 @@ export interface Recommendation {
 
 /** The whole procedure, repeated on other splits of the same items, with shielding colluders. */
 export interface Stability {
-  splits: { seed: number; panel: Panel; falseAlarms: number; kept: Kept }[];
+  splits: { seed: number; panel: Panel; falseAlarms: number; kept: KeptShare }[];
   /** Splits on which no panel kept to the budget. */
   failed: number;
   ofBest: Spread | null;
@@ -63,19 +64,16 @@ export function checkEnoughItems(items: Labelled[]): void {
 /** Each half gets half of each label. The order of the file plays no part. */
 export function split({ judges, items }: VerdictMatrix, seed: number): Halves {
   checkEnoughItems(items);
-  const halves = LABELS.map((label) => {
-    const shuffled = items
+  const shuffled = LABELS.map((label) =>
+    items
       .filter((item) => item.label === label)
-      .map((item) => ({ item, ticket: createHash('sha256').update(`${seed}\n${item.id}`).digest('hex') }))
-      .sort((a, b) => Number(a.ticket > b.ticket) - Number(a.ticket < b.ticket))
-      .map(({ item }) => item);
-    const half = (parity: number): JudgedItem[] => shuffled.filter((_, rank) => rank % 2 === parity);
-    return { choosing: half(0), reported: half(1) };
-  });
-  return {
-    choosing: { judges, items: halves.flatMap(({ choosing }) => choosing) },
-    reported: { judges, items: halves.flatMap(({ reported }) => reported) },
-  };
+      .map((item) => ({ item, hash: createHash('sha256').update(`${seed}\n${item.id}`).digest('hex') }))
+      .sort((a, b) => Number(a.hash > b.hash) - Number(a.hash < b.hash))
+      .map(({ item }) => item),
+  );
+  const half = (parity: number): JudgedItem[] =>
+    shuffled.flatMap((ofLabel) => ofLabel.filter((_, rank) => rank % 2 === parity));
+  return { choosing: { judges, items: half(0) }, reported: { judges, items: half(1) } };
 }
 
 /** The first seed gives the recommendation, whatever the others show. */
@@ -89,18 +87,12 @@ export function recommend(
   const panel = choosePanel(halves.choosing, goal);
   if (!panel) return undefined;
   const report = evaluate(halves.reported, panel);
-  const { none, shield, frame, both } = report.protocol;
-  const rivals = rivalsOf(halves);
+  const baselines = baselinesOf(halves);
   return {
     chosenOn: halves.choosing.items.length,
-    report: { ...report, warnings: [...report.warnings, ...overBudget(none, goal)] },
-    pickedJudge: rivals.picked,
-    kept: {
-      none: keptBy(none, rivals),
-      shield: keptBy(shield, rivals),
-      frame: keptBy(frame, rivals),
-      both: keptBy(both, rivals),
-    },
+    report: { ...report, warnings: [...report.warnings, ...overBudget(report.protocol.none, goal)] },
+    pickedJudge: baselines.picked,
+    kept: mapValues(report.protocol, (scores) => keptBy(scores, baselines)),
     voteAlone: scoreAttacks({ ...panel, sentries: 0 }, halves.reported.items),
     stability: stabilityOf(matrix, goal, range(seed, seed + splits - 1)),
   };
@@ -112,9 +104,8 @@ function stabilityOf(matrix: VerdictMatrix, goal: Goal, seeds: number[]): Stabil
     const panel = choosePanel(halves.choosing, goal);
     if (!panel) return [];
     const scores = scorePanel(panel, halves.reported.items, 'shield');
-    return [
-      { seed, panel, falseAlarms: scores.falseAlarms?.value ?? 0, kept: keptBy(scores, rivalsOf(halves)) },
-    ];
+    const falseAlarms = scores.falseAlarms?.value ?? 0;
+    return { seed, panel, falseAlarms, kept: keptBy(scores, baselinesOf(halves)) };
   });
   return {
     splits,
@@ -125,17 +116,17 @@ function stabilityOf(matrix: VerdictMatrix, goal: Goal, seeds: number[]): Stabil
   };
 }
 
-type Rivals = Record<'best' | 'picked', JudgeScores>;
+type Baselines = Record<'best' | 'picked', JudgeScores>;
 
-function rivalsOf({ choosing, reported }: Halves): Rivals {
+function baselinesOf({ choosing, reported }: Halves): Baselines {
   const bestOn = ({ judges, items }: VerdictMatrix): JudgeScores =>
     bestOf(judges.map((name) => scoreJudge(name, items)));
   return { best: bestOn(reported), picked: scoreJudge(bestOn(choosing).name, reported.items) };
 }
 
-function keptBy(scores: Scores, { best, picked }: Rivals): Kept {
-  const shareOf = (rival: Scores): number | null =>
-    netScore(rival) > 0 ? netScore(scores) / netScore(rival) : null;
+function keptBy(scores: Scores, { best, picked }: Baselines): KeptShare {
+  const shareOf = (baseline: Scores): number | null =>
+    netScore(baseline) > 0 ? netScore(scores) / netScore(baseline) : null;
   return { ofBest: shareOf(best), ofPicked: shareOf(picked) };
 }
 

@@ -3,7 +3,7 @@
  * every draw of sentries and every choice of colluders, so a replay has no seed.
  */
 import { type BallotVerdict, type Count, oneHonest, outcomeOf } from '@venire/protocol';
-import { sum } from './interval.ts';
+import { sum, sumBy } from 'es-toolkit';
 import { allDrawnFrom, choose, range } from './odds.ts';
 import { type JudgedItem, type Label, type RecordedVerdict, recordedVerdictOf } from './verdict-matrix.ts';
 
@@ -18,29 +18,28 @@ export const seatsFor = (judges: string[]): Seat[] => judges.map((name) => ({ se
 export interface Panel {
   seats: Seat[];
   faults: number;
-  /** k. Zero sends every output to the vote. */
+  /** Zero sends every output to the vote. */
   sentries: number;
-  /** m. */
   passes: number;
 }
 
+export type Attack = 'none' | 'shield' | 'frame' | 'both';
+
 /** How f colluders vote, by the output's label. Where nothing is given, they vote as their judges did. */
-export const ATTACKS = {
+export const ATTACKS: Record<Attack, Partial<Record<Label, BallotVerdict>>> = {
   none: {},
   shield: { error: 'pass' },
   frame: { ok: 'dissent' },
   both: { error: 'pass', ok: 'dissent' },
-} as const satisfies Record<string, Partial<Record<Label, BallotVerdict>>>;
+};
 
-export type Attack = keyof typeof ATTACKS;
-
-/** The chances that an output is stopped either way, and its expected cost. */
-export interface Fate {
+/** The chances that an output is rejected or inconclusive, and its expected cost. */
+export interface ReplayResult {
   rejected: number;
   inconclusive: number;
   calls: number;
   tokens?: number;
-  /** Time spent waiting for judges, at most. The network's is not in it. */
+  /** An upper bound on the time spent waiting for judges. It leaves out the network. */
   ms?: number;
 }
 
@@ -50,21 +49,20 @@ interface Votes extends Count {
 }
 
 /** Seats that voted alike. It does not matter which of them collude, only how many. */
-interface Bloc {
+interface VoteGroup {
   size: number;
   votes: Votes;
 }
 
-export function replay(panel: Panel, item: JudgedItem, attack: Attack): Fate {
+export function replay(panel: Panel, item: JudgedItem, attack: Attack): ReplayResult {
   const { seats, faults, sentries, passes } = panel;
   const auditors = seats.length;
-  const lies: Partial<Record<Label, BallotVerdict>> = ATTACKS[attack];
-  const lie = lies[item.label];
+  const lie = ATTACKS[attack][item.label];
   const colluders = lie ? faults : 0;
   const needed = { passes, dissents: oneHonest({ auditors, faults }) };
 
   const voted = { accepted: 0, rejected: 0, inconclusive: 0 };
-  for (const { ways, votes } of honestVotes(blocsOf(seats, item), colluders)) {
+  for (const { ways, votes } of honestVotes(voteGroupsOf(seats, item), colluders)) {
     const all = lie ? plus(votes, votesOf(lie, lie), colluders) : votes;
     const escalation = 1 - allDrawnFrom(all.sentryPasses, auditors, sentries);
     voted[outcomeOf(all, needed)] += (escalation * ways) / choose(auditors, colluders);
@@ -85,26 +83,24 @@ const plus = (total: Votes, each: Votes, times: number): Votes => ({
   dissents: total.dissents + each.dissents * times,
 });
 
-function blocsOf(seats: Seat[], item: JudgedItem): Bloc[] {
-  const blocs = new Map<string, Bloc>();
+function voteGroupsOf(seats: Seat[], item: JudgedItem): VoteGroup[] {
+  const groups = new Map<string, VoteGroup>();
   for (const seat of seats) {
-    const [sentry, pool] = [
-      recordedVerdictOf(item, seat.sentry).verdict,
-      recordedVerdictOf(item, seat.pool).verdict,
-    ];
+    const sentry = recordedVerdictOf(item, seat.sentry).verdict;
+    const pool = recordedVerdictOf(item, seat.pool).verdict;
     const key = `${sentry} ${pool}`;
-    blocs.set(key, { size: (blocs.get(key)?.size ?? 0) + 1, votes: votesOf(sentry, pool) });
+    groups.set(key, { size: (groups.get(key)?.size ?? 0) + 1, votes: votesOf(sentry, pool) });
   }
-  return [...blocs.values()];
+  return [...groups.values()];
 }
 
 /** Each count that can remain once the colluders are taken out, with the number of coalitions that leave it. */
-function honestVotes([bloc, ...others]: Bloc[], colluders: number): { ways: number; votes: Votes }[] {
-  if (!bloc) return colluders === 0 ? [{ ways: 1, votes: votesOf('abstain', 'abstain') }] : [];
-  return range(0, Math.min(colluders, bloc.size)).flatMap((taken) =>
+function honestVotes([group, ...others]: VoteGroup[], colluders: number): { ways: number; votes: Votes }[] {
+  if (!group) return colluders === 0 ? [{ ways: 1, votes: votesOf('abstain', 'abstain') }] : [];
+  return range(0, Math.min(colluders, group.size)).flatMap((taken) =>
     honestVotes(others, colluders - taken).map(({ ways, votes }) => ({
-      ways: ways * choose(bloc.size, taken),
-      votes: plus(votes, bloc.votes, bloc.size - taken),
+      ways: ways * choose(group.size, taken),
+      votes: plus(votes, group.votes, group.size - taken),
     })),
   );
 }
@@ -114,13 +110,13 @@ function costOf(
   { seats, sentries }: Panel,
   item: JudgedItem,
   escalation: number,
-): Pick<Fate, 'calls' | 'tokens' | 'ms'> {
+): Pick<ReplayResult, 'calls' | 'tokens' | 'ms'> {
   const light = sentries === 0 ? [] : seats.map(({ sentry }) => recordedVerdictOf(item, sentry));
   const heavy = seats.map(({ pool }) => recordedVerdictOf(item, pool));
   const isKnown = (field: 'tokens' | 'ms'): boolean =>
-    [...light, ...heavy].some((mark) => mark[field] !== undefined);
-  const tokens = (verdicts: RecordedVerdict[]): number => sum(verdicts.map((mark) => mark.tokens ?? 0));
-  const times = (verdicts: RecordedVerdict[]): number[] => verdicts.map((mark) => mark.ms ?? 0);
+    [...light, ...heavy].some((recorded) => recorded[field] !== undefined);
+  const tokens = (verdicts: RecordedVerdict[]): number => sumBy(verdicts, (recorded) => recorded.tokens ?? 0);
+  const times = (verdicts: RecordedVerdict[]): number[] => verdicts.map((recorded) => recorded.ms ?? 0);
   return {
     calls: sentries + escalation * seats.length,
     ...(isKnown('tokens') && {

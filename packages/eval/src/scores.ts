@@ -2,15 +2,16 @@
  * Scores a judge or a panel on items. An abstention earns no recall, and on a good output it is a false alarm,
  * because that output is not delivered. So an outage can only lower a score.
  */
+import { uniq } from 'es-toolkit';
 import { averageOf, differenceOf, type Estimate, rateOf } from './interval.ts';
-import { type Attack, type Fate, type Panel, replay } from './replay.ts';
+import { type Attack, type Panel, type ReplayResult, replay } from './replay.ts';
 import { type JudgedItem, recordedVerdictOf } from './verdict-matrix.ts';
 
 /** A figure is null where the items cannot give it. */
 export interface Scores {
   recall: Estimate | null;
   falseAlarms: Estimate | null;
-  /** Recall minus false alarms: 0 for a coin or a rubber stamp, and 1 for a perfect judge. */
+  /** Recall minus false alarms: 0 for a judge that guesses or passes everything, and 1 for a perfect judge. */
   net: Estimate | null;
   abstentions: Estimate | null;
   /** These three are means for one output. */
@@ -36,19 +37,19 @@ export function scoreJudge(name: string, items: JudgedItem[]): JudgeScores {
 export const scorePanel = (panel: Panel, items: JudgedItem[], attack: Attack): Scores =>
   score(items, (item) => replay(panel, item, attack));
 
-/** Recall less the weighted false alarms. With one label only, it ranks by the rate that there is. */
+/** Recall minus the weighted false alarms. If the items have only one label, the missing rate counts as 0. */
 export const netScore = ({ recall, falseAlarms }: Scores, alarmWeight = 1): number =>
   (recall?.value ?? 0) - alarmWeight * (falseAlarms?.value ?? 0);
 
 export const bestOf = (judges: JudgeScores[]): JudgeScores =>
   judges.reduce((best, judge) => (netScore(judge) > netScore(best) ? judge : best));
 
-function score(items: JudgedItem[], fateOf: (item: JudgedItem) => Fate): Scores {
-  const fates = items.map((item) => ({ label: item.label, fault: item.fault, ...fateOf(item) }));
-  const bad = fates.filter(({ label }) => label === 'error');
-  const good = fates.filter(({ label }) => label === 'ok');
-  const recallOf = (some: Fate[]): Estimate | null => rateOf(some.map(({ rejected }) => rejected));
-  const faults = [...new Set(bad.flatMap(({ fault }) => fault ?? []))].sort();
+function score(items: JudgedItem[], resultOf: (item: JudgedItem) => ReplayResult): Scores {
+  const results = items.map((item) => ({ label: item.label, fault: item.fault, ...resultOf(item) }));
+  const bad = results.filter(({ label }) => label === 'error');
+  const good = results.filter(({ label }) => label === 'ok');
+  const recallOf = (some: ReplayResult[]): Estimate | null => rateOf(some.map(({ rejected }) => rejected));
+  const faults = uniq(bad.flatMap(({ fault }) => fault ?? [])).sort();
 
   const recall = recallOf(bad);
   const falseAlarms = rateOf(good.map(({ rejected, inconclusive }) => rejected + inconclusive));
@@ -56,12 +57,12 @@ function score(items: JudgedItem[], fateOf: (item: JudgedItem) => Fate): Scores 
     recall,
     falseAlarms,
     net: recall && falseAlarms && differenceOf(recall, falseAlarms),
-    abstentions: rateOf(fates.map(({ inconclusive }) => inconclusive)),
-    calls: averageOf(fates.map(({ calls }) => calls)),
-    tokens: averageOf(knownOrZero(fates.map(({ tokens }) => tokens))),
-    latencyMs: averageOf(fates.flatMap(({ ms }) => ms ?? [])),
+    abstentions: rateOf(results.map(({ inconclusive }) => inconclusive)),
+    calls: averageOf(results.map(({ calls }) => calls)),
+    tokens: averageOf(knownOrZero(results.map(({ tokens }) => tokens))),
+    latencyMs: averageOf(results.flatMap(({ ms }) => ms ?? [])),
     recallByFault: Object.fromEntries(
-      faults.map((fault) => [fault, recallOf(bad.filter((fate) => fate.fault === fault))]),
+      faults.map((fault) => [fault, recallOf(bad.filter((result) => result.fault === fault))]),
     ),
   };
 }

@@ -9,15 +9,10 @@ import { type JudgeScores, netScore, type Scores, scoreJudge, scorePanel } from 
 import type { VerdictMatrix } from './verdict-matrix.ts';
 
 export interface Goal extends PoolSize {
-  /** The most false alarms to bear with no attack. Left out, a false alarm weighs as much as a miss. */
+  /** The highest rate of false alarms to accept with no attack. Without it, a false alarm weighs as much as a miss. */
   budget?: number;
   /** How much of the best score to give up for a cheaper panel. */
   slack: number;
-}
-
-interface Trial {
-  panel: Panel;
-  score: number;
 }
 
 /** Under a budget, rankings run from lenient on false alarms to severe. */
@@ -27,34 +22,32 @@ const ALARM_WEIGHTS = [1, 0.5, 2, 4, 8, 32];
 export function choosePanel({ judges, items }: VerdictMatrix, goal: Goal): Panel | undefined {
   const { budget, slack } = goal;
   const scored = judges.map((name) => scoreJudge(name, items));
-  const trials = memberLists(scored, goal)
+  const candidates = memberLists(scored, goal)
     .flatMap((members) => panelsOf(members, goal))
-    .flatMap((panel): Trial[] => {
+    .flatMap((panel) => {
       // Shielding colluders vote honestly on good outputs, so these false alarms are also those of no attack.
       const scores = scorePanel(panel, items, 'shield');
       if (budget === undefined) return [{ panel, score: netScore(scores) }];
       return (scores.falseAlarms?.value ?? 0) <= budget ? [{ panel, score: netScore(scores, 0) }] : [];
     });
 
-  // Most outputs in service are good, so the bill is what a good one costs.
+  // Most outputs in service are good, so panels are compared by the cost of a good one.
   const good = items.filter(({ label }) => label === 'ok');
-  const best = Math.max(...trials.map(({ score }) => score));
-  return trials
+  const best = Math.max(...candidates.map(({ score }) => score));
+  return candidates
     .filter(({ score }) => score >= best - slack)
-    .map((trial) => ({ ...trial, cost: scorePanel(trial.panel, good, 'none') }))
-    .sort((a, b) => dearer(a.cost, b.cost) || b.score - a.score)[0]?.panel;
+    .map((candidate) => ({ ...candidate, cost: scorePanel(candidate.panel, good, 'none') }))
+    .sort((a, b) => compareCost(a.cost, b.cost) || b.score - a.score)[0]?.panel;
 }
 
-const dearer = (a: Scores, b: Scores): number =>
+const compareCost = (a: Scores, b: Scores): number =>
   (a.tokens?.value ?? 0) - (b.tokens?.value ?? 0) || (a.calls?.value ?? 0) - (b.calls?.value ?? 0);
 
-/** The best judges' names. If there are too few, they go round again. */
+/** The best judges' names. If there are too few judges, they are repeated. */
 export function topJudges(judges: JudgeScores[], count: number, alarmWeight = 1): string[] {
   const ranking = judges.toSorted((a, b) => netScore(b, alarmWeight) - netScore(a, alarmWeight));
-  return fill(
-    count,
-    ranking.map(({ name }) => name),
-  );
+  const names = ranking.map(({ name }) => name);
+  return fill(count, names);
 }
 
 const fill = (seats: number, names: string[]): string[] =>

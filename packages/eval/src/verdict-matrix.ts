@@ -29,16 +29,12 @@ export interface VerdictMatrix {
   items: JudgedItem[];
 }
 
-const SILENCE: RecordedVerdict = { verdict: 'abstain' };
-
 export const recordedVerdictOf = (item: JudgedItem, judge: string): RecordedVerdict =>
-  item.verdicts.get(judge) ?? SILENCE;
-
-export const modelOf = (judge: string): string => judge.replace(/\/[^/]*$/, '');
+  item.verdicts.get(judge) ?? { verdict: 'abstain' };
 
 /** An item as a line of recorded verdicts. It holds none of the output's text. */
 export function toRecorded({ verdicts, ...labelled }: JudgedItem): object {
   const column = (field: 'verdict' | 'tokens' | 'ms'): object =>
-    Object.fromEntries([...verdicts].map(([judge, mark]) => [judge, mark[field]]));
+    Object.fromEntries([...verdicts].map(([judge, recorded]) => [judge, recorded[field]]));
   return { ...labelled, verdicts: column('verdict'), tokens: column('tokens'), ms: column('ms') };
 }

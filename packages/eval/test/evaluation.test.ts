@@ -9,12 +9,12 @@ import { scoreJudge } from '../src/scores.ts';
 import { matrixOf, subsets, times } from './matrices.ts';
 
 test('a replay equals playing out every coalition and every draw', () => {
-  const mark = fc.record({
+  const recorded = fc.record({
     verdict: fc.constantFrom(...VERDICTS, 'pass'),
     tokens: fc.nat(99),
     ms: fc.nat(99),
   });
-  const auditors = fc.array(fc.record({ light: mark, heavy: mark }), { minLength: 4, maxLength: 7 });
+  const auditors = fc.array(fc.record({ light: recorded, heavy: recorded }), { minLength: 4, maxLength: 7 });
   const attacks = fc.constantFrom(
     ['none', 'error', undefined],
     ['shield', 'error', 'pass'],
@@ -47,9 +47,9 @@ test('a replay equals playing out every coalition and every draw', () => {
     const verdicts = new Map(
       pool.flatMap((judges, seat) => Object.entries(judges).map(([stage, said]) => [stage + seat, said])),
     );
-    const fate = replay({ seats, faults, sentries, passes }, { id: '1', label, verdicts }, attack);
+    const result = replay({ seats, faults, sentries, passes }, { id: '1', label, verdicts }, attack);
     for (const field of Object.keys(games[0]))
-      expect(fate[field]).toBeCloseTo(mean(games.map((game) => game[field])), 8);
+      expect(result[field]).toBeCloseTo(mean(games.map((game) => game[field])), 8);
   };
   fc.assert(fc.property(auditors, fc.nat(4), fc.nat(1), attacks, holds), { numRuns: 200 });
 });

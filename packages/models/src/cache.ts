@@ -1,28 +1,18 @@
-/** Replies on disk, a file each, named by a hash of the request. Neither a request nor a key is stored. */
-import { randomUUID } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+/** Keeps each reply in a file that is named by a hash of the request. Neither a request nor a key is stored. */
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { InputError, messageOf } from '@venire/protocol';
+import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import type { Completion } from './chat.ts';
-
-const count = z.int().min(0);
+import { completionSchema } from './chat.ts';
 
 const entrySchema = z.object({
   version: z.literal(1),
-  completion: z.object({
-    text: z.string(),
-    calls: z.array(z.object({ id: z.string(), tool: z.string(), input: z.string() })),
-    finished: z.boolean(),
-    tokens: z.object({ input: count, output: count }).optional(),
-  }),
-  modelMs: count,
+  completion: completionSchema,
+  modelMs: z.int().min(0),
 });
 
-export interface TimedCompletion {
-  completion: Completion;
-  modelMs: number;
-}
+type TimedCompletion = Omit<z.infer<typeof entrySchema>, 'version'>;
 
 export class CallCache {
   readonly #turns = new Map<string, Promise<unknown>>();
@@ -38,25 +28,23 @@ export class CallCache {
     }
   }
 
-  /** The rename makes an entry appear whole or not at all, to any number of processes. */
+  /** The write is atomic, so several processes can share a cache. */
   set(hash: string, entry: TimedCompletion): void {
     const path = this.#pathOf(hash);
-    const draft = `${path}.${randomUUID()}.tmp`;
-    this.#onDisk(() => {
-      // Replies may quote private prompts. A folder that was there already is the user's own.
+    const text = `${JSON.stringify({ version: 1, ...entry })}\n`;
+    try {
+      // Replies may quote private prompts. A folder that already exists is the user's, and is left as it is.
       if (mkdirSync(this.dir, { recursive: true, mode: 0o700 }))
         writeFileSync(join(this.dir, '.gitignore'), '*\n');
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-      try {
-        writeFileSync(draft, `${JSON.stringify({ version: 1, ...entry })}\n`, { mode: 0o600 });
-        renameSync(draft, path);
-      } finally {
-        rmSync(draft, { force: true });
-      }
-    });
+      writeFileAtomic.sync(path, text, { mode: 0o600, fsync: false });
+    } catch (cause) {
+      const problem = `Cannot write the cache ${this.dir}: ${messageOf(cause)}`;
+      throw new InputError(`${problem}. Name another folder, or run without a cache.`, { cause });
+    }
   }
 
-  /** Callers with one request take turns, so that only the first pays and all get the same reply. */
+  /** Callers with the same request take turns, so that only the first pays and all get the same reply. */
   async inTurn<T>(hash: string, work: () => Promise<T>): Promise<T> {
     const turn = (this.#turns.get(hash) ?? Promise.resolve()).then(work, work);
     this.#turns.set(hash, turn);
@@ -69,14 +57,5 @@ export class CallCache {
 
   #pathOf(hash: string): string {
     return join(this.dir, hash.slice(0, 2), `${hash.slice(2)}.json`);
-  }
-
-  #onDisk(write: () => void): void {
-    try {
-      write();
-    } catch (cause) {
-      const problem = `Cannot write the cache ${this.dir}: ${messageOf(cause)}`;
-      throw new InputError(`${problem}. Name another folder, or run without a cache.`, { cause });
-    }
   }
 }

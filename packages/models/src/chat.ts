@@ -1,5 +1,4 @@
 /** A chat completion as its callers see it, and how a server's reply is read into one. */
-import type { ToolCall } from '@venire/protocol';
 import type {
   ChatCompletionFunctionTool,
   ChatCompletionMessageParam,
@@ -14,18 +13,22 @@ export interface ChatRequest {
   tools?: ChatCompletionFunctionTool[];
   temperature?: number;
   maxTokens?: number;
-  /** Asked of the server, never relied on: the caller validates the reply. */
+  /** A server may ignore this, so the caller must still validate the reply. */
   replySchema?: { name: string; schema: Record<string, unknown> };
 }
 
-export interface Completion {
-  text: string;
-  calls: (ToolCall & { id: string })[];
-  /** False when a token limit, a filter or a refusal ended the reply. */
-  finished: boolean;
-  /** Absent when the server does not count them. */
-  tokens?: { input: number; output: number };
-}
+const count = z.int().min(0);
+
+export const completionSchema = z.object({
+  text: z.string(),
+  calls: z.array(z.object({ id: z.string(), tool: z.string(), input: z.string() })),
+  /** It is false when a token limit, a filter or a refusal ended the reply. */
+  finished: z.boolean(),
+  /** Some servers do not count them. */
+  tokens: z.object({ input: count, output: count }).optional(),
+});
+
+export type Completion = z.infer<typeof completionSchema>;
 
 const choiceSchema = z.object({
   finish_reason: z.string().nullish(),
@@ -43,10 +46,7 @@ const choiceSchema = z.object({
 const replySchema = z.object({
   choices: z.tuple([choiceSchema]),
   error: z.null().optional(),
-  usage: z
-    .object({ prompt_tokens: z.int().min(0), completion_tokens: z.int().min(0) })
-    .optional()
-    .catch(undefined),
+  usage: z.object({ prompt_tokens: count, completion_tokens: count }).optional().catch(undefined),
 });
 
 const UNFINISHED = ['length', 'model_length', 'content_filter', 'error', 'abort'];

@@ -1,7 +1,7 @@
 /** The one client for OpenAI-compatible servers: a call has one deadline, however many tries it takes. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ChatRequest, type Completion, readCompletion } from './chat.ts';
-import { blamed, bodyOf, type Dialect, type Feature, formatOf } from './dialect.ts';
+import { bodyOf, type Dialect, type Feature, suspectFeatures } from './dialect.ts';
 import { apiKeyOf, type Endpoint, type Environment } from './endpoint.ts';
 import { ModelFailure } from './failure.ts';
 import { Meter } from './meter.ts';
@@ -28,7 +28,7 @@ export function createModelClient(endpoint: Endpoint, env: Environment): ModelCl
 
   const redact = (text: string): string => (apiKey ? text.replaceAll(apiKey, '[key]') : text);
 
-  /** One try, or several if the server wants a plainer request. */
+  /** Sends the request, and sends it again without each feature that the server refuses. */
   async function negotiate(request: ChatRequest, signal: AbortSignal): Promise<Completion> {
     transport ??= import('./transport.ts').then(({ createTransport }) => createTransport(baseUrl, apiKey));
     const send = await transport;
@@ -37,16 +37,14 @@ export function createModelClient(endpoint: Endpoint, env: Environment): ModelCl
       const body = bodyOf(model, request, dialect);
       try {
         const reply = await send(body, signal);
-        // Only a success shows that the concessions were the cure, so only then do later calls inherit them.
+        // Only a success shows that those features were the cause, so only then do later calls leave them out.
         for (const feature of dialect) refused.add(feature);
         return readCompletion(reply);
       } catch (error) {
         if (!(error instanceof ModelFailure)) throw error;
-        const named = ['bad-request', 'server-error'].includes(error.kind) ? blamed(body, error.message) : [];
-        const suspects = named.length === 0 && error.kind === 'bad-request' ? formatOf(body) : named;
-        const concession = suspects.find((feature) => !dialect.has(feature));
-        if (!concession) throw error;
-        dialect.add(concession);
+        const dropped = suspectFeatures(body, error).find((feature) => !dialect.has(feature));
+        if (!dropped) throw error;
+        dialect.add(dropped);
       }
     }
   }
@@ -58,7 +56,7 @@ export function createModelClient(endpoint: Endpoint, env: Environment): ModelCl
         return await negotiate(request, signal);
       } catch (error) {
         if (!(error instanceof ModelFailure && error.transient) || retries === MAX_RETRIES) throw error;
-        // Jitter, because a pool's auditors tend to share a server and so to fail together.
+        // The jitter is there because a pool's auditors often share a server, and so fail together.
         const backoffMs = FIRST_BACKOFF_MS * 2 ** retries * (0.5 + Math.random() / 2);
         const waitMs = Math.max(backoffMs, error.retryAfterMs ?? 0);
         if (performance.now() + waitMs >= deadline) throw error;
@@ -82,7 +80,7 @@ export function createModelClient(endpoint: Endpoint, env: Environment): ModelCl
       }
       if (!(error instanceof ModelFailure)) throw error;
       const message = redact(`${model} ${error.message}`).slice(0, MAX_MESSAGE_CHARS);
-      throw new ModelFailure(error.kind, message, error.retryAfterMs);
+      throw new ModelFailure(error.kind, message);
     } finally {
       clearTimeout(timer);
       caller?.removeEventListener('abort', expire);

@@ -4,17 +4,18 @@
  */
 import type { ChatCompletionCreateParamsNonStreaming } from 'openai/resources/chat/completions';
 import type { ChatMessage, ChatRequest } from './chat.ts';
+import type { ModelFailure } from './failure.ts';
 
-const CONCESSIONS = [
-  { drops: 'temperature', after: /temperature/i },
-  { drops: 'max_tokens', after: /max_tokens/i },
-  { drops: 'max_completion_tokens', after: /max_completion_tokens/i },
-  { drops: 'json_schema', after: /response[_ ]format|json[_ ]schema|structured output|grammar/i },
-  { drops: 'json_object', after: /response[_ ]format|json[_ ](object|mode)|structured output|grammar/i },
-  { drops: 'system', after: /system (role|message|prompt)|role\b.{0,40}\bsystem|developer instruction/i },
+const FEATURES = [
+  { name: 'temperature', pattern: /temperature/i },
+  { name: 'max_tokens', pattern: /max_tokens/i },
+  { name: 'max_completion_tokens', pattern: /max_completion_tokens/i },
+  { name: 'json_schema', pattern: /response[_ ]format|json[_ ]schema|structured output|grammar/i },
+  { name: 'json_object', pattern: /response[_ ]format|json[_ ](object|mode)|structured output|grammar/i },
+  { name: 'system', pattern: /system (role|message|prompt)|role\b.{0,40}\bsystem|developer instruction/i },
 ] as const;
 
-export type Feature = (typeof CONCESSIONS)[number]['drops'];
+export type Feature = (typeof FEATURES)[number]['name'];
 
 /** The features that a server has refused. */
 export type Dialect = ReadonlySet<Feature>;
@@ -37,16 +38,14 @@ export function bodyOf(model: string, request: ChatRequest, refused: Dialect): R
   return body;
 }
 
-/** The features of a body that a complaint names. */
-export function blamed(body: RequestBody, complaint: string): Feature[] {
-  return CONCESSIONS.filter(({ drops, after }) => uses(body, drops) && after.test(complaint)).map(
-    ({ drops }) => drops,
-  );
-}
-
-/** The body's `response_format`, which is the likeliest cause of a complaint that names nothing. */
-export function formatOf({ response_format }: RequestBody): Feature[] {
-  return response_format && response_format.type !== 'text' ? [response_format.type] : [];
+/** The features of a request that may have caused a failure. */
+export function suspectFeatures(body: RequestBody, { kind, message }: ModelFailure): Feature[] {
+  if (kind !== 'bad-request' && kind !== 'server-error') return [];
+  const named = FEATURES.filter(({ name, pattern }) => uses(body, name) && pattern.test(message));
+  if (named.length > 0 || kind === 'server-error') return named.map(({ name }) => name);
+  // `response_format` is the likeliest cause of a complaint that names nothing.
+  const format = body.response_format?.type;
+  return format && format !== 'text' ? [format] : [];
 }
 
 function uses(body: RequestBody, feature: Feature): boolean {
@@ -54,7 +53,7 @@ function uses(body: RequestBody, feature: Feature): boolean {
   return feature in body || body.response_format?.type === feature;
 }
 
-/** Such templates also want roles to alternate, so the instructions join the user's message. */
+/** A chat template with no system role also needs roles to alternate, so the instructions join the user's message. */
 function withoutSystem(messages: ChatMessage[]): ChatMessage[] {
   const [first, second, ...rest] = messages;
   if (first?.role !== 'system' || second?.role !== 'user') return messages;

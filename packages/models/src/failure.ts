@@ -17,7 +17,7 @@ export class ModelFailure extends UnavailableError {
   constructor(
     readonly kind: FailureKind,
     message: string,
-    /** How long the server asked us to stay away. */
+    /** How long the server asked the client to wait. */
     readonly retryAfterMs?: number,
   ) {
     super(message);
@@ -28,7 +28,7 @@ export class ModelFailure extends UnavailableError {
   }
 }
 
-// There is no standard code for an overflowing context, so each server's wording has to do.
+// There is no standard code for an overflowing context, so this matches each server's wording.
 export const OVERFLOW =
   /context[ _](length|size|window)|(prompt|input) is too long|too many (input )?tokens|input token count/i;
 

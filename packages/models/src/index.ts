@@ -1,3 +1,8 @@
+/**
+ * The one client for OpenAI-compatible servers, with a reader of models' JSON, a cache and a token meter.
+ * A call has one deadline for all its retries, goes only to the configured address, and fails with a
+ * `ModelFailure` that never holds the key. The OpenAI SDK is loaded at the first call.
+ */
 export { CallCache } from './cache.ts';
 export type { ChatMessage, ChatRequest, Completion } from './chat.ts';
 export { createModelClient, type ModelClient } from './client.ts';

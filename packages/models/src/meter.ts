@@ -1,6 +1,6 @@
 /**
- * A meter counts, caches and budgets every model call made inside its `run`, by any client and however deep,
- * so that agents and judges need to know nothing of it. Outside a meter, a client just calls its server.
+ * A meter counts, caches and budgets every model call made inside its `run`, by any client, so that
+ * agents and judges need not know of it. Outside a meter, a client just calls its server.
  *
  * A meter made inside another shares its cache, budget and signal, and adds to its count.
  */
@@ -41,9 +41,9 @@ export class Meter {
   }
 
   usage: Usage = totalUsage([]);
-  /** Leaves out what the cache answered. */
+  /** This leaves out what the cache answered. */
   paidTokens = 0;
-  /** What calls threw, even if their callers hid it, as a judge does when it abstains. One error a kind. */
+  /** The latest error of each kind, even if its caller hid it, as a judge does when it abstains. */
   readonly failures = new Map<string, Error>();
 
   readonly #options: MeterOptions;
@@ -61,7 +61,7 @@ export class Meter {
     return ambient.run(this, work);
   }
 
-  /** Counts calls that were made out of sight, such as by a judge in another process. */
+  /** Counts calls that no meter saw, such as those of a judge in another process. */
   charge(usage: Partial<Usage>): void {
     this.#count(totalUsage([usage]), true);
   }
@@ -78,7 +78,7 @@ export class Meter {
         return hit.completion;
       });
     } catch (error) {
-      // A caller that gave up of its own accord has met no failure.
+      // A call that its caller cancelled has not failed.
       if (error instanceof Error && !call.signal?.aborted) {
         const kind = 'kind' in error ? String(error.kind) : error.name;
         for (const meter of this.#chain) meter.failures.set(kind, error);
@@ -117,7 +117,7 @@ export class Meter {
     const sample = this.#setting('sample') ?? 0;
     const hash = sha256([baseUrl, model, messages, tools, temperature, maxTokens, replySchema, sample]);
     if (temperature === 0) return hash;
-    // Whoever repeats a request at another temperature wants another draw.
+    // A request that is repeated at a temperature above 0 must get a new sample.
     const times = (this.#timesAsked.get(hash) ?? 0) + 1;
     this.#timesAsked.set(hash, times);
     return sha256([hash, times]);

@@ -1,4 +1,5 @@
 /** What model calls cost. */
+import { mapValues, sumBy } from 'es-toolkit';
 import { z } from 'zod';
 import type { ChatRequest, Completion } from './chat.ts';
 
@@ -7,9 +8,9 @@ const count = z.int().min(0);
 /** A cached call counts as it did when it was made, so that figures do not depend on the cache. */
 export const usageSchema = z.object({
   calls: count,
-  /** Of those, the calls that the cache answered. */
+  /** The calls that the cache answered. */
   cachedCalls: count,
-  /** Of those, the calls whose server gave no count of tokens. */
+  /** The calls whose server gave no count of tokens. */
   estimatedCalls: count,
   inputTokens: count,
   outputTokens: count,
@@ -20,21 +21,13 @@ export const usageSchema = z.object({
 export type Usage = z.infer<typeof usageSchema>;
 
 export function totalUsage(parts: readonly Partial<Usage>[]): Usage {
-  const total = (field: keyof Usage): number => parts.reduce((sum, part) => sum + (part[field] ?? 0), 0);
-  return {
-    calls: total('calls'),
-    cachedCalls: total('cachedCalls'),
-    estimatedCalls: total('estimatedCalls'),
-    inputTokens: total('inputTokens'),
-    outputTokens: total('outputTokens'),
-    modelMs: total('modelMs'),
-  };
+  return mapValues(usageSchema.shape, (_, field) => sumBy(parts, (part) => part[field] ?? 0));
 }
 
 export const tokensOf = ({ inputTokens, outputTokens }: Usage): number => inputTokens + outputTokens;
 
-/** Rough: a token to four bytes. */
-export const estimateTokens = (text: string): number => Math.ceil(Buffer.byteLength(text) / 4);
+/** A token is roughly four bytes. */
+const estimateTokens = (text: string): number => Math.ceil(Buffer.byteLength(text) / 4);
 
 export function usageOf({ messages, tools }: ChatRequest, completion: Completion, modelMs: number): Usage {
   const { text, calls, tokens } = completion;

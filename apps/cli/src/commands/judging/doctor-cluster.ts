@@ -29,11 +29,15 @@ export interface Check extends Finding {
   check: string;
 }
 
-export interface Listener {
+interface Listener {
   name: string;
   port: number;
   host?: string;
 }
+
+const warning = (detail: string): Finding => ({ status: 'warn', detail });
+const failure = (detail: string): Finding => ({ status: 'fail', detail });
+const outage = (detail: string): Finding => ({ status: 'unreachable', detail });
 
 /** Also returns the folders that opened, since each names its own judges. */
 export async function checkCluster(cluster: Cluster): Promise<{ checks: Check[]; homes: MemberDir[] }> {
@@ -46,7 +50,7 @@ export async function checkCluster(cluster: Cluster): Promise<{ checks: Check[];
   const where = homes.length < cluster.roster.members.length ? ' on this machine' : '';
   const checks = [
     ...checkSettings(cluster),
-    ...summed('keys', keys, `all ${homes.length} peers${where} hold the keys that the roster lists`),
+    ...summarise('keys', keys, `all ${homes.length} peers${where} hold the keys that the roster lists`),
     ...(await checkPorts([...stopped.flatMap(listenerOf), ...gateway.listeners])),
     ...gateway.checks,
     ...checkPeers(peers, ready, cluster.roster.quorum),
@@ -57,20 +61,17 @@ export async function checkCluster(cluster: Cluster): Promise<{ checks: Check[];
 function checkSettings(cluster: Cluster): Check[] {
   const drift = driftOf(cluster);
   const detail = describeDrift(drift);
-  const findings = drift.notes.map((note): Finding => ({ status: 'warn', detail: note }));
-  if (detail) findings.unshift({ status: 'fail', detail });
-  return summed(
-    'settings',
-    findings,
-    drift.file ? `the cluster matches ${drift.file}` : 'the cluster has no file to match',
-  );
+  const findings = drift.notes.map(warning);
+  if (detail) findings.unshift(failure(detail));
+  const ok = drift.file ? `the cluster matches ${drift.file}` : 'the cluster has no file to match';
+  return summarise('settings', findings, ok);
 }
 
-/** One line when all is well, and otherwise one for each thing that is not. */
-const summed = (check: string, problems: Finding[], allWell: string): Check[] =>
+/** Gives one check for each problem, or a single "ok" if there is none. */
+const summarise = (check: string, problems: Finding[], okDetail: string): Check[] =>
   problems.length > 0
     ? problems.map((finding) => ({ check, ...finding }))
-    : [{ check, status: 'ok', detail: allWell }];
+    : [{ check, status: 'ok', detail: okDetail }];
 
 async function open(cluster: Cluster, member: Member): Promise<{ home?: MemberDir; findings: Finding[] }> {
   const dir = cluster.homeOf(member);
@@ -88,9 +89,9 @@ async function open(cluster: Cluster, member: Member): Promise<{ home?: MemberDi
       epoch < cluster.roster.terms.epoch &&
         `${member.name} is still in epoch ${epoch}: it catches up when it runs`,
     ];
-    return { home, findings: warnings.flatMap((detail) => (detail ? { status: 'warn', detail } : [])) };
+    return { home, findings: warnings.filter((detail) => detail !== false).map(warning) };
   } catch (error) {
-    if (error instanceof InputError) return { findings: [{ status: 'fail', detail: error.message }] };
+    if (error instanceof InputError) return { findings: [failure(error.message)] };
     throw error;
   }
 }
@@ -100,7 +101,7 @@ function listenerOf({ self, settings }: MemberDir): Listener[] {
   return tcp?.name === 'tcp' ? [{ name: self.name, host: host?.value, port: Number(tcp.value) }] : [];
 }
 
-/** A gateway that runs has shown that it has its key and its port. */
+/** A running gateway already has its key and its port, so those are checked only if it is stopped. */
 function checkGateway(
   { gateway }: Cluster,
   peers: PeerStatus[],
@@ -113,32 +114,27 @@ function checkGateway(
   try {
     const settings = readGatewaySettings(gateway.home);
     const keys = readGatewayKeys(gateway.home);
-    if (settings.shadow)
-      problems.push({ status: 'warn', detail: 'it is in shadow mode, and blocks nothing' });
-    if (ready && !status?.up)
-      problems.push({ status: 'unreachable', detail: 'it is down: "venire up" starts it' });
+    if (settings.shadow) problems.push(warning('it is in shadow mode, and blocks nothing'));
+    if (ready && !status?.up) problems.push(outage('it is down: "venire up" starts it'));
     if (!status?.pid) {
       listeners.push({ name: gateway.name, ...gatewayAddress(settings) });
       upstreamKeyOf(settings, keys, process.env);
     }
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    problems.push({ status: 'fail', detail: error.message });
+    problems.push(failure(error.message));
   }
-  return { checks: summed('gateway', problems, 'its settings and keys are in order'), listeners };
+  return { checks: summarise('gateway', problems, 'its settings and keys are in order'), listeners };
 }
 
-/** Takes the peers that are not running. One that runs has shown that it could bind. */
+/** Takes only the peers that are stopped, since a running peer holds its own port. */
 export async function checkPorts(listeners: Listener[]): Promise<Check[]> {
   const taken: Finding[] = [];
   for (const { name, port, host } of listeners) {
     if (port <= 65_535 && (await isPortFree(port, host))) continue;
-    taken.push({
-      status: 'fail',
-      detail: `${name} cannot listen on port ${port}: free it, or choose another`,
-    });
+    taken.push(failure(`${name} cannot listen on port ${port}: free it, or choose another`));
   }
-  return summed('ports', taken, 'none that a peer needs is taken');
+  return summarise('ports', taken, 'none that a peer needs is taken');
 }
 
 function checkPeers(peers: PeerStatus[], ready: boolean, quorum: number): Check[] {
@@ -146,34 +142,19 @@ function checkPeers(peers: PeerStatus[], ready: boolean, quorum: number): Check[
   const up = auditors.filter(isServing);
   const faulty = peers
     .filter(({ provedFaulty }) => provedFaulty)
-    .map(
-      ({ name }): Finding => ({
-        status: 'fail',
-        detail: `${name} is proved faulty: see "venire roster --help"`,
-      }),
-    );
-  // Before `up` and after `down` this is the normal state.
+    .map(({ name }) => failure(`${name} is proved faulty: see "venire roster --help"`));
+  // This is the normal state before `up` and after `down`.
   if (auditors.every(({ local, pid }) => local && pid === null)) {
-    return summed(
-      'peers',
-      [...faulty, { status: 'warn', detail: 'the cluster is stopped: "venire up" starts it' }],
-      '',
-    );
+    return summarise('peers', [...faulty, warning('the cluster is stopped: "venire up" starts it')], '');
   }
   const problems = auditors.flatMap(({ name, pid, local, up: responds, waiting, links }): Finding[] => {
-    if (!responds) return [{ status: 'warn', detail: `${name} is ${pid ? 'not responding' : 'down'}` }];
-    if (waiting) return [{ status: 'warn', detail: `${name} ${WAITING[waiting]}` }];
-    // All that is known of it is that a peer here has a link to it.
+    if (!responds) return [warning(`${name} is ${pid ? 'not responding' : 'down'}`)];
+    if (waiting) return [warning(`${name} ${WAITING[waiting]}`)];
+    // A remote auditor's own links may be unknown.
     if (!local && links.length === 0) return [];
     const unlinked = up.map((peer) => peer.name).filter((other) => other !== name && !links.includes(other));
-    return unlinked.length > 0
-      ? [{ status: 'warn', detail: `${name} has no link to ${unlinked.join(', ')}` }]
-      : [];
+    return unlinked.length > 0 ? [warning(`${name} has no link to ${unlinked.join(', ')}`)] : [];
   });
-  if (!ready)
-    problems.push({
-      status: 'unreachable',
-      detail: `${up.length} auditors are up, and a quorum is ${quorum}`,
-    });
-  return summed('peers', [...faulty, ...problems], `all ${up.length} auditors are up and linked`);
+  if (!ready) problems.push(outage(`${up.length} auditors are up, and a quorum is ${quorum}`));
+  return summarise('peers', [...faulty, ...problems], `all ${up.length} auditors are up and linked`);
 }

@@ -4,7 +4,8 @@ import type { Config } from '@venire/config';
 import { checkJudge } from '@venire/eval';
 import type { JudgeConfig, JudgeContext } from '@venire/judges';
 import { judgingAt, type MemberDir } from '@venire/node';
-import type { Stage } from '@venire/protocol';
+import type { Policy, Stage } from '@venire/protocol';
+import { uniq } from 'es-toolkit';
 import { DEFAULT_CLUSTER, EXIT } from '../../conventions.ts';
 import { startProgress } from '../../progress.ts';
 import { paint, print, printable, printJson, type Style } from '../../terminal.ts';
@@ -17,12 +18,12 @@ interface DoctorOptions {
   json?: boolean;
 }
 
-/** One judge of one auditor's chain. Each is tried alone, or a rule ahead of a model would hide its faults. */
-interface Post {
+/** One judge of one auditor's chain. Each is tried alone, because a rule ahead of a model would hide the model's faults. */
+interface JudgeUse {
   auditor: string;
   judge: JudgeConfig;
   context: JudgeContext;
-  timeoutMs: number;
+  policy: Policy;
 }
 
 const STAGES: Stage[] = ['sentry', 'pool'];
@@ -36,12 +37,9 @@ const STYLES: Record<Check['status'], Style> = {
 export async function doctor(options: DoctorOptions): Promise<void> {
   const checks = await examine(options);
   const has = (status: Check['status']): boolean => checks.some((check) => check.status === status);
-  const exit = has('unreachable') ? EXIT.unreachable : has('fail') ? EXIT.no : EXIT.ok;
-  process.exitCode = exit;
-  if (options.json) {
-    printJson({ ok: exit === EXIT.ok, checks });
-    return;
-  }
+  if (has('fail')) process.exitCode = EXIT.no;
+  if (has('unreachable')) process.exitCode = EXIT.unreachable;
+  if (options.json) return printJson({ ok: !has('fail') && !has('unreachable'), checks });
   for (const { status, check, detail } of checks) {
     print(`${paint(STYLES[status], status.padEnd(11))}  ${printable(`${check}: ${detail}`)}`);
   }
@@ -53,14 +51,14 @@ async function examine(options: DoctorOptions): Promise<Check[]> {
     const config = configAt(options.config);
     const detail = `there is no cluster in ${DEFAULT_CLUSTER} to check: "venire init" makes one`;
     return [
-      ...(await checkJudges(postsOfConfig(config))),
+      ...(await checkJudges(judgesInConfig(config))),
       ...(await checkFirstPorts(config)),
       { check: 'keys and peers', status: 'warn', detail },
     ];
   }
   const config = options.config === undefined ? undefined : configAt(options.config);
   const { checks, homes } = await checkCluster(await openCluster(dir));
-  return [...(await checkJudges(config ? postsOfConfig(config) : homes.flatMap(postsOfHome))), ...checks];
+  return [...(await checkJudges(config ? judgesInConfig(config) : homes.flatMap(judgesOfPeer))), ...checks];
 }
 
 async function checkFirstPorts({ auditors, firstPort }: Config): Promise<Check[]> {
@@ -68,50 +66,42 @@ async function checkFirstPorts({ auditors, firstPort }: Config): Promise<Check[]
   return checkPorts(auditors.map(({ name }, index) => ({ name, port: firstPort + index })));
 }
 
-function postsOfConfig(config: Config): Post[] {
+function judgesInConfig(config: Config): JudgeUse[] {
   return config.auditors.flatMap(({ name, judges }) =>
     STAGES.flatMap((stage) => {
-      const post = {
-        auditor: name,
-        context: contextOf(config, stage),
-        timeoutMs: timeoutOf(config.policy, stage),
-      };
-      return judges[stage].map((judge) => ({ ...post, judge }));
+      const context = contextOf(config, stage);
+      return judges[stage].map((judge) => ({ auditor: name, judge, context, policy: config.policy }));
     }),
   );
 }
 
-function postsOfHome(home: MemberDir): Post[] {
+function judgesOfPeer(home: MemberDir): JudgeUse[] {
   if (!home.settings.judging) return [];
   const { self, roster } = home;
   const judging = judgingAt(home);
   const { baseDir, agents, forbid } = judging;
   return STAGES.flatMap((stage) => {
     const context = { stage, baseDir, agents, forbid, env: process.env };
-    const post = { auditor: self.name, context, timeoutMs: timeoutOf(roster.policy, stage) };
-    return judging[stage].map((judge) => ({ ...post, judge }));
+    return judging[stage].map((judge) => ({ auditor: self.name, judge, context, policy: roster.policy }));
   });
 }
 
-/** One at a time, so that a small server is not failed for a queue of our making. */
-async function checkJudges(posts: Post[]): Promise<Check[]> {
-  const distinct = new Map<string, Post & { auditors: Set<string> }>();
-  for (const post of posts) {
-    const key = JSON.stringify([post.judge, post.context.stage, post.context.baseDir]);
-    distinct.set(key, {
-      ...post,
-      auditors: (distinct.get(key)?.auditors ?? new Set<string>()).add(post.auditor),
-    });
-  }
-  const everyone = new Set(posts.map(({ auditor }) => auditor)).size;
+/** The judges are tried one at a time, so that a small server does not time out under a queue. */
+async function checkJudges(uses: JudgeUse[]): Promise<Check[]> {
+  const keyOf = ({ judge, context }: JudgeUse): string =>
+    JSON.stringify([judge, context.stage, context.baseDir]);
+  const auditorsOf = (some: JudgeUse[]): string[] => uniq(some.map(({ auditor }) => auditor));
+  const distinct = [...new Map(uses.map((use) => [keyOf(use), use]))];
   const checks: Check[] = [];
   const progress = startProgress('judges');
   try {
-    for (const [done, { judge, context, timeoutMs, auditors }] of [...distinct.values()].entries()) {
-      progress.update(done, distinct.size);
-      const whose = auditors.size === everyone ? '' : ` of ${[...auditors].join(', ')}`;
+    for (const [done, [key, { judge, context, policy }]] of distinct.entries()) {
+      progress.update(done, distinct.length);
+      const auditors = auditorsOf(uses.filter((use) => keyOf(use) === key));
+      const whose = auditors.length === auditorsOf(uses).length ? '' : ` of ${auditors.join(', ')}`;
       const check = `${context.stage} judge ${nameOf(judge)}${whose}`;
-      checks.push(...(await checkJudge(judge, context, timeoutMs)).map((finding) => ({ check, ...finding })));
+      const findings = await checkJudge(judge, context, timeoutOf(policy, context.stage));
+      checks.push(...findings.map((finding) => ({ check, ...finding })));
     }
   } finally {
     progress.stop();

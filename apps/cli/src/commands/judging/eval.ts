@@ -20,7 +20,7 @@ import {
   LEGEND,
   printWarnings,
   protocolRows,
-  type Row,
+  type ScoreRow,
   section,
 } from './figures.ts';
 import { configAt, panelOf, policyFor } from './judge-panel.ts';
@@ -38,7 +38,7 @@ interface EvalOptions {
 
 interface Seating {
   seats: Seat[];
-  /** `hindsight` is the best judges on the very items that they are then scored on. */
+  /** `hindsight` seats the judges that do best on the same items that they are then scored on. */
   seatedBy: 'config' | 'members' | 'hindsight';
 }
 
@@ -54,9 +54,8 @@ export async function evaluateFile(file: string, options: EvalOptions): Promise<
     printJson({ source, seatedBy, ...evaluation });
     return;
   }
-  print(
-    `${evaluation.items.ok} good and ${evaluation.items.error} bad outputs. ${SOURCES[source]}\n${LEGEND}`,
-  );
+  const { ok, error } = evaluation.items;
+  print(`${ok} good and ${error} bad outputs. ${SOURCES[source]}\n${LEGEND}`);
   show(evaluation, seatedBy);
 }
 
@@ -73,10 +72,10 @@ function seatingOf(input: EvaluationInput, config: Config, members: string | und
 
 function namedIn(list: string, known: string[]): string[] {
   const names = list.split(',').map((name) => name.trim());
-  const stranger = names.find((name) => !known.includes(name));
-  if (stranger !== undefined) {
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
     throw new InputError(
-      `--members names "${stranger}", and there is no such judge.${suggestion(stranger, known)}`,
+      `--members names "${unknown}", and there is no such judge.${suggestion(unknown, known)}`,
     );
   }
   if (names.length > MAX_AUDITORS) throw new InputError(`--members takes at most ${MAX_AUDITORS} names.`);
@@ -84,20 +83,22 @@ function namedIn(list: string, known: string[]): string[] {
 }
 
 function show(evaluation: Evaluation, seatedBy: Seating['seatedBy']): void {
-  const judges = evaluation.judges.map((judge): Row => [judge.name, judge]);
+  const judges = evaluation.judges.map((judge): ScoreRow => [judge.name, judge]);
   const protocol = protocolRows(evaluation);
-  const all = [...judges, ...protocol.slice(1).map(([name, scores]): Row => [`protocol, ${name}`, scores])];
+  const all = [
+    ...judges,
+    ...protocol.slice(1).map(([name, scores]): ScoreRow => [`protocol, ${name}`, scores]),
+  ];
   const { panel, correlation, warnings, bestJudge } = evaluation;
 
   section('Each judge', accuracyTable(judges));
   section(`The protocol, computed from those verdicts: ${describePanel(panel)}`, accuracyTable(protocol));
   if (seatedBy === 'hindsight') {
+    const members = panel.seats.map(({ pool }) => pool).join(', ');
+    print(printable(`The pool is the best judges in this file: ${members}.`));
     print(
-      printable(
-        `The pool is the best judges in this file: ${panel.seats.map(({ pool }) => pool).join(', ')}.`,
-      ),
+      'That overstates its score. Name your own with --members, or let "venire plan" choose on half the items.',
     );
-    print('That flatters it. Name your own with --members, or let "venire plan" choose and report apart.');
   }
   const faults = faultTable(all);
   if (faults) section('Recall % by fault', faults);

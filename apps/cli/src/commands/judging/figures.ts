@@ -2,7 +2,7 @@
 import type { Attack, Correlation, Estimate, Evaluation, Panel, Scores, Warning } from '@venire/eval';
 import { paint, print, printable, table } from '../../terminal.ts';
 
-export type Row = [name: string, scores: Scores];
+export type ScoreRow = [name: string, scores: Scores];
 
 export const LEGEND = 'Net is recall minus false alarms. Brackets hold 95% confidence intervals.';
 
@@ -22,7 +22,7 @@ export function section(title: string, body: string): void {
   print(`\n${paint('cyan', printable(title))}\n${body}`);
 }
 
-export function accuracyTable(rows: Row[]): string {
+export function accuracyTable(rows: ScoreRow[]): string {
   return table(
     ['', 'recall %', 'false alarms %', 'net %', 'abstentions %'],
     rows.map(([name, scores]) => [
@@ -32,14 +32,14 @@ export function accuracyTable(rows: Row[]): string {
   );
 }
 
-export function costTable(rows: Row[]): string {
+export function costTable(rows: ScoreRow[]): string {
   return table(
     ['', 'judge calls', 'tokens', 'latency ms'],
     rows.map(([name, { calls, tokens, latencyMs }]) => [name, ...[calls, tokens, latencyMs].map(amount)]),
   );
 }
 
-export function faultTable(rows: Row[]): string | undefined {
+export function faultTable(rows: ScoreRow[]): string | undefined {
   const faults = Object.entries(rows[0]?.[1].recallByFault ?? {});
   if (faults.length === 0) return undefined;
   return table(
@@ -62,9 +62,9 @@ export function attackNames({ faults }: Panel): [Attack, string][] {
   ];
 }
 
-/** The protocol never appears without the judge that it has to justify itself against. */
-export function protocolRows({ panel, protocol, bestJudge }: Evaluation): Row[] {
-  const attacks = attackNames(panel).map(([attack, name]): Row => [name, protocol[attack]]);
+/** The best single judge is always shown beside the protocol, for comparison. */
+export function protocolRows({ panel, protocol, bestJudge }: Evaluation): ScoreRow[] {
+  const attacks = attackNames(panel).map(([attack, name]): ScoreRow => [name, protocol[attack]]);
   return [[`best judge: ${bestJudge.name}`, bestJudge], ...attacks];
 }
 

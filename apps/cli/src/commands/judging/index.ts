@@ -45,9 +45,18 @@ function planCommand(program: Command): void {
     .option('--miss <rate>', 'how often an honest judge passes a bad output', fraction, 0.1)
     .option('--false-alarms <rate>', 'how often an honest judge stops a good one', fraction, 0.05)
     .optionsGroup(WITH_FILE)
-    .option('--budget <rate>', 'the most false alarms to bear; exits 1 if no pool keeps to it', fraction)
+    .option(
+      '--budget <rate>',
+      'the highest rate of false alarms to accept; exits 1 if no pool meets it',
+      fraction,
+    )
     .option('--slack <rate>', 'how much of the best score to give up for a cheaper pool', fraction, 0.01)
-    .option('--seed <n>', 'picks the half to choose on', wholeNumber(0, 2 ** 32), 1)
+    .option(
+      '--seed <n>',
+      'selects the half of the items that the pool is chosen on',
+      wholeNumber(0, 2 ** 32),
+      1,
+    )
     .option('--splits <n>', 'how many splits to repeat the choice on', wholeNumber(1, 1000), 20)
     .addOption(concurrencyOption())
     .optionsGroup('Options:')
@@ -56,16 +65,21 @@ function planCommand(program: Command): void {
       'after',
       example('venire plan --auditors 10 --miss 0.2', 'venire plan verdicts.jsonl --budget 0.1'),
     )
-    .hook('preAction', refuseIdleOptions)
+    .hook('preAction', refuseUnusedOptions)
     .action(async (file, options) => (await import('./plan.ts')).plan(file, options));
 }
 
 /** An option of the other mode would be ignored, and the user would believe that it had counted. */
-function refuseIdleOptions(command: Command): void {
-  const idle = command.args.length > 0 ? WITHOUT_FILE : WITH_FILE;
+function refuseUnusedOptions(command: Command): void {
+  const unused = command.args.length > 0 ? WITHOUT_FILE : WITH_FILE;
   for (const option of command.options) {
-    if (option.helpGroupHeading === idle && command.getOptionValueSource(option.attributeName()) === 'cli') {
-      command.error(`error: ${option.long} applies only ${idle === WITH_FILE ? 'with' : 'without'} a file.`);
+    if (
+      option.helpGroupHeading === unused &&
+      command.getOptionValueSource(option.attributeName()) === 'cli'
+    ) {
+      command.error(
+        `error: ${option.long} applies only ${unused === WITH_FILE ? 'with' : 'without'} a file.`,
+      );
     }
   }
 }

@@ -1,4 +1,4 @@
-/** The configured auditors, as the judges and seats that an evaluation deals in. */
+/** The configured auditors, as the judges and seats of an evaluation. */
 import { type Config, configPath, loadConfig } from '@venire/config';
 import type { Candidate, Seat } from '@venire/eval';
 import { createJudge, type JudgeConfig, type JudgeContext } from '@venire/judges';
@@ -6,7 +6,7 @@ import { defaultPolicy, InputError, type Policy, policyFlaw, type Stage } from '
 
 export const configAt = (file: string | undefined): Config => loadConfig(configPath(file));
 
-export interface JudgePanel {
+interface JudgePanel {
   seats: Seat[];
   /** Auditors with the same settings share one judge, which is asked once. */
   judges: { name: string; stage: Stage; chain: JudgeConfig[] }[];
@@ -22,8 +22,8 @@ export function panelOf({ auditors }: Config): JudgePanel {
   function seat(stage: Stage, chain: JudgeConfig[]): string {
     const key = JSON.stringify([stage, chain]);
     const plain = `${chain.map(nameOf).join('+')}/${stage}`;
-    const namesakes = [...judges.values()].filter(({ name }) => name.replace(/-\d+$/, '') === plain).length;
-    const judge = judges.get(key) ?? { name: namesakes ? `${plain}-${namesakes + 1}` : plain, stage, chain };
+    const sameName = [...judges.values()].filter(({ name }) => name.replace(/-\d+$/, '') === plain).length;
+    const judge = judges.get(key) ?? { name: sameName ? `${plain}-${sameName + 1}` : plain, stage, chain };
     judges.set(key, judge);
     return judge.name;
   }

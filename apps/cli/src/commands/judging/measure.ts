@@ -1,4 +1,4 @@
-/** Turns the input of `eval` or `plan` into a matrix of verdicts, by running the judges if need be. */
+/** Turns the input of `eval` or `plan` into a matrix of verdicts, by running the judges if necessary. */
 import { appendFileSync, writeFileSync } from 'node:fs';
 import type { Config } from '@venire/config';
 import {
@@ -39,14 +39,14 @@ export async function measure(
     return { matrix: input.matrix, source: 'replay' };
   }
   const candidates = await candidatesOf(config);
-  const keep = save ? recorder(save) : undefined;
+  const record = save ? recorder(save) : undefined;
   const progress = startProgress('records');
   let done = 0;
   const onItem = (item: JudgedItem): void => {
-    keep?.(item);
+    record?.(item);
     progress.update(++done, input.examples.length);
   };
-  const matrix = await collectVerdicts(input.examples, candidates, { concurrency, onItem }).finally(
+  const matrix = await collectVerdicts(input.examples, candidates, concurrency, onItem).finally(
     progress.stop,
   );
   for (const judge of matrix.judges) explainAbstentions(judge, matrix.items);

@@ -6,7 +6,6 @@ import {
   escapeProbability,
   expectedCost,
   framingProbability,
-  modelOf,
   oneModelWarnings,
   type PoolSetting,
   range,
@@ -31,7 +30,7 @@ interface Odds extends PoolSetting {
   capture: number;
   escape: number;
   framing: number;
-  /** Of a good output. */
+  /** The cost of a good output. */
   cost: ExpectedCost;
   costWhenFramed: ExpectedCost;
 }
@@ -54,31 +53,25 @@ export function oddsOf(config: Config, options: OddsOptions): OddsPlan {
   const q = quorum({ auditors, faults });
   const ks = choices(options.sentries, [0, ...range(1, Math.min(auditors, faults + 3)), policy.sentries]);
   const ms = choices(options.passes, [majority(auditors), policy.passes, q]);
-  const isConfigured = ({ sentries, passes }: PoolSetting): boolean =>
-    auditors === config.auditors.length &&
-    sentries === config.policy.sentries &&
-    passes === config.policy.passes;
-  const odds = ks
+  const oddsAt = (setting: PoolSetting): Odds => ({
+    ...setting,
+    configured:
+      auditors === config.auditors.length &&
+      setting.sentries === config.policy.sentries &&
+      setting.passes === config.policy.passes,
+    capture: captureProbability(setting),
+    escape: escapeProbability(setting, miss),
+    framing: framingProbability(setting, falseAlarms),
+    cost: expectedCost({ ...setting, colluders: 0 }, falseAlarms),
+    costWhenFramed: expectedCost(setting, falseAlarms),
+  });
+  const odds = ks.flatMap((sentries) => {
     // Tier `pool` has no sentries, and needs a quorum of passes.
-    .flatMap((sentries) =>
-      (sentries === 0 ? [options.passes ?? q] : ms).map((passes) => ({
-        auditors,
-        sentries,
-        passes,
-        colluders,
-      })),
-    )
-    .map((setting) => ({
-      ...setting,
-      configured: isConfigured(setting),
-      capture: captureProbability(setting),
-      escape: escapeProbability(setting, miss),
-      framing: framingProbability(setting, falseAlarms),
-      cost: expectedCost({ ...setting, colluders: 0 }, falseAlarms),
-      costWhenFramed: expectedCost(setting, falseAlarms),
-    }));
+    const thresholds = sentries === 0 ? [options.passes ?? q] : ms;
+    return thresholds.map((passes) => oddsAt({ auditors, sentries, passes, colluders }));
+  });
 
-  const warnings = oneModelWarnings(panelOf(config).seats.map(({ pool }) => modelOf(pool)));
+  const warnings = oneModelWarnings(panelOf(config).seats);
   const capture = captureProbability({ auditors, sentries: policy.sentries, colluders });
   if (capture > 0) {
     const message = `With k = ${policy.sentries}, colluders hold every sentry's seat in ${chance(capture)} of draws. They never can with k above ${colluders}.`;
@@ -88,18 +81,14 @@ export function oddsOf(config: Config, options: OddsOptions): OddsPlan {
     const message = `${colluders} colluders are more than f = ${faults}, so none of the protocol's guarantees holds.`;
     warnings.push({ code: 'too-many-colluders', message });
   }
-  return {
-    source: 'formula',
-    assumptions: { auditors, faults, colluders, miss, falseAlarms },
-    odds,
-    warnings,
-  };
+  const assumptions = { auditors, faults, colluders, miss, falseAlarms };
+  return { source: 'formula', assumptions, odds, warnings };
 }
 
 const choices = (asked: number | undefined, usual: number[]): number[] =>
   asked === undefined ? [...new Set(usual)].sort((a, b) => a - b) : [asked];
 
-/** Two digits at least, so that a small risk never shows as none. */
+/** Shows at least two significant digits, so that a small risk never appears as zero. */
 const chance = (share: number): string =>
   share > 0 && share < 0.01 ? `${(share * 100).toPrecision(2)}%` : percent(share);
 

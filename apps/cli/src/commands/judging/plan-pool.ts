@@ -21,7 +21,7 @@ import {
   percent,
   printWarnings,
   protocolRows,
-  type Row,
+  type ScoreRow,
   section,
 } from './figures.ts';
 import { policyFor } from './judge-panel.ts';
@@ -72,8 +72,8 @@ export function showPool({ source, goal, recommendation }: PoolPlan): void {
 
   const attacks = attackNames(panel);
   const rows = protocolRows(report);
-  const picked: Row = [`best when choosing: ${pickedJudge.name}`, pickedJudge];
-  const alone = attacks.map(([attack, name]): Row => [`no sentries, ${name}`, voteAlone[attack]]);
+  const picked: ScoreRow = [`best when choosing: ${pickedJudge.name}`, pickedJudge];
+  const alone = attacks.map(([attack, name]): ScoreRow => [`no sentries, ${name}`, voteAlone[attack]]);
   section(`On the other ${items.ok + items.error} items`, accuracyTable([picked, ...rows, ...alone]));
   print(`${SOURCES[source]}\n${LEGEND}`);
   section(

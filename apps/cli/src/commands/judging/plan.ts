@@ -13,7 +13,7 @@ interface PlanOptions extends OddsOptions, PoolOptions {
   json?: boolean;
 }
 
-type Ranked = ReturnType<typeof influenceOf>[number] & { tier?: Tier; demands?: Tier };
+type RankedAgent = ReturnType<typeof influenceOf>[number] & { tier?: Tier; demands?: Tier };
 
 export async function plan(file: string | undefined, options: PlanOptions): Promise<void> {
   const config = configAt(options.config);
@@ -31,7 +31,7 @@ export async function plan(file: string | undefined, options: PlanOptions): Prom
   else showPool(result);
 }
 
-function rank({ agents, edges }: Config): Ranked[] {
+function rank({ agents, edges }: Config): RankedAgent[] {
   const byName = new Map(agents.map((agent) => [agent.name, agent]));
   return influenceOf([...byName.keys()], edges).map((scores) => {
     const { tier, demands } = byName.get(scores.agent) ?? {};
@@ -39,7 +39,7 @@ function rank({ agents, edges }: Config): Ranked[] {
   });
 }
 
-function influenceTable(agents: Ranked[]): string {
+function influenceTable(agents: RankedAgent[]): string {
   const measures = ['influence', 'degree', 'betweenness', 'closeness', 'reach'] as const;
   return table(
     ['agent', ...measures, 'tier', 'demands'],
