@@ -1,3 +1,4 @@
+import assert from 'node:assert';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'tsdown';
 
@@ -10,6 +11,19 @@ const OUTSIDE = ['@photostructure/sqlite', 'playwright-core'];
 // The bundler's names collide with those in this package's CommonJS build, which then fails as it loads.
 const CONVENTIONS = '@opentelemetry/semantic-conventions';
 
+/** mcl decodes its WebAssembly with one callback for each byte, which costs every process some 50 ms and 20 MB. */
+const decodeMclNatively = {
+  name: 'decode-mcl-natively',
+  transform: {
+    filter: { id: /mcl_c\.js$/ },
+    handler(code: string): string {
+      const slowDecoding = /Uint8Array\.from\(atob\(wasmBase64\).*/;
+      assert.match(code, slowDecoding, 'mcl has changed how it decodes its WebAssembly');
+      return code.replace(slowDecoding, "Buffer.from(wasmBase64, 'base64');");
+    },
+  },
+};
+
 export default defineConfig([
   {
     ...TARGET,
@@ -20,6 +34,9 @@ export default defineConfig([
       ...LIBRARY,
     },
     dts: false,
+    plugins: [decodeMclNatively],
+    // Comments are an eighth of what a process reads as it starts. Licences stay.
+    outputOptions: { comments: { legal: true, jsdoc: false, annotation: false } },
     alias: { [CONVENTIONS]: fileURLToPath(import.meta.resolve(CONVENTIONS)) },
     // write-file-atomic hashes `__filename`, which an ES module does not have.
     define: { __filename: 'import.meta.url' },

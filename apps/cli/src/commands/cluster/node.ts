@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { isGatewayHome, serveCeremony, sweepPeriodically, syncOwnSettings } from '@venire/admin';
+import { isGatewayHome, serveCeremony, sweepPeriodically } from '@venire/admin';
 import { checkSetting, settingOf } from '@venire/config';
 import { clusterAround } from '@venire/files';
 import {
@@ -41,6 +41,7 @@ const clusterOf = (home: string): string | undefined =>
 async function takeSettings(home: string, monitor: Monitor): Promise<void> {
   const dir = clusterOf(home);
   if (isSpawned() || !dir) return;
+  const { syncOwnSettings } = await import('./own-settings.ts');
   await syncOwnSettings(dir, resolve(home), (news) => monitor.log.warn({ event: 'notice' }, news));
 }
 
