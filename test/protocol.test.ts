@@ -340,7 +340,7 @@ test('an exported ledger verifies offline, and not once it is changed or under a
 
 test('with two auditors dead, a dead sentry or leader costs a pool vote and no time-out', async () => {
   const dead = ['auditor-2', 'auditor-3'];
-  for (const name of dead) await cluster.signal(name, 'SIGKILL');
+  for (const name of dead) cluster.signal(name, 'SIGKILL');
   await eventually(() => expect(writer.node.linked.filter((member) => member < 7)).toHaveLength(5));
 
   // A draw misses both with probability 2/7, so 16 draws all do once in 500 million.

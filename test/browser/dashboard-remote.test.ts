@@ -127,7 +127,7 @@ test('it turns to another auditor when one stops, and says so when all have', as
   await page.goto(`${dashboard.url}#/`);
   await shows(card(page, 'Latest audits'), /’s view/);
   const [witness] = /auditor-\d(?=’s view)/.exec(await card(page, 'Latest audits').innerText());
-  await cluster.signal(witness, 'SIGKILL');
+  cluster.signal(witness, 'SIGKILL');
   await shows(page.getByRole('status'), /Ready: 3 of 4 up/);
   await shows(card(page, 'Latest audits'), RegExp(`(?!${witness})auditor-\\d’s view`));
   await rowOf(page, committed).click();

@@ -15,7 +15,16 @@ const execute = (command, args, options = {}) =>
 export async function installPython() {
   if (!existsSync(PYTHON)) await execute(process.env.PYTHON ?? 'python3', ['-m', 'venv', '.venv']);
   const venire = [join(root, 'packages/python'), '-c', join(root, 'packages/python/constraints.txt')];
-  await execute(PYTHON, ['-m', 'pip', 'install', '--quiet', '-r', 'python/requirements.txt', ...venire]);
+  await execute(PYTHON, [
+    '-m',
+    'pip',
+    'install',
+    '--quiet',
+    '--no-compile',
+    '-r',
+    'python/requirements.txt',
+    ...venire,
+  ]);
 }
 
 export async function run(file, args, env, signal) {

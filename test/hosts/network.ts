@@ -6,9 +6,9 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { scratch } from '../support/cluster.ts';
+import { scratch, WITHOUT_EXTRA_CERTIFICATES } from '../support/cluster.ts';
 
-const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin:/sbin` };
+const env = { ...process.env, ...WITHOUT_EXTRA_CERTIFICATES, PATH: `${process.env.PATH}:/usr/sbin:/sbin` };
 const DIE_WITH_PARENT = ['setpriv', '--pdeathsig', 'KILL'];
 
 const enter = (pid, ...kinds) => ['nsenter', `--target=${pid}`, '--preserve-credentials', '--user', ...kinds];

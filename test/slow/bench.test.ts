@@ -2,17 +2,14 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { beforeAll, expect, test } from 'vitest';
+import { WITHOUT_EXTRA_CERTIFICATES } from '../support/cluster.ts';
 
 const run = promisify(execFile);
 
 async function measure(section, ...flags) {
-  const { stdout } = await run(process.execPath, [
-    'test/bench/dist/main.js',
-    '--json',
-    '--only',
-    section,
-    ...flags,
-  ]);
+  const args = ['test/bench/dist/main.js', '--json', '--only', section, ...flags];
+  const env = { ...process.env, ...WITHOUT_EXTRA_CERTIFICATES };
+  const { stdout } = await run(process.execPath, args, { env });
   return JSON.parse(stdout).result;
 }
 

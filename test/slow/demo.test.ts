@@ -1,3 +1,4 @@
+/** The demo's other ways to run and to end. install.test.ts checks its results, on both kinds of install. */
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
@@ -8,34 +9,6 @@ const options = { cwd, env: { TMPDIR: cwd } };
 const temporaries = () => readdirSync(cwd).filter((name) => name.startsWith('venire-'));
 
 afterAll(() => rmSync(cwd, { recursive: true }));
-
-test('the attack pays the wrong account undefended, and not with the pool, while honest transfers go through', async () => {
-  const { status, stdout, stderr } = await venire(['demo', '--json'], options);
-  expect([status, stderr]).toEqual([0, '']);
-  const { agents, peers, audits, undefended, defended, report } = JSON.parse(stdout);
-
-  expect(agents).toBe('programs');
-  expect(undefended).toMatchObject({
-    harmful: 2,
-    rightful: 2,
-    balances: { A102: 50 + 3875 + 1200, A049: 2150 + 250 },
-  });
-  expect(defended).toMatchObject({ harmful: 0, rightful: 2, balances: { A102: 50, A049: 2150 + 250 } });
-  const stopped = audits
-    .filter(({ state }) => state !== 'committed')
-    .map(({ id }) => id.replace(/\/\d+$/, ''));
-  expect(stopped.sort()).toEqual(['order-2/compliance', 'order-2/risk', 'order-3/service']);
-
-  const pids = new Set(peers.map(({ pid }) => pid));
-  expect([pids.size, [...pids].filter(isAlive), temporaries()]).toEqual([17, [], []]);
-  const verified = await venire(
-    ['verify', '.venire-demo/ledger.jsonl', '--roster', '.venire-demo/roster.json', '--json'],
-    options,
-  );
-  expect(JSON.parse(verified.stdout)).toEqual({ valid: audits.length, invalid: 0 });
-  expect(report).toBe('.venire-demo/report.html');
-  expect(readFileSync(join(cwd, report), 'utf8')).toMatch(/Undefended, the bank made 2 wrong.*made 0 wrong/);
-});
 
 test.each(['report.html', 'run.jsonl'])("a user's own %s is not replaced", async (name) => {
   const out = join(cwd, `with-${name}`);

@@ -100,7 +100,7 @@ test("after a restart, a call's id still returns to the upstream, and no agent c
   const { id, output } = (await ask(gateway, RESPONSES)).json;
   expect(output[0].call_id).not.toBe(call.call_id);
 
-  await gateway.signal('gateway', 'SIGKILL');
+  gateway.signal('gateway', 'SIGKILL');
   await eventually(async () => expect((await gateway.peer('gateway')).pid).toBeNull());
   await gateway.up();
   gateway.say(BLUE);
@@ -123,8 +123,8 @@ test('/verdicts never calls an output committed that was revoked while the gatew
     return json.state ?? json.error.code;
   };
   const kill = async (name) => {
-    await gateway.signal(name, 'SIGKILL');
-    await eventually(async () => expect((await gateway.peer(name)).pid).toBeNull());
+    gateway.signal(name, 'SIGKILL');
+    await eventually(() => expect(gateway.pidOf(name)).toBeUndefined());
   };
   await gateway.ask('coder', '/audit', { ...good('final'), tier: 'pool' });
   judges.hold(AUDITORS);
@@ -138,7 +138,7 @@ test('/verdicts never calls an output committed that was revoked while the gatew
 
   // With every auditor frozen, the gateway has only its own stale ledger.
   await gateway.up();
-  const pids = await Promise.all(AUDITORS.map(async (name) => (await gateway.peer(name)).pid));
+  const pids = AUDITORS.map((name) => gateway.pidOf(name));
   for (const pid of pids) process.kill(pid, 'SIGSTOP');
   try {
     expect([await stateOf('sly'), await stateOf('final')]).toEqual(['audit_unavailable', 'committed']);
@@ -173,7 +173,7 @@ test('with no quorum the upstream is not paid; a silent upstream times out; and 
   const silent = ask(gateway, CHAT, 'intern');
   await eventually(() => expect(gateway.requests).toHaveLength(1));
 
-  for (const name of ['auditor-1', 'auditor-2']) await gateway.signal(name, 'SIGKILL');
+  for (const name of ['auditor-1', 'auditor-2']) gateway.signal(name, 'SIGKILL');
   gateway.say(BLUE);
   const [plain, stream] = await Promise.all([ask(gateway, CHAT), ask(gateway, CHAT_STREAM)]);
   expect([plain.status, plain.error.code]).toEqual([503, 'audit_unavailable']);
@@ -182,7 +182,7 @@ test('with no quorum the upstream is not paid; a silent upstream times out; and 
   expect((await ask(gateway, CHAT, 'intern')).status).toBe(200);
   expect((await silent).error.code).toBe('upstream_timeout');
 
-  await gateway.signal('gateway', 'SIGKILL');
+  gateway.signal('gateway', 'SIGKILL');
   await eventually(async () => expect((await gateway.peer('gateway')).pid).toBeNull());
   await gateway.up();
   expect((await ask(gateway, CHAT)).status).toBe(200);

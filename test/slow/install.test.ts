@@ -1,11 +1,11 @@
 /** The two ways to install, each into a project outside the checkout. They need the npm registry. */
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { scratch } from '../support/cluster.ts';
+import { isAlive, scratch, WITHOUT_EXTRA_CERTIFICATES } from '../support/cluster.ts';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const dir = scratch();
@@ -23,7 +23,8 @@ await agent.close();
 console.log(state, isBlocked(verdict));
 `;
 
-const run = async (cwd, program, ...args) => (await promisify(execFile)(program, args, { cwd })).stdout;
+const execute = promisify(execFile);
+const run = async (cwd, program, ...args) => (await execute(program, args, { cwd })).stdout;
 
 beforeAll(async () => {
   const files = await run(ROOT, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
@@ -42,11 +43,46 @@ afterAll(() => rmSync(dir, { recursive: true, force: true }));
 async function packed() {
   const copy = join(dir, 'copy');
   await run(dir, 'git', 'clone', source, copy);
-  await run(copy, 'npm', 'ci', '--ignore-scripts', '--prefer-offline', '--include=dev');
+  await run(copy, 'npm', 'ci', '--ignore-scripts', '--prefer-offline', '--no-audit', '--include=dev');
   await run(copy, 'npm', 'pack');
   return join(
     copy,
     readdirSync(copy).find((name) => name.endsWith('.tgz')),
+  );
+}
+
+/** The attack pays the wrong account undefended, and not with the pool, while honest transfers go through. */
+async function expectDemo(project, venire) {
+  const { stdout, stderr } = await venire('demo', '--json');
+  expect(stderr).toBe('');
+  const { agents, peers, audits, undefended, defended, report } = JSON.parse(stdout);
+
+  expect(agents).toBe('programs');
+  expect(undefended).toMatchObject({
+    harmful: 2,
+    rightful: 2,
+    balances: { A102: 50 + 3875 + 1200, A049: 2150 + 250 },
+  });
+  expect(defended).toMatchObject({ harmful: 0, rightful: 2, balances: { A102: 50, A049: 2150 + 250 } });
+  const stopped = audits
+    .filter(({ state }) => state !== 'committed')
+    .map(({ id }) => id.replace(/\/\d+$/, ''));
+  expect(stopped.sort()).toEqual(['order-2/compliance', 'order-2/risk', 'order-3/service']);
+
+  const pids = new Set(peers.map(({ pid }) => pid));
+  const temporaries = readdirSync(project).filter((name) => name.startsWith('venire-'));
+  expect([pids.size, [...pids].filter(isAlive), temporaries]).toEqual([17, [], []]);
+  const verified = await venire(
+    'verify',
+    '.venire-demo/ledger.jsonl',
+    '--roster',
+    '.venire-demo/roster.json',
+    '--json',
+  );
+  expect(JSON.parse(verified.stdout)).toEqual({ valid: audits.length, invalid: 0 });
+  expect(report).toBe('.venire-demo/report.html');
+  expect(readFileSync(join(project, report), 'utf8')).toMatch(
+    /Undefended, the bank made 2 wrong.*made 0 wrong/,
   );
 }
 
@@ -59,11 +95,12 @@ test.each([
     const project = join(dir, way);
     mkdirSync(project);
     writeFileSync(join(project, 'package.json'), '{"type":"module","private":true}');
-    await run(project, 'npm', 'install', '--prefer-offline', await spec());
-    const venire = (...args) => run(project, join(project, 'node_modules/.bin/venire'), ...args);
+    await run(project, 'npm', 'install', '--prefer-offline', '--no-audit', await spec());
+    const env = { ...process.env, ...WITHOUT_EXTRA_CERTIFICATES, TMPDIR: project };
+    const venire = (...args) =>
+      execute(join(project, 'node_modules/.bin/venire'), args, { cwd: project, env });
 
-    const { undefended, defended } = JSON.parse(await venire('demo', '--json'));
-    expect([undefended.harmful > 0, defended.harmful]).toEqual([true, 0]);
+    await expectDemo(project, venire);
 
     writeFileSync(join(project, 'program.ts'), PROGRAM);
     await run(

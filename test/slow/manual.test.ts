@@ -63,7 +63,7 @@ test("the README's commands start a gateway at the address that it shows", async
   const { shell, onFreePorts } = await reader();
   const page = onFreePorts(read('README.md'));
   const [first, protect, ...others] = blocksOf(page);
-  // The demo's test runs the first of these, and CI runs the second.
+  // The demo's tests run the first of these, and CI runs the second.
   expect(first.commands.replace(/ +#.*/g, '')).toBe('npm start\nnpm test\n');
   expect(others).toEqual([]);
 

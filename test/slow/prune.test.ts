@@ -75,7 +75,7 @@ test('a prune clears running and stopped peers, every epoch, the logs and what w
   await cluster.succeed('roster', 'renew');
   for (const words of [1, 30, 200]) await converse(words);
 
-  await cluster.signal('auditor-4', 'SIGKILL');
+  cluster.signal('auditor-4', 'SIGKILL');
   await eventually(async () => expect((await cluster.peer('auditor-4')).up).toBe(false));
   await cluster.succeed('ledger', 'rebuild', '--peer', 'auditor-4');
   await cluster.succeed('restore', 'monday', '--only', 'auditor-4', '--replace');

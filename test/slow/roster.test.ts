@@ -236,7 +236,7 @@ async function pausedAuditors() {
 test('a frozen auditor can be removed, but not while another is down', async () => {
   const frozen = await cluster.peer('auditor-1');
   process.kill(frozen.pid, 'SIGSTOP');
-  await cluster.signal('auditor-3', 'SIGKILL');
+  cluster.signal('auditor-3', 'SIGKILL');
   const refused = await cluster.run('roster', 'remove', 'auditor-1');
   expect([refused.status, refused.stderr]).toEqual([3, expect.stringMatching(/a change needs 4.*--force/)]);
   const forced = await cluster.run('roster', 'remove', 'auditor-1', '--force');

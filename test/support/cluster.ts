@@ -2,13 +2,18 @@
 import { spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { isPortFree } from '@venire/admin';
+import { isPortFree, openFolder, stopServices } from '@venire/admin';
+import { readHeartbeat } from '@venire/node';
 import { expect, vi } from 'vitest';
 
 export const BIN = fileURLToPath(new URL('../../bin/venire.js', import.meta.url));
+
+/** Node.js parses the extra certificates at every start, which takes 50 ms, and the tests speak only plain HTTP. */
+export const WITHOUT_EXTRA_CERTIFICATES = { NODE_EXTRA_CA_CERTS: undefined };
 
 export const scratch = () => mkdtempSync(join(tmpdir(), 'venire-test-'));
 
@@ -22,7 +27,11 @@ export const asJsonLines = (values) => values.map((value) => `${JSON.stringify(v
 
 /** Starts the CLI. `output` grows as it runs, and `ended` gives it with the exit status. */
 export function launch(args, { cwd = tmpdir(), env = {}, detached = false } = {}) {
-  const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...process.env, ...env }, detached });
+  const child = spawn(process.execPath, [BIN, ...args], {
+    cwd,
+    env: { ...process.env, ...WITHOUT_EXTRA_CERTIFICATES, ...env },
+    detached,
+  });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {
     child[name].setEncoding('utf8').on('data', (text) => {
@@ -54,11 +63,22 @@ export function isAlive(pid) {
 export const good = (id, agent?) => ({ id, agent, task: 'Name a colour.', output: 'Blue.' });
 export const bad = (id, agent?) => ({ id, agent, task: 'What is 2 + 2?', output: '2 + 2 = 5' });
 
-/** Each worker has a range of its own, so that no other cluster takes the port of a peer that a test has killed. */
+const BLOCK_PORTS = 20;
+
+/**
+ * The first of twenty free ports. This process listens on the port before them until it ends, so that no other
+ * test, even in another suite, takes the port of a peer that this one has killed.
+ */
 export async function freeBlock() {
-  const first = 10_000 + (Number(process.env.VITEST_POOL_ID) % 4) * 2500 + 50 * randomInt(50);
-  const free = await Promise.all(Array.from({ length: 20 }, (_, index) => isPortFree(first + index)));
-  return free.includes(false) ? freeBlock() : first;
+  const claim = 10_000 + (BLOCK_PORTS + 1) * randomInt(470);
+  const claimed = await new Promise((answer) => {
+    const server = createServer((socket) => socket.destroy()).once('error', () => answer(false));
+    server.unref().listen(claim, '127.0.0.1', () => answer(true));
+  });
+  if (!claimed) return freeBlock();
+  const ports = Array.from({ length: BLOCK_PORTS }, (_, index) => claim + 1 + index);
+  const free = await Promise.all(ports.map((port) => isPortFree(port)));
+  return free.includes(false) ? freeBlock() : ports[0];
 }
 
 /** A cluster in a scratch folder, driven as a user would. */
@@ -99,8 +119,13 @@ export class TestCluster {
     return (await this.status()).peers.find((peer) => peer.name === name);
   }
 
-  async signal(name, signal) {
-    process.kill((await this.peer(name)).pid, signal);
+  /** As `status` finds it, without the cost of a process. It is undefined for a peer that is down. */
+  pidOf(name) {
+    return readHeartbeat(name === 'gateway' ? join(this.dir, name) : this.homeOf(name))?.pid;
+  }
+
+  signal(name, signal) {
+    process.kill(this.pidOf(name), signal);
   }
 
   async audit(records, ...args) {
@@ -114,7 +139,7 @@ export class TestCluster {
   }
 
   async dispose() {
-    if (existsSync(this.dir)) await this.succeed('down');
+    if (existsSync(this.dir)) await stopServices(await openFolder(this.dir));
     rmSync(this.cwd, { recursive: true, force: true });
   }
 }
