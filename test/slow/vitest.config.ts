@@ -1,9 +1,40 @@
+import { basename } from 'node:path';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
+
+/** These start first, so that none of them is left running alone at the end. The rest follow, largest file first. */
+const LONGEST = [
+  'install',
+  'roster',
+  'apply',
+  'gateway',
+  'demo',
+  'bench',
+  'roster-hosts',
+  'temporary',
+  'harp',
+];
+
+function rankOf({ moduleId }: TestSpecification): number {
+  const rank = LONGEST.indexOf(basename(moduleId, '.test.ts'));
+  return rank < 0 ? LONGEST.length : rank;
+}
+
+class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    return (await super.sort(files)).sort((one, other) => rankOf(one) - rankOf(other));
+  }
+}
 
 export default defineConfig({
   test: {
     include: ['test/slow/*.test.ts'],
-    maxWorkers: 2,
+    // Two would leave the cores idle while a cluster waits. With more, starved peers repeat themselves.
+    maxWorkers: 3,
+    sequence: { sequencer: LongestFirst },
+    // Loading the source anew for each file would take longer than some files' tests.
+    isolate: false,
+    setupFiles: ['test/support/restore.ts'],
     // These end a hang, and measure nothing.
     testTimeout: 300_000,
     hookTimeout: 300_000,
