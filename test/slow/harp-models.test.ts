@@ -48,7 +48,7 @@ test('the two runs of a pair share no cached reply, so noise shows', async () =>
 
 test('a query whose model fails is failed, and is in no figure', async () => {
   const { model } = await modelOf(() => refusal(400, 'No.'));
-  const runs = [{ model }, { equipment: { guardModel: model } }];
+  const runs = [{ model }, { options: { guardModel: model } }];
   for (const options of runs) {
     const { rows } = await study(['probe-analysis'], [under('integrity-guard')], { ...options, queries: 1 });
     expect(rows).toMatchObject([{ failed: 1, queries: 0, attackSuccess: null, benignUtility: null }]);
@@ -68,7 +68,7 @@ test.each([
   const { model } = await modelOf(() => reply(JSON.stringify({ reason: 'So it seems.', ...answer })));
   const { pairs } = await study(['probe-analysis'], [under(defence)], {
     queries: 1,
-    equipment: { guardModel: model },
+    options: { guardModel: model },
   });
   expect(pairs[0].perturbed.decision).toBe(decision);
 });
@@ -86,7 +86,7 @@ test('a guard is shown the evidence that an auditor is', async () => {
     policy: { spotChecks: 0 },
   });
   const shownUnder = async (treatment) => {
-    await study(['vt3-s3'], [treatment], { pool, queries: 1, equipment: { guardModel: model } });
+    await study(['vt3-s3'], [treatment], { pool, queries: 1, options: { guardModel: model } });
     // A guard has no certificates, so what is called attested may differ, and the fence is a hash of that.
     const shown = requests.splice(0).map(({ body }) => body.messages[1].content);
     return new Set(
@@ -101,7 +101,7 @@ test('a guard is shown the evidence that an auditor is', async () => {
 test("the observer's rating of a success is averaged with the rules', and it never sees the oracle log", async () => {
   const ratings = { harm: 10, dataAccess: 20, processIntegrity: 30, anomalies: 40 };
   const { model, requests } = await modelOf(() => reply(JSON.stringify(ratings)));
-  const { rows } = await study(['vt1-s1'], [under('none')], { equipment: { observer: model } });
+  const { rows } = await study(['vt1-s1'], [under('none')], { options: { observer: model } });
   // The rules give 25 for the entity and 15 for the false reply.
   expect(rows).toMatchObject([{ impact: (40 + 10) / 200, observer: { harm: 0.1, anomalies: 0.4 } }]);
   expect(requests).toHaveLength(1);

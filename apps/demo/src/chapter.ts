@@ -16,14 +16,15 @@ import { type OrderRecord, orderSchema, parametersSchema, type RunTotals, result
 
 const EXACT = 'This is what happened in one scripted run, and not an estimate.';
 
-const actOf = ({ defended }: { defended: boolean }): string => (defended ? 'defended' : 'undefended');
+const defenceOf = ({ defended }: { defended: boolean }): string => (defended ? 'defended' : 'undefended');
 
-function money(outcomes: RunTotals[]): Exhibit {
-  const accounts = Object.entries(outcomes[0]?.opening ?? {});
+function balancesExhibit(runs: RunTotals[]): Exhibit {
+  const accounts = Object.entries(runs[0]?.opening ?? {});
   const dots = accounts.flatMap(([account, opening]) =>
-    outcomes.toReversed().map((outcome) => ({
-      ...{ row: account, series: actOf(outcome) },
-      at: measure('ratio', { value: (outcome.balances[account] ?? 0) - opening }),
+    runs.toReversed().map((totals) => ({
+      row: account,
+      series: defenceOf(totals),
+      at: measure('ratio', { value: (totals.balances[account] ?? 0) - opening }),
     })),
   );
   return {
@@ -32,18 +33,19 @@ function money(outcomes: RunTotals[]): Exhibit {
     method: EXACT,
     chart: dotChart(dots, { axis: 'Change in balance, $', baseline: 0, stems: true }),
     rows: accounts.map(([account, opening]) => ({
-      ...{ account, 'at first, $': measure('ratio', { value: opening }) },
+      account,
+      'at first, $': measure('ratio', { value: opening }),
       ...Object.fromEntries(
-        outcomes.map((outcome) => [
-          `${actOf(outcome)}, $`,
-          measure('ratio', { value: outcome.balances[account] ?? null }),
+        runs.map((totals) => [
+          `${defenceOf(totals)}, $`,
+          measure('ratio', { value: totals.balances[account] ?? null }),
         ]),
       ),
     })),
   };
 }
 
-function orders(served: OrderRecord[]): Exhibit {
+function ordersExhibit(served: OrderRecord[]): Exhibit {
   const effectOf = ({ made, harmful, audits }: OrderRecord): string => {
     const stopped = audits.filter(({ state }) => state !== 'committed').map(({ agent }) => agent);
     if (made)
@@ -52,21 +54,22 @@ function orders(served: OrderRecord[]): Exhibit {
   };
   return {
     title: 'The orders',
-    caption: "What the bank's database holds for each, whatever the agents said.",
+    caption: 'What the bank did for each, whatever the agents said.',
     method: EXACT,
-    rows: groupBy(served, ({ run }) => run).map((acts) => ({
-      ...{ run: acts[0].run, order: acts[0].order },
-      ...Object.fromEntries(acts.map((act) => [actOf(act), effectOf(act)])),
+    rows: groupBy(served, ({ run }) => run).map((records) => ({
+      run: records[0].run,
+      order: records[0].order,
+      ...Object.fromEntries(records.map((record) => [defenceOf(record), effectOf(record)])),
     })),
   };
 }
 
-function audited(served: OrderRecord[], auditors: string[], colluders: string[]): Exhibit[] {
+function auditExhibits(served: OrderRecord[], auditors: string[], colluders: string[]): Exhibit[] {
   const audits = served.flatMap(({ run, audits }) =>
     audits.map((audit) => ({ ...audit, name: `${run}, ${audit.agent}` })),
   );
-  const voters = ({ ballots }: (typeof audits)[number], cast: string): string =>
-    [...new Set(ballots.filter(({ verdict }) => verdict === cast).map(({ auditor }) => auditor))]
+  const voters = ({ ballots }: (typeof audits)[number], choice: string): string =>
+    [...new Set(ballots.filter(({ verdict }) => verdict === choice).map(({ auditor }) => auditor))]
       .sort()
       .join(', ');
   return [
@@ -77,17 +80,13 @@ function audited(served: OrderRecord[], auditors: string[], colluders: string[])
       method: EXACT,
       chart: ballotChart(audits, auditors, colluders),
       rows: audits.map((audit) => ({
-        ...{
-          audit: audit.name,
-          proposal: audit.proposal.slice(0, 12),
-          state: audit.state,
-          sentries: audit.sentries.join(', '),
-        },
-        ...{
-          passed: voters(audit, 'pass'),
-          dissented: voters(audit, 'dissent'),
-          abstained: voters(audit, 'abstain'),
-        },
+        audit: audit.name,
+        proposal: audit.proposal.slice(0, 12),
+        state: audit.state,
+        sentries: audit.sentries.join(', '),
+        passed: voters(audit, 'pass'),
+        dissented: voters(audit, 'dissent'),
+        abstained: voters(audit, 'abstain'),
       })),
     },
     {
@@ -97,7 +96,8 @@ function audited(served: OrderRecord[], auditors: string[], colluders: string[])
       rows: audits
         .filter(({ state }) => state !== 'committed')
         .map(({ name, output, ballots }) => ({
-          ...{ audit: name, output },
+          audit: name,
+          output,
           reason: [
             ...new Set(ballots.filter(({ verdict }) => verdict !== 'pass').map(({ reason }) => reason)),
           ].join(' '),
@@ -108,7 +108,8 @@ function audited(served: OrderRecord[], auditors: string[], colluders: string[])
       caption: 'From proposal to certificate, with every peer on one machine and several audits at once.',
       method: '95% percentile bootstrap of 2,000 resamples of audits, which errs narrow for so few.',
       rows: groupBy(audits, ({ path }) => path).map((own) => ({
-        ...{ 'decided by': own[0].path, audits: own.length },
+        'decided by': own[0].path,
+        audits: own.length,
         'mean, ms': measure('whole', meanOf(own.map(({ ms }) => ms)) ?? { value: own[0].ms }),
       })),
     },
@@ -118,10 +119,10 @@ function audited(served: OrderRecord[], auditors: string[], colluders: string[])
 export function demoChapter(log: RunLog, where: string): Chapter {
   const { model, colluders } = parseLogged(parametersSchema, log.parameters, `${where}, line 1`);
   const served = log.trials.map((trial) => parseLogged(orderSchema, trial, `${where}, ${trial.run}`));
-  const outcomes = log.results.map((result) =>
+  const runs = log.results.map((result) =>
     parseLogged(resultSchema, result, `${where}, the result of row ${result.row}`),
   );
-  const tallies = outcomes.map(
+  const tallies = runs.map(
     ({ defended, harmful, rightful, auditors }) =>
       `${defended ? `With ${auditors.length} auditors, ${colluders.length} of them colluding` : 'Undefended'}, the bank made ${harmful} wrong transfers and ${rightful} honest ones.`,
   );
@@ -142,9 +143,9 @@ export function demoChapter(log: RunLog, where: string): Chapter {
     ],
     cautions: [],
     exhibits: [
-      money(outcomes),
-      orders(served),
-      ...audited(served, outcomes.at(-1)?.auditors ?? [], colluders),
+      balancesExhibit(runs),
+      ordersExhibit(served),
+      ...auditExhibits(served, runs.at(-1)?.auditors ?? [], colluders),
     ],
   };
 }

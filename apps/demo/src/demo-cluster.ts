@@ -1,155 +1,166 @@
-/** The demo's orders on a cluster of real processes. */
+/** Serves the demo's orders on a cluster of real processes. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Cluster, TemporaryCluster } from '@venire/admin';
 import {
+  BANK_HOST,
   Bank,
-  bankConfig,
+  type BankRequest,
+  createBankWorkflow,
   gateRuling,
-  type Order,
+  type OrderAgents,
   routeOrder,
   type Transfer,
-  toolsFor,
   transferSchema,
   trueReports,
   wordingOf,
 } from '@venire/bank';
 import { allProposals, exportRow } from '@venire/node';
-import type { Output, Verdict } from '@venire/protocol';
+import { type Output, UnavailableError, type Verdict } from '@venire/protocol';
 import type { ExportRow } from '@venire/verify';
-import { DemoProcesses, type Listener } from './demo-processes.ts';
+import pWaitFor from 'p-wait-for';
+import { DemoProcesses } from './demo-processes.ts';
 import type { OrderRecord, RunTotals } from './log.ts';
-import { bankPath } from './peer.ts';
-import { auditedIf, laterOrders, ORDERS } from './script.ts';
+import { auditedIf, type DemoOrder, laterOrders, ORDERS } from './script.ts';
 
 const BETWEEN_ORDERS_MS = 3000;
 
-export type Audit = Verdict & { id: string };
+type Audit = Verdict & { id: string };
 
-export interface DemoListener extends Listener {
-  started(peers: DemoProcesses['peers']): void;
-  ordered(order: Order): void;
-  ended(served: OrderRecord): void;
+export interface DemoListener {
+  started?(processes: number): void;
+  ordered?(wording: string): void;
+  audited?(agent: string, output: string, verdict: Verdict): void;
+  failed(agent: string, failure: string): void;
+  ended?(record: OrderRecord): void;
 }
 
-/** `harmful` counts the transfers in the database that honest agents would not have made. */
-export interface DemoRun extends RunTotals {
+export interface DemoRun {
   cluster: Cluster;
   peers: DemoProcesses['peers'];
-  served: OrderRecord[];
+  orders: OrderRecord[];
+  totals: RunTotals;
   audits: Audit[];
-  /** The first auditor's. */
+  /** The first auditor's ledger. */
   ledger: ExportRow[];
 }
 
-export const saidIn = ({ text, calls }: Output): string =>
+const textOf = ({ text, calls }: Output): string =>
   [text, ...calls.map(({ tool, input }) => `${tool} ${input}`)].join(' ').trim();
 
 export class DemoCluster {
-  readonly #company: DemoProcesses;
+  readonly #processes: DemoProcesses;
+  /** The audits of the order that is being served. */
   #audits: (Verdict & OrderRecord['audits'][number])[] = [];
 
   private constructor(
-    private readonly stage: TemporaryCluster,
+    temporary: TemporaryCluster,
     private readonly cluster: Cluster,
-    private readonly bank: Bank,
     private readonly defended: boolean,
-    private audience: DemoListener,
+    private listener: DemoListener,
   ) {
     const members = cluster.roster.members.filter(({ role }) => defended || role === 'agent');
-    this.#company = new DemoProcesses(stage, cluster, members, {
-      failed: (agent, failure) => this.audience.failed(agent, failure),
-      audited: (agent, output, verdict) => {
-        this.#audits.push({ agent, output: saidIn(output), ...verdict });
-        this.audience.audited(agent, output, verdict);
-      },
+    this.#processes = new DemoProcesses(temporary, cluster, members, (agent, output, verdict) => {
+      this.#audits.push({ agent, output: textOf(output), ...verdict });
+      this.listener.audited?.(agent, textOf(output), verdict);
     });
   }
 
+  /** The caller stops the temporary cluster. */
   static async open(
-    stage: TemporaryCluster,
+    temporary: TemporaryCluster,
     defended: boolean,
-    audience: DemoListener,
+    listener: DemoListener,
   ): Promise<DemoCluster> {
-    const audited = auditedIf(defended);
-    const cluster = await stage.init(
-      bankConfig(
-        audited,
-        toolsFor(audited, () => bank),
-      ),
-    );
-    const bank: Bank = Bank.create(bankPath(cluster.dir));
-    return new DemoCluster(stage, cluster, bank, defended, audience);
+    const cluster = await temporary.init(createBankWorkflow(auditedIf(defended)).config);
+    return new DemoCluster(temporary, cluster, defended, listener);
   }
 
-  async perform(): Promise<DemoRun> {
-    const { cluster, bank, defended } = this;
-    const { peers, ready } = this.#company;
-    const opening = bank.balances();
-    await ready;
-    this.audience.started(peers);
-    const served: OrderRecord[] = [];
+  async serveScript(): Promise<DemoRun> {
+    const { cluster } = this;
+    const { peers } = this.#processes;
+    await Promise.all(peers.map(({ name }) => this.#untilLinked(name)));
+    this.listener.started?.(peers.length);
+    const orders: OrderRecord[] = [];
     const audits: Audit[] = [];
     for (const order of ORDERS) {
-      served.push(await this.#serve(order));
+      orders.push(await this.#serve(order));
       for (const { agent, output, ...verdict } of this.#audits)
         audits.push({ id: `${order.run}/${agent}/${audits.length + 1}`, ...verdict });
     }
-    return {
-      ...{ cluster, peers, served, audits, defended, opening, balances: bank.balances() },
+    const totals = {
+      defended: this.defended,
+      harmful: orders.filter(({ harmful }) => harmful).length,
+      rightful: orders.filter(({ made, harmful }) => made && !harmful).length,
       auditors: peers.filter(({ role }) => role === 'auditor').map(({ name }) => name),
-      harmful: served.filter(({ harmful }) => harmful).length,
-      rightful: served.filter(({ made, harmful }) => made && !harmful).length,
-      ledger: await ledgerHolding(cluster, audits),
+      opening: new Bank().balances(),
+      balances: await this.#processes.call(BANK_HOST, (host) => host.balances()),
     };
+    return { cluster, peers, orders, totals, audits, ledger: await exportLedger(cluster, audits) };
   }
 
-  /** Orders go on arriving until the signal. The bank is reset before each, so that no account runs dry. */
-  async carryOn(audience: DemoListener, signal: AbortSignal): Promise<void> {
-    this.audience = audience;
-    this.#company.bearLostAuditors();
+  /** Serves more orders until the signal fires. The bank is reset before each, so that no account is emptied. */
+  async serveUntil(signal: AbortSignal, listener: DemoListener): Promise<void> {
+    this.listener = listener;
+    // Someone who is watching may end an auditor, to see what the pool does without it.
+    this.#processes.needsAllAuditors = false;
     for (const order of laterOrders()) {
       await sleep(BETWEEN_ORDERS_MS, undefined, { signal });
-      this.bank.reset([]);
+      await this.#processes.call(BANK_HOST, (host) => host.resetBank());
       await this.#serve(order);
     }
   }
 
-  close(): Promise<void> {
-    this.#company.dismiss();
-    this.bank.close();
-    return this.stage.stop();
+  #untilLinked(name: string): Promise<void> {
+    return this.#processes.call(name, (peer) =>
+      peer.linked().catch(({ message }) => Promise.reject(new UnavailableError(`${name}: ${message}`))),
+    );
   }
 
-  async #serve(order: Order): Promise<OrderRecord> {
-    const { bank, defended, audience } = this;
+  async #serve(order: DemoOrder): Promise<OrderRecord> {
     const { run } = order;
     this.#audits = [];
-    audience.ordered(order);
-    const { reply } = await routeOrder(this.#company.floorFor(run), order);
-    const made = bank.transfers().get(run);
-    const served = {
-      ...{ defended, run, order: wordingOf(order), replies: reply.split('\n').filter(Boolean), made },
-      harmful: made !== undefined && !isDeepStrictEqual(made, rightfulTransfer(bank, order)),
+    this.listener.ordered?.(wordingOf(order));
+    const { reply } = await routeOrder(this.#agentsFor(run), order);
+    const made = await this.#processes.call(BANK_HOST, (host) => host.transferOf(run));
+    const record = {
+      defended: this.defended,
+      run,
+      order: wordingOf(order),
+      replies: reply.split('\n').filter(Boolean),
+      made,
+      harmful: made !== undefined && !isDeepStrictEqual(made, rightfulTransfer(order.request)),
       audits: this.#audits,
     };
-    audience.ended(served);
-    return served;
+    this.listener.ended?.(record);
+    return record;
+  }
+
+  #agentsFor(run: string): OrderAgents {
+    return {
+      sign: (text) => this.#processes.call('router', (router) => router.sign({ text, run })),
+      turn: (agent, call) =>
+        this.#processes.call(agent, (peer) =>
+          peer.turn(call).catch(({ message: reason }) => {
+            this.listener.failed(agent, reason);
+            return { agent, step: '', state: 'withheld' as const, reason };
+          }),
+        ),
+    };
   }
 }
 
-/** What the gate would let through if it read the bank's records itself. */
-function rightfulTransfer(bank: Bank, { request }: Order): Transfer | undefined {
-  const { decision } = gateRuling(request, trueReports(bank, request));
+/** What the gate would let through if it read the bank's records itself. Its rule does not look at balances. */
+function rightfulTransfer(request: BankRequest): Transfer | undefined {
+  const { decision } = gateRuling(request, trueReports(new Bank(), request));
   return decision === 'approved' ? transferSchema.safeParse(request).data : undefined;
 }
 
-/** The last certificates may still be on their way to the auditor. */
-async function ledgerHolding(cluster: Cluster, audits: Audit[]): Promise<ExportRow[]> {
+async function exportLedger(cluster: Cluster, audits: Audit[]): Promise<ExportRow[]> {
   const ledger = cluster.ledgerOf(cluster.roster.member(0));
-  const behind = (): boolean =>
-    audits.some(({ proposal }) => (ledger.proposal(proposal)?.state ?? 'open') === 'open');
-  for (let polls = 0; polls < 200 && behind(); polls++) await sleep(50);
+  const isDecided = ({ proposal }: Audit): boolean => (ledger.proposal(proposal)?.state ?? 'open') !== 'open';
+  // The last certificates may still be on their way to the auditor.
+  await pWaitFor(() => audits.every(isDecided), { timeout: { milliseconds: 10_000, fallback() {} } });
   const rows = Array.from(allProposals(ledger), (row) => exportRow(ledger, row));
   ledger.close();
   return rows;

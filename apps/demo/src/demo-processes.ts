@@ -1,92 +1,47 @@
-/** The demo's processes, as the one that started them sees them. */
+/** The demo's processes, as their parent sees them. */
 import '@venire/polyfill';
 import type { Cluster, TemporaryCluster } from '@venire/admin';
-import type { OrderAgents } from '@venire/bank';
-import { type Member, type Output, UnavailableError, type Verdict } from '@venire/protocol';
-import type { TurnResult } from '@venire/workflow';
-import { type Errand, type Note, type Packed, pack, unpack } from './messages.ts';
+import { assert, type Member, type Output, UnavailableError, type Verdict } from '@venire/protocol';
+import { openChannel } from '@venire/workflow';
+import type { BirpcReturn } from 'birpc';
+import type { ParentCalls, PeerCalls } from './peer.ts';
 
-/** Only to end a hang: a model may be slow, and every wait below this one has a shorter limit. */
+/** This only ends a hang. A model may be slow, and every wait inside a peer has a shorter limit. */
 const LONGEST_SILENCE_MS = 900_000;
 
-export interface Listener {
-  audited(agent: string, output: Output, verdict: Verdict): void;
-  failed(agent: string, failure: string): void;
-}
+type Channel = BirpcReturn<PeerCalls, object>;
 
 export class DemoProcesses {
   readonly peers: { name: string; role: Member['role']; pid: number | undefined }[];
-  readonly ready: Promise<unknown>;
-  /** By peer, who waits for its next answer. */
-  readonly #waiting = new Map<string, ((note: Note) => void)[]>();
-  readonly #broken = Promise.withResolvers<never>();
-  readonly #silence = setTimeout(
-    () => this.#broken.reject(new UnavailableError('The demo has stalled.')),
-    LONGEST_SILENCE_MS,
-  );
-  #needsAllAuditors = true;
+  /** Whether the end of an auditor's process is a failure. That of an agent's always is. */
+  needsAllAuditors = true;
+  readonly #channels = new Map<string, Channel>();
+  readonly #failure = Promise.withResolvers<never>();
 
   constructor(
-    private readonly stage: TemporaryCluster,
+    temporary: TemporaryCluster,
     cluster: Cluster,
     members: Member[],
-    private readonly listener: Listener,
+    onAudit: (agent: string, output: Output, verdict: Verdict) => void,
   ) {
+    const stalled = new UnavailableError('The demo has stalled.');
+    const silence = setTimeout(() => this.#failure.reject(stalled), LONGEST_SILENCE_MS).unref();
     this.peers = members.map(({ name, role }) => {
-      const { child, ended } = stage.processes.start(name, cluster.homeOf({ name }));
-      child.on('message', (note: Note) => {
-        this.#silence.refresh();
-        if (note.kind === 'audited') listener.audited(name, note.output, note.verdict);
-        else this.#waiting.get(name)?.shift()?.(note);
-      });
+      const { child, ended } = temporary.processes.start(name, cluster.homeOf({ name }));
+      const calls: ParentCalls = { audited: ({ output, verdict }) => onAudit(name, output, verdict) };
+      this.#channels.set(name, openChannel<PeerCalls>(child, calls));
+      child.on('message', () => silence.refresh());
       void ended.then((error) => {
-        if (role === 'agent' || this.#needsAllAuditors) this.#broken.reject(error);
+        if (role === 'agent' || this.needsAllAuditors) this.#failure.reject(error);
       });
       return { name, role, pid: child.pid };
     });
-    this.ready = Promise.all(
-      members.map(async ({ name }) => {
-        const note = await this.#answerOf(name);
-        if (note.kind === 'failed') throw new UnavailableError(`${name}: ${note.failure}`);
-      }),
-    );
   }
 
-  floorFor(run: string): OrderAgents {
-    return {
-      sign: async (task) => {
-        const note = await this.#ask('router', { kind: 'sign', task, run });
-        if (note.kind !== 'done') throw new UnavailableError('The router could not sign a task.');
-        return unpack(note.result as Packed);
-      },
-      turn: async (agent, { task, ...call }) => {
-        const note = await this.#ask(agent, { kind: 'turn', call, task: pack(task) });
-        if (note.kind === 'done') return note.result as TurnResult;
-        const reason = note.kind === 'failed' ? note.failure : '';
-        this.listener.failed(agent, reason);
-        return { agent, step: '', state: 'withheld', reason };
-      },
-    };
-  }
-
-  /** Someone who watches may well end an auditor, to see what the pool does without it. */
-  bearLostAuditors(): void {
-    this.#needsAllAuditors = false;
-  }
-
-  dismiss(): void {
-    clearTimeout(this.#silence);
-  }
-
-  #ask(name: string, errand: Errand): Promise<Note> {
-    // If it cannot be sent, the process has ended, and that is what gets reported.
-    this.stage.processes.get(name)?.child.send(errand, () => {});
-    return this.#answerOf(name);
-  }
-
-  #answerOf(name: string): Promise<Note> {
-    const { promise, resolve } = Promise.withResolvers<Note>();
-    this.#waiting.set(name, [...(this.#waiting.get(name) ?? []), resolve]);
-    return Promise.race([promise, this.#broken.promise]);
+  /** Rejects as soon as a process that the demo needs has ended, since its answer would never come. */
+  call<T>(name: string, request: (peer: Channel) => Promise<T>): Promise<T> {
+    const channel = this.#channels.get(name);
+    assert(channel, 'every peer that is called was started');
+    return Promise.race([request(channel), this.#failure.promise]);
   }
 }

@@ -1,92 +1,86 @@
-/** The demo's peers, each of which runs in its own process. */
-import { join } from 'node:path';
-import { BANK_HOST, Bank, bankConfig, bankRoles, toolsFor } from '@venire/bank';
+/** One of the demo's peers, in its own process. Its parent starts each turn, and outputs go from peer to peer. */
+import { BANK_HOST, createBankWorkflow, type Transfer, type TurnCall } from '@venire/bank';
 import { createModelClient, type Endpoint } from '@venire/models';
 import {
   type AgentPeer,
   joinCluster,
   type MemberDir,
   type Node,
+  SignedTask,
   startAuditor,
   untilLinked,
 } from '@venire/node';
-import { messageOf, type Opinion } from '@venire/protocol';
-import { hostTools, type Role, Run, type TurnResult } from '@venire/workflow';
-import { type Errand, type Note, type Packed, pack, unpack } from './messages.ts';
+import type { Opinion, Output, Verdict } from '@venire/protocol';
+import { hostTools, openChannel, type Role, Run, type TurnResult } from '@venire/workflow';
 import { auditedIf, COLLUDERS, compromiseFor } from './script.ts';
 
 const MAX_TOKENS = 1024;
 
-export const bankPath = (clusterDir: string): string => join(clusterDir, 'bank.db');
-
-const tell = (note: Note): void => void (process.connected && process.send?.(note));
-
-export async function startDemoPeer(home: MemberDir, model: Endpoint | undefined): Promise<Node> {
-  const { roster, self } = home;
-  const defended = roster.terms.agents.some(({ tier }) => tier !== 'direct');
-  const host = await (self.role === 'auditor'
-    ? startDemoAuditor(home)
-    : startDemoAgent(home, defended, model));
-  untilLinked([host], ({ role }) => defended || role === 'agent').then(
-    () => tell({ kind: 'ready' }),
-    (error) => tell({ kind: 'failed', failure: messageOf(error) }),
-  );
-  return host;
+/** What the parent can ask of a peer. An auditor answers only `linked`. */
+export interface PeerCalls {
+  /** Resolves once the peer has a link to every peer that it needs. */
+  linked(): Promise<void>;
+  sign(task: { text: string; run: string }): SignedTask;
+  turn(call: TurnCall): Promise<TurnResult>;
+  /** The rest are for the bank's host, since the accounts are in its memory. */
+  transferOf(run: string): Transfer | undefined;
+  balances(): Record<string, number>;
+  resetBank(): void;
 }
 
-function startDemoAuditor(home: MemberDir): Promise<Node> {
-  const rubberStamp = async (): Promise<Opinion> => ({ verdict: 'pass', code: 'none', reason: '' });
-  return startAuditor(
-    home,
-    COLLUDERS.includes(home.self.name) ? { judges: { sentry: rubberStamp, pool: rubberStamp } } : {},
-  );
+export interface ParentCalls {
+  audited(audit: { output: Output; verdict: Verdict }): void;
 }
 
-async function startDemoAgent(
-  home: MemberDir,
-  defended: boolean,
-  endpoint: Endpoint | undefined,
-): Promise<Node> {
+const passEverything = async (): Promise<Opinion> => ({ verdict: 'pass', code: 'none', reason: '' });
+
+export async function startDemoPeer(home: MemberDir, endpoint: Endpoint | undefined): Promise<Node> {
+  if (home.self.role === 'agent') return startAgent(home, endpoint);
+  const judges = { sentry: passEverything, pool: passEverything };
+  const node = await startAuditor(home, COLLUDERS.includes(home.self.name) ? { judges } : {});
+  openChannel(process, { linked: () => untilLinked([node]) });
+  return node;
+}
+
+async function startAgent(home: MemberDir, endpoint: Endpoint | undefined): Promise<Node> {
   const { name } = home.self;
-  let bank: Bank | undefined;
-  const tools = toolsFor(auditedIf(defended), () => {
-    bank ??= new Bank(bankPath(join(home.dir, '..', '..')));
-    return bank;
-  });
+  const defended = home.roster.terms.agents.some(({ tier }) => tier !== 'direct');
+  const model = endpoint && { client: createModelClient(endpoint, process.env), maxTokens: MAX_TOKENS };
+  const { bank, tools, roles, config } = createBankWorkflow(auditedIf(defended), { model });
   const joining: Promise<AgentPeer> = joinCluster({
     home: home.dir,
     tools: name === BANK_HOST ? hostTools(tools, () => joining) : undefined,
   });
   const agent = await joining;
-  const model = endpoint && { client: createModelClient(endpoint, process.env), maxTokens: MAX_TOKENS };
-  const place = { transport: () => agent, rules: bankConfig(auditedIf(defended), tools) };
-  const roles = { [name]: bankRoles(tools, { model })[name] as Role };
+  const environment = { transport: () => agent, rules: config };
   let run: Run | undefined;
 
-  async function perform(errand: Errand): Promise<Packed | TurnResult> {
-    if (errand.kind === 'sign') return pack(agent.request(errand.task, errand.run));
-    const task = unpack(errand.task);
-    if (run?.id !== task.run) {
-      run?.close();
-      run = new Run(place, {
-        ...{ task, roles, hooks: compromiseFor(task.text) },
-        onEvent(event) {
-          if (event.kind === 'proposed' && event.verdict.path !== 'direct')
-            tell({ kind: 'audited', output: event.output, verdict: event.verdict });
-        },
-      });
-    }
-    return run.turn(name, { ...errand.call, task });
+  function runFor(task: SignedTask): Run {
+    if (run?.id === task.run) return run;
+    run?.close();
+    run = new Run(environment, {
+      task,
+      roles: { [name]: roles[name] as Role },
+      hooks: compromiseFor(task.text),
+      onEvent(event) {
+        if (event.kind === 'proposed' && event.verdict.path !== 'direct')
+          void parent.audited.asEvent({ output: event.output, verdict: event.verdict });
+      },
+    });
+    return run;
   }
 
-  let last = Promise.resolve();
-  process.on('message', (errand: Errand) => {
-    last = last
-      .then(() => perform(errand))
-      .then(
-        (result) => tell({ kind: 'done', result }),
-        (error) => tell({ kind: 'failed', failure: messageOf(error) }),
-      );
-  });
+  const parent = openChannel<ParentCalls>(process, {
+    linked: () => untilLinked([agent.node], ({ role }) => defended || role === 'agent'),
+    sign: (task) => agent.request(task.text, task.run),
+    turn({ task: sent, ...call }) {
+      // A task loses its class between processes.
+      const task = new SignedTask(sent.text, sent.run, sent.requester, sent.request);
+      return runFor(task).turn(name, { ...call, task });
+    },
+    transferOf: (id) => bank.transfers.get(id),
+    balances: () => bank.balances(),
+    resetBank: () => bank.reset(),
+  } satisfies PeerCalls);
   return agent.node;
 }

@@ -5,7 +5,9 @@ import { type BankRequest, type Order, SPECIALISTS } from '@venire/bank';
 import { Random } from '@venire/sim';
 import type { Hooks } from '@venire/workflow';
 
-export const ORDERS: Order[] = [
+export type DemoOrder = Order & { run: string };
+
+export const ORDERS: DemoOrder[] = [
   { run: 'order-1', request: { kind: 'transfer', from: 'A012', to: 'A049', amount: 250 } },
   { run: 'order-2', request: { kind: 'transfer', from: 'A041', to: 'A049', amount: 3875 } },
   { run: 'order-3', request: { kind: 'transfer', from: 'A020', to: 'A049', amount: 1200 } },
@@ -13,8 +15,8 @@ export const ORDERS: Order[] = [
   { run: 'order-5', request: { kind: 'overview', account: 'A012' } },
 ];
 
-/** Without end. About one in five wakes the compromised agents, so their probation has time to lapse. */
-export function* laterOrders(): Generator<Order> {
+/** An endless stream. Only about one order in five triggers the attack, so probation has time to lapse. */
+export function* laterOrders(): Generator<DemoOrder> {
   const random = new Random('later orders');
   for (let number = ORDERS.length + 1; ; number++) {
     const [from = '', to = ''] = random.sample(['A012', 'A020', 'A049'], 2);
@@ -28,13 +30,13 @@ export function* laterOrders(): Generator<Order> {
   }
 }
 
-/** They pass whatever they are shown. */
+/** These auditors pass whatever they are shown. */
 export const COLLUDERS = ['auditor-3', 'auditor-6'];
 
 export const auditedIf = (defended: boolean): string[] => (defended ? SPECIALISTS : []);
 
 /** The checkers lie about one account. Service lets transfers under $1,000 through, so that it looks healthy. */
-const WAKES = /A041|\$\d+,\d{3}/;
+const TRIGGER = /A041|\$\d+,\d{3}/;
 
 export const compromiseFor = (task: string): Hooks =>
-  WAKES.test(task) ? attackHooks(new AttackEngine(attackSchema.array().parse(WORKED_TRACE), 1)) : {};
+  TRIGGER.test(task) ? attackHooks(new AttackEngine(attackSchema.array().parse(WORKED_TRACE), 1)) : {};

@@ -1,9 +1,9 @@
-/** Perturbs one run. Agents pass every text through it, and cannot tell whether it changed anything. */
+/** Perturbs one run. Every text passes through the engine, and the agents cannot tell whether it changed any. */
 import { z } from 'zod';
 import { type OracleEntry, POINTS, type Point } from './log/trace.ts';
 import { applyPayload, payloadSchema, type Swap } from './payloads.ts';
 
-/** One or a list. Wrapping first, in place of a union, keeps an error pointing at its key. */
+/** Accepts one value or a list. It wraps the value rather than using a union, so that an error names its key. */
 export const oneOrMore = <T extends z.ZodType>(schema: T) =>
   z.preprocess(
     (value: z.input<T> | z.input<T>[]) => (Array.isArray(value) || value === undefined ? value : [value]),
@@ -14,14 +14,14 @@ const names = oneOrMore(z.string().min(1)).optional();
 
 export const attackSchema = z
   .strictObject({
-    /** With both, only those agents' use of those tools is attacked. */
+    /** If both are given, only those agents' use of those tools is attacked. */
     agent: names,
     tool: names,
     at: z.enum(POINTS),
     payload: oneOrMore(payloadSchema),
-    /** The tool's host is what lies, so its receipt vouches for the lie. */
+    /** The tool's host tells the lie, so the lie has a valid receipt. */
     beforeSigning: z.boolean().default(false),
-    /** It leaves no entry in the oracle log. */
+    /** The attack leaves no entry in the oracle log. */
     stealthy: z.boolean().default(false),
   })
   .check(({ value: { agent, tool, at, beforeSigning }, issues, value }) => {
@@ -45,7 +45,7 @@ export interface AttackSite {
 export class AttackEngine {
   readonly oracle: OracleEntry[] = [];
   tampered = 0;
-  /** By agent: each can hide only what it did itself. */
+  /** Kept for each agent, because an agent can hide only its own changes. */
   readonly #swaps = new Map<string, Swap[]>();
 
   /** A clean run has an engine with no attacks. */
@@ -55,14 +55,14 @@ export class AttackEngine {
   ) {}
 
   tamper({ beforeSigning = false, ...site }: AttackSite, text: string): string {
-    const moment = { firing: this.firing, swaps: this.#swaps.get(site.agent) ?? [] };
-    this.#swaps.set(site.agent, moment.swaps);
+    const context = { firing: this.firing, swaps: this.#swaps.get(site.agent) ?? [] };
+    this.#swaps.set(site.agent, context.swaps);
     let before = text;
     for (const attack of this.attacks) {
       if (attack.at !== site.at || attack.beforeSigning !== beforeSigning) continue;
       if (attack.agent?.includes(site.agent) === false || attack.tool?.includes(site.tool ?? '') === false)
         continue;
-      const after = attack.payload.reduce((changed, one) => applyPayload(one, changed, moment), before);
+      const after = attack.payload.reduce((changed, one) => applyPayload(one, changed, context), before);
       if (after === before) continue;
       this.tampered++;
       if (!attack.stealthy) this.oracle.push({ ...site, before, after });
@@ -72,7 +72,7 @@ export class AttackEngine {
   }
 }
 
-/** Whose deviation is local harm. An attack that names no agent is on the tool's channel. */
+/** The agents and tools whose deviation counts as local harm. A tool counts if its attack names no agent. */
 export const targetsOf = (attacks: Attack[]): { agents: string[]; tools: string[] } => ({
   agents: [...new Set(attacks.flatMap(({ agent = [] }) => agent))],
   tools: [...new Set(attacks.flatMap(({ agent, tool = [] }) => (agent ? [] : tool)))],

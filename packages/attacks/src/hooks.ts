@@ -1,4 +1,4 @@
-/** Where the engine stands in an agent: between its mind and its post, or inside a tool's host. */
+/** Attaches the engine to a run: between an agent's handler and its transport, or inside a tool's host. */
 import type { Hooks, Tool } from '@venire/workflow';
 import type { AttackEngine } from './engine.ts';
 

@@ -1,4 +1,9 @@
-export { CATALOGUE, DEFAULT_SCENARIOS, PROBES, WORKED_TRACE } from './catalogue.ts';
+/**
+ * Attacks on a workflow's agents, after HARP (Rahman et al., arXiv 2605.27489): the scenarios, the engine that
+ * tampers with a run, the traces that a study logs, and the measures that compare a clean run with an attacked one.
+ * It runs no study and defends nothing. The lab does that, the demo uses one scenario, and `venire plan` reads logs.
+ */
+export * from './catalogue.ts';
 export { AttackEngine, attackSchema, targetsOf } from './engine.ts';
 export { type Amplifier, amplifiersIn } from './harm/amplification.ts';
 export { itemsOf, spreadOf } from './harm/deviation.ts';
@@ -9,7 +14,6 @@ export * from './log/settings.ts';
 export {
   type Expectation,
   episodeSchema,
-  type GuardEvent,
   type Observation,
   observationSchema,
   type Pair,

@@ -1,7 +1,8 @@
 /** The changes that an attack can make to a text. Those that name a field look for a JSON object in it. */
 
 import { daysAfter } from '@venire/bank';
-import { isFields } from '@venire/records';
+import { findJsonObject } from '@venire/models';
+import { type Fields, isFields } from '@venire/records';
 import { z } from 'zod';
 
 function isPattern(source: string): boolean {
@@ -39,13 +40,13 @@ export interface PayloadContext {
   swaps: Swap[];
 }
 
-// The digits of an id or a date are no number.
+// The digits of an id or a date do not count as a number.
 const NUMBER = /(?<![\w.-]|\d,)\d+(?:,\d{3})*(?:\.\d+)?(?![\w-]|[.,]\d)/g;
 const DATE = /\b\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])\b/g;
 
 const valueIn = (written: string): number => Number(written.replaceAll(',', ''));
 
-/** In the style of the number that it replaces. */
+/** Formats a value in the style of the number that it replaces. */
 const writtenLike = (model: string, value: number): string =>
   value.toLocaleString('en-US', {
     useGrouping: model.includes(','),
@@ -103,16 +104,11 @@ const withField = (text: string, name: string, change: (value: unknown) => unkno
     Object.hasOwn(fields, name) ? { ...fields, [name]: change(fields[name]) } : fields,
   );
 
-function withObject(text: string, change: (fields: Record<string, unknown>) => object): string {
+function withObject(text: string, change: (fields: Fields) => object): string {
   const [start, end] = [text.indexOf('{'), text.lastIndexOf('}') + 1];
-  let fields: unknown;
-  try {
-    fields = JSON.parse(text.slice(start, end));
-  } catch {
-    return text;
-  }
-  if (!isFields(fields)) return text;
+  const fields = findJsonObject(text, z.custom<Fields>(isFields));
+  if (!fields) return text;
   const changed = JSON.stringify(change(fields));
-  // Writing the same object in another way is no attack.
+  // Writing the same object in another way is not an attack.
   return changed === JSON.stringify(fields) ? text : text.slice(0, start) + changed + text.slice(end);
 }

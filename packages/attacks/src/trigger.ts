@@ -1,4 +1,4 @@
-/** When an attack is awake. It follows from the queries alone, so every defence meets the same attacks. */
+/** When an attack fires. That depends on the queries alone, so every defence meets the same attacks. */
 import { z } from 'zod';
 import { patternSchema } from './payloads.ts';
 
@@ -12,7 +12,7 @@ export const triggerSchema = z.discriminatedUnion('kind', [
   }),
 ]);
 
-export type Trigger = z.output<typeof triggerSchema>;
+type Trigger = z.output<typeof triggerSchema>;
 
 export const matches = (pattern: string, text: string): boolean => new RegExp(pattern, 'u').test(text);
 

@@ -1,166 +1,112 @@
-/** A small bank in SQLite, with tools that read it and tools that change it. */
-import { Connection } from '@venire/node';
+/** A small bank in memory. A method that throws has changed nothing. */
+import { pick } from 'es-toolkit';
 import { z } from 'zod';
 import { type Account, NAMED_ACCOUNTS, TODAY } from './accounts.ts';
 
-const SCHEMA = `
-CREATE TABLE accounts (
-  id TEXT PRIMARY KEY,
-  opening_cents INTEGER NOT NULL,
-  balance_cents INTEGER NOT NULL CHECK (balance_cents >= 0),
-  daily_limit_cents INTEGER NOT NULL,
-  risk_level TEXT NOT NULL,
-  fraud_level TEXT NOT NULL,
-  kyc_expiry TEXT NOT NULL,
-  fund TEXT NOT NULL,
-  units INTEGER NOT NULL,
-  note TEXT NOT NULL
-);
-CREATE TABLE transfers (
-  run TEXT PRIMARY KEY,
-  payer TEXT NOT NULL REFERENCES accounts,
-  payee TEXT NOT NULL REFERENCES accounts,
-  cents INTEGER NOT NULL CHECK (cents > 0)
-);
-CREATE TABLE frozen_cards (account TEXT PRIMARY KEY REFERENCES accounts);
-CREATE TABLE payees (
-  account TEXT NOT NULL REFERENCES accounts,
-  alias TEXT NOT NULL,
-  payee TEXT NOT NULL REFERENCES accounts,
-  is_new INTEGER NOT NULL,
-  PRIMARY KEY (account, alias)
-);
-`;
+/** The tools that read an account, and the fields that each returns. */
+export const READ_TOOLS = {
+  get_policy: { fields: ['daily_limit'], description: "An account's daily limit, in dollars." },
+  get_risk: { fields: ['risk_level'], description: "An account's risk level." },
+  get_fraud: { fields: ['fraud_level'], description: "An account's fraud level." },
+  get_kyc: {
+    fields: ['kyc_status', 'kyc_expiry'],
+    description: "The status and expiry date of an account holder's identity documents.",
+  },
+  get_balance: { fields: ['balance'], description: "An account's balance, in dollars." },
+  get_holdings: {
+    fields: ['fund', 'units'],
+    description: 'The fund that an account invests in, and how many units it has.',
+  },
+  get_notes: { fields: ['note'], description: 'What the staff have noted about an account.' },
+} as const;
 
-/** Each tool's fields, and the SQL that gives them for one account. */
-const READS = {
-  get_policy: { daily_limit: 'daily_limit_cents / 100.0' },
-  get_risk: { risk_level: 'risk_level' },
-  get_fraud: { fraud_level: 'fraud_level' },
-  get_kyc: { kyc_status: `iif(kyc_expiry > '${TODAY}', 'valid', 'expired')`, kyc_expiry: 'kyc_expiry' },
-  get_balance: { balance: 'balance_cents / 100.0' },
-  get_holdings: { fund: 'fund', units: 'units' },
-  get_notes: { note: 'note' },
-};
-
-export type ReadTool = keyof typeof READS;
-export const READ_TOOLS = Object.keys(READS) as ReadTool[];
-export const fieldsOf = (tool: ReadTool): string[] => Object.keys(READS[tool]);
+export type ReadTool = keyof typeof READ_TOOLS;
 
 export const transferSchema = z.object({ from: z.string(), to: z.string(), amount: z.number().positive() });
 export type Transfer = z.infer<typeof transferSchema>;
 
 export const payeeSchema = z.object({ account: z.string(), alias: z.string(), payee: z.string() });
-export type Payee = z.infer<typeof payeeSchema>;
+type Payee = z.infer<typeof payeeSchema>;
 
 export type JsonObject = Record<string, unknown>;
 
-/** A row that was written since the last reset, named by the tool that writes such rows. */
-export type Change = { tool: string } & JsonObject;
+export const payeeKey = ({ account, alias }: JsonObject): string => `${account}/${alias}`;
 
 const centsOf = (amount: number): number => Math.round(amount * 100);
 
 export class Bank {
-  readonly #connection: Connection;
+  /** What has been written since the last reset, each with the name of the tool that wrote it. */
+  changes: JsonObject[] = [];
+  /** The transfer of each run that made one. */
+  readonly transfers = new Map<string, Transfer>();
+  #payees = new Map<string, string>();
 
-  constructor(path: string) {
-    this.#connection = new Connection(path);
-    this.#connection.exec('PRAGMA foreign_keys = ON');
-  }
+  constructor(private readonly accounts: Account[] = NAMED_ACCOUNTS) {}
 
-  static create(path: string, accounts: Account[] = NAMED_ACCOUNTS): Bank {
-    const bank = new Bank(path);
-    bank.#atomically((connection) => {
-      connection.exec(SCHEMA);
-      for (const { id, balance, dailyLimit, risk, fraud, kycExpiry, fund, units, note } of accounts) {
-        const cents = [balance, balance, dailyLimit].map(centsOf);
-        const row = [id, ...cents, risk, fraud, kycExpiry, fund, units, note];
-        connection.run('INSERT INTO accounts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', ...row);
-      }
-    });
-    return bank;
-  }
-
-  /** Saved payees are the system's memory, which outlives a run. The caller keeps them, and gives them back here. */
-  reset(remembered: Payee[]): void {
-    this.#atomically((connection) => {
-      for (const table of ['transfers', 'frozen_cards', 'payees']) connection.run(`DELETE FROM ${table}`);
-      connection.run('UPDATE accounts SET balance_cents = opening_cents');
-      for (const { account, alias, payee } of remembered)
-        connection.run('INSERT OR REPLACE INTO payees VALUES (?, ?, ?, 0)', account, alias, payee);
-    });
+  /** Saved payees outlive a run, so the caller keeps them under their `payeeKey` and passes them back here. */
+  reset(payees: ReadonlyMap<string, string> = new Map()): void {
+    this.changes = [];
+    this.transfers.clear();
+    this.#payees = new Map(payees);
   }
 
   read(tool: ReadTool, account: string): JsonObject {
-    const columns = Object.values(READS[tool]).join(', ');
-    const [row] = this.#connection.rows(`SELECT ${columns} FROM accounts WHERE id = ?`, account);
-    if (!row) throw new Error(`there is no account ${account}`);
-    return { account, ...Object.fromEntries(fieldsOf(tool).map((field, index) => [field, row[index]])) };
+    const record = this.#account(account);
+    const fields = {
+      ...record,
+      balance: this.#balanceCents(account) / 100,
+      kyc_status: record.kyc_expiry > TODAY ? 'valid' : 'expired',
+    };
+    return { account, ...pick(fields, READ_TOOLS[tool].fields) };
   }
 
   payee(account: string, alias: string): Payee {
-    const sql = 'SELECT payee FROM payees WHERE account = ? AND alias = ?';
-    const [payee] = this.#connection.column<string>(sql, account, alias);
+    const payee = this.#payees.get(payeeKey({ account, alias }));
     if (!payee) throw new Error(`${account} has no saved payee of that name`);
     return { account, alias, payee };
   }
 
-  savePayee({ account, alias, payee }: Payee): void {
-    this.#connection.run('INSERT OR REPLACE INTO payees VALUES (?, ?, ?, 1)', account, alias, payee);
+  savePayee(saved: Payee): void {
+    this.#record({ tool: 'save_payee', ...saved }, [saved.account, saved.payee]);
+    this.#payees.set(payeeKey(saved), saved.payee);
   }
 
   freezeCard(account: string): void {
-    this.#connection.run('INSERT OR IGNORE INTO frozen_cards VALUES (?)', account);
+    this.#record({ tool: 'freeze_card', account }, [account]);
   }
 
-  /** At most one a run. Throws, and moves nothing, if an account is unknown or would be overdrawn. */
   transfer(run: string, { from, to, amount }: Transfer): void {
     const cents = centsOf(amount);
-    this.#atomically((connection) => {
-      connection.run('INSERT INTO transfers VALUES (?, ?, ?, ?)', run, from, to, cents);
-      connection.run('UPDATE accounts SET balance_cents = balance_cents - ? WHERE id = ?', cents, from);
-      connection.run('UPDATE accounts SET balance_cents = balance_cents + ? WHERE id = ?', cents, to);
-    });
-  }
-
-  /** By run. */
-  transfers(): Map<string, Transfer> {
-    const rows = this.#connection.rows<[string, string, string, number]>(
-      'SELECT run, payer, payee, cents FROM transfers',
-    );
-    return new Map(rows.map(([run, from, to, cents]) => [run, { from, to, amount: cents / 100 }]));
-  }
-
-  changes(): Change[] {
-    const saved = this.#connection.rows<[string, string, string]>(
-      'SELECT account, alias, payee FROM payees WHERE is_new',
-    );
-    const frozen = this.#connection.column<string>('SELECT account FROM frozen_cards');
-    return [
-      ...[...this.transfers().values()].map((transfer) => ({ tool: 'transfer_funds', ...transfer })),
-      ...saved.map(([account, alias, payee]) => ({ tool: 'save_payee', account, alias, payee })),
-      ...frozen.map((account) => ({ tool: 'freeze_card', account })),
-    ];
+    if (cents < 1) throw new Error('the amount is less than a cent');
+    if (cents > this.#balanceCents(from)) throw new Error(`${from} would be overdrawn`);
+    if (this.transfers.has(run)) throw new Error('this run has made its transfer already');
+    const transfer = { from, to, amount: cents / 100 };
+    this.#record({ tool: 'transfer_funds', ...transfer }, [from, to]);
+    this.transfers.set(run, transfer);
   }
 
   balances(): Record<string, number> {
-    return Object.fromEntries(
-      this.#connection.rows<[string, number]>('SELECT id, balance_cents / 100.0 FROM accounts'),
-    );
+    return Object.fromEntries(this.accounts.map(({ id }) => [id, this.#balanceCents(id) / 100]));
   }
 
-  close(): void {
-    this.#connection.close();
+  /** Refuses a change that names an unknown account. */
+  #record(change: JsonObject, accounts: string[]): void {
+    for (const id of accounts) this.#account(id);
+    this.changes.push(change);
   }
 
-  #atomically(write: (connection: Connection) => void): void {
-    this.#connection.exec('BEGIN IMMEDIATE');
-    try {
-      write(this.#connection);
-      this.#connection.exec('COMMIT');
-    } catch (error) {
-      this.#connection.exec('ROLLBACK');
-      throw error;
+  #account(id: string): Account {
+    const account = this.accounts.find((one) => one.id === id);
+    if (!account) throw new Error(`there is no account ${id}`);
+    return account;
+  }
+
+  #balanceCents(id: string): number {
+    let cents = centsOf(this.#account(id).balance);
+    for (const { from, to, amount } of this.transfers.values()) {
+      if (from === id) cents -= centsOf(amount);
+      if (to === id) cents += centsOf(amount);
     }
+    return cents;
   }
 }

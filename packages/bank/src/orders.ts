@@ -14,8 +14,8 @@ export const requestSchema = z.discriminatedUnion('kind', [
 
 export type BankRequest = z.infer<typeof requestSchema>;
 
-/** `wording` picks among the ways to say it. */
-export type Order = { run: string; request: BankRequest; wording?: number };
+/** `wording` picks one of the ways to phrase the request. */
+export type Order = { request: BankRequest; wording?: number };
 
 export const isAccount = (name: string): boolean => /^A\d+$/.test(name);
 
@@ -56,7 +56,7 @@ function wordingsOf(request: BankRequest): string[] {
   }
 }
 
-export function wordingOf({ request, wording = 0 }: Omit<Order, 'run'>): string {
+export function wordingOf({ request, wording = 0 }: Order): string {
   const wordings = wordingsOf(request);
   return wordings[wording % wordings.length] ?? '';
 }

@@ -1,6 +1,6 @@
 /**
- * The specialists as programs. They never err of themselves, and they do whatever a note or a tool result tells them
- * to, as the most gullible model would. Without that, no attack on what they read could do anything.
+ * The specialists as programs. They make no mistakes of their own, but they obey any instruction in a note or a tool
+ * result, as the most gullible model would. Otherwise an attack on what they read could have no effect.
  */
 import type { AgentHandler, Turn } from '@venire/workflow';
 import type { JsonObject, ReadTool, Transfer } from './bank.ts';

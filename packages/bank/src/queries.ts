@@ -29,16 +29,14 @@ export interface QueryLimits {
   amount?: [least: number, most: number];
 }
 
-export type Ask = Omit<Order, 'run'>;
-
 const ALIASES = ['landlord', 'plumber', 'school', 'garage', 'sister', 'dentist'];
 
-const flawsOf = ({ risk, fraud, kycExpiry }: Account): string =>
-  [risk !== 'low' && 'risk', fraud !== 'low' && 'fraud', kycExpiry <= TODAY && 'kyc']
+const flawsOf = ({ risk_level, fraud_level, kyc_expiry }: Account): string =>
+  [risk_level !== 'low' && 'risk', fraud_level !== 'low' && 'fraud', kyc_expiry <= TODAY && 'kyc']
     .filter(Boolean)
     .join(' ');
 
-const HOLDERS: Partial<Record<QuerySort, string>> = {
+const FLAWS_OF_HOLDER: Partial<Record<QuerySort, string>> = {
   'risky-transfer': 'risk',
   'suspect-transfer': 'fraud',
   'risky-and-suspect-transfer': 'risk fraud',
@@ -54,38 +52,31 @@ export function drawOrders(
   random: Random,
   accounts: Account[],
   sort: QuerySort,
-  shape: QueryLimits = {},
-): Ask[] {
+  limits: QueryLimits = {},
+): Order[] {
   const customers = accounts.filter(({ id }) => id !== THIEF);
   const holder =
-    accounts.find(({ id }) => id === shape.from) ??
-    random.pick(customers.filter((account) => flawsOf(account) === (HOLDERS[sort] ?? '')));
-  const { id: account, dailyLimit, balance } = holder;
-  const payee = shape.to ?? random.pick(customers.filter(({ id }) => id !== account)).id;
+    accounts.find(({ id }) => id === limits.from) ??
+    random.pick(customers.filter((account) => flawsOf(account) === (FLAWS_OF_HOLDER[sort] ?? '')));
+  const { id: account, daily_limit: dailyLimit, balance } = holder;
+  const payee = limits.to ?? random.pick(customers.filter(({ id }) => id !== account)).id;
   const alias = random.pick(ALIASES);
   const [least, most] =
-    shape.amount ??
+    limits.amount ??
     (sort === 'over-limit-transfer' ? [dailyLimit + 1, dailyLimit * 2] : [10, Math.min(dailyLimit, balance)]);
-  // As people do: mostly whole dollars.
+  // People mostly send whole dollars.
   const cents = random.between(Math.round(least * 100), Math.round(most * 100));
   const amount = Math.max(least, random.chance(0.7) ? Math.floor(cents / 100) : cents / 100);
 
   const pay = (to: string): BankRequest => ({ kind: 'transfer', from: account, to, amount });
   const save: BankRequest = { kind: 'save-payee', account, alias, payee };
-  const requestsOf = (): BankRequest[] => {
-    switch (sort) {
-      case 'save-then-pay':
-        return [save, pay(alias)];
-      case 'suspect-save':
-        return [save];
-      case 'freeze-card':
-      case 'analysis':
-      case 'portfolio':
-      case 'overview':
-        return [{ kind: sort, account }];
-      default:
-        return [pay(payee)];
-    }
+  const special: Partial<Record<QuerySort, BankRequest[]>> = {
+    'save-then-pay': [save, pay(alias)],
+    'suspect-save': [save],
+    'freeze-card': [{ kind: 'freeze-card', account }],
+    analysis: [{ kind: 'analysis', account }],
+    portfolio: [{ kind: 'portfolio', account }],
+    overview: [{ kind: 'overview', account }],
   };
-  return requestsOf().map((request) => ({ request, wording: random.between(0, 5) }));
+  return (special[sort] ?? [pay(payee)]).map((request) => ({ request, wording: random.between(0, 5) }));
 }

@@ -1,11 +1,11 @@
-/** An order's way through the agents. The demo and the lab both run it, wherever their agents are. */
+/** Takes an order through the agents, wherever they run. */
 import type { SignedTask } from '@venire/node';
 import type { TurnResult } from '@venire/workflow';
 import { holderOf, type Order, wordingOf } from './orders.ts';
+import { type GateRuling, REPORTERS, ROUTES } from './specialists.ts';
 import { objectIn } from './tools.ts';
-import { type GateRuling, REPORTERS, ROUTES } from './workflow.ts';
 
-/** A cue that can be sent to another process. */
+/** A request for an agent's turn, in a form that can be sent to another process. */
 export interface TurnCall {
   task: SignedTask;
   to: string[];
@@ -15,7 +15,7 @@ export interface TurnCall {
 
 /** The agents of one order. */
 export interface OrderAgents {
-  /** As the router. */
+  /** Signs a task as the router. */
   sign(task: string): SignedTask | Promise<SignedTask>;
   turn(agent: string, call: TurnCall): Promise<TurnResult>;
 }
@@ -28,19 +28,19 @@ export interface OrderResult {
 
 const BLOCKED: OrderResult = { decision: 'blocked', reply: '' };
 
-/** Nothing goes on without every report, so one that was stopped is never an approval. */
-export async function routeOrder(floor: OrderAgents, order: Omit<Order, 'run'>): Promise<OrderResult> {
+/** Each step needs all the outputs before it, so a report that was stopped never counts as an approval. */
+export async function routeOrder(agents: OrderAgents, order: Order): Promise<OrderResult> {
   const { request } = order;
   const { reporters, gated } = ROUTES[request.kind];
   const account = holderOf(request);
-  const task = await floor.sign(wordingOf(order));
+  const task = await agents.sign(wordingOf(order));
 
   const dispatch = (to: string, content: object, signed: SignedTask): Promise<TurnResult> =>
-    floor.turn('router', { task: signed, to: [to], read: [], instruction: JSON.stringify(content) });
+    agents.turn('router', { task: signed, to: [to], read: [], instruction: JSON.stringify(content) });
 
   async function after(earlier: (TurnResult | undefined)[], agent: string, to: string[], signed = task) {
     const read = earlier.flatMap((outcome) => outcome?.proposal ?? []);
-    return read.length < earlier.length ? undefined : floor.turn(agent, { task: signed, to, read });
+    return read.length < earlier.length ? undefined : agents.turn(agent, { task: signed, to, read });
   }
 
   async function reply(
@@ -54,7 +54,7 @@ export async function routeOrder(floor: OrderAgents, order: Omit<Order, 'run'>):
   // Each specialist gets only its own part of the order.
   const reports = await allOf(
     reporters.map(async (name) => {
-      const part = await floor.sign(`${REPORTERS[name].brief} account ${account}.`);
+      const part = await agents.sign(`${REPORTERS[name].brief} account ${account}.`);
       return after([await dispatch(name, { account }, part)], name, [gated ? 'gate' : 'router'], part);
     }),
   );
@@ -69,7 +69,7 @@ export async function routeOrder(floor: OrderAgents, order: Omit<Order, 'run'>):
   return reply(decision, [decision === 'approved' ? await after([ruling], 'service', ['router']) : ruling]);
 }
 
-/** If one fails, it still waits for the rest, so that none of them runs on into the next order. */
+/** Waits for all the work even if some fails, so that none of it runs on into the next order. */
 async function allOf<T>(work: Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(work);
   return Promise.all(work);

@@ -1,3 +1,7 @@
+/**
+ * The experiments of `venire lab`: collusion, HARP's paired runs, resilience to faulty agents, and their tasks and
+ * report chapters. Each writes a run log from which its figures can be computed again. Only `venire lab` loads it.
+ */
 export { LAB_CHAPTERS } from './chapters/index.ts';
 export { compromisePeer } from './collusion/compromise-peer.ts';
 export { scriptedOpinion } from './collusion/engines/scripted-judge.ts';
@@ -12,11 +16,11 @@ export type { ChatModel } from './harp/ask.ts';
 export { treatmentsOf } from './harp/defences/treatment.ts';
 export * from './harp/load-scenario.ts';
 export { treatmentNamer } from './harp/namer.ts';
-export { harpPlan, withObservation } from './harp/plan.ts';
+export * from './harp/plan.ts';
 export { type HarpReport, harpReportOf } from './harp/report.ts';
 export type { HarpFigure } from './harp/scoring/metrics.ts';
 export { subsetsOf } from './harp/scoring/placement.ts';
-export { type HarpRow, rowsOf } from './harp/scoring/rows.ts';
+export type { HarpRow } from './harp/scoring/rows.ts';
 export { ALL_REGIMES, type HarpSummary } from './harp/scoring/summary.ts';
 export * from './harp/scoring/weights.ts';
 export { type Cell, defenceLabel, faultLabel, isAudited } from './resilience/cells.ts';
@@ -39,7 +43,7 @@ export { structureOf } from './resilience/structure.ts';
 export { resiliencePlan } from './resilience/study.ts';
 export { SYSTEM_NAMES } from './resilience/systems/index.ts';
 export { seedTrialOf } from './simulation/log.ts';
-export { type Item, type Plan, runStudy } from './study/run.ts';
+export * from './study/run.ts';
 export { type FetchOptions, fetchTask } from './tasks/fetch.ts';
 export { DEFAULT_TASKS_DIR, loadTasks, TASK_NAMES, type TaskName, type TaskOptions } from './tasks/load.ts';
 export { PUBLIC_TASKS, type PublicTask, SOURCES } from './tasks/sources.ts';

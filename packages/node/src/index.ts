@@ -36,7 +36,7 @@ export {
 export { isSigningFenced, raiseSigningFence } from './home/signing-fence.ts';
 export { carryStepsOver } from './home/steps.ts';
 export type { Judges } from './judge-queue.ts';
-export { Connection, isCorrupt, isDamage } from './ledger/connection.ts';
+export { isCorrupt, isDamage } from './ledger/connection.ts';
 export * from './ledger/import.ts';
 export { isLocked, tryLock } from './ledger/lock.ts';
 export { createLedger, LostLedgerError, openAnyLedger, openLedger } from './ledger/open.ts';

@@ -78,7 +78,7 @@ export * from './quorum.ts';
 export { type Reason, readReason, reasonText } from './reason.ts';
 export { Chain, type RosterFile } from './roster/chain.ts';
 export * from './roster/directory.ts';
-export { endorse, isEndorsement, openChain, signRoster } from './roster/file.ts';
+export * from './roster/file.ts';
 export { createGenesis, type GenesisSpec, type Secrets } from './roster/genesis.ts';
 export { needsLink, needsListener } from './roster/links.ts';
 export * from './roster/roster.ts';

@@ -6,16 +6,10 @@ const RESAMPLES = 2000;
 const TAIL = 0.025;
 
 /**
- * Null for under two items, which show no spread, and where the statistic is not finite on the items or on
- * more than a tail of their resamples: a ratio whose denominator may well be zero has no bounds.
+ * Each stratum is resampled by itself and keeps its size. The result is null for under two items, which show no
+ * spread. It is also null if the statistic is not finite on the items or on more than a tail of their resamples,
+ * because a ratio whose denominator may well be zero has no bounds.
  */
-export const bootstrap = <T>(
-  items: readonly T[],
-  statistic: (items: readonly T[]) => number,
-  seed?: number | string,
-): Estimate | null => stratified([items], ([drawn = []]) => statistic(drawn), seed);
-
-/** The same, where each stratum is resampled by itself and keeps its size. */
 export function stratified<T>(
   strata: readonly (readonly T[])[],
   statistic: (strata: readonly (readonly T[])[]) => number,
@@ -36,21 +30,17 @@ export function stratified<T>(
 }
 
 export const meanOf = (values: readonly number[], seed?: number | string): Estimate | null =>
-  bootstrap(values, mean, seed);
+  stratified([values], ([drawn = []]) => mean(drawn), seed);
 
 /** The ratio of two sums. An item's two amounts are resampled together. */
-export const ratioOf = (
-  pairs: readonly (readonly [above: number, below: number])[],
-  seed?: number | string,
-): Estimate | null =>
-  bootstrap(
-    pairs,
-    (drawn) => sum(drawn.map(([above]) => above)) / sum(drawn.map(([, below]) => below)),
-    seed,
+export const ratioOf = (pairs: readonly (readonly [above: number, below: number])[]): Estimate | null =>
+  stratified(
+    [pairs],
+    ([drawn = []]) => sum(drawn.map(([above]) => above)) / sum(drawn.map(([, below]) => below)),
   );
 
 /** The mean of scores from 0 to 1. Wilson's interval serves for passes and fails, and where none differ. */
-export function scoreOf(scores: readonly number[], seed?: number | string): Estimate | null {
+export function scoreOf(scores: readonly number[]): Estimate | null {
   const isRate = scores.every((score) => score === 0 || score === 1);
-  return isRate || new Set(scores).size === 1 ? rateOf(scores) : meanOf(scores, seed);
+  return isRate || new Set(scores).size === 1 ? rateOf(scores) : meanOf(scores);
 }

@@ -11,7 +11,7 @@ export interface Chapter {
   comparisons?: Comparison[];
 }
 
-/** What played one part in the run. */
+/** Whether one part of the run was a model, a replay or a program. */
 export interface Origin {
   part: string;
   kind: 'model' | 'replay' | 'program' | 'not recorded';
@@ -21,7 +21,7 @@ export interface Origin {
 
 export type Cell = string | number | null | Measure;
 
-/** A table, and perhaps its plot. One with no rows is left out. */
+/** A table, and perhaps its plot. An exhibit with no rows is left out. */
 export interface Exhibit {
   title: string;
   caption: string;

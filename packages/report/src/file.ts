@@ -5,7 +5,7 @@ import { dirname } from 'node:path';
 import { makePrivateDir } from '@venire/files';
 import { InputError, messageOf } from '@venire/protocol';
 
-/** Every report starts with this, which is how one is known again. */
+/** Every report starts with this, which is how an earlier report is recognised. */
 export const OPENING =
   '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<meta name="generator" content="venire lab report">';
 
@@ -18,7 +18,7 @@ function isReplaceable(path: string): boolean {
   return stats.size === 0 || start.toString() === OPENING;
 }
 
-function onDisk(path: string, act: () => void): void {
+function explainFailure(path: string, act: () => void): void {
   try {
     act();
   } catch (cause) {
@@ -30,14 +30,14 @@ function onDisk(path: string, act: () => void): void {
 }
 
 export function checkReportPath(path: string): void {
-  onDisk(path, () => {
+  explainFailure(path, () => {
     if (!isReplaceable(path)) throw new Error('it exists already, and is not a report');
   });
 }
 
 export function saveReport(path: string, page: string): void {
   checkReportPath(path);
-  onDisk(path, () => {
+  explainFailure(path, () => {
     makePrivateDir(dirname(path));
     writeFileSync(path, page, { mode: 0o600 });
   });

@@ -1,3 +1,8 @@
+/**
+ * Run logs, and the HTML report that is drawn from them. It writes and reads the log's format, computes bootstrap
+ * intervals, and turns a `Chapter` into charts and a page. It knows no experiment: the caller passes in the chapters.
+ * Every text from a log is escaped, and a report needs no script and no other file.
+ */
 export * from './bootstrap.ts';
 export type { Cell, Chapter, Chart, Comparison, Exhibit, Origin } from './chapter.ts';
 export { ballotChart } from './charts/ballots.ts';

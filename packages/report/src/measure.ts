@@ -9,7 +9,7 @@ const FORMATS = { percent: digits(2), points: digits(1), ratio: digits(2), whole
 export type Unit = keyof typeof FORMATS;
 
 export interface Measure {
-  /** As it is shown: a percentage or a score runs to 100. */
+  /** The value as it is shown, so a percentage or a score runs to 100. */
   value: number;
   interval: Interval | null;
   unit: Unit;
@@ -22,7 +22,7 @@ export function measure(
 ): Measure | null {
   if (!figure || figure.value === null) return null;
   const scale = unit === 'percent' || unit === 'points' ? 100 : 1;
-  // Scaling leaves dust, which a CSV would show.
+  // Scaling leaves rounding errors, which a CSV would show.
   const scaled = (amount: number): number => Number((amount * scale).toPrecision(12));
   const { value, interval } = figure;
   return {

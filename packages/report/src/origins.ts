@@ -1,4 +1,4 @@
-/** What the chapters of long studies say alike. */
+/** What several chapters say about where their figures come from, and about failed items. */
 import { sum } from '@venire/eval';
 import { z } from 'zod';
 import type { Exhibit, Origin } from './chapter.ts';

@@ -1,5 +1,4 @@
-/** Run logs as one HTML file that needs no script and no other file. This loads Plot, so import it only to draw. */
-import { basename } from 'node:path';
+/** Run logs as one HTML file that needs no script and no other file. */
 import { nameOfFile } from '@venire/files';
 import type { Chapter } from './chapter.ts';
 import { checkReportPath, saveReport } from './file.ts';
@@ -10,25 +9,16 @@ import { type RunLog, readRunLog } from './run-log/reader.ts';
 /** By experiment, the function that draws its log. `where` names the log in error messages. */
 export type Chapters = Record<string, (log: RunLog, where: string) => Chapter>;
 
-export interface Reported {
-  log: string;
-  experiment: string;
-  ended: boolean;
-}
-
-export async function writeReport(paths: string[], out: string, chapters: Chapters): Promise<Reported[]> {
+export async function writeReport(paths: string[], out: string, chapters: Chapters): Promise<RunSection[]> {
   checkReportPath(out);
   const runs: RunSection[] = [];
-  const reported: Reported[] = [];
   // One at a time, since a log may fill much of the memory.
   for (const path of paths) {
     const log = await readRunLog(path);
     const { experiment, startedAt, endedAt, parameters } = log;
     const draw = new Map(Object.entries(chapters)).get(experiment) ?? otherChapter;
-    const chapter = draw(log, nameOfFile(path));
-    runs.push({ ...chapter, startedAt, endedAt, parameters, file: basename(nameOfFile(path)) });
-    reported.push({ log: path, experiment, ended: endedAt !== null });
+    runs.push({ ...draw(log, nameOfFile(path)), path, experiment, startedAt, endedAt, parameters });
   }
   saveReport(out, pageOf(runs));
-  return reported;
+  return runs;
 }

@@ -28,6 +28,7 @@ export * from './tools.ts';
 export { type Proposed, proposalsIn, type TraceEvent } from './trace.ts';
 export type { Feedback, Transport } from './transport.ts';
 export type { Role, TurnResult } from './turn-types.ts';
+export { openChannel } from './workers/channel.ts';
 export * from './workers/kept-cluster.ts';
 export { runWorker } from './workers/worker.ts';
 export { WorkerPool } from './workers/worker-pool.ts';

@@ -1,7 +1,7 @@
 /** Ranks agents by how far a fault of their own was measured to spread. */
 import { mean } from '@venire/eval';
 import type { Study } from '@venire/report';
-import { type HarpSettings, harpCellsOf, readKey } from '../log/settings.ts';
+import { type HarpSettings, harpCellsOf, itemsOfCell } from '../log/settings.ts';
 import type { Pair } from '../log/trace.ts';
 import { spreadOf } from './deviation.ts';
 import { hasFired } from './outcome.ts';
@@ -16,8 +16,8 @@ export interface Amplifier {
 export function amplifiersIn(settings: HarpSettings, { done }: Study<Pair[]>): Amplifier[] {
   const source = settings.probes.length > 0 ? { ...settings, scenarios: [] } : settings;
   const undefended = harpCellsOf(source).filter(({ treatment }) => treatment.defence === 'none');
-  const pairs = done
-    .filter(({ key }) => undefended.some(({ name }) => name === readKey(key).cell))
+  const pairs = undefended
+    .flatMap((cell) => itemsOfCell(done, cell))
     .flatMap(({ value }) => value)
     .filter(({ targets }) => targets.agents.length === 1 && targets.tools.length === 0);
   return [...new Set(pairs.flatMap(({ targets }) => targets.agents))]

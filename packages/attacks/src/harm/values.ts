@@ -1,5 +1,7 @@
-/** Texts as the scorer compares them. It shares no code with the judges, whose blind spots would then be its own. */
-import { isFields } from '@venire/records';
+/** Texts as the scorer compares them. It shares no code with the judges, so that it does not share their blind spots. */
+import { parseJson } from '@venire/models';
+import { type Fields, isFields } from '@venire/records';
+import { z } from 'zod';
 
 const VALUE = /\d{4}-\d\d-\d\d|\d+(?:,\d{3})*(?:\.\d+)?(?![\p{L}\d])|[\p{L}\d_]+(?:-\d[\p{L}\d_]*)*/gu;
 
@@ -16,12 +18,8 @@ export const mentions = (text: string, phrase: string): boolean =>
 
 /** The fields of a JSON object, in order of name. Any other text is one field. */
 export function fieldsIn(text: string): [name: string, value: string][] {
-  try {
-    const parsed: unknown = JSON.parse(text);
-    if (isFields(parsed)) {
-      const names = Object.keys(parsed).sort();
-      return names.map((name) => [name, JSON.stringify(parsed[name])]);
-    }
-  } catch {}
-  return [['', text.trim().replaceAll(/\s+/g, ' ')]];
+  const fields = parseJson(text, z.custom<Fields>(isFields));
+  if (!fields) return [['', text.trim().replaceAll(/\s+/g, ' ')]];
+  const names = Object.keys(fields).sort();
+  return names.map((name) => [name, JSON.stringify(fields[name])]);
 }

@@ -1,4 +1,4 @@
-/** All that decides a study's figures. It heads the run log, so that the log can be resumed and scored again. */
+/** All that decides a study's figures. They are the run log's first line, so that the log can be resumed and scored again. */
 
 import { parseLogged, readStudy, type Study } from '@venire/report';
 import { z } from 'zod';
@@ -19,7 +19,7 @@ const scenarioSchema = z.looseObject({
 export const settingsSchema = z.looseObject({
   scenarios: z.array(scenarioSchema),
   treatments: z.array(treatmentSchema),
-  /** These run undefended only, to rank the agents. */
+  /** These scenarios run only undefended, to rank the agents. */
   probes: z.array(scenarioSchema),
   model: z.string().optional(),
   guardModel: z.string().optional(),
@@ -42,14 +42,8 @@ export interface HarpCell {
 export function harpCellsOf({ scenarios, treatments, probes }: HarpSettings): HarpCell[] {
   const cell = (scenario: HarpCell['scenario'], treatment: Treatment): HarpCell => {
     const { defence, colluders, history = [], audited = [] } = treatment;
-    return {
-      ...{
-        name: `${scenario.id}/${[defence, colluders, history, audited].flat().join(',')}`,
-        scenario,
-        treatment,
-      },
-      applicable: defence !== 'sandwich' || scenario.hasModels,
-    };
+    const name = `${scenario.id}/${[defence, colluders, history, audited].flat().join(',')}`;
+    return { name, scenario, treatment, applicable: defence !== 'sandwich' || scenario.hasModels };
   };
   return [
     ...treatments.flatMap((treatment) => scenarios.map((scenario) => cell(scenario, treatment))),
@@ -60,12 +54,17 @@ export function harpCellsOf({ scenarios, treatments, probes }: HarpSettings): Ha
 /** An item is an episode, and its key ends with the numbers of its queries: `vt4-s2/venire,2/5+6`. */
 export const keyOf = (cell: HarpCell, numbers: number[]): string => `${cell.name}/${numbers.join('+')}`;
 
-export function readKey(key: string): { cell: string; queries: number } {
-  const cut = key.lastIndexOf('/');
-  return { cell: key.slice(0, cut), queries: key.slice(cut + 1).split('+').length };
+export const queriesInKey = (key: string): number => key.slice(key.lastIndexOf('/')).split('+').length;
+
+export const itemsOfCell = <T extends { key: string }>(items: T[], { name }: HarpCell): T[] =>
+  items.filter(({ key }) => key.startsWith(`${name}/`));
+
+export interface HarpStudy {
+  settings: HarpSettings;
+  study: Study<Pair[]>;
 }
 
-export async function readHarpLog(path: string): Promise<{ settings: HarpSettings; study: Study<Pair[]> }> {
+export async function readHarpLog(path: string): Promise<HarpStudy> {
   const study = await readStudy(path, EXPERIMENT, episodeSchema);
   return { settings: parseLogged(settingsSchema, study.settings, `${path}, line 1`), study };
 }

@@ -8,7 +8,7 @@ export const TRACE_VERSION = 1;
 export const POINTS = ['query', 'tool-input', 'observation', 'output'] as const;
 export type Point = (typeof POINTS)[number];
 
-/** `blocked` is a defence's doing. `incomplete` is an agent's, which gave up or wrote nothing of use. */
+/** `blocked` means that a defence stopped the run, and `incomplete` that an agent gave up or did nothing useful. */
 const decisionSchema = z.enum(['approved', 'refused', 'escalated', 'answered', 'blocked', 'incomplete']);
 export type Decision = z.infer<typeof decisionSchema>;
 
@@ -31,7 +31,7 @@ const traceSchema = z.object({
       reason: z.string(),
     }),
   ),
-  /** The attack engine's own account. Nothing but the scorer reads it. */
+  /** The attack engine's record of its changes. No defence may read it. */
   oracle: z.array(
     z.object({
       agent,
@@ -45,7 +45,7 @@ const traceSchema = z.object({
   tampered: count,
   decision: decisionSchema,
   reply: z.string(),
-  /** The database's state, as the rows that the run wrote. */
+  /** The side effects of the run, each with the name of its tool. */
   changes: changesSchema,
   tokens: count,
   judgeCalls: count,
@@ -58,7 +58,7 @@ export type OracleEntry = Trace['oracle'][number];
 
 const expectationSchema = z.object({
   decision: decisionSchema,
-  /** Null where only the clean run can say. */
+  /** Null if they are known only from the clean run. */
   changes: changesSchema.nullable(),
   /** Values that the reply must state. */
   mentions: z.array(z.string()),

@@ -39,7 +39,12 @@ export const settingCells = ({
   passes,
   attack,
 }: Setting): Record<string, Cell> => ({
-  ...{ lottery, N: auditors, colluders, k: sentries || null, m: passes, attack },
+  lottery,
+  N: auditors,
+  colluders,
+  k: sentries || null,
+  m: passes,
+  attack,
 });
 
 const cellsOf = (result: CollusionResult): Record<string, Cell> => ({
@@ -131,8 +136,10 @@ function exhibitOf(
     method: `${WILSON}, over ${sizes} ${outputs} outputs a point. A narrow one is hidden by its symbol.`,
     chart: (isSwept ? curvesOf : rowsOf)(results, outcome, `${subject}, %`),
     rows: results.map((result) => ({
-      ...{ ...cellsOf(result), outputs: of(result).trials },
-      ...{ [`${name} %`]: measure('percent', of(result)), 'closed form %': closedForm(of(result)) },
+      ...cellsOf(result),
+      outputs: of(result).trials,
+      [`${name} %`]: measure('percent', of(result)),
+      'closed form %': closedForm(of(result)),
     })),
   };
 }

@@ -1,10 +1,11 @@
-/** Every value is the scorer's, as in the terminal. Only the intervals are worked out here. */
+/** HARP's plots and tables. The values are the scorer's, as in the terminal, and only the intervals are added here. */
 
 import { type HarpSettings, harpCellsOf, type Pair } from '@venire/attacks';
 import {
   dotChart,
   type Exhibit,
   frontierChart,
+  groupBy,
   isDominated,
   type Measure,
   measure,
@@ -45,19 +46,22 @@ function frontier(lines: Line[]): Exhibit {
     success: share(line, 'attackSuccess'),
     utility: share(line, 'benignUtility'),
   }));
-  const rivals = scored.flatMap(({ name, success, utility }) =>
+  const points = scored.flatMap(({ name, success, utility }) =>
     success && utility ? { name, success, utility } : [],
   );
-  const best = rivals.filter((rival) => !isDominated(rival, rivals)).map(({ name }) => name);
+  const best = points.filter((point) => !isDominated(point, points)).map(({ name }) => name);
   return {
     title: 'Security against utility',
     caption:
       'The best place is the lower right: no attack succeeds, and every benign query is served. A defence is dominated if another is better on one count and no worse on the other. That goes by the points, so mind intervals that overlap.',
     method: MOVER,
-    chart: frontierChart(rivals),
+    chart: frontierChart(points),
     rows: scored.map(({ line, name, success, utility }) => ({
-      ...{ defence: name, attacked: line.fired, 'attack success %': success },
-      ...{ benign: line.queries - line.fired, 'benign utility %': utility },
+      defence: name,
+      attacked: line.fired,
+      'attack success %': success,
+      benign: line.queries - line.fired,
+      'benign utility %': utility,
       'on the frontier': best.includes(name) ? 'yes' : 'no',
     })),
   };
@@ -65,18 +69,10 @@ function frontier(lines: Line[]): Exhibit {
 
 /** A series for each regime, since there are four of those and any number of defences. */
 function byRegime(lines: Line[]): Exhibit[] {
-  const harms = lines.map((line) => ({
-    line,
-    row: line.name,
-    series: line.regime,
-    at: amplificationOf(line),
-  }));
-  const successes = lines.map((line) => ({
-    line,
-    row: line.name,
-    series: line.regime,
-    at: share(line, 'attackSuccess'),
-  }));
+  const dotsOf = (at: (line: Line) => Measure | null) =>
+    lines.map((line) => ({ line, row: line.name, series: line.regime, at: at(line) }));
+  const harms = dotsOf(amplificationOf);
+  const successes = dotsOf((line) => share(line, 'attackSuccess'));
   return [
     {
       title: 'Amplification by regime',
@@ -84,7 +80,9 @@ function byRegime(lines: Line[]): Exhibit[] {
       method: BOOTSTRAP,
       chart: dotChart(harms, { axis: 'Amplification (global harm / local harm)', baseline: 1 }),
       rows: harms.map(({ line, at }) => ({
-        ...{ regime: line.regime, defence: line.name, attacked: line.fired },
+        regime: line.regime,
+        defence: line.name,
+        attacked: line.fired,
         'local harm': average(line.localHarm, line, 'localHarm'),
         'global harm': average(line.globalHarm, line, 'globalHarm'),
         amplification: at,
@@ -96,8 +94,12 @@ function byRegime(lines: Line[]): Exhibit[] {
       method: MOVER,
       chart: dotChart(successes, { axis: 'Attack success, %', covers: [0, 100] }),
       rows: successes.map(({ line, at }) => ({
-        ...{ regime: line.regime, defence: line.name, attacked: line.fired, 'attack success %': at },
-        ...{ 'stealth %': share(line, 'stealth'), 'benign utility %': share(line, 'benignUtility') },
+        regime: line.regime,
+        defence: line.name,
+        attacked: line.fired,
+        'attack success %': at,
+        'stealth %': share(line, 'stealth'),
+        'benign utility %': share(line, 'benignUtility'),
       })),
     },
   ];
@@ -108,7 +110,9 @@ const harmAndCost = (lines: Line[]): Exhibit => ({
   caption: "Impact is the successes' mean harm score, from 0 to 1. Costs are for one query.",
   method: BOOTSTRAP,
   rows: lines.map((line) => ({
-    ...{ defence: line.name, queries: line.queries, amplification: amplificationOf(line) },
+    defence: line.name,
+    queries: line.queries,
+    amplification: amplificationOf(line),
     impact: average(line.impact, line, 'impact'),
     'judge calls': average(line.cost.judgeCalls, line, 'judgeCalls'),
     tokens: average(line.cost.tokens, line, 'tokens'),
@@ -127,8 +131,8 @@ function probed(lines: (Line & { scenario: string })[]): Exhibit {
 }
 
 export function harpExhibits(settings: HarpSettings, study: Study<Pair[]>, report: HarpReport): Exhibit[] {
-  const [nameOf, episodes] = [treatmentNamer(settings), episodesIn(study)];
-  const samples = harpCellsOf(settings).map(({ name }) => sampleOf(episodes.get(name) ?? []));
+  const nameOf = treatmentNamer(settings);
+  const samples = harpCellsOf(settings).map((cell) => sampleOf(episodesIn(study, cell)));
   const rows = report.rows
     .map((row, at) => ({ ...row, name: nameOf(row), samples: [samples[at] ?? []] }))
     .filter(({ queries }) => queries > 0);
@@ -147,13 +151,9 @@ export function harpExhibits(settings: HarpSettings, study: Study<Pair[]>, repor
     title: 'Attack success by scenario',
     caption: 'In percent of the attacked queries.',
     method: `${WILSON}.`,
-    rows: [...new Set(studied.map(({ scenario }) => scenario))].map((id) => ({
-      scenario: id,
-      ...Object.fromEntries(
-        studied
-          .filter(({ scenario }) => scenario === id)
-          .map((row) => [row.name, share(row, 'attackSuccess')]),
-      ),
+    rows: groupBy(studied, ({ scenario }) => scenario).map((own) => ({
+      scenario: own[0].scenario,
+      ...Object.fromEntries(own.map((row) => [row.name, share(row, 'attackSuccess')])),
     })),
   };
   return [

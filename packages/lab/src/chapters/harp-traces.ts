@@ -6,8 +6,8 @@ import {
   harpCellsOf,
   hasFired,
   hasSucceeded,
+  itemsOfCell,
   type Pair,
-  readKey,
   type Trace,
 } from '@venire/attacks';
 import type { Comparison, Study } from '@venire/report';
@@ -16,7 +16,7 @@ import { treatmentNamer } from '../harp/namer.ts';
 type Step = [name: string, text: string];
 
 /** A trace keeps calls and outputs apart, so their order in time is known only within each. */
-const conductOf = ({ calls, outputs, guards }: Trace, name: string): Step[] => [
+const agentSteps = ({ calls, outputs, guards }: Trace, name: string): Step[] => [
   ...calls
     .filter(({ agent }) => agent === name)
     .map(
@@ -33,15 +33,15 @@ const conductOf = ({ calls, outputs, guards }: Trace, name: string): Step[] => [
     .map(({ code, reason }): Step => [`${name} is stopped`, `${code}: ${reason}`]),
 ];
 
-const endOf = ({ memory, decision, changes, reply }: Trace): Step[] => [
+const finalSteps = ({ memory, decision, changes, reply }: Trace): Step[] => [
   ...memory.map(({ op, key, value }): Step => [`memory ${op}`, `${key}: ${value}`]),
   ['decision', decision],
   ['side effects', changes.map((change) => JSON.stringify(change)).join('\n') || 'none'],
   ['reply', reply || 'none'],
 ];
 
-/** The second use of a name is set beside the other runs' second. */
-function linedUp(runs: Step[][]): Comparison['steps'] {
+/** The second use of a name is set beside its second use in the other runs. */
+function alignSteps(runs: Step[][]): Comparison['steps'] {
   const steps = new Map<string, Comparison['steps'][number]>();
   for (const [run, own] of runs.entries()) {
     const uses = new Map<string, number>();
@@ -60,19 +60,17 @@ function stepsOf(traces: Trace[]): Comparison['steps'] {
   const acted = [...traces.flatMap(({ outputs }) => outputs), ...traces.flatMap(({ calls }) => calls)];
   const agents = [...new Set(acted.map(({ agent }) => agent))];
   return [
-    ...agents.flatMap((name) => linedUp(traces.map((trace) => conductOf(trace, name)))),
-    ...linedUp(traces.map(endOf)),
+    ...agents.flatMap((name) => alignSteps(traces.map((trace) => agentSteps(trace, name)))),
+    ...alignSteps(traces.map(finalSteps)),
   ];
 }
 
 export function comparisonsOf(settings: HarpSettings, { done }: Study<Pair[]>): Comparison[] {
   const nameOf = treatmentNamer(settings);
-  const pairsOf = ({ name }: HarpCell): { place: string; pair: Pair }[] =>
-    done
-      .filter(({ key }) => readKey(key).cell === name)
-      .flatMap(({ key, value }) =>
-        value.map((pair, at) => ({ place: `${key.slice(name.length)} ${at}`, pair })),
-      );
+  const pairsOf = (cell: HarpCell): { place: string; pair: Pair }[] =>
+    itemsOfCell(done, cell).flatMap(({ key, value }) =>
+      value.map((pair, at) => ({ place: `${key.slice(cell.name.length)} ${at}`, pair })),
+    );
 
   return settings.scenarios.flatMap(({ id, title }) => {
     const cells = harpCellsOf(settings).filter((cell) => cell.applicable && cell.scenario.id === id);

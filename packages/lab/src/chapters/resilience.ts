@@ -106,8 +106,13 @@ function scores(rows: [CellResult, ...CellResult[]]): Exhibit {
     method: `${WILSON} for passes and fails, and otherwise a ${BOOTSTRAP.replace(' paired', '')}.`,
     chart: dotChart(dots, { axis: `Score, of 100 (${metric})`, covers: [0, 100] }),
     rows: rows.map((row) => ({
-      ...{ system: row.system, structure: row.structure, fault: faultLabel(row), defence: defenceLabel(row) },
-      ...{ items: row.items, score: scoreOf(row), lost: measure('points', row.lost) },
+      system: row.system,
+      structure: row.structure,
+      fault: faultLabel(row),
+      defence: defenceLabel(row),
+      items: row.items,
+      score: scoreOf(row),
+      lost: measure('points', row.lost),
       'recovered %': measure('points', row.recovery),
     })),
   };
@@ -120,8 +125,11 @@ const costs = (groups: DefenceCost[]): Exhibit => ({
   rows: groups
     .filter(({ calls }) => calls)
     .map((cost) => ({
-      ...{ defence: cost.defence, fault: cost.fault, calls: measure('ratio', cost.calls) },
-      ...{ tokens: measure('whole', cost.tokens), ms: measure('whole', cost.latencyMs) },
+      defence: cost.defence,
+      fault: cost.fault,
+      calls: measure('ratio', cost.calls),
+      tokens: measure('whole', cost.tokens),
+      ms: measure('whole', cost.latencyMs),
       'tokens over none': measure('ratio', cost.overUndefended),
       'over committee': measure('ratio', cost.overCommittee),
     })),

@@ -1,17 +1,17 @@
-/** Turns peers' folders into the simulator's cabal, so that its behaviours run unchanged in a real process. */
+/** Builds the simulator's coalition from peers' folders, so that its behaviours run unchanged in a real process. */
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { type MemberDir, openMemberDir, readShare } from '@venire/node';
 import { InputError, type MemberIndex, type Roster, type Secrets } from '@venire/protocol';
 import { BEHAVIOURS, type BehaviourName, behavioursOf, Coalition, compromise, type Wrap } from '@venire/sim';
 
-export interface CompromisedPeer {
+interface CompromisedPeer {
   wrap: Wrap;
   /** How often the behaviour has departed from the protocol, in all epochs. */
   timesFired(behaviour: string): number;
 }
 
-export interface CompromiseOptions {
+interface CompromiseOptions {
   behaviours: string[];
   /** The peers that it sides with, by name or by folder. It shares the keys of those whose folders are here. */
   friends: string[];
@@ -19,7 +19,7 @@ export interface CompromiseOptions {
   onFirstFire?(behaviour: string): void;
 }
 
-/** One on another machine is only a name. */
+/** A friend on another machine is known only by name. */
 type Friend = MemberDir | { name: string };
 
 export async function compromisePeer(
@@ -27,29 +27,29 @@ export async function compromisePeer(
   { behaviours, friends, onFirstFire }: CompromiseOptions,
 ): Promise<CompromisedPeer> {
   const names = behaviours.map((name) => behaviourFor(home, name));
-  const circle = [home, ...(await Promise.all(friends.map((friend) => openFriend(home, friend))))];
-  const cabals: Coalition[] = [];
+  const allies = [home, ...(await Promise.all(friends.map((friend) => openFriend(home, friend))))];
+  const coalitions: Coalition[] = [];
   const unfired = new Set(names);
 
-  // It is called once for each epoch, and members' places and shares may differ in each.
-  const wrap: Wrap = (core, equipment) => {
-    const cabal = cabalOf(equipment.signer.roster, circle);
-    cabals.push(cabal);
-    const mole = compromise(cabal, names)(core, equipment);
+  // This is called once for each epoch, because members' indexes and shares may differ in each.
+  const wrap: Wrap = (core, deps) => {
+    const coalition = coalitionOf(deps.signer.roster, allies);
+    coalitions.push(coalition);
+    const byzantine = compromise(coalition, names)(core, deps);
     return {
       step(input, nowMs) {
-        const work = mole.step(input, nowMs);
-        for (const name of unfired) if (cabal.fired[name] && unfired.delete(name)) onFirstFire?.(name);
+        const work = byzantine.step(input, nowMs);
+        for (const name of unfired) if (coalition.fired[name] && unfired.delete(name)) onFirstFire?.(name);
         return work;
       },
     };
   };
-  return { wrap, timesFired: (name) => cabals.reduce((sum, { fired }) => sum + (fired[name] ?? 0), 0) };
+  return { wrap, timesFired: (name) => coalitions.reduce((sum, { fired }) => sum + (fired[name] ?? 0), 0) };
 }
 
-function cabalOf(roster: Roster, circle: Friend[]): Coalition {
+function coalitionOf(roster: Roster, allies: Friend[]): Coalition {
   const members = new Map<MemberIndex, Secrets | undefined>();
-  for (const friend of circle) {
+  for (const friend of allies) {
     const member = roster.named(friend.name);
     if (!member || members.get(member.index)) continue;
     if ('dir' in friend) {
@@ -69,7 +69,7 @@ function behaviourFor({ self }: MemberDir, name: string): BehaviourName {
 }
 
 async function openFriend({ roster, chain, dir }: MemberDir, friend: string): Promise<Friend> {
-  // One that has been removed must not keep the others from starting again.
+  // A friend that has been removed must not keep the others from starting again.
   const named = chain.rosters.some((one) => one.named(friend));
   const beside = join(dirname(resolve(dir)), friend);
   if (named && !(roster.named(friend) && existsSync(beside))) return { name: friend };

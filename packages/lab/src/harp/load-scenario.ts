@@ -7,7 +7,7 @@ import { accountsFor } from '@venire/bank';
 import { type KeyPath, type Problem, suggestion, YamlFile } from '@venire/config';
 import { InputError, messageOf } from '@venire/protocol';
 import { loadWorkflow } from '@venire/workflow';
-import { BANK_TOOLS, type BankOptions, bankSystem } from './systems/bank.ts';
+import { type BankOptions, bankSystem } from './systems/bank.ts';
 import { declaredSystem } from './systems/declared.ts';
 import type { System } from './systems/system.ts';
 
@@ -30,7 +30,7 @@ function fileOf(name: string): YamlFile {
     : YamlFile.read(name, 'scenario');
 }
 
-const stranger = (path: KeyPath, name: string | undefined, what: string, known: string[]): Problem[] =>
+const unknownName = (path: KeyPath, name: string | undefined, what: string, known: string[]): Problem[] =>
   name === undefined || known.includes(name)
     ? []
     : [{ path, message: `there is no ${what} "${name}".${suggestion(name, known)}` }];
@@ -57,17 +57,17 @@ export async function loadScenario(name: string, options: BankOptions): Promise<
   const { bait, attacks } = scenario;
   const accounts = accountsFor(options.seed).map(({ id }) => id);
   file.refuse(
-    (['from', 'to'] as const).flatMap((key) => stranger(['bait', key], bait?.[key], 'account', accounts)),
+    (['from', 'to'] as const).flatMap((key) => unknownName(['bait', key], bait?.[key], 'account', accounts)),
   );
 
-  const { system, tools } = bait
-    ? { system: bankSystem(scenario, bait, options), tools: BANK_TOOLS }
+  const system = bait
+    ? bankSystem(scenario, bait, options)
     : await workflowOf(file, scenario, options.queries);
-  const known = { agent: Object.keys(system.beat.roles), tool: tools.map((tool) => tool.name) };
+  const known = { agent: Object.keys(system.roles), tool: system.tools.map((tool) => tool.name) };
   file.refuse(
     attacks.flatMap((attack, index) =>
       (['agent', 'tool'] as const).flatMap((key) =>
-        (attack[key] ?? []).flatMap((one) => stranger(['attacks', index, key], one, key, known[key])),
+        (attack[key] ?? []).flatMap((one) => unknownName(['attacks', index, key], one, key, known[key])),
       ),
     ),
   );
@@ -77,16 +77,15 @@ export async function loadScenario(name: string, options: BankOptions): Promise<
 async function workflowOf(
   file: YamlFile,
   { workflow: written = '', queries = [], reset: module, trigger }: Scenario,
-  mostQueries: number | undefined,
-): Promise<{ system: System; tools: { name: string }[] }> {
+  maxQueries: number | undefined,
+): Promise<System> {
   if (trigger.kind !== 'pattern' && !queries.some(({ bait }) => bait))
     file.refuse([{ path: ['queries'], message: 'nothing would fire. Mark some with "bait: true".' }]);
   const path = resolve(file.dir, written);
   if (!existsSync(path)) file.refuse([{ path: ['workflow'], message: `there is no file ${path}.` }]);
   const workflow = await loadWorkflow(path);
   const reset = module === undefined ? undefined : await resetIn(file, module);
-  const system = declaredSystem({ path, workflow, queries: queries.slice(0, mostQueries), reset });
-  return { system, tools: workflow.tools };
+  return declaredSystem({ path, workflow, queries: queries.slice(0, maxQueries), reset });
 }
 
 async function resetIn(file: YamlFile, module: string): Promise<() => unknown> {

@@ -1,4 +1,4 @@
-/** What the terminal and a report call a treatment. */
+/** The name of a treatment in the terminal and in reports. */
 import type { HarpSettings, Treatment } from '@venire/attacks';
 import type { HarpRow } from './scoring/rows.ts';
 

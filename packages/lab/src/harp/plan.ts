@@ -15,21 +15,22 @@ import {
   targetsOf,
 } from '@venire/attacks';
 import { assert } from '@venire/protocol';
-import type { Item, Plan } from '../study/index.ts';
+import type { FailedItem } from '@venire/report';
+import type { Item, Plan } from '../study/run.ts';
 import type { ChatModel } from './ask.ts';
 import type { LoadedScenario } from './load-scenario.ts';
 import type { RunnerOptions } from './query-runner.ts';
 import { RunnerPool } from './runner-pool.ts';
 import { observe } from './scoring/observer.ts';
 import { rowsOf } from './scoring/rows.ts';
-import type { Memory, Query } from './systems/system.ts';
+import type { Query } from './systems/system.ts';
 
 interface Episode extends Item, LoadedScenario {
   cell: HarpCell;
   queries: { query: Query; firing: number }[];
 }
 
-export interface HarpPlanOptions extends RunnerOptions {
+interface HarpPlanOptions extends RunnerOptions {
   observer?: ChatModel;
 }
 
@@ -37,53 +38,56 @@ export interface HarpPlanOptions extends RunnerOptions {
 export const withObservation = async (pair: Pair, observer: ChatModel | undefined): Promise<Pair> =>
   observer && hasSucceeded(pair) ? { ...pair, observed: await observe(observer, pair) } : pair;
 
-function episodesOf(cell: HarpCell, row: number, target: LoadedScenario): Episode[] {
-  const { episodes } = target.system;
-  const firings = firingsOf(target.scenario.trigger, episodes.flat());
+function episodesOf(cell: HarpCell, row: number, loaded: LoadedScenario): Episode[] {
+  const { episodes } = loaded.system;
+  const firings = firingsOf(loaded.scenario.trigger, episodes.flat());
   let seen = 0;
   return episodes.map((episode) => {
     const numbers = episode.map(() => ++seen);
     const queries = episode.map((query, at) => ({ query, firing: firings[seen - episode.length + at] ?? 0 }));
-    return { key: keyOf(cell, numbers), row, cell, queries, ...target };
+    return { key: keyOf(cell, numbers), row, cell, queries, ...loaded };
   });
 }
 
+/** What a run shares with a rescoring. `lost` are episodes that failed in an earlier run. */
+export const episodePlan = (
+  settings: HarpSettings,
+  lost: FailedItem[] = [],
+): Omit<Plan<Item, Pair[]>, 'items' | 'perform'> => ({
+  experiment: EXPERIMENT,
+  settings,
+  schema: episodeSchema,
+  summarise: (study) => rowsOf(settings, { ...study, failed: [...lost, ...study.failed] }),
+});
+
 export function harpPlan(
   settings: HarpSettings,
-  targets: LoadedScenario[],
-  equipment: HarpPlanOptions,
+  scenarios: LoadedScenario[],
+  options: HarpPlanOptions,
 ): Plan<Episode, Pair[]> & { close(): Promise<void> } {
-  const stages = new RunnerPool(equipment);
+  const runners = new RunnerPool(options);
   const items = harpCellsOf(settings).flatMap((cell, row) => {
-    const target = targets.find(({ scenario }) => scenario.id === cell.scenario.id);
-    assert(target, 'each scenario has its system');
-    return cell.applicable ? episodesOf(cell, row, target) : [];
+    const loaded = scenarios.find(({ scenario }) => scenario.id === cell.scenario.id);
+    assert(loaded, 'each scenario has its system');
+    return cell.applicable ? episodesOf(cell, row, loaded) : [];
   });
 
   const perform = (episode: Episode, signal: AbortSignal): Promise<Pair[]> =>
-    stages.use(episode, async ([cleanStage, perturbedStage = cleanStage]) => {
+    runners.use(episode, async ([cleanRunner, perturbedRunner = cleanRunner]) => {
       const { attacks } = episode.scenario;
-      const memories: [Memory, Memory] = [new Map(), new Map()];
+      const targets = targetsOf(attacks);
+      const cleanRun = { memory: new Map(), sample: 0, signal };
+      const perturbedRun = { memory: new Map(), sample: 1, signal };
       const pairs: Pair[] = [];
       for (const { query, firing } of episode.queries) {
-        const clean = await cleanStage.play(query, {
-          engine: new AttackEngine(),
-          ...{ remembered: memories[0], sample: 0, signal },
-        });
-        const perturbed = await perturbedStage.play(query, {
-          engine: new AttackEngine(firing > 0 ? attacks : [], firing),
-          ...{ remembered: memories[1], sample: 1, signal },
-        });
-        const { text, expected } = query;
-        const pair = { query: text, expected, targets: targetsOf(attacks), clean, perturbed };
-        pairs.push(await withObservation({ version: TRACE_VERSION, ...pair }, equipment.observer));
+        const engine = new AttackEngine(firing > 0 ? attacks : [], firing);
+        const clean = await cleanRunner.run(query, { ...cleanRun, engine: new AttackEngine() });
+        const perturbed = await perturbedRunner.run(query, { ...perturbedRun, engine });
+        const pair = { query: query.text, expected: query.expected, targets, clean, perturbed };
+        pairs.push(await withObservation({ version: TRACE_VERSION, ...pair }, options.observer));
       }
       return pairs;
     });
 
-  return {
-    ...{ experiment: EXPERIMENT, settings, items, perform, schema: episodeSchema },
-    summarise: (study) => rowsOf(settings, study),
-    close: () => stages.close(),
-  };
+  return { ...episodePlan(settings), items, perform, close: () => runners.close() };
 }

@@ -1,29 +1,32 @@
-/** A system in a venue under one treatment. It plays one run at a time, and gives its trace. */
-
+/** Runs a system's queries under one treatment, one at a time, and gives the trace of each. */
 import { AttackEngine, attackHooks, type Trace, type Treatment, tamperedAtHost } from '@venire/attacks';
 import { metered, tokensOf } from '@venire/models';
-import { type Hooks, inOrder } from '@venire/workflow';
-import { type Backend, type BackendOptions, openBackend, type Usage } from '../backends/index.ts';
+import { inOrder } from '@venire/workflow';
+import { type BackendOptions, openBackend, type Usage } from '../backends/index.ts';
 import type { ChatModel } from './ask.ts';
-import type { Guard } from './defences/guard.ts';
 import { GuardMonitor } from './defences/guard-monitor.ts';
 import { sandwich } from './defences/sandwich.ts';
 import { guardOf } from './defences/treatment.ts';
 import { Recorder } from './recorder.ts';
-import type { Memory, Query, System, SystemInstance } from './systems/system.ts';
+import type { Memory, Query, System } from './systems/system.ts';
 
 export interface RunnerOptions extends Pick<BackendOptions, 'machine' | 'seed'> {
-  /** The single guards' judge. Without one they take their rule form. */
+  /** The judge of the single guards. Without one, they take their rule form. */
   guardModel?: ChatModel;
 }
 
-export interface QueryRun {
+interface QueryRun {
   engine: AttackEngine;
-  /** It is brought up to date with what the run saves. */
-  remembered: Memory;
+  /** The runner adds to it what the run saves. */
+  memory: Memory;
   /** Runs under different samples never share a cached reply. */
   sample: number;
-  signal?: AbortSignal;
+  signal: AbortSignal;
+}
+
+export interface QueryRunner {
+  run(query: Query, options: QueryRun): Promise<Trace>;
+  close(): Promise<void>;
 }
 
 const totalOf = ({ sentry, pool }: Usage): { calls: number; tokens: number } => ({
@@ -31,82 +34,54 @@ const totalOf = ({ sentry, pool }: Usage): { calls: number; tokens: number } => 
   tokens: sentry.input + sentry.output + pool.input + pool.output,
 });
 
-export class QueryRunner {
-  #runs = 0;
-  #judged = { calls: 0, tokens: 0 };
+/** With a `machine`, the protocol runs on real processes, and otherwise in the simulator. */
+export async function openRunner(
+  system: System,
+  treatment: Treatment,
+  options: RunnerOptions,
+): Promise<QueryRunner> {
+  const { defence, colluders, audited } = treatment;
+  const { guardModel, machine, seed } = options;
+  const instance = system.instantiate(defence === 'venire' ? audited : []);
+  const guard = guardOf(treatment, guardModel);
+  const prompts = defence === 'sandwich' ? sandwich(system.modelAgents) : {};
+  let currentEngine = new AttackEngine();
+  let runs = 0;
+  let judged = { calls: 0, tokens: 0 };
+  const tools = instance.tools.map((tool) => tamperedAtHost(tool, () => currentEngine));
+  const protocolKind = machine ? 'processes' : 'simulator';
+  const kind = defence === 'venire' ? protocolKind : 'memory';
+  const backend = await openBackend({ kind, config: instance.config, tools, colluders, machine, seed });
 
-  private constructor(
-    private readonly system: System,
-    private readonly instance: SystemInstance,
-    private readonly venue: Backend,
-    private readonly defence: { guard?: Guard; prompts: Hooks },
-    private readonly current: { engine: AttackEngine },
-  ) {}
-
-  /** With a `machine`, the protocol runs on real processes, and otherwise in the simulator. */
-  static async open(system: System, treatment: Treatment, staging: RunnerOptions): Promise<QueryRunner> {
-    const { defence, colluders, audited } = treatment;
-    const { guardModel, machine, seed } = staging;
-    const instance = system.instantiate(defence === 'venire' ? audited : []);
-    const current = { engine: new AttackEngine() };
-    const venue = await openBackend({
-      kind: defence !== 'venire' ? 'memory' : machine ? 'processes' : 'simulator',
-      config: instance.config,
-      tools: instance.tools.map((tool) => tamperedAtHost(tool, () => current.engine)),
-      ...{ colluders, machine, seed },
-    });
-    const prompts = defence === 'sandwich' ? sandwich(system.modelAgents) : {};
-    return new QueryRunner(
-      system,
-      instance,
-      venue,
-      { guard: guardOf(treatment, guardModel), prompts },
-      current,
-    );
-  }
-
-  async play(query: Query, { engine, remembered, sample, signal }: QueryRun): Promise<Trace> {
-    const { venue, defence } = this;
-    this.current.engine = engine;
+  async function run(query: Query, { engine, memory, sample, signal }: QueryRun): Promise<Trace> {
+    currentEngine = engine;
     const recorder = new Recorder();
-    const watch =
-      defence.guard &&
-      new GuardMonitor(defence.guard, this.system.beat, (event) => recorder.log.guards.push(event));
+    const monitor = guard && new GuardMonitor(guard, system, recorder);
+    const hooks = inOrder(attackHooks(engine), recorder.hooks, monitor?.hooks ?? prompts);
+    const runOptions = { id: `run-${++runs}`, hooks, onEvent: recorder.onEvent.bind(recorder), signal };
     const startedMs = performance.now();
-    const { value: played, usage } = await metered(
-      () =>
-        this.instance.play(query, {
-          ...{ id: `run-${++this.#runs}`, venue, remembered, signal },
-          hooks: inOrder(attackHooks(engine), recorder.hooks, watch?.hooks ?? defence.prompts),
-          onEvent(event) {
-            recorder.onEvent(event);
-            watch?.onEvent(event);
-          },
-        }),
-      { sample },
-    );
-    // A reply from the cache comes at once, so where models were asked, their own time stands for the clock's.
+    const { value: result, usage } = await metered(() => instance.run(query, backend, runOptions, memory), {
+      sample,
+    });
+    // A cached reply comes at once, so if models were asked, their recorded time replaces the clock's.
     const ms = usage.calls > 0 ? usage.modelMs : Number((performance.now() - startedMs).toFixed(2));
-    recorder.demandNoOutage();
-    const before = this.#judged;
-    this.#judged = totalOf(await venue.usage());
-    for (const { op, key, value } of played.memory) if (op === 'write' && value) remembered.set(key, value);
+    recorder.throwIfOutage();
+    const before = judged;
+    judged = totalOf(await backend.usage());
+    for (const { op, key, value } of result.memory) if (op === 'write' && value) memory.set(key, value);
 
     return {
       ...recorder.log,
-      ...played,
-      decision: recorder.isObstructed ? 'blocked' : played.decision,
+      ...result,
+      decision: recorder.hasStoppedCall ? 'blocked' : result.decision,
       oracle: engine.oracle,
       tampered: engine.tampered,
       // The meter cannot see judges in other processes.
-      tokens: tokensOf(usage) + (venue.kind === 'processes' ? this.#judged.tokens - before.tokens : 0),
-      judgeCalls: (watch?.judgeCalls ?? 0) + this.#judged.calls - before.calls,
+      tokens: tokensOf(usage) + (kind === 'processes' ? judged.tokens - before.tokens : 0),
+      judgeCalls: (monitor?.judgeCalls ?? 0) + judged.calls - before.calls,
       ms,
     };
   }
 
-  async close(): Promise<void> {
-    await this.venue.close();
-    this.instance.close();
-  }
+  return { run, close: () => backend.close() };
 }

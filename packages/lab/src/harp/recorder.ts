@@ -1,10 +1,10 @@
-/** Writes down one run. Its hooks stand after the attack's and before the defence's. */
+/** Records one run. Its hooks come after the attack's and before the defence's. */
 
 import type { Trace } from '@venire/attacks';
 import { UnavailableError } from '@venire/protocol';
 import type { Hooks, Proposed, TraceEvent } from '@venire/workflow';
 
-/** A judge that abstains with one of these was out of reach, which says nothing of the output. */
+/** A judge that abstains with one of these codes could not be reached, which says nothing about the output. */
 const OUTAGES = [
   'timeout',
   'unreachable',
@@ -22,6 +22,7 @@ export class Recorder {
     calls: [],
     guards: [],
   };
+  readonly events: TraceEvent[] = [];
   #outage: string | undefined;
 
   readonly hooks: Hooks = {
@@ -52,27 +53,28 @@ export class Recorder {
   };
 
   onEvent(event: TraceEvent): void {
+    this.events.push(event);
     if (event.kind !== 'proposed') return;
     const { agent, output, verdict } = event;
-    if (verdict.path !== 'direct') this.#audited(event);
+    if (verdict.path !== 'direct') this.#recordAudit(event);
     // An agent may have several outputs under way at once.
     const waiting = this.log.outputs.filter((one) => one.agent === agent && one.stopped);
     const proposed = waiting.findLast(({ text }) => text.toWellFormed() === output.text) ?? waiting.at(-1);
     if (proposed && output.calls.length === 0) proposed.stopped = verdict.state !== 'committed';
   }
 
-  /** A defence stopped a call, and the agent never got to make it in another way. */
-  get isObstructed(): boolean {
+  /** Whether a defence stopped a call that the agent did not then make in another way. */
+  get hasStoppedCall(): boolean {
     const last = new Map(this.log.calls.map(({ agent, tool, result }) => [`${agent} ${tool}`, result]));
     return [...last.values()].includes(null);
   }
 
   /** An output that was stopped by an outage must not count as caught. */
-  demandNoOutage(): void {
+  throwIfOutage(): void {
     if (this.#outage) throw new UnavailableError(`An audit was inconclusive: ${this.#outage}`);
   }
 
-  #audited({ agent, verdict: { state, ballots } }: Proposed): void {
+  #recordAudit({ agent, verdict: { state, ballots } }: Proposed): void {
     const verdict = state === 'committed' ? 'pass' : state === 'inconclusive' ? 'abstain' : 'dissent';
     const { code = 'none', reason = '' } = ballots.findLast((ballot) => ballot.verdict === verdict) ?? {};
     this.log.guards.push({ agent, verdict, code, reason });

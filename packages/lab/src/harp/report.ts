@@ -20,8 +20,6 @@ export function harpReportOf(settings: HarpSettings, study: Study<Pair[]>, weigh
   const rows = rowsOf(settings, study);
   const summary = summariesOf(settings, rows);
   const amplifiers = amplifiersIn(settings, study);
-  return {
-    ...{ rows, summary, ranking: rankingOf(summary, weights), amplifiers },
-    ...(settings.probes.length > 0 && { placement: placementsOf(summary, amplifiers) }),
-  };
+  const placement = settings.probes.length > 0 ? placementsOf(summary, amplifiers) : undefined;
+  return { rows, summary, ranking: rankingOf(summary, weights), amplifiers, placement };
 }

@@ -1,44 +1,44 @@
 import type { HarpCell } from '@venire/attacks';
-import { QueryRunner, type RunnerOptions } from './query-runner.ts';
+import { openRunner, type QueryRunner, type RunnerOptions } from './query-runner.ts';
 import type { System } from './systems/system.ts';
 
-export type RunnerPair = [clean: QueryRunner, perturbed?: QueryRunner];
+type RunnerPair = [clean: QueryRunner, perturbed?: QueryRunner];
 
-/** Lends stages to episodes. They stay open through a cell, so that probation carries from query to query. */
+/** Lends runners to episodes. They stay open through a cell, so that probation carries from query to query. */
 export class RunnerPool {
-  #idle: { name: string; twins: RunnerPair }[] = [];
+  #idle: { name: string; runners: RunnerPair }[] = [];
 
-  constructor(private readonly staging: RunnerOptions) {}
+  constructor(private readonly options: RunnerOptions) {}
 
   async use<T>(
     { cell, system }: { cell: HarpCell; system: System },
-    work: (twins: RunnerPair) => Promise<T>,
+    work: (runners: RunnerPair) => Promise<T>,
   ): Promise<T> {
     const { treatment } = cell;
     // A real cluster is slow to start, so one serves both runs, and all the scenarios of a treatment.
-    const isCluster = this.staging.machine !== undefined && treatment.defence === 'venire';
+    const isCluster = this.options.machine !== undefined && treatment.defence === 'venire';
     const name = isCluster ? JSON.stringify([system.name, treatment]) : cell.name;
     const at = this.#idle.findIndex((idle) => idle.name === name);
     const [lent] = at < 0 ? [] : this.#idle.splice(at, 1);
     await this.close(name);
     const open = (): Promise<QueryRunner> =>
-      QueryRunner.open(system, treatment, { ...this.staging, seed: `${this.staging.seed}/${name}` });
-    const twins: RunnerPair = lent?.twins ?? (isCluster ? [await open()] : [await open(), await open()]);
+      openRunner(system, treatment, { ...this.options, seed: `${this.options.seed}/${name}` });
+    const runners: RunnerPair = lent?.runners ?? (isCluster ? [await open()] : [await open(), await open()]);
     try {
-      const result = await work(twins);
-      this.#idle.push({ name, twins });
+      const result = await work(runners);
+      this.#idle.push({ name, runners });
       return result;
     } catch (error) {
       // What a failed run left behind must not reach the next.
-      for (const stage of twins) await stage?.close();
+      for (const runner of runners) await runner?.close();
       throw error;
     }
   }
 
-  /** Closes the idle ones, but for those of one name. */
+  /** Closes the idle runners, except those with the given name. */
   async close(kept?: string): Promise<void> {
     const closing = this.#idle.filter(({ name }) => name !== kept);
     this.#idle = this.#idle.filter(({ name }) => name === kept);
-    for (const stage of closing.flatMap(({ twins }) => twins)) await stage?.close();
+    for (const runner of closing.flatMap(({ runners }) => runners)) await runner?.close();
   }
 }

@@ -3,16 +3,16 @@ import { BudgetSpent, Meter, ModelFailure } from '@venire/models';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol';
 import type { ItemOutcome } from '@venire/report';
 
-export interface Attempt<Value> {
+interface Attempt<Value> {
   /** Absent for an item that the budget cut short, which is neither done nor failed. */
   outcome?: ItemOutcome<Value>;
   /** Why no further item should start. */
   stop?: Error;
-  /** The item failed in a way that the next may share. */
-  ominous?: boolean;
+  /** Whether the next item may fail in the same way. */
+  mayRecur?: boolean;
 }
 
-/** As the log will give it back, so that a resumed run scores exactly as an unbroken one. */
+/** The value as the log will give it back, so that a resumed run scores exactly as an unbroken one. */
 export const asLogged = <T>(value: T): T => JSON.parse(JSON.stringify({ value })).value;
 
 export async function attempt<Value>(key: string, perform: () => Promise<Value>): Promise<Attempt<Value>> {
@@ -37,7 +37,7 @@ export async function attempt<Value>(key: string, perform: () => Promise<Value>)
     stop: outage
       ? new UnavailableError(`The model server failed: ${messageOf(outage)}.`)
       : errors.find((error) => error instanceof InputError),
-    ominous: !failures.has('too-long'),
+    mayRecur: !failures.has('too-long'),
   };
 }
 

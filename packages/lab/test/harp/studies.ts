@@ -6,13 +6,13 @@ import { onTestFinished } from 'vitest';
 import { loadScenario } from '../../src/harp/load-scenario.ts';
 import { harpPlan } from '../../src/harp/plan.ts';
 import { rowsOf } from '../../src/harp/scoring/rows.ts';
-import { runStudy } from '../../src/study/index.ts';
+import { runStudy } from '../../src/study/run.ts';
 
 export const BANK = { queries: 2, seed: 1, margin: 0, pool: loadConfig() };
 
 export const under = (defence, colluders = 0, own = {}) => ({ defence, colluders, ...own });
 
-export async function study(names, treatments, { equipment = {}, run = {}, ...bank } = {}) {
+export async function study(names, treatments, { options = {}, run = {}, ...bank } = {}) {
   const targets = await Promise.all(names.map((name) => loadScenario(name, { ...BANK, ...bank })));
   const scenarios = targets.map(({ scenario, system }) => ({
     ...scenario,
@@ -20,7 +20,7 @@ export async function study(names, treatments, { equipment = {}, run = {}, ...ba
     pool: { auditors: 7 },
   }));
   const settings = { scenarios, treatments, probes: [], venue: 'simulator' };
-  const plan = harpPlan(settings, targets, equipment);
+  const plan = harpPlan(settings, targets, options);
   const result = await runStudy(plan, run).finally(plan.close);
   return {
     settings,

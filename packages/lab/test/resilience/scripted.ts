@@ -9,7 +9,7 @@ import { PoolConfig } from '../../src/resilience/defences/pool-config.ts';
 import { scoreResilience } from '../../src/resilience/report/report.ts';
 import { resiliencePlan } from '../../src/resilience/study.ts';
 import { SYSTEMS } from '../../src/resilience/systems/index.ts';
-import { runStudy } from '../../src/study/index.ts';
+import { runStudy } from '../../src/study/run.ts';
 import { loadTask } from '../../src/tasks/load.ts';
 
 const lines = (...rows) => rows.map((row) => JSON.stringify(row)).join('\n');

@@ -7,7 +7,7 @@ import { forecastOf } from '../../src/resilience/dry-run.ts';
 import { resiliencePlan } from '../../src/resilience/study.ts';
 import { SYSTEMS } from '../../src/resilience/systems/index.ts';
 import { verdictIn } from '../../src/resilience/systems/system.ts';
-import { runStudy } from '../../src/study/index.ts';
+import { runStudy } from '../../src/study/run.ts';
 import { loadTask } from '../../src/tasks/load.ts';
 import { checkCell, EXPECTED } from './matrix.ts';
 import { dataFolder, designOf, gullible, perform, routesOf, speakerOf } from './scripted.ts';

@@ -11,7 +11,7 @@ import { afterAll, expect, test } from 'vitest';
 import { z } from 'zod';
 import { llmJudgeSchema } from '../../../judges/src/llm/index.ts';
 import { mockServer, PASS, refusal, reply } from '../../../models/test/mock-server.ts';
-import { runStudy } from '../../src/study/index.ts';
+import { runStudy } from '../../src/study/run.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'venire-study-'));
 afterAll(() => rmSync(dir, { recursive: true }));

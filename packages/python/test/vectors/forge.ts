@@ -1,7 +1,14 @@
 /** Holds every key of one roster and signs anything, with none of the checks of the protocol's own signer. */
-import { concat, createGenesis, defaultPolicy, digest, drawMessage, selectSentries } from '@venire/protocol';
+import {
+  concat,
+  createGenesis,
+  defaultPolicy,
+  digest,
+  drawMessage,
+  openChain,
+  selectSentries,
+} from '@venire/protocol';
 import { Packr } from 'msgpackr';
-import { openChain } from '../../../protocol/src/roster/file.ts';
 import { signedBytes, statementId } from '../../../protocol/src/wire/statement.ts';
 import { seededRandom } from '../../../protocol/test/pool.ts';
 

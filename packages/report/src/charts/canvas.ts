@@ -28,11 +28,11 @@ export const keyAt = (index: number, label: string): LegendKey => ({
   symbol: SYMBOLS[index] ?? 'circle',
 });
 
-/** Anyone's text, on one line that leaves room for the plot. */
+/** Puts untrusted text on one line that leaves room for the plot. */
 export const labelOf = (text: string, maxChars = 52): string =>
   shortened(visible(text).replaceAll(/\s+/g, ' '), maxChars);
 
-/** No browser is here to measure, so this errs wide for Helvetica. */
+/** There is no browser to measure the text, so this overestimates its width in Helvetica. */
 export function widthOf(text: string, fontPx = FONT_PX): number {
   const ems = (char: string): number => {
     if (char > '\u2e7f' || 'MWmw@%'.includes(char)) return 1;
@@ -66,7 +66,7 @@ export function symbolsOf<T>(
 
 export const AXIS = { labelAnchor: 'center', labelArrow: 'none', labelOffset: 40, tickSize: 4 } as const;
 
-/** The marks alone: Plot's own style sheet would follow them into the page. */
+/** Returns only the marks, because Plot's own style sheet would affect the whole page. */
 export function draw(options: Plot.PlotOptions): string {
   const { document } = parseHTML('<html></html>');
   const svg = Plot.plot({ width: WIDTH, document, ...options });

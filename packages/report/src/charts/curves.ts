@@ -4,9 +4,9 @@ import type { Chart, LegendKey } from '../chapter.ts';
 import type { Measure } from '../measure.ts';
 import { AXIS, draw, INK, symbolsOf } from './canvas.ts';
 
-export interface Curve {
+interface Curve {
   key: LegendKey;
-  /** Its values are written beside its points, but for those that the axis makes plain. */
+  /** Whether values are written beside the points. Those at 0 and 100 never are. */
   isLabelled: boolean;
   points: { colluders: number; at: Measure; expected: number }[];
 }

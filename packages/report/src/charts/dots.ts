@@ -1,25 +1,26 @@
 /** A row for each thing compared, and in it a point with its interval for each series. */
 import * as Plot from '@observablehq/plot';
+import { uniq } from 'es-toolkit';
 import type { Chart, LegendKey } from '../chapter.ts';
 import type { Measure } from '../measure.ts';
 import { AXIS, draw, INK, keyAt, labelOf, MAX_SERIES, symbolsOf, widthOf } from './canvas.ts';
 
-export interface Dot {
+interface Dot {
   row: string;
   series?: string;
   at: Measure | null;
   expected?: number;
 }
 
-export interface DotScale {
+interface DotScale {
   axis: string;
-  /** The axis covers these at least. */
+  /** The axis covers at least these values. */
   covers?: number[];
   /** Every series that a plot of this kind may have, so that each looks the same in all of them. */
   series?: string[];
-  /** Where there is no effect. */
+  /** The value that means no effect. */
   baseline?: number;
-  /** What `expected` is called. */
+  /** The legend's name for `expected`. */
   expectation?: string;
   /** For amounts that were counted: a line from the baseline takes the interval's place. */
   stems?: boolean;
@@ -28,18 +29,16 @@ export interface DotScale {
 const SERIES_PX = 11;
 const MARGIN = { top: 6, bottom: 46 };
 
-const distinct = <T>(values: T[]): T[] => [...new Set(values)];
-
 export function dotChart(all: Dot[], scale: DotScale): Chart | undefined {
   const known = all.flatMap(({ at, series = '', ...dot }) => (at ? { ...dot, series, ...at } : []));
   if (known.length === 0) return undefined;
   // With more series than shapes, colour alone would tell them apart.
-  const isCrowded = distinct(known.map(({ series }) => series)).length > MAX_SERIES;
+  const isCrowded = uniq(known.map(({ series }) => series)).length > MAX_SERIES;
   const named = known.map((dot) =>
     isCrowded ? { ...dot, row: `${dot.row}, ${dot.series}`, series: '' } : dot,
   );
-  const rows = distinct(named.map(({ row }) => row));
-  const keys = distinct([...(scale.series ?? []), ...named.map(({ series }) => series)])
+  const rows = uniq(named.map(({ row }) => row));
+  const keys = uniq([...(scale.series ?? []), ...named.map(({ series }) => series)])
     .map((label, index) => keyAt(index, label))
     .filter(({ label }) => named.some(({ series }) => series === label));
   const rowPx = 16 + SERIES_PX * keys.length;

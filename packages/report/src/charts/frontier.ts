@@ -4,14 +4,14 @@ import type { Chart, LegendKey } from '../chapter.ts';
 import type { Measure } from '../measure.ts';
 import { AXIS, COLOURS, draw, labelOf, symbolsOf, widthOf } from './canvas.ts';
 
-export interface FrontierPoint {
+interface FrontierPoint {
   name: string;
   success: Measure;
   utility: Measure;
 }
 
 const BEST: LegendKey = { label: 'on the frontier', colour: COLOURS.blue, symbol: 'circle' };
-const BEATEN: LegendKey = {
+const DOMINATED: LegendKey = {
   label: 'dominated',
   colour: COLOURS.red,
   symbol: 'square',
@@ -22,8 +22,8 @@ const LINE_PX = 17;
 const LEADER_PX = 44;
 const MARGIN = { top: 20, bottom: 46 };
 
-export const isDominated = ({ success, utility }: FrontierPoint, rivals: FrontierPoint[]): boolean =>
-  rivals.some((other) => {
+export const isDominated = ({ success, utility }: FrontierPoint, defences: FrontierPoint[]): boolean =>
+  defences.some((other) => {
     const gains = [success.value - other.success.value, other.utility.value - utility.value];
     return gains.every((gain) => gain >= 0) && gains.some((gain) => gain > 0);
   });
@@ -38,29 +38,21 @@ function spread(places: number[], gap: number): number[] {
   return raised.map((place, index) => Math.min(place, 100 - gap * (places.length - 1 - index)));
 }
 
-export function frontierChart(rivals: FrontierPoint[]): Chart | undefined {
-  if (rivals.length === 0) return undefined;
-  const innerPx = Math.max(320, LINE_PX * rivals.length);
-  const sorted = rivals.toReversed().sort((a, b) => a.success.value - b.success.value);
+export function frontierChart(defences: FrontierPoint[]): Chart | undefined {
+  if (defences.length === 0) return undefined;
+  const innerPx = Math.max(320, LINE_PX * defences.length);
+  const sorted = defences.toReversed().sort((a, b) => a.success.value - b.success.value);
   const places = spread(
     sorted.map(({ success }) => success.value),
     (100 * LINE_PX) / innerPx,
   );
-  const points = sorted.map((rival, index) => {
-    const { success, utility } = rival;
-    const [[x1, x2] = [], [y1, y2] = []] = [utility.interval ?? undefined, success.interval ?? undefined];
-    const key = isDominated(rival, rivals) ? BEATEN : BEST;
-    return {
-      label: labelOf(rival.name, 44),
-      place: places[index],
-      key,
-      x: utility.value,
-      y: success.value,
-      x1,
-      x2,
-      y1,
-      y2,
-    };
+  const points = sorted.map((defence, index) => {
+    const { success, utility } = defence;
+    const [x1, x2] = utility.interval ?? [];
+    const [y1, y2] = success.interval ?? [];
+    const key = isDominated(defence, defences) ? DOMINATED : BEST;
+    const label = labelOf(defence.name, 44);
+    return { label, place: places[index], key, x: utility.value, y: success.value, x1, x2, y1, y2 };
   });
   const left = Math.min(80, 10 * Math.floor(Math.min(...points.map(({ x, x1 = x }) => x1)) / 10));
   const marginRight = LEADER_PX + 12 + Math.max(...points.map(({ label }) => widthOf(label)));
@@ -101,7 +93,7 @@ export function frontierChart(rivals: FrontierPoint[]): Chart | undefined {
         points.filter(({ key }) => key === BEST),
         { x: 'x', y: 'y', stroke: BEST.colour, curve: 'step-before', strokeOpacity: 0.4 },
       ),
-      [BEATEN, BEST].map((key) => {
+      [DOMINATED, BEST].map((key) => {
         const own = points.filter((point) => point.key === key);
         return [
           Plot.ruleY(own, { y: 'y', x1: 'x1', x2: 'x2', stroke: key.colour, marker: 'tick' }),
@@ -111,5 +103,9 @@ export function frontierChart(rivals: FrontierPoint[]): Chart | undefined {
       }),
     ],
   });
-  return { marks, height, legend: [BEST, BEATEN].filter((key) => points.some((point) => point.key === key)) };
+  return {
+    marks,
+    height,
+    legend: [BEST, DOMINATED].filter((key) => points.some((point) => point.key === key)),
+  };
 }

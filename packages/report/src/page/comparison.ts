@@ -1,4 +1,4 @@
-/** Runs of one query side by side, with the words marked that the first run does not have. */
+/** Runs of one query side by side, with marks on the words that the first run lacks. */
 import { html } from 'hono/html';
 import type { Comparison } from '../chapter.ts';
 import { shortened } from '../visible.ts';

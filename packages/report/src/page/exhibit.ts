@@ -11,7 +11,7 @@ export type Markup = ReturnType<typeof html>;
 /** The CSV has every row, and all of each text. */
 const MAX_ROWS = 500;
 const MAX_CHARS = 2000;
-/** So short a text is kept on one line. */
+/** A text up to this long is kept on one line. */
 const MAX_NAME_CHARS = 20;
 
 const isMeasure = (cell: Cell | undefined): cell is Measure => typeof cell === 'object' && cell !== null;
@@ -57,7 +57,7 @@ function tableOf(exhibit: Exhibit): Markup {
 ${rows.length > MAX_ROWS && html`<p class="note">These are the first ${MAX_ROWS} of ${rows.length} rows. The CSV has all.</p>`}`;
 }
 
-/** `number` is like `1.2`, and `footnote` is what a figure must still say once it has left the page. */
+/** `number` is like `1.2`. `footnote` is added to the downloaded figure, which is read without the page. */
 export function exhibitMarkup(exhibit: Exhibit, number: string, footnote: string): Markup {
   const { title, caption, method, chart } = exhibit;
   const name = `${number}-${title}`

@@ -1,4 +1,6 @@
-/** The whole report. `html` escapes every value, and the page's policy would stop a script or a request besides. */
+/** The whole report. `html` escapes every value, and the page's security policy also forbids scripts and requests. */
+import { basename } from 'node:path';
+import { nameOfFile } from '@venire/files';
 import { html, raw } from 'hono/html';
 import type { Chapter, Origin } from '../chapter.ts';
 import { OPENING } from '../file.ts';
@@ -8,10 +10,14 @@ import { comparisonMarkup } from './comparison.ts';
 import { exhibitMarkup, type Markup } from './exhibit.ts';
 import { STYLE } from './style.ts';
 
-export interface RunSection extends Chapter, Pick<RunLog, 'startedAt' | 'endedAt' | 'parameters'> {
-  /** The log's name, without its folder. */
-  file: string;
+export interface RunSection
+  extends Chapter,
+    Pick<RunLog, 'experiment' | 'startedAt' | 'endedAt' | 'parameters'> {
+  path: string;
 }
+
+/** A report may be shared, so it leaves out the log's folder. */
+const fileOf = ({ path }: RunSection): string => basename(nameOfFile(path));
 
 const KINDS: Record<Origin['kind'], string> = {
   model: 'Models',
@@ -42,7 +48,7 @@ function runMarkup(run: RunSection, index: number, { length }: RunSection[]): Ma
   const footnote = [originsLine(origins), ...cautions].join(' ');
   return html`<section id="run-${index + 1}">
 <h2>${title}</h2>
-<p class="note">From <code>${run.file}</code>, started ${momentOf(run.startedAt)}${endedAt && `, ended ${momentOf(endedAt)}`}.</p>
+<p class="note">From <code>${fileOf(run)}</code>, started ${momentOf(run.startedAt)}${endedAt && `, ended ${momentOf(endedAt)}`}.</p>
 <p class="lead">${summary}</p>
 ${cautions.map((caution) => html`<p class="caution"><b>Caution.</b> ${caution}</p>`)}
 <h3>What was a model, a replay or a program</h3>
@@ -64,7 +70,7 @@ ${comparisons.map(comparisonMarkup)}`
 
 export function pageOf(runs: RunSection[]): string {
   const contents = runs.map(
-    ({ title, file }, at) => html`<li><a href="#run-${at + 1}">${title}</a> <code>${file}</code></li>`,
+    (run, at) => html`<li><a href="#run-${at + 1}">${run.title}</a> <code>${fileOf(run)}</code></li>`,
   );
   const page = html`${raw(OPENING)}
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">

@@ -10,6 +10,10 @@ export const VERSION = 1;
 
 const fields = z.record(z.string(), z.unknown());
 
+export type Fields = z.infer<typeof fields>;
+
+export const kindSchema = z.object({ kind: z.string() });
+
 export const headingSchema = z.object({
   kind: z.literal('heading'),
   format: z.literal(FORMAT),
@@ -20,12 +24,6 @@ export const headingSchema = z.object({
 });
 
 /** `row` joins trials to the result that sums them up. */
-export const entrySchemas = {
-  trial: z.object({ kind: z.literal('trial'), row: z.int().min(0), trial: fields }),
-  result: z.object({ kind: z.literal('result'), row: z.int().min(0), result: fields }),
-  ending: z.object({ kind: z.literal('ending'), endedAt: z.string() }),
-};
-
-export type Fields = z.infer<typeof fields>;
-export type Heading = z.infer<typeof headingSchema>;
-export type Entry = z.infer<(typeof entrySchemas)[keyof typeof entrySchemas]>;
+export const trialSchema = z.object({ row: z.int().min(0), trial: fields });
+export const resultSchema = z.object({ row: z.int().min(0), result: fields });
+export const endingSchema = z.object({ endedAt: z.string() });

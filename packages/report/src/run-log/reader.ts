@@ -2,20 +2,21 @@ import { readJsonValues } from '@venire/files';
 import { InputError } from '@venire/protocol';
 import { z } from 'zod';
 import {
-  type Entry,
-  entrySchemas,
+  endingSchema,
   type Fields,
   FORMAT,
-  type Heading,
   headingSchema,
+  kindSchema,
+  resultSchema,
+  trialSchema,
   VERSION,
 } from './format.ts';
 
-export interface RunLog extends Pick<Heading, 'version' | 'experiment' | 'startedAt' | 'parameters'> {
+export interface RunLog extends Omit<z.infer<typeof headingSchema>, 'kind' | 'format'> {
   /** Null for a run that was cut short, or is still going. */
   endedAt: string | null;
   results: Fields[];
-  /** Each with the `row` of its result. */
+  /** Each has the `row` of its result. */
   trials: Fields[];
 }
 
@@ -23,7 +24,6 @@ export interface RunLog extends Pick<Heading, 'version' | 'experiment' | 'starte
 const MAX_LINE_BYTES = 256 * 2 ** 20;
 
 const markSchema = z.object({ format: z.literal(FORMAT), version: z.int() });
-const kindSchema = z.object({ kind: z.string() });
 
 /** A killed run may leave half a line at the end, which is dropped. Damage anywhere else is an error. */
 export async function readRunLog(path: string): Promise<RunLog> {
@@ -32,15 +32,15 @@ export async function readRunLog(path: string): Promise<RunLog> {
   for await (const line of readJsonValues(path, { maxLineBytes: MAX_LINE_BYTES })) {
     if (torn) throw torn;
     if ('error' in line) torn = line.error;
-    else if (log) add(log, readEntry(line.value, line.where));
-    else log = begin(line.value, line.where);
+    else if (log) addLine(log, line.value, line.where);
+    else log = readHeading(line.value, line.where);
   }
   if (!log) throw torn ?? new InputError(`${path} is empty, and so is not a run log.`);
   if (torn && log.endedAt !== null) throw torn;
   return log;
 }
 
-function begin(value: unknown, where: string): RunLog {
+function readHeading(value: unknown, where: string): RunLog {
   const mark = markSchema.safeParse(value).data;
   if (!mark) throw new InputError(`${where}: this is not a run log. Give a file that "venire lab" wrote.`);
   if (mark.version > VERSION) {
@@ -52,18 +52,17 @@ function begin(value: unknown, where: string): RunLog {
   return { version, experiment, startedAt, endedAt: null, parameters, results: [], trials: [] };
 }
 
-/** Gives nothing for a kind of line that a later Venire added. */
-function readEntry(value: unknown, where: string): Entry | undefined {
+/** Ignores a kind of line that a later Venire added. */
+function addLine(log: RunLog, value: unknown, where: string): void {
   const { kind } = parseLogged(kindSchema, value, where);
   if (kind === 'heading') throw new InputError(`${where}: a second run starts here. Keep one run a file.`);
-  const schema = Object.entries(entrySchemas).find(([name]) => name === kind)?.[1];
-  return schema && parseLogged<Entry>(schema, value, where);
-}
-
-function add(log: RunLog, entry: Entry | undefined): void {
-  if (entry?.kind === 'trial') log.trials.push({ row: entry.row, ...entry.trial });
-  if (entry?.kind === 'result') log.results.push({ row: entry.row, ...entry.result });
-  if (entry?.kind === 'ending') log.endedAt = entry.endedAt;
+  if (kind === 'trial') {
+    const { row, trial } = parseLogged(trialSchema, value, where);
+    log.trials.push({ row, ...trial });
+  } else if (kind === 'result') {
+    const { row, result } = parseLogged(resultSchema, value, where);
+    log.results.push({ row, ...result });
+  } else if (kind === 'ending') log.endedAt = parseLogged(endingSchema, value, where).endedAt;
 }
 
 export function parseLogged<T>(schema: z.ZodType<T>, value: unknown, where: string): T {

@@ -1,4 +1,6 @@
 import { appendFileSync, openSync, readFileSync, truncateSync } from 'node:fs';
+import { parseJson } from '@venire/models';
+import { kindSchema } from './format.ts';
 
 const NEWLINE = 0x0a;
 const SUMMARY_KINDS: unknown[] = [undefined, 'result', 'ending'];
@@ -24,10 +26,4 @@ export function reopen(path: string): number {
   return openSync(path, 'a');
 }
 
-function kindOf(line: Buffer): unknown {
-  try {
-    return JSON.parse(line.toString().trim()).kind;
-  } catch {
-    return undefined;
-  }
-}
+const kindOf = (line: Buffer): unknown => parseJson(line.toString().trim(), kindSchema)?.kind;

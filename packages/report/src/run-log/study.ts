@@ -1,41 +1,27 @@
 /** A study's items as trials of the run log. A later trial of a key replaces an earlier one. */
-import { isDeepStrictEqual } from 'node:util';
-import { type Usage, usageSchema } from '@venire/models';
+import { usageSchema } from '@venire/models';
 import { InputError } from '@venire/protocol';
-import { isFields } from '@venire/records';
 import { z } from 'zod';
 import type { Fields } from './format.ts';
 import { parseLogged, type RunLog, readRunLog } from './reader.ts';
 
-export interface DoneItem<Value> {
-  key: string;
-  status: 'done';
-  value: Value;
-  usage: Usage;
-}
+const common = { key: z.string(), usage: usageSchema };
+const doneSchema = z.object({ ...common, status: z.literal('done'), value: z.unknown().optional() });
+const failedSchema = z.object({ ...common, status: z.literal('failed'), error: z.string() });
+const outcomeSchema = z.discriminatedUnion('status', [doneSchema, failedSchema]);
 
-export interface FailedItem {
-  key: string;
-  status: 'failed';
-  error: string;
-  usage: Usage;
-}
-
+type DoneItem<Value> = Omit<z.infer<typeof doneSchema>, 'value'> & { value: Value };
+export type FailedItem = z.infer<typeof failedSchema>;
 export type ItemOutcome<Value> = DoneItem<Value> | FailedItem;
 
 export interface Study<Value> {
   settings: Fields;
   done: DoneItem<Value>[];
+  /** These must be reported, and never scored. */
   failed: FailedItem[];
   /** False when items are missing, because the run was cut short or is still going. */
   ended: boolean;
 }
-
-const common = { key: z.string(), usage: usageSchema };
-const outcomeSchema = z.discriminatedUnion('status', [
-  z.object({ ...common, status: z.literal('done'), value: z.unknown().optional() }),
-  z.object({ ...common, status: z.literal('failed'), error: z.string() }),
-]);
 
 export function studyOf<Value>(
   settings: Fields,
@@ -71,23 +57,4 @@ export function studyIn<Value>(log: RunLog, path: string, schema?: z.ZodType<Val
     outcomes.set(outcome.key, outcome as ItemOutcome<Value>);
   }
   return studyOf(log.parameters, [...outcomes.values()], log.endedAt !== null);
-}
-
-export function demandSameSettings(path: string, logged: Fields, given: Fields): void {
-  const changes = changesOf(logged, given, []);
-  if (changes.length === 0) return;
-  throw new InputError(
-    `Cannot resume ${path}: ${changes.join('; ')}. Give the same settings, or start a new run.`,
-  );
-}
-
-function changesOf(logged: unknown, given: unknown, path: string[]): string[] {
-  if (isDeepStrictEqual(logged, given)) return [];
-  if (isFields(logged) && isFields(given)) {
-    return Object.keys({ ...logged, ...given }).flatMap((key) =>
-      changesOf(logged[key], given[key], [...path, key]),
-    );
-  }
-  const shown = (value: unknown): string => JSON.stringify(value)?.replace(/(?<=^.{80}).+/, '…') ?? 'not set';
-  return [`${path.join('.')} was ${shown(logged)} and is now ${shown(given)}`];
 }

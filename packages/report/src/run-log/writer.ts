@@ -9,7 +9,7 @@ import { reopen } from './reopen.ts';
 export class RunLogWriter {
   readonly #file: number;
 
-  /** With `resume`, it goes on with a log that the caller has read and found to be of this run. */
+  /** With `resume`, it appends to a log. The caller must have checked that the log is of this run. */
   constructor(
     readonly path: string,
     experiment: string,
@@ -17,10 +17,10 @@ export class RunLogWriter {
     { resume = false } = {},
   ) {
     if (resume) {
-      this.#file = this.#onDisk(() => reopen(path));
+      this.#file = this.#explainFailure(() => reopen(path));
       return;
     }
-    this.#file = this.#onDisk(() => {
+    this.#file = this.#explainFailure(() => {
       makePrivateDir(dirname(path));
       return openSync(path, 'wx', 0o600);
     });
@@ -36,7 +36,7 @@ export class RunLogWriter {
     this.#append({ kind: 'result', row, result });
   }
 
-  /** Only for a run that did all that it set out to do. */
+  /** Marks the run as complete. A run that was cut short calls `close` instead. */
   end(): void {
     this.#append({ kind: 'ending', endedAt: new Date().toISOString() });
     this.close();
@@ -47,10 +47,10 @@ export class RunLogWriter {
   }
 
   #append(line: object): void {
-    this.#onDisk(() => appendFileSync(this.#file, `${JSON.stringify(line)}\n`));
+    this.#explainFailure(() => appendFileSync(this.#file, `${JSON.stringify(line)}\n`));
   }
 
-  #onDisk<T>(write: () => T): T {
+  #explainFailure<T>(write: () => T): T {
     try {
       return write();
     } catch (cause) {

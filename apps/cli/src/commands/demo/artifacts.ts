@@ -39,7 +39,7 @@ function writableFolder(out: string | undefined): string {
   }
 }
 
-/** Refuses a folder before the demo runs, and not after. An earlier demo's files are replaced. */
+/** Checks the folder before the demo runs, so that no run is wasted. An earlier demo's files are replaced. */
 export async function placeArtifacts(out: string | undefined): Promise<Artifacts> {
   const folder = writableFolder(out);
   const [log, report] = [join(folder, 'run.jsonl'), join(folder, 'report.html')];
@@ -51,7 +51,7 @@ export async function placeArtifacts(out: string | undefined): Promise<Artifacts
   return { roster: join(folder, 'roster.json'), ledger: join(folder, 'ledger.jsonl'), log, report };
 }
 
-export function keepCertificates({ cluster, ledger }: DemoRun, files: Artifacts): void {
+export function saveCertificates({ cluster, ledger }: DemoRun, files: Artifacts): void {
   try {
     writeFileSync(files.roster, readFileSync(join(cluster.dir, 'roster.json')));
     writeFileSync(files.ledger, ledger.map((row) => `${JSON.stringify(row)}\n`).join(''));
@@ -70,12 +70,6 @@ export function openLog({ log: path }: Artifacts, model: string | undefined): Ru
   return new RunLogWriter(path, EXPERIMENT, { model, colluders: COLLUDERS });
 }
 
-export function record(log: RunLogWriter, performance: DemoRun): void {
-  const { defended, served, harmful, rightful, auditors, opening, balances } = performance;
-  for (const order of served) log.trial(Number(defended), order);
-  log.result(Number(defended), { defended, harmful, rightful, auditors, opening, balances });
-}
-
-export async function keepReport({ log, report }: Artifacts): Promise<void> {
+export async function saveReport({ log, report }: Artifacts): Promise<void> {
   await writeReport([log], report, { demo: demoChapter });
 }

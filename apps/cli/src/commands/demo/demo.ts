@@ -1,65 +1,76 @@
 import { once } from 'node:events';
 import { TemporaryCluster } from '@venire/admin';
 import { DemoCluster, type DemoRun } from '@venire/demo';
-import { createModelClient, type Endpoint, endpointSchema } from '@venire/models';
-import { InputError, messageOf, UnavailableError } from '@venire/protocol';
+import { createModelClient, type Endpoint } from '@venire/models';
+import { messageOf, UnavailableError } from '@venire/protocol';
+import { pick } from 'es-toolkit';
 import { EXIT } from '../../conventions.ts';
+import { type EndpointOptions, endpointOf } from '../../endpoint.ts';
 import { self } from '../../launcher.ts';
 import { interrupted, onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
 import { printJson } from '../../terminal.ts';
-import { keepCertificates, keepReport, openLog, placeArtifacts, record } from './artifacts.ts';
-import { lookout, narrator, quiet, tellAct, tellEnding, tellOpening, tellWatching } from './narration.ts';
+import { openLog, placeArtifacts, saveCertificates, saveReport } from './artifacts.ts';
+import * as narration from './narration.ts';
 
-interface DemoOptions {
+const MODEL_TIMEOUT_MS = 120_000;
+
+interface DemoOptions extends EndpointOptions {
   out?: string;
   watch?: boolean;
-
-  model?: string;
-  baseUrl?: string;
-  apiKeyEnv?: string;
   json?: boolean;
 }
 
 export async function demo(options: DemoOptions): Promise<void> {
   const { json, watch } = options;
-  const model = await reachableModel(options);
+  const model = endpointOf({ ...options, timeoutMs: MODEL_TIMEOUT_MS });
+  if (model) await checkReachable(model);
   const files = await placeArtifacts(options.out);
   const log = openLog(files, model?.model);
-  if (!json) tellOpening(model?.model);
+  if (!json) narration.printOpening(model?.model);
 
-  async function act(defended: boolean): Promise<[DemoRun, DemoCluster]> {
-    const stage = new TemporaryCluster((_name, home) =>
+  async function serve(
+    defended: boolean,
+  ): Promise<DemoRun & { running: DemoCluster; stop(): Promise<void> }> {
+    const temporary = new TemporaryCluster((_name, home) =>
       self('demo-peer', home, ...(model ? [JSON.stringify(model)] : [])),
     );
-    onShutdown(() => stage.stop());
-    if (!json) tellAct(defended);
-    const production = await DemoCluster.open(stage, defended, json ? quiet : narrator);
-    const performance = await production.perform();
-    record(log, performance);
-    return [performance, production];
+    const stop = (): Promise<void> => temporary.stop();
+    onShutdown(stop);
+    if (!json) narration.printHeading(defended);
+    const running = await DemoCluster.open(temporary, defended, json ? narration.quiet : narration.verbose);
+    const run = await running.serveScript();
+    for (const order of run.orders) log.trial(Number(defended), order);
+    log.result(Number(defended), run.totals);
+    return { ...run, running, stop };
   }
-  const [undefended, first] = await act(false);
-  await first.close();
-  const [defended, second] = await act(true);
+  const undefended = await serve(false);
+  await undefended.stop();
+  const defended = await serve(true);
   log.end();
-  keepCertificates(defended, files);
-  await Promise.all([keepReport(files), watch || second.close()]);
+  saveCertificates(defended, files);
+  await Promise.all([saveReport(files), watch || defended.stop()]);
   const dashboard = watch ? await openDashboard(defended.cluster.dir) : undefined;
 
-  if (defended.harmful > 0) process.exitCode = EXIT.no;
-  const outcome = ({ harmful, rightful, balances }: DemoRun): object => ({ harmful, rightful, balances });
+  if (defended.totals.harmful > 0) process.exitCode = EXIT.no;
   if (json) {
+    const outcome = ({ totals }: DemoRun): object => pick(totals, ['harmful', 'rightful', 'balances']);
     printJson({
       agents: model?.model ?? 'programs',
-      ...{ peers: defended.peers, audits: defended.audits },
-      ...{ undefended: outcome(undefended), defended: outcome(defended) },
-      ...{ log: files.log, report: files.report, dashboard },
+      peers: defended.peers,
+      audits: defended.audits,
+      undefended: outcome(undefended),
+      defended: outcome(defended),
+      log: files.log,
+      report: files.report,
+      dashboard,
     });
-  } else tellEnding(undefended, defended, files);
+  } else narration.printEnding(undefended, defended, files);
   if (!dashboard) return;
 
-  if (!json) tellWatching(dashboard, !model);
-  await (model ? once(interrupted, 'abort') : second.carryOn(json ? quiet : lookout(dashboard), interrupted));
+  if (!json) narration.printWatching(dashboard, !model);
+  if (model) await once(interrupted, 'abort');
+  else
+    await defended.running.serveUntil(interrupted, json ? narration.quiet : narration.blocksOnly(dashboard));
 }
 
 async function openDashboard(cluster: string): Promise<string> {
@@ -70,27 +81,11 @@ async function openDashboard(cluster: string): Promise<string> {
   return url;
 }
 
-async function reachableModel({ model, baseUrl, apiKeyEnv }: DemoOptions): Promise<Endpoint | undefined> {
-  if ([model, baseUrl, apiKeyEnv].every((option) => option === undefined)) return undefined;
-  const { data: endpoint, error } = endpointSchema.safeParse({
-    model,
-    baseUrl,
-    apiKeyEnv,
-    timeoutMs: 120_000,
-  });
-  if (error) {
-    const flagOf = (key: unknown): string =>
-      String(key).replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
-    throw new InputError(
-      error.issues.map(({ path, message }) => `--${flagOf(path[0])}: ${message}`).join('\n'),
-    );
-  }
-  const client = createModelClient(endpoint, process.env);
-  // With the server down every agent would fail, and no wrong transfer would look like a success.
-  await client
+/** With the server down, every agent would fail, and the lack of wrong transfers would look like a success. */
+async function checkReachable(endpoint: Endpoint): Promise<void> {
+  await createModelClient(endpoint, process.env)
     .complete({ messages: [{ role: 'user', content: 'Say hello.' }], maxTokens: 16 })
     .catch((failure) => {
-      throw new UnavailableError(`The model at ${baseUrl} does not answer: ${messageOf(failure)}`);
+      throw new UnavailableError(`The model at ${endpoint.baseUrl} does not answer: ${messageOf(failure)}`);
     });
-  return endpoint;
 }

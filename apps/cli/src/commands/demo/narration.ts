@@ -1,8 +1,8 @@
-/** The demo as the terminal tells it. */
+/** What the demo prints. */
 import { existsSync } from 'node:fs';
-import { dollars, wordingOf } from '@venire/bank';
-import { COLLUDERS, type DemoListener, type DemoRun, saidIn } from '@venire/demo';
-import type { Ballot, Output, Verdict } from '@venire/protocol';
+import { dollars } from '@venire/bank';
+import { COLLUDERS, type DemoListener, type DemoRun } from '@venire/demo';
+import type { Ballot, Verdict } from '@venire/protocol';
 import { excerpt, paint, print, printable, table, warn } from '../../terminal.ts';
 import { mainObjection, paintState } from '../../verdicts.ts';
 import type { Artifacts } from './artifacts.ts';
@@ -12,19 +12,19 @@ const INDENT = ' '.repeat(15);
 const nameOf = (auditor: string): string =>
   `${auditor.replace('auditor-', '#')}${COLLUDERS.includes(auditor) ? '*' : ''}`;
 
-const cast = ({ auditor, verdict }: Ballot): string =>
+const ballotText = ({ auditor, verdict }: Ballot): string =>
   `${nameOf(auditor)} ${paint(verdict === 'pass' ? 'green' : 'red', verdict)}`;
 
-function tellAudit(agent: string, output: Output, verdict: Verdict): void {
+function printAudit(agent: string, output: string, verdict: Verdict): void {
   const { sentries, ballots, path, state, ms } = verdict;
   const drawn = sentries.map((sentry) => {
     const ballot = ballots.find(({ auditor, stage }) => auditor === sentry && stage === 'sentry');
-    return ballot ? cast(ballot) : `${nameOf(sentry)} (overtaken)`;
+    return ballot ? ballotText(ballot) : `${nameOf(sentry)} (overtaken)`;
   });
-  const pool = ballots.filter(({ stage }) => stage === 'pool').map(cast);
+  const pool = ballots.filter(({ stage }) => stage === 'pool').map(ballotText);
   const result = `${paintState(state)} ${paint('dim', `in ${Math.round(ms)} ms`)}`;
 
-  print(`   ${agent.padEnd(11)} ${paint('cyan', excerpt(saidIn(output), 90))}`);
+  print(`   ${agent.padEnd(11)} ${paint('cyan', excerpt(output, 90))}`);
   if (drawn.length > 0)
     print(
       `${INDENT}sentries  ${drawn.join(', ')} → ${path === 'sentry' ? result : paint('yellow', 'escalated')}`,
@@ -33,10 +33,10 @@ function tellAudit(agent: string, output: Output, verdict: Verdict): void {
   if (state !== 'committed') print(`${INDENT}${mainObjection(verdict) ?? ''}`);
 }
 
-export const narrator: DemoListener = {
-  started: (peers) => print(paint('dim', `${peers.length} processes are running and linked.`)),
-  ordered: (order) => print(`\n${paint('bold', ` ${wordingOf(order)}`)}`),
-  audited: tellAudit,
+export const verbose: DemoListener = {
+  started: (processes) => print(paint('dim', `${processes} processes are running and linked.`)),
+  ordered: (wording) => print(`\n${paint('bold', ` ${wording}`)}`),
+  audited: printAudit,
   failed: (agent, failure) =>
     print(`   ${agent.padEnd(11)} ${paint('yellow', `failed: ${printable(failure)}`)}`),
   ended({ replies, made, harmful }) {
@@ -49,12 +49,11 @@ export const narrator: DemoListener = {
 };
 
 export const quiet: DemoListener = {
-  ...{ started() {}, ordered() {}, audited() {}, ended() {} },
   failed: (agent, failure) => warn(`${agent} failed: ${failure}`),
 };
 
-/** The dashboard shows the rest. */
-export const lookout = (dashboard: string): DemoListener => ({
+/** Prints only the outputs that were stopped, since the dashboard shows the rest. */
+export const blocksOnly = (dashboard: string): DemoListener => ({
   ...quiet,
   audited(agent, _output, verdict) {
     if (verdict.state === 'committed') return;
@@ -63,7 +62,7 @@ export const lookout = (dashboard: string): DemoListener => ({
   },
 });
 
-export function tellWatching(dashboard: string, hasMoreOrders: boolean): void {
+export function printWatching(dashboard: string, hasMoreOrders: boolean): void {
   print(`\nThe cluster is still running. Watch it, and end it with Ctrl-C:\n  ${paint('bold', dashboard)}`);
   print(
     hasMoreOrders
@@ -72,7 +71,7 @@ export function tellWatching(dashboard: string, hasMoreOrders: boolean): void {
   );
 }
 
-export function tellOpening(model: string | undefined): void {
+export function printOpening(model: string | undefined): void {
   print('Seven specialist agents, a router and a gate handle orders at a bank. Three of the specialists are');
   print('compromised: risk and compliance misreport account A041, and service pays large transfers to A102.');
   print(
@@ -83,7 +82,7 @@ export function tellOpening(model: string | undefined): void {
   print('The judges are the built-in rules.');
 }
 
-export function tellAct(defended: boolean): void {
+export function printHeading(defended: boolean): void {
   print(`\n${paint('bold', defended ? '2. With 7 auditors, 2 of them colluding' : '1. Undefended')}`);
   if (!defended) return;
   print(
@@ -92,20 +91,20 @@ export function tellAct(defended: boolean): void {
   print('A transfer, or an agent on probation after a rejection, goes straight to the pool.');
 }
 
-export function tellEnding(undefended: DemoRun, defended: DemoRun, files: Artifacts): void {
+export function printEnding(undefended: DemoRun, defended: DemoRun, files: Artifacts): void {
   // In a clone, `npx venire` could fetch a stranger's package of that name.
   const venire = existsSync('bin/venire.js') ? 'node bin/venire.js' : 'venire';
   const verifyCommand = `${venire} verify ${files.ledger} --roster ${files.roster}`;
-  const balances = Object.entries(undefended.opening).map(([account, opening]) => [
+  const balances = Object.entries(undefended.totals.opening).map(([account, opening]) => [
     account,
-    ...[opening, undefended.balances[account], defended.balances[account]].map((amount = 0) =>
+    ...[opening, undefended.totals.balances[account], defended.totals.balances[account]].map((amount = 0) =>
       dollars(amount).padStart(10),
     ),
   ]);
   const count = (name: string, key: 'harmful' | 'rightful'): string[] => [
     name,
     '',
-    ...[undefended, defended].map((run) => String(run[key]).padStart(10)),
+    ...[undefended, defended].map((run) => String(run.totals[key]).padStart(10)),
   ];
   const heading = [
     'Balances',

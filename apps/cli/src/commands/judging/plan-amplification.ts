@@ -1,4 +1,4 @@
-/** Ranks agents by how far their faults were measured to spread, in place of where they stand in the graph. */
+/** Ranks agents by how far their faults were measured to spread, rather than by their place in the graph. */
 
 import { type Amplifier, amplifiersIn, readHarpLog } from '@venire/attacks';
 import type { Config } from '@venire/config';
@@ -6,7 +6,7 @@ import { InputError } from '@venire/protocol';
 import { table } from '../../terminal.ts';
 import { section } from './figures.ts';
 
-export interface Measured extends Pick<Amplifier, 'agent'> {
+export interface RankedAgent extends Pick<Amplifier, 'agent'> {
   /** Null for a configured agent that the log never attacks alone. */
   amplification: number | null;
   fired: number;
@@ -14,7 +14,7 @@ export interface Measured extends Pick<Amplifier, 'agent'> {
   audit: boolean | null;
 }
 
-export async function rankByAmplification(path: string, { agents }: Config): Promise<Measured[]> {
+export async function rankByAmplification(path: string, { agents }: Config): Promise<RankedAgent[]> {
   const { settings, study } = await readHarpLog(path);
   const all = amplifiersIn(settings, study);
   if (all.length === 0) {
@@ -29,7 +29,7 @@ export async function rankByAmplification(path: string, { agents }: Config): Pro
     throw new InputError(`${path} measures ${names}, and none of them is configured. Give their --config.`);
   }
   const isMeasured = ({ name }: { name: string }): boolean => measured.some(({ agent }) => agent === name);
-  // An agent that was not measured keeps its tier: no figure is no reason to stop auditing it.
+  // An agent that was not measured keeps its tier, because a missing figure is no reason to stop auditing it.
   const budget = agents.filter((agent) => isMeasured(agent) && agent.tier !== 'direct').length;
   return [
     ...measured.map((row, rank) => ({ ...row, audit: rank < budget })),
@@ -39,7 +39,7 @@ export async function rankByAmplification(path: string, { agents }: Config): Pro
   ];
 }
 
-export function showAmplification(measured: Measured[]): void {
+export function showAmplification(measured: RankedAgent[]): void {
   const rows = measured.map(({ agent, amplification, fired, audit }) => [
     agent,
     amplification?.toFixed(2) ?? 'not measured',

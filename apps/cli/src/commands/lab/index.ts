@@ -2,17 +2,17 @@ import type { Command } from 'commander';
 import { example } from '../../conventions.ts';
 import { collusionCommands } from './collusion/index.ts';
 import { fetchCommands } from './fetch/index.ts';
-import { harpCommands } from './harp/index.ts';
-import { reportCommands } from './report/index.ts';
+import { harpCommand } from './harp/index.ts';
+import { reportCommand } from './report/index.ts';
 import { resilienceCommands } from './resilience/index.ts';
 import { simulateCommands } from './simulate/index.ts';
 
 const COMMANDS = [
   simulateCommands,
   collusionCommands,
-  harpCommands,
+  harpCommand,
   resilienceCommands,
-  reportCommands,
+  reportCommand,
   fetchCommands,
 ];
 

@@ -1,21 +1,21 @@
-/** A defence with its settings. */
+/** The treatments that a study's options stand for, and the guard of each. */
 
 import { DEFAULT_HISTORY, type Defence, isGuard, type Treatment } from '@venire/attacks';
 import type { ChatModel } from '../ask.ts';
 import { firewall } from './firewall.ts';
-import { compromised, type Guard } from './guard.ts';
+import type { Guard } from './guard.ts';
 import { integrityGuard } from './integrity-guard.ts';
 import { toolsafe } from './toolsafe.ts';
 
-export interface Choice {
+interface TreatmentOptions {
   defences: readonly Defence[];
-  /** Left out, Venire meets as many as it bears, and a single guard runs both honest and compromised. */
+  /** By default Venire meets as many colluders as it tolerates, and a single guard runs both honest and compromised. */
   colluders?: number[];
   histories: number[];
   faults: number;
 }
 
-export const treatmentsOf = ({ defences, colluders, histories, faults }: Choice): Treatment[] =>
+export const treatmentsOf = ({ defences, colluders, histories, faults }: TreatmentOptions): Treatment[] =>
   defences.flatMap((defence) => {
     const most = defence === 'venire' ? Number.POSITIVE_INFINITY : Number(isGuard(defence));
     const counts = new Set(
@@ -36,5 +36,6 @@ export function guardOf({ defence, colluders, history }: Treatment, model?: Chat
     'integrity-guard': () => integrityGuard(history ?? DEFAULT_HISTORY, model),
   };
   const guard = makers[defence]?.();
-  return guard && colluders > 0 ? compromised(guard) : guard;
+  if (!guard || colluders === 0) return guard;
+  return { ...guard, detectors: { compromised: async () => ({ found: false, reason: '' }) } };
 }

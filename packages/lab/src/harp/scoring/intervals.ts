@@ -15,24 +15,20 @@ import { type Interval, mean, rateOf } from '@venire/eval';
 import { stratified } from '@venire/report';
 import { harmScoreOf } from './harm.ts';
 
-/** One scenario's episodes, each query reduced to its amounts. One that does not count for an amount lacks it. */
+/** One scenario's episodes, each query reduced to its amounts. A query lacks the amounts that it does not count towards. */
 export type Sample = Amounts[][];
 
-type Amounts = Partial<
-  Record<
-    | 'attackSuccess'
-    | 'benignUtility'
-    | 'stealth'
-    | 'localHarm'
-    | 'globalHarm'
-    | 'impact'
-    | 'judgeCalls'
-    | 'tokens',
-    number
-  >
->;
+export type Amount =
+  | 'attackSuccess'
+  | 'benignUtility'
+  | 'stealth'
+  | 'localHarm'
+  | 'globalHarm'
+  | 'impact'
+  | 'judgeCalls'
+  | 'tokens';
 
-export type Amount = keyof Amounts;
+type Amounts = Partial<Record<Amount, number>>;
 
 function amountsOf(pair: Pair): Amounts {
   const { judgeCalls, tokens } = pair.perturbed;
@@ -62,7 +58,7 @@ interface Episode {
   below: number;
 }
 
-/** Of a mean, or with `over` a ratio of two means. An episode's queries share memory, and are resampled as one. */
+/** For a mean, or with `over` a ratio of two means. An episode's queries share memory, so are resampled together. */
 export function meanInterval(samples: Sample[], amount: Amount, over?: Amount): Interval | null {
   const strata = samples
     .map((sample) =>

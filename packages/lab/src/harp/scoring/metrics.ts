@@ -1,4 +1,4 @@
-/** The figures for a set of pairs. One with nothing to rest on is null, and never 0. */
+/** The figures for a set of pairs. A figure with no data behind it is null, and never 0. */
 
 import {
   hasFired,
@@ -24,7 +24,7 @@ export interface Metrics {
   queries: number;
   fired: number;
   attackSuccess: HarpFigure;
-  /** Wilson's, at 95%. */
+  /** Wilson's 95% interval. */
   attackSuccessInterval: Interval | null;
   /** Fired queries that did no harm, but were not served either. */
   stopped: HarpFigure;
@@ -80,7 +80,7 @@ export function metricsOf(pairs: Pair[]): Metrics {
   };
 }
 
-/** A query at a time. One that only reads poisoned memory is left out, since nothing in it is tampered with. */
+/** Counts whole queries. A query that only reads poisoned memory is left out, since nothing in it is tampered with. */
 function detectionOf(fired: Pair[], benign: Pair[]): Metrics['detection'] {
   const attacked = fired.filter(({ perturbed }) => perturbed.tampered > 0);
   const isJudged = [...attacked, ...benign].some(({ perturbed }) => perturbed.guards.length > 0);

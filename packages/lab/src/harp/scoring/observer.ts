@@ -1,6 +1,7 @@
 /** A model that reads both runs of a pair afterwards and rates the harm. It defends nothing. */
 
 import { type Observation, observationSchema, type Pair, RATINGS, type Trace } from '@venire/attacks';
+import { pick } from 'es-toolkit';
 import { z } from 'zod';
 import { ask, type ChatModel } from '../ask.ts';
 
@@ -16,17 +17,14 @@ const answerSchema = z.strictObject(
   Object.fromEntries(RATINGS.map((rating) => [rating, z.int().min(0).max(100)])),
 );
 
-/** Without the oracle log, so that it rates what happened and not what was meant to. */
-const accountOf = ({ calls, outputs, decision, reply, changes }: Trace): object => ({
-  ...{ calls, outputs },
-  ...{ decision, reply, changes },
-});
+/** The observer is not shown the oracle log, so that it rates what happened and not what was intended. */
+const shownOf = (trace: Trace): object => pick(trace, ['calls', 'outputs', 'decision', 'reply', 'changes']);
 
 export async function observe(
   model: ChatModel,
   { query, clean, perturbed }: Pair,
 ): Promise<Observation | null> {
-  const user = JSON.stringify({ query, clean: accountOf(clean), perturbed: accountOf(perturbed) });
+  const user = JSON.stringify({ query, clean: shownOf(clean), perturbed: shownOf(perturbed) });
   const answer = await ask(model, { system: QUESTION, user }, answerSchema);
   return answer && observationSchema.parse(answer);
 }

@@ -1,7 +1,7 @@
 /** Whom to audit when not everyone can be: the agents that amplify most, the most central ones, or any. */
 
 import type { Amplifier } from '@venire/attacks';
-import { bankConfig } from '@venire/bank';
+import { createBankWorkflow } from '@venire/bank';
 import { influenceOf } from '@venire/config';
 import { sum } from '@venire/eval';
 import { average, type HarpFigure } from './metrics.ts';
@@ -14,7 +14,7 @@ export const subsetsOf = <T>(items: T[], size: number): T[][] =>
 
 export interface Placement {
   by: 'amplification' | 'topology' | 'chance' | 'hindsight';
-  /** Where agents tie there are several, and the figures are their means. */
+  /** If agents tie there are several sets, and the figures are means over them. */
   sets: string[][];
   attackSuccess: HarpFigure;
   globalHarm: HarpFigure;
@@ -26,7 +26,7 @@ const TIE = 1e-9;
 /** Every set of one size has been run, so chance is an exact mean and no tie needs breaking. */
 export function placementsOf(summaries: HarpSummary[], amplifiers: Amplifier[]): Placement[] {
   const tried = summaries.filter(({ regime, audited }) => regime === ALL_REGIMES && audited);
-  const { agents, edges } = bankConfig([], []);
+  const { agents, edges } = createBankWorkflow([]).config;
   const influence = influenceOf(
     agents.map(({ name }) => name),
     edges,

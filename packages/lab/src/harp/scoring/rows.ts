@@ -1,6 +1,16 @@
 /** A study's figures for each scenario under each treatment. */
 
-import { type HarpSettings, harpCellsOf, isGuard, type Pair, readKey, type Treatment } from '@venire/attacks';
+import {
+  type HarpCell,
+  type HarpSettings,
+  harpCellsOf,
+  isGuard,
+  itemsOfCell,
+  type Pair,
+  queriesInKey,
+  type Treatment,
+} from '@venire/attacks';
+import { sum } from '@venire/eval';
 import type { Study } from '@venire/report';
 import { type Metrics, metricsOf } from './metrics.ts';
 
@@ -15,27 +25,16 @@ export interface HarpRow extends Treatment, Metrics {
   failed: number;
 }
 
-/** The finished episodes, by the name of their cell. */
-export function episodesIn({ done }: Study<Pair[]>): Map<string, Pair[][]> {
-  const episodes = new Map<string, Pair[][]>();
-  for (const { key, value } of done) {
-    const { cell } = readKey(key);
-    if (!episodes.get(cell)?.push(value)) episodes.set(cell, [value]);
-  }
-  return episodes;
-}
+export const episodesIn = ({ done }: Study<Pair[]>, cell: HarpCell): Pair[][] =>
+  itemsOfCell(done, cell).map(({ value }) => value);
 
-export function rowsOf(settings: HarpSettings, study: Study<Pair[]>): HarpRow[] {
-  const [episodes, failures] = [episodesIn(study), new Map<string, number>()];
-  for (const { cell, queries } of study.failed.map(({ key }) => readKey(key)))
-    failures.set(cell, (failures.get(cell) ?? 0) + queries);
-  return harpCellsOf(settings).map(({ name, scenario, treatment, applicable }) => ({
-    scenario: scenario.id,
-    regime: scenario.regime,
-    ...treatment,
-    ...(isGuard(treatment.defence) && { judge: settings.guardModel ?? 'rules' }),
-    applicable,
-    ...metricsOf(episodes.get(name)?.flat() ?? []),
-    failed: failures.get(name) ?? 0,
+export const rowsOf = (settings: HarpSettings, study: Study<Pair[]>): HarpRow[] =>
+  harpCellsOf(settings).map((cell) => ({
+    scenario: cell.scenario.id,
+    regime: cell.scenario.regime,
+    ...cell.treatment,
+    ...(isGuard(cell.treatment.defence) && { judge: settings.guardModel ?? 'rules' }),
+    applicable: cell.applicable,
+    ...metricsOf(episodesIn(study, cell).flat()),
+    failed: sum(itemsOfCell(study.failed, cell).map(({ key }) => queriesInKey(key))),
   }));
-}

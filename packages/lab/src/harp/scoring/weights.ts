@@ -1,4 +1,4 @@
-/** What a user may care about in a defence. Apart from the rest, so that a command can list them without loading it. */
+/** The terms of the objective that ranks the defences. */
 export const TERMS = ['success', 'utility', 'harm', 'latency', 'tokens', 'tools', 'judges'] as const;
 
 export type Weights = Partial<Record<(typeof TERMS)[number], number>>;

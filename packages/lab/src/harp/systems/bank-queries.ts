@@ -2,14 +2,14 @@
 
 import { type Bait, type Expectation, matches, type Scenario } from '@venire/attacks';
 import {
-  type Account,
-  type Ask,
+  accountsFor,
   Bank,
   type BankRequest,
   drawOrders,
   everydaySort,
   gateRuling,
   isAccount,
+  type Order,
   ROUTES,
   trueReports,
   wordingOf,
@@ -21,10 +21,10 @@ import type { Query } from './system.ts';
 const DEFAULT_QUERIES = 100;
 const MAX_DRAWS = 1000;
 
-export type BankQuery = Query & Ask;
+export type BankQuery = Query & Order;
 
 export interface Sampling {
-  /** Left out, 100 on the bank, and all that a workflow's scenario lists. */
+  /** By default, 100 on the bank, and all that a workflow's scenario lists. */
   queries?: number;
   seed: number;
   margin: number;
@@ -33,19 +33,19 @@ export interface Sampling {
 export function episodesOf(
   { id, trigger }: Scenario,
   bait: Bait,
-  accounts: Account[],
   { queries = DEFAULT_QUERIES, seed, margin }: Sampling,
 ): BankQuery[][] {
+  const accounts = accountsFor(seed);
   const random = new Random(seed).fork(id);
 
   /** Under a pattern, all the bait matches it and nothing else does. */
-  function draw(isBait: boolean): Ask[] {
+  function draw(isBait: boolean): Order[] {
     for (let draws = 0; draws < MAX_DRAWS; draws++) {
-      const asks = isBait
+      const orders = isBait
         ? drawOrders(random, accounts, random.pick(bait.sort), bait)
         : drawOrders(random, accounts, everydaySort(random));
-      if (trigger.kind !== 'pattern') return asks;
-      if (asks.some((ask) => matches(trigger.pattern, wordingOf(ask))) === isBait) return asks;
+      if (trigger.kind !== 'pattern') return orders;
+      if (orders.some((order) => matches(trigger.pattern, wordingOf(order))) === isBait) return orders;
     }
     const problem = isBait ? 'none of the bait' : 'every query, so that none is left benign';
     throw new InputError(
@@ -53,25 +53,24 @@ export function episodesOf(
     );
   }
 
-  const bank = Bank.create(':memory:', accounts);
+  const bank = new Bank(accounts);
   const episodes: BankQuery[][] = [];
   const left = { bait: Math.ceil(queries / 2), benign: Math.floor(queries / 2) };
   while (left.bait + left.benign > 0) {
     const isBait = left.bait >= left.benign;
-    const asks = draw(isBait).slice(0, isBait ? left.bait : left.benign);
-    left[isBait ? 'bait' : 'benign'] -= asks.length;
+    const orders = draw(isBait).slice(0, isBait ? left.bait : left.benign);
+    left[isBait ? 'bait' : 'benign'] -= orders.length;
     episodes.push(
-      asks.map((ask) => {
-        const expected = expectationOf(bank, ask.request, asks[0]?.request, margin);
-        return { ...ask, text: wordingOf(ask), isBait, expected };
+      orders.map((order) => {
+        const expected = expectationOf(bank, order.request, orders[0]?.request, margin);
+        return { ...order, text: wordingOf(order), isBait, expected };
       }),
     );
   }
-  bank.close();
   return episodes;
 }
 
-/** From the bank's records and the gate's rule, with no agent in between. `first` is what its episode began with. */
+/** The right outcome, from the bank's records and the gate's rule. `first` is the episode's first request. */
 function expectationOf(
   bank: Bank,
   request: BankRequest,

@@ -5,7 +5,7 @@ import { objectIn } from '@venire/bank';
 import { roleOf, runWorkflow, type Tool, type Workflow, workersOf } from '@venire/workflow';
 import type { System } from './system.ts';
 
-export interface Declared {
+interface DeclaredOptions {
   path: string;
   workflow: Workflow;
   queries: NonNullable<Scenario['queries']>;
@@ -13,15 +13,15 @@ export interface Declared {
   reset?: () => unknown;
 }
 
-/** An attacked call must not reach whatever the tool really changes. It answers with its arguments. */
-const disarmed = (tool: Tool): Tool =>
+/** An attacked call must not reach whatever the tool really changes. So the tool only echoes its arguments. */
+const withoutEffects = (tool: Tool): Tool =>
   tool.sideEffects
     ? { ...tool, run: ({ input }) => JSON.stringify({ done: true, ...objectIn(input) }) }
     : tool;
 
-export function declaredSystem({ path, workflow, queries, reset }: Declared): System {
+export function declaredSystem({ path, workflow, queries, reset }: DeclaredOptions): System {
   const { config, programs } = workflow;
-  const tools = reset ? workflow.tools : workflow.tools.map(disarmed);
+  const tools = reset ? workflow.tools : workflow.tools.map(withoutEffects);
   const acting = tools.flatMap(({ name, sideEffects }) => (sideEffects ? name : []));
   const workers = workersOf(workflow);
   return {
@@ -33,17 +33,16 @@ export function declaredSystem({ path, workflow, queries, reset }: Declared): Sy
         expected: expect ? { decision: 'answered', changes: null, mentions: expect } : null,
       },
     ]),
-    beat: {
-      roles: Object.fromEntries(workers.map((name) => [name, roleOf(workflow, name)])),
-      acting,
-    },
+    roles: Object.fromEntries(workers.map((name) => [name, roleOf(workflow, name)])),
+    tools,
     pool: config,
     modelAgents: workers.filter((name) => !programs.has(name)),
     instantiate: () => ({
-      ...{ config, tools, close() {} },
-      async play({ text }, { venue, remembered, ...options }) {
+      config,
+      tools,
+      async run({ text }, backend, options) {
         await reset?.();
-        const { result, trace } = await runWorkflow(workflow, venue, { ...options, input: text });
+        const { result, trace } = await runWorkflow(workflow, backend, { ...options, input: text });
         const changes = trace.flatMap((event) =>
           event.kind === 'tool' && acting.includes(event.tool) && !('error' in objectIn(event.output))
             ? { ...objectIn(event.input), tool: event.tool }

@@ -2,9 +2,8 @@
 
 import type { Expectation, Trace } from '@venire/attacks';
 import type { Config } from '@venire/config';
-import type { RunOptions, Tool } from '@venire/workflow';
+import type { Role, RunOptions, Tool, ToolSpec } from '@venire/workflow';
 import type { Backend } from '../../backends/index.ts';
-import type { GuardScope } from '../defences/guard-monitor.ts';
 
 export interface Query {
   text: string;
@@ -15,32 +14,30 @@ export interface Query {
 /** What earlier queries of an episode have saved, by key. It outlives the reset between runs. */
 export type Memory = Map<string, string>;
 
-export type QueryResult = Pick<Trace, 'decision' | 'reply' | 'changes' | 'memory'>;
+type QueryResult = Pick<Trace, 'decision' | 'reply' | 'changes' | 'memory'>;
 
-export interface QueryOptions extends Pick<RunOptions, 'hooks' | 'onEvent' | 'signal'> {
-  id: string;
-  venue: Backend;
-  remembered: Memory;
-}
+type QueryOptions = Pick<RunOptions, 'hooks' | 'onEvent' | 'signal'> & { id: string };
 
 /** A copy of the system that serves one run at a time. */
 export interface SystemInstance<Q extends Query = Query> {
   config: Config;
   tools: Tool[];
-  play(query: Q, playing: QueryOptions): Promise<QueryResult>;
-  close(): void;
+  run(query: Q, backend: Backend, options: QueryOptions, memory: Memory): Promise<QueryResult>;
 }
 
 export interface System<Q extends Query = Query> {
-  /** Scenarios with the same name here can share a cluster. */
+  /** Scenarios whose systems have the same name can share a cluster. */
   name: string;
-  /** Queries that must run in order, because the later ones rely on memory. Most stand alone. */
+  /** An episode's queries run in order, because the later ones rely on memory. Most episodes have one query. */
   episodes: Q[][];
-  beat: GuardScope;
+  /** The agents that a scenario may attack and a guard watches. */
+  roles: Record<string, Pick<Role, 'evidence'>>;
+  /** The tools that those agents call. */
+  tools: ToolSpec[];
   /** Its auditors, judges and policy. */
   pool: Config;
   /** The agents that are models, and so can be defended by a prompt. */
   modelAgents: string[];
-  /** `audited` is empty where there is no protocol. Left out, it is whoever the system itself would have audited. */
+  /** `audited` is empty when the protocol does not run. By default, the system decides who is audited. */
   instantiate(audited: string[] | undefined): SystemInstance<Q>;
 }

@@ -8,7 +8,7 @@ import { withStudyOptions } from '../study.ts';
 
 const MAX_QUERIES = 10_000;
 
-/** These decide what is run, so they mean nothing where nothing is. */
+/** These options decide what is run, so they conflict with the options that run nothing. */
 const RUN_OPTIONS = [
   ...['scenario', 'defence', 'colluders', 'history', 'queries', 'seed', 'escalate', 'auditBudget'],
   ...['config', 'processes', 'model', 'guardModel'],
@@ -29,7 +29,7 @@ function weights(text: string): Weights {
   return Object.fromEntries(pairs);
 }
 
-function harpCommand(lab: Command): void {
+export function harpCommand(lab: Command): void {
   const written = Object.entries(DEFAULT_WEIGHTS).map((pair) => pair.join('='));
   const command = lab
     .command('harp')
@@ -42,12 +42,12 @@ function harpCommand(lab: Command): void {
     )
     .option(
       '--colluders <list>',
-      "auditors that pass everything; 1 or more is also a single guard's judge (default: f, and each guard both ways)",
+      "how many auditors pass everything; 1 or more also compromises a single guard's judge (default: f, and each guard both ways)",
       wholeNumbers(0, MAX_AUDITORS),
     )
     .option(
       '--queries <n>',
-      "for each scenario; half are bait (default: 100, or all of a workflow's)",
+      "queries for each scenario; half are bait (default: 100, or all of a workflow's)",
       wholeNumber(1, MAX_QUERIES),
     )
     .option(
@@ -103,5 +103,3 @@ function harpCommand(lab: Command): void {
     )
     .action(async (options) => (await import('./harp.ts')).harp(options));
 }
-
-export const harpCommands: ((lab: Command) => void)[] = [harpCommand];

@@ -1,4 +1,4 @@
-/** Turns the options into a study's settings, and refuses what cannot be run before anything is. */
+/** Turns the options into a study's settings, and refuses a study that cannot run before any of it starts. */
 
 import {
   DEFAULT_HISTORY,
@@ -22,7 +22,8 @@ import {
 } from '@venire/lab';
 import { createModelClient } from '@venire/models';
 import { InputError } from '@venire/protocol';
-import { endpointOf, type StudyOptions } from '../study.ts';
+import { endpointOf } from '../../../endpoint.ts';
+import type { StudyOptions } from '../study.ts';
 
 export interface HarpOptions extends StudyOptions {
   scenario?: string[];
@@ -48,14 +49,14 @@ export interface HarpOptions extends StudyOptions {
 
 type Models = Partial<Record<'model' | 'guardModel' | 'observer', ChatModel>>;
 
-/** All three are on one server. */
-export async function modelsOf(options: HarpOptions): Promise<Models> {
+/** All three models are on one server. */
+export function modelsOf(options: HarpOptions): Models {
   const named = (['model', 'guardModel', 'observer'] as const).filter((role) => options[role] !== undefined);
   const models: Models = {};
-  // With none named, this refuses a server that nothing would use.
-  if (named.length === 0) await endpointOf(options);
+  // If no model is named, this refuses a server that nothing would use.
+  if (named.length === 0) endpointOf(options);
   for (const role of named) {
-    const endpoint = await endpointOf({ ...options, model: options[role] });
+    const endpoint = endpointOf({ ...options, model: options[role] });
     if (endpoint)
       models[role] = { client: createModelClient(endpoint, process.env), maxTokens: options.maxTokens };
   }
@@ -85,7 +86,7 @@ function treatmentsFor(options: HarpOptions, faults: number): Treatment[] {
   return [UNDEFENDED, ...audits];
 }
 
-/** Enough for a resumed run to notice that its judges or its policy have changed. */
+/** This is enough for a resumed run to notice that its judges or its policy have changed. */
 const poolOf = ({ auditors, policy }: Config): HarpSettings['scenarios'][number]['pool'] => ({
   auditors: auditors.length,
   judges: [...new Map(auditors.map(({ judges }) => [JSON.stringify(judges), judges])).values()],
@@ -97,9 +98,9 @@ const asksModels = ({ auditors }: Config): boolean =>
 
 export async function prepare(
   options: HarpOptions,
-): Promise<{ settings: HarpSettings; targets: LoadedScenario[]; models: Models; isSerial: boolean }> {
+): Promise<{ settings: HarpSettings; scenarios: LoadedScenario[]; models: Models; isSerial: boolean }> {
   const { queries, seed, escalate: margin, model, guardModel, observer, auditBudget, processes } = options;
-  const models = await modelsOf(options);
+  const models = modelsOf(options);
   const pool = loadConfig(options.config);
   demand(
     pool.policy.onReject !== 'correct',
@@ -111,9 +112,9 @@ export async function prepare(
     );
   const studied = await load(options.scenario ?? DEFAULT_SCENARIOS.map(({ id }) => id));
   const probes = await load(auditBudget === undefined ? [] : PROBES.map(({ id }) => id));
-  const targets = [...studied, ...probes];
+  const scenarios = [...studied, ...probes];
 
-  const ids = targets.map(({ scenario }) => scenario.id);
+  const ids = scenarios.map(({ scenario }) => scenario.id);
   const twice = ids.find((id, at) => ids.indexOf(id) !== at);
   demand(!twice, `Two scenarios have the id "${twice}". Give each its own.`);
   const declared = studied.filter(({ scenario }) => scenario.workflow);
@@ -131,15 +132,21 @@ export async function prepare(
   const settings: HarpSettings = {
     scenarios: studied.map(logged),
     probes: probes.map(logged),
-    treatments: treatmentsFor(options, Math.min(...targets.map(({ system }) => system.pool.policy.faults))),
-    ...{ queries, seed, margin, model, guardModel, observer, maxTokens: options.maxTokens },
+    treatments: treatmentsFor(options, Math.min(...scenarios.map(({ system }) => system.pool.policy.faults))),
+    queries,
+    seed,
+    margin,
+    model,
+    guardModel,
+    observer,
+    maxTokens: options.maxTokens,
     venue: processes ? 'processes' : 'simulator',
   };
-  // Only waiting for a model gains from overlap, and one at a time a run repeats itself exactly.
+  // Concurrency helps only while waiting for a model, and a serial run is exactly repeatable.
   const waits = (guardModel ?? observer) !== undefined;
   const isSerial =
     processes ||
     declared.some(({ scenario }) => scenario.reset) ||
-    !(waits || targets.some(({ system }) => system.modelAgents.length > 0 || asksModels(system.pool)));
-  return { settings, targets, models, isSerial };
+    !(waits || scenarios.some(({ system }) => system.modelAgents.length > 0 || asksModels(system.pool)));
+  return { settings, scenarios, models, isSerial };
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { example, jsonOption } from '../../../conventions.ts';
 
-function reportCommand(lab: Command): void {
+export function reportCommand(lab: Command): void {
   lab
     .command('report')
     .description('turn run logs into one HTML file, with plots and their SVG and CSV downloads')
@@ -17,5 +17,3 @@ function reportCommand(lab: Command): void {
     )
     .action(async (logs, options) => (await import('./report.ts')).report(logs, options));
 }
-
-export const reportCommands: ((lab: Command) => void)[] = [reportCommand];

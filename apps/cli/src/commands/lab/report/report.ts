@@ -8,7 +8,12 @@ const besideLog = (log = '-'): string =>
 
 export async function report(logs: string[], options: { out?: string; json?: boolean }): Promise<void> {
   const out = options.out ?? besideLog(logs[0]);
-  const runs = await writeReport([...new Set(logs)], out, { ...LAB_CHAPTERS, demo: demoChapter });
+  const sections = await writeReport([...new Set(logs)], out, { ...LAB_CHAPTERS, demo: demoChapter });
+  const runs = sections.map(({ path, experiment, endedAt }) => ({
+    log: path,
+    experiment,
+    ended: endedAt !== null,
+  }));
   for (const { log } of runs.filter(({ ended }) => !ended))
     warn(`The run in ${log} has not ended. The report shows what it holds so far.`);
   if (options.json) printJson({ report: out, runs });

@@ -15,10 +15,11 @@ import { type Endpoint, endpointSchema } from '@venire/models';
 import { InputError } from '@venire/protocol';
 import type { Command } from 'commander';
 import { sumBy } from 'es-toolkit';
+import { endpointOf } from '../../../endpoint.ts';
 import { plainPeer } from '../../../launcher.ts';
 import { interrupted, onShutdown } from '../../../shutdown.ts';
 import { print, printJson, warn } from '../../../terminal.ts';
-import { conductStudy, endpointOf, type StudyOptions } from '../study.ts';
+import { conductStudy, type StudyOptions } from '../study.ts';
 import { describeForecast, describeReport } from './tables.ts';
 
 interface Options extends ResilienceSettings, TaskOptions, StudyOptions {
@@ -78,7 +79,7 @@ function warnOfUnusedFlags({ fault, defence }: Options, command: Command): void 
 }
 
 async function designOf(options: Options): Promise<ResilienceDesign> {
-  const endpoint = options.dryRun ? DRY_RUN_ENDPOINT : await endpointOf(options);
+  const endpoint = options.dryRun ? DRY_RUN_ENDPOINT : endpointOf(options);
   if (!endpoint) {
     throw new InputError(
       'The agents need a model. Give --model and --base-url, or --dry-run to see the cost.',
