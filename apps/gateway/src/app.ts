@@ -1,22 +1,15 @@
-/** The routes, and what stands before them: the key and the limits. */
+/** What stands before every route in routes.ts: the agent's key, its limit, and the form of errors. */
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { type Monitor, whereFrom } from '@venire/node';
 import { Hono } from 'hono';
-import { audit, findVerdict } from './audit.ts';
-import { bodyOf, type Call, type Scope } from './call.ts';
-import { chat } from './chat/index.ts';
-import type { Dialect } from './dialect.ts';
+import type { Call, Scope } from './call.ts';
 import { type Denial, denialOf, deny } from './errors.ts';
-import { Exchange } from './exchange.ts';
 import { Handles } from './handles.ts';
-import { holdPlain, holdStream } from './hold.ts';
 import { measure } from './measure.ts';
-import { modelRoute } from './models.ts';
-import { responses } from './responses/index.ts';
-import { createStore, Memory } from './responses/memory.ts';
+import { createRoutes, SERVED } from './routes.ts';
 import type { Upstream } from './upstream.ts';
 
-interface Parts extends Pick<Call, 'settings' | 'seats'> {
+interface Parts extends Pick<Call, 'settings' | 'agents'> {
   monitor: Monitor;
   keys: Pick<Map<string, string>, 'get'>;
   upstream: Upstream | undefined;
@@ -25,11 +18,11 @@ interface Parts extends Pick<Call, 'settings' | 'seats'> {
 }
 
 const BASE = '/agents/:agent/v1';
-const ROUTES = 'POST /chat/completions, /responses and /audit, and GET /models and /verdicts/ID';
+
 
 const digest = (key: string): Buffer => createHash('sha256').update(key).digest();
 
-export function createApp({ settings, seats, keys, upstream, secret, monitor }: Parts): Hono<Scope> {
+export function createApp({ settings, agents, keys, upstream, secret, monitor }: Parts): Hono<Scope> {
   const { log } = monitor;
   const app = new Hono<Scope>();
   const underWay = new Map<string, number>();
@@ -46,10 +39,7 @@ export function createApp({ settings, seats, keys, upstream, secret, monitor }: 
     return denial ?? deny('internal_error', 'The gateway failed, and released nothing. Its log says why.');
   }
 
-  function upstreamOrDenial(): Upstream {
-    if (upstream) return upstream;
-    throw deny('unknown_route', 'This gateway has no upstream, so it serves only /audit and /verdicts/ID.');
-  }
+  
 
   app.use(measure(monitor));
   app.use(`${BASE}/*`, async (context, next) => {
@@ -58,10 +48,8 @@ export function createApp({ settings, seats, keys, upstream, secret, monitor }: 
     if (username || password)
       throw deny('invalid_request', 'The address may not hold a user name or a password.');
     const agent = context.req.param('agent');
-    const [key, shown] = [
-      keys.get(agent),
-      /^bearer +(\S+)$/i.exec(context.req.header('authorization') ?? '')?.[1],
-    ];
+    const key = keys.get(agent);
+const shown = /^bearer +(\S+)$/i.exec(context.req.header('authorization') ?? '')?.[1];
     if (!key || !shown || !timingSafeEqual(digest(key), digest(shown))) {
       throw deny(
         'invalid_api_key',
@@ -91,7 +79,7 @@ export function createApp({ settings, seats, keys, upstream, secret, monitor }: 
       client: context.req.raw,
       signal: leaving.signal,
       settings,
-      seats,
+      agents,
       handles: new Handles(secret, agent),
       log: log.child({ peer: agent }),
       proposals: [],
@@ -99,34 +87,11 @@ export function createApp({ settings, seats, keys, upstream, secret, monitor }: 
     await next();
   });
 
-  async function relay(call: Call, dialect: Dialect): Promise<Response> {
-    const server = upstreamOrDenial();
-    const request = await bodyOf(call);
-    const exchange = new Exchange(call, dialect, server, request);
-    if (settings.shadow) return exchange.shadow();
-    if (!request.fields.stream) return holdPlain(exchange.enforce());
-    return holdStream(exchange.enforce(), dialect, (error) => explain(error, call));
-  }
+  app.route(BASE, createRoutes(upstream, explain));
 
-  const released = createStore();
-  app.post(`${BASE}/chat/completions`, ({ var: { call } }) => relay(call, chat));
-  app.post(`${BASE}/responses`, ({ var: { call } }) =>
-    relay(call, responses(new Memory(released, call.agent, call.handles))),
-  );
-  app.on('GET', [`${BASE}/models`, `${BASE}/models/:model{.+}`], async ({ req, var: { call } }) => {
-    const listing = await upstreamOrDenial().listModels(
-      modelRoute(req.param('model')),
-      call.client,
-      call.signal,
-    );
-    return new Response(listing, { headers: { 'content-type': 'application/json' } });
-  });
-  app.post(`${BASE}/audit`, ({ var: { call } }) => audit(call));
-  app.get(`${BASE}/verdicts/:id{.+}`, ({ req, var: { call } }) => findVerdict(call, req.param('id')));
-
-  // Any other route could carry an output that we do not know how to audit.
+// Any other route could carry an output that we do not know how to audit.
   app.notFound(
-    () => deny('unknown_route', `Under /agents/NAME/v1, the gateway serves only ${ROUTES}.`).response,
+    () => deny('unknown_route', `Under /agents/NAME/v1, the gateway serves only ${SERVED}.`).response,
   );
   app.onError((error, context) => explain(error, context.get('call')).response);
   return app;

@@ -1,10 +1,11 @@
+import { randomBytes, randomUUID } from 'node:crypto';
 import type { HttpBindings } from '@hono/node-server';
 import type { GatewaySettings } from '@venire/admin';
 import { parseJson } from '@venire/judges';
-import type { AgentPeer, Log } from '@venire/node';
-import { type Claim, highestTier, InputError, type Tier, type Verdict } from '@venire/protocol';
+import type { Audited, Log } from '@venire/node';
+import { type Claim, highestTier, InputError, SALT_BYTES, type Tier } from '@venire/protocol';
 import { type Fields, fieldsOf } from '@venire/records';
-import type { AgentPool } from './agent-pool.ts';
+import type { Agents } from './agents.ts';
 import { deny } from './errors.ts';
 import type { Handles } from './handles.ts';
 import { MAX_REQUEST_DEPTH, nestsDeeperThan } from './json.ts';
@@ -17,7 +18,7 @@ export interface Call {
   /** Fires when the client leaves. */
   signal: AbortSignal;
   settings: GatewaySettings;
-  seats: AgentPool;
+  agents: Agents;
   handles: Handles;
   log: Log;
   /** The audits that it has caused, for its span to link to. */
@@ -59,17 +60,15 @@ interface Labels {
 }
 
 export async function sendForAudit(
-  call: Call,
-  peer: AgentPeer,
+  { agent, agents, settings, proposals }: Call,
   claim: Claim,
-  labels: Labels,
-): Promise<Verdict> {
-  const needed = tierFor(peer.roster.terms, call.agent, claim.output, call.settings.tools);
+  { run = randomUUID(), step = randomUUID(), tier: asked = 'direct', signal }: Labels,
+): Promise<Audited> {
+  const topology = await agents.call(agent, 'topology', null, signal);
   // The agent's own tier still holds.
-  const verdict = await peer.sendClaim(claim, {
-    ...labels,
-    tier: highestTier([needed, labels.tier ?? 'direct']),
-  });
-  call.proposals.push(verdict.proposal);
-  return verdict;
+  const tier = highestTier([tierFor(topology, agent, claim.output, settings.tools), asked]);
+  const salt = randomBytes(SALT_BYTES).toString('hex');
+  const audited = await agents.call(agent, 'audit', { claim, run, step, tier, salt }, signal);
+  proposals.push(audited.verdict.proposal);
+  return audited;
 }

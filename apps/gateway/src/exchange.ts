@@ -1,7 +1,7 @@
 /** A model call through the gateway: ask the upstream, hold its whole reply, audit it, and only then answer. */
 import { randomUUID } from 'node:crypto';
-import { type AgentPeer, whereFrom } from '@venire/node';
-import { label, type Verdict } from '@venire/protocol';
+import { type Audited, whereFrom } from '@venire/node';
+import { label } from '@venire/protocol';
 import { type Context, type Fields, isAbsent, mismatch } from '@venire/records';
 import { type Call, sendForAudit } from './call.ts';
 import type { Dialect, Reply } from './dialect.ts';
@@ -37,36 +37,36 @@ export class Exchange {
   /** Resolves only with a committed output. */
   async enforce(): Promise<Release> {
     try {
-      const context = this.dialect.contextOf(this.request.fields);
-      return await this.call.seats.use(this.call.agent, (peer) => this.#tryUntilCommitted(peer, context));
+      return await this.#tryUntilCommitted(this.dialect.contextOf(this.request.fields));
     } finally {
       this.#deadline.clear();
     }
   }
 
-  async #tryUntilCommitted(peer: AgentPeer, context: Context): Promise<Release> {
+  async #tryUntilCommitted(context: Context): Promise<Release> {
     const { call, dialect } = this;
-    let outcome = await this.#try(peer, context, this.#outbound.text);
-    for (let retries = call.settings.retries; !('wire' in outcome); retries--) {
-      const verdict = outcome;
+    let outcome = await this.#try(context, this.#outbound.text);
+    for (let retries = call.settings.retries; 'verdict' in outcome; retries--) {
+      const { verdict, feedback }: Audited = outcome;
       if (verdict.state !== 'rejected' || retries === 0) throw withheld(verdict);
       // The judges keep the first context. The note names the bad value, and would ground it.
-      const body = JSON.stringify(dialect.withNote(this.#outbound.fields, noteOn(peer.feedback(verdict))));
+      const body = JSON.stringify(dialect.withNote(this.#outbound.fields, noteOn(feedback)));
       // The block stands unless a retry is judged. On any other error the client would start again.
-      const next = await this.#try(peer, context, body).catch(() => verdict);
-      if (next === verdict || ('state' in next && next.state === 'inconclusive')) throw withheld(verdict);
+      const next = await this.#try(context, body).catch(() => undefined);
+      if (!next || ('verdict' in next && next.verdict.state === 'inconclusive')) throw withheld(verdict);
       outcome = next;
     }
     return outcome;
   }
 
-  async #try(peer: AgentPeer, context: Context, body: string): Promise<Release | Verdict> {
-    const { signal } = this.call;
-    await peer.preflight({ ...context, output: { text: '', calls: [] } }, signal);
+  async #try(context: Context, body: string): Promise<Release | Audited> {
+const { agent, agents, signal } = this.call;
+    await agents.call(agent, 'preflight', { ...context, output: { text: '', calls: [] } }, signal);
     const response = await this.#ask(body);
     const reply = await this.#read(response.body);
-    const verdict = await this.#audit(peer, context, reply, signal);
-    if (verdict.state !== 'committed') return verdict;
+    const audited = await this.#audit(context, reply, signal);
+const { verdict } = audited;
+if (verdict.state !== 'committed') return audited;
     reply.onRelease?.();
     return {
       wire: reply.wire,
@@ -98,7 +98,7 @@ export class Exchange {
     reply.onRelease?.();
     // The client has seen the upstream's own id.
     const id = typeof reply.id === 'string' ? call.handles.open(reply.id) : undefined;
-    await call.seats.use(call.agent, (peer) => this.#audit(peer, context, { ...reply, id }));
+    await this.#audit(context, { ...reply, id });
   }
 
   #ask(body: string): Promise<Response> {
@@ -115,16 +115,16 @@ export class Exchange {
     return this.upstream.readReply(body, this.dialect, screen, this.#deadline.signal, onValue);
   }
 
-  #audit(peer: AgentPeer, { task, evidence }: Context, reply: Reply, signal?: AbortSignal): Promise<Verdict> {
+  #audit({ task, evidence }: Context, reply: Reply, signal?: AbortSignal): Promise<Audited> {
     const { output } = reply;
     // Clients lose headers, so the response's id is what a verdict must be found by.
     const step = label.safeParse(reply.id).data;
     const claim = { task, evidence: [...evidence, ...reply.evidence], output };
-    return sendForAudit(this.call, peer, claim, { run: this.#run, step, signal });
+    return sendForAudit(this.call, claim, { run: this.#run, step, signal });
   }
 }
 
-function noteOn({ codes, reasons }: { codes: string[]; reasons: string[] }): string {
+function noteOn({ codes, reasons }: Audited['feedback']): string {
   const why = [...(codes.length > 0 ? [`The objection: ${codes.join(', ')}.`] : []), ...reasons];
   return [
     'An audit rejected your answer to this conversation, and nobody has seen it.',

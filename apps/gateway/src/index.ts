@@ -15,7 +15,7 @@ import {
 import { drainMsOf, lockDir, type Monitor } from '@venire/node';
 import { InputError, messageOf } from '@venire/protocol';
 import pWaitFor from 'p-wait-for';
-import { AgentPool } from './agent-pool.ts';
+import { Agents } from './agents.ts';
 import { createApp } from './app.ts';
 import { secretIn } from './handles.ts';
 import { Upstream } from './upstream.ts';
@@ -33,8 +33,8 @@ export async function startGateway(home: string, monitor: Monitor): Promise<Gate
   const upstream =
     settings.upstream &&
     new Upstream(settings.upstream, upstreamKeyOf(settings, readGatewayKeys(home), process.env));
-  const seats = new AgentPool(cluster, monitor);
-  const app = createApp({ monitor, settings, keys, upstream, seats, secret: secretIn(home) });
+  const agents = new Agents((name) => cluster.homeOf({ name }), monitor);
+  const app = createApp({ monitor, settings, keys, upstream, agents, secret: secretIn(home) });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   // Longer than clients keep a connection, or one could send a request just as we close it.
   server.keepAliveTimeout = 120_000;
@@ -52,18 +52,18 @@ export async function startGateway(home: string, monitor: Monitor): Promise<Gate
     throw new InputError(`The gateway cannot listen on ${settings.listen} (${messageOf(error)}). ${advice}`);
   }
   // Only now, since `up` takes a holder of the folder for a gateway that is ready.
-  const tenancy = lockDir(home);
+  const lock = lockDir(home);
   const ending = Promise.withResolvers<void>();
-  monitor.check = () => seats.unreadiness(cluster.peerDirs.filter(({ name }) => keys.get(name)));
-  // The first check seats an agent, so the first probe need not find it starting.
+  monitor.check = () => agents.unreadiness(cluster.peerDirs.map(({ name }) => name).filter((name) => keys.get(name)));
+  // The first check starts an agent, so the first probe need not find it starting.
   if (monitor.metrics) monitor.check();
 
   async function stop(): Promise<void> {
     server.close();
-    await pWaitFor(() => !seats.busy && unanswered === 0, { timeout: drainMs }).catch(() => {});
-    await seats.close();
+    await pWaitFor(() => agents.pending + unanswered === 0, { timeout: drainMs }).catch(() => {});
+    await agents.close();
     server.closeAllConnections();
-    tenancy.release();
+    lock.release();
     ending.resolve();
   }
   return { address: originOf(settings), stop, stopped: ending.promise };

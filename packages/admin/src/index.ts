@@ -31,7 +31,7 @@ export { claimedEpochAt } from './membership-bundle.ts';
 export { explainPeerFailure } from './peer-failures.ts';
 export { isPortFree } from './ports.ts';
 export { type Launcher, Processes } from './processes.ts';
-export { Producers } from './producers.ts';
+export { producerChooser } from './producers.ts';
 export { rebuildLedger } from './rebuild.ts';
 export * from './roster/change.ts';
 export { fitPolicy } from './roster/draft.ts';

@@ -1,4 +1,9 @@
-export { AgentPeer, joinCluster } from './agent/agent-peer.ts';
+export { AgentPeer } from './agent/agent-peer.ts';
+export { AgentPool } from './agent/agent-pool.ts';
+export type { Holder } from './handover/holder.ts';
+export { joinCluster, reachAgent } from './handover/join.ts';
+export type { AnswerOf, Audited, Operation, RequestOf } from './handover/operations.ts';
+export { HolderGoneError } from './handover/socket.ts';
 export { DeclinedError } from './agent/declined.ts';
 export { agentNamed, Delivery, draftOf, Receipt, type Sending, SignedTask } from './agent/messages.ts';
 export type { ToolHandler, ToolRequest } from './agent/tools.ts';
@@ -18,7 +23,7 @@ export {
   SPAWNED,
 } from './home/heartbeat.ts';
 export { keyPath, readKeys, readShare, storeShare } from './home/keys.ts';
-export { isAskedFor, markAsLoan } from './home/loan.ts';
+
 export { createMemberDir, type MemberDir, openMemberDir, ownerOf } from './home/member-dir.ts';
 export {
   createCandidate,

@@ -37,6 +37,8 @@ export interface NodeOptions {
   createCore(deps: CoreDeps, home: MemberDir): Core;
   onJudge?(request: JudgeRequest): void;
   standings?(): RemoteStatus['standings'];
+/** Called just after the folder is locked. The function that it returns is called just before it is unlocked. */
+whileLocked?(): () => void;
 }
 
 interface NodeEvents {
@@ -49,6 +51,7 @@ interface NodeEvents {
   epoch: [];
   /** The core has run a batch, or the node has begun to stop. */
   change: [];
+unlocked: [];
   /** A sentence for the log. */
   notice: [news: string];
 }
@@ -68,6 +71,7 @@ export class Node extends EventEmitter<NodeEvents> {
   readonly stopped: Promise<Error | undefined>;
   readonly #ending = Promise.withResolvers<Error | undefined>();
   readonly #lock: DirLock;
+readonly #beforeUnlock: (() => void) | undefined;
   readonly #updates: MembershipUpdates;
   #epoch: Epoch;
   /** The networks start and stop in turn, since they share one port. */
@@ -91,11 +95,12 @@ export class Node extends EventEmitter<NodeEvents> {
     this.rpc = new RpcEndpoint(home);
     let report = (): NodeReport => ({ links: [], dropped: {} });
     this.#lock = lockDir(home.dir, () => report());
+this.#beforeUnlock = options.whileLocked?.();
     try {
       settle(home);
       this.#epoch = this.#begin(home);
     } catch (error) {
-      this.#lock.release();
+      this.#unlock();
       throw error;
     }
     report = () => this.#report;
@@ -197,13 +202,19 @@ export class Node extends EventEmitter<NodeEvents> {
       this.emit('change');
       await this.#networking;
       await this.#epoch.runtime.network.stop();
-      this.#lock.release();
+      this.#unlock();
       this.#ending.resolve(failure);
     }
     await this.stopped;
   }
 
-  get #report(): NodeReport {
+  #unlock(): void {
+this.#beforeUnlock?.();
+this.#lock.release();
+this.emit('unlocked');
+}
+
+get #report(): NodeReport {
     const links = this.linked.map((member) => this.home.roster.member(member).name);
     return { links, dropped: this.dropped };
   }

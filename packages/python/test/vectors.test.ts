@@ -10,7 +10,8 @@ import {
   Verifier,
 } from '@venire/protocol';
 import { toClaim } from '@venire/records';
-import { readCertificates, verifyHistoryRow } from '@venire/verify';
+import { verifyHistoryRow } from '@venire/verify';
+import { readCertificates } from '../../verify/src/certificates.ts';
 import { expect, test } from 'vitest';
 import { certificates } from './vectors/certificates.ts';
 import { chains, history, longChain } from './vectors/chains.ts';

@@ -1,4 +1,4 @@
-/** The public face of an agent's peer. */
+/** Wraps an `AgentPeer` in the public `Agent` interface. */
 import { randomUUID } from 'node:crypto';
 import * as peer from '@venire/node';
 
@@ -9,8 +9,7 @@ import type { Agent, JoinOptions, Sending, Tool, Verdict } from './types.ts';
 /** The same in every process, so that a step which is tried again after a restart is known for the same. */
 const DEFAULT_RUN = 'default';
 
-/** Resolves once the agent is listening and dialling. It need not wait for the cluster: `send` does. */
-export async function joinCluster({ home, tools }: JoinOptions): Promise<Agent> {
+export async function createAgent({ home, tools }: JoinOptions): Promise<Agent> {
   if (typeof home !== 'string')
     throw new InputError('joinCluster needs "home", such as ".venire/peers/risk".');
   const inner = await peer.joinCluster({ home, tools: tools && handlerOf(tools) });

@@ -1,6 +1,6 @@
 import {
   attempt,
-  checkOutput,
+  
   describeCertificate,
   InputError,
   type MemberIndex,
@@ -9,7 +9,7 @@ import {
   toBase64,
 } from '@venire/protocol';
 import { toClaim } from '@venire/records';
-import { readCertificates, readChain, verifierFor } from '@venire/verify';
+import { readChain, verifyCertificates } from '@venire/verify';
 import type { Certified } from './types.ts';
 
 export class InvalidCertificateError extends InputError {
@@ -33,19 +33,12 @@ export async function verifyCertificate(
   const encoded = [certificates]
     .flat()
     .map((one) => (one instanceof Uint8Array ? toBase64(one) : String(one)));
-  const read = attempt(() => readCertificates(verifierFor(chain, encoded), encoded));
-  if (read instanceof Refusal)
-    throw new InvalidCertificateError(`The certificate is not valid: ${read.message}.`);
-  const header = read.certificates[0]?.header;
-  if (!header) throw new InvalidCertificateError('There is no certificate to check.');
-  if (expected !== undefined) {
-    const { output } = toClaim({ task: '', output: expected?.output });
-    const flaw = attempt(() => checkOutput(header, read.state, output, expected.opening));
-    if (flaw)
-      throw new InvalidCertificateError(`The certificate does not commit this output: ${flaw.message}.`);
-  }
+  const claimed = expected === undefined ? undefined : { ...expected, ...toClaim({ task: '', output: expected?.output }) };
+const read = attempt(() => verifyCertificates(chain, encoded, claimed));
+if (read instanceof Refusal) throw new InvalidCertificateError(read.message);
 
-  const opened = chain.at(header.epoch);
+const { header } = read;
+const opened = chain.at(header.epoch);
   const described = read.certificates.map((one) => describeCertificate(opened, one));
   const nameOf = (member: MemberIndex): string => opened.member(member).name;
   return {

@@ -1,21 +1,8 @@
 /** One line of an exported ledger, and how anyone with the roster checks it. */
 
-import {
-  type Certificate,
-  type Chain,
-  demand,
-  hash,
-  holding,
-  holds,
-  NOTHING_HELD,
-  readCertificate,
-  type State,
-  stateOf,
-  toBase64,
-  uint,
-  type Verifier,
-} from '@venire/protocol';
+import { type Chain, demand, hash, type State, uint, type Verifier } from '@venire/protocol';
 import { z } from 'zod';
+import { fromBase64, readCertificates, verifierFor } from './certificates.ts';
 
 export interface ExportRow {
   proposal: string;
@@ -48,25 +35,12 @@ function readRow(value: unknown): Row {
   return row;
 }
 
-function fromBase64(encoded: string, what: string): Uint8Array {
-  const bytes = Buffer.from(encoded, 'base64');
-  // Node.js skips stray characters and spare bits, which would let a changed row pass.
-  demand(toBase64(bytes) === encoded, 'malformed', `${what} is not in plain base64`);
-  return bytes;
-}
-
 /** Throws a `Refusal` unless each certificate verifies and together they give the row's state. */
 export function verifyRow(verifier: Verifier, value: unknown): void {
   const row = readRow(value);
   const { state } = readCertificates(verifier, row.certificates, row.proposal);
   demand(row.state === state, 'bad-certificate', `it says ${row.state}, but its certificates say ${state}`);
 }
-
-/** For the epoch that the first of a proposal's certificates names. */
-export const verifierFor = (chain: Chain, [first]: string[]): Verifier =>
-  first === undefined
-    ? chain.verifier(chain.epochs - 1)
-    : chain.verifierOf(fromBase64(first, 'a certificate'));
 
 /** Like `verifyRow`, against the row's own epoch. Returns that epoch, unless the row is open and so proves no verdict. */
 export function verifyHistoryRow(chain: Chain, value: unknown): number | undefined {
@@ -105,21 +79,3 @@ function checkHeader(verifier: Verifier, { state, proposal, header: encoded }: R
   demand(header.tier !== 'direct', 'bad-certificate', `it says ${state}, but a direct output is never open`);
 }
 
-/** One proposal's certificates, from base64, and the state that they give it. */
-export function readCertificates(
-  verifier: Verifier,
-  encodings: string[],
-  proposal?: string,
-): { certificates: Certificate[]; state: State } {
-  const certificates: Certificate[] = [];
-  let holdings = NOTHING_HELD;
-  for (const encoded of encodings) {
-    const certificate = readCertificate(verifier, fromBase64(encoded, 'a certificate'));
-    const wanted = proposal ?? (certificates[0] ?? certificate).header.id;
-    demand(certificate.header.id === wanted, 'wrong-proposal', 'a certificate is for another proposal');
-    demand(!holds(holdings, certificate.path), 'malformed', `it has two ${certificate.path} certificates`);
-    holdings = holding(holdings, certificate);
-    certificates.push(certificate);
-  }
-  return { certificates, state: stateOf(holdings) };
-}

@@ -17,11 +17,9 @@ import {
   UnavailableError,
   type Verdict,
 } from '@venire/protocol';
-import { MovedOnError } from '../home/adopt.ts';
-import { askFor } from '../home/loan.ts';
-import { type MemberDir, openMemberDir } from '../home/member-dir.ts';
+import type { MemberDir } from '../home/member-dir.ts';
 import { exportRow } from '../ledger/reports.ts';
-import { Node } from '../node.ts';
+import { Node, type NodeOptions } from '../node.ts';
 import { DeclinedError } from './declined.ts';
 import { EpochRedelivery } from './epoch-redelivery.ts';
 import { type InboxOptions, InboxReader } from './inbox-reader.ts';
@@ -40,9 +38,7 @@ import { type ToolCalling, type ToolHandler, Tools } from './tools.ts';
 
 const FLUSH_MS = 3000;
 
-export interface JoinOptions {
-  /** The agent's folder, which one process holds at a time. */
-  home: string;
+export interface AgentOptions {
   /** Takes this run's messages only. */
   run?: string;
   /** Answers calls to the tools that the roster says this agent hosts. */
@@ -62,38 +58,27 @@ interface AgentEvents {
   event: [event: Event];
 }
 
-/** Resolves once the agent is listening and dialling. It need not wait for the cluster: `send` does. */
-export async function joinCluster(options: JoinOptions): Promise<AgentPeer> {
-  const home = await openMemberDir(options.home);
-  if (home.self.role !== 'agent')
-    throw new InputError(`${options.home} is an auditor's folder, not an agent's.`);
-  await askFor(home.dir);
-  try {
-    const agent = new AgentPeer(home, options);
-    await agent.node.start();
-    return agent;
-  } catch (error) {
-    if (error instanceof MovedOnError) return joinCluster(options);
-    throw error;
-  }
-}
-
+/** An agent's running peer. `joinCluster` in handover/join.ts starts one. */
 export class AgentPeer extends EventEmitter<AgentEvents> {
   readonly name: string;
   readonly node: Node;
+readonly steps: SentSteps;
+/** Settles when the peer has stopped and every waiting call has been rejected. */
+readonly ended: Promise<void>;
   readonly #submissions: Submissions;
   readonly #tools: Tools;
   readonly #redelivery: EpochRedelivery;
-  readonly #steps: SentSteps;
+  
   readonly #inbox: InboxReader;
   /** Both are replaced in each epoch. */
   #core!: Agent;
   #signer!: Signer;
 
-  constructor(home: MemberDir, { run, tools, wrap }: JoinOptions) {
+  constructor(home: MemberDir, { run, tools, wrap }: AgentOptions, whileLocked?: NodeOptions['whileLocked']) {
     super();
     this.name = home.self.name;
     this.node = new Node(home, {
+whileLocked,
       createCore: (deps) => {
         this.#signer = deps.signer;
         this.#core = new Agent(deps, { run });
@@ -105,7 +90,7 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
     this.#redelivery = new EpochRedelivery(this.node, this.#submissions, (proposal) =>
       this.#onUndelivered(proposal),
     );
-    this.#steps = new SentSteps(this.node, this.#submissions);
+    this.steps = new SentSteps(this.node, this.#submissions);
     this.#inbox = new InboxReader(this.node, this.#redelivery);
     this.#surveyEndedEpochs();
     this.node
@@ -113,7 +98,7 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
       .on('backfilled', (event) => this.#announce(event))
       .on('link', () => this.#tools.onLink())
       .on('epoch', () => this.#onEpoch());
-    void this.node.stopped.then((failure) => this.#onStopped(failure));
+    this.ended = this.node.stopped.then((failure) => this.#onStopped(failure));
   }
 
   /** The one in force. */
@@ -123,12 +108,12 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
 
   /** Resolves with the verdict, whatever it is. Only `committed` is delivered. */
   async send(sending: Sending): Promise<Verdict> {
-    return this.#steps.send(draftOf(this.roster, sending), sending.signal);
+    return this.steps.send(draftOf(this.roster, sending), sending.signal);
   }
 
   /** Like `send`, for a record that has been read already. */
   async sendClaim(claim: Claim, addressing: Addressing = {}): Promise<Verdict> {
-    return this.#steps.send(draftOfClaim(this.roster, claim, addressing), addressing.signal);
+    return this.steps.send(draftOfClaim(this.roster, claim, addressing), addressing.signal);
   }
 
   /** Fails as `sendClaim` would for size, suspension or want of a quorum, before anyone pays for an output. */
@@ -212,7 +197,7 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
     if (event.kind === 'acknowledged' && event.refusal) {
       const { proposal, recipient, refusal } = event;
       const { name } = this.roster.member(recipient);
-      if (refusal !== 'step-taken' || !this.#steps.isDuplicate(proposal, name)) this.#onUndelivered(proposal);
+      if (refusal !== 'step-taken' || !this.steps.isDuplicate(proposal, name)) this.#onUndelivered(proposal);
     }
     this.#announce(event);
     queueMicrotask(() => this.emit('event', event));

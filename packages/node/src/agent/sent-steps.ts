@@ -7,6 +7,7 @@ import {
   type Draft,
   describeCertificate,
   encodeOpening,
+equalBytes,
   type Header,
   label,
   makeBody,
@@ -23,7 +24,7 @@ import type { SqliteLedger } from '../ledger/sqlite-ledger.ts';
 import type { Node } from '../node.ts';
 import { DeclinedError } from './declined.ts';
 import { rebaseDraft } from './rebase-draft.ts';
-import type { Submissions } from './submissions.ts';
+import { type Submissions, storedVerdict } from './submissions.ts';
 
 /** One of this agent's proposals for a step. It holds a ledger, so it may not be kept across an await. */
 interface Sent {
@@ -82,7 +83,23 @@ export class SentSteps {
     }
   }
 
-  /** Whether a recipient that refused a proposal's step has that output already, as after a change of epoch. */
+  /**
+ * For a draft with no recipients, which a process that has since stopped may have proposed. That proposal's verdict
+ * stands, since a second proposal would give the same output a second draw.
+ */
+async resume(draft: Draft, signal?: AbortSignal): Promise<Verdict> {
+const earlier = (): Sent[] =>
+this.#proposed(draft).filter(({ ledger, row }) => {
+const body = ledger.body(row.id);
+return body && equalBytes(parseBody(body).salt, draft.salt);
+});
+const isDecided = (): boolean => !earlier().some((sent) => this.#isUndecided(sent));
+await this.submissions.waitUntil(isDecided, 'The audit stays open and ends when they are back.', signal);
+const [verdict] = earlier().flatMap(({ ledger, verifier, row }) => storedVerdict(ledger, verifier, row.id, draft) ?? []);
+return verdict ?? this.submissions.submit(draft, { signal });
+}
+
+/** Whether a recipient that refused a proposal's step has that output already, as after a change of epoch. */
   isDuplicate(proposal: string, recipient: string): boolean {
     const { ledger, home } = this.node;
     const [row, stored] = [ledger.proposal(proposal), ledger.body(proposal)];
@@ -111,8 +128,12 @@ export class SentSteps {
     return row.state === 'open' && (ledger === this.node.ledger || !this.node.history.complete);
   }
 
-  /** Through all epochs, since a recipient's steps are carried over too. */
-  #sent({ run, step }: Step, to: string[]): Sent[] {
+  #sent(step: Step, to: string[]): Sent[] {
+return this.#proposed(step).filter(({ recipients }) => recipients.some((name) => to.includes(name)));
+}
+
+/** Through all epochs, since a recipient's steps are carried over too. */
+#proposed({ run, step }: Step): Sent[] {
     const { home, ledgers } = this.node;
     return ledgers.epochs
       .flatMap((epoch) => {
@@ -120,8 +141,7 @@ export class SentSteps {
         const verifier = home.chain.verifier(epoch);
         const self = verifier.roster.named(home.name)?.index ?? -1;
         return proposalsOfStep(ledger, self, run, step).map((row) => describe(ledger, verifier, row));
-      })
-      .filter(({ recipients }) => recipients.some((name) => to.includes(name)));
+      });
   }
 }
 

@@ -9,6 +9,10 @@ import {
   type Ticket,
   UnavailableError,
   type Verdict,
+type Verifier,
+type Ledger,
+TIERS,
+storedReasons,
 } from '@venire/protocol';
 import { nowMs } from '../epoch-runtime.ts';
 import type { Node } from '../node.ts';
@@ -41,6 +45,16 @@ interface Submission extends PromiseWithResolvers<Verdict> {
   submittedAtMs: number;
   /** Its id, once it is numbered. */
   proposal?: ProposalId;
+}
+
+/** The verdict on a draft, from its proposal's last certificate. It gives nothing while there is none. */
+export function storedVerdict(ledger: Ledger, verifier: Verifier, id: ProposalId, draft: Draft): Verdict | undefined {
+const row = ledger.proposal(id);
+const bytes = TIERS.map((path) => ledger.certificate(id, path)).findLast(Boolean);
+if (!row || !bytes) return undefined;
+const described = describeCertificate(verifier.roster, readCertificate(verifier, bytes), storedReasons(ledger, id));
+const opening = encodeOpening(makeBody(draft, draft.salt).opening);
+return { ...described, state: row.state, opening, ms: 0 };
 }
 
 /** The callers that wait for a verdict. None waits for ever on a cluster that has stopped deciding. */
@@ -142,19 +156,11 @@ export class Submissions {
   /** The old pool may have decided it while this agent was cut off. That verdict stands, and `EpochRedelivery` sees to any delivery. */
   #takeUp(ticket: Ticket, submission: Submission): void {
     if (this.#closed || !this.#pending.has(ticket)) return;
-    const { epoch, proposal = '', submittedAtMs } = submission;
-    const ledger = this.node.ledgers.at(epoch);
-    const state = ledger.proposal(proposal)?.state ?? 'open';
-    const bytes = ledger.certificate(proposal, 'pool') ?? ledger.certificate(proposal, 'sentry');
-    if (!bytes) {
-      this.#hand(ticket, submission);
-      return;
-    }
-    const verifier = this.node.home.chain.verifier(epoch);
-    const described = describeCertificate(verifier.roster, readCertificate(verifier, bytes));
-    const opening = encodeOpening(makeBody(submission.draft, submission.draft.salt).opening);
-    submission.resolve({ ...described, state, opening, ms: nowMs() - submittedAtMs });
-  }
+    const { epoch, draft, proposal = '', submittedAtMs } = submission;
+const verdict = storedVerdict(this.node.ledgers.at(epoch), this.node.home.chain.verifier(epoch), proposal, draft);
+if (verdict) submission.resolve({ ...verdict, ms: nowMs() - submittedAtMs });
+else this.#hand(ticket, submission);
+}
 
   #noQuorum(consequence: string): UnavailableError {
     const { auditors, quorum } = this.node.home.roster;

@@ -47,15 +47,17 @@ export interface DirLock {
 
 const statusPath = (dir: string): string => join(dir, 'status.json');
 
+export class DirInUseError extends InputError {
+  constructor(dir: string) {
+    const holder = readHeartbeat(dir);
+    super(`${dir} is in use by ${holder ? `process ${holder.pid}` : 'another process'}. Stop that one first.`);
+  }
+}
+
 export function lockDir(dir: string, report: () => NodeReport = () => ({ links: [], dropped: {} })): DirLock {
   const unlock = tryLock(dir);
-  if (!unlock) {
-    const holder = readHeartbeat(dir);
-    throw new InputError(
-      `${dir} is in use by ${holder ? `process ${holder.pid}` : 'another process'}. Stop that one first.`,
-    );
-  }
-  makeHomePrivate(dir);
+  if (!unlock) throw new DirInUseError(dir);
+makeHomePrivate(dir);
   // The last holder's id must not pass for ours, even if the disk is too full to write a new one.
   rmSync(statusPath(dir), { force: true });
   const beat = (): void => {

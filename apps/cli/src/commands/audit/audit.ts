@@ -1,6 +1,6 @@
-import { type Cluster, openCluster, Producers, startAuditors, TemporaryCluster } from '@venire/admin';
+import { type Cluster, openCluster, producerChooser, startAuditors, TemporaryCluster } from '@venire/admin';
 import { configPath, loadConfig } from '@venire/config';
-import { DeclinedError } from '@venire/node';
+import { type AgentPeer, AgentPool, DeclinedError, joinCluster } from '@venire/node';
 import { messageOf, type Verdict } from '@venire/protocol';
 import { type RecordEntry, readRecords } from '@venire/records';
 import { pMapIterable, pMapSkip } from 'p-map';
@@ -33,9 +33,11 @@ export async function audit(file: string, options: AuditOptions): Promise<void> 
     : await temporaryCluster(options.config);
   const progress = startProgress('records');
   const revoked = new Set<string>();
-  const producers = new Producers(cluster, (agent) =>
-    agent.on('revoked', (proposal) => revoked.add(proposal)),
-  );
+  const producers = new AgentPool(async (name) => {
+const agent = await joinCluster({ home: cluster.homeOf({ name }) });
+return agent.on('revoked', (proposal) => revoked.add(proposal));
+});
+const choose = producerChooser(cluster);
   onShutdown(() => producers.close());
   onShutdown(progress.stop);
 
@@ -45,7 +47,7 @@ export async function audit(file: string, options: AuditOptions): Promise<void> 
   const job = async (entry: RecordEntry): Promise<Result | typeof pMapSkip> => {
     if (halt.signal.aborted) return pMapSkip;
     progress.update(done, ++read);
-    const result = await auditRecord(entry, producers, options.agent);
+    const result = await auditRecord(entry, producers, (name) => choose(name ?? options.agent));
     if ('failure' in result) halt.abort(result.failure);
     progress.update(++done, read);
     return result;
@@ -105,7 +107,7 @@ async function temporaryCluster(configFile: string | undefined): Promise<Cluster
   return cluster;
 }
 
-async function auditRecord(entry: RecordEntry, producers: Producers, fallback?: string): Promise<Result> {
+async function auditRecord(entry: RecordEntry, producers: AgentPool<AgentPeer>, choose: (name?: string) => string): Promise<Result> {
   if ('error' in entry) return { problem: entry.error.message };
   const { id, agent, claim } = entry.record;
   const problem = (error: unknown): Result => ({
@@ -113,12 +115,12 @@ async function auditRecord(entry: RecordEntry, producers: Producers, fallback?: 
   });
   let producer: string;
   try {
-    producer = producers.agentFor(agent ?? fallback);
+    producer = choose(agent);
   } catch (error) {
     return problem(error);
   }
   try {
-    const verdict = await (await producers.join(producer)).sendClaim(claim);
+    const verdict = await (await producers.get(producer)).sendClaim(claim);
     return { verdict: { id, ...verdict } };
   } catch (error) {
     return error instanceof DeclinedError ? problem(error) : { failure: error };
