@@ -46,7 +46,11 @@ function startClients() {
     await ask('/audit', record(id), state);
     await ask(`/verdicts/${id}`, undefined, state);
   };
-  const clients = [auditor(good, 'committed'), auditor(bad, 'rejected'), () => ask(CHAT.route, question(CHAT))];
+  const clients = [
+    auditor(good, 'committed'),
+    auditor(bad, 'rejected'),
+    () => ask(CHAT.route, question(CHAT)),
+  ];
   const loops = clients.map(async (client) => {
     while (running) await client();
   });
@@ -71,7 +75,9 @@ async function startProgram() {
     const { joinCluster } = await import(${JSON.stringify(LIBRARY)});
     const agent = await joinCluster({ home: ${JSON.stringify(home())} });
     console.log((await agent.send({ to: ['reader'], task: 'Name a colour.', output: 'Red.' })).state);`;
-  const child = spawn(process.execPath, ['--input-type=module', '-e', code], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const child = spawn(process.execPath, ['--input-type=module', '-e', code], {
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   onTestFinished(() => void child.kill('SIGKILL'));
   expect(String((await once(child.stdout, 'data'))[0]).trim()).toBe('committed');
   return child;
@@ -105,10 +111,16 @@ test("the gateway's clients are served while programs take the agent, leave it a
   const verdict = await agent.send({ task: 'Name a colour.', output: 'Green.' });
   expect([verdict.state, agent.certificates(verdict.proposal).length]).toEqual(['committed', 1]);
   // The refusal comes from the agent's own checks, in the program, and keeps its status.
-  const huge = await gateway.ask('coder', '/audit', { task: 'Say much.', output: 'x'.repeat(POLICY.maxBodyBytes) });
+  const huge = await gateway.ask('coder', '/audit', {
+    task: 'Say much.',
+    output: 'x'.repeat(POLICY.maxBodyBytes),
+  });
   expect(huge.status).toBe(413);
   const second = await gateway.audit([good('second', 'coder')]);
-  expect(second).toMatchObject({ status: 2, stderr: expect.stringContaining(`in use by process ${process.pid}`) });
+  expect(second).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(`in use by process ${process.pid}`),
+  });
   await agent.close();
   await clients.progress();
   expect(holder()).toBe(pid);

@@ -25,9 +25,14 @@ function run(...args) {
       return next(url, context);
     }`;
   const register = `import { register } from 'node:module'; register(${JSON.stringify(dataUrl(hooks))});`;
-  const ended = spawnSync(process.execPath, ['--import', dataUrl(register), ...args], { cwd, encoding: 'utf8' });
+  const ended = spawnSync(process.execPath, ['--import', dataUrl(register), ...args], {
+    cwd,
+    encoding: 'utf8',
+  });
   const files = readFileSync(log, 'utf8').trim().split('\n');
-  const sources = files.flatMap((url) => readFileSync(new URL(url), 'utf8').match(/(?<=^\/\/#region ).*/gm) ?? []);
+  const sources = files.flatMap(
+    (url) => readFileSync(new URL(url), 'utf8').match(/(?<=^\/\/#region ).*/gm) ?? [],
+  );
   const loaded = (pattern) => [...files, ...sources].filter((name) => pattern.test(name));
   return { ...ended, loaded };
 }

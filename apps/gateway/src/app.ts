@@ -19,7 +19,6 @@ interface Parts extends Pick<Call, 'settings' | 'agents'> {
 
 const BASE = '/agents/:agent/v1';
 
-
 const digest = (key: string): Buffer => createHash('sha256').update(key).digest();
 
 export function createApp({ settings, agents, keys, upstream, secret, monitor }: Parts): Hono<Scope> {
@@ -39,8 +38,6 @@ export function createApp({ settings, agents, keys, upstream, secret, monitor }:
     return denial ?? deny('internal_error', 'The gateway failed, and released nothing. Its log says why.');
   }
 
-  
-
   app.use(measure(monitor));
   app.use(`${BASE}/*`, async (context, next) => {
     const { username, password } = new URL(context.req.url);
@@ -49,7 +46,7 @@ export function createApp({ settings, agents, keys, upstream, secret, monitor }:
       throw deny('invalid_request', 'The address may not hold a user name or a password.');
     const agent = context.req.param('agent');
     const key = keys.get(agent);
-const shown = /^bearer +(\S+)$/i.exec(context.req.header('authorization') ?? '')?.[1];
+    const shown = /^bearer +(\S+)$/i.exec(context.req.header('authorization') ?? '')?.[1];
     if (!key || !shown || !timingSafeEqual(digest(key), digest(shown))) {
       throw deny(
         'invalid_api_key',
@@ -89,7 +86,7 @@ const shown = /^bearer +(\S+)$/i.exec(context.req.header('authorization') ?? '')
 
   app.route(BASE, createRoutes(upstream, explain));
 
-// Any other route could carry an output that we do not know how to audit.
+  // Any other route could carry an output that we do not know how to audit.
   app.notFound(
     () => deny('unknown_route', `Under /agents/NAME/v1, the gateway serves only ${SERVED}.`).response,
   );

@@ -1,12 +1,6 @@
 /** The gateway's own routes: audit any output, and look a verdict up. */
 import { randomUUID } from 'node:crypto';
-import {
-  type Claim,
-  InputError,
-  label,
-  MAX_LABEL_CHARS,
-  TIERS,
-} from '@venire/protocol';
+import { type Claim, InputError, label, MAX_LABEL_CHARS, TIERS } from '@venire/protocol';
 import { isAbsent, toClaim } from '@venire/records';
 import { z } from 'zod';
 import { bodyOf, type Call, sendForAudit } from './call.ts';

@@ -29,7 +29,7 @@ export interface Dialect {
   onShown?(value: Fields): void;
   /** The same request, with one more message from the user. */
   withNote(request: Fields, note: string): Fields;
-  /** The upstream's own complaint, if this reply or event is one. */
+  /** The upstream's own error, if this reply or event is one. */
   failureIn(value: Fields): unknown;
   isLast(event: Fields): boolean;
   /** These two read what the screen has cleaned. */

@@ -1,4 +1,4 @@
-/** Every way in which the gateway says no, in the shape that OpenAI clients read. */
+/** Every error that the gateway answers with, in the shape that OpenAI clients read. */
 
 import { DeclinedError } from '@venire/node';
 import { InputError, UnavailableError, type Verdict } from '@venire/protocol';
@@ -46,7 +46,7 @@ export const cutShort = (): Denial => deny('upstream_error', "The upstream's rep
 /** Clients retry a 5xx unless told not to, and would pay for each reply that is refused in the same way. */
 export const NO_RETRY = { 'x-should-retry': 'false' };
 
-/** `what` is ours alone. Quoting the reply would release some of it. */
+/** `what` must be our own text, since quoting the reply would release some of it. */
 export const unreadable = (what: string): Denial =>
   deny(
     'upstream_unreadable',
@@ -70,7 +70,7 @@ export function withheld({ proposal, state }: Verdict): Denial {
   return denial;
 }
 
-/** Nothing for an error that is our own bug. */
+/** It gives nothing for an error that is a bug in the gateway. */
 export function denialOf(error: unknown): Denial | undefined {
   if (error instanceof Denial) return error;
   if (error instanceof DeclinedError) {

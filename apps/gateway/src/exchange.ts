@@ -16,7 +16,7 @@ export interface Release {
 
 export class Exchange {
   readonly #run = randomUUID();
-  /** One deadline for all tries, or a client that has had no headers would ask again behind our back. */
+  /** All tries share one deadline, or a client that has had no headers would time out and send the request again. */
   readonly #deadline: Deadline;
   /** The request as the upstream gets it, but for its handles. */
   readonly #outbound: { text: string; fields: Fields };
@@ -60,13 +60,13 @@ export class Exchange {
   }
 
   async #try(context: Context, body: string): Promise<Release | Audited> {
-const { agent, agents, signal } = this.call;
+    const { agent, agents, signal } = this.call;
     await agents.call(agent, 'preflight', { ...context, output: { text: '', calls: [] } }, signal);
     const response = await this.#ask(body);
     const reply = await this.#read(response.body);
     const audited = await this.#audit(context, reply, signal);
-const { verdict } = audited;
-if (verdict.state !== 'committed') return audited;
+    const { verdict } = audited;
+    if (verdict.state !== 'committed') return audited;
     reply.onRelease?.();
     return {
       wire: reply.wire,

@@ -16,7 +16,7 @@ export async function holdPlain(release: Promise<Release>): Promise<Response> {
   return new Response(wire, { headers: { ...headers, 'content-type': 'application/json' } });
 }
 
-/** A status is what clients handle best, but proxies drop a silent stream. So a long wait commits to 200. */
+/** A status is what clients handle best, but proxies drop a silent stream. So after a long wait it answers 200. */
 export async function holdStream(
   release: Promise<Release>,
   dialect: Dialect,

@@ -1,4 +1,9 @@
-/** An OpenAI-compatible server that releases a model's output only once the cluster has committed it. */
+/**
+ * An OpenAI-compatible server that releases a model's output only once the cluster has committed it.
+ * If a reply cannot be read or audited, the client gets an error and none of the reply.
+ *
+ * routes.ts lists the routes, and is where a new one goes. exchange.ts follows one model call from request to verdict.
+ */
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { resolve } from 'node:path';
@@ -36,11 +41,11 @@ export async function startGateway(home: string, monitor: Monitor): Promise<Gate
   const agents = new Agents((name) => cluster.homeOf({ name }), monitor);
   const app = createApp({ monitor, settings, keys, upstream, agents, secret: secretIn(home) });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
-  // Longer than clients keep a connection, or one could send a request just as we close it.
+  // This is longer than clients keep a connection, or one could send a request just as we close it.
   server.keepAliveTimeout = 120_000;
   let unanswered = 0;
   server.prependListener('request', (_, response) => {
-    // Or a busy client could keep a stopping gateway at work on one connection.
+    // Otherwise a busy client could keep a stopping gateway at work on one connection.
     if (!server.listening) response.setHeader('connection', 'close');
     unanswered++;
     response.once('close', () => unanswered--);
@@ -51,10 +56,11 @@ export async function startGateway(home: string, monitor: Monitor): Promise<Gate
     const advice = 'Free the port, or change gateway.listen in venire.yaml.';
     throw new InputError(`The gateway cannot listen on ${settings.listen} (${messageOf(error)}). ${advice}`);
   }
-  // Only now, since `up` takes a holder of the folder for a gateway that is ready.
+  // It locks only after listening, since `up` takes a holder of the folder for a gateway that is ready.
   const lock = lockDir(home);
   const ending = Promise.withResolvers<void>();
-  monitor.check = () => agents.unreadiness(cluster.peerDirs.map(({ name }) => name).filter((name) => keys.get(name)));
+  monitor.check = () =>
+    agents.unreadiness(cluster.peerDirs.map(({ name }) => name).filter((name) => keys.get(name)));
   // The first check starts an agent, so the first probe need not find it starting.
   if (monitor.metrics) monitor.check();
 

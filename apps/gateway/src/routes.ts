@@ -18,7 +18,10 @@ import type { Upstream } from './upstream.ts';
 
 export const SERVED = 'POST /chat/completions, /responses and /audit, and GET /models and /verdicts/ID';
 
-export function createRoutes(upstream: Upstream | undefined, explain: (error: unknown, call: Call) => Denial): Hono<Scope> {
+export function createRoutes(
+  upstream: Upstream | undefined,
+  explain: (error: unknown, call: Call) => Denial,
+): Hono<Scope> {
   const released = createStore();
 
   function requireUpstream(): Upstream {
@@ -42,7 +45,9 @@ export function createRoutes(upstream: Upstream | undefined, explain: (error: un
 
   return new Hono<Scope>()
     .post('/chat/completions', ({ var: { call } }) => relay(call, chat))
-    .post('/responses', ({ var: { call } }) => relay(call, responses(new Memory(released, call.agent, call.handles))))
+    .post('/responses', ({ var: { call } }) =>
+      relay(call, responses(new Memory(released, call.agent, call.handles))),
+    )
     .get('/models', ({ var: { call } }) => listModels(call))
     .get('/models/:model{.+}', ({ req, var: { call } }) => listModels(call, req.param('model')))
     .post('/audit', ({ var: { call } }) => audit(call))

@@ -2,7 +2,7 @@
 import { isFields } from '@venire/records';
 import type { Screen } from './screen.ts';
 
-interface Manner {
+interface TextOptions {
   /** A stream repeats its envelope in every chunk. */
   repeats?: boolean;
   /** The items of a list spell one text, as tokens do. */
@@ -17,7 +17,7 @@ export class Texts {
 
   constructor(private readonly screen: Screen) {}
 
-  append(channel: string, piece: string, { repeats, isSetting }: Manner = {}): void {
+  append(channel: string, piece: string, { repeats, isSetting }: TextOptions = {}): void {
     if (piece === '' || (isSetting && this.screen.isKnown(piece))) return;
     const pieces = this.#channels.get(channel) ?? [];
     if (!repeats || pieces.at(-1) !== piece) pieces.push(piece);
@@ -25,19 +25,19 @@ export class Texts {
   }
 
   /** Each string in the value goes to the channel of its own path. */
-  absorb(channel: string, value: unknown, manner: Manner = {}): void {
-    if (typeof value === 'string') this.append(channel, value, manner);
+  absorb(channel: string, value: unknown, options: TextOptions = {}): void {
+    if (typeof value === 'string') this.append(channel, value, options);
     else if (Array.isArray(value)) {
       for (const [position, item] of value.entries()) {
         const index = isFields(item) && typeof item.index === 'number' ? item.index : position;
-        this.absorb(manner.joins ? channel : `${channel}/${index}`, item, manner);
+        this.absorb(options.joins ? channel : `${channel}/${index}`, item, options);
       }
     } else if (isFields(value)) {
       for (const [key, held] of Object.entries(value)) {
         const path = `${channel}/${key}`;
         if (!this.screen.isKnown(key)) this.append(`${path}#key`, key, { repeats: true });
         if (key === 'logprobs') this.absorb(path, held, { joins: true });
-        else if (!this.screen.isInert(key, held)) this.absorb(path, held, manner);
+        else if (!this.screen.isInert(key, held)) this.absorb(path, held, options);
       }
     }
   }

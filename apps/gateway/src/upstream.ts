@@ -2,11 +2,11 @@
 import type { GatewayConfig } from '@venire/config';
 import type { Fields } from '@venire/records';
 import { eventsIn, fieldsIn, jsonIn, wholeText } from './body.ts';
-import { complaintOf } from './complaint.ts';
 import type { Dialect, Reply } from './dialect.ts';
 import { type Denial, deny, NO_RETRY, unreadable } from './errors.ts';
 import { listingOf } from './models.ts';
 import type { Screen } from './screen.ts';
+import { upstreamError } from './upstream-error.ts';
 import { isNumericId } from './vocabulary.ts';
 
 /** A shorter key is a placeholder such as "ollama", which an honest output may well hold. */
@@ -21,7 +21,7 @@ const picked = (headers: Headers, keeps: (name: string, value: string) => boolea
   Object.fromEntries([...headers].filter(([name, value]) => keeps(name, value)));
 
 /** Headers are not audited, so only those with no room for words come through. */
-function isWordless(name: string, value: string): boolean {
+function isSafeHeader(name: string, value: string): boolean {
   if (name === 'x-request-id') return isNumericId(value);
   if (name === 'x-should-retry') return value === 'true' || value === 'false';
   if (name === 'retry-after' && new Date(value).toUTCString() === value) return true;
@@ -75,11 +75,11 @@ export class Upstream {
       throw deny('upstream_error', 'The upstream redirects. Give its final address as baseUrl.', NO_RETRY);
     // Clients take any status outside HTTP's range for a broken connection.
     const status = response.status < 600 ? response.status : 502;
-    throw complaintOf(status, jsonIn(text) ?? text, this.headersOf(response));
+    throw upstreamError(status, jsonIn(text) ?? text, this.headersOf(response));
   }
 
   headersOf({ headers }: Response): Record<string, string> {
-    return picked(headers, (name, value) => isWordless(name, value) && !this.#holdsKey(value));
+    return picked(headers, (name, value) => isSafeHeader(name, value) && !this.#holdsKey(value));
   }
 
   async listModels(route: string, client: Request, left: AbortSignal): Promise<string> {
@@ -106,7 +106,7 @@ export class Upstream {
       const value = fieldsIn(text);
       onValue?.(value);
       const failure = dialect.failureIn(value);
-      if (failure) throw complaintOf(502, failure);
+      if (failure) throw upstreamError(502, failure);
       return screen.clean(value);
     };
     const reply = screen.request.stream

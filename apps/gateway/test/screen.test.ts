@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { chat } from '../src/chat/index.ts';
-import { complaintOf } from '../src/complaint.ts';
 import { Denial } from '../src/errors.ts';
 import { listingOf } from '../src/models.ts';
+import { upstreamError } from '../src/upstream-error.ts';
 import { handlesOf, readStream, readWhole, responsesOf } from './reading.ts';
 import { chunk, chunks, completion, events, finish, message, response } from './replies.ts';
 
@@ -148,7 +148,7 @@ describe("an upstream's error", () => {
       error: { message: 'No.', type: 'tokens', param: 'n', code: 'invalid_value', status: 'INTERNAL' },
     };
     for (const body of planted(said, 'zebra'))
-      expect(JSON.stringify(complaintOf(400, body).error)).not.toContain('zebra');
+      expect(JSON.stringify(upstreamError(400, body).error)).not.toContain('zebra');
   });
 
   test.each([
@@ -164,7 +164,7 @@ describe("an upstream's error", () => {
     [[{ error: { status: 'INVALID_ARGUMENT' } }], { status: 'INVALID_ARGUMENT', code: 'upstream_error' }],
     [{ error: { code: 'output_blocked' } }, { code: 'upstream_error' }],
   ])('keeps what clients act on: %j', (said, kept) => {
-    expect(complaintOf(400, said).error).toMatchObject(kept);
+    expect(upstreamError(400, said).error).toMatchObject(kept);
   });
 });
 

@@ -9,7 +9,9 @@ export function producerChooser(cluster: Cluster): (name: string | undefined) =>
   const { roster, chain, hasDefaultAgents } = cluster;
   const names = roster.terms.agents.map(({ name }) => name);
   // A cluster that declared no agents has default ones, which take the records' names in turn.
-  const defaults = hasDefaultAgents ? names.filter((name) => name === DEFAULT_AGENT || chain.at(0).named(name)) : [];
+  const defaults = hasDefaultAgents
+    ? names.filter((name) => name === DEFAULT_AGENT || chain.at(0).named(name))
+    : [];
   const assigned = new Map<string | undefined, string>();
 
   return (name) => {

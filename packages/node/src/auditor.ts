@@ -18,24 +18,24 @@ import { JudgeQueue, type Judges } from './judge-queue.ts';
 import { Node } from './node.ts';
 
 export interface AuditorOptions {
-  /** In place of the judges that the folder's settings name. */
+  /** These replace the judges that the folder's settings name. */
   judges?: Judges;
-  /** Stands between the core and its host, to watch or change what passes. */
+  /** Stands between the core and its node, to watch or change what passes. */
   wrap?(core: Core, deps: CoreDeps): Core;
   onEvent?(event: Event): void;
 }
 
-type Judged = Pick<MemberDir, 'dir' | 'settings' | 'directory'> & Partial<Pick<MemberDir, 'roster'>>;
+type JudgingSource = Pick<MemberDir, 'dir' | 'settings' | 'directory'> & Partial<Pick<MemberDir, 'roster'>>;
 
-/** The folder's judges, bound by all that its own settings and the operator forbid. */
-export function judgingAt({ dir, settings: { judging }, directory, roster }: Judged): Judging {
+/** The folder's judge settings, tightened by the phrases and tools that the operator has signed. */
+export function judgingAt({ dir, settings: { judging }, directory, roster }: JudgingSource): Judging {
   if (!judging) throw new InputError(`${dir} has no judges. Run "venire apply" to give it some.`);
   const own = forbiddenBy([...judging.sentry, ...judging.pool]);
   const agents = new Map(Object.entries(judging.agents));
   for (const { name, allowedTools: signed } of roster?.terms.agents ?? []) {
-    const brief = agents.get(name);
-    const allowedTools = signed?.filter((tool) => brief?.allowedTools?.includes(tool) ?? true);
-    if (allowedTools) agents.set(name, { ...brief, allowedTools });
+    const agent = agents.get(name);
+    const allowedTools = signed?.filter((tool) => agent?.allowedTools?.includes(tool) ?? true);
+    if (allowedTools) agents.set(name, { ...agent, allowedTools });
   }
   return {
     ...judging,
@@ -44,7 +44,7 @@ export function judgingAt({ dir, settings: { judging }, directory, roster }: Jud
   };
 }
 
-export async function configuredJudges(home: Judged): Promise<Judges> {
+export async function configuredJudges(home: JudgingSource): Promise<Judges> {
   const judging = judgingAt(home);
   const { baseDir, agents, forbid } = judging;
   const judgeFor = (stage: Stage): ReturnType<typeof createJudge> =>
@@ -55,28 +55,28 @@ export async function configuredJudges(home: Judged): Promise<Judges> {
 export async function startAuditor(home: MemberDir, options: AuditorOptions = {}): Promise<Node> {
   if (home.self.role !== 'auditor') throw new InputError(`${home.self.name} is not an auditor.`);
   let judging = options.judges ? undefined : judgingAt(home);
-  let bench = Promise.resolve(options.judges ?? (await configuredJudges(home)));
-  let stamp: number | undefined;
+  let loaded = Promise.resolve(options.judges ?? (await configuredJudges(home)));
+  let settingsMtimeMs: number | undefined;
   function reload(read: () => MemberDir): void {
-    // If they fail it abstains, since the old judges might pass what the new settings forbid.
-    const previous = bench;
-    bench = (async () => {
+    // If the new judges fail to load, the auditor abstains, since the old judges might pass what the new settings forbid.
+    const previous = loaded;
+    loaded = (async () => {
       const [before, now] = [judging, read()];
       judging = judgingAt(now);
       return isDeepStrictEqual(before, judging) ? previous : configuredJudges(now);
     })();
-    bench.catch((error) => {
+    loaded.catch((error) => {
       judging = undefined;
       node.notice(`${home.name} abstains until it is restarted: ${messageOf(error)}`);
     });
   }
-  /** `venire apply` cannot restart a service manager's process, so that one follows its folder. */
+  /** `venire apply` cannot restart a service manager's process, so such a process reloads changed settings itself. */
   function current(): Promise<Judges> {
-    if (options.judges || isSpawned()) return bench;
-    const before = stamp;
-    stamp = statSync(settingsPath(home.dir)).mtimeMs;
-    if (stamp !== before) reload(() => ({ ...node.home, settings: readSettings(home.dir) }));
-    return bench;
+    if (options.judges || isSpawned()) return loaded;
+    const before = settingsMtimeMs;
+    settingsMtimeMs = statSync(settingsPath(home.dir)).mtimeMs;
+    if (settingsMtimeMs !== before) reload(() => ({ ...node.home, settings: readSettings(home.dir) }));
+    return loaded;
   }
   const judges: Judges = {
     sentry: async (...asked) => (await current()).sentry(...asked),

@@ -1,7 +1,7 @@
 /** A peer that may not sign yet: a candidate that waits for its roster, or an auditor that is silent for an epoch. */
 import { fromHex, InputError } from '@venire/protocol';
 import { PAUSE, type RemoteStatus, STATUS } from './control/routes.ts';
-import { RpcEndpoint } from './control/rpc-endpoint.ts';
+import { isObserver, RpcEndpoint } from './control/rpc-endpoint.ts';
 import { MembershipUpdates } from './epochs/membership-updates.ts';
 import { install } from './home/adopt.ts';
 import { lockDir } from './home/heartbeat.ts';
@@ -11,12 +11,12 @@ import { createBareLibp2p, startLibp2p, stopLibp2p } from './network/libp2p.ts';
 
 export interface AwaitMembershipOptions {
   signal?: AbortSignal;
-  /** Called only if there is a wait, and before the first call can come. */
+  /** Called only if the peer has to wait, and before it takes its first call. */
   onEndpoint?(rpc: RpcEndpoint): void;
   onNotice?(news: string): void;
 }
 
-/** Returns when `openHome` has something to say of the folder, or when the signal fires. */
+/** Returns when the peer may sign or has been removed, or when the signal fires. */
 export async function awaitMembership(
   dir: string,
   { signal, onEndpoint, onNotice }: AwaitMembershipOptions = {},
@@ -59,12 +59,8 @@ async function wait(
     isAlone: () => true,
     notice,
   });
-  rpc.serve(
-    STATUS,
-    ({ operator, viewer }) => operator || viewer,
-    () => statusOf(rpc.nodeDir),
-  );
-  // It admits nothing anyway.
+  rpc.serve(STATUS, isObserver, () => statusOf(rpc.nodeDir));
+  // A waiting peer admits no proposals, so a pause changes nothing.
   rpc.serve(
     PAUSE,
     ({ operator }) => operator,
@@ -90,7 +86,7 @@ async function wait(
   }
 }
 
-/** For a peer that was removed it is over too, and `openHome` says so. */
+/** The wait also ends for a peer that was removed, and `openMemberDir` then reports that. */
 function isOver(nodeDir: NodeDir): boolean {
   const { chain, key } = nodeDir;
   if (!chain) return false;
@@ -98,7 +94,15 @@ function isOver(nodeDir: NodeDir): boolean {
 }
 
 const statusOf = ({ name, chain, dir }: NodeDir): RemoteStatus => ({
-  ...{ name, epoch: chain ? chain.epochs - 1 : null, roster: chain?.current.id ?? null },
-  ...(chain ? { phase: 'silent', nonce: fenceNonceOf(dir) } : { phase: 'candidate' }),
-  ...{ links: [], dropped: {}, open: 0, paused: true, standings: {}, faulty: [] },
+  name,
+  epoch: chain ? chain.epochs - 1 : null,
+  roster: chain?.current.id ?? null,
+  phase: chain ? 'silent' : 'candidate',
+  nonce: chain && fenceNonceOf(dir),
+  links: [],
+  dropped: {},
+  open: 0,
+  paused: true,
+  standings: {},
+  faulty: [],
 });

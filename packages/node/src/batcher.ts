@@ -1,12 +1,12 @@
-/** Lets items go in groups. The first after a calm goes at once, and those close behind it wait for each other. */
+/** Releases items in groups. The first after an idle period is released at once, and those close behind it wait. */
 export class Batcher<Item> {
   readonly #waiting: Item[] = [];
   #gap: NodeJS.Timeout | undefined;
 
-  /** A group leaves when it reaches `size`, or `gapMs` after the last one did. */
+  /** A group is released when it reaches `size`, or `gapMs` after the last group. */
   constructor(
     private readonly limits: { size: number; gapMs: number },
-    private readonly depart: (item: Item) => void,
+    private readonly onRelease: (item: Item) => void,
   ) {}
 
   add(item: Item): void {
@@ -24,6 +24,6 @@ export class Batcher<Item> {
   #release(): void {
     const group = this.recall();
     if (group.length > 0) this.#gap = setTimeout(() => this.#release(), this.limits.gapMs);
-    for (const item of group) this.depart(item);
+    for (const item of group) this.onRelease(item);
   }
 }

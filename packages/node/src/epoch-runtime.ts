@@ -54,7 +54,7 @@ export class EpochRuntime {
   readonly #inputs: Input[] = [];
   readonly #inbound: InboundQueue;
   readonly #timers = new Set<NodeJS.Timeout>();
-  /** A time-out waits for what arrived before it. A peer that is behind would otherwise answer its own delay with more work for all. */
+  /** A time-out waits for the frames that arrived before it, or a peer that is behind would escalate its own delay. */
   readonly #expired: { input: Input; isDue: () => boolean }[] = [];
   #scheduled = false;
 

@@ -67,7 +67,7 @@ export class InboundQueue {
     return this.#size;
   }
 
-  /** Gives a test of whether the auditors' frames that wait now have been read. Those of f need not be, since they may be a flood. */
+  /** Returns a test of whether the auditors' frames that wait now have been read. It ignores f senders, who may be flooding. */
   mark(): () => boolean {
     const { roster } = this.verifier;
     const arrivals = this.#arrivals;

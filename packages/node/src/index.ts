@@ -1,18 +1,26 @@
+/**
+ * A peer: it runs the protocol's core on a real clock, disk and network, as an auditor (`startAuditor`) or as an agent
+ * (`joinCluster`). One process at a time holds a peer's folder, and it stores what it signs before it sends anything.
+ *
+ * node.ts is the running peer, and epoch-runtime.ts its event loop. All SQL is in ledger/, and a new ledger query goes
+ * in ledger/queries.ts. control/ has the calls between peers and operators, query/ the dashboard's calls, and
+ * handover/ the sharing of an agent between the gateway and a program.
+ */
 export { AgentPeer } from './agent/agent-peer.ts';
 export { AgentPool } from './agent/agent-pool.ts';
-export type { Holder } from './handover/holder.ts';
-export { joinCluster, reachAgent } from './handover/join.ts';
-export type { AnswerOf, Audited, Operation, RequestOf } from './handover/operations.ts';
-export { HolderGoneError } from './handover/socket.ts';
 export { DeclinedError } from './agent/declined.ts';
 export { agentNamed, Delivery, draftOf, Receipt, type Sending, SignedTask } from './agent/messages.ts';
 export type { ToolHandler, ToolRequest } from './agent/tools.ts';
 export { configuredJudges, judgingAt, startAuditor } from './auditor.ts';
 export { awaitMembership } from './await-membership.ts';
-export * from './control/dialer.ts';
+export { Dialer, openDialer, type Target } from './control/dialer.ts';
 export { type Route, route } from './control/route.ts';
 export { MEMBERSHIP, OFFER, PAUSE, type RemoteStatus, STATUS } from './control/routes.ts';
 export { type Caller, RpcEndpoint } from './control/rpc-endpoint.ts';
+export type { Holder } from './handover/holder.ts';
+export { joinCluster, reachAgent } from './handover/join.ts';
+export type { AnswerOf, Audited, Operation, RequestOf } from './handover/operations.ts';
+export { HolderGoneError } from './handover/socket.ts';
 export { adopt } from './home/adopt.ts';
 export {
   type DirLock,
@@ -42,7 +50,7 @@ export { isSigningFenced, raiseSigningFence } from './home/signing-fence.ts';
 export { carryStepsOver } from './home/steps.ts';
 export type { Judges } from './judge-queue.ts';
 export { isCorrupt, isDamage } from './ledger/connection.ts';
-export * from './ledger/import.ts';
+export { importCertificates, recuse, salvageSteps } from './ledger/import.ts';
 export { isLocked, tryLock } from './ledger/lock.ts';
 export { createLedger, LostLedgerError, openAnyLedger, openLedger } from './ledger/open.ts';
 export {
@@ -54,7 +62,7 @@ export {
   type Revocations,
   revocationsIn,
 } from './ledger/queries.ts';
-export { detailsOf, exportRow, historyRow, type ProposalDetails, summarise } from './ledger/reports.ts';
+export { detailsOf, exportRow, type ProposalDetails, summarise } from './ledger/reports.ts';
 export { countBodiesBefore, cutoffMs, keepMsOf, type PruneOptions, pruneBodies } from './ledger/retention.ts';
 export { scrub, scrubBriefly } from './ledger/scrub.ts';
 export { snapshotLedger } from './ledger/snapshot.ts';

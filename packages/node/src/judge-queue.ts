@@ -32,7 +32,7 @@ export class JudgeQueue {
   ask(request: JudgeRequest): void {
     this.#unanswered.set(request, { abort: new AbortController(), askedAtMs: performance.now() });
     this.#queue.push(request.payer, request);
-    this.#hearNext();
+    this.#startNext();
   }
 
   /** Stops the judges' work on what no longer needs an answer. */
@@ -42,17 +42,17 @@ export class JudgeQueue {
     }
   }
 
-  #hearNext(): void {
+  #startNext(): void {
     while (this.#running < this.concurrency && !this.#queue.empty) {
       this.#queue.serve((request) => {
         const pending = this.#unanswered.get(request);
-        if (pending) void this.#hear(request, pending);
+        if (pending) void this.#judge(request, pending);
         return pending ? 1 : 0;
       });
     }
   }
 
-  async #hear(request: JudgeRequest, { abort, askedAtMs }: Pending): Promise<void> {
+  async #judge(request: JudgeRequest, { abort, askedAtMs }: Pending): Promise<void> {
     const { proposal, stage, subject, timeoutMs } = request;
     const startedAtMs = performance.now();
     const timer = setTimeout(() => abort.abort(), timeoutMs);
@@ -79,7 +79,7 @@ export class JudgeQueue {
       tokens: opinion.tokens,
     });
     this.#running--;
-    // Not at once: a queue of judges that never wait would keep the heartbeats from going out.
-    setImmediate(() => this.#hearNext());
+    // It yields first, since a queue of judges that never wait would keep the heartbeats from going out.
+    setImmediate(() => this.#startNext());
   }
 }

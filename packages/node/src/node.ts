@@ -23,7 +23,7 @@ import { History } from './epochs/history.ts';
 import { Ledgers } from './epochs/ledgers.ts';
 import { MembershipUpdates } from './epochs/membership-updates.ts';
 import { Pause } from './epochs/pause.ts';
-import { install, settle, type Vetted } from './home/adopt.ts';
+import { install, recoverInstall, type Vetted } from './home/adopt.ts';
 import { type DirLock, lockDir, type NodeReport } from './home/heartbeat.ts';
 import { type MemberDir, memberDirAt } from './home/member-dir.ts';
 import { isSigningFenced } from './home/signing-fence.ts';
@@ -37,21 +37,21 @@ export interface NodeOptions {
   createCore(deps: CoreDeps, home: MemberDir): Core;
   onJudge?(request: JudgeRequest): void;
   standings?(): RemoteStatus['standings'];
-/** Called just after the folder is locked. The function that it returns is called just before it is unlocked. */
-whileLocked?(): () => void;
+  /** Called just after the folder is locked. The function that it returns is called just before it is unlocked. */
+  whileLocked?(): () => void;
 }
 
 interface NodeEvents {
   /** Member indices in it are those of the roster in force. */
   event: [event: Event];
-  /** An event of an ended epoch, which was learnt of late. */
+  /** An event of an ended epoch, caused by a certificate that came from another peer's history. */
   backfilled: [event: Event];
   link: [member: MemberIndex, up: boolean];
   /** A new epoch has begun, with a new core. Whatever was given to the old one is gone. */
   epoch: [];
   /** The core has run a batch, or the node has begun to stop. */
   change: [];
-unlocked: [];
+  unlocked: [];
   /** A sentence for the log. */
   notice: [news: string];
 }
@@ -71,7 +71,7 @@ export class Node extends EventEmitter<NodeEvents> {
   readonly stopped: Promise<Error | undefined>;
   readonly #ending = Promise.withResolvers<Error | undefined>();
   readonly #lock: DirLock;
-readonly #beforeUnlock: (() => void) | undefined;
+  readonly #beforeUnlock: (() => void) | undefined;
   readonly #updates: MembershipUpdates;
   #epoch: Epoch;
   /** The networks start and stop in turn, since they share one port. */
@@ -95,9 +95,9 @@ readonly #beforeUnlock: (() => void) | undefined;
     this.rpc = new RpcEndpoint(home);
     let report = (): NodeReport => ({ links: [], dropped: {} });
     this.#lock = lockDir(home.dir, () => report());
-this.#beforeUnlock = options.whileLocked?.();
+    this.#beforeUnlock = options.whileLocked?.();
     try {
-      settle(home);
+      recoverInstall(home);
       this.#epoch = this.#begin(home);
     } catch (error) {
       this.#unlock();
@@ -116,7 +116,7 @@ this.#beforeUnlock = options.whileLocked?.();
     });
   }
 
-  // Each of these belongs to the epoch in force, so none should be kept across an await.
+  // Each of these getters belongs to the epoch in force, so none should be kept across an await.
   get home(): MemberDir {
     return this.#epoch.runtime.home;
   }
@@ -209,12 +209,12 @@ this.#beforeUnlock = options.whileLocked?.();
   }
 
   #unlock(): void {
-this.#beforeUnlock?.();
-this.#lock.release();
-this.emit('unlocked');
-}
+    this.#beforeUnlock?.();
+    this.#lock.release();
+    this.emit('unlocked');
+  }
 
-get #report(): NodeReport {
+  get #report(): NodeReport {
     const links = this.linked.map((member) => this.home.roster.member(member).name);
     return { links, dropped: this.dropped };
   }

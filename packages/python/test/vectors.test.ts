@@ -11,8 +11,8 @@ import {
 } from '@venire/protocol';
 import { toClaim } from '@venire/records';
 import { verifyHistoryRow } from '@venire/verify';
-import { readCertificates } from '../../verify/src/certificates.ts';
 import { expect, test } from 'vitest';
+import { readCertificates } from '../../verify/src/certificates.ts';
 import { certificates } from './vectors/certificates.ts';
 import { chains, history, longChain } from './vectors/chains.ts';
 import { founding } from './vectors/forge.ts';

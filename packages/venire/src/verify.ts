@@ -1,6 +1,5 @@
 import {
   attempt,
-  
   describeCertificate,
   InputError,
   type MemberIndex,
@@ -33,12 +32,13 @@ export async function verifyCertificate(
   const encoded = [certificates]
     .flat()
     .map((one) => (one instanceof Uint8Array ? toBase64(one) : String(one)));
-  const claimed = expected === undefined ? undefined : { ...expected, ...toClaim({ task: '', output: expected?.output }) };
-const read = attempt(() => verifyCertificates(chain, encoded, claimed));
-if (read instanceof Refusal) throw new InvalidCertificateError(read.message);
+  const claimed =
+    expected === undefined ? undefined : { ...expected, ...toClaim({ task: '', output: expected?.output }) };
+  const read = attempt(() => verifyCertificates(chain, encoded, claimed));
+  if (read instanceof Refusal) throw new InvalidCertificateError(read.message);
 
-const { header } = read;
-const opened = chain.at(header.epoch);
+  const { header } = read;
+  const opened = chain.at(header.epoch);
   const described = read.certificates.map((one) => describeCertificate(opened, one));
   const nameOf = (member: MemberIndex): string => opened.member(member).name;
   return {

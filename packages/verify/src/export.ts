@@ -78,4 +78,3 @@ function checkHeader(verifier: Verifier, { state, proposal, header: encoded }: R
   demand(header.id === proposal, 'wrong-proposal', 'its header is for another proposal');
   demand(header.tier !== 'direct', 'bad-certificate', `it says ${state}, but a direct output is never open`);
 }
-

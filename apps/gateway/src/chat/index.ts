@@ -1,7 +1,7 @@
 import { InputError } from '@venire/protocol';
 import { listOf, mismatch, readContext } from '@venire/records';
 import { type Dialect, sse } from '../dialect.ts';
-import { formatOf, schemasOf } from '../offers.ts';
+import { formatOf, schemasOf } from '../request-evidence.ts';
 import { readStream, readWhole } from './reply.ts';
 
 export const chat: Dialect = {

@@ -52,10 +52,8 @@ export class EventReader {
     const targets = stage === 'done' ? [name] : stage === 'added' ? ['growing'] : ['growing', 'deltas'];
 
     if (isLast(event) || /^response\.(created|queued|in_progress)$/.test(type)) {
-      views.response(
-        isLast(event) ? 'final' : type === 'response.created' ? 'growing' : type,
-        event.response ?? {},
-      );
+      const earlyView = type === 'response.created' ? 'growing' : type;
+      views.response(isLast(event) ? 'final' : earlyView, event.response ?? {});
       return ['response'];
     }
     if (name === 'output_item' && stage !== 'delta') {

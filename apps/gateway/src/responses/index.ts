@@ -14,7 +14,7 @@ const isWhole = ({ status }: Fields): boolean =>
 export function responses(memory: Memory): Dialect {
   const resolved = new WeakMap<Fields, Fields[]>();
 
-  /** Once a request, so that what is remembered is what the judges saw, whatever the memory drops in between. */
+  /** Each request is resolved once, so that what is remembered is what the judges saw, whatever the memory drops in between. */
   function resolve(request: Fields): Fields[] {
     const items = resolved.get(request) ?? itemsOf(request, memory);
     resolved.set(request, items);

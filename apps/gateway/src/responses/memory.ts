@@ -7,7 +7,7 @@ const MAX_CHARS = 2 ** 27;
 
 type Kind = 'item' | 'response';
 
-/** One bound for all agents. */
+/** All agents share one store, and so one bound on its size. */
 export type Store = LRUCache<string, Fields[]>;
 
 export const createStore = (): Store =>

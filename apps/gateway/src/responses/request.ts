@@ -2,7 +2,7 @@
 
 import { InputError } from '@venire/protocol';
 import { type Context, type Fields, fieldsOf, isAbsent, listOf, readContext, textOf } from '@venire/records';
-import { formatOf, schemasOf } from '../offers.ts';
+import { formatOf, schemasOf } from '../request-evidence.ts';
 import type { Memory } from './memory.ts';
 
 export const inputOf = ({ input }: Fields): unknown[] =>
@@ -56,13 +56,9 @@ function messageOf({ type, id, status, call_id, ...item }: Fields): Fields[] {
     const call = { id: call_id, name: item.name, arguments: item.arguments ?? item.input };
     return [{ role: 'assistant', tool_calls: [call] }];
   }
-  if (kind.endsWith('_output'))
-    return [
-      {
-        role: 'tool',
-        tool_call_id: call_id,
-        content: kind === 'computer_call_output' ? [item.output] : (item.output ?? item),
-      },
-    ];
+  if (kind.endsWith('_output')) {
+    const content = kind === 'computer_call_output' ? [item.output] : (item.output ?? item);
+    return [{ role: 'tool', tool_call_id: call_id, content }];
+  }
   return [{ role: 'tool', name: kind, content: item }];
 }

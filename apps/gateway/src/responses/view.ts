@@ -4,7 +4,7 @@ import type { Testimony, ToolCall } from '@venire/protocol';
 import { type Fields, isAbsent } from '@venire/records';
 import { argumentsOf, expect } from '../dialect.ts';
 import { unreadable } from '../errors.ts';
-import { schemasOf } from '../offers.ts';
+import { schemasOf } from '../request-evidence.ts';
 import type { Texts } from '../texts.ts';
 import { toolsLoadedBy } from './request.ts';
 
@@ -62,11 +62,8 @@ export class View {
     if (!PART_TYPES.has(type)) throw unreadable('a content part of an unknown type');
     const { [type === 'refusal' ? 'refusal' : 'text']: text, ...rest } = fields;
     // Clients leave a reasoning item out of the answer, whatever its parts call themselves.
-    this.text(
-      owner === 'reasoning' && type === 'output_text' ? 'reasoning_text' : String(type),
-      position,
-      text,
-    );
+    const isReasoning = owner === 'reasoning' && type === 'output_text';
+    this.text(isReasoning ? 'reasoning_text' : String(type), position, text);
     this.texts.absorb(`${this.name}/${position}`, rest);
   }
 

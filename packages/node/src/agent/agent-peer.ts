@@ -43,7 +43,7 @@ export interface AgentOptions {
   run?: string;
   /** Answers calls to the tools that the roster says this agent hosts. */
   tools?: ToolHandler;
-  /** Stands between the core and its host, to watch or change what passes. */
+  /** Stands between the core and its node, to watch or change what passes. */
   wrap?(core: Core, deps: CoreDeps): Core;
 }
 
@@ -62,13 +62,13 @@ interface AgentEvents {
 export class AgentPeer extends EventEmitter<AgentEvents> {
   readonly name: string;
   readonly node: Node;
-readonly steps: SentSteps;
-/** Settles when the peer has stopped and every waiting call has been rejected. */
-readonly ended: Promise<void>;
+  readonly steps: SentSteps;
+  /** Settles when the peer has stopped and every waiting call has been rejected. */
+  readonly ended: Promise<void>;
   readonly #submissions: Submissions;
   readonly #tools: Tools;
   readonly #redelivery: EpochRedelivery;
-  
+
   readonly #inbox: InboxReader;
   /** Both are replaced in each epoch. */
   #core!: Agent;
@@ -78,7 +78,7 @@ readonly ended: Promise<void>;
     super();
     this.name = home.self.name;
     this.node = new Node(home, {
-whileLocked,
+      whileLocked,
       createCore: (deps) => {
         this.#signer = deps.signer;
         this.#core = new Agent(deps, { run });
@@ -92,7 +92,7 @@ whileLocked,
     );
     this.steps = new SentSteps(this.node, this.#submissions);
     this.#inbox = new InboxReader(this.node, this.#redelivery);
-    this.#surveyEndedEpochs();
+    this.#scanEndedEpochs();
     this.node
       .on('event', (event) => this.#onEvent(event))
       .on('backfilled', (event) => this.#announce(event))
@@ -101,7 +101,7 @@ whileLocked,
     this.ended = this.node.stopped.then((failure) => this.#onStopped(failure));
   }
 
-  /** The one in force. */
+  /** The roster of the current epoch. */
   get roster(): Roster {
     return this.node.home.roster;
   }
@@ -123,7 +123,7 @@ whileLocked,
     if (tier !== 'direct') await this.#submissions.awaitQuorum(signal);
   }
 
-  /** What passed the recipient's checks, each at most once. It ends when the agent closes. */
+  /** Yields each message that passed the recipient's checks at most once. It ends when the agent closes. */
   inbox(options: InboxOptions = {}): AsyncGenerator<Delivery> {
     return this.#inbox.read(options);
   }
@@ -170,7 +170,7 @@ whileLocked,
     return feedbackFor(this.roster, verdict.ballots);
   }
 
-  /** Gives deliveries to linked recipients a moment to land. The rest go out when the agent next runs. */
+  /** Gives deliveries to linked recipients a moment to arrive. The rest go out when the agent next runs. */
   async close(): Promise<void> {
     const { node } = this;
     const isDelivered = (member: number): boolean => node.ledger.queue(`outbox/${member}`, 1).length === 0;
@@ -178,15 +178,15 @@ whileLocked,
     await node.stop();
   }
 
-  #surveyEndedEpochs(): void {
-    this.#redelivery.survey();
+  #scanEndedEpochs(): void {
+    this.#redelivery.scan();
     void this.node.history.caughtUp.then(() => this.#inbox.take());
   }
 
   #onEpoch(): void {
     this.#submissions.onEpoch();
     this.#tools.onEpoch();
-    this.#surveyEndedEpochs();
+    this.#scanEndedEpochs();
     this.#inbox.onEpoch();
   }
 
@@ -207,7 +207,7 @@ whileLocked,
     queueMicrotask(() => this.emit('undelivered', proposal));
   }
 
-  /** Later, so that a listener that throws cannot cost the host the rest of its batch. */
+  /** It emits in a microtask, so that a listener that throws cannot cost the node the rest of its batch. */
   #announce(event: Event): void {
     if (event.kind === 'recorded' && event.state === 'revoked')
       queueMicrotask(() => this.emit('revoked', event.header.id));

@@ -18,7 +18,8 @@ export class AgentPool<Agent extends Pooled> {
   }
 
   async get(name: string): Promise<Agent> {
-    if (this.#closed) throw new UnavailableError(`${name} has left the cluster, since its process is stopping.`);
+    if (this.#closed)
+      throw new UnavailableError(`${name} has left the cluster, since its process is stopping.`);
     const known = this.#entries.get(name);
     if (known) return known.opening;
     const opening = this.open(name);

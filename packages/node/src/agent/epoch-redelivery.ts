@@ -1,6 +1,6 @@
-/** What an ended epoch still owes: messages that arrived and were not read, and commits that never arrived. */
+/** Finishes the deliveries of ended epochs: messages that arrived and were not read, and commits that never arrived. */
 import { randomBytes } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import {
   type Context,
   type Draft,
@@ -15,16 +15,17 @@ import {
   UnavailableError,
 } from '@venire/protocol';
 
+import pRetry from 'p-retry';
 import { outboxes } from '../ledger/queries.ts';
 import type { Node } from '../node.ts';
 import { DeclinedError } from './declined.ts';
 import { Delivery } from './messages.ts';
 import type { Submissions } from './submissions.ts';
 
-const FIRST_RETRY_MS = 1000;
-const LAST_RETRY_MS = 60_000;
+const isTransient = (error: unknown): boolean =>
+  error instanceof UnavailableError || (error instanceof DeclinedError && error.code === 'overloaded');
 
-type Attempt = { outcome: 'delivered' | 'later' } | { outcome: 'never'; why: string };
+const BACK_OFF = { retries: Number.POSITIVE_INFINITY, minTimeout: 1000, maxTimeout: 60_000, unref: true };
 
 export class EpochRedelivery {
   /** The ended epochs whose inboxes may hold something, oldest first. */
@@ -38,7 +39,7 @@ export class EpochRedelivery {
   ) {}
 
   /** Called at the start, and after each change of epoch. */
-  survey(): void {
+  scan(): void {
     const epochs = this.node.ledgers.ended;
     this.#unread = [...epochs];
     for (const epoch of epochs) {
@@ -87,57 +88,45 @@ export class EpochRedelivery {
         const refusal = why === undefined ? null : 'rejected';
         node.ledgers.amend(epoch, [(context) => endDelivery(context, proposal, recipient.index, refusal)]);
         if (why === undefined) continue;
-        // Only now, so that a listener which sends again finds the step free.
+        // The listeners hear of it last, so that a listener which sends again finds the step free.
         node.notice(`${proposal} of epoch ${epoch} never reached ${recipient.name}: ${why}`);
         this.onUndelivered(proposal);
       }
     }
   }
 
-  /** Gives nothing once it is committed again, and else why it never will be. */
+  /** Gives nothing once the output is committed again, and otherwise the reason why it never will be. */
   async #resend(epoch: number, proposal: ProposalId, recipient: Member): Promise<string | undefined> {
-    for (let waitMs = FIRST_RETRY_MS; ; waitMs = Math.min(2 * waitMs, LAST_RETRY_MS)) {
-      const attempt = await this.#propose(epoch, proposal, recipient);
-      if (attempt.outcome === 'never') return attempt.why;
-      if (attempt.outcome === 'delivered') return undefined;
-      await sleep(waitMs, undefined, { ref: false });
+    try {
+      const propose = (): Promise<string | undefined> => this.#propose(epoch, proposal, recipient);
+      return await pRetry(propose, { ...BACK_OFF, shouldRetry: ({ error }) => isTransient(error) });
+    } catch (error) {
+      if (error instanceof InputError && this.node.running) return error.message;
+      throw error;
     }
   }
 
   /** An old certificate authorises no delivery. The step is kept, so a recipient that did get it does not act twice. */
-  async #propose(epoch: number, proposal: ProposalId, recipient: Member): Promise<Attempt> {
+  async #propose(epoch: number, proposal: ProposalId, recipient: Member): Promise<string | undefined> {
     const { ledgers, home } = this.node;
     const [row, stored] = [ledgers.at(epoch).proposal(proposal), ledgers.at(epoch).body(proposal)];
     if (row?.state !== 'committed' || row.tainted || !stored)
-      return { outcome: 'never', why: 'it was revoked, or rests on something that was' };
-    // One with a new key may not know which steps it has taken.
-    if (!home.roster.withKey(recipient.key)) return { outcome: 'never', why: 'that key has left the roster' };
+      return 'it was revoked, or rests on something that was';
+    // A recipient with a new key may not know which steps it has taken.
+    if (!home.roster.withKey(recipient.key)) return 'that key has left the roster';
 
     const { run, step, tier, parents } = home.chain.verifier(epoch).statement(row.header, 'header');
     const { task, request, evidence, output } = parseBody(stored);
-    const draft: Draft = {
-      ...{ task, request, evidence, output, run, step, tier, parents },
-      ...{ recipients: [recipient.index], salt: randomBytes(SALT_BYTES) },
-    };
-    try {
-      const { state, ballots } = await this.submissions.submit(draft, { epoch });
-      if (state === 'committed') return { outcome: 'delivered' };
-      // With no dissent it was an outage.
-      const refused = ballots.some(({ verdict }) => verdict === 'dissent');
-      return refused
-        ? { outcome: 'never', why: `under the new roster it is ${state}` }
-        : { outcome: 'later' };
-    } catch (error) {
-      const busy =
-        error instanceof UnavailableError || (error instanceof DeclinedError && error.code === 'overloaded');
-      if (busy) return { outcome: 'later' };
-      if (error instanceof InputError && this.node.running) return { outcome: 'never', why: error.message };
-      throw error;
-    }
+    const content = { task, request, evidence, output, salt: randomBytes(SALT_BYTES) };
+    const draft: Draft = { ...content, run, step, tier, parents, recipients: [recipient.index] };
+    const { state, ballots } = await this.submissions.submit(draft, { epoch });
+    if (state === 'committed') return undefined;
+    if (ballots.some(({ verdict }) => verdict === 'dissent')) return `under the new roster it is ${state}`;
+    throw new UnavailableError('No auditor dissented, so the audit failed in an outage.');
   }
 }
 
-/** Does for a certificate that came as history what the producer does for one that comes in time. */
+/** Queues the deliveries of commits whose certificates came from other peers' history, after the epoch had ended. */
 function postLateCommits(context: Context): void {
   for (const proposal of context.ledger.queue('open')) {
     const row = context.ledger.proposal(proposal);

@@ -35,7 +35,7 @@ export class InboxReader {
     const abort = (): void => {
       // A message that is leaving the queue must still reach the reader, or it would be lost.
       if (this.#taking) return;
-      this.#handOver(undefined);
+      this.#deliver(undefined);
       leave();
     };
     signal?.addEventListener('abort', abort);
@@ -56,11 +56,11 @@ export class InboxReader {
     }
   }
 
-  /** One request at a time, or a second message could leave the queue with no reader to take it. */
+  /** Only one request is open at a time, or a second message could leave the queue with no reader to take it. */
   take(): void {
     if (!this.#reader || this.#taking || !this.node.running) return;
     const old = this.redelivery.take();
-    if (old) this.#handOver(old);
+    if (old) this.#deliver(old);
     if (old || this.#deferred || this.node.ledger.queue('inbox', 1).length === 0) return;
     this.#taking = true;
     this.node.give({ kind: 'take' });
@@ -70,10 +70,10 @@ export class InboxReader {
     if (event.kind === 'taken') {
       const { certificate, body, tainted } = event;
       const verifier = this.node.home.chain.verifier(certificate.header.epoch);
-      this.#handOver(new Delivery(verifier, certificate, body, tainted));
+      this.#deliver(new Delivery(verifier, certificate, body, tainted));
     }
     if (event.kind === 'deferred') this.#deferred = true;
-    if (event.kind === 'withheld' || event.kind === 'deferred') this.#handOver(undefined);
+    if (event.kind === 'withheld' || event.kind === 'deferred') this.#deliver(undefined);
     if (event.kind !== 'arrived') return;
     this.#deferred = false;
     this.take();
@@ -82,7 +82,7 @@ export class InboxReader {
   /** The reader asks again, and so finds what the old inbox holds. */
   onEpoch(): void {
     this.#deferred = false;
-    this.#handOver(undefined);
+    this.#deliver(undefined);
   }
 
   close(failure: Error | undefined): void {
@@ -91,7 +91,7 @@ export class InboxReader {
     this.#reader?.resolve(undefined);
   }
 
-  #handOver(delivery: Delivery | undefined): void {
+  #deliver(delivery: Delivery | undefined): void {
     this.#reader?.resolve(delivery);
     this.#reader = undefined;
     this.#taking = false;

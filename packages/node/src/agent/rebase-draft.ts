@@ -20,7 +20,7 @@ type EpochHistory = Pick<Node, 'home' | 'ledger' | 'ledgers'>;
 
 /**
  * Auditors would reject an old receipt or citation as it is, and put an honest agent on probation. So a receipt names
- * its epoch, and a citation goes as the producer's own word. `epoch` is the one whose places the recipients are.
+ * its epoch, and a citation becomes unattested evidence. The recipients' indices are those of `epoch`.
  */
 export function rebaseDraft(node: EpochHistory, draft: Draft, epoch: number): Draft {
   const { chain, roster } = node.home;

@@ -7,7 +7,7 @@ import {
   type Draft,
   describeCertificate,
   encodeOpening,
-equalBytes,
+  equalBytes,
   type Header,
   label,
   makeBody,
@@ -32,7 +32,7 @@ interface Sent {
   verifier: Verifier;
   row: ProposalRow;
   header: Header;
-  /** By name, less those that are known not to have it. */
+  /** The recipients' names, without those that are known not to have received it. */
   recipients: string[];
   /** A recipient refused it for an output that this agent no longer knows of. */
   clashed: boolean;
@@ -67,7 +67,7 @@ export class SentSteps {
     const spent = this.#sent(draft, to).filter(
       ({ row }) => row.state === 'committed' || row.state === 'revoked',
     );
-    // A commit that was proposed again in a later epoch stands twice, and the worse of the two counts.
+    // A commit that was proposed again in a later epoch has two rows, and the worse of the two counts.
     const spoilt = spent.find(({ row }) => row.state === 'revoked' || row.tainted);
     if (spoilt) throw stepTaken(spoilt, to);
     const repeated = spent.flatMap((sent) =>
@@ -84,22 +84,24 @@ export class SentSteps {
   }
 
   /**
- * For a draft with no recipients, which a process that has since stopped may have proposed. That proposal's verdict
- * stands, since a second proposal would give the same output a second draw.
- */
-async resume(draft: Draft, signal?: AbortSignal): Promise<Verdict> {
-const earlier = (): Sent[] =>
-this.#proposed(draft).filter(({ ledger, row }) => {
-const body = ledger.body(row.id);
-return body && equalBytes(parseBody(body).salt, draft.salt);
-});
-const isDecided = (): boolean => !earlier().some((sent) => this.#isUndecided(sent));
-await this.submissions.waitUntil(isDecided, 'The audit stays open and ends when they are back.', signal);
-const [verdict] = earlier().flatMap(({ ledger, verifier, row }) => storedVerdict(ledger, verifier, row.id, draft) ?? []);
-return verdict ?? this.submissions.submit(draft, { signal });
-}
+   * For a draft with no recipients, which a process that has since stopped may have proposed. That proposal's verdict
+   * stands, since a second proposal would give the same output a second draw.
+   */
+  async resume(draft: Draft, signal?: AbortSignal): Promise<Verdict> {
+    const earlier = (): Sent[] =>
+      this.#proposed(draft).filter(({ ledger, row }) => {
+        const body = ledger.body(row.id);
+        return body && equalBytes(parseBody(body).salt, draft.salt);
+      });
+    const isDecided = (): boolean => !earlier().some((sent) => this.#isUndecided(sent));
+    await this.submissions.waitUntil(isDecided, 'The audit stays open and ends when they are back.', signal);
+    const [verdict] = earlier().flatMap(
+      ({ ledger, verifier, row }) => storedVerdict(ledger, verifier, row.id, draft) ?? [],
+    );
+    return verdict ?? this.submissions.submit(draft, { signal });
+  }
 
-/** Whether a recipient that refused a proposal's step has that output already, as after a change of epoch. */
+  /** Whether a recipient that refused a proposal's step has that output already, as after a change of epoch. */
   isDuplicate(proposal: string, recipient: string): boolean {
     const { ledger, home } = this.node;
     const [row, stored] = [ledger.proposal(proposal), ledger.body(proposal)];
@@ -113,7 +115,7 @@ return verdict ?? this.submissions.submit(draft, { signal });
     });
   }
 
-  /** Evidence from an ended epoch was stored as it came if it was sent back then, and restated if it was sent since. */
+  /** Evidence from an ended epoch was stored as it came if it was sent back then, and rebased if it was sent since. */
   #formsOf(draft: Draft, epoch: number): Draft[] {
     try {
       return [draft, rebaseDraft(this.node, draft, epoch)];
@@ -129,19 +131,18 @@ return verdict ?? this.submissions.submit(draft, { signal });
   }
 
   #sent(step: Step, to: string[]): Sent[] {
-return this.#proposed(step).filter(({ recipients }) => recipients.some((name) => to.includes(name)));
-}
+    return this.#proposed(step).filter(({ recipients }) => recipients.some((name) => to.includes(name)));
+  }
 
-/** Through all epochs, since a recipient's steps are carried over too. */
-#proposed({ run, step }: Step): Sent[] {
+  /** Through all epochs, since a recipient's steps are carried over too. */
+  #proposed({ run, step }: Step): Sent[] {
     const { home, ledgers } = this.node;
-    return ledgers.epochs
-      .flatMap((epoch) => {
-        const ledger = ledgers.at(epoch);
-        const verifier = home.chain.verifier(epoch);
-        const self = verifier.roster.named(home.name)?.index ?? -1;
-        return proposalsOfStep(ledger, self, run, step).map((row) => describe(ledger, verifier, row));
-      });
+    return ledgers.epochs.flatMap((epoch) => {
+      const ledger = ledgers.at(epoch);
+      const verifier = home.chain.verifier(epoch);
+      const self = verifier.roster.named(home.name)?.index ?? -1;
+      return proposalsOfStep(ledger, self, run, step).map((row) => describe(ledger, verifier, row));
+    });
   }
 }
 
@@ -161,7 +162,7 @@ function verdictIfSame(sent: Sent, draft: Draft, to: string[]): Verdict | undefi
   const covers = to.every((name) => sent.recipients.includes(name)) && atLeast(header.tier, draft.tier);
   if (!certificate || !stored || !covers || sent.clashed) return undefined;
   const body = parseBody(stored);
-  // Not the header's digest, which is another for the same content under version 1 of the wire.
+  // The header's digest would not do, since version 1 of the wire gave the same content another digest.
   const digestOf = (content: Content): string => makeBody(content, body.salt).digest;
   if (digestOf(draft) !== digestOf(body)) return undefined;
   const read = readCertificate(verifier, certificate);
@@ -172,9 +173,9 @@ function verdictIfSame(sent: Sent, draft: Draft, to: string[]): Verdict | undefi
 function stepTaken({ row, header, recipients }: Sent, to: string[]): DeclinedError {
   const step = `step ${JSON.stringify(header.step)} of run ${JSON.stringify(header.run)}`;
   const names = to.filter((name) => recipients.includes(name)).join(', ');
-  const consequence = row.state === 'revoked' ? ', which was revoked but may have been acted on' : '';
+  const revoked = row.state === 'revoked' ? ', which was revoked but may have been acted on' : '';
   return new DeclinedError(
     'step-taken',
-    `${step} went to ${names} already, as ${row.id}${consequence}. Give a new output a step or a run of its own`,
+    `${step} went to ${names} already, as ${row.id}${revoked}. Give a new output a step or a run of its own`,
   );
 }

@@ -3,16 +3,16 @@ import {
   describeCertificate,
   type Event,
   encodeOpening,
+  type Ledger,
   makeBody,
   type ProposalId,
   readCertificate,
+  storedReasons,
+  TIERS,
   type Ticket,
   UnavailableError,
   type Verdict,
-type Verifier,
-type Ledger,
-TIERS,
-storedReasons,
+  type Verifier,
 } from '@venire/protocol';
 import { nowMs } from '../epoch-runtime.ts';
 import type { Node } from '../node.ts';
@@ -40,7 +40,7 @@ type SubmittingNode = Pick<
 
 interface Submission extends PromiseWithResolvers<Verdict> {
   draft: Draft;
-  /** The epoch in whose places the draft names its recipients. */
+  /** The epoch whose member indices the draft uses. */
   epoch: number;
   submittedAtMs: number;
   /** Its id, once it is numbered. */
@@ -48,13 +48,22 @@ interface Submission extends PromiseWithResolvers<Verdict> {
 }
 
 /** The verdict on a draft, from its proposal's last certificate. It gives nothing while there is none. */
-export function storedVerdict(ledger: Ledger, verifier: Verifier, id: ProposalId, draft: Draft): Verdict | undefined {
-const row = ledger.proposal(id);
-const bytes = TIERS.map((path) => ledger.certificate(id, path)).findLast(Boolean);
-if (!row || !bytes) return undefined;
-const described = describeCertificate(verifier.roster, readCertificate(verifier, bytes), storedReasons(ledger, id));
-const opening = encodeOpening(makeBody(draft, draft.salt).opening);
-return { ...described, state: row.state, opening, ms: 0 };
+export function storedVerdict(
+  ledger: Ledger,
+  verifier: Verifier,
+  id: ProposalId,
+  draft: Draft,
+): Verdict | undefined {
+  const row = ledger.proposal(id);
+  const bytes = TIERS.map((path) => ledger.certificate(id, path)).findLast(Boolean);
+  if (!row || !bytes) return undefined;
+  const described = describeCertificate(
+    verifier.roster,
+    readCertificate(verifier, bytes),
+    storedReasons(ledger, id),
+  );
+  const opening = encodeOpening(makeBody(draft, draft.salt).opening);
+  return { ...described, state: row.state, opening, ms: 0 };
 }
 
 /** The callers that wait for a verdict. None waits for ever on a cluster that has stopped deciding. */
@@ -78,7 +87,7 @@ export class Submissions {
     const submission = { ...Promise.withResolvers<Verdict>(), draft, epoch, submittedAtMs: nowMs() };
     const abort = (): void => this.#giveUp(ticket, signal?.reason);
     this.#pending.set(ticket, submission);
-    this.#hand(ticket, submission);
+    this.#giveToCore(ticket, submission);
     signal?.addEventListener('abort', abort);
     try {
       return await submission.promise;
@@ -92,7 +101,7 @@ export class Submissions {
     return this.waitUntil(() => this.node.hasQuorum, 'Nothing was sent.', signal);
   }
 
-  /** Waits out a start or a short outage. In one that has lasted, it fails at once. `consequence` ends the error's message. */
+  /** Waits through a start or a short outage, and fails at once in a long one. `consequence` ends the error's message. */
   async waitUntil(done: () => boolean, consequence: string, signal?: AbortSignal): Promise<void> {
     for (const sinceMs = nowMs(); !this.node.running || !done(); await this.node.waitFor(done, CHECK_MS)) {
       signal?.throwIfAborted();
@@ -118,10 +127,10 @@ export class Submissions {
     const { history } = this.node;
     this.#quorumAtMs = nowMs();
     for (const [ticket, submission] of this.#pending) {
-      if (submission.proposal === undefined) this.#hand(ticket, submission);
+      if (submission.proposal === undefined) this.#giveToCore(ticket, submission);
       else {
         void history.caughtUp
-          .then(() => history === this.node.history && this.#takeUp(ticket, submission))
+          .then(() => history === this.node.history && this.#resumeInNewEpoch(ticket, submission))
           .catch(submission.reject);
       }
     }
@@ -142,7 +151,7 @@ export class Submissions {
     return this.node.home.roster.terms.epoch;
   }
 
-  #hand(ticket: Ticket, submission: Submission): void {
+  #giveToCore(ticket: Ticket, submission: Submission): void {
     try {
       submission.draft = rebaseDraft(this.node, submission.draft, submission.epoch);
       submission.epoch = this.#epoch;
@@ -154,13 +163,18 @@ export class Submissions {
   }
 
   /** The old pool may have decided it while this agent was cut off. That verdict stands, and `EpochRedelivery` sees to any delivery. */
-  #takeUp(ticket: Ticket, submission: Submission): void {
+  #resumeInNewEpoch(ticket: Ticket, submission: Submission): void {
     if (this.#closed || !this.#pending.has(ticket)) return;
     const { epoch, draft, proposal = '', submittedAtMs } = submission;
-const verdict = storedVerdict(this.node.ledgers.at(epoch), this.node.home.chain.verifier(epoch), proposal, draft);
-if (verdict) submission.resolve({ ...verdict, ms: nowMs() - submittedAtMs });
-else this.#hand(ticket, submission);
-}
+    const verdict = storedVerdict(
+      this.node.ledgers.at(epoch),
+      this.node.home.chain.verifier(epoch),
+      proposal,
+      draft,
+    );
+    if (verdict) submission.resolve({ ...verdict, ms: nowMs() - submittedAtMs });
+    else this.#giveToCore(ticket, submission);
+  }
 
   #noQuorum(consequence: string): UnavailableError {
     const { auditors, quorum } = this.node.home.roster;
@@ -175,7 +189,7 @@ else this.#hand(ticket, submission);
     return new UnavailableError(`${silence}. Check that the auditors reach each other. ${consequence}`);
   }
 
-  /** Every time-out of one audit in a row, and then the rounds of f leaders that say nothing. */
+  /** The sum of every time-out of one audit, and of the rounds of f silent leaders. */
   get #timeoutMs(): number {
     const { policy, oneHonest } = this.node.home.roster;
     const { sentryJudgeMs, poolJudgeMs, marginMs, roundMs } = policy.timeouts;

@@ -97,7 +97,7 @@ export class Tools {
     }
   }
 
-  /** The tools have no side effects, so each open call is made again, to wherever its host now stands. */
+  /** The tools have no side effects, so each open call is made again, to its host's new index. */
   onEpoch(): void {
     for (const call of this.#calls.values()) {
       call.host = this.node.home.roster.named(call.hostName)?.index ?? -1;
@@ -134,18 +134,13 @@ export class Tools {
       if (!this.handler || running >= MAX_RUNNING_PER_CALLER) throw new Error('it is not taking calls');
       await this.#awaitQuorum(caller, self.index);
       const { run, tool, input } = request;
-      const output = await this.handler({
-        caller: roster.member(caller).name,
-        run,
-        tool,
-        input,
-      });
+      const output = await this.handler({ caller: roster.member(caller).name, run, tool, input });
       result = this.#fits(input, output) ? { output } : { failure: 'its result is too large for a body' };
     } catch (error) {
       result = { failure: messageOf(error) };
     }
     this.#running.set(caller, (this.#running.get(caller) ?? 1) - 1);
-    // Under another roster the caller's place may be somebody else's. It will ask again.
+    // Under another roster the caller's index may be another member's. The caller will ask again.
     if (roster === this.node.home.roster) this.node.give({ kind: 'answer', caller, request, result });
   }
 

@@ -1,22 +1,19 @@
-/** How a running peer answers those who watch over it: with its status, and by pausing. */
+/** A running peer's answers to calls for its status and for a pause. */
 import { InputError, type MemberIndex, UnavailableError } from '@venire/protocol';
 import type { EpochRuntime } from '../epoch-runtime.ts';
 import { revocationsIn } from '../ledger/queries.ts';
 import { PAUSE, type RemoteStatus, STATUS } from './routes.ts';
-import type { RpcEndpoint } from './rpc-endpoint.ts';
+import { isObserver, type RpcEndpoint } from './rpc-endpoint.ts';
 
-export interface AdminTarget {
-  runtime(): EpochRuntime;
+/** What these handlers need of a running peer. */
+interface AdminTarget {
+  runtime(): Pick<EpochRuntime, 'home' | 'ledger' | 'running'>;
   report(): Pick<RemoteStatus, 'links' | 'dropped' | 'paused' | 'standings'>;
   lease(holder: MemberIndex | 'operator', ms: number): void;
 }
 
 export function serveAdminHandlers(rpc: RpcEndpoint, peer: AdminTarget): void {
-  rpc.serve(
-    STATUS,
-    ({ operator, viewer }) => operator || viewer,
-    () => statusOf(peer),
-  );
+  rpc.serve(STATUS, isObserver, () => statusOf(peer));
   rpc.serve(
     PAUSE,
     ({ operator, member }) =>
@@ -35,7 +32,10 @@ function statusOf(peer: AdminTarget): RemoteStatus {
   const { name, roster } = home;
   if (!running) throw new UnavailableError(`${name} is stopping.`);
   return {
-    ...{ name, epoch: roster.terms.epoch, roster: roster.id, phase: 'running' },
+    name,
+    epoch: roster.terms.epoch,
+    roster: roster.id,
+    phase: 'running',
     ...peer.report(),
     open: ledger.queue('open').length,
     faulty: [...ledger.faults().keys()].map((member) => roster.member(member).name),

@@ -17,21 +17,21 @@ const CALL_MS = 20_000;
 const DIAL_MS = 20_000;
 const IDLE_MS = 5000;
 
-/** Without a key, whoever listens at the address may answer. Without an address, only a link will do. */
+/** Without a key, whoever listens at the address may answer. Without an address, the call needs an existing link. */
 export interface Target {
   key?: string;
   address?: string | null;
 }
 
 /** A connection that was dialled for calls, and is closed when they stop. */
-interface Line {
+interface Dialled {
   connection: Promise<Connection>;
   calls: number;
   idle?: NodeJS.Timeout;
 }
 
 export class Dialer {
-  readonly #lines = new Map<string, Line>();
+  readonly #dialled = new Map<string, Dialled>();
 
   /** `linkTo` gives a connection that the node keeps anyway. */
   constructor(
@@ -52,7 +52,7 @@ export class Dialer {
     const link = target.key && this.linkTo(target.key);
     // A signal's time-out does not keep the process alive, and a socket that was reset does not either.
     const alive = setInterval(() => {}, CALL_MS);
-    const reply = await (link ? send(link) : this.#overLine(target, signal, send))
+    const reply = await (link ? send(link) : this.#overDialled(target, signal, send))
       .catch((cause: unknown) => {
         throw new UnavailableError(`${who} did not answer (${messageOf(cause)}).`, { cause });
       })
@@ -68,7 +68,7 @@ export class Dialer {
     await stopLibp2p(this.node);
   }
 
-  async #overLine(
+  async #overDialled(
     target: Target,
     signal: AbortSignal,
     send: (connection: Connection) => Promise<Reply>,
@@ -78,42 +78,42 @@ export class Dialer {
     const address = target.key
       ? `${target.address}/p2p/${peerIdOf({ key: fromHex(target.key) })}`
       : target.address;
-    const line = this.#lines.get(address) ?? this.#dial(address);
-    clearTimeout(line.idle);
-    line.calls++;
+    const dialled = this.#dialled.get(address) ?? this.#dial(address);
+    clearTimeout(dialled.idle);
+    dialled.calls++;
     try {
-      return await send(await unlessAborted(line.connection, signal));
+      return await send(await unlessAborted(dialled.connection, signal));
     } catch (error) {
-      // The other end may be gone without a word, so the next call dials afresh.
-      this.#forget(address, line);
+      // The other end may have gone without closing the connection, so the next call dials afresh.
+      this.#forget(address, dialled);
       throw error;
     } finally {
-      if (--line.calls === 0) {
-        const idleMs = this.#lines.get(address) === line ? IDLE_MS : 0;
-        line.idle = setTimeout(() => this.#hangUp(address, line), idleMs).unref();
+      if (--dialled.calls === 0) {
+        const idleMs = this.#dialled.get(address) === dialled ? IDLE_MS : 0;
+        dialled.idle = setTimeout(() => this.#disconnect(address, dialled), idleMs).unref();
       }
     }
   }
 
-  #dial(address: string): Line {
+  #dial(address: string): Dialled {
     const connection = this.node.dial(multiaddr(address), {
       signal: AbortSignal.timeout(DIAL_MS),
       force: true,
     });
-    const line = { connection, calls: 0 };
-    const forget = (): void => this.#forget(address, line);
+    const dialled = { connection, calls: 0 };
+    const forget = (): void => this.#forget(address, dialled);
     connection.then((open) => open.addEventListener('close', forget), forget);
-    this.#lines.set(address, line);
-    return line;
+    this.#dialled.set(address, dialled);
+    return dialled;
   }
 
-  #forget(address: string, line: Line): void {
-    if (this.#lines.get(address) === line) this.#lines.delete(address);
+  #forget(address: string, dialled: Dialled): void {
+    if (this.#dialled.get(address) === dialled) this.#dialled.delete(address);
   }
 
-  #hangUp(address: string, line: Line): void {
-    this.#forget(address, line);
-    line.connection.then(
+  #disconnect(address: string, dialled: Dialled): void {
+    this.#forget(address, dialled);
+    dialled.connection.then(
       (open) => cut(open, 'No call is waiting'),
       () => {},
     );

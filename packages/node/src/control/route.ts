@@ -23,7 +23,7 @@ export const route = <Request, Answer>(
   response: z.ZodType<Answer>,
 ): Route<Request, Answer> => ({ name, request, response });
 
-/** The peer was reached, and said no. The message is its own, so it is text for people and no more. */
+/** The peer was reached and refused the call. It wrote the message, so show that to people and never act on it. */
 export class RefusedError extends InputError {
   override readonly name: string = 'RefusedError';
 }

@@ -12,7 +12,7 @@ const statusSchema = z.object({
   epoch: uint.nullable(),
   roster: hash.nullable(),
   phase: z.enum(['candidate', 'silent', 'running']),
-  /** A silent auditor's. It takes part in the first epoch whose directory lists this. */
+  /** Only a silent auditor has one. It takes part in the first epoch whose directory lists this. */
   nonce: hex(32).optional(),
   links: z.array(z.string()),
   dropped: z.record(z.string(), z.number()),
@@ -34,12 +34,12 @@ export const STATUS = route('status', z.object({}), statusSchema);
 /** A lease on the pause of this epoch, which must be the newest. 0 lifts it. */
 export const PAUSE = route('pause', z.object({ epoch: uint, ms: uint.max(MAX_PAUSE_MS) }), z.object({}));
 
-/** The peer's edition, if its epoch is above `after`. Null or -1 asks for any. */
+/** The peer's bundle, if its epoch is above `after`. A value of null or -1 asks for any. */
 export const MEMBERSHIP = route(
   'edition',
   z.object({ after: z.int().min(-1).nullable() }),
   z.object({ edition: membershipBundleSchema.nullable() }),
 );
 
-/** It is answered once the edition is on the peer's disk, with the epoch that the peer is then in. */
+/** It is answered once the bundle is on the peer's disk, with the epoch that the peer is then in. */
 export const OFFER = route('offer', z.object({ edition: membershipBundleSchema }), z.object({ epoch: uint }));

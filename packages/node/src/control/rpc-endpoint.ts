@@ -14,22 +14,25 @@ import {
   requestSchema,
 } from './route.ts';
 
-/** For a request to arrive, and again for its answer to leave. The handler takes what time it needs. */
+/** The time for a request to arrive, and again for its answer to leave. The handler has no limit. */
 const TRANSFER_MS = 30_000;
-/** A peer that was removed may stay long enough to learn of it. */
-const VISIT_MS = 10_000;
-const VISITOR_REQUEST_BYTES = 1024;
+/** A former member may stay connected this long, which is enough to learn that it was removed. */
+const FORMER_MEMBER_MS = 10_000;
+const FORMER_MEMBER_REQUEST_BYTES = 1024;
 /** Each call may hold a whole request in memory. */
 const PEER_CALLS_AT_ONCE = 8;
-const PARTING_MS = 1000;
+const FINISH_MS = 1000;
 
-/** Noise has proved the key. */
+/** Who makes a call. The Noise handshake has proved its key. */
 export interface Caller {
   key: string;
   operator: boolean;
   viewer: boolean;
   member?: Member;
 }
+
+/** The operator and its viewers may read a peer's status and ledgers. */
+export const isObserver = ({ operator, viewer }: Caller): boolean => operator || viewer;
 
 type Service = (request: unknown, caller: Caller) => Promise<unknown>;
 
@@ -38,7 +41,7 @@ const keyOf = ({ publicKey }: PeerId): string => (publicKey ? toHex(publicKey.ra
 /** Where a peer takes control calls and makes them. It outlives the libp2p node of any one epoch. */
 export class RpcEndpoint {
   readonly #services = new Map<string, Service>();
-  readonly #guests = new Set<Set<string>>();
+  readonly #admitted = new Set<Set<string>>();
   readonly #answering = new Map<Promise<void>, Caller>();
   #dialer: Dialer | undefined;
 
@@ -60,15 +63,15 @@ export class RpcEndpoint {
 
   /** Lets these keys connect, until the returned function is called. */
   admit(keys: string[]): () => void {
-    const guests = new Set(keys);
-    this.#guests.add(guests);
-    return () => this.#guests.delete(guests);
+    const admitted = new Set(keys);
+    this.#admitted.add(admitted);
+    return () => this.#admitted.delete(admitted);
   }
 
   admits(peer: PeerId): boolean {
     const key = keyOf(peer);
     return (
-      this.#isWelcome(key) ||
+      this.#isCurrent(key) ||
       (this.nodeDir.chain?.rosters.some((roster) => roster.withKey(fromHex(key))) ?? false)
     );
   }
@@ -87,15 +90,15 @@ export class RpcEndpoint {
     this.#dialer = new Dialer(node, linkTo);
     node.addEventListener('connection:open', ({ detail: connection }) => {
       const key = keyOf(connection.remotePeer);
-      if (connection.direction === 'outbound' || this.#isWelcome(key)) return;
+      if (connection.direction === 'outbound' || this.#isCurrent(key)) return;
       for (const other of node.getConnections(connection.remotePeer))
-        if (other !== connection) cut(other, 'A visitor has one connection');
-      setTimeout(() => cut(connection, 'The visit is over'), VISIT_MS).unref();
+        if (other !== connection) cut(other, 'A former member gets one connection');
+      setTimeout(() => cut(connection, 'A former member may not stay'), FORMER_MEMBER_MS).unref();
     });
     const take = (stream: Stream, { remotePeer }: Connection): void => {
       const caller = this.#callerOf(keyOf(remotePeer));
       const calls = [...this.#answering.values()].filter(({ key }) => key === caller.key).length;
-      if (calls >= (caller.operator || caller.viewer ? MAX_CALLS_AT_ONCE : PEER_CALLS_AT_ONCE)) {
+      if (calls >= (isObserver(caller) ? MAX_CALLS_AT_ONCE : PEER_CALLS_AT_ONCE)) {
         stream.abort(new Error('Too many calls at once'));
         return;
       }
@@ -112,7 +115,7 @@ export class RpcEndpoint {
 
   /** Gives the answers that are under way a moment to leave, before the node stops. */
   async finish(): Promise<void> {
-    await Promise.race([Promise.all(this.#answering.keys()), sleep(PARTING_MS, undefined, { ref: false })]);
+    await Promise.race([Promise.all(this.#answering.keys()), sleep(FINISH_MS, undefined, { ref: false })]);
   }
 
   #callerOf(key: string): Caller {
@@ -121,16 +124,18 @@ export class RpcEndpoint {
     return { key, operator: key === operator, viewer, member: chain?.current.withKey(fromHex(key)) };
   }
 
-  #isWelcome(key: string): boolean {
+  #isCurrent(key: string): boolean {
     const { operator, viewer, member } = this.#callerOf(key);
-    return operator || viewer || member !== undefined || [...this.#guests].some((guests) => guests.has(key));
+    return (
+      operator || viewer || member !== undefined || [...this.#admitted].some((admitted) => admitted.has(key))
+    );
   }
 
   async #answer(stream: Stream, caller: Caller): Promise<void> {
     try {
       const json = new JsonStream(
         stream,
-        this.#isWelcome(caller.key) ? MAX_REQUEST_BYTES : VISITOR_REQUEST_BYTES,
+        this.#isCurrent(caller.key) ? MAX_REQUEST_BYTES : FORMER_MEMBER_REQUEST_BYTES,
       );
       const { route, request } = await json.read(requestSchema, AbortSignal.timeout(TRANSFER_MS));
       const reply = await this.#reply(route, request, caller);

@@ -26,7 +26,7 @@ import type { Ledgers } from './ledgers.ts';
 const PAGE = 256;
 /** Verifying this many holds the event loop about as long as a batch of the core does. */
 const BATCH = 8;
-/** History can wait, and a liar's list may never end. */
+/** The pause between pages. History is not urgent, and a faulty peer's list may never end. */
 const PACE_MS = 10;
 const RETRY_MS = 5000;
 
@@ -46,21 +46,21 @@ const CERTIFICATES = route(
 );
 
 export interface HistoryListener {
-  /** What the certificates meant, in an ended epoch's member indices. */
+  /** An event that an old certificate caused. Its member indices are those of the ended epoch. */
   backfilled(event: Event): void;
   notice(news: string): void;
 }
 
-/** One for each term. It reads each peer's list when a link to it comes up, which shows that both have moved on. */
+/** Each epoch has one. It reads each peer's list when a link to it comes up, which shows that both have moved on. */
 export class History {
-  /** Settles once a quorum's lists are read, or the term is over. */
+  /** Settles once a quorum's lists are read, or the epoch is over. */
   readonly caughtUp: Promise<void>;
   readonly #catching = Promise.withResolvers<void>();
   readonly #reading = new Set<Member>();
   readonly #read = new Set<Member>();
 
   constructor(
-    private readonly runtime: EpochRuntime,
+    private readonly runtime: Pick<EpochRuntime, 'home' | 'running' | 'network'>,
     private readonly rpc: RpcEndpoint,
     private readonly ledgers: Ledgers,
     private readonly listener: HistoryListener,
@@ -118,7 +118,7 @@ export class History {
     return self.role === 'agent' ? this.ledgers.ended : [...Array(roster.terms.epoch).keys()];
   }
 
-  /** The cursor moves only past what is held, so a liar stalls nothing but the reading of its own list. */
+  /** The cursor moves only past what is held, so a faulty peer stalls nothing but the reading of its own list. */
   async #readEpoch(source: Member, epoch: number): Promise<void> {
     const target = { key: toHex(source.key) };
     for (let more = true; more && this.runtime.running; ) {

@@ -6,7 +6,7 @@ import { epochsWithLedger, ledgerPath } from '../home/node-dir.ts';
 import { createLedger, openLedger } from '../ledger/open.ts';
 import type { SqliteLedger } from '../ledger/sqlite-ledger.ts';
 
-/** No place on any roster: nothing is signed in an epoch that has ended. */
+/** This index is on no roster, since nothing is signed in an epoch that has ended. */
 const NOBODY = -1;
 
 /** A running peer's ledger of each epoch. They close when an epoch or the peer ends, so keep none across an await. */

@@ -8,22 +8,22 @@ import { memberAddress, membershipBundleOf, type NodeDir } from '../home/node-di
 const POLL_MS = 5000;
 const SPREAD_MS = 2000;
 
-export const dialTargetOf = (nodeDir: NodeDir, { name, key }: Member): Target => ({
+const dialTargetOf = (nodeDir: NodeDir, { name, key }: Member): Target => ({
   key: toHex(key),
   address: memberAddress(nodeDir, name),
 });
 
 export interface MembershipListener {
-  /** Must put the edition on the disk, and the new site on the desk, before it returns. */
+  /** It must store the bundle and update `rpc.nodeDir` before it returns. */
   adopt(vetted: Vetted): void;
   /** Whether the peer has so few links that it may have been left behind. */
   isAlone(): boolean;
   notice(news: string): void;
 }
 
-/** Takes new editions from anyone, since the operator signed them, and passes them to peers that are behind. */
+/** Takes new membership bundles from anyone, since the operator signed them, and passes them to peers that are behind. */
 export class MembershipUpdates {
-  readonly #poll = setInterval(() => this.#askAround(), POLL_MS).unref();
+  readonly #poll = setInterval(() => this.#pollNextAuditor(), POLL_MS).unref();
   /** The members with whom a comparison is under way. */
   readonly #comparing = new Set<string>();
   #considering: Promise<unknown> = Promise.resolve();
@@ -49,7 +49,7 @@ export class MembershipUpdates {
     clearInterval(this.#poll);
   }
 
-  /** Best effort. A peer that misses it finds out when its next link fails to form. */
+  /** This is best effort. A peer that misses it finds out when its next link fails to form. */
   async spread(targets: Target[]): Promise<void> {
     const edition = membershipBundleOf(this.rpc.nodeDir);
     if (!edition) return;
@@ -72,7 +72,7 @@ export class MembershipUpdates {
       if (error instanceof InputError)
         this.listener.notice(`The roster cannot be agreed with ${member.name}: ${messageOf(error)}`);
     } finally {
-      // Links are dialled again every second, and a disagreement that lasts should not be argued as often.
+      // Links are dialled again every second, and a disagreement that lasts should not be compared as often.
       setTimeout(() => this.#comparing.delete(member.name), POLL_MS / 2).unref();
     }
   }
@@ -81,7 +81,7 @@ export class MembershipUpdates {
     return (this.rpc.nodeDir.chain?.epochs ?? 0) - 1;
   }
 
-  /** One at a time, so that each is checked against what the last one left. */
+  /** Bundles are taken one at a time, so that each is checked against what the last one left. */
   #consider(edition: MembershipBundle): Promise<void> {
     const considered = this.#considering.then(async () => {
       const vetted = await vet(this.rpc.nodeDir, edition);
@@ -91,8 +91,8 @@ export class MembershipUpdates {
     return considered;
   }
 
-  /** The first auditor dials nobody, and nobody dials a peer that was removed. */
-  #askAround(): void {
+  /** A peer must also ask by itself, since the first auditor dials nobody, and nobody dials a peer that was removed. */
+  #pollNextAuditor(): void {
     const { chain, name } = this.rpc.nodeDir;
     const others = chain?.current.members.filter((one) => one.role === 'auditor' && one.name !== name) ?? [];
     const next = others[this.#polls++ % others.length];

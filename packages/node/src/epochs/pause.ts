@@ -5,16 +5,16 @@ import type { RpcEndpoint } from '../control/rpc-endpoint.ts';
 import type { EpochRuntime } from '../epoch-runtime.ts';
 
 const TELL_MS = 3000;
-/** For what an agent numbered just before it heard. A proposal that only some auditors admit takes a time-out to end. */
+/** Auditors still admit what an agent numbered just before the pause, since a proposal that only some admit must time out. */
 const GRACE_MS = 1000;
 
-/** Drains an epoch: the agents stop numbering, and then the auditors stop admitting. Each holder's wish is a lease. */
+/** Drains an epoch: the agents stop numbering, and then the auditors stop admitting. Each request for a pause is a lease. */
 export class Pause {
   on = false;
   readonly #leases = new Map<MemberIndex | 'operator', { untilMs: number; timer: NodeJS.Timeout }>();
 
   constructor(
-    private readonly runtime: EpochRuntime,
+    private readonly runtime: Pick<EpochRuntime, 'home' | 'running' | 'network' | 'give'>,
     private readonly rpc: RpcEndpoint,
   ) {}
 
@@ -47,7 +47,7 @@ export class Pause {
     this.runtime.give({ kind: 'pause', on: this.on });
   }
 
-  /** The operator cannot reach the agents, most of which do not listen. */
+  /** Auditors pass the pause on, because most agents do not listen and the operator cannot reach them. */
   async #tell(member: MemberIndex): Promise<void> {
     const { roster, self } = this.runtime.home;
     if (self.role !== 'auditor' || !roster.isAgent(member)) return;

@@ -11,7 +11,11 @@ export const SILENCE_MS = 30_000;
 
 export interface Holder {
   /** Rejects with `HolderGoneError` if the next holder may be asked, which it may once `ended` has settled. */
-  call<Name extends Operation>(name: Name, request: RequestOf<Name>, attempt: Attempt): Promise<AnswerOf<Name>>;
+  call<Name extends Operation>(
+    name: Name,
+    request: RequestOf<Name>,
+    attempt: Attempt,
+  ): Promise<AnswerOf<Name>>;
   unreadiness(): string | undefined;
   ended: Promise<unknown>;
   close(): Promise<void>;

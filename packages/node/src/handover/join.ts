@@ -28,7 +28,8 @@ const retryRaces = <T>(attempt: () => Promise<T>): Promise<T> =>
     retries: 30,
     factor: 1,
     minTimeout: 100,
-    shouldRetry: ({ error }) => [DirInUseError, MovedOnError, HolderGoneError].some((race) => error instanceof race),
+    shouldRetry: ({ error }) =>
+      [DirInUseError, MovedOnError, HolderGoneError].some((race) => error instanceof race),
   });
 
 async function openAgentDir(dir: string): Promise<MemberDir> {
@@ -44,7 +45,8 @@ async function start(
 ): Promise<AgentPeer> {
   // Waiting for the lock would block the event loop.
   if (isLocked(home.dir)) throw new DirInUseError(home.dir);
-  const serve = (socket: Socket): void => serveCaller(socket, agent, handOver && (() => handOver(agent, socket)));
+  const serve = (socket: Socket): void =>
+    serveCaller(socket, agent, handOver && (() => handOver(agent, socket)));
   const agent: AgentPeer = new AgentPeer(home, options, () => listenIn(home.dir, serve));
   await agent.node.start();
   return agent;
@@ -83,7 +85,8 @@ export const reachAgent = (dir: string, onJoin: (agent: AgentPeer) => void): Pro
     });
     onJoin(agent);
     return {
-      call: (...call) => (askers.length > 0 ? Promise.reject(new HolderGoneError()) : callLocally(agent, ...call)),
+      call: (...call) =>
+        askers.length > 0 ? Promise.reject(new HolderGoneError()) : callLocally(agent, ...call),
       unreadiness: () => (askers.length > 0 ? 'starting' : agent.node.unreadiness),
       ended: agent.ended.then(() => Promise.all(askers)),
       close: () => agent.close(),

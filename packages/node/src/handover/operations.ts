@@ -47,7 +47,11 @@ export type RequestOf<Name extends Operation> = Signatures[Name][0];
 export type AnswerOf<Name extends Operation> = Signatures[Name][1];
 
 export const OPERATIONS: {
-  [Name in Operation]: (agent: AgentPeer, request: RequestOf<Name>, attempt: Attempt) => Promise<AnswerOf<Name>>;
+  [Name in Operation]: (
+    agent: AgentPeer,
+    request: RequestOf<Name>,
+    attempt: Attempt,
+  ) => Promise<AnswerOf<Name>>;
 } = {
   topology: async ({ roster: { terms } }) => ({ agents: terms.agents, edges: terms.edges }),
 

@@ -32,21 +32,21 @@ export interface Vetted {
   directory: Directory;
 }
 
-/** Says whether the edition was newer than the folder's. */
-export async function adopt(dir: string, edition: MembershipBundle): Promise<boolean> {
+/** Says whether the bundle was newer than the folder's. */
+export async function adopt(dir: string, bundle: MembershipBundle): Promise<boolean> {
   const nodeDir = await openNodeDir(dir);
-  const vetted = await vet(nodeDir, edition);
+  const vetted = await vet(nodeDir, bundle);
   if (vetted) install(nodeDir, vetted);
   return vetted !== undefined;
 }
 
-/** Gives nothing for an edition that is not newer, and throws at one that is wrong. */
+/** Gives nothing for a membership bundle that is not newer, and throws at one that is wrong. */
 export async function vet(
   nodeDir: NodeDir,
   { roster, directory }: MembershipBundle,
 ): Promise<Vetted | undefined> {
   const { name, operator, chain: own } = nodeDir;
-  // The cheap checks come first, since any member may make us look at an edition.
+  // The cheap checks come first, since any member may make us look at a membership bundle.
   if (roster.operator !== operator || !isSignedBy(directory, operator))
     throw new InputError(`This roster is not from the operator whom ${name} trusts (${operator}).`);
   if (own?.rosters.some(({ id }) => id === directory.roster)) return undefined;
@@ -63,9 +63,9 @@ export async function vet(
   return { chain, directory };
 }
 
-/** Replacing roster.json is the one step that counts. A crash before it leaves the old epoch in force. */
+/** Replacing roster.json is the atomic step. A crash before it leaves the old epoch in force. */
 export function install(nodeDir: NodeDir, { chain, directory }: Vetted): NodeDir {
-  settle(nodeDir);
+  recoverInstall(nodeDir);
   const { dir } = nodeDir;
   const roster = chain.current;
   const self = roster.withKey(fromHex(nodeDir.key));
@@ -83,10 +83,10 @@ export function install(nodeDir: NodeDir, { chain, directory }: Vetted): NodeDir
 export class MovedOnError extends UnavailableError {}
 
 /**
- * The first thing to do under the lock. The folder may have moved on since the site was read, or an install may
- * have been cut short. Nothing was ever signed on the strength of a ledger whose roster never came into force.
+ * Call this first under the lock. The folder may have moved on since it was read, or an install may
+ * have been cut short. A ledger whose roster never came into force holds nothing signed, so it can go.
  */
-export function settle({ dir, name, chain }: NodeDir): void {
+export function recoverInstall({ dir, name, chain }: NodeDir): void {
   const inForce = epochIn(rosterPath(dir)) ?? -1;
   if (inForce !== (chain?.epochs ?? 0) - 1)
     throw new MovedOnError(`The roster changed as ${name} started. Start it again.`);

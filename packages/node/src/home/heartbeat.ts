@@ -1,4 +1,4 @@
-/** Who holds a folder and how they are doing, for `status`, `up` and `down` to read without dialling in. */
+/** The lock on a peer's folder, and the holder's status file, which `status`, `up` and `down` read without dialling in. */
 import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeHomePrivate } from '@venire/files';
@@ -12,7 +12,7 @@ export const SPAWNED = 'VENIRE_SPAWNED';
 
 export const isSpawned = (): boolean => process.env[SPAWNED] !== undefined;
 
-const BEAT_MS = 1000;
+const HEARTBEAT_MS = 1000;
 const SILENCE_MS = 10_000;
 
 const reportSchema = z.object({
@@ -50,14 +50,16 @@ const statusPath = (dir: string): string => join(dir, 'status.json');
 export class DirInUseError extends InputError {
   constructor(dir: string) {
     const holder = readHeartbeat(dir);
-    super(`${dir} is in use by ${holder ? `process ${holder.pid}` : 'another process'}. Stop that one first.`);
+    super(
+      `${dir} is in use by ${holder ? `process ${holder.pid}` : 'another process'}. Stop that one first.`,
+    );
   }
 }
 
 export function lockDir(dir: string, report: () => NodeReport = () => ({ links: [], dropped: {} })): DirLock {
   const unlock = tryLock(dir);
   if (!unlock) throw new DirInUseError(dir);
-makeHomePrivate(dir);
+  makeHomePrivate(dir);
   // The last holder's id must not pass for ours, even if the disk is too full to write a new one.
   rmSync(statusPath(dir), { force: true });
   const beat = (): void => {
@@ -73,7 +75,7 @@ makeHomePrivate(dir);
     }
   };
   beat();
-  const timer = setInterval(beat, BEAT_MS).unref();
+  const timer = setInterval(beat, HEARTBEAT_MS).unref();
   return {
     beat,
     release() {

@@ -5,7 +5,7 @@ import { createJsonFile, makePrivate, readJsonFile, replaceJsonFile } from '@ven
 import { digest, fromHex, hex, InputError, type Secrets, toHex } from '@venire/protocol';
 import { z } from 'zod';
 
-/** The share here is a dealer's. One from a ceremony has a file of its own, so that this one is never rewritten. */
+/** The share in this file comes from a dealer. A ceremony stores its share elsewhere, so key.json is never rewritten. */
 const keySchema = z.strictObject({ version: z.literal(1), identity: hex(32), share: hex(32).optional() });
 const shareSchema = z.strictObject({ version: z.literal(1), share: hex(32) });
 

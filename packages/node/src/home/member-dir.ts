@@ -15,8 +15,6 @@ import { createLedger, type Owner } from '../ledger/open.ts';
 import { createKeys, readShare } from './keys.ts';
 import { ledgerPath, type NodeDir, openNodeDir, rosterPath } from './node-dir.ts';
 
-export { type NodeSettings, readSettings } from '@venire/config';
-
 export interface MemberDir extends NodeDir {
   chain: Chain;
   /** The chain's newest. */
@@ -32,15 +30,10 @@ export const ownerOf = (roster: Roster, { name }: { name: string }): Owner => ({
 
 /** For a first epoch whose keys a dealer made. */
 export function createMemberDir(
-  {
-    dir,
-    roster,
-    self,
-    secrets,
-    settings,
-  }: Pick<MemberDir, 'dir' | 'roster' | 'self' | 'secrets' | 'settings'>,
+  home: Pick<MemberDir, 'dir' | 'roster' | 'self' | 'secrets' | 'settings'>,
   file: RosterFile,
 ): void {
+  const { dir, roster, self, secrets, settings } = home;
   createKeys(dir, secrets);
   createJsonFile(rosterPath(dir), file);
   createJsonFile(settingsPath(dir), settings);
@@ -69,7 +62,7 @@ export function memberDirAt(nodeDir: NodeDir): MemberDir {
   return { ...nodeDir, chain, roster, self, secrets: { identity, share } };
 }
 
-export function removed({ dir, name, key }: NodeDir, { rosters }: Chain): InputError {
+function removed({ dir, name, key }: NodeDir, { rosters }: Chain): InputError {
   const epoch = rosters.findLastIndex((roster) => roster.withKey(fromHex(key))) + 1;
   return new InputError(
     `The key of ${name} in ${dir} is not on the roster: the operator removed it in epoch ${epoch}. Its ledgers stay there. To come back, make a new card for "venire roster add".`,
@@ -78,7 +71,7 @@ export function removed({ dir, name, key }: NodeDir, { rosters }: Chain): InputE
 
 function ownsShare(roster: Roster, self: Member, share: Uint8Array | undefined): boolean {
   if (!share) return false;
-  // Too short to be any draw's message.
+  // The probe is too short to be any draw's message, so signing it gives nothing away.
   const probe = new Uint8Array(1);
   return roster.shareVerifier(self.index)(probe, roster.suite.shareSigner(share)(probe));
 }

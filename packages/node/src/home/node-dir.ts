@@ -40,10 +40,10 @@ const candidateSchema = z.strictObject({ version: z.literal(1), name: nameSchema
 export const candidatePath = (dir: string): string => join(dir, 'candidate.json');
 export const rosterPath = (dir: string): string => join(dir, 'roster.json');
 export const directoryPath = (dir: string): string => join(dir, 'directory.json');
-/** It exists only while an edition is being installed, or if that was cut short. */
+/** It exists only while a membership bundle is being installed, or if that was cut short. */
 export const nextRosterPath = (dir: string): string => join(dir, 'roster.next.json');
 
-/** A ledger knows members by their places on one roster, so each epoch has its own. */
+/** A ledger knows members by their indices on one roster, so each epoch has its own. */
 export const ledgerPath = (dir: string, epoch = 0): string =>
   join(dir, epoch === 0 ? 'ledger.db' : `ledger.${epoch}.db`);
 
@@ -112,7 +112,7 @@ export function readDirectory(dir: string, operator: string): Directory | undefi
   );
 }
 
-/** Unverified, and nothing if there is no such file. */
+/** The epoch that the file claims, unverified. It gives nothing if there is no such file. */
 export const epochIn = (rosterFile: string): number | undefined =>
   existsSync(rosterFile)
     ? readJsonFile(rosterFile, z.object({ epoch: z.int() }), WIRE_VERSION).epoch
@@ -129,7 +129,7 @@ function refuseToGoBack(dir: string, name: string, { epochs }: Chain): void {
 export const memberAddress = ({ settings, directory }: NodeDir, name: string): string | undefined =>
   [settings.addresses, directory?.addresses ?? {}].find((book) => Object.hasOwn(book, name))?.[name];
 
-/** A cluster from `init` has none to give until its roster first changes. */
+/** A cluster from `init` has no bundle until its roster first changes. */
 export const membershipBundleOf = ({
   chain,
   directory,

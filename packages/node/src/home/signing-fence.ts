@@ -11,22 +11,22 @@ import { hex, toHex } from '@venire/protocol';
 import { z } from 'zod';
 import { membershipBundleOf, type NodeDir } from './node-dir.ts';
 
-const silenceSchema = z.strictObject({ version: z.literal(1), nonce: hex(32).optional() });
+const fenceSchema = z.strictObject({ version: z.literal(1), nonce: hex(32).optional() });
 
-const silencePath = (dir: string): string => join(dir, 'silent.json');
+const fencePath = (dir: string): string => join(dir, 'silent.json');
 
-export const isSigningFenced = (dir: string): boolean => existsSync(silencePath(dir));
+export const isSigningFenced = (dir: string): boolean => existsSync(fencePath(dir));
 
 /** It leaves the nonce to be made later, since one backup may be restored twice. */
 export function raiseSigningFence(dir: string): void {
-  replaceJsonFile(silencePath(dir), { version: 1 });
+  replaceJsonFile(fencePath(dir), { version: 1 });
 }
 
 export function fenceNonceOf(dir: string): string | undefined {
   if (!isSigningFenced(dir)) return undefined;
-  const stored = readJsonFile(silencePath(dir), silenceSchema).nonce;
+  const stored = readJsonFile(fencePath(dir), fenceSchema).nonce;
   const nonce = stored ?? toHex(randomBytes(32));
-  if (!stored) replaceJsonFile(silencePath(dir), { version: 1, nonce });
+  if (!stored) replaceJsonFile(fencePath(dir), { version: 1, nonce });
   return nonce;
 }
 
@@ -34,6 +34,6 @@ export function fenceNonceOf(dir: string): string | undefined {
 export function liftSigningFence(nodeDir: NodeDir): boolean {
   const nonce = fenceNonceOf(nodeDir.dir);
   if (nonce && !membershipBundleOf(nodeDir)?.directory.resumes?.includes(nonce)) return false;
-  rmSync(silencePath(nodeDir.dir), { force: true });
+  rmSync(fencePath(nodeDir.dir), { force: true });
   return true;
 }

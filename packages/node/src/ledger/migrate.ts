@@ -5,9 +5,9 @@ import { readHeartbeat } from '../home/heartbeat.ts';
 import type { Connection } from './connection.ts';
 import { MIGRATIONS, type Migration, SCHEMA_VERSION } from './schema.ts';
 
-/** Refuses a newer one, whose rules this release might break without knowing. */
+/** Refuses a newer schema, whose rules this release might break without knowing. */
 export function schemaVersionOf(connection: Connection, newest = SCHEMA_VERSION): number {
-  const [version = 0] = connection.column<number>('PRAGMA user_version');
+  const version = connection.value<number>('PRAGMA user_version') ?? 0;
   if (version <= newest) return version;
   throw new InputError(
     `The ledger ${connection.path} has schema version ${version}. Upgrade Venire to read it: this release knows versions up to ${newest}. Do not replace the file with an older copy.`,

@@ -71,15 +71,8 @@ export function summarise(verifier: Verifier, row: ProposalRow): Summary {
   const { signer, number, tier } = verifier.statement(row.header, 'header');
   const { id: proposal, state, tainted } = row;
   const agent = verifier.roster.member(signer).name;
-  return {
-    proposal,
-    agent,
-    number,
-    tier,
-    state,
-    tainted,
-    heldSince: new Date(row.heldSinceMs).toISOString(),
-  };
+  const heldSince = new Date(row.heldSinceMs).toISOString();
+  return { proposal, agent, number, tier, state, tainted, heldSince };
 }
 
 export function detailsOf(ledger: SqliteLedger, verifier: Verifier, row: ProposalRow): ProposalDetails {

@@ -20,7 +20,7 @@ export interface PruneOptions {
   ended?: boolean;
   /** No peer will run on the ledger again, so nothing in it waits. */
   abandoned?: boolean;
-  /** Bodies stand in order of arrival, so it may end at the first batch of young ones, however many are kept. */
+  /** Bodies stand in order of arrival, so the prune may stop at the first batch of young ones. */
   quick?: boolean;
 }
 
@@ -43,7 +43,7 @@ export const keepMsOf = (home: string): number => periodMs(settingOf(home, 'keep
 
 /**
  * Bodies that were held before this time may go. The protocol needs one for twice the horizon.
- * The newest roster's holds for every epoch, since nothing is challenged in one that has ended.
+ * The newest roster's horizon holds for every epoch, since nothing is challenged in one that has ended.
  */
 export const cutoffMs = ({ policy }: Roster, keepMs: number): number =>
   Math.max(0, Date.now() - Math.max(keepMs, 2 * policy.timeouts.horizonMs));

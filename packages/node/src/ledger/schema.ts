@@ -64,18 +64,14 @@ CREATE TABLE sources (key TEXT PRIMARY KEY, position INTEGER NOT NULL);
 
 function backfillSteps(connection: Connection): void {
   const sql = 'SELECT position, header FROM proposals WHERE position > ? ORDER BY position LIMIT ?';
+  const update = 'UPDATE proposals SET run = ?, step = ? WHERE position = ?';
   const pageAfter = (position: number) => connection.rows<[number, Uint8Array]>(sql, position, PAGE);
   for (let page = pageAfter(0); page.length > 0; page = pageAfter(page.at(-1)?.[0] ?? 0)) {
     for (const [position, bytes] of page) {
       const header = attempt(() => decode(statementSchema, bytes.subarray(0, -SIGNATURE_BYTES)));
-      // One damaged header must not lock away the rest. Whoever reads it is told.
+      // One damaged header must not stop the migration. Reading that proposal later reports it.
       if (header instanceof Refusal || header.kind !== 'header') continue;
-      connection.run(
-        'UPDATE proposals SET run = ?, step = ? WHERE position = ?',
-        header.run,
-        header.step,
-        position,
-      );
+      connection.run(update, header.run, header.step, position);
     }
   }
 }
@@ -88,7 +84,7 @@ CREATE TRIGGER reasons_go_with_the_body AFTER DELETE ON bodies
 CREATE INDEX revoked_proposals ON proposals (position) WHERE state = 'revoked';
 `;
 
-/** Step n leads from version n to n + 1. Only ever add to the end: files of every version are out there. */
+/** Step n leads from version n to n + 1. Add steps only at the end, since users have files of every version. */
 export const MIGRATIONS: Migration[] = [
   { sql: FIRST },
   { sql: TIMES_AND_STEPS, backfill: backfillSteps },

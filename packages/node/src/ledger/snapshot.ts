@@ -6,7 +6,7 @@ import { AUDITORS_COPY } from './open.ts';
 
 const WAITING = "queue = 'inbox' OR queue LIKE 'outbox/%'";
 
-/** Whatever waited will have been read or delivered by then, and acting twice is worse than not at all. */
+/** By the time of a restore these will have been read or delivered, and acting twice is worse than not acting. */
 const FORGET_WAITING = `
 DELETE FROM queues WHERE ${WAITING} OR queue LIKE 'unread/%';
 DELETE FROM bodies WHERE proposal IN (SELECT id FROM proposals WHERE state = 'open')`;

@@ -40,7 +40,7 @@ export function rotateLog(home: string): void {
   }
 }
 
-/** Our own lines hold no text of a body, and any other may. Spaces go over it in place, so the peer can write on. */
+/** Overwrites with spaces every line that is not our own, since it may quote a body. The peer can go on appending. */
 export function blankPrintedLines(path: string): void {
   // In this encoding a character is a byte.
   const log = readFileSync(path, 'latin1');

@@ -5,7 +5,7 @@ import { sizeInBytes } from '../ledger/queries.ts';
 import type { JudgeCall } from './judge-calls.ts';
 import type { MonitoredNode } from './monitored-node.ts';
 
-/** From a rule-based judge to a large model. */
+/** The buckets reach from a rule-based judge to a large model. */
 const SECONDS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300];
 
 const GAUGES: [name: string, help: string, read: (node: MonitoredNode) => number][] = [
@@ -45,12 +45,14 @@ export class Metrics {
     'status',
   ]);
 
-  /** `hosts` gives the peers that run in this process now: one, or a gateway's agents. */
+  /** `nodes` gives the peers that run in this process now: one, or a gateway's agents. */
   constructor(nodes: () => MonitoredNode[], isReady: () => boolean) {
     const registers = [this.registry];
     collectDefaultMetrics({ register: this.registry });
     new Gauge({
-      ...{ name: 'venire_ready', help: '1 while /readyz answers 200.', registers },
+      name: 'venire_ready',
+      help: '1 while /readyz answers 200.',
+      registers,
       collect() {
         this.set(Number(isReady()));
       },
@@ -103,12 +105,7 @@ export class Metrics {
   }
 
   #histogram<Label extends string>(name: string, help: string, labelNames: Label[]): Histogram<Label> {
-    return new Histogram({
-      name: `venire_${name}`,
-      help,
-      labelNames,
-      buckets: SECONDS,
-      registers: [this.registry],
-    });
+    const registers = [this.registry];
+    return new Histogram({ name: `venire_${name}`, help, labelNames, buckets: SECONDS, registers });
   }
 }

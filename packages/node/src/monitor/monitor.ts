@@ -1,4 +1,4 @@
-/** What one process shows of itself: a log always, and endpoints and spans when they are asked for. */
+/** Monitors one process. It always logs, and it serves endpoints and exports spans if they are turned on. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { addressOf } from '@venire/config';
 import type { Event } from '@venire/protocol';
@@ -38,7 +38,7 @@ export class Monitor {
     this.log = this.#rootLog.child({ service });
   }
 
-  /** Like `trace`, it loads its library only if it has a use for it. */
+  /** Like `trace`, it loads its library only when it is turned on. */
   async listen(listen = 'off'): Promise<void> {
     const address = addressOf(listen);
     if (!address) return;

@@ -24,8 +24,8 @@ import type { NodeDir } from '../home/node-dir.ts';
 const HANDSHAKE_MS = 60_000;
 const STOP_MS = 10_000;
 
-/** An agent may publish and is sent nothing, so it cannot listen in on other agents. A visitor is not even heard. */
-const SCORES = { auditor: 0, agent: -100, visitor: -10_000 };
+/** An agent may publish and is sent nothing, so it cannot listen in on other agents. Any other peer is ignored. */
+const SCORES = { auditor: 0, agent: -100, other: -10_000 };
 
 export type Libp2pNode = Libp2p<{ pubsub: GossipSub }>;
 
@@ -42,14 +42,14 @@ export const poolTopic = (roster: Roster): string => `venire/1/${roster.id}/pool
 export const backlogBytes = (roster: Roster): number =>
   roster.policy.window * roster.policy.maxBodyBytes + 4 * maxMessageBytes(roster);
 
-/** gossipsub drops in silence a frame of over 4 MiB, and has no setting for that. Its control messages share the frame. */
+/** gossipsub silently drops a frame of over 4 MiB, and has no setting for that. Its control messages share the frame. */
 export const MAX_GOSSIP_BYTES = 3 * 2 ** 20;
 
 export function cut(connection: Connection | undefined, why: string): void {
   try {
     connection?.abort(new Error(why));
   } catch {
-    // yamux writes a farewell, and throws if the other end has just closed the socket.
+    // yamux sends a last frame, and throws if the other end has just closed the socket.
   }
 }
 
@@ -93,7 +93,7 @@ async function baseOf(
   };
 }
 
-/** For control calls alone. */
+/** It has no gossip, and serves control calls only. */
 export const createBareLibp2p = async (options: BareOptions): Promise<Libp2p> =>
   createLibp2p(await baseOf(options, MAX_AUDITORS));
 
@@ -137,7 +137,7 @@ export async function createGossipLibp2p(options: GossipOptions): Promise<Libp2p
         maxInboundDataLength: backlogBytes(roster),
         maxOutboundBufferSize: backlogBytes(roster),
         scoreParams: {
-          appSpecificScore: (peer) => SCORES[memberOf(peer)?.role ?? 'visitor'],
+          appSpecificScore: (peer) => SCORES[memberOf(peer)?.role ?? 'other'],
           appSpecificWeight: 1,
           IPColocationFactorWeight: 0,
           behaviourPenaltyWeight: 0,

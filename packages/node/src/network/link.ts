@@ -6,7 +6,7 @@ import { backlogBytes, cut } from './libp2p.ts';
 const LENGTH_BYTES = 4;
 const HEARTBEAT_MS = 2000;
 /** Counted in heartbeats, so that a peer whose own event loop stalled does not blame the others. */
-const SILENT_BEATS = 4;
+const MAX_MISSED_HEARTBEATS = 4;
 
 export interface LinkListener {
   frame(bytes: Uint8Array): void;
@@ -17,7 +17,7 @@ export interface LinkListener {
 /** One long-lived stream to one peer, in frames of a 32-bit length and a message. An empty frame is a heartbeat. */
 export class Link {
   readonly #heartbeat: NodeJS.Timeout;
-  #silentBeats = 0;
+  #missedHeartbeats = 0;
   #closed = false;
 
   constructor(
@@ -35,17 +35,17 @@ export class Link {
     stream.maxWriteBufferLength = backlogBytes(roster);
     stream.addEventListener('close', () => this.close());
     stream.addEventListener('message', ({ data }) => {
-      this.#silentBeats = 0;
+      this.#missedHeartbeats = 0;
       try {
         for (const frame of decoder.decode(data)) listener.frame(frame.subarray());
       } catch {
-        // There is no finding the next frame's start.
+        // The start of the next frame cannot be found after this.
         listener.oversized();
         this.close();
       }
     });
     this.#heartbeat = setInterval(() => {
-      if (++this.#silentBeats > SILENT_BEATS) this.close();
+      if (++this.#missedHeartbeats > MAX_MISSED_HEARTBEATS) this.close();
       else this.send([new Uint8Array()]);
     }, HEARTBEAT_MS);
   }

@@ -28,7 +28,7 @@ const DIAL_MS = 20_000;
 export interface Frame {
   from: MemberIndex;
   bytes: Uint8Array;
-  /** Set on gossip, which is passed on only once it is vouched for. */
+  /** Only gossip has it. A gossiped message is passed on once this has been called with true. */
   vouch?: (valid: boolean) => void;
 }
 
@@ -45,7 +45,7 @@ interface Validating extends GossipSub {
   reportMessageValidationResult(id: string, source: string, result: TopicValidatorResult): void;
 }
 
-/** Keeps a link to each peer that this one has business with, and gossips to the pool. */
+/** Keeps a link to each peer that this one exchanges messages with, and gossips to the pool. */
 export class Network {
   readonly #roster: Roster;
   readonly #members: Map<string, Member>;

@@ -19,7 +19,10 @@ export function timingsOf({ ledger, self }: EpochLedger, slice: number): Slice<T
 }
 
 export const noConduct = (): ConductCounts['auditors'][number] => ({
-  ...{ drawn: 0, outvoted: 0, forced: 0, lost: 0 },
+  drawn: 0,
+  outvoted: 0,
+  forced: 0,
+  lost: 0,
   sentry: { pass: 0, dissent: 0, abstain: 0 },
   pool: { pass: 0, dissent: 0, abstain: 0 },
 });
@@ -70,9 +73,9 @@ function countPool(
 export async function conductOf(source: EpochLedger, slice: number): Promise<Slice<ConductCounts>> {
   const rows = proposalsIn(source.ledger, bounds(slice, SLICE_ROWS.conduct));
   const counts = { draws: 0, auditors: source.decoder.roster.auditors.map(noConduct) };
-  const turn = pace();
+  const yieldIfDue = pace();
   for (const row of rows) {
-    await turn();
+    await yieldIfDue();
     const facts = source.ledger.facts(row.id);
     countSentries(source, row, facts, counts);
     countPool(source, row, facts, counts);
@@ -87,9 +90,9 @@ export const noUsage = (): UsageCounts => ({
 
 export async function usageOf({ ledger }: EpochLedger, slice: number): Promise<Slice<UsageCounts>> {
   const rows = opinionsIn(ledger, bounds(slice, SLICE_ROWS.usage));
-  const [counts, turn] = [noUsage(), pace()];
+  const [counts, yieldIfDue] = [noUsage(), pace()];
   for (const row of rows) {
-    await turn();
+    await yieldIfDue();
     for (const stage of ['sentry', 'pool'] as const) {
       const bytes = row[stage];
       if (!bytes) continue;

@@ -11,11 +11,11 @@ export interface EpochLedger {
   epoch: number;
   ended: boolean;
   ledger: SqliteLedger;
-  /** Decodes and checks no signature: the peer did that before it stored them, and a reader must do it again anyway. */
+  /** It decodes without checking signatures. The peer checked them before storing, and the dashboard checks them again. */
   decoder: Verifier;
-  /** The peer's place on this epoch's roster. */
+  /** The peer's index on this epoch's roster. */
   self: number | null;
-  /** What is dear to decode and never changes, by proposal. */
+  /** Previews by proposal, since a body is costly to decode and never changes. */
   previews: LRUCache<string, string>;
 }
 

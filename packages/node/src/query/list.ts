@@ -41,7 +41,7 @@ export async function list(
 ): Promise<{ rows: QueryRow[]; older: Place | null }> {
   const { before, sought } = request;
   const rows: QueryRow[] = [];
-  const turn = pace();
+  const yieldIfDue = pace();
   let stretches = 0;
   for (const source of reader.newestFirst(before?.epoch)) {
     const { epoch } = source;
@@ -57,7 +57,7 @@ export async function list(
       if (next) return { rows, older: { epoch, position: next[0] + 1 } };
       if (sought === undefined && ++stretches >= MAX_STRETCHES)
         return { rows, older: { epoch, position: reached } };
-      await turn();
+      await yieldIfDue();
     }
   }
   return { rows, older: null };

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 
 const TURN_MS = 4;
 
-/** The feed shares a thread with the audits. Awaiting the result between small steps gives them their turn. */
+/** Queries share a thread with the audits. Awaiting the returned function between small steps lets the audits run. */
 export function pace(): () => Promise<void> {
   let sinceMs = performance.now();
   return async () => {

@@ -1,4 +1,4 @@
-/** What a dashboard may ask of a peer's ledgers. An answer is that peer's word until the asker has verified it. */
+/** What a dashboard may ask of a peer's ledgers. The asker must verify each answer, since the peer may be faulty. */
 import {
   CODE_PATTERN,
   hash,
@@ -33,7 +33,7 @@ const rowSchema = z.object({
   path: z.enum(TIERS).nullable(),
   tainted: z.boolean(),
   heldSinceMs: timeMs,
-  /** To that path's certificate. Null if the peer did not see the audit happen. */
+  /** The time up to that path's certificate. Null if the peer did not see the audit happen. */
   tookMs: timeMs.nullable(),
   preview: z.string().max(PREVIEW_CHARS).nullable(),
   objection: z.string().regex(CODE_PATTERN).nullable(),

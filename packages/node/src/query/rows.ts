@@ -36,9 +36,9 @@ function objectionTo({ ledger, decoder }: EpochLedger, id: string): string | nul
 export async function rowsOf(source: EpochLedger, ids: string[]): Promise<QueryRow[]> {
   const { epoch, ledger, self } = source;
   const rows: QueryRow[] = [];
-  const turn = pace();
+  const yieldIfDue = pace();
   for (const id of ids) {
-    await turn();
+    await yieldIfDue();
     const [row, timing] = [ledger.proposal(id), finalTiming(ledger, self, id)];
     if (!row || !timing) continue;
     const objection = timing.state === 'committed' ? null : objectionTo(source, id);

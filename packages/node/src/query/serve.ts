@@ -1,7 +1,7 @@
-/** The feed's answers. A dashboard calls them itself for a folder on its machine, and through a peer's desk otherwise. */
+/** Answers the queries in routes.ts. A dashboard runs them itself on a local folder, and otherwise calls the peer. */
 import { toBase64, UnavailableError } from '@venire/protocol';
 import type { Route } from '../control/route.ts';
-import type { RpcEndpoint } from '../control/rpc-endpoint.ts';
+import { isObserver, type RpcEndpoint } from '../control/rpc-endpoint.ts';
 import { lastPosition } from '../ledger/queries.ts';
 import { conductOf, timingsOf, usageOf } from './counts.ts';
 import { holdingOf } from './holding.ts';
@@ -59,10 +59,6 @@ export async function runQuery<Request, Answer>(
 export function serveQueries(rpc: RpcEndpoint): void {
   const reader = new LedgerReader(rpc.nodeDir.dir, rpc.nodeDir.name, () => rpc.nodeDir.chain);
   for (const [route, answer] of ANSWERS) {
-    rpc.serve(
-      route,
-      ({ operator, viewer }) => operator || viewer,
-      (request) => answer(reader, request),
-    );
+    rpc.serve(route, isObserver, (request) => answer(reader, request));
   }
 }

@@ -1,4 +1,4 @@
-/** Items that say the same thing, with the largest group first, and of equal groups the earliest. */
+/** Groups items by key. The largest group comes first, and of equal groups the earliest. */
 export function bySupport<T>(items: T[], keyOf: (item: T) => unknown = (item) => item): [T, ...T[]][] {
   const groups = new Map<unknown, [T, ...T[]]>();
   for (const item of items) {

@@ -34,10 +34,10 @@ export async function audit(file: string, options: AuditOptions): Promise<void> 
   const progress = startProgress('records');
   const revoked = new Set<string>();
   const producers = new AgentPool(async (name) => {
-const agent = await joinCluster({ home: cluster.homeOf({ name }) });
-return agent.on('revoked', (proposal) => revoked.add(proposal));
-});
-const choose = producerChooser(cluster);
+    const agent = await joinCluster({ home: cluster.homeOf({ name }) });
+    return agent.on('revoked', (proposal) => revoked.add(proposal));
+  });
+  const choose = producerChooser(cluster);
   onShutdown(() => producers.close());
   onShutdown(progress.stop);
 
@@ -107,7 +107,11 @@ async function temporaryCluster(configFile: string | undefined): Promise<Cluster
   return cluster;
 }
 
-async function auditRecord(entry: RecordEntry, producers: AgentPool<AgentPeer>, choose: (name?: string) => string): Promise<Result> {
+async function auditRecord(
+  entry: RecordEntry,
+  producers: AgentPool<AgentPeer>,
+  choose: (name?: string) => string,
+): Promise<Result> {
   if ('error' in entry) return { problem: entry.error.message };
   const { id, agent, claim } = entry.record;
   const problem = (error: unknown): Result => ({

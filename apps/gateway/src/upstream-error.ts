@@ -1,6 +1,6 @@
 /**
- * An upstream's error, in our own words. Servers quote output that they could not parse, so none of theirs reach
- * the client. Nor do they reach the log, which a prune does not clear.
+ * Rewrites an upstream's error. Servers quote output that they could not parse, so none of their text reaches the
+ * client. Nor does it reach the log, which a prune does not clear.
  */
 
 import { wordSet } from '@venire/judges';
@@ -40,12 +40,12 @@ const TYPES =
 /** Google's servers give one of these beside the HTTP status. */
 const STATUSES = wordSet(`INVALID_ARGUMENT FAILED_PRECONDITION UNAUTHENTICATED PERMISSION_DENIED NOT_FOUND
   RESOURCE_EXHAUSTED INTERNAL UNAVAILABLE DEADLINE_EXCEEDED`);
-/** Most servers have no code for it. */
+/** Most servers have no code for a context that is too long. */
 const TOO_LONG = /context[ _](length|size|window)|prompt is too long/i;
 const WITHHELD = "Its own message is withheld, since it may quote the model's output.";
 
 /** `said` is the upstream's reply, or the error within it. */
-export function complaintOf(status: number, said: unknown, headers?: Record<string, string>): Denial {
+export function upstreamError(status: number, said: unknown, headers?: Record<string, string>): Denial {
   const [first] = [said].flat();
   const inner = isFields(first) ? (first.error ?? first) : first;
   const theirs: Fields = isFields(inner) ? inner : { message: inner };
