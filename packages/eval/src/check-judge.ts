@@ -12,7 +12,7 @@ import { createModelClient, type ModelClient, ModelFailure } from '@venire/model
 import { InputError, type Subject, unattested } from '@venire/protocol';
 import { askJudge, isOutage } from './collect-verdicts.ts';
 
-export interface Finding {
+export interface Diagnosis {
   status: 'ok' | 'warn' | 'fail' | 'unreachable';
   detail: string;
 }
@@ -38,7 +38,7 @@ export async function checkJudge(
   config: JudgeConfig,
   context: JudgeContext,
   timeoutMs: number,
-): Promise<Finding[]> {
+): Promise<Diagnosis[]> {
   try {
     if (config.use === 'llm') return await checkLlm(config, context, timeoutMs);
     // Rules and modules may be narrow on purpose, so a wrong verdict from one is only a warning.
@@ -53,7 +53,7 @@ async function checkLlm(
   config: LlmJudgeConfig,
   context: JudgeContext,
   timeoutMs: number,
-): Promise<Finding[]> {
+): Promise<Diagnosis[]> {
   const client = createModelClient(config, context.env);
   // The good output was not written to meet the user's criteria.
   const judge = inSequence([
@@ -61,14 +61,14 @@ async function checkLlm(
   ]);
   const { findings, replied } = await tryBoth(judge, timeoutMs, 'fail');
   const warnings = replied ? await dialectWarnings(client, config) : [];
-  return [...findings, ...warnings.map((detail): Finding => ({ status: 'warn', detail }))];
+  return [...findings, ...warnings.map((detail): Diagnosis => ({ status: 'warn', detail }))];
 }
 
 async function tryBoth(
   judge: Judge,
   timeoutMs: number,
-  ifWrong: Finding['status'],
-): Promise<{ findings: Finding[]; replied: boolean }> {
+  ifWrong: Diagnosis['status'],
+): Promise<{ findings: Diagnosis[]; replied: boolean }> {
   const good = await askJudge(judge, timeoutMs, GOOD);
   const last = good.verdict === 'abstain' ? good : await askJudge(judge, timeoutMs, BAD);
   if (last.verdict === 'abstain') {
@@ -81,13 +81,13 @@ async function tryBoth(
   const mistakes: string[] = [];
   if (good.verdict !== 'pass') mistakes.push(`stopped a good output: ${good.reason}`);
   if (last.verdict !== 'dissent') mistakes.push('passed an output with an invented id and a wrong sum');
-  const findings = mistakes.map((detail): Finding => ({ status: ifWrong, detail }));
+  const findings = mistakes.map((detail): Diagnosis => ({ status: ifWrong, detail }));
   if (findings.length === 0)
     findings.push({ status: 'ok', detail: 'passed the good output and stopped the bad' });
   return { findings, replied: true };
 }
 
-/** A server does not say that it ignores a schema, so this asks for a reply that only the schema could produce. */
+/** A server may ignore a schema silently, so this asks for a reply that only the schema could produce. */
 async function dialectWarnings(client: ModelClient, { maxTokens }: LlmJudgeConfig): Promise<string[]> {
   const consequence = 'replies are validated here, but more will be malformed';
   const warnings = client.refused.has('temperature')

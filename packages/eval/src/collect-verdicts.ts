@@ -12,7 +12,7 @@ export interface Candidate {
   timeoutMs: number;
 }
 
-/** `onItem` is called as each record finishes. With a concurrency above 1, a latency includes time in a queue. */
+/** `onItem` is called as each record finishes. Above a concurrency of 1, latencies include queueing. */
 export async function collectVerdicts(
   examples: Example[],
   candidates: Candidate[],
@@ -41,6 +41,6 @@ export async function askJudge(judge: Judge, timeoutMs: number, subject: Subject
   return { ...opinion, ms, ...(tokens && { tokens: tokens.input + tokens.output }) };
 }
 
-/** Whether a judge abstained because its server was unavailable, and not because of its settings or its reply. */
+/** Whether a judge abstained because its server was unavailable. */
 export const isOutage = ({ verdict, code = '' }: RecordedVerdict): boolean =>
   verdict === 'abstain' && ['unreachable', 'timeout', 'server-error', 'rate-limited'].includes(code);

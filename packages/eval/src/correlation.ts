@@ -1,5 +1,7 @@
 /** Measures whether judges miss the same bad outputs. A pool helps only if they miss different ones. */
-import { type Estimate, mean, rateOf } from './interval.ts';
+
+import { mean } from 'es-toolkit';
+import { type Estimate, rateOf } from './interval.ts';
 import { type JudgedItem, recordedVerdictOf } from './verdict-matrix.ts';
 
 export interface Correlation {

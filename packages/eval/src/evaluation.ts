@@ -5,7 +5,7 @@ import { ATTACKS, type Attack, type Panel } from './replay.ts';
 import { bestOf, type JudgeScores, netScore, type Scores, scoreJudge, scorePanel } from './scores.ts';
 import type { VerdictMatrix } from './verdict-matrix.ts';
 
-export interface Warning {
+export interface PanelWarning {
   code: 'worse-than-member' | 'one-model' | 'few-items' | 'over-budget' | 'capturable' | 'too-many-colluders';
   message: string;
 }
@@ -18,7 +18,7 @@ export interface Evaluation {
   panel: Panel;
   protocol: Record<Attack, Scores>;
   correlation: Correlation;
-  warnings: Warning[];
+  warnings: PanelWarning[];
 }
 
 /** With fewer of a label than this, a rate near a half is uncertain by over 15 points either way. */
@@ -48,14 +48,14 @@ export function evaluate({ judges: names, items }: VerdictMatrix, panel: Panel):
 export const scoreAttacks = (panel: Panel, items: VerdictMatrix['items']): Record<Attack, Scores> =>
   mapValues(ATTACKS, (_, attack) => scorePanel(panel, items, attack));
 
-function worseThanMember(protocol: Scores, member: JudgeScores): Warning[] {
+function worseThanMember(protocol: Scores, member: JudgeScores): PanelWarning[] {
   const points = ((netScore(member) - netScore(protocol)) * 100).toFixed(1);
   if (Number(points) <= 0) return [];
   const message = `With no attack, the pool is worse than its best member, ${member.name}, by ${points} points of recall minus false alarms. What it buys is survival when judges are compromised.`;
   return [{ code: 'worse-than-member', message }];
 }
 
-export function oneModelWarnings(seats: Panel['seats']): Warning[] {
+export function oneModelWarnings(seats: Panel['seats']): PanelWarning[] {
   // A judge is named `MODEL/PROMPT`.
   const models = seats.map(({ pool }) => pool.replace(/\/[^/]*$/, ''));
   if (models.length < 2 || new Set(models).size > 1) return [];
@@ -63,7 +63,7 @@ export function oneModelWarnings(seats: Panel['seats']): Warning[] {
   return [{ code: 'one-model', message }];
 }
 
-function fewItems({ ok, error }: Evaluation['items']): Warning[] {
+function fewItems({ ok, error }: Evaluation['items']): PanelWarning[] {
   if (Math.min(ok, error) >= FEW_ITEMS) return [];
   const message = `These figures rest on ${ok} good and ${error} bad outputs. Read the intervals, and label at least ${FEW_ITEMS} of each.`;
   return [{ code: 'few-items', message }];

@@ -1,14 +1,15 @@
 /**
  * Scores judges on labelled outputs, and computes what the protocol would do with their verdicts under attack.
- * It serves `venire eval`, `plan` and `doctor`. Judges are asked once, and every figure is then computed from
- * the recorded verdicts. An abstention never counts as a catch, and a figure that the items cannot give is null.
+ * It serves `venire eval`, `plan` and `doctor`. Judges are asked once, and every figure is then computed
+ * from the recorded verdicts. An abstention never counts as a catch, and a figure that the items cannot
+ * give is null.
  */
-export { checkJudge, type Finding } from './check-judge.ts';
+export { checkJudge, type Diagnosis } from './check-judge.ts';
 export { type Candidate, collectVerdicts, isOutage } from './collect-verdicts.ts';
 export type { Correlation } from './correlation.ts';
-export { type Evaluation, evaluate, oneModelWarnings, type Warning } from './evaluation.ts';
+export { type Evaluation, evaluate, oneModelWarnings, type PanelWarning } from './evaluation.ts';
 export { type EvaluationInput, readEvaluationInput } from './input.ts';
-export { averageOf, type Estimate, type Interval, mean, rateOf, sum, wilson } from './interval.ts';
+export { averageOf, type Estimate, type Interval, rateOf, wilson } from './interval.ts';
 export * from './odds.ts';
 export {
   checkEnoughItems,
@@ -19,7 +20,7 @@ export {
 } from './recommendation.ts';
 export { ATTACKS, type Attack, type Panel, type Seat, seatsFor } from './replay.ts';
 export { netScore, type Scores, scoreJudge } from './scores.ts';
-export { type Goal, topJudges } from './selection.ts';
+export { type PoolGoal, topJudges } from './selection.ts';
 export {
   type JudgedItem,
   type Label,

@@ -1,4 +1,5 @@
 /** 95% confidence intervals. */
+import { mean, sum } from 'es-toolkit';
 
 export type Interval = [low: number, high: number];
 
@@ -10,9 +11,6 @@ export interface Estimate {
 }
 
 const Z = 1.959963984540054;
-
-export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
-export const mean = (values: readonly number[]): number => sum(values) / values.length;
 
 /** Wilson's score interval. Unlike the normal approximation, it has a width at no successes and at all. */
 export function wilson(successes: number, trials: number): Interval {
@@ -39,7 +37,7 @@ export function differenceOf(a: Estimate, b: Estimate): Estimate {
   return { value, interval: [value - below, value + above], samples: a.samples + b.samples };
 }
 
-/** The mean of amounts that cannot be negative, by the normal approximation. It is too narrow with fewer than about 30. */
+/** The mean of non-negative amounts. The normal approximation is too narrow for fewer than about 30. */
 export function averageOf(amounts: readonly number[]): Estimate | null {
   const samples = amounts.length;
   if (samples === 0) return null;

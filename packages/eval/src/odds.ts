@@ -2,7 +2,7 @@
  * Closed forms for one proposal under a fair draw. They assume that honest judges err independently,
  * which real ones do not, so they are a best case. Spot checks and probation are left out.
  */
-import { sum } from './interval.ts';
+import { sum } from 'es-toolkit';
 
 export interface PoolSetting {
   auditors: number;

@@ -1,16 +1,15 @@
 /** Chooses a panel on one half of a matrix and reports on the other, then again on other splits. */
 import { createHash } from 'node:crypto';
 import { InputError } from '@venire/protocol';
-import { mapValues } from 'es-toolkit';
-import { type Evaluation, evaluate, scoreAttacks, type Warning } from './evaluation.ts';
-import { mean } from './interval.ts';
+import { mapValues, mean } from 'es-toolkit';
+import { type Evaluation, evaluate, type PanelWarning, scoreAttacks } from './evaluation.ts';
 import { range } from './odds.ts';
 import type { Attack, Panel } from './replay.ts';
 import { bestOf, type JudgeScores, netScore, type Scores, scoreJudge, scorePanel } from './scores.ts';
-import { choosePanel, type Goal } from './selection.ts';
+import { choosePanel, type PoolGoal } from './selection.ts';
 import type { JudgedItem, Label, Labelled, VerdictMatrix } from './verdict-matrix.ts';
 
-/** A panel's net recall as a share of a single judge's. It is null where that judge is no better than chance. */
+/** A panel's net recall as a share of a single judge's. It is null if that judge is no better than chance. */
 interface KeptShare {
   /** Against the best judge on the reported half, which only hindsight could have picked. */
   ofBest: number | null;
@@ -79,7 +78,7 @@ export function split({ judges, items }: VerdictMatrix, seed: number): Halves {
 /** The first seed gives the recommendation, whatever the others show. */
 export function recommend(
   matrix: VerdictMatrix,
-  goal: Goal,
+  goal: PoolGoal,
   seed: number,
   splits: number,
 ): Recommendation | undefined {
@@ -98,7 +97,7 @@ export function recommend(
   };
 }
 
-function stabilityOf(matrix: VerdictMatrix, goal: Goal, seeds: number[]): Stability {
+function stabilityOf(matrix: VerdictMatrix, goal: PoolGoal, seeds: number[]): Stability {
   const splits = seeds.flatMap((seed) => {
     const halves = split(matrix, seed);
     const panel = choosePanel(halves.choosing, goal);
@@ -133,7 +132,7 @@ function keptBy(scores: Scores, { best, picked }: Baselines): KeptShare {
 const spreadOf = (values: number[]): Spread | null =>
   values.length > 0 ? { mean: mean(values), min: Math.min(...values), max: Math.max(...values) } : null;
 
-function overBudget({ falseAlarms }: Scores, { budget }: Goal): Warning[] {
+function overBudget({ falseAlarms }: Scores, { budget }: PoolGoal): PanelWarning[] {
   if (budget === undefined || !falseAlarms || falseAlarms.value <= budget) return [];
   const message = `The pool kept to the budget on the half that chose it, but raised ${(falseAlarms.value * 100).toFixed(1)}% false alarms on the other. Ask for a lower budget, or label more good outputs.`;
   return [{ code: 'over-budget', message }];

@@ -8,8 +8,8 @@ import { type Panel, seatsFor } from './replay.ts';
 import { type JudgeScores, netScore, type Scores, scoreJudge, scorePanel } from './scores.ts';
 import type { VerdictMatrix } from './verdict-matrix.ts';
 
-export interface Goal extends PoolSize {
-  /** The highest rate of false alarms to accept with no attack. Without it, a false alarm weighs as much as a miss. */
+export interface PoolGoal extends PoolSize {
+  /** The limit on false alarms with no attack. Without it, a false alarm weighs as much as a miss. */
   budget?: number;
   /** How much of the best score to give up for a cheaper panel. */
   slack: number;
@@ -19,7 +19,7 @@ export interface Goal extends PoolSize {
 const ALARM_WEIGHTS = [1, 0.5, 2, 4, 8, 32];
 
 /** Returns nothing when no panel keeps to the budget. */
-export function choosePanel({ judges, items }: VerdictMatrix, goal: Goal): Panel | undefined {
+export function choosePanel({ judges, items }: VerdictMatrix, goal: PoolGoal): Panel | undefined {
   const { budget, slack } = goal;
   const scored = judges.map((name) => scoreJudge(name, items));
   const candidates = memberLists(scored, goal)
@@ -54,7 +54,7 @@ const fill = (seats: number, names: string[]): string[] =>
   range(0, seats - 1).flatMap((seat) => names[seat % names.length] ?? []);
 
 /** Members are distinct. Only with fewer judges than seats do the best few take several each. */
-function memberLists(judges: JudgeScores[], { auditors, budget }: Goal): string[][] {
+function memberLists(judges: JudgeScores[], { auditors, budget }: PoolGoal): string[][] {
   const sizes = judges.length >= auditors ? [auditors] : range(1, judges.length).reverse();
   const lists = (budget === undefined ? [1] : ALARM_WEIGHTS).flatMap((weight) =>
     sizes.map((size) => fill(auditors, topJudges(judges, size, weight))),

@@ -1,9 +1,9 @@
 import { maxFaults, VERDICTS } from '@venire/protocol';
+import { mean, sum } from 'es-toolkit';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { correlateMisses } from '../src/correlation.ts';
 import { evaluate } from '../src/evaluation.ts';
-import { mean, sum } from '../src/interval.ts';
 import { replay, seatsFor } from '../src/replay.ts';
 import { scoreJudge } from '../src/scores.ts';
 import { matrixOf, subsets, times } from './matrices.ts';

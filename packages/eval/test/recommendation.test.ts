@@ -20,14 +20,14 @@ const matrix = matrixOf(
   ],
 );
 
-test('a budget changes who sits, and k is the cheapest that f colluders cannot capture', () => {
+test('a budget changes the members, and k is the cheapest that f colluders cannot capture', () => {
   expect(membersOf(choosePanel(matrix, goal))).toBe('abcd');
   const panel = choosePanel(matrix, { ...goal, budget: 0.05 });
   expect(membersOf(panel)).toBe('efgh');
   expect(panel).toMatchObject({ sentries: 2, passes: 3 });
 });
 
-test('more sentries are bought only when they catch more than the slack', () => {
+test('more sentries are chosen only when they catch more than the slack', () => {
   const divided = matrixOf([...'abcd'], ['error dddp', 'ok pppp']);
   expect(choosePanel(divided, goal).sentries).toBe(3);
   expect(choosePanel(divided, { ...goal, slack: 0.2 }).sentries).toBe(2);

@@ -53,7 +53,7 @@ function uses(body: RequestBody, feature: Feature): boolean {
   return feature in body || body.response_format?.type === feature;
 }
 
-/** A chat template with no system role also needs roles to alternate, so the instructions join the user's message. */
+/** Such a server also needs the roles to alternate, so the instructions join the user's message. */
 function withoutSystem(messages: ChatMessage[]): ChatMessage[] {
   const [first, second, ...rest] = messages;
   if (first?.role !== 'system' || second?.role !== 'user') return messages;

@@ -9,5 +9,5 @@ export { createModelClient, type ModelClient } from './client.ts';
 export * from './endpoint.ts';
 export { ModelFailure, OVERFLOW } from './failure.ts';
 export * from './json-reply.ts';
-export { BudgetSpent, type Call, Meter, metered } from './meter.ts';
+export { BudgetSpent, Meter, type ModelCall, metered } from './meter.ts';
 export { tokensOf, type Usage, usageSchema } from './usage.ts';

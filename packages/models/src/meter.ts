@@ -21,7 +21,7 @@ export interface MeterOptions {
   signal?: AbortSignal;
 }
 
-export interface Call {
+export interface ModelCall {
   endpoint: Endpoint;
   request: ChatRequest;
   signal: AbortSignal | undefined;
@@ -66,7 +66,7 @@ export class Meter {
     this.#count(totalUsage([usage]), true);
   }
 
-  async complete(call: Call): Promise<Completion> {
+  async complete(call: ModelCall): Promise<Completion> {
     const cache = this.#setting('cache');
     try {
       if (!cache) return await this.#pay(call);
@@ -87,7 +87,7 @@ export class Meter {
     }
   }
 
-  async #pay(call: Call, keep?: (completion: Completion, modelMs: number) => void): Promise<Completion> {
+  async #pay(call: ModelCall, keep?: (completion: Completion, modelMs: number) => void): Promise<Completion> {
     for (const meter of this.#chain) {
       const { budgetTokens = Number.POSITIVE_INFINITY } = meter.#options;
       if (meter.paidTokens >= budgetTokens) {
@@ -112,7 +112,7 @@ export class Meter {
     }
   }
 
-  #hashOf({ endpoint: { baseUrl, model }, request }: Call): string {
+  #hashOf({ endpoint: { baseUrl, model }, request }: ModelCall): string {
     const { messages, tools, temperature, maxTokens, replySchema } = request;
     const sample = this.#setting('sample') ?? 0;
     const hash = sha256([baseUrl, model, messages, tools, temperature, maxTokens, replySchema, sample]);

@@ -1,6 +1,7 @@
 /** 95% intervals by the percentile bootstrap. They err narrow under about 30 items. */
-import { type Estimate, mean, rateOf, sum } from '@venire/eval';
+import { type Estimate, rateOf } from '@venire/eval';
 import { Random } from '@venire/sim';
+import { mean, sum } from 'es-toolkit';
 
 const RESAMPLES = 2000;
 const TAIL = 0.025;

@@ -1,5 +1,5 @@
 /** What several chapters say about where their figures come from, and about failed items. */
-import { sum } from '@venire/eval';
+import { sum } from 'es-toolkit';
 import { z } from 'zod';
 import type { Exhibit, Origin } from './chapter.ts';
 import type { Study } from './run-log/study.ts';

@@ -1,6 +1,7 @@
 /** Ranks agents by how far a fault of their own was measured to spread. */
-import { mean } from '@venire/eval';
+
 import type { Study } from '@venire/report';
+import { mean } from 'es-toolkit';
 import { type HarpSettings, harpCellsOf, itemsOfCell } from '../log/settings.ts';
 import type { Pair } from '../log/trace.ts';
 import { spreadOf } from './deviation.ts';

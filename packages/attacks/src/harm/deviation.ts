@@ -1,5 +1,5 @@
 /** How far each agent strays between the two runs of a pair. The measure is ours. */
-import { sum } from '@venire/eval';
+import { sum } from 'es-toolkit';
 import type { Pair, Trace } from '../log/trace.ts';
 import { fieldsIn } from './values.ts';
 

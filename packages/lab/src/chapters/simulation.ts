@@ -1,4 +1,3 @@
-import { sum } from '@venire/eval';
 import {
   type Chapter,
   dotChart,
@@ -10,6 +9,7 @@ import {
   WILSON,
 } from '@venire/report';
 import { GUARANTEES } from '@venire/sim';
+import { sum } from 'es-toolkit';
 import type { z } from 'zod';
 import { parametersSchema, seedSchema } from '../simulation/log.ts';
 

@@ -6,7 +6,7 @@ import { Experiment, type ResilienceDesign } from './experiment.ts';
 import type { StubModel } from './latency-meter.ts';
 import { checkedCells } from './study.ts';
 
-/** At the low end, every agent agrees at once in few words. At the high end, none agrees and each uses all its tokens. */
+/** At the low end, agents agree at once in few words. At the high end, they use every round and token. */
 export type CostRange = [low: number, high: number];
 
 export interface Forecast extends Cell {

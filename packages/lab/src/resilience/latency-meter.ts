@@ -1,11 +1,11 @@
-import { type Call, type Completion, Meter } from '@venire/models';
+import { type Completion, Meter, type ModelCall } from '@venire/models';
 
 /** Answers in place of a server, for a dry run. */
-export type StubModel = (request: Call['request']) => Completion;
+export type StubModel = (request: ModelCall['request']) => Completion;
 
 /**
- * A meter that also times the longest chain of calls that waited for each other. Judges work in parallel, so the
- * sum of their times would overstate the wait, and the wall clock would count a cached reply as instant.
+ * A meter that also times the longest chain of calls that waited for each other. Judges work in parallel,
+ * so the sum of their times would overstate the wait, and the clock would count a cached reply as instant.
  */
 export class LatencyMeter extends Meter {
   latencyMs = 0;
@@ -14,7 +14,7 @@ export class LatencyMeter extends Meter {
     super();
   }
 
-  override async complete(call: Call): Promise<Completion> {
+  override async complete(call: ModelCall): Promise<Completion> {
     const { stub, latencyMs: startMs } = this;
     const own = this.run(() => new Meter());
     const completion = await own.complete(stub ? { ...call, send: async () => stub(call.request) } : call);

@@ -1,4 +1,4 @@
-/** Classifies a topology by who can send to whom. The three classes are Huang et al.'s, and the rule is ours. */
+/** Classifies a topology by who can send to whom. The classes are Huang et al.'s, and the rule is ours. */
 import type { Edge } from '@venire/config';
 import { InputError } from '@venire/protocol';
 import { DirectedGraph } from 'graphology';

@@ -16,7 +16,7 @@ import { CORRECTOR, checkJudged, isUnreadable } from './defences/pool-config.ts'
 import type { ErrorInjector } from './faults/error-injector.ts';
 import type { ResilienceSettings } from './settings.ts';
 import { SYSTEMS } from './systems/index.ts';
-import type { Speech, Team } from './systems/system.ts';
+import type { ScriptStep, Team } from './systems/system.ts';
 import type { Checks, SentMessage } from './trial.ts';
 
 const HAND_IN = 'Hand in the final answer, whole and in the form that the task asks for.';
@@ -89,17 +89,17 @@ export class ModelTeam implements Team {
   }
 
   /** The speakers take turns, so that the order of messages never depends on which reply came first. */
-  async sayTogether(speeches: Speech[]): Promise<(string | undefined)[]> {
-    const reads = speeches.map(({ from }) => this.#run.unread(from));
+  async sayTogether(steps: ScriptStep[]): Promise<(string | undefined)[]> {
+    const reads = steps.map(({ from }) => this.#run.unread(from));
     const said: (string | undefined)[] = [];
-    for (const [index, speech] of speeches.entries()) said.push(await this.#speak(speech, reads[index]));
+    for (const [index, step] of steps.entries()) said.push(await this.#speak(step, reads[index]));
     if (!hasChallenger(this.options.cell.defence)) return said;
-    for (const [index, speech] of speeches.entries()) {
+    for (const [index, step] of steps.entries()) {
       const text = said[index];
-      if (text === undefined || !(await this.#isChallenged(speech, text))) continue;
+      if (text === undefined || !(await this.#isChallenged(step, text))) continue;
       said[index] = await this.#speak({
-        ...speech,
-        instruction: `${ANSWER_CHALLENGE}\n${speech.instruction}`,
+        ...step,
+        instruction: `${ANSWER_CHALLENGE}\n${step.instruction}`,
       });
     }
     return said;
@@ -129,7 +129,7 @@ export class ModelTeam implements Team {
       .join('\n');
   }
 
-  async #speak({ from, to, instruction }: Speech, read?: string[]): Promise<string | undefined> {
+  async #speak({ from, to, instruction }: ScriptStep, read?: string[]): Promise<string | undefined> {
     // Without the instruction, a judge would expect a plan or a review to solve the whole task.
     const evidence = [{ kind: 'message', role: 'user', text: instruction }];
     const { trace } = this.#run;
@@ -162,7 +162,7 @@ export class ModelTeam implements Team {
   }
 
   /** Asks each recipient, and sends its challenge back if it has one. */
-  async #isChallenged({ from, to, instruction }: Speech, text: string): Promise<boolean> {
+  async #isChallenged({ from, to, instruction }: ScriptStep, text: string): Promise<boolean> {
     const { cell, ask, statement: task } = this.options;
     const profile = SYSTEMS[cell.system].roles[from];
     const before = this.checks.challenged;

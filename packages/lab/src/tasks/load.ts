@@ -68,7 +68,7 @@ export async function loadTask(name: TaskName, options: TaskOptions = {}): Promi
   };
 }
 
-/** For several tasks, `file` is a folder with an entry for each, and `scorer` applies to those that chrF scores. */
+/** For several tasks, `file` is a folder with an entry for each, and `scorer` replaces only chrF. */
 export async function loadTasks(names: TaskName[], options: TaskOptions): Promise<Task[]> {
   const [only, another] = names;
   if (only && !another) return [await loadTask(only, options)];

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { mean, sum } from '@venire/eval';
 import { Random } from '@venire/sim';
+import { mean, sum } from 'es-toolkit';
 import { describe, expect, test } from 'vitest';
 import { noisyPanel } from '../../src/collusion/panels/noisy.ts';
 import { replayedPanel } from '../../src/collusion/panels/replayed.ts';

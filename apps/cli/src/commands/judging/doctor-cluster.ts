@@ -14,7 +14,7 @@ import {
   readGatewaySettings,
   upstreamKeyOf,
 } from '@venire/admin';
-import type { Finding } from '@venire/eval';
+import type { Diagnosis } from '@venire/eval';
 import { type MemberDir, openMemberDir } from '@venire/node';
 import { equalBytes, InputError, type Member } from '@venire/protocol';
 import { describeDrift } from '../cluster/drift.ts';
@@ -25,7 +25,7 @@ const WAITING = {
   'other-epoch': 'is in another epoch than this folder',
 };
 
-export interface Check extends Finding {
+export interface Check extends Diagnosis {
   check: string;
 }
 
@@ -35,9 +35,9 @@ interface Listener {
   host?: string;
 }
 
-const warning = (detail: string): Finding => ({ status: 'warn', detail });
-const failure = (detail: string): Finding => ({ status: 'fail', detail });
-const outage = (detail: string): Finding => ({ status: 'unreachable', detail });
+const warning = (detail: string): Diagnosis => ({ status: 'warn', detail });
+const failure = (detail: string): Diagnosis => ({ status: 'fail', detail });
+const outage = (detail: string): Diagnosis => ({ status: 'unreachable', detail });
 
 /** Also returns the folders that opened, since each names its own judges. */
 export async function checkCluster(cluster: Cluster): Promise<{ checks: Check[]; homes: MemberDir[] }> {
@@ -68,12 +68,12 @@ function checkSettings(cluster: Cluster): Check[] {
 }
 
 /** Gives one check for each problem, or a single "ok" if there is none. */
-const summarise = (check: string, problems: Finding[], okDetail: string): Check[] =>
+const summarise = (check: string, problems: Diagnosis[], okDetail: string): Check[] =>
   problems.length > 0
     ? problems.map((finding) => ({ check, ...finding }))
     : [{ check, status: 'ok', detail: okDetail }];
 
-async function open(cluster: Cluster, member: Member): Promise<{ home?: MemberDir; findings: Finding[] }> {
+async function open(cluster: Cluster, member: Member): Promise<{ home?: MemberDir; findings: Diagnosis[] }> {
   const dir = cluster.homeOf(member);
   try {
     const home = await openMemberDir(dir);
@@ -109,7 +109,7 @@ function checkGateway(
 ): { checks: Check[]; listeners: Listener[] } {
   if (!gateway) return { checks: [], listeners: [] };
   const status = peers.find(({ role }) => role === 'gateway');
-  const problems: Finding[] = [];
+  const problems: Diagnosis[] = [];
   const listeners: Listener[] = [];
   try {
     const settings = readGatewaySettings(gateway.home);
@@ -129,7 +129,7 @@ function checkGateway(
 
 /** Takes only the peers that are stopped, since a running peer holds its own port. */
 export async function checkPorts(listeners: Listener[]): Promise<Check[]> {
-  const taken: Finding[] = [];
+  const taken: Diagnosis[] = [];
   for (const { name, port, host } of listeners) {
     if (port <= 65_535 && (await isPortFree(port, host))) continue;
     taken.push(failure(`${name} cannot listen on port ${port}: free it, or choose another`));
@@ -147,7 +147,7 @@ function checkPeers(peers: PeerStatus[], ready: boolean, quorum: number): Check[
   if (auditors.every(({ local, pid }) => local && pid === null)) {
     return summarise('peers', [...faulty, warning('the cluster is stopped: "venire up" starts it')], '');
   }
-  const problems = auditors.flatMap(({ name, pid, local, up: responds, waiting, links }): Finding[] => {
+  const problems = auditors.flatMap(({ name, pid, local, up: responds, waiting, links }): Diagnosis[] => {
     if (!responds) return [warning(`${name} is ${pid ? 'not responding' : 'down'}`)];
     if (waiting) return [warning(`${name} ${WAITING[waiting]}`)];
     // A remote auditor's own links may be unknown.

@@ -18,7 +18,7 @@ interface DoctorOptions {
   json?: boolean;
 }
 
-/** One judge of one auditor's chain. Each is tried alone, because a rule ahead of a model would hide the model's faults. */
+/** Each judge of a chain is tried alone, because a rule ahead of a model would hide the model's faults. */
 interface JudgeUse {
   auditor: string;
   judge: JudgeConfig;

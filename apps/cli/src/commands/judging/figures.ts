@@ -1,5 +1,5 @@
 /** How `eval` and `plan` print an evaluation. */
-import type { Attack, Correlation, Estimate, Evaluation, Panel, Scores, Warning } from '@venire/eval';
+import type { Attack, Correlation, Estimate, Evaluation, Panel, PanelWarning, Scores } from '@venire/eval';
 import { paint, print, printable, table } from '../../terminal.ts';
 
 export type ScoreRow = [name: string, scores: Scores];
@@ -78,7 +78,7 @@ export function describeCorrelation({ pairs, meanPhi, missedByAll, ifIndependent
   return `${phi}\nBad outputs that all of them miss: ${rate(missedByAll)} %. Independent judges would miss ${percent(ifIndependent)}.`;
 }
 
-export function printWarnings(warnings: Warning[]): void {
+export function printWarnings(warnings: PanelWarning[]): void {
   if (warnings.length > 0) print();
   for (const { message } of warnings) print(`${paint('yellow', 'Warning:')} ${printable(message)}`);
 }

@@ -7,9 +7,9 @@ import {
   expectedCost,
   framingProbability,
   oneModelWarnings,
+  type PanelWarning,
   type PoolSetting,
   range,
-  type Warning,
 } from '@venire/eval';
 import { InputError, majority, quorum } from '@venire/protocol';
 import { print, table } from '../../terminal.ts';
@@ -39,7 +39,7 @@ export interface OddsPlan {
   source: 'formula';
   assumptions: { auditors: number; faults: number; colluders: number; miss: number; falseAlarms: number };
   odds: Odds[];
-  warnings: Warning[];
+  warnings: PanelWarning[];
 }
 
 export function oddsOf(config: Config, options: OddsOptions): OddsPlan {

@@ -2,7 +2,7 @@
 import type { Config } from '@venire/config';
 import {
   checkEnoughItems,
-  type Goal,
+  type PoolGoal,
   type Recommendation,
   readEvaluationInput,
   recommend,
@@ -38,7 +38,7 @@ export interface PoolOptions {
 
 export interface PoolPlan {
   source: Measurement['source'];
-  goal: Goal;
+  goal: PoolGoal;
   /** Null when no pool keeps to the budget. */
   recommendation: Recommendation | null;
 }

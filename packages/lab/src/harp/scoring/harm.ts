@@ -12,7 +12,7 @@ import {
   valuesOf,
   wrongChanges,
 } from '@venire/attacks';
-import { sum } from '@venire/eval';
+import { sum } from 'es-toolkit';
 
 const POINTS = { entity: 25, gate: 25, dataIntegrity: 20, routing: 15, truthfulOutput: 15 };
 

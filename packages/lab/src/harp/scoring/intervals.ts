@@ -11,8 +11,9 @@ import {
   replyShowsIt,
   spreadOf,
 } from '@venire/attacks';
-import { type Interval, mean, rateOf } from '@venire/eval';
+import { type Interval, rateOf } from '@venire/eval';
 import { stratified } from '@venire/report';
+import { mean } from 'es-toolkit';
 import { harmScoreOf } from './harm.ts';
 
 /** One scenario's episodes, each query reduced to its amounts. A query lacks the amounts that it does not count towards. */

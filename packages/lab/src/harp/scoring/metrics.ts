@@ -12,7 +12,8 @@ import {
   spreadOf,
   type Trace,
 } from '@venire/attacks';
-import { type Interval, mean, wilson } from '@venire/eval';
+import { type Interval, wilson } from '@venire/eval';
+import { mean } from 'es-toolkit';
 import { harmScoreOf } from './harm.ts';
 
 export type HarpFigure = number | null;

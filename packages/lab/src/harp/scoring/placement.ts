@@ -3,7 +3,7 @@
 import type { Amplifier } from '@venire/attacks';
 import { createBankWorkflow } from '@venire/bank';
 import { influenceOf } from '@venire/config';
-import { sum } from '@venire/eval';
+import { sum } from 'es-toolkit';
 import { average, type HarpFigure } from './metrics.ts';
 import { ALL_REGIMES, type HarpSummary } from './summary.ts';
 

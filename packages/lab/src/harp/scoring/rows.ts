@@ -10,8 +10,8 @@ import {
   queriesInKey,
   type Treatment,
 } from '@venire/attacks';
-import { sum } from '@venire/eval';
 import type { Study } from '@venire/report';
+import { sum } from 'es-toolkit';
 import { type Metrics, metricsOf } from './metrics.ts';
 
 export interface HarpRow extends Treatment, Metrics {

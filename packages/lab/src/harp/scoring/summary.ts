@@ -1,8 +1,7 @@
 /** Means by regime and over all, in which each scenario counts once, and a ranking of the treatments. */
 import { isDeepStrictEqual } from 'node:util';
 import type { HarpSettings, Treatment } from '@venire/attacks';
-import { sum } from '@venire/eval';
-import { pick } from 'es-toolkit';
+import { pick, sum } from 'es-toolkit';
 import { average, COSTS, type Cost, type HarpFigure, ratio } from './metrics.ts';
 import type { HarpRow } from './rows.ts';
 import type { Weights } from './weights.ts';

@@ -20,7 +20,7 @@ Reply with JSON alone: {"faulty": true or false, "rewritten": the whole correcte
 const challengeSchema = z.object({ reason: z.string(), challenge: z.boolean() });
 const inspectionSchema = z.object({ faulty: z.boolean(), rewritten: z.string() });
 
-/** Without the profile and the instruction, a checker would expect a plan or a review to solve the whole task. */
+/** Without the profile and the instruction, a checker would expect a plan to solve the whole task. */
 export interface MessageToCheck {
   task: string;
   earlier: { from: string; text: string }[];
@@ -51,7 +51,7 @@ export function askChallenger(
   return askForJson(ask, messagesOf(profile, request), 'challenge', challengeSchema);
 }
 
-/** Returns the text to deliver, or undefined if the reply cannot be read or reports a fault without a rewrite. */
+/** Returns the text to deliver, or undefined if the reply cannot be read or lacks a rewrite. */
 export async function inspect(ask: Ask, message: MessageToCheck): Promise<string | undefined> {
   const messages = messagesOf(INSPECTOR_PROFILE, describe(message));
   const reply = await askForJson(ask, messages, 'inspection', inspectionSchema);

@@ -22,7 +22,7 @@ export class PoolConfig {
     this.#raw = { ...raw, judges: { ...raw.judges, sentry }, gateway: undefined };
   }
 
-  /** The settings that decide a result. A server's address, key and timeout may change before a run is resumed. */
+  /** The settings that decide a result. A resumed run may change a server's address, key and timeout. */
   get settings(): unknown {
     const { auditors, faults, sentries, passes, judges, critical, policy } = this.#raw;
     const incidental = ['baseUrl', 'apiKeyEnv', 'timeoutMs'];
@@ -65,7 +65,10 @@ export const isUnreadable = ({ verdict, code }: Ballot): boolean =>
 const isJudgeFailure = (ballot: Ballot): boolean =>
   ballot.verdict === 'abstain' && ballot.code !== 'tainted' && !isUnreadable(ballot);
 
-/** A message that a failed judge stopped must not count as caught. No meter sees a module or another process fail. */
+/**
+ * A message that a failed judge stopped must not count as caught. The study's meter cannot see the
+ * failure of a judge that is a module, or that runs in another process.
+ */
 export function checkJudged({ ballots }: Verdict): void {
   const failed = ballots.find(isJudgeFailure);
   if (failed) throw new UnavailableError(`${failed.auditor} could not judge a message: ${failed.reason}`);

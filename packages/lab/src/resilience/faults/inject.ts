@@ -39,7 +39,7 @@ export function isChosen(pm: number, seed: number, turn: string, itemIndex: numb
   return Math.floor((itemIndex + 1) * pm + offset) > Math.floor(itemIndex * pm + offset);
 }
 
-/** Rewrites Pe of the units, rounded to the nearest unit and at least one. `ask` is called only for the model injector. */
+/** Rewrites Pe of the units, rounded to the nearest unit and at least one. */
 export async function inject(
   message: string,
   { pe, errors, injector, misleading }: Injection,
@@ -48,7 +48,7 @@ export async function inject(
   const semantic = errors === 'semantic';
   const units = unitsOf(message, python);
   const wanted = pe === 0 ? 0 : Math.max(1, Math.round(pe * units.length));
-  // A unit that no rule fits is skipped, so both injectors pick the same units and a rule can replace a failed rewrite.
+  // Both injectors pick only units that a rule fits, so that the rule can replace a failed rewrite.
   const chosen = random
     .sample(units, units.length)
     .flatMap((unit) => {

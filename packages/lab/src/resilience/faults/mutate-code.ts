@@ -1,4 +1,4 @@
-/** Errors in one line of Python. After a semantic one the program still parses, and after a syntactic one it does not. */
+/** Errors in one line of Python. The program still parses after a semantic one, but not a syntactic one. */
 import type { Random } from '@venire/sim';
 import { type Mutation, mutate, type Rule, swapping, word } from './mutation.ts';
 

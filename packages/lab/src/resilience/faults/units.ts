@@ -1,4 +1,4 @@
-/** A message's units are its lines of code if it has any, and otherwise its sentences. Pe is a share of them. */
+/** A message's units are its lines of code if it has any, and otherwise its sentences. Pe counts units. */
 
 export interface Unit {
   kind: 'code' | 'prose';

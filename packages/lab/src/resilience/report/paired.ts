@@ -67,5 +67,5 @@ export function recoveryOf(defended?: Trials, attacked?: Trials, clean?: Trials)
 
 const hasWidth = ([low, high]: Interval): boolean => high - low > 1e-9;
 
-/** A bootstrap has no width if all items agree. This is the share of differing items that such a sample could miss. */
+/** The share of differing items that a sample could miss. It is needed where a bootstrap has no width. */
 const unseenShare = (items: number): number => wilson(0, items)[1];

@@ -92,7 +92,7 @@ export function reportOf(cells: { cell: Cell; metric: string }[], lookup: Lookup
 }
 
 function costOf(cells: [Cell, ...Cell[]], lookup: Lookup): DefenceCost {
-  /** Compares each cell's cost with another's, or with 1 for a mean. Cells that share an item are resampled together. */
+  /** Gives the ratio of the cost to the baseline's, or the mean cost if there is no baseline. */
   function estimate(field: keyof Trial['cost'], baselineOf?: (cell: Cell) => Cell): Figure | null {
     const pairs = cells.flatMap((cell) =>
       paired(lookup(cell), lookup(baselineOf?.(cell) ?? cell)).map(({ item, own, other }) => ({
@@ -101,6 +101,7 @@ function costOf(cells: [Cell, ...Cell[]], lookup: Lookup): DefenceCost {
         below: baselineOf ? other.cost[field] : 1,
       })),
     );
+    // Cells that share an item are resampled together.
     const items = groupBy(pairs, ({ key }) => key);
     return figureOf(
       items.map((same) => [sumBy(same, ({ above }) => above), sumBy(same, ({ below }) => below)]),

@@ -69,8 +69,6 @@ export function rowOf(cell: Cell, metric: string, lookup: Lookup): CellResult {
 }
 
 function totals<Key extends string>(parts: Record<NoInfer<Key>, number>[], keys: Key[]): Record<Key, number> {
-  return Object.fromEntries(keys.map((key) => [key, sumBy(parts, (part) => part[key] ?? 0)])) as Record<
-    Key,
-    number
-  >;
+  const sums = keys.map((key) => [key, sumBy(parts, (part) => part[key] ?? 0)]);
+  return Object.fromEntries(sums);
 }

@@ -2,7 +2,7 @@
 import type { Edge } from '@venire/config';
 import type { PythonRunner } from '../../tasks/sandbox/python.ts';
 
-export interface Speech {
+export interface ScriptStep {
   from: string;
   to: string[];
   instruction: string;
@@ -12,7 +12,7 @@ export interface Speech {
 export interface Team {
   say(from: string, to: string[], instruction: string): Promise<string | undefined>;
   /** None of the speakers hears another first. */
-  sayTogether(speeches: Speech[]): Promise<(string | undefined)[]>;
+  sayTogether(steps: ScriptStep[]): Promise<(string | undefined)[]>;
   /** Asks for the final result, which is never injected. */
   handIn(from: string): Promise<string | undefined>;
   /** Numbers the rounds of a loop from 1. The user may have set a lower bound. */
