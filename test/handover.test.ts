@@ -5,15 +5,17 @@ import { dirname, join } from 'node:path';
 import { openCluster } from '@venire/admin';
 import { readHeartbeat } from '@venire/node';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { joinCluster } from '../dist/index.js';
+import { joinCluster, verifyCertificate } from '../dist/index.js';
 import { bad, eventually, good, jsonLines } from './support/cluster.ts';
 import { question, TestGateway } from './support/gateway.ts';
+import { AUDITORS, PATIENT, steeredJudges } from './support/steered.ts';
 
 const CHAT = { route: '/chat/completions', stream: false };
-const POLICY = { probation: 0, spotChecks: 0, maxBodyBytes: 65_536 };
+const POLICY = { probation: 0, spotChecks: 0, maxBodyBytes: 65_536, timeouts: PATIENT };
 const LIBRARY = new URL('../dist/index.js', import.meta.url);
 
 const gateway = new TestGateway();
+const judges = steeredJudges(gateway.cwd);
 const home = () => gateway.homeOf('coder');
 const holder = () => readHeartbeat(home())?.pid;
 
@@ -22,7 +24,12 @@ beforeAll(async () => {
   gateway.cwd = join(gateway.cwd, 'deep'.repeat(30));
   gateway.dir = join(gateway.cwd, '.venire');
   mkdirSync(gateway.cwd);
-  await gateway.start({ agents: { coder: {}, reader: {} }, edges: ['coder -> reader'], policy: POLICY });
+  await gateway.start({
+    agents: { coder: {}, reader: {} },
+    edges: ['coder -> reader'],
+    judges: { sentry: [{ use: 'rules' }, judges.config], pool: { use: 'rules' } },
+    policy: POLICY,
+  });
   gateway.say({ pieces: ['Blue.'] });
 });
 
@@ -36,7 +43,7 @@ function startClients() {
   const wrong = [];
   const ids = [];
   let running = true;
-  const ask = async (route, body, expected) => {
+  const ask = async (route, body, expected?) => {
     const { status, json } = await gateway.ask('coder', route, body);
     if (status !== 200 || json.state !== expected) wrong.push({ route, status, json });
   };
@@ -137,6 +144,27 @@ test("the gateway's clients are served while programs take the agent, leave it a
   expect((await gateway.audit([good('own', 'coder')])).status).toBe(0);
   await clients.progress();
   await expectEachAuditedOnce(await clients.stop());
+}, 300_000);
+
+test('an audit that is open when its holder is killed ends in the next one, and is not proposed again', async () => {
+  const program = await startProgram();
+  judges.hold(AUDITORS);
+  const answer = gateway.ask('coder', '/audit', good('held'));
+  await eventually(() => expect(AUDITORS.some(judges.wasAsked)).toBe(true));
+  program.kill('SIGKILL');
+  const { pid } = await gateway.peer('gateway');
+  await eventually(() => expect(holder()).toBe(pid));
+  judges.release(AUDITORS);
+  const { status, json } = await answer;
+  expect([status, json.state]).toEqual([200, 'committed']);
+  const certified = await verifyCertificate(json.certificates, join(gateway.dir, 'roster.json'), {
+    output: 'Blue.',
+    opening: json.opening,
+  });
+  expect(certified.proposal).toBe(json.proposal);
+  const ledger = (await openCluster(gateway.dir)).ledgerOf({ name: 'coder' });
+  expect(ledger.connection.column("SELECT id FROM proposals WHERE step = 'held'")).toEqual([json.proposal]);
+  ledger.close();
 }, 300_000);
 
 test('a gateway that restarts serves its clients through the program that holds the agent', async () => {

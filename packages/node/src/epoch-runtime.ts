@@ -23,7 +23,7 @@ import { ledgerPath } from './home/node-dir.ts';
 import { InboundQueue } from './inbound-queue.ts';
 import { openLedger } from './ledger/open.ts';
 import type { SqliteLedger } from './ledger/sqlite-ledger.ts';
-import { reportBatch } from './monitor/batches.ts';
+import { reportBatch } from './monitor/channels.ts';
 import { Network } from './network/network.ts';
 
 /** How long a batch may keep the event loop. A shorter one splits the runs that share a sync and a pairing. */

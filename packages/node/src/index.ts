@@ -47,10 +47,10 @@ export {
   rosterPath,
 } from './home/node-dir.ts';
 export { isSigningFenced, raiseSigningFence } from './home/signing-fence.ts';
-export { carryStepsOver } from './home/steps.ts';
+
 export type { Judges } from './judge-queue.ts';
 export { isCorrupt, isDamage } from './ledger/connection.ts';
-export { importCertificates, recuse, salvageSteps } from './ledger/import.ts';
+export { carryStepsOver, importCertificates, recuse, salvageSteps } from './ledger/import.ts';
 export { isLocked, tryLock } from './ledger/lock.ts';
 export { createLedger, LostLedgerError, openAnyLedger, openLedger } from './ledger/open.ts';
 export {

@@ -8,7 +8,7 @@ import {
   timedOut,
 } from '@venire/protocol';
 import { FairQueue } from './fair-queue.ts';
-import { reportJudgeCall } from './monitor/judge-calls.ts';
+import { reportJudgeCall } from './monitor/channels.ts';
 
 export type Judges = Record<Stage, Judge>;
 

@@ -6,7 +6,7 @@ import type { MemberDir } from '@venire/node';
 import type { MemberIndex } from '@venire/protocol';
 import { Packr } from 'msgpackr';
 import { memberAddress } from '../../../packages/node/src/home/node-dir.ts';
-import { reportBatch } from '../../../packages/node/src/monitor/batches.ts';
+import { reportBatch } from '../../../packages/node/src/monitor/channels.ts';
 import { createBareLibp2p, peerIdOf } from '../../../packages/node/src/network/libp2p.ts';
 import { Link } from '../../../packages/node/src/network/link.ts';
 

@@ -3,7 +3,7 @@ import { subscribe } from 'node:diagnostics_channel';
 import { writeFileSync } from 'node:fs';
 import type { Session } from 'node:inspector/promises';
 import type { Socket } from 'node:net';
-import { onBatch } from '../../../packages/node/src/monitor/batches.ts';
+import { onBatch } from '../../../packages/node/src/monitor/channels.ts';
 import { answer } from '../rig/calls.ts';
 import { sum } from '../spread.ts';
 import { watchPeak } from './memory.ts';

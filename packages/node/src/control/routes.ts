@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { route } from './route.ts';
 
 /** An operator that dies must not leave the cluster paused for long. */
-export const MAX_PAUSE_MS = 120_000;
+const MAX_PAUSE_MS = 120_000;
 
 const statusSchema = z.object({
   name: z.string(),

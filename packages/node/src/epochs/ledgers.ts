@@ -47,11 +47,11 @@ export class Ledgers {
     return ledger;
   }
 
-  find(proposal: ProposalId): { ledger: SqliteLedger; row: ProposalRow } | undefined {
+  find(proposal: ProposalId): { epoch: number; ledger: SqliteLedger; row: ProposalRow } | undefined {
     for (const epoch of this.epochs.toReversed()) {
       const ledger = this.at(epoch);
       const row = ledger.proposal(proposal);
-      if (row) return { ledger, row };
+      if (row) return { epoch, ledger, row };
     }
     return undefined;
   }

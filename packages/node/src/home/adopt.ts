@@ -13,6 +13,7 @@ import {
   openChain,
   UnavailableError,
 } from '@venire/protocol';
+import { carryStepsOver } from '../ledger/import.ts';
 import { createLedger } from '../ledger/open.ts';
 import { ownerOf } from './member-dir.ts';
 import {
@@ -25,7 +26,6 @@ import {
   openNodeDir,
   rosterPath,
 } from './node-dir.ts';
-import { carryStepsOver } from './steps.ts';
 
 export interface Vetted {
   chain: Chain;

@@ -11,7 +11,7 @@ const shareSchema = z.strictObject({ version: z.literal(1), share: hex(32) });
 
 export const keyPath = (dir: string): string => join(dir, 'key.json');
 
-export const sharePath = (dir: string, poolKey: string): string =>
+const sharePath = (dir: string, poolKey: string): string =>
   join(dir, 'shares', `${digest('pool-key', fromHex(poolKey)).slice(0, 32)}.json`);
 
 export function createKeys(dir: string, { identity, share }: Secrets): void {

@@ -4,11 +4,13 @@ import {
   Agent,
   Auditor,
   attempt,
+  type Chain,
   delivers,
   type Header,
   holds,
   isParty,
   type Listing,
+  type MemberIndex,
   type Message,
   Refusal,
   type Roster,
@@ -20,8 +22,10 @@ import {
   UnavailableError,
   Verifier,
 } from '@venire/protocol';
-import type { MemberDir } from '../home/member-dir.ts';
+import { type MemberDir, ownerOf } from '../home/member-dir.ts';
+import { epochsWithLedger, ledgerPath, type NodeDir } from '../home/node-dir.ts';
 import { withConnection } from './connection.ts';
+import { openLedger } from './open.ts';
 import { takenSteps } from './queries.ts';
 import type { SqliteLedger } from './sqlite-ledger.ts';
 
@@ -116,5 +120,30 @@ function* listingsOf(source: SqliteLedger): Iterable<Listing> {
   for (let page = source.certificatesAfter(0, PAGE); page.length > 0; ) {
     yield* page;
     page = source.certificatesAfter(page.at(-1)?.position ?? 0, PAGE);
+  }
+}
+
+/** A recipient acts once for a step, also when its producer sends it again under a new roster. */
+export function carryStepsOver(nodeDir: NodeDir, chain: Chain): void {
+  const newest = chain.epochs - 1;
+  const last = epochsWithLedger(nodeDir.dir).findLast((epoch) => epoch < newest);
+  if (last === undefined) return;
+  const open = (epoch: number): SqliteLedger =>
+    openLedger(ledgerPath(nodeDir.dir, epoch), ownerOf(chain.at(epoch), nodeDir));
+
+  const old = open(last);
+  const steps = takenSteps(old);
+  old.close();
+  const ledger = open(newest);
+  try {
+    for (const [key, proposal] of steps) {
+      const [producer, run, step]: [MemberIndex, string, string] = JSON.parse(key);
+      const signer = chain.current.named(chain.at(last).member(producer).name)?.index;
+      if (signer !== undefined)
+        ledger.write([{ kind: 'step', key: stepKey({ signer, run, step }), proposal }]);
+    }
+    ledger.commit();
+  } finally {
+    ledger.close();
   }
 }

@@ -21,7 +21,7 @@ export function snapshotLedger(from: string, to: string, role: Member['role']): 
     source.run('VACUUM INTO ?', to);
   });
   return withConnection(to, (copy) => {
-    const [finding] = copy.column<string>('PRAGMA integrity_check(1)');
+    const finding = copy.value<string>('PRAGMA integrity_check(1)');
     if (finding !== 'ok') throw new Error(finding);
     const [count = 0] = copy.column<number>(`SELECT count(*) FROM queues WHERE ${WAITING}`);
     copy.exec(role === 'agent' ? FORGET_WAITING : `PRAGMA application_id = ${AUDITORS_COPY}`);

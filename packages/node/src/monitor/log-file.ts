@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 
-export const MAX_LOG_BYTES = 4 * 2 ** 20;
+const MAX_LOG_BYTES = 4 * 2 ** 20;
 
 /** How `createLog` starts a line. */
 const OWN_LINE = /^\{"level":"[a-z]+","time":"[^"]+","pid":\d+,"hostname":"[^"]*",.*"event":"/;

@@ -2,7 +2,7 @@
 import type { Event } from '@venire/protocol';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { sizeInBytes } from '../ledger/queries.ts';
-import type { JudgeCall } from './judge-calls.ts';
+import type { JudgeCall } from './channels.ts';
 import type { MonitoredNode } from './monitored-node.ts';
 
 /** The buckets reach from a rule-based judge to a large model. */

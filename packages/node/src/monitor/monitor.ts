@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { addressOf } from '@venire/config';
 import type { Event } from '@venire/protocol';
+import { type JudgeCall, onJudgeCall } from './channels.ts';
 import type { Endpoints } from './endpoints.ts';
-import { type JudgeCall, onJudgeCall } from './judge-calls.ts';
 import { createLog, type Log } from './log.ts';
 import type { Metrics } from './metrics.ts';
 import type { MonitoredNode } from './monitored-node.ts';

@@ -21,7 +21,7 @@ import { detectResources, envDetector, resourceFromAttributes } from '@opentelem
 import { BasicTracerProvider, BatchSpanProcessor, RandomIdGenerator } from '@opentelemetry/sdk-trace-base';
 import type { Event, ProposalId } from '@venire/protocol';
 import { factTimes, storedCertificates } from '../ledger/queries.ts';
-import type { JudgeCall } from './judge-calls.ts';
+import type { JudgeCall } from './channels.ts';
 import type { Served } from './metrics.ts';
 import type { MonitoredNode } from './monitored-node.ts';
 

@@ -1,6 +1,23 @@
-/** How an auditor's judges report to whoever measures them. With no subscriber it costs nothing. */
+/** How a peer reports its batches and its judges' calls to whoever measures them. With no subscriber it costs nothing. */
 import { channel } from 'node:diagnostics_channel';
 import type { BallotVerdict, Opinion, ProposalId, Stage } from '@venire/protocol';
+
+interface BatchReport {
+  /** What waited for the core as the batch began. */
+  backlog: number;
+  /** The kind of each message that went out, and how many peers it went to. */
+  sent: [kind: string, copies: number][];
+}
+
+const batches = channel('venire:batch');
+
+export function reportBatch(report: () => BatchReport): void {
+  if (batches.hasSubscribers) batches.publish(report());
+}
+
+export function onBatch(listener: (report: BatchReport) => void): void {
+  batches.subscribe((message) => listener(message as BatchReport));
+}
 
 /** It has no code and no reason, since a judge writes those, and may quote the body in them. */
 export interface JudgeCall {
