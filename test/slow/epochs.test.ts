@@ -144,7 +144,7 @@ test('what was open at the change expires, and its caller gets a verdict from th
   const { proposal, state } = await sending;
   expect(state).toBe('committed');
   expect(await read('reader')).toMatchObject({ proposal, from: 'writer', output: { text: 'caught open' } });
-  expect(hosts['auditor-1'].archive.find(expired)).toMatchObject({ epoch: 0, row: { state: 'open' } });
+  expect(hosts['auditor-1'].ledgers.find(expired)).toMatchObject({ epoch: 0, row: { state: 'open' } });
 });
 
 test('a message that had arrived is still read, and its step stays taken', async () => {
@@ -223,7 +223,7 @@ test('an auditor that was down through two changes catches up, with every verdic
   await start('auditor-1');
 
   await eventually(() => {
-    const states = missed.map(({ proposal }) => hosts['auditor-1'].archive.find(proposal)?.row.state);
+    const states = missed.map(({ proposal }) => hosts['auditor-1'].ledgers.find(proposal)?.row.state);
     expect(states).toEqual(['committed', 'rejected', 'committed']);
   });
   await linked();
@@ -365,9 +365,9 @@ test('a pause holds outputs back, and ends by itself if the operator is gone', a
 test('only the operator may pause or ask, and a stranger cannot even call', async () => {
   const request = { epoch: chain.epochs - 1, ms: 1000 };
   for (const caller of ['writer', 'auditor-3']) {
-    const { desk } = hosts[caller];
-    await expect(desk.call(targetOf('auditor-1'), PAUSE, request)).rejects.toThrow('does not take "pause"');
-    await expect(desk.call(targetOf('auditor-1'), STATUS, {})).rejects.toThrow('does not take "status"');
+    const { rpc } = hosts[caller];
+    await expect(rpc.call(targetOf('auditor-1'), PAUSE, request)).rejects.toThrow('does not take "pause"');
+    await expect(rpc.call(targetOf('auditor-1'), STATUS, {})).rejects.toThrow('does not take "status"');
   }
   const stranger = await openDialer(randomBytes(32));
   onTestFinished(() => stranger.close());
