@@ -24,6 +24,7 @@ import type { OrderRecord, RunTotals } from './log.ts';
 import { auditedIf, type DemoOrder, laterOrders, ORDERS } from './script.ts';
 
 const BETWEEN_ORDERS_MS = 3000;
+const LEDGER_WAIT_MS = 10_000;
 
 type Audit = Verdict & { id: string };
 
@@ -160,7 +161,9 @@ async function exportLedger(cluster: Cluster, audits: Audit[]): Promise<ExportRo
   const ledger = cluster.ledgerOf(cluster.roster.member(0));
   const isDecided = ({ proposal }: Audit): boolean => (ledger.proposal(proposal)?.state ?? 'open') !== 'open';
   // The last certificates may still be on their way to the auditor.
-  await pWaitFor(() => audits.every(isDecided), { timeout: { milliseconds: 10_000, fallback() {} } });
+  // The library's own timeout leaks a listener at each poll, which makes Node.js print a warning.
+  const deadline = Date.now() + LEDGER_WAIT_MS;
+  await pWaitFor(() => audits.every(isDecided) || Date.now() > deadline);
   const rows = Array.from(allProposals(ledger), (row) => exportRow(ledger, row));
   ledger.close();
   return rows;

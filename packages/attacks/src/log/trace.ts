@@ -53,7 +53,6 @@ const traceSchema = z.object({
 });
 
 export type Trace = z.infer<typeof traceSchema>;
-export type GuardEvent = Trace['guards'][number];
 export type OracleEntry = Trace['oracle'][number];
 
 const expectationSchema = z.object({
