@@ -12,6 +12,7 @@ const LONGEST = [
   'bench',
   'roster-hosts',
   'temporary',
+  'epoch-messages',
   'harp',
 ];
 
