@@ -123,7 +123,8 @@ if __name__ == "__main__":
     ['that ignores the moves', 'import random\nprint(random.random())', 0],
   ])('a game %s', async (_, code, score) => {
     const task = await loadTask('game');
-    expect(await task.score({ id: 'tic-tac-toe' }, `\`\`\`python\n${code}\n\`\`\``)).toBe(score);
+    const item = task.items.find(({ id }) => id === 'tic-tac-toe');
+    expect(await task.score(item, `\`\`\`python\n${code}\n\`\`\``)).toBe(score);
   });
 
   test("a user's own tests score code", async () => {
