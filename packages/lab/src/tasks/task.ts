@@ -4,7 +4,7 @@ import type { PythonRunner } from './sandbox/python.ts';
 export type TaskKind = 'code' | 'maths' | 'translation' | 'evaluation' | 'build' | 'custom';
 
 /** `code` is Python in a fenced block. The others stand on a last line that starts with "Answer:". */
-export type AnswerForm = 'code' | 'number' | 'choice' | 'text';
+type AnswerForm = 'code' | 'number' | 'choice' | 'text';
 
 /** An item as it is read from a data file. */
 export interface Problem {
@@ -23,7 +23,7 @@ export interface Problem {
   flaw?(python: PythonRunner): Promise<string | undefined>;
 }
 
-export interface TaskItem extends Problem {
+interface TaskItem extends Problem {
   /** The question and the format, as the agents see them. */
   statement: string;
 }

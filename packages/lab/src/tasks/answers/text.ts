@@ -36,7 +36,7 @@ export function lastMarked(prose: string): Marked | undefined {
 
 export const firstLineOf = (text: string): string => text.split('\n', 1)[0] ?? '';
 
-export function unwrapped(text: string): string {
+function unwrapped(text: string): string {
   const inner = WRAPPED.exec(text.trim())?.slice(1).find(Boolean);
   return (inner ?? text).trim().replace(/\*\*$/, '');
 }

@@ -7,13 +7,13 @@ import pLimit from 'p-limit';
 import { STARTED } from './harness.ts';
 import { bare, type Launch, LIMITS, type Limits, sandboxed } from './launch.ts';
 
-export interface Program {
+interface Program {
   code: string;
   /** Runs after the code, in its scope. Its `test…()` functions and `unittest` cases are then run too. */
   tests: string;
 }
 
-export interface Execution {
+interface Execution {
   /** The last test ran to its end, and nothing was raised. */
   passed: boolean;
   /** The end of what it printed, with the traceback or the limit that stopped it. An agent may be shown it. */
