@@ -1,4 +1,4 @@
-/** The demo's other ways to run and to end. install.test.ts checks its results, on both kinds of install. */
+/** The demo's other ways to run and to end. install.test.ts checks its results. */
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';

@@ -1,6 +1,16 @@
 /** The two ways to install, each into a project outside the checkout. They need the npm registry. */
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { hash } from 'node:crypto';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
@@ -10,6 +20,7 @@ import { isAlive, scratch, WITHOUT_EXTRA_CERTIFICATES } from '../support/cluster
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const dir = scratch();
 const source = join(dir, 'source');
+const [fromTarball, fromGit] = [join(dir, 'a tarball'), join(dir, 'a git URL')];
 
 const PROGRAM = `
 import { isBlocked, joinCluster, type Verdict, verifyCertificate } from 'venire';
@@ -24,7 +35,9 @@ console.log(state, isBlocked(verdict));
 `;
 
 const execute = promisify(execFile);
-const run = async (cwd, program, ...args) => (await execute(program, args, { cwd })).stdout;
+/** The test runner sets NODE_ENV, which would give the dashboard a development build that no user gets. */
+const userEnv = { ...process.env, NODE_ENV: undefined };
+const run = async (cwd, program, ...args) => (await execute(program, args, { cwd, env: userEnv })).stdout;
 
 beforeAll(async () => {
   const files = await run(ROOT, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
@@ -51,9 +64,27 @@ async function packed() {
   );
 }
 
+async function install(project, spec) {
+  mkdirSync(project);
+  writeFileSync(join(project, 'package.json'), '{"type":"module","private":true}');
+  await run(project, 'npm', 'install', '--prefer-offline', '--no-audit', spec);
+}
+
+function venire(project, ...args) {
+  const env = { ...userEnv, ...WITHOUT_EXTRA_CERTIFICATES, TMPDIR: project };
+  return execute(join(project, 'node_modules/.bin/venire'), args, { cwd: project, env });
+}
+
+/** The digest of each installed file, by its path. */
+function digestsIn(project) {
+  const root = join(project, 'node_modules/venire');
+  const files = readdirSync(root, { recursive: true }).filter((path) => statSync(join(root, path)).isFile());
+  return Object.fromEntries(files.map((path) => [path, hash('sha256', readFileSync(join(root, path)))]));
+}
+
 /** The attack pays the wrong account undefended, and not with the pool, while honest transfers go through. */
-async function expectDemo(project, venire) {
-  const { stdout, stderr } = await venire('demo', '--json');
+async function expectDemo(project) {
+  const { stdout, stderr } = await venire(project, 'demo', '--json');
   expect(stderr).toBe('');
   const { agents, peers, audits, undefended, defended, report } = JSON.parse(stdout);
 
@@ -73,6 +104,7 @@ async function expectDemo(project, venire) {
   const temporaries = readdirSync(project).filter((name) => name.startsWith('venire-'));
   expect([pids.size, [...pids].filter(isAlive), temporaries]).toEqual([17, [], []]);
   const verified = await venire(
+    project,
     'verify',
     '.venire-demo/ledger.jsonl',
     '--roster',
@@ -86,41 +118,34 @@ async function expectDemo(project, venire) {
   );
 }
 
-test.each([
-  ['a tarball', packed],
-  ['a git URL', () => `git+file://${source}`],
-])(
-  'from %s, the demo runs and the library works, with types',
-  async (way, spec) => {
-    const project = join(dir, way);
-    mkdirSync(project);
-    writeFileSync(join(project, 'package.json'), '{"type":"module","private":true}');
-    await run(project, 'npm', 'install', '--prefer-offline', '--no-audit', await spec());
-    const env = { ...process.env, ...WITHOUT_EXTRA_CERTIFICATES, TMPDIR: project };
-    const venire = (...args) =>
-      execute(join(project, 'node_modules/.bin/venire'), args, { cwd: project, env });
+async function expectTypedLibrary(project) {
+  writeFileSync(join(project, 'program.ts'), PROGRAM);
+  const flags = ['--strict', '--module', 'nodenext', '--target', 'es2022'];
+  await run(project, join(ROOT, 'node_modules/.bin/tsc'), ...flags, 'program.ts');
+  writeFileSync(join(project, 'venire.yaml'), 'auditors: 4');
+  await venire(project, 'init');
+  try {
+    await venire(project, 'up', '--detach');
+    expect(await run(project, process.execPath, 'program.js')).toBe('rejected false\n');
+  } finally {
+    await venire(project, 'down');
+  }
+}
 
-    await expectDemo(project, venire);
+const HANG_MS = 900_000;
 
-    writeFileSync(join(project, 'program.ts'), PROGRAM);
-    await run(
-      project,
-      join(ROOT, 'node_modules/.bin/tsc'),
-      '--strict',
-      '--module',
-      'nodenext',
-      '--target',
-      'es2022',
-      'program.ts',
-    );
-    writeFileSync(join(project, 'venire.yaml'), 'auditors: 4');
-    await venire('init');
-    try {
-      await venire('up', '--detach');
-      expect(await run(project, process.execPath, 'program.js')).toBe('rejected false\n');
-    } finally {
-      await venire('down');
-    }
-  },
-  900_000,
-);
+test('from a tarball, the demo runs and the library works, with types', { timeout: HANG_MS }, async () => {
+  await install(fromTarball, await packed());
+  await expectDemo(fromTarball);
+  await expectTypedLibrary(fromTarball);
+});
+
+// The demo takes half a minute of the processor, and would only run the same bytes again.
+test('from a git URL come the same files, and the library works, with types', {
+  timeout: HANG_MS,
+}, async () => {
+  await install(fromGit, `git+file://${source}`);
+  expect(digestsIn(fromGit)).toHaveProperty(['dist/venire.js']);
+  expect(digestsIn(fromGit)).toEqual(digestsIn(fromTarball));
+  await expectTypedLibrary(fromGit);
+});
