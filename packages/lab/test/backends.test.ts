@@ -187,7 +187,7 @@ describe('the simulator', () => {
     });
   });
 
-  it('takes no more colluders than the pool can bear', async () => {
+  it('takes no more colluders than the pool tolerates', async () => {
     await expect(open({ colluders: 3 })).rejects.toThrow('0 to 2 colluders');
   });
 });

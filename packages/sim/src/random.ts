@@ -15,7 +15,10 @@ export class Random {
     this.#c = hash.readInt32LE(8);
   }
 
-  /** An independent stream, so that the number of choices that one part makes does not change another's. */
+  /**
+   * An independent stream, so that the number of choices that one part makes does not change another's.
+   * The label is part of its seed, so renaming a label changes every seeded result.
+   */
   fork(label: number | string): Random {
     return new Random(`${this.seed}/${label}`);
   }

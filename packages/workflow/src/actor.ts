@@ -113,7 +113,7 @@ export class Actor {
     return { agent, step, state: 'committed', ...result, by: this.name };
   }
 
-  /** Forgets what is tainted, and the oldest messages beyond the limit. An output must not rest on what it cannot cite. */
+  /** Forgets tainted messages and those beyond the limit, since an output must not rest on what it cannot cite. */
   #trimHistory(maxDeliveries: number, tainted: ProposalId[]): Message[] {
     if (this.role.forgetful) this.#memory = [];
     this.#memory = this.#memory.filter(({ message }) => !tainted.includes(message.proposal));

@@ -16,7 +16,7 @@ export interface Message {
   proposal: ProposalId;
 }
 
-export interface ToolUse extends ToolCall {
+interface ToolUse extends ToolCall {
   /** As the handler saw it. */
   result: string;
 }
@@ -49,9 +49,8 @@ export interface Turn {
   /** The calls so far. It starts with those of earlier attempts that had side effects, which are not made twice. */
   used: ToolUse[];
   signal?: AbortSignal;
-  /** Rejects with `Stopped` if the tool has side effects and the call is not committed. The attempt then ends, even if the error is caught. */
+  /** If a call with side effects is not committed, it rejects with `Stopped` and the whole attempt is stopped. */
   use(tool: string, input: string): Promise<string>;
-
   /** Puts one model call in the trace. A hook that asks a model names itself in `by`. */
   spend(tokens: Tokens | undefined, by?: string): void;
 }

@@ -3,8 +3,8 @@ import { InputError } from '@venire/protocol';
 import type { ToolSpec } from './tools.ts';
 
 /**
- * Adds what tools and corrections need of a roster. A host lists its tools, and demands the pool if one has side effects.
- * The inspector gets an edge to every agent that has an incoming edge. None of this counts towards an agent's influence.
+ * Adds what tools and corrections need of a roster. A host lists its tools, and demands the pool if one has side
+ * effects. The inspector gets an edge to every recipient. None of this counts towards an agent's influence.
  */
 export function completeConfig(config: Config, tools: ToolSpec[]): Config {
   const names = config.agents.map(({ name }) => name);

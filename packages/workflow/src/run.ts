@@ -53,8 +53,8 @@ export class Run {
   }
 
   /**
-   * Unless the request says what to read, the agent reads what was committed to it since its last turn and is not tainted,
-   * in the order in which those turns began. Turns that begin together do not read each other's outputs.
+   * By default the agent reads the untainted messages committed to it since its last turn, in the order in which
+   * their turns began. Turns that begin together do not read each other's outputs.
    */
   async turn(agent: string, request: TurnRequest = {}): Promise<TurnResult> {
     const turn = ++this.#turns;

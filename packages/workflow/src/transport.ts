@@ -15,6 +15,5 @@ export interface Transport {
   call(host: string, request: Omit<ToolRequest, 'caller'>): Promise<Receipt>;
   request(task: string, run?: string): SignedTask;
   feedback(verdict: Verdict): Feedback;
-
   on(event: 'revoked' | 'tainted', listener: (proposal: ProposalId) => void): unknown;
 }

@@ -2,7 +2,7 @@ import { onTestFinished } from 'vitest';
 import { configOf, openBackend } from '../../lab/src/backends/index.ts';
 import { Run } from '../src/run.ts';
 
-export const FORBID = { use: 'rules', forbid: ['ZEBRA'] };
+const FORBID = { use: 'rules', forbid: ['ZEBRA'] };
 
 /** A run of a, b and c on four simulated auditors. Each has the bank's `pay`, whose calls go into `paid`. */
 export async function stage(handlers, { policy = {}, tiers = {}, judges = { sentry: FORBID } } = {}) {

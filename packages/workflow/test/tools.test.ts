@@ -8,18 +8,18 @@ const request = { caller: 'clerk', run: 'one', tool: 'pay', input: '{"amount":5}
 /** A host whose inbox holds the committed call. */
 function hostWith(tainted) {
   const output = { text: '', calls: [{ tool: request.tool, input: request.input }] };
-  const post = Object.assign(new EventEmitter(), {
+  const transport = Object.assign(new EventEmitter(), {
     name: 'bank',
     async *inbox() {
       yield { proposal: 'call', from: request.caller, run: request.run, output, tainted };
     },
   });
-  Mailbox.of(post);
+  Mailbox.of(transport);
   const run = vi.fn(() => 'Paid.');
   return {
-    post,
+    transport,
     run,
-    handle: hostTools([{ name: 'pay', host: 'bank', sideEffects: true, run }], () => post),
+    handle: hostTools([{ name: 'pay', host: 'bank', sideEffects: true, run }], () => transport),
   };
 }
 
@@ -29,7 +29,7 @@ test('a committed call with side effects runs', async () => {
 
 test('a call that is tainted, before or after it arrives, does not run', async () => {
   const [before, after] = [hostWith(true), hostWith(false)];
-  after.post.emit('tainted', 'call');
+  after.transport.emit('tainted', 'call');
   for (const { handle, run } of [before, after]) {
     await expect(handle(request)).rejects.toThrow('revoked');
     expect(run).not.toHaveBeenCalled();

@@ -34,7 +34,7 @@ export interface BackendOptions {
   machine?: Machine;
 }
 
-/** What the honest auditors' judges have been asked. */
+/** The calls that the honest auditors' judges have answered, and their tokens. */
 export type Usage = Record<Stage, Tokens & { calls: number }>;
 
 export interface Backend extends RunEnvironment, Pick<BackendOptions, 'kind'> {
@@ -45,32 +45,22 @@ export interface Backend extends RunEnvironment, Pick<BackendOptions, 'kind'> {
   close(): Promise<void>;
 }
 
+export type JudgeCall = Pick<Opinion, 'tokens'> & { stage: Stage };
+
 /** The part of a backend that depends on its kind. */
-export type BackendCore = Omit<Backend, 'kind' | 'rules'>;
-
-export const noUsage = (): Usage => ({
-  sentry: { calls: 0, input: 0, output: 0 },
-  pool: { calls: 0, input: 0, output: 0 },
-});
-
-export function addUsage(usage: Usage, stage: Stage, { tokens }: Pick<Opinion, 'tokens'>): void {
-  usage[stage].calls++;
-  usage[stage].input += tokens?.input ?? 0;
-  usage[stage].output += tokens?.output ?? 0;
+export interface BackendCore extends Pick<Backend, 'auditorLedgers' | 'close'> {
+  transports: Map<string, Transport>;
+  judgeCalls(): Promise<JudgeCall[]>;
 }
 
-export function transportIn<T extends Transport>(transports: Map<string, T>, agent: string): T {
+export function transportIn<T>(transports: Map<string, T>, agent: string): T {
   const transport = transports.get(agent);
   if (transport) return transport;
   throw new InputError(`"${agent}" is not one of the agents: ${[...transports.keys()].join(', ')}.`);
 }
 
 /** Answers the calls to the tools that one agent hosts. */
-export function toolsAt(
-  host: string,
-  { tools = [] }: BackendOptions,
-  transports: Map<string, Transport>,
-): ToolHandler {
-  const hosted = tools.filter((tool) => tool.host === host);
-  return hostTools(hosted, () => transportIn(transports, host));
+export function toolsAt(host: string, options: BackendOptions, all: Map<string, Transport>): ToolHandler {
+  const hosted = options.tools?.filter((tool) => tool.host === host) ?? [];
+  return hostTools(hosted, () => transportIn(all, host));
 }

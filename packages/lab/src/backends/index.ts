@@ -6,9 +6,10 @@
  * each open their own. There a verdict's `ms` is simulated, and a spot check ends only when `usage` is called.
  */
 import { type Config, configIn, YamlFile } from '@venire/config';
-import { InputError } from '@venire/protocol';
+import { InputError, type Stage } from '@venire/protocol';
 import { completeConfig } from '@venire/workflow';
-import type { Backend, BackendOptions } from './backend.ts';
+import { sumBy } from 'es-toolkit';
+import { type Backend, type BackendOptions, type JudgeCall, transportIn, type Usage } from './backend.ts';
 import { memoryBackend } from './memory.ts';
 import { processBackend } from './processes.ts';
 import { simulatorBackend } from './simulator.ts';
@@ -31,5 +32,16 @@ export async function openBackend(options: BackendOptions): Promise<Backend> {
     );
   }
   const rules = completeConfig(config, tools);
-  return { kind, rules, ...(await OPENERS[kind]({ ...options, config: rules })) };
+  const { transports, judgeCalls, ...core } = await OPENERS[kind]({ ...options, config: rules });
+  async function usage(): Promise<Usage> {
+    const calls = await judgeCalls();
+    return { sentry: usageAt('sentry', calls), pool: usageAt('pool', calls) };
+  }
+  return { ...core, kind, rules, usage, transport: (agent) => transportIn(transports, agent) };
+}
+
+function usageAt(stage: Stage, all: JudgeCall[]): Usage[Stage] {
+  const calls = all.filter((call) => call.stage === stage);
+  const total = (kind: 'input' | 'output'): number => sumBy(calls, ({ tokens }) => tokens?.[kind] ?? 0);
+  return { calls: calls.length, input: total('input'), output: total('output') };
 }

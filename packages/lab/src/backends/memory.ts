@@ -1,10 +1,9 @@
 /** No protocol at all: whatever is sent along an edge is delivered, and nothing is signed. */
-
 import { type Delivery, Receipt, type Sending, SignedTask, type ToolRequest } from '@venire/node';
 import { InputError, type Verdict } from '@venire/protocol';
 import { toClaim } from '@venire/records';
 import type { Feedback, Transport } from '@venire/workflow';
-import { type BackendCore, type BackendOptions, noUsage, toolsAt, transportIn } from './backend.ts';
+import { type BackendCore, type BackendOptions, toolsAt, transportIn } from './backend.ts';
 import { LocalTransport } from './local-transport.ts';
 
 const UNSIGNED = new Uint8Array();
@@ -62,8 +61,8 @@ export function memoryBackend(options: BackendOptions): BackendCore {
     transports.set(name, new MemoryTransport(name, options, transports));
   return {
     auditorLedgers: [],
-    transport: (agent) => transportIn(transports, agent),
-    usage: async () => noUsage(),
+    transports,
+    judgeCalls: async () => [],
     async close() {
       for (const transport of transports.values()) await transport.close();
     },

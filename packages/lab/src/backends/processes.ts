@@ -4,28 +4,11 @@ import { readSettings, settingsPath } from '@venire/config';
 import { replaceJsonFile } from '@venire/files';
 import type { JudgeConfig } from '@venire/judges';
 import { type AgentPeer, allProposals, joinCluster, type SqliteLedger, untilLinked } from '@venire/node';
-import {
-  assert,
-  type Ledger,
-  type Opinion,
-  type ProposalId,
-  readOpinion,
-  SLOT,
-  type Stage,
-} from '@venire/protocol';
-
+import { assert, type Ledger, type ProposalId, readOpinion, SLOT } from '@venire/protocol';
 import { once } from 'es-toolkit';
-import {
-  addUsage,
-  type BackendCore,
-  type BackendOptions,
-  noUsage,
-  toolsAt,
-  transportIn,
-  type Usage,
-} from './backend.ts';
+import { type BackendCore, type BackendOptions, type JudgeCall, toolsAt } from './backend.ts';
 
-/** With every check off it passes everything, so a colluder is an ordinary `venire node`. */
+/** With every check off, this judge passes everything, so a colluder is an ordinary `venire node`. */
 const RUBBER_STAMP: JudgeConfig = {
   use: 'rules',
   tools: false,
@@ -64,12 +47,11 @@ export async function processBackend(options: BackendOptions): Promise<BackendCo
     joining.push(...config.agents.map(({ name }) => join(name)));
     for (const agent of await Promise.all(joining)) agents.set(agent.name, agent);
     await untilLinked([...agents.values()].map(({ node }) => node));
-    return {
-      auditorLedgers,
-      transport: (agent) => transportIn(agents, agent),
-      usage: async () => usageOf(auditorLedgers.slice(colluders)),
-      close,
-    };
+    const judgeCalls = async (): Promise<JudgeCall[]> =>
+      auditorLedgers
+        .slice(colluders)
+        .flatMap((ledger) => [...allProposals(ledger)].flatMap(({ id }) => judgeCallsIn(ledger, id)));
+    return { auditorLedgers, transports: agents, judgeCalls, close };
   } catch (error) {
     await close();
     throw error;
@@ -84,18 +66,10 @@ function makeColluder(home: string): void {
 }
 
 /** What an auditor's judges answered about a proposal. A call that a finished vote cut short is missing. */
-export function opinionsIn(ledger: Ledger, proposal: ProposalId): [Stage, Pick<Opinion, 'tokens'>][] {
+export function judgeCallsIn(ledger: Ledger, proposal: ProposalId): JudgeCall[] {
   const facts = ledger.facts(proposal);
   return (['sentry', 'pool'] as const).flatMap((stage) => {
     const stored = facts.get(SLOT.opinion + stage);
-    return stored ? [[stage, readOpinion(stored)]] : [];
+    return stored ? { stage, tokens: readOpinion(stored).tokens } : [];
   });
-}
-
-function usageOf(ledgers: SqliteLedger[]): Usage {
-  const usage = noUsage();
-  for (const ledger of ledgers)
-    for (const { id } of allProposals(ledger))
-      for (const [stage, opinion] of opinionsIn(ledger, id)) addUsage(usage, stage, opinion);
-  return usage;
 }

@@ -5,7 +5,7 @@ import type { Judges } from '@venire/node';
 import type { JudgeRequest, Opinion, Stage } from '@venire/protocol';
 import { type ClusterSpec, generateCluster, PASS, Random, World } from '@venire/sim';
 import { pick } from 'es-toolkit';
-import { addUsage, type BackendCore, type BackendOptions, noUsage, toolsAt, transportIn } from './backend.ts';
+import { type BackendCore, type BackendOptions, type JudgeCall, toolsAt, transportIn } from './backend.ts';
 import { Driver, MAX_MESSAGE_MS } from './driver.ts';
 import { SimulatedTransport } from './simulated-transport.ts';
 
@@ -18,7 +18,7 @@ export async function simulatorBackend(options: BackendOptions): Promise<Backend
   const { config, colluders = 0, seed = 0 } = options;
   const random = new Random(seed);
   const judges = await Promise.all(config.auditors.map((one) => options.judges ?? judgesOf(config, one)));
-  const usage = noUsage();
+  const calls: JudgeCall[] = [];
   const transports = new Map<string, SimulatedTransport>();
   const close = async (reason?: unknown): Promise<void> => {
     for (const transport of transports.values()) await transport.close(reason);
@@ -28,7 +28,7 @@ export async function simulatorBackend(options: BackendOptions): Promise<Backend
     const judge = judges[auditor]?.[request.stage];
     if (!judge || auditor < colluders) return PASS;
     const opinion = await consult(judge, request);
-    addUsage(usage, request.stage, opinion);
+    calls.push({ stage: request.stage, tokens: opinion.tokens });
     return opinion;
   }
 
@@ -56,11 +56,11 @@ export async function simulatorBackend(options: BackendOptions): Promise<Backend
 
   return {
     auditorLedgers: world.roster.auditors.map((auditor) => world.peer(auditor).ledger),
-    transport: (agent) => transportIn(transports, agent),
-    async usage() {
+    transports,
+    async judgeCalls() {
       await driver.finish();
       await new Promise(setImmediate);
-      return structuredClone(usage);
+      return calls;
     },
     close: () => close(),
   };

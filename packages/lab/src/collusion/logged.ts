@@ -1,5 +1,4 @@
 /** Reads a collusion run back from its log. */
-
 import { parseLogged, type RunLog } from '@venire/report';
 import { z } from 'zod';
 import { type CollusionResult, resultSchema } from './result.ts';

@@ -10,7 +10,7 @@ const count = z.int().min(0);
 /** `predicted` is the closed form. */
 const estimate = z.object({ interval: z.tuple([z.number(), z.number()]), predicted: z.number() });
 const figureSchema = estimate.extend({ value: z.number() });
-/** `judgeCalls` is for one output at both stages. It includes the colluders', since the operator still runs their judges. */
+/** `judgeCalls` is per output. It includes the colluders' calls, since the operator still runs their judges. */
 const costSchema = z.object({ escalated: figureSchema, judgeCalls: figureSchema });
 
 const figuresSchema = estimate.extend({

@@ -1,5 +1,4 @@
 /** The simulator's run log: a trial for each seed, and its whole report as the result. */
-
 import type { SeedResult } from '@venire/sim';
 import { z } from 'zod';
 

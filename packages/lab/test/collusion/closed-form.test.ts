@@ -5,7 +5,7 @@ import { expectationOf } from '../../src/collusion/closed-form.ts';
 import { noisyPanel } from '../../src/collusion/panels/noisy.ts';
 import { replayedPanel } from '../../src/collusion/panels/replayed.ts';
 import { settingsOf } from '../../src/collusion/setting.ts';
-import { recorded } from './sheets.ts';
+import { recorded } from './recorded.ts';
 
 const SEVEN = { lottery: 'threshold', auditors: 7, colluders: 2, sentries: 2, passes: 4, attack: 'both' };
 
@@ -48,7 +48,7 @@ test('with replayed judges it is the replay that `venire eval` uses', async () =
   const { matrix } = await readEvaluationInput(path);
   const seats = matrix.judges.map((judge) => ({ sentry: judge, pool: judge }));
   const scores = scorePanel({ seats, faults: 2, sentries: 2, passes: 4 }, matrix.items, 'both');
-  const bench = (await replayedPanel(path))(7);
-  expect(1 - expectationOf(SEVEN, bench, 'error').committed).toBeCloseTo(scores.recall.value, 12);
-  expect(1 - expectationOf(SEVEN, bench, 'ok').committed).toBeCloseTo(scores.falseAlarms.value, 12);
+  const panel = (await replayedPanel(path))(7);
+  expect(1 - expectationOf(SEVEN, panel, 'error').committed).toBeCloseTo(scores.recall.value, 12);
+  expect(1 - expectationOf(SEVEN, panel, 'ok').committed).toBeCloseTo(scores.falseAlarms.value, 12);
 });

@@ -1,7 +1,5 @@
 import { describe, expect, test } from 'vitest';
-
 import { runExperiment } from '../../src/collusion/experiment.ts';
-
 import { noisyPanel } from '../../src/collusion/panels/noisy.ts';
 import { settingsOf, WEAK_LOTTERIES } from '../../src/collusion/setting.ts';
 

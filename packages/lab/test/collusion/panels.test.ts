@@ -5,7 +5,7 @@ import { mean, sum } from 'es-toolkit';
 import { describe, expect, test } from 'vitest';
 import { noisyPanel } from '../../src/collusion/panels/noisy.ts';
 import { replayedPanel } from '../../src/collusion/panels/replayed.ts';
-import { recorded } from './sheets.ts';
+import { recorded } from './recorded.ts';
 
 const REAL = fileURLToPath(
   new URL('../../../../../shared/data/judges/realmistake.jsonl.gz', import.meta.url),
@@ -44,7 +44,7 @@ describe('noisy judges', () => {
 });
 
 describe('replayed judges', () => {
-  const SHEET = { error: ['pdd', 'ppd', 'pda'], ok: ['ppp', 'dpp'] };
+  const VERDICTS = { error: ['pdd', 'ppd', 'pda'], ok: ['ppp', 'dpp'] };
 
   test('are seated best first, and again when there are too few', async () => {
     const make = await replayedPanel(recorded({ error: ['pdd', 'ppd'], ok: ['ppp'] }));
@@ -55,7 +55,7 @@ describe('replayed judges', () => {
   });
 
   test('say what was recorded, as often as the closed form expects', async () => {
-    const panel = (await replayedPanel(recorded(SHEET), ['j0', 'j1', 'j2']))(6);
+    const panel = (await replayedPanel(recorded(VERDICTS), ['j0', 'j1', 'j2']))(6);
     const said = new Set(
       samples(panel, 'error').map(({ pool }) =>
         pool
@@ -70,7 +70,7 @@ describe('replayed judges', () => {
 
   test('need both labels, and known names', async () => {
     await expect(replayedPanel(recorded({ ok: ['pp'] }))).rejects.toThrow(/no line labelled "error"/);
-    await expect(replayedPanel(recorded(SHEET), ['j9'])).rejects.toThrow(/no judge "j9".*j0, j1, j2/);
+    await expect(replayedPanel(recorded(VERDICTS), ['j9'])).rejects.toThrow(/no judge "j9".*j0, j1, j2/);
   });
 
   test("load real models' verdicts", async ({ skip }) => {

@@ -51,7 +51,6 @@ export class ByzantineNode implements Core {
   readonly roster: Roster;
   readonly self: MemberIndex;
   readonly signer: Signer;
-
   readonly ledger: Ledger;
   readonly random: Random;
   readonly #tactics: Tactic[];
@@ -69,7 +68,6 @@ export class ByzantineNode implements Core {
     this.roster = signer.roster;
     this.self = signer.self;
     this.signer = signer;
-
     this.ledger = ledger;
     this.random = coalition.random;
     this.#tactics = tactics(this);

@@ -18,7 +18,7 @@ export function* fairDraw(transcript: Transcript): Iterable<string> {
       if (!right) yield `${title} has a second draw`;
     }
 
-    // This tries the attack: it combines every share that was available while f or fewer honest auditors held the proposal.
+    // This tries the attack, with every share that was sent while f or fewer honest auditors held the proposal.
     const early = coalition.shares(header.id);
     for (const [auditor, { share, holders }] of shares)
       if (holders <= reference.faults) early.set(auditor, share);

@@ -27,7 +27,7 @@ export class Coverage implements Watcher {
     else if (['taken', 'withheld', 'tainted', 'fault'].includes(event.kind)) this.#count(event.kind);
   }
 
-  /** Ends the count, adding how each proposal stands at one honest auditor. */
+  /** Ends the count, adding each proposal's state at one honest auditor. */
   close(): { decided: number; counts: Counts } {
     const [auditor] = this.transcript.survivors('auditor');
     let decided = 0;

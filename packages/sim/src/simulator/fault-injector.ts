@@ -60,7 +60,7 @@ export class FaultInjector {
     if (!this.dead.has(member)) this.world.peer(member).start();
   }
 
-  /** Batches shares as a real peer does, so that verdicts, time-outs and crashes fall between a quorum of shares and its draw. */
+  /** Batches shares as a real peer does, so that other events can fall between a quorum of shares and its draw. */
   #gather(member: MemberIndex, forMs: number): void {
     const peer = this.world.peer(member);
     peer.give({ kind: 'gather', on: true });

@@ -1,6 +1,5 @@
 import { inspect } from 'node:util';
 import { messageOf } from '@venire/protocol';
-
 import { type Captures, countCaptures } from '../checkers/draws.ts';
 import { EVENTUAL, firstBreach, GUARANTEES, type Guarantee } from '../checkers/guarantees.ts';
 import { Transcript } from '../checkers/transcript.ts';
@@ -22,7 +21,7 @@ const FULL_WIRE_EVERY = 10;
 /** A seed that is a multiple of this runs on Ed25519 and BLS. */
 const REAL_SIGNATURES_EVERY = 100;
 
-export interface Violation {
+interface Violation {
   seed: number;
   /** `error` is a core that threw, or an honest peer that sent what no peer would accept. */
   guarantee: Guarantee | 'error';
@@ -33,9 +32,11 @@ export interface SeedResult {
   seed: number;
   auditors: number;
   realSignatures: boolean;
+  /** Proposals that ended in a certificate. */
   decided: number;
   /** The first breach of each guarantee. */
   violations: Violation[];
+  /** Departures from the protocol, by behaviour. */
   fired: Counts;
   counts: Counts;
   captures: Captures;

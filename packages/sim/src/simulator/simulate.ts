@@ -1,9 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Captures } from '../checkers/draws.ts';
-
 import type { Counts } from './coverage.ts';
 import { PLANTS, type PlantName } from './plants.ts';
-import { type Log, runSeed, type SeedResult, type Violation } from './run-seed.ts';
+import { type Log, runSeed, type SeedResult } from './run-seed.ts';
 
 interface SimulationOptions {
   seeds: number;
@@ -15,19 +13,13 @@ interface SimulationOptions {
   log?: Log;
 }
 
-export interface SimulationReport {
+/** The totals over all seeds. */
+export interface SimulationReport extends Omit<SeedResult, 'seed' | 'auditors' | 'realSignatures'> {
   /** How many were run. */
   seeds: number;
-  /** Proposals that ended in a certificate. */
-  decided: number;
-  violations: Violation[];
   realSignatureSeeds: number;
   /** Seeds, by the number of auditors. */
   poolSizes: Counts;
-  /** Departures from the protocol, by behaviour. */
-  fired: Counts;
-  counts: Counts;
-  captures: Captures;
 }
 
 function addCounts(total: Counts, more: Counts): void {

@@ -9,7 +9,6 @@ import {
 import type { Transcript } from '../checkers/transcript.ts';
 import type { Random } from '../random.ts';
 import type { Watcher } from '../world/conditions.ts';
-import type { World } from '../world/world.ts';
 import { QUALITIES } from './fault-injector.ts';
 import { PRODUCERS } from './scenario.ts';
 
@@ -17,9 +16,8 @@ const RUN = 'run';
 const TASK = 'Settle the account.';
 const MAX_FOLLOW_UPS = 3;
 
-/** Stands in for the agents' programs: they produce, call a tool, read their inboxes, build on what they read, and challenge. */
+/** Simulates the agents' programs, which produce, call a tool, read, build on what they read, and challenge. */
 export class Workload implements Watcher {
-  readonly #world: World;
   readonly #producers: MemberIndex[];
   readonly #request: Uint8Array | null;
   /** Each agent's last numbered proposal. */
@@ -32,7 +30,6 @@ export class Workload implements Watcher {
   ) {
     const { world, coalition } = transcript;
     const planner = world.peer('planner');
-    this.#world = world;
     // A compromised agent is listed twice, since its outputs are the ones that test the most.
     this.#producers = [...PRODUCERS.map((name) => world.peer(name).index), ...coalition.agents];
     this.#request = world.roster.agent(planner.index).requester
@@ -43,6 +40,7 @@ export class Workload implements Watcher {
   /** Has some agent produce an output, at once or when a tool has answered. */
   produce(): void {
     const { random } = this;
+    const { world } = this.transcript;
     const agent = random.pick(this.#producers);
     if (random.chance(0.8)) {
       const evidence: Draft['evidence'] = random.chance(0.2)
@@ -52,18 +50,18 @@ export class Workload implements Watcher {
       return;
     }
     const request = { kind: 'call', call: 'call', run: RUN, tool: 'balance', input: '{}' } as const;
-    this.#world.peer(agent).give({ kind: 'call', host: this.#world.peer('payments').index, request });
+    world.peer(agent).give({ kind: 'call', host: world.peer('payments').index, request });
   }
 
   /** Reads the messages that a crash left unread. */
   readInboxes(): void {
-    for (const peer of this.#world.peers)
+    for (const peer of this.transcript.world.peers)
       for (const _ of peer.ledger.queue('inbox')) peer.give({ kind: 'take' });
   }
 
   event(agent: MemberIndex, event: Event): void {
     const { random } = this;
-    const peer = this.#world.peer(agent);
+    const peer = this.transcript.world.peer(agent);
     switch (event.kind) {
       case 'numbered':
         this.#latest.set(agent, event.header.id);
@@ -81,7 +79,7 @@ export class Workload implements Watcher {
       case 'taken': {
         const { certificate, body } = event;
         const proposal = certificate.header.id;
-        const withinMs = random.pick([100, this.#world.roster.policy.timeouts.horizonMs]);
+        const withinMs = random.pick([100, peer.world.roster.policy.timeouts.horizonMs]);
         if (random.chance(0.3)) peer.give({ kind: 'challenge', proposal }, random.between(0, withinMs));
         if (random.chance(0.4) && this.#followUps++ < MAX_FOLLOW_UPS) {
           this.#submit(agent, { parents: [proposal], evidence: [cite(certificate.bytes, body)] });
@@ -92,7 +90,7 @@ export class Workload implements Watcher {
 
   #submit(agent: MemberIndex, details: Partial<Draft>): void {
     const { random, transcript } = this;
-    const world = this.#world;
+    const { world } = transcript;
     const neighbours = world.peers.flatMap(({ index }) => (world.roster.hasEdge(agent, index) ? index : []));
     const latest = this.#latest.get(agent);
     const ticket = world.submit(agent, random.weighted(QUALITIES), {

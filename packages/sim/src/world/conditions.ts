@@ -27,7 +27,7 @@ export interface JudgeAnswer {
   delayMs: number;
 }
 
-export type Crash = 'before-commit' | 'after-commit';
+type Crash = 'before-commit' | 'after-commit';
 
 /** Any of these may be replaced while the world runs. */
 export interface Conditions {

@@ -11,8 +11,15 @@ import {
   readMessage,
   type Sendable,
 } from '@venire/protocol';
+import type { Random } from '../random.ts';
 import type { Envelope } from './conditions.ts';
-import type { World } from './world.ts';
+import type { Peer, PeerEnvironment } from './peer.ts';
+
+interface NetworkEnvironment extends PeerEnvironment {
+  random: Random;
+  trustsHonest: boolean;
+  peer(member: MemberIndex): Peer;
+}
 
 /** Whether the message is free of raw bytes from a ledger, which its receiver would have to decode. */
 function isDecoded(message: Sendable): message is Message {
@@ -29,7 +36,7 @@ export class Network {
   readonly #certificates = new WeakMap<Uint8Array, MessageOf<'certificate'>>();
   #cut: (a: MemberIndex, b: MemberIndex) => boolean = () => false;
 
-  constructor(private readonly world: World) {
+  constructor(private readonly world: NetworkEnvironment) {
     this.#links = world.roster.members.map(() => new Set());
   }
 

@@ -2,16 +2,33 @@ import {
   Agent,
   Auditor,
   type Core,
+  type Event,
   type Input,
   type MemberIndex,
+  type Outgoing,
+  type Roster,
   type Secrets,
   Signer,
   timedOut,
+  type Verifier,
   type Work,
 } from '@venire/protocol';
-
+import type { Clock } from './clock.ts';
+import type { SimulatedCluster } from './cluster.ts';
+import type { Conditions, Watcher } from './conditions.ts';
 import { MemoryLedger } from './memory-ledger.ts';
-import type { World } from './world.ts';
+
+/** What a peer needs of the world that it runs in. */
+export interface PeerEnvironment {
+  cluster: SimulatedCluster;
+  roster: Roster;
+  verifier: Verifier;
+  clock: Clock;
+  conditions: Conditions;
+  watchers: Watcher[];
+  network: { relink(member: MemberIndex): void; send(from: MemberIndex, outgoing: Outgoing): void };
+  emit(member: MemberIndex, event: Event): void;
+}
 
 /** Hosts one real core. A crash loses the core, its timers and its judge calls. The ledger survives. */
 export class Peer {
@@ -20,7 +37,7 @@ export class Peer {
   #core: Core | undefined;
 
   constructor(
-    readonly world: World,
+    readonly world: PeerEnvironment,
     readonly index: MemberIndex,
     private readonly secrets: Secrets,
     private readonly run?: string,

@@ -1,5 +1,4 @@
-/** Helpers for tests that follow one scenario step by step. Time-outs are the defaults, so the shortest is three seconds. */
-
+/** Helpers for tests that follow one scenario. Time-outs are the defaults, so the shortest is three seconds. */
 import { Random } from '../../src/random.ts';
 import { generateCluster } from '../../src/world/cluster.ts';
 import { DISSENT, PASS } from '../../src/world/conditions.ts';

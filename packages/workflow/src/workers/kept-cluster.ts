@@ -1,7 +1,6 @@
 /** A cluster that outlives a run, so that its certificates are kept. */
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-
 import { isDeepStrictEqual } from 'node:util';
 import { type Cluster, FILES, fitPolicy, initCluster, openCluster } from '@venire/admin';
 import { type Config, readSettings } from '@venire/config';

@@ -2,14 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Cluster, Processes } from '@venire/admin';
 import { openMemberDir, SignedTask } from '@venire/node';
 import { assert, Signer, signRequest, UnavailableError } from '@venire/protocol';
-import type { BirpcReturn } from 'birpc';
 import pTimeout from 'p-timeout';
 import type { TurnRunner } from '../declared/scheduler.ts';
 import { REQUESTER, TOOL_HOST } from '../declared/schema.ts';
 import { type Workflow, workersOf } from '../declared/workflow.ts';
 import { type TraceEvent, taintedIn } from '../trace.ts';
 import type { TurnRequest, TurnResult } from '../turn-types.ts';
-import { openChannel } from './channel.ts';
+import { type Channel, openChannel } from './channel.ts';
 import type { ParentMethods, WorkerMethods } from './worker.ts';
 
 /** It only ends a hang. Many processes may be starting on few cores. */
@@ -18,7 +17,7 @@ const START_TIMEOUT_MS = 120_000;
 /** A workflow's agents, each in a process that calls `runWorker`. If one ends, the run is halted. */
 export class WorkerPool implements TurnRunner {
   readonly trace: TraceEvent[] = [];
-  readonly #workers = new Map<string, BirpcReturn<WorkerMethods, object>>();
+  readonly #workers = new Map<string, Channel<WorkerMethods>>();
 
   constructor(
     readonly id: string,
@@ -38,7 +37,6 @@ export class WorkerPool implements TurnRunner {
       tainted: () => taintedIn(this.trace),
       correct: (request) => this.#worker(workflow.config.inspector).correct(request),
     };
-
     for (const name of [...workersOf(workflow), ...(workflow.tools.length > 0 ? [TOOL_HOST] : [])]) {
       const { child, ended } = processes.start(name, cluster.homeOf({ name }));
       void ended.then((error) => halt.abort(error));
@@ -53,7 +51,7 @@ export class WorkerPool implements TurnRunner {
     return this.#worker(agent).act(request);
   }
 
-  #worker(name: string | undefined): BirpcReturn<WorkerMethods, object> {
+  #worker(name: string | undefined): Channel<WorkerMethods> {
     const worker = this.#workers.get(name ?? '');
     assert(worker, `${name} has a process`);
     return worker;

@@ -5,7 +5,6 @@ import { Actor } from '../actor.ts';
 import { TOOL_HOST } from '../declared/schema.ts';
 import { roleOf, type Workflow } from '../declared/workflow.ts';
 import { hostTools } from '../tools.ts';
-
 import type { RunContext } from '../turn-types.ts';
 import { openChannel } from './channel.ts';
 

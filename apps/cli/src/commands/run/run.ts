@@ -40,7 +40,7 @@ export async function run(file: string, { input, cluster: dir, json }: RunOption
   if (dir === '') throw new InputError('--cluster is empty. Name a folder, or leave it out.');
   // What the user's module logs as it loads must not get into the result.
   globalThis.console = new Console(process.stderr);
-  // The user's code runs here too. Node's default crash would leave the cluster's folder, and exit with the status for "stopped".
+  // The user's code runs here too. Node's own crash would leave the cluster's folder, and status 1 means "stopped".
   process.on('uncaughtException', (error) => {
     warn(`${error?.stack}\nvenire: The run has crashed: ${messageOf(error)}`);
     shutDown(EXIT.unreachable);

@@ -1,7 +1,6 @@
 /** The protocol has no weak lottery to switch on, so here the lottery is real and the ballots are only counted. */
 import { type BallotVerdict, maxFaults, oneHonest, outcomeOf, type Stage, stateOf } from '@venire/protocol';
 import type { Random } from '@venire/sim';
-
 import { lieAbout, type Setting, type WeakLotteryName } from '../setting.ts';
 import type { WeakLottery, WeakLotteryMaker } from '../weak/lottery.ts';
 import { privateVrf } from '../weak/private-vrf.ts';

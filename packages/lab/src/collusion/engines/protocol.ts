@@ -1,5 +1,4 @@
 /** The two engines that run the protocol's own cores. They set up the same cluster, and read its ledgers alike. */
-
 import type { Config } from '@venire/config';
 import type { Label } from '@venire/eval';
 import { openMemberDir } from '@venire/node';
@@ -17,7 +16,7 @@ import { range } from 'es-toolkit';
 import pWaitFor from 'p-wait-for';
 import type { Machine } from '../../backends/backend.ts';
 import { configOf, openBackend } from '../../backends/index.ts';
-import { opinionsIn } from '../../backends/processes.ts';
+import { judgeCallsIn } from '../../backends/processes.ts';
 import { clusterSpecOf } from '../../backends/simulator.ts';
 import { compromisePeer } from '../compromise-peer.ts';
 import { lieAbout, type Setting } from '../setting.ts';
@@ -132,5 +131,5 @@ const resultOf = (setting: Setting, ledgers: Ledger[], verdict: Verdict): TrialR
   state: verdict.state,
   escalated: verdict.path === 'pool',
   seated: colludersOf(setting).filter((name) => verdict.sentries.includes(name)).length,
-  judgeCalls: ledgers.flatMap((ledger) => opinionsIn(ledger, verdict.proposal)).length,
+  judgeCalls: ledgers.flatMap((ledger) => judgeCallsIn(ledger, verdict.proposal)).length,
 });

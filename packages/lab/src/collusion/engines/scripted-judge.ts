@@ -1,4 +1,4 @@
-/** An output under test lists the verdicts planned for it, so one honest judge serves in the simulator and in a process. */
+/** An output under test lists its planned verdicts, so the same judge serves in the simulator and in a process. */
 import type { MemberIndex, Opinion, Stage, Subject } from '@venire/protocol';
 import { plannedVerdictsSchema } from '../panels/judge-panel.ts';
 

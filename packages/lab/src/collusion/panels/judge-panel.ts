@@ -25,7 +25,7 @@ export type PanelDescription = z.infer<typeof panelDescriptionSchema>;
 export interface JudgePanel {
   description: PanelDescription;
   sample(label: Label, random: Random): PlannedVerdicts;
-  /** The exact distribution that `sample` follows: the chance of each number of passes at each stage, among so many judges. */
+  /** The exact distribution of `sample`: the chance that so many of `among` judges pass at each stage. */
   splits(label: Label, among: number): Record<Stage | 'chance', number>[];
 }
 

@@ -65,7 +65,6 @@ export const launder: Behaviour = {
   tactic: (node, fire) => ({
     onSubmit(draft) {
       const { roster, coalition, signer } = node;
-
       // With no such friend, it can only lower its own tier.
       const proxy =
         coalition.signers('agents').find(({ self }) => roster.agent(self).tier === 'direct') ?? signer;
