@@ -1,11 +1,12 @@
-/** The ceremony over libp2p on loopback, in one process, so that an auditor's arithmetic can be made to cheat. */
+/** The ceremony over libp2p on loopback, in one process, so that an auditor's polynomialOf can be made to cheat. */
 import '@venire/polyfill';
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { createOperator, homeOfCard, makeCard, operatorKeyOf, serveCeremony } from '@venire/admin';
+import { createOperator, operatorKeyOf, serveCeremony } from '@venire/admin';
 import { awaitMembership, openDialer } from '@venire/node';
 import { defaultPolicy, ed25519Signer } from '@venire/protocol';
 import { afterAll, beforeEach, expect, test } from 'vitest';
+import { homeOfCard, makeCard } from '../../packages/admin/src/ceremony/card.ts';
 import { generatePoolKey } from '../../packages/admin/src/ceremony/generate.ts';
 import { Journal } from '../../packages/admin/src/ceremony/journal.ts';
 import { auditorsOf } from '../../packages/admin/src/ceremony/rounds/dkg-result.ts';
@@ -35,7 +36,7 @@ let cheats = {};
 /** The polynomials that have not been wiped. */
 const secrets = new Set();
 
-function arithmetic(list, self) {
+function polynomialOf(list, self) {
   const honest = new Polynomial(list, self);
   secrets.add(honest);
   const step = (name) => (input) => ((self === 2 && cheats[name]) || ((same) => same))(honest[name](input));
@@ -52,7 +53,7 @@ async function start(card) {
   const peer = { stop: () => Promise.all([stop.abort(), waiting]) };
   const onEndpoint = (rpc) => {
     peer.rpc = rpc;
-    serveCeremony(rpc, { arithmetic });
+    serveCeremony(rpc, { polynomialOf });
   };
   const waiting = awaitMembership(homeOfCard(clusterDir, card), {
     signal: stop.signal,

@@ -1,10 +1,11 @@
 /** `venire ceremony` as people run it: a folder for each host, and a process for each auditor. */
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { openCluster, readOperator } from '@venire/admin';
+import { openCluster } from '@venire/admin';
 import { openDialer } from '@venire/node';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { generatePoolKey } from '../../packages/admin/src/ceremony/generate.ts';
+import { readOperator } from '../../packages/admin/src/ceremony/operator.ts';
 import {
   asJsonLines,
   bad,

@@ -1,10 +1,11 @@
 /** `venire roster` with a folder for each host, so that the operator holds no peer's key. */
 import { cpSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { openCluster, readOperator } from '@venire/admin';
+import { openCluster } from '@venire/admin';
 import { MEMBERSHIP, openMemberDir, STATUS, startAuditor } from '@venire/node';
 import { ed25519Signer, rosterId, signDirectory, signRoster } from '@venire/protocol';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { readOperator } from '../../packages/admin/src/ceremony/operator.ts';
 import { storeBundle } from '../../packages/admin/src/membership-bundle.ts';
 import { choosePorts } from '../../packages/admin/src/ports.ts';
 import { asJsonLines, eventually, good, jsonLines, TestCluster, venire } from '../support/cluster.ts';

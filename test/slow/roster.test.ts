@@ -4,9 +4,9 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { identityOf, openCluster } from '@venire/admin';
 import { storedMaintenance, storeMaintenance } from '@venire/config';
-import { draftOf, joinCluster, openDialer, raiseSigningFence } from '@venire/node';
+import { draftOf, joinCluster, openDialer, raiseSigningFence, STATUS } from '@venire/node';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { askStatus } from '../../packages/admin/src/calls.ts';
+import { callEach } from '../../packages/admin/src/calls.ts';
 import {
   asJsonLines,
   bad,
@@ -228,7 +228,7 @@ test('Ctrl-C lifts the pause, a second command is refused meanwhile, and what ou
 async function pausedAuditors() {
   const opened = await openCluster(cluster.dir);
   const dialer = await openDialer(identityOf(opened));
-  const answers = await askStatus(opened, dialer, opened.auditors).finally(() => dialer.close());
+  const answers = await callEach(opened, dialer, opened.auditors, STATUS, {}).finally(() => dialer.close());
   expect(answers.size).toBe(opened.auditors.length);
   return [...answers.values()].filter(({ paused }) => paused);
 }

@@ -16,6 +16,12 @@ export function onShutdown(cleanUp: CleanUp): void {
   cleanUps.push(cleanUp);
 }
 
+/** Makes a shutdown wait until the work has succeeded or failed. */
+export function finishBeforeShutdown<T>(work: Promise<T>): Promise<T> {
+  onShutdown(async () => void (await Promise.allSettled([work])));
+  return work;
+}
+
 export function cleanUp(): Promise<void> {
   cleaned ??= (async () => {
     for (let next = cleanUps.pop(); next; next = cleanUps.pop()) await next();

@@ -23,7 +23,7 @@ import {
   type Roster,
 } from '@venire/protocol';
 import { RECORD_FILE, readRecord } from './cluster-record.ts';
-import { newestMembership } from './membership-bundle.ts';
+import { ignoreDamage, newestMembership } from './membership-bundle.ts';
 
 export const FILES = {
   roster: 'roster.json',
@@ -34,13 +34,21 @@ export const FILES = {
   viewer: 'viewer',
 };
 
-/** A process that `up` starts. */
+export const viewerHome = (clusterDir: string): string => join(clusterDir, FILES.viewer);
+
+/** A new place for what a restore or `apply` replaces. */
+export const replacedDir = (clusterDir: string): string =>
+  join(clusterDir, 'replaced', new Date().toISOString().replaceAll(':', '-'));
+
+export const namesOf = (peers: readonly { name: string }[]): string[] => peers.map(({ name }) => name);
+
+/** A peer or the gateway, and its folder. */
 export interface Service {
   name: string;
   home: string;
 }
 
-/** What can be said of the folder before it has a roster. */
+/** A cluster's folder that need not have a roster yet. */
 export class Folder {
   readonly dir: string;
 
@@ -71,11 +79,16 @@ export class Folder {
     return this.candidates;
   }
 
+  /** The names of the roster's auditors on any machine, and of the local candidates. */
+  get auditorNames(): string[] {
+    return namesOf(this.candidates);
+  }
+
   get services(): Service[] {
     return this.auditorServices.concat(this.gateway ?? []);
   }
 
-  /** Differs once any roster in the folder has been replaced, so that a watcher knows when to open it again. */
+  /** This changes when any roster in the folder is replaced, so that a watcher knows to open the folder again. */
   get stamp(): string {
     return [this.dir, ...this.peerDirs.map(({ home }) => home)]
       .map((dir) => statSync(rosterPath(dir), { throwIfNoEntry: false })?.mtimeMs)
@@ -91,7 +104,7 @@ export class Folder {
 export class Cluster extends Folder {
   #overrides: NodeSettings['addresses'] | undefined;
 
-  /** `guests` says that no agent was configured, so the first epoch's agents stand in for any name. */
+  /** `hasDefaultAgents` says that no agent was configured, so the first epoch's agents are used for any name. */
   constructor(
     dir: string,
     readonly chain: Chain,
@@ -105,7 +118,7 @@ export class Cluster extends Folder {
     return this.chain.current;
   }
 
-  /** Local or not. */
+  /** All of the roster's auditors, on any machine. */
   get auditors(): Member[] {
     return this.roster.members.filter(({ role }) => role === 'auditor');
   }
@@ -114,13 +127,17 @@ export class Cluster extends Folder {
     return this.roster.members.filter((member) => this.isLocal(member));
   }
 
+  override get auditorNames(): string[] {
+    return [...new Set(namesOf([...this.auditors, ...this.candidates]))];
+  }
+
   override get auditorServices(): Service[] {
     const members = this.auditors.filter((auditor) => this.isLocal(auditor));
     const waiting = this.candidates.filter(({ name }) => !members.some((member) => member.name === name));
     return [...members.map((member) => ({ name: member.name, home: this.homeOf(member) })), ...waiting];
   }
 
-  /** A damaged folder counts, so that it is reported. One with the peer's last key, or its next, does not. */
+  /** A damaged folder counts as local, so that it is reported. A folder with the peer's previous or next key does not. */
   isLocal(member: Member): boolean {
     const home = this.homeOf(member);
     if (!existsSync(home)) return false;
@@ -129,7 +146,7 @@ export class Cluster extends Folder {
     return !isCandidate(home) && !this.chain.rosters.some((old) => old.withKey(key)?.name === member.name);
   }
 
-  /** Where this machine reaches the member. As for a peer, what a local peer.json says outranks the directory. */
+  /** Where this machine reaches the member. An address in a local peer.json overrides the directory. */
   addressOf({ name }: { name: string }): string | undefined {
     this.#overrides ??= this.#readOverrides();
     const books = [this.#overrides, this.directory?.addresses];
@@ -139,24 +156,24 @@ export class Cluster extends Folder {
   peer(name: string): Member {
     const member = this.roster.named(name);
     if (member) return member;
-    const names = this.roster.members.map((other) => other.name);
+    const names = namesOf(this.roster.members);
     throw new InputError(`The cluster in ${this.dir} has no peer "${name}".${suggestion(name, names)}`);
   }
 
-  /** It works whether the peer runs or not. The caller closes it. */
+  /** This works whether the peer runs or not. The caller closes the ledger. */
   ledgerOf(member: { name: string }, epoch = this.roster.terms.epoch): SqliteLedger {
     const owner = ownerOf(this.chain.at(epoch), member);
     return openLedger(ledgerPath(this.homeOf(member), epoch), owner);
   }
 
-  /** The ledgers of the local auditors that open. The caller closes them. */
-  auditorLedgers(except?: Member, epoch?: number): { auditor: Member; ledger: SqliteLedger }[] {
+  /** The local auditors' ledgers, without any that are damaged. The caller closes them. */
+  auditorLedgers(): { auditor: Member; ledger: SqliteLedger }[] {
     return this.auditors
-      .filter((auditor) => auditor !== except && this.isLocal(auditor))
-      .flatMap((auditor) => unlessDamaged(() => ({ auditor, ledger: this.ledgerOf(auditor, epoch) })) ?? []);
+      .filter((auditor) => this.isLocal(auditor))
+      .flatMap((auditor) => unlessDamaged(() => ({ auditor, ledger: this.ledgerOf(auditor) })) ?? []);
   }
 
-  /** From a peer that is in this epoch. One that is behind may hold the address of a peer that has been replaced. */
+  /** Reads a peer that is in this epoch, because one that is behind may have the address of a replaced peer. */
   #readOverrides(): NodeSettings['addresses'] {
     const { members, terms } = this.roster;
     const neighbour = members.find((member) => existsSync(ledgerPath(this.homeOf(member), terms.epoch)));
@@ -164,16 +181,17 @@ export class Cluster extends Folder {
   }
 }
 
-/** A `Cluster` if any roster is known here, and otherwise a folder of candidates. */
+/** Gives a `Cluster` if the folder holds any roster, and otherwise a folder of candidates. */
 export async function openFolder(dir: string): Promise<Folder> {
   const folder = new Folder(dir);
-  const known = await newestMembership(
-    dir,
-    folder.peerDirs.map(({ home }) => home),
-  );
-  if (known || folder.peerDirs.some(({ home }) => isCandidate(home))) makeClusterPrivate(dir);
-  if (known) return new Cluster(dir, known.chain, readRecord(dir).guests ?? false, known.directory);
-  if (folder.peerDirs.some(({ home }) => isCandidate(home))) return folder;
+  const homes = folder.peerDirs.map(({ home }) => home);
+  const newest = await newestMembership(dir, homes);
+  if (newest || homes.some(isCandidate)) {
+    makeClusterPrivate(dir);
+    return newest
+      ? new Cluster(dir, newest.chain, readRecord(dir).guests ?? false, newest.directory)
+      : folder;
+  }
   throw new InputError(
     `There is no cluster in ${dir}. Make one with "venire init", or name its folder with --cluster.`,
   );
@@ -187,13 +205,12 @@ export async function openCluster(dir: string): Promise<Cluster> {
   );
 }
 
-const settingsAt = (home: string): NodeSettings | undefined => unlessDamaged(() => readSettings(home));
+export const settingsAt = (home: string): NodeSettings | undefined => unlessDamaged(() => readSettings(home));
 
 export function unlessDamaged<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
+    return ignoreDamage(error);
   }
 }

@@ -9,6 +9,7 @@ import {
   type Config,
   GATEWAY,
   type GatewayConfig,
+  gatewayProblems,
   gatewaySchema,
   LOOPBACK,
   MAX_RETRIES,
@@ -19,7 +20,8 @@ import { createJsonFile, makePrivate, readJsonFile, replaceJsonFile } from '@ven
 import { apiKeyOf, type Environment } from '@venire/models';
 import { assert, InputError } from '@venire/protocol';
 import { z } from 'zod';
-import type { Cluster, Service } from './folder.ts';
+import { type Cluster, namesOf, type Service } from './folder.ts';
+import { choosePorts } from './ports.ts';
 
 const settingsSchema = z.strictObject({
   version: z.literal(1),
@@ -42,7 +44,7 @@ export const readGatewaySettings = (home: string): GatewaySettings =>
 export const readGatewayKeys = (home: string): Map<string, string> =>
   new Map(Object.entries(readJsonFile(keysPath(home), keysSchema).keys));
 
-/** The keys as they are on the disk now, so that a running gateway follows the roster. */
+/** Reads the keys again whenever their file changes, so that a running gateway follows the roster. */
 export function followGatewayKeys(home: string): { get(agent: string): string | undefined } {
   let read: { stamp: string; keys: Map<string, string> } | undefined;
   return {
@@ -61,6 +63,8 @@ export function listenerOf({ listen }: GatewayConfig): Address {
   return address;
 }
 
+export const picksPort = ({ gateway }: Config): boolean => addressOf(gateway?.listen ?? '')?.port === 0;
+
 export function upstreamKeyOf(
   { upstream }: GatewayConfig,
   keys: Map<string, string>,
@@ -77,7 +81,7 @@ export function upstreamKeyOf(
 
 const newKey = (): string => `venire-${randomBytes(32).toString('base64url')}`;
 
-/** Port 0 becomes `freePort`, so that the agents' addresses outlast a restart. */
+/** Port 0 is replaced by `freePort`, so that the gateway's address is the same after a restart. */
 export function gatewaySettingsOf({ gateway, policy, retries }: Config, freePort: number): GatewaySettings {
   assert(gateway, 'the configuration has a gateway');
   const { host, port } = listenerOf(gateway);
@@ -85,24 +89,34 @@ export function gatewaySettingsOf({ gateway, policy, retries }: Config, freePort
   return { version: 1, ...gateway, listen, retries: policy.onReject === 'retry' ? retries : 0 };
 }
 
-export const writeGatewaySettings = (home: string, settings: GatewaySettings): void =>
-  replaceJsonFile(gatewaySettingsPath(home), settings);
+/** A gateway signs for agents, so it belongs on a machine that has their keys. */
+export const hasLocalAgents = ({ locals }: Cluster): boolean => locals.some(({ role }) => role === 'agent');
 
-export function createGateway(cluster: Cluster, config: Config, freePort: number): Service {
+/** `config` has the policy of the roster. `source` is what the error calls the configuration. */
+export function checkGatewayPolicy({ policy, gateway }: Config, source = 'The configuration'): void {
+  const [problem] = gatewayProblems(policy, gateway);
+  if (!problem) return;
+  throw new InputError(
+    `${source} has a gateway, but the roster's ${problem.path.join('.')} rules it out: ${problem.message} Take the gateway out, or have the operator change the roster.`,
+  );
+}
+
+export async function createGateway(cluster: Cluster, config: Config, freePort?: number): Promise<Service> {
   const home = join(cluster.dir, GATEWAY);
   const keys = cluster.roster.terms.agents.map(({ name }) => [name, newKey()]);
+  const port = freePort ?? (picksPort(config) ? await choosePorts(1) : 0);
   mkdirSync(home, { mode: 0o700 });
   makePrivate(home);
   createJsonFile(keysPath(home), { version: 1, keys: Object.fromEntries(keys) }, 0o600);
-  createJsonFile(gatewaySettingsPath(home), gatewaySettingsOf(config, freePort));
+  createJsonFile(gatewaySettingsPath(home), gatewaySettingsOf(config, port));
   return { name: GATEWAY, home };
 }
 
-/** Gives each of the roster's agents a key, and takes the keys of those that have left. */
+/** Gives each of the roster's agents a key, and deletes the keys of agents that have left. */
 export function syncGatewayKeys({ gateway, roster }: Cluster): void {
   if (!gateway) return;
   const held = readGatewayKeys(gateway.home);
-  const names = roster.terms.agents.map(({ name }) => name);
+  const names = namesOf(roster.terms.agents);
   if (names.length === held.size && names.every((name) => held.has(name))) return;
   writeKeys(gateway.home, new Map(names.map((name) => [name, held.get(name) ?? newKey()])));
 }
@@ -119,7 +133,7 @@ const writeKeys = (home: string, keys: Map<string, string>): void =>
 
 export function originOf(settings: GatewayConfig): string {
   const { host, port } = listenerOf(settings);
-  const reachable = host === '0.0.0.0' ? LOOPBACK : host === '::' ? '::1' : host;
+  const reachable = host.replace(/^0\.0\.0\.0$/, LOOPBACK).replace(/^::$/, '::1');
   return `http://${writeAddress({ host: reachable, port })}`;
 }
 

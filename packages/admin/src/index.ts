@@ -1,12 +1,18 @@
+/**
+ * What an operator does to a cluster's folder: init, the key ceremony, changes of roster, applying `venire.yaml`, backups,
+ * and starting and stopping the processes on this machine. Nothing here prints: results are returned, and progress goes
+ * to a callback. Bad input throws an `InputError`, and a peer that cannot be reached an `UnavailableError`.
+ * A roster is stored before any peer sees it, so a command that was interrupted can be run again.
+ */
 export { identityOf } from './calls.ts';
 export { bootstrapCluster } from './ceremony/bootstrap.ts';
-export { type Card, cardAt, homeOfCard, makeCard, readCards, viewerHome } from './ceremony/card.ts';
-export { judgingFor } from './ceremony/genesis-spec.ts';
+export { readCards } from './ceremony/card.ts';
+export { type CardOptions, issueCard } from './ceremony/issue-card.ts';
 export { type JoinOptions, joinHost } from './ceremony/join.ts';
-export * from './ceremony/operator.ts';
+export { createOperator, operatorKeyOf } from './ceremony/operator.ts';
 export { serveCeremony } from './ceremony/serve.ts';
 export * from './ceremony/status.ts';
-export { Cluster, FILES, Folder, openCluster, openFolder, type Service } from './folder.ts';
+export { Cluster, FILES, Folder, openCluster, openFolder, type Service, viewerHome } from './folder.ts';
 export {
   accessOf,
   followGatewayKeys,
@@ -33,24 +39,16 @@ export { isPortFree } from './ports.ts';
 export { type Launcher, Processes } from './processes.ts';
 export { producerChooser } from './producers.ts';
 export { rebuildLedger } from './rebuild.ts';
-export * from './roster/change.ts';
+export { changeRoster, type RosterChange } from './roster/change.ts';
 export { fitPolicy } from './roster/draft.ts';
+export type { ChangeOptions } from './roster/handover.ts';
 export { overviewOf } from './roster/overview.ts';
-export {
-  addPeers,
-  type CardOrName,
-  configForAdding,
-  type RosterRequest,
-  reinstateAgents,
-  rekeyPeers,
-  removePeers,
-  renewRoster,
-} from './roster/requests.ts';
+export { ChangePlan, type RosterRequest } from './roster/plan.ts';
+export * from './roster/requests.ts';
 export { type Applied, applyConfig } from './settings/apply.ts';
 export { type Drift, driftOf } from './settings/drift.ts';
-export { writeInitialSettings } from './settings/equip.ts';
 export type { Effect } from './settings/local-plan.ts';
-export { configPathOf, isUntracked, track, trackJoined } from './settings/source.ts';
-export { syncOwnSettings, syncSettings } from './settings/sync.ts';
+export { configPathOf, trackJoined } from './settings/source.ts';
+export { syncOwnSettings, syncSettings, whileFollowing } from './settings/sync.ts';
 export { isServing, type PeerStatus, queryStatus, statusOf } from './status.ts';
 export { TemporaryCluster } from './temporary.ts';

@@ -1,16 +1,19 @@
-/** Starting, watching and stopping a cluster's auditors and gateway on this machine. */
-import { setTimeout as sleep } from 'node:timers/promises';
-import { type Heartbeat, isLocked, readHeartbeat } from '@venire/node';
+/** Starting, supervising and stopping a cluster's auditors and gateway on this machine. */
+import { isLocked, readHeartbeat } from '@venire/node';
 import { InputError, UnavailableError } from '@venire/protocol';
 import { Cluster, Folder, openFolder, type Service } from './folder.ts';
 import { GRACE_MS, type Processes } from './processes.ts';
+import { type Notify, poll, sleepUnlessAborted } from './wait.ts';
 
-const POLL_MS = 50;
+/** This is longer than a supervising `up` waits before it starts a service again. */
+export const START_MS = 60_000;
 const SUPERVISE_MS = 500;
 const LONGEST_BACKOFF_MS = 30_000;
 
-const isDown = (processes: Processes, { name, home }: Service): boolean =>
-  !processes.get(name) && !isLocked(home);
+export const isRunning = ({ home }: Service): boolean => isLocked(home);
+
+const isDown = (processes: Processes, service: Service): boolean =>
+  !processes.get(service.name) && !isRunning(service);
 
 const unresponsive = (name: string, pid: number): UnavailableError =>
   new UnavailableError(`${name} (process ${pid}) is not responding. "venire down" ends it.`);
@@ -25,33 +28,33 @@ export async function startAuditors(
   for (const { name, home } of auditors.filter((auditor) => isDown(processes, auditor)))
     void processes.start(name, home).ended.then((error) => failures.set(name, error));
 
-  // The handshakes grow with the square of the pool, and share this machine's cores.
-  const deadlineMs = Date.now() + 60_000 + 100 * auditors.length ** 2;
-  for (;;) {
-    const expected = new Map<string, Heartbeat | undefined>();
+  let late: string[] = [];
+  function areLinked(): boolean {
+    const links = new Map<string, string[] | undefined>();
     for (const { name, home } of auditors.filter((auditor) => !failures.has(auditor.name))) {
-      const presence = readHeartbeat(home);
-      if (presence && !presence.responsive && !processes.get(name))
-        failures.set(name, unresponsive(name, presence.pid));
-      else if (!presence?.standby) expected.set(name, presence);
+      const heartbeat = readHeartbeat(home);
+      if (heartbeat && !heartbeat.responsive && !processes.get(name))
+        failures.set(name, unresponsive(name, heartbeat.pid));
+      else if (!heartbeat?.standby) links.set(name, heartbeat?.links);
     }
-    // One that cannot start is reported only after the rest are ready, since the pool can do without it.
-    const names = [...expected.keys()];
-    const late = names.filter((name) => {
-      const links = expected.get(name)?.links;
-      return !links || names.some((other) => other !== name && !links.includes(other));
-    });
-    if (late.length === 0) break;
-    if (Date.now() > deadlineMs) {
-      const [failure] = failures.values();
-      const hint = processes.keepsLogs ? 'See peer.log in their folders.' : 'The machine may be too busy.';
-      throw new UnavailableError(
-        `These auditors did not link up: ${late.join(', ')}. ${failure?.message ?? hint}`,
-      );
-    }
-    await sleep(POLL_MS);
+    const names = [...links.keys()];
+    const isLinked = (name: string, own?: string[]): boolean =>
+      own !== undefined && names.every((other) => other === name || own.includes(other));
+    late = names.filter((name) => !isLinked(name, links.get(name)));
+    return late.length === 0;
   }
-  for (const failure of failures.values()) throw failure;
+
+  // The number of handshakes grows with the square of the pool, and they share this machine's cores.
+  const linked = await poll(areLinked, START_MS + 100 * auditors.length ** 2);
+  // An auditor that cannot start is reported only now, because the pool can do without it.
+  const [failure] = failures.values();
+  if (!linked) {
+    const hint = processes.keepsLogs ? 'See peer.log in their folders.' : 'The machine may be too busy.';
+    throw new UnavailableError(
+      `These auditors did not link up: ${late.join(', ')}. ${failure?.message ?? hint}`,
+    );
+  }
+  if (failure) throw failure;
 }
 
 /** Starts the gateway if there is one and it is down, and returns once it listens. */
@@ -61,104 +64,88 @@ export async function startGateway(
 ): Promise<void> {
   if (!gateway) return;
   const { name, home } = gateway;
-  let failure: Error | undefined;
-  if (isDown(processes, gateway)) {
-    void processes.start(name, home).ended.then((error) => {
-      failure = error;
-    });
-  }
-  const deadlineMs = Date.now() + 60_000;
-  for (;;) {
-    const presence = readHeartbeat(home);
-    if (presence?.responsive) return;
-    if (presence) throw unresponsive(name, presence.pid);
-    if (failure) throw failure;
-    if (Date.now() > deadlineMs)
-      throw new UnavailableError(`The gateway did not start. See peer.log in ${home}.`);
-    await sleep(POLL_MS);
-  }
+  const started = isDown(processes, gateway) ? processes.start(name, home) : undefined;
+  const outcome = await poll(() => readHeartbeat(home) ?? started?.failure, START_MS);
+  if (!outcome) throw new UnavailableError(`The gateway did not start. See peer.log in ${home}.`);
+  if (outcome instanceof Error) throw outcome;
+  if (!outcome.responsive) throw unresponsive(name, outcome.pid);
 }
 
-/** Starts any service that goes down, until the signal. One that keeps failing is tried less and less often. */
+/** Restarts any service that goes down, until the signal fires. One that keeps failing is tried less and less often. */
 export async function supervise(
-  { dir }: Folder,
+  dir: string,
   processes: Processes,
   signal: AbortSignal,
-  report: (news: string) => void,
+  notify: Notify,
 ): Promise<void> {
   const restarts = new Map<string, { atMs: number; backoffMs: number }>();
-  const currentServices = followServices(dir, report);
+  let folder = new Folder(dir);
+  let stamp: string | undefined;
   while (!signal.aborted) {
-    const services = await currentServices();
+    if (stamp !== folder.stamp) {
+      stamp = folder.stamp;
+      folder = await reopen(folder, notify);
+    }
     if (signal.aborted) return;
-    for (const { name, home } of services.filter((service) => isDown(processes, service))) {
+    for (const { name, home } of folder.services.filter((service) => isDown(processes, service))) {
       const last = restarts.get(name);
       const sinceMs = Date.now() - (last?.atMs ?? 0);
       if (last && sinceMs < last.backoffMs) continue;
       const backoffMs = last && sinceMs < 2 * LONGEST_BACKOFF_MS ? 2 * last.backoffMs : SUPERVISE_MS;
       restarts.set(name, { atMs: Date.now(), backoffMs: Math.min(backoffMs, LONGEST_BACKOFF_MS) });
-      report(`${name} is down. Starting it again.`);
-      const { ended } = processes.start(name, home);
-      void ended.then(({ message }) => signal.aborted || report(message));
+      notify(`${name} is down. Starting it again.`);
+      void processes.start(name, home).ended.then(({ message }) => signal.aborted || notify(message));
     }
-    await sleep(SUPERVISE_MS, undefined, { signal }).catch(() => {});
+    await sleepUnlessAborted(signal, SUPERVISE_MS);
   }
 }
 
-/** The folder's services under its newest roster. If that cannot be read, the last ones stand. */
-function followServices(dir: string, report: (news: string) => void): () => Promise<Service[]> {
-  let folder = new Folder(dir);
-  let stamp: string | undefined;
-  return async () => {
-    if (stamp === folder.stamp) return folder.services;
-    stamp = folder.stamp;
-    try {
-      folder = await openFolder(dir);
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      report(error.message);
-    }
-    return folder.services;
-  };
-}
+/** If the newest roster cannot be read, the folder stays as it was. */
+const reopen = (folder: Folder, notify: Notify): Promise<Folder> =>
+  openFolder(folder.dir).catch((error) => {
+    if (!(error instanceof InputError)) throw error;
+    notify(error.message);
+    return folder;
+  });
 
-/** Returns the names of the services that ran. A removed auditor that has not heard of it is stopped too. */
+/** Returns the names of the services that ran. A removed auditor that has not learnt of its removal is stopped too. */
 export async function stopServices(folder: Folder): Promise<string[]> {
   const rosters = folder instanceof Cluster ? folder.chain.rosters : [];
   const roleOf = (name: string): string | undefined =>
     rosters.map((roster) => roster.named(name)).findLast(Boolean)?.role;
   const removed = folder.peerDirs.filter(({ name }) => roleOf(name) === 'auditor');
   const services = [...new Map([...folder.services, ...removed].map((one) => [one.home, one])).values()];
-  const running = services.filter(({ home }) => isLocked(home));
+  const running = services.filter(isRunning);
   // The supervisor would start them again, and the gateway needs the auditors to finish its requests.
-  await stopHolder(folder.dir);
-  if (folder.gateway) await stopHolder(folder.gateway.home);
-  await Promise.all(services.map(({ home }) => stopHolder(home)));
+  await stopProcessIn(folder.dir);
+  if (folder.gateway) await stopProcessIn(folder.gateway.home);
+  await Promise.all(services.map(({ home }) => stopProcessIn(home)));
   return running.map(({ name }) => name);
 }
 
-/** The id comes from a folder that is locked now, so it cannot be a stale one that names another program. */
-export async function stopHolder(dir: string): Promise<void> {
-  const startedMs = Date.now();
-  let signalled: { pid: number; signal: NodeJS.Signals } | undefined;
-  while (isLocked(dir)) {
-    const waitedMs = Date.now() - startedMs;
-    if (waitedMs > 4 * GRACE_MS) throw new UnavailableError(`The process that holds ${dir} would not stop.`);
-    const pid = readHeartbeat(dir)?.pid;
-    const signal = waitedMs > 2 * GRACE_MS ? 'SIGKILL' : 'SIGTERM';
-    if (pid && (pid !== signalled?.pid || signal !== signalled.signal)) {
-      signalled = { pid, signal };
-      send(pid, signal);
-      // A frozen process takes no signal until it runs again.
-      send(pid, 'SIGCONT');
-    }
-    await sleep(POLL_MS);
+/** Stops the process that has locked the folder. Its id is read while the lock is held, so it cannot be a stale one. */
+export async function stopProcessIn(dir: string): Promise<void> {
+  for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
+    let signalled: number | undefined;
+    const isReleased = (): boolean => {
+      const pid = readHeartbeat(dir)?.pid;
+      if (pid && pid !== signalled) {
+        signalled = pid;
+        send(pid, signal);
+        // A frozen process handles no signal until it runs again.
+        send(pid, 'SIGCONT');
+      }
+      return !isLocked(dir);
+    };
+    if (!(await poll(isReleased, 2 * GRACE_MS))) continue;
+    // A process releases its folder just before it exits.
+    await poll(() => !signalled || !send(signalled, 0), 1000);
+    return;
   }
-  // It releases its folder just before it exits.
-  for (let polls = 0; signalled && polls < 20 && send(signalled.pid, 0); polls++) await sleep(POLL_MS);
+  throw new UnavailableError(`The process that holds ${dir} would not stop.`);
 }
 
-/** Says whether the process was there. */
+/** Says whether the process exists. */
 function send(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(pid, signal);

@@ -1,4 +1,4 @@
-/** Nobody can look into a temporary cluster after its command, so the command's error must say why its peers ended. */
+/** A temporary cluster's logs are deleted with it, so the command's error must say why its peers ended. */
 import { UnavailableError } from '@venire/protocol';
 
 let firstFailure: string | undefined;
@@ -10,6 +10,6 @@ export function notePeerFailure(message: string): void {
 /** Adds the cause to an error that says only that peers are missing. */
 export function explainPeerFailure(error: unknown): void {
   if (!firstFailure || !(error instanceof UnavailableError) || error.message.includes(firstFailure)) return;
-  // Advice on `up` and `status` is for a cluster that stays.
+  // The advice to run `up` does not apply to a temporary cluster.
   error.message = `${error.message.replace(/ Start them with "venire up".*/, '')} ${firstFailure}`;
 }

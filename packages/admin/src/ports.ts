@@ -3,7 +3,9 @@ import { createServer } from 'node:net';
 import { LOOPBACK } from '@venire/config';
 import { InputError } from '@venire/protocol';
 
-/** Below the range from which systems pick outgoing ports, so that a dial cannot take a stopped peer's port. */
+export const ON_LOOPBACK = `/ip4/${LOOPBACK}/tcp/`;
+
+/** This is below the range from which systems pick outgoing ports, so that a dial cannot take a stopped peer's port. */
 const PICKED = { from: 20_000, to: 31_000 };
 
 export function isPortFree(port: number, host = LOOPBACK): Promise<boolean> {

@@ -11,8 +11,10 @@ export type Launcher = (name: string, home: string) => string[];
 export interface PeerProcess {
   name: string;
   child: ChildProcess;
-  /** Settles when the process has ended, with its last words as an error. */
+  /** Resolves when the process has ended, with an error that says why. */
   ended: Promise<Error>;
+  /** That error, once the process has ended. */
+  failure?: Error;
 }
 
 /** The peers that this process has started. Unless detached, each stops by itself when this process is gone. */
@@ -20,7 +22,7 @@ export class Processes {
   readonly #running = new Map<string, PeerProcess>();
   #stopped = false;
 
-  /** `onTemporary` is given only for a temporary cluster, and hears of each process that starts. */
+  /** `onTemporary` is given only for a temporary cluster, and is called for each process that starts. */
   constructor(
     private readonly launcher: Launcher,
     private readonly detached = false,
@@ -31,7 +33,7 @@ export class Processes {
     return [...this.#running.values()];
   }
 
-  /** A temporary cluster's logs go with it, so no message may point to them. */
+  /** A temporary cluster's logs are deleted with it, so no message may point to them. */
   get keepsLogs(): boolean {
     return !this.onTemporary;
   }
@@ -42,7 +44,7 @@ export class Processes {
 
   start(name: string, home: string): PeerProcess {
     if (this.#stopped) throw new UnavailableError('The cluster is being stopped.');
-    // A running peer does this itself, but one that fails at each start does not get that far.
+    // A running peer rotates its own log, but one that fails at each start does not get that far.
     rotateLog(home);
     const log = openLog(logPath(home));
     const logStart = fstatSync(log).size;
@@ -57,12 +59,13 @@ export class Processes {
     const ended = new Promise<Error>((settle) => {
       const end = (error: Error): void => {
         if (this.#running.get(name)?.child === child) this.#running.delete(name);
+        started.failure = error;
         settle(error);
       };
       // Without a process id it never started. Other errors are about signals and messages to a dying process.
       child.on(
         'error',
-        (error) => child.pid ?? end(new UnavailableError(`Cannot start ${name}: ${error.message}`)),
+        ({ message }) => child.pid ?? end(new UnavailableError(`Cannot start ${name}: ${message}`)),
       );
       child.once('exit', (status, signal) => {
         const { own, printed } = lastWords(home, logStart);
@@ -71,7 +74,7 @@ export class Processes {
         end(status === 2 ? new InputError(words) : new UnavailableError(words));
       });
     });
-    const started = { name, child, ended };
+    const started: PeerProcess = { name, child, ended };
     this.#running.set(name, started);
     this.onTemporary?.(started);
     return started;

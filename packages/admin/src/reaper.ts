@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { UnavailableError } from '@venire/protocol';
 
 /**
- * It reads lines of process ids, a negative one for a process that has ended. Its input ends when its parent does.
- * Peers stop by themselves then, so it kills only those that hang. It is text so that it needs no file in any bundle.
+ * The reaper reads one process id a line, negated for a process that has ended. Its input ends when its parent does.
+ * Peers then stop by themselves, so it kills only those that hang. The program is text so that it needs no bundled file.
  */
 const PROGRAM = `
 const pids = new Set();
@@ -47,7 +47,7 @@ export class Reaper {
     peer.once('exit', () => this.#child.stdin?.write(`-${peer.pid}\n`));
   }
 
-  /** For when this process has cleaned up by itself. */
+  /** Ends the reaper, once this process has cleaned up by itself. */
   async dismiss(): Promise<void> {
     this.#child.ref();
     this.#child.kill('SIGKILL');

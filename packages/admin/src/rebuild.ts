@@ -23,40 +23,41 @@ import { type Cluster, unlessDamaged } from './folder.ts';
 const SIDECARS = ['-wal', '-shm'];
 
 export interface Rebuilt {
-  /** In the ledger of the peer's present epoch. Null if that was sound and an earlier one was not. */
+  /** How many the new ledger of the present epoch holds. Null if only earlier epochs' ledgers were replaced. */
   certificates: number | null;
   /** The open proposals in which the auditor will take no part. */
   recused: number;
   /** The auditor signs nothing more in this epoch, since too few ledgers are at hand to say what it has signed. */
   silenced: boolean;
-  /** The agent no longer knows which outputs it has acted on, but for those in the auditors' ledgers here. */
+  /** The agent no longer knows which outputs it has acted on, except for those in the local auditors' ledgers. */
   stepsLost: boolean;
+  /** Where the old file is kept. */
   keptAs: string | null;
-  /** The ended epochs whose ledgers start again empty. A running peer fills those from the others. */
+  /** The ended epochs whose ledgers start again empty. A running peer fills them from the other peers. */
   emptied: { epoch: number; keptAs: string | null }[];
 }
 
 export async function rebuildLedger(cluster: Cluster, member: Member): Promise<Rebuilt> {
-  const home = await openMemberDir(cluster.homeOf(member));
-  const { epoch } = home.roster.terms;
-  const tenancy = lockDir(home.dir);
+  const peer = await openMemberDir(cluster.homeOf(member));
+  const { epoch } = peer.roster.terms;
+  const lock = lockDir(peer.dir);
   try {
     const isDue = (ended: number): boolean =>
-      existsSync(ledgerPath(home.dir, ended)) || home.chain.at(ended).withKey(member.key) !== undefined;
-    const lost = [...Array(epoch).keys()].filter((ended) => isDue(ended) && !isSound(home, ended));
-    const onlyEnded = lost.length > 0 && isSound(home, epoch);
-    const emptied = lost.map((ended) => ({ epoch: ended, keptAs: replace(home, ended, () => {}) }));
+      existsSync(ledgerPath(peer.dir, ended)) || peer.chain.at(ended).withKey(member.key) !== undefined;
+    const lost = [...Array(epoch).keys()].filter((ended) => isDue(ended) && !isSound(peer, ended));
+    const onlyEnded = lost.length > 0 && isSound(peer, epoch);
+    const emptied = lost.map((ended) => ({ epoch: ended, keptAs: replace(peer, ended, () => {}) }));
     if (onlyEnded)
       return { certificates: null, recused: 0, silenced: false, stepsLost: false, keptAs: null, emptied };
-    return { ...refill(cluster, member, home), emptied };
+    return { ...refill(cluster, member, peer), emptied };
   } finally {
-    tenancy.release();
+    lock.release();
   }
 }
 
-/** From the auditors' ledgers in the same folder. */
-function refill(cluster: Cluster, member: Member, home: MemberDir): Omit<Rebuilt, 'emptied'> {
-  const { roster } = home;
+/** Fills the present epoch's ledger from the auditors' ledgers in the same folder. */
+function refill(cluster: Cluster, member: Member, peer: MemberDir): Omit<Rebuilt, 'emptied'> {
+  const { roster } = peer;
   const { epoch } = roster.terms;
   const isAuditor = member.role === 'auditor';
   // A silenced auditor's ledger may lack what is open.
@@ -72,29 +73,27 @@ function refill(cluster: Cluster, member: Member, home: MemberDir): Omit<Rebuilt
       );
     }
     const silenced = isAuditor && sources.length < needed;
-    // Before the empty ledger exists, or a crash could leave an auditor that signs from it.
-    if (silenced) raiseSigningFence(home.dir);
+    // The fence comes before the empty ledger, because a crash could otherwise leave an auditor that signs from it.
+    if (silenced) raiseSigningFence(peer.dir);
     const filled = { certificates: 0, recused: 0, stepsLost: false };
-    const keptAs = replace(home, epoch, (ledger) => {
-      // First, so that a proposal that is decided in between is caught by one step or the other.
+    const keptAs = replace(peer, epoch, (ledger) => {
+      // Recusal comes first, so that a proposal that is decided in between is caught by one step or the other.
       filled.recused = isAuditor && !silenced ? recuse(roster, ledger, sources) : 0;
-      filled.stepsLost = !isAuditor && !salvageSteps(ledgerPath(home.dir, epoch), ledger);
-      filled.certificates = importCertificates(home, ledger, sources);
+      filled.stepsLost = !isAuditor && !salvageSteps(ledgerPath(peer.dir, epoch), ledger);
+      filled.certificates = importCertificates(peer, ledger, sources);
     });
-    if (filled.stepsLost) carryStepsOver(home, home.chain);
+    if (filled.stepsLost) carryStepsOver(peer, peer.chain);
     return { ...filled, silenced, keptAs };
   } finally {
     for (const source of sources) source.close();
   }
 }
 
-function isSound(home: MemberDir, epoch: number): boolean {
-  const owner = ownerOf(home.chain.at(epoch), home);
+function isSound(peer: MemberDir, epoch: number): boolean {
+  const owner = ownerOf(peer.chain.at(epoch), peer);
+  const ended = epoch < peer.roster.terms.epoch;
   try {
-    openLedger(ledgerPath(home.dir, epoch), owner, {
-      check: true,
-      ended: epoch < home.roster.terms.epoch,
-    }).close();
+    openLedger(ledgerPath(peer.dir, epoch), owner, { check: true, ended }).close();
     return true;
   } catch (error) {
     if (error instanceof LostLedgerError) return false;
@@ -103,8 +102,8 @@ function isSound(home: MemberDir, epoch: number): boolean {
 }
 
 /** Returns where the old file is kept, if there was one. */
-function replace(home: MemberDir, epoch: number, fill: (ledger: SqliteLedger) => void): string | null {
-  const [path, owner] = [ledgerPath(home.dir, epoch), ownerOf(home.chain.at(epoch), home)];
+function replace(peer: MemberDir, epoch: number, fill: (ledger: SqliteLedger) => void): string | null {
+  const [path, owner] = [ledgerPath(peer.dir, epoch), ownerOf(peer.chain.at(epoch), peer)];
   const draft = `${path}.rebuilding`;
   for (const suffix of ['', ...SIDECARS]) rmSync(draft + suffix, { force: true });
   createLedger(draft, owner);

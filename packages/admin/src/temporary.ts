@@ -12,11 +12,11 @@ import { notePeerFailure } from './peer-failures.ts';
 import { type Launcher, type PeerProcess, Processes } from './processes.ts';
 import { Reaper } from './reaper.ts';
 
-/** How many names an unconfigured cluster keeps apart, so that one agent's probation is not another's. */
-const GUEST_SEATS = 16;
+/** With no agent configured, this many names get an agent each, so that one agent's probation is not another's. */
+const DEFAULT_AGENTS = 16;
 const FOLDER = /^venire-[\da-f]{16}$/;
 
-/** Made once the folder is locked. With it there and the lock free, the owner is gone. */
+/** This file is made once the folder is locked. If it exists and the lock is free, the owner is gone. */
 const markPath = (dir: string): string => join(dir, 'temporary');
 
 const remove = (dir: string): void => rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
@@ -44,7 +44,7 @@ export class TemporaryCluster {
     removeAbandoned();
   }
 
-  /** For more peers of this cluster, which the caller stops. */
+  /** For further peers of this cluster. The caller stops them. */
   processesOf(launcher: Launcher): Processes {
     return new Processes(launcher, false, ({ child, ended }: PeerProcess) => {
       this.#reaper.watch(child);
@@ -52,13 +52,10 @@ export class TemporaryCluster {
     });
   }
 
-  /** It leaves the configuration's ports alone, since a lasting cluster from the same file may hold them. */
+  /** The configuration's ports are not used, because a permanent cluster from the same file may have them. */
   init(config: Config): Promise<Cluster> {
-    const cluster = initCluster(
-      this.dir,
-      { ...config, firstPort: undefined, host: {} },
-      { guestSeats: GUEST_SEATS },
-    );
+    const withoutPorts = { ...config, firstPort: undefined, host: {} };
+    const cluster = initCluster(this.dir, withoutPorts, { defaultAgents: DEFAULT_AGENTS });
     this.#initialised = cluster.catch(() => {});
     return cluster;
   }
@@ -72,12 +69,11 @@ export class TemporaryCluster {
   }
 }
 
-/** What was left when a reaper died with its parent, as in a power cut. */
+/** Removes the folders that were left when a reaper died with its parent, as in a power cut. */
 function removeAbandoned(): void {
   try {
-    for (const dir of readdirSync(tmpdir()).flatMap((name) =>
-      FOLDER.test(name) ? join(tmpdir(), name) : [],
-    )) {
+    for (const name of readdirSync(tmpdir()).filter((one) => FOLDER.test(one))) {
+      const dir = join(tmpdir(), name);
       const stats = lstatSync(dir, { throwIfNoEntry: false });
       const isOurs = stats?.isDirectory() && stats.uid === (process.getuid?.() ?? stats.uid);
       if (isOurs && existsSync(markPath(dir)) && !isLocked(dir)) remove(dir);

@@ -1,25 +1,43 @@
+/** Polling, deadlines and retries. */
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import pRetry from 'p-retry';
+import pWaitFor from 'p-wait-for';
 
-const CALL_MS = 20_000;
+const ATTEMPT_MS = 20_000;
 const RETRY_MS = 500;
 
-/** It ends early, and quietly, when the signal fires. */
-export const beforeRetry = (signal: AbortSignal): Promise<void> =>
-  sleep(RETRY_MS, undefined, { signal }).catch(() => {});
+/** Takes a sentence for the user or for the log. */
+export type Notify = (notice: string) => void;
 
 export interface WaitOptions {
   deadlineMs: number;
   signal?: AbortSignal;
-  onNews?: (news: string) => void;
+  onNotice?: Notify;
 }
 
-/** Gives `work` a signal that fires at the deadline, or with the wait's own. */
+/** Gives the first truthy result of `check`, or its last result once the time is up. */
+export function poll<T>(check: () => T | Promise<T>, timeoutMs: number, interval = 50): Promise<T> {
+  // The library's own time-out would not check a last time, and on Node.js 20 it warns of leaked listeners.
+  const deadlineMs = Date.now() + timeoutMs;
+  const attempt = async (): Promise<false | ReturnType<typeof pWaitFor.resolveWith<T>>> => {
+    const result = await check();
+    return (Boolean(result) || Date.now() > deadlineMs) && pWaitFor.resolveWith<T>(result);
+  };
+  return pWaitFor(attempt, { interval });
+}
+
+/** Returns early, without an error, when the signal fires. */
+export const sleepUnlessAborted = (signal: AbortSignal, ms = RETRY_MS): Promise<void> =>
+  sleep(ms, undefined, { signal }).catch(() => {});
+
+/** Gives `work` a signal that fires at the deadline, or when the caller's signal does. */
 export async function withDeadline<T>(
   { deadlineMs, signal }: WaitOptions,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   signal?.throwIfAborted();
+  // On Node.js 20, `AbortSignal.any` lets a time-out be garbage-collected before it fires.
   const limit = new AbortController();
   const giveUp = (): void => limit.abort(new Error('the time ran out'));
   const timer = setTimeout(giveUp, deadlineMs);
@@ -33,8 +51,22 @@ export async function withDeadline<T>(
   }
 }
 
-/** A host that vanishes leaves a call hanging, so each try gets less time than the whole wait. */
+/** A call to a host that has vanished would hang, so each attempt gets less time than the whole wait. */
 export const withCallTimeout = <T>(
   signal: AbortSignal,
   call: (signal: AbortSignal) => Promise<T>,
-): Promise<T> => withDeadline({ deadlineMs: CALL_MS, signal }, call);
+): Promise<T> => withDeadline({ deadlineMs: ATTEMPT_MS, signal }, call);
+
+/** Repeats a call until it succeeds, the signal fires or `onFailure` throws. */
+export const retryCall = <T>(
+  signal: AbortSignal,
+  call: (signal: AbortSignal) => Promise<T>,
+  onFailure: (error: Error, attempt: number) => void,
+): Promise<T> =>
+  pRetry(() => withCallTimeout(signal, call), {
+    retries: Number.POSITIVE_INFINITY,
+    factor: 1,
+    minTimeout: RETRY_MS,
+    signal,
+    onFailedAttempt: ({ error, attemptNumber }) => onFailure(error, attemptNumber),
+  });

@@ -6,15 +6,13 @@ import { add, checkDraft, configure, fitPolicy, rekey, remove } from '../src/ros
 import { standingsOf } from '../src/roster/standings.ts';
 
 const agent = (name, terms = {}) => ({
-  ...{
-    name,
-    key: `${name}-key`,
-    tier: 'sentry',
-    demands: 'direct',
-    hosts: [],
-    requester: false,
-    standing: 'good',
-  },
+  name,
+  key: `${name}-key`,
+  tier: 'sentry',
+  demands: 'direct',
+  hosts: [],
+  requester: false,
+  standing: 'good',
   ...terms,
 });
 const draftOf = (auditors) => ({

@@ -35,14 +35,18 @@ const launcher = () => expect.unreachable('no process is needed');
 function project(root = mkdtempSync(join(tmpdir(), 'venire-test-'))) {
   onTestFinished(() => rmSync(root, { recursive: true, force: true }));
   const [dir, path] = [join(root, '.venire'), join(root, 'venire.yaml')];
-  const news = [];
+  const notices = [];
   const homeOf = (name) => join(dir, 'peers', name);
   return {
-    ...{ root, dir, path, news, homeOf },
+    root,
+    dir,
+    path,
+    notices,
+    homeOf,
     write: (text) => writeFileSync(path, text),
     apply: (options = {}) =>
-      applyConfig(dir, { launcher, signal: new AbortController().signal, onNews() {}, ...options }),
-    start: async () => syncSettings(await openCluster(dir), launcher, (line) => news.push(line)),
+      applyConfig(dir, { launcher, signal: new AbortController().signal, onNotice() {}, ...options }),
+    start: async () => syncSettings(await openCluster(dir), launcher, (line) => notices.push(line)),
     drift: async () => driftOf(await openCluster(dir)),
     forbidden: () => readSettings(homeOf('auditor-1')).judging.forbid,
   };
@@ -146,7 +150,7 @@ test('a cluster finds its file after a move, and says when it is gone', async ()
   expect((await away.drift()).problem).toContain('is gone');
   await expect(away.apply()).rejects.toThrow('venire apply --config FILE');
   await away.start();
-  expect([away.forbidden(), away.news]).toEqual([['a'], [expect.stringContaining('is gone')]]);
+  expect([away.forbidden(), away.notices]).toEqual([['a'], [expect.stringContaining('is gone')]]);
   await away.apply({ config: moved });
   expect(await away.drift()).toMatchObject({ file: moved, problem: null });
 });
@@ -199,7 +203,7 @@ test('a folder of the last release starts as it is, and what was changed in it i
   const held = () => readFileSync(join(one.homeOf('auditor-2'), 'peer.json'), 'utf8');
   const before = held();
   await one.start();
-  expect([held(), one.news]).toEqual([before, [expect.stringContaining('venire apply')]]);
+  expect([held(), one.notices]).toEqual([before, [expect.stringContaining('venire apply')]]);
 
   const { file } = carryOver(await openCluster(one.dir), YamlFile.read(one.path, 'configuration'));
   expect(file.at([])).toMatchObject({

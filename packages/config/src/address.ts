@@ -4,16 +4,14 @@ export interface Address {
   port: number;
 }
 
-export const ADDRESS_ADVICE = 'Give an address and a port, such as 127.0.0.1:9464';
+export const LOOPBACK = '127.0.0.1';
 
 /** A port alone means loopback. */
 export function addressOf(listen: string): Address | undefined {
   const [, named, bracketed, port] = /^(?:(?:([\w.-]+)|\[([\da-f:.]+)\])?:)?(\d{1,5})$/i.exec(listen) ?? [];
   if (port === undefined || Number(port) > 65_535) return undefined;
-  return { host: named ?? bracketed ?? '127.0.0.1', port: Number(port) };
+  return { host: named ?? bracketed ?? LOOPBACK, port: Number(port) };
 }
 
 export const writeAddress = ({ host, port }: Address): string =>
   `${host.includes(':') ? `[${host}]` : host}:${port}`;
-
-export const LOOPBACK = '127.0.0.1';

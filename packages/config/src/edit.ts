@@ -4,7 +4,7 @@ import { InputError, messageOf } from '@venire/protocol';
 import { isCollection, isNode, isScalar, type Node, parseDocument, visit } from 'yaml';
 import { YamlFile } from './yaml-file.ts';
 
-/** Nothing is saved. With no value, the key is taken out. */
+/** Returns the new text without saving it. An undefined value deletes the key. */
 export function edited(file: YamlFile, path: (string | number)[], value: unknown): YamlFile {
   const document = parseDocument(file.text.replaceAll(/\r\n?/g, '\n'), { merge: true });
   // Otherwise a change under an anchor would also change, or break, each of its aliases.
@@ -37,7 +37,7 @@ function inPlaceOf(old: unknown, node: Node): Node {
   return Object.assign(node, { commentBefore: comments.filter(Boolean).join('\n') || undefined });
 }
 
-/** In place, since the file may be a link or a mount. `advice` says what to do if that fails. */
+/** Writes in place, because the file may be a link or a mount. `advice` says what to do if that fails. */
 export function save({ path, text }: YamlFile, advice: string): void {
   try {
     writeFileSync(path, text, { flush: true });

@@ -1,6 +1,5 @@
-/** Turns a schema's complaints into messages that name the line and the key. */
+/** Turns a schema's issues into problems that name the key, and suggest what was meant. */
 import { closest, distance } from 'fastest-levenshtein';
-import { type Document, isMap, isNode, isScalar, type LineCounter } from 'yaml';
 import { z } from 'zod';
 
 export type KeyPath = PropertyKey[];
@@ -10,15 +9,15 @@ export interface Problem {
   message: string;
 }
 
-/** The nearest known word if it could be a slip, and otherwise all of them. */
+/** Names the nearest known word if `word` could be a typo of it, and otherwise lists them all. */
 export function suggestion(word: string, known: string[]): string {
   if (known.length === 0) return '';
   const nearest = closest(word, known);
-  const isSlip = distance(word, nearest) <= Math.max(word.length, nearest.length) / 2;
-  return isSlip ? ` Did you mean "${nearest}"?` : ` Choose from: ${known.join(', ')}.`;
+  const isTypo = distance(word, nearest) <= Math.max(word.length, nearest.length) / 2;
+  return isTypo ? ` Did you mean "${nearest}"?` : ` Choose from: ${known.join(', ')}.`;
 }
 
-/** Only here is the object's schema at hand, with the keys that it knows. */
+/** This is an error map because only there does zod give the object's schema, which has the valid keys. */
 export const unknownKeys: z.core.$ZodErrorMap = (issue) => {
   if (issue.code !== 'unrecognized_keys' || !(issue.inst instanceof z.ZodObject)) return undefined;
   const known = Object.keys(issue.inst.shape);
@@ -30,26 +29,4 @@ export function problemOf(issue: z.core.$ZodIssue): Problem {
     return { path: [...issue.path, issue.keys[0] ?? ''], message: issue.message };
   const message = issue.code === 'invalid_key' ? issue.issues[0]?.message : undefined;
   return { path: issue.path, message: message ?? issue.message };
-}
-
-export function describeProblem(
-  file: string,
-  document: Document,
-  lines: LineCounter,
-  { path, message }: Problem,
-): string {
-  const offset = offsetOf(document, path);
-  const line = offset === undefined ? '' : `, line ${lines.linePos(offset).line}`;
-  const key = path.length > 0 ? `, ${z.core.toDotPath(path)}` : '';
-  return `${file}${line}${key}: ${message}`;
-}
-
-/** Where the key stands, or else the nearest of its parents that was written. */
-function offsetOf(document: Document, path: KeyPath): number | undefined {
-  if (path.length === 0) return undefined;
-  const parent = document.getIn(path.slice(0, -1), true);
-  const node = isMap(parent)
-    ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
-    : document.getIn(path, true);
-  return isNode(node) ? node.range?.[0] : offsetOf(document, path.slice(0, -1));
 }

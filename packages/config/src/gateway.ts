@@ -3,11 +3,10 @@ import { endpointSchema } from '@venire/models';
 import { type Policy, TIERS } from '@venire/protocol';
 import { z } from 'zod';
 import { addressOf, LOOPBACK } from './address.ts';
+import type { Problem } from './explain.ts';
 
-/** The gateway's name among the peers, and its folder's. */
+/** The name of the gateway among the peers, and of its folder. */
 export const GATEWAY = 'gateway';
-
-export const picksPort = (gateway?: GatewayConfig): boolean => addressOf(gateway?.listen ?? '')?.port === 0;
 
 const LISTEN_ADVICE = 'give an address and a port, such as "127.0.0.1:8787"';
 
@@ -19,12 +18,12 @@ export const gatewaySchema = z.strictObject({
     .transform(String)
     .refine(addressOf, LISTEN_ADVICE)
     .default(`${LOOPBACK}:8787`),
-  /** Without one, the gateway serves only its own audit routes. */
+  /** Without an upstream, the gateway serves only its own audit routes. */
   upstream: z
     .strictObject({
       baseUrl,
       apiKeyEnv,
-      // Under the 300 s after which a client that has had no headers silently asks again.
+      // A client that has had no headers for 300 s silently sends its request again.
       timeoutMs: timeoutMs.unwrap().default(240_000),
     })
     .optional(),
@@ -36,17 +35,21 @@ export const gatewaySchema = z.strictObject({
     .min(1)
     .max(2 ** 28)
     .default(16 * 2 ** 20),
-  /** Requests that one agent may have under way. */
+  /** How many requests one agent may have in progress. */
   concurrency: z.int().min(1).max(1024).default(64),
 });
 
 export type GatewayConfig = z.output<typeof gatewaySchema>;
 
-/** Why this gateway cannot serve a roster that has this policy. */
-export function gatewayFlaw(policy: Policy, { upstream }: GatewayConfig): string | undefined {
-  if (policy.onReject === 'correct')
-    return 'the roster\'s onReject is "correct", which needs a declared workflow';
-  return upstream && policy.attestedEvidence
-    ? 'the roster demands receipts, and a conversation carries none'
-    : undefined;
+/** The key of the policy that rules out this gateway, if there is one. */
+export function gatewayProblems(policy: Policy, gateway?: GatewayConfig): Problem[] {
+  if (gateway && policy.onReject === 'correct') {
+    const message = '"correct" needs a declared workflow. With a gateway, choose "block" or "retry".';
+    return [{ path: ['policy', 'onReject'], message }];
+  }
+  if (gateway?.upstream && policy.attestedEvidence) {
+    const message = 'a conversation carries no receipts, so the gateway would have every output rejected.';
+    return [{ path: ['policy', 'attestedEvidence'], message }];
+  }
+  return [];
 }

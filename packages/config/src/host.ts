@@ -1,10 +1,10 @@
-/** The keys of `venire.yaml` that say how the peers on this machine are reached and looked after. */
+/** The keys of `venire.yaml` that say how the peers on this machine are reached and maintained. */
 
 import { nameSchema } from '@venire/protocol';
 import { z } from 'zod';
 import { addressOf } from './address.ts';
 import { addressFlaw, isListener, LISTENER_ADVICE } from './multiaddr.ts';
-import { maintenanceSchema } from './stored/maintenance.ts';
+import { maintenanceShape } from './stored/maintenance.ts';
 
 const dialled = z.string().superRefine((address, context) => {
   const flaw = addressFlaw(address);
@@ -12,16 +12,20 @@ const dialled = z.string().superRefine((address, context) => {
 });
 
 /** YAML reads a port, or a period that lacks its unit, as a number. */
-const written = (schema: z.ZodType<string>): z.ZodOptional<z.ZodType<string>> =>
+const optionalText = (schema: z.ZodType<string>): z.ZodOptional<z.ZodType<string>> =>
   z.preprocess((value) => (typeof value === 'number' ? String(value) : value), schema).optional();
 
-const { monitor, keepBodies, drain } = maintenanceSchema.shape;
+/** In YAML, a key with nothing after it is null. */
+export const section = <T extends z.ZodType>(schema: T): z.ZodType<z.output<T>> =>
+  z.preprocess((value) => value ?? {}, schema);
+
+const { monitor, keepBodies, drain } = maintenanceShape;
 
 const sharedShape = {
-  monitor: written(monitor.unwrap()),
-  keepBodies: written(keepBodies.unwrap()),
-  drain: written(drain.unwrap()),
-  /** Each takes the place of the directory's address for that peer. */
+  monitor: optionalText(monitor),
+  keepBodies: optionalText(keepBodies),
+  drain: optionalText(drain),
+  /** An address here overrides the directory's address for that peer. */
   addresses: z.record(nameSchema, dialled).optional(),
 };
 
@@ -32,20 +36,14 @@ const peerSchema = z.strictObject({
 
 export const hostSchema = z.object({
   ...sharedShape,
-  monitor: written(
-    monitor.unwrap().refine((first) => addressOf(first)?.port !== 0, 'give the first of a row of ports'),
+  monitor: optionalText(
+    monitor.refine((first) => addressOf(first)?.port !== 0, 'give the first of a row of ports'),
   ),
-  peers: z
-    .record(
-      nameSchema,
-      z.preprocess((value) => value ?? {}, peerSchema),
-    )
-    .optional(),
+  peers: z.record(nameSchema, section(peerSchema)).optional(),
 });
 
 export type HostConfig = z.output<typeof hostSchema>;
-export type PeerConfig = z.output<typeof peerSchema>;
 
-/** A peer may be called "constructor". */
+/** Reads only the record's own keys, because a peer may be called "constructor". */
 export const entryOf = <T>(record: Record<string, T> | undefined, name: string): T | undefined =>
   record && Object.hasOwn(record, name) ? record[name] : undefined;

@@ -1,18 +1,14 @@
-export { type Address, addressOf, LOOPBACK, writeAddress } from './address.ts';
+/**
+ * The schema of `venire.yaml` and its one reader, and the settings that are generated from it into a peer's folder.
+ * A `Config` has every default filled in. An invalid file throws an `InputError` that names the line and the key, and
+ * so does a key that nothing would read. This package opens no socket and starts no process.
+ */
+export * from './address.ts';
 export { edited, save } from './edit.ts';
 export { type KeyPath, type Problem, suggestion } from './explain.ts';
 export * from './gateway.ts';
-export { entryOf, type HostConfig } from './host.ts';
-export {
-  configFile,
-  configIn,
-  configPath,
-  DEFAULT_CONFIG_FILE,
-  initialConfigIn,
-  loadConfig,
-  parseConfig,
-  resolveFor,
-} from './load.ts';
+export { entryOf, type HostConfig, section } from './host.ts';
+export * from './load.ts';
 export { addressFlaw, checkAddress, checkListener, listenerFor } from './multiaddr.ts';
 export {
   type AgentConfig,
@@ -29,12 +25,13 @@ export * from './schema.ts';
 export {
   checkSetting,
   type Maintenance,
+  maintenancePath,
   periodMs,
   settingOf,
   storedMaintenance,
   storeMaintenance,
 } from './stored/maintenance.ts';
-export { type Judging, type NodeSettings, readSettings, settingsPath } from './stored/node-settings.ts';
+export * from './stored/node-settings.ts';
 export { type Edge, influenceOf } from './topology.ts';
 export * from './unused-keys.ts';
 export { YamlFile } from './yaml-file.ts';

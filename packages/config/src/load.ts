@@ -18,25 +18,24 @@ export const DEFAULT_CONFIG_FILE = 'venire.yaml';
 export const configPath = (given?: string): string | undefined =>
   given ?? (existsSync(DEFAULT_CONFIG_FILE) ? DEFAULT_CONFIG_FILE : undefined);
 
-/** With no path, an empty file that stands where one would be looked for. */
+/** Without a path, this is an empty file at the default place. */
 export const configFile = (path?: string): YamlFile =>
   path === undefined ? new YamlFile('', DEFAULT_CONFIG_FILE) : YamlFile.read(path, 'configuration');
 
-/** With no path, the defaults. */
+/** Without a path, this gives the defaults. */
 export const loadConfig = (path?: string): Config => wholeConfigIn(configFile(path));
 
 export const parseConfig = (text: string, path = DEFAULT_CONFIG_FILE): Config =>
   wholeConfigIn(new YamlFile(text, path));
 
-/** For a file that alone describes its cluster, so that every key in it must be of use. */
-export function wholeConfigIn(file: YamlFile): Config {
-  const written = file.parse(configSchema);
-  const config = configIn(file, written);
-  refuseUnusedKeys(file, written, config, config.policy.onReject);
+/** For a file that describes its cluster completely, so that an unused key is a mistake. */
+function wholeConfigIn(file: YamlFile): Config {
+  const config = configIn(file);
+  refuseUnusedKeys(file, file.parse(configSchema), config, config.policy.onReject);
   return config;
 }
 
-/** For a cluster that is made from this file alone, whose peers are therefore all known. */
+/** For a new cluster. The file lists all of its peers, so any other name is a mistake. */
 export function initialConfigIn(file: YamlFile): Config {
   const config = wholeConfigIn(file);
   const names = [...config.auditors, ...config.agents].map(({ name }) => name);
@@ -44,18 +43,20 @@ export function initialConfigIn(file: YamlFile): Config {
   return config;
 }
 
-/** A file with more keys than these, such as a workflow, parses itself and gives the result as `written`. */
-export function configIn(file: YamlFile, written: RawConfig = file.parse(configSchema)): Config {
-  file.refuse(nameProblems(written));
-  const config = resolveConfig(written, file.dir);
+/** The caller parses a file that has further keys, such as a workflow, and passes the result as `raw`. */
+export function configIn(file: YamlFile, raw: RawConfig = file.parse(configSchema)): Config {
+  file.refuse(nameProblems(raw));
+  const config = resolveConfig(raw, file.dir);
   file.refuse(configProblems(config));
   return config;
 }
 
-/** Unchecked. What the file leaves to the pool's size is worked out for these auditors, whatever it lists. */
-export function resolveFor(written: RawConfig, dir: string, names: string[]): Config {
-  const judgesOf = (name: string): RawConfig['judges'] =>
-    written.auditors.find((listed, index) => auditorName(listed, index) === name)?.judges ?? {};
-  const auditors = names.map((name) => ({ name, judges: judgesOf(name) }));
-  return { ...resolveConfig({ ...written, auditors }, dir), forbid: forbiddenIn(written) };
+/** Resolves the file for these auditors in place of those that it lists. Keys are not checked against each other. */
+export function resolveFor(file: YamlFile, names: string[]): Config {
+  const raw = file.parse(configSchema);
+  const auditors = [...new Set(names)].map((name) => ({
+    name,
+    judges: raw.auditors.find((listed, index) => auditorName(listed, index) === name)?.judges ?? {},
+  }));
+  return { ...resolveConfig({ ...raw, auditors }, file.dir), forbid: forbiddenIn(raw) };
 }

@@ -1,4 +1,4 @@
-/** Where a peer says that it is, and where it listens. */
+/** Checks of the address that a peer announces, and of the one that it listens on. */
 import { multiaddr } from '@multiformats/multiaddr';
 import { InputError } from '@venire/protocol';
 
@@ -19,7 +19,7 @@ export function addressFlaw(address: string): string | undefined {
   return /^(0\.0\.0\.0|[0:]+)$/.test(host) ? `others cannot dial ${host}, so name this host` : undefined;
 }
 
-/** `option` is what the error calls it. */
+/** `option` is the flag that the error names. */
 export function checkAddress(option: string, address: string): void {
   const flaw = addressFlaw(address);
   if (flaw) throw new InputError(`${option} is "${address}", but ${flaw}.`);

@@ -1,19 +1,19 @@
-/** Fills in the defaults, and finds what is wrong between keys. */
+/** Fills in the defaults, and finds keys that contradict each other. */
 import { forbiddenBy, type JudgeConfig, judgeChainSchema } from '@venire/judges';
 import { defaultPolicy, namesFlaw, type Policy, policyFlaw, type Tier } from '@venire/protocol';
 import { type KeyPath, type Problem, suggestion } from './explain.ts';
-import { GATEWAY, type GatewayConfig } from './gateway.ts';
+import { GATEWAY, type GatewayConfig, gatewayProblems } from './gateway.ts';
 import type { HostConfig } from './host.ts';
 import type { RawConfig } from './schema.ts';
 import type { Judging } from './stored/node-settings.ts';
 import { criticalAgents, type Edge, influenceOf } from './topology.ts';
 
-/** The agent that stands in for any name, in a cluster with none configured. */
+/** In a cluster that configures no agent, this one is used for any name. */
 export const DEFAULT_AGENT = 'agent';
 
 const DEFAULT_JUDGES = judgeChainSchema.parse({ use: 'rules' });
 const DEFAULT_CONCURRENCY = 32;
-/** What a user's own judge is given, since it states no time-out of its own. */
+/** The time allowed for a module judge, which has no time-out setting. */
 const MODULE_JUDGE_MS = 20_000;
 
 export interface AuditorConfig {
@@ -25,11 +25,11 @@ export type AgentConfig = RawConfig['agents'][string] & { name: string; tier: Ti
 
 export interface Config {
   auditors: AuditorConfig[];
-  /** Each with the tier that was written, or else the one that its influence earns. */
+  /** An agent for which the file gives no tier gets one by its influence. */
   agents: AgentConfig[];
   edges: Edge[];
   policy: Policy;
-  /** What any rule judge in the file forbids. It binds every auditor at both stages. */
+  /** The phrases that any rule judge in the file forbids. They apply to every auditor at both stages. */
   forbid: string[];
   /** Further tries after a rejection, under `onReject: retry`. */
   retries: number;
@@ -61,44 +61,44 @@ export function nameProblems({ agents, edges, policy: { inspector } }: RawConfig
 export const auditorName = ({ name }: { name?: string }, index: number): string =>
   name ?? `auditor-${index + 1}`;
 
-export function resolveConfig(written: RawConfig, baseDir: string): Config {
-  const auditors = written.auditors.map(({ name, judges: own }, index) => {
-    const judges = { ...written.judges, ...own };
+export function resolveConfig(raw: RawConfig, baseDir: string): Config {
+  const auditors = raw.auditors.map(({ name, judges: own }, index) => {
+    const judges = { ...raw.judges, ...own };
     const sentry = judges.sentry ?? DEFAULT_JUDGES;
     // A pool that checked less than its sentries would overturn their every dissent.
     const pool = judges.pool ?? sentry;
     const concurrency = judges.concurrency ?? DEFAULT_CONCURRENCY;
     return { name: auditorName({ name }, index), judges: { sentry, pool, concurrency } };
   });
-  const { edges, firstPort, gateway, monitor, keepBodies, drain, addresses, peers } = written;
+  const { edges, firstPort, gateway, monitor, keepBodies, drain, addresses, peers } = raw;
   const host = { monitor, keepBodies, drain, addresses, peers };
-  const { retries, inspector } = written.policy;
-  const critical = criticalAgents(influenceOf(Object.keys(written.agents), edges), written.critical);
-  const agents = Object.entries(written.agents).map(([name, agent]) => ({
+  const { retries, inspector } = raw.policy;
+  const critical = criticalAgents(influenceOf(Object.keys(raw.agents), edges), raw.critical);
+  const agents = Object.entries(raw.agents).map(([name, agent]) => ({
     ...agent,
     name,
     tier: agent.tier ?? (critical.has(name) ? 'sentry' : 'direct'),
   }));
-  const policy = policyOf(written, auditors);
-  const forbid = forbiddenIn(written);
+  const policy = policyOf(raw, auditors);
+  const forbid = forbiddenIn(raw);
   return { auditors, agents, edges, policy, forbid, retries, inspector, gateway, baseDir, firstPort, host };
 }
 
-/** Nothing for a peer that is not one of the configuration's auditors. */
+/** Gives undefined for a peer that is not one of the configuration's auditors. */
 export function judgingOf({ auditors, agents, baseDir, forbid }: Config, peer: string): Judging | undefined {
   const auditor = auditors.find(({ name }) => name === peer);
-  const terms = agents.map(({ name, criteria, allowedTools }) => [name, { criteria, allowedTools }]);
-  return auditor && { ...auditor.judges, baseDir, forbid, agents: Object.fromEntries(terms) };
+  const rules = agents.map(({ name, criteria, allowedTools }) => [name, { criteria, allowedTools }]);
+  return auditor && { ...auditor.judges, baseDir, forbid, agents: Object.fromEntries(rules) };
 }
 
-export const forbiddenIn = (written: RawConfig): string[] =>
+export const forbiddenIn = (raw: RawConfig): string[] =>
   forbiddenBy(
-    [written, ...written.auditors].flatMap(({ judges: { sentry = [], pool = [] } }) => [...sentry, ...pool]),
+    [raw, ...raw.auditors].flatMap(({ judges: { sentry = [], pool = [] } }) => [...sentry, ...pool]),
   );
 
-function policyOf(written: RawConfig, auditors: AuditorConfig[]): Policy {
+function policyOf(raw: RawConfig, auditors: AuditorConfig[]): Policy {
   const defaults = defaultPolicy(auditors.length);
-  const { spotChecks, timeouts, retries, inspector, ...rest } = written.policy;
+  const { spotChecks, timeouts, retries, inspector, ...rest } = raw.policy;
   const slowest = (stage: 'sentry' | 'pool'): number =>
     Math.max(
       ...auditors.map(({ judges }) => judges[stage].reduce((sum, judge) => sum + allowanceMs(judge), 0)),
@@ -106,10 +106,10 @@ function policyOf(written: RawConfig, auditors: AuditorConfig[]): Policy {
   return {
     ...defaults,
     ...rest,
-    // A pool that survives nothing has to be asked for.
-    faults: written.faults ?? Math.max(1, defaults.faults),
-    sentries: written.sentries ?? defaults.sentries,
-    passes: written.passes ?? defaults.passes,
+    // A pool that tolerates no fault has to be asked for explicitly.
+    faults: raw.faults ?? Math.max(1, defaults.faults),
+    sentries: raw.sentries ?? defaults.sentries,
+    passes: raw.passes ?? defaults.passes,
     spotChecksPerMillion:
       spotChecks === undefined ? defaults.spotChecksPerMillion : Math.round(spotChecks * 1e6),
     timeouts: {
@@ -129,14 +129,5 @@ function allowanceMs(judge: JudgeConfig): number {
 export function configProblems({ auditors, agents, policy, gateway }: Config): Problem[] {
   const names = [...auditors, ...agents].map(({ name }) => name);
   const flaw = namesFlaw(gateway ? [...names, GATEWAY] : names) ?? policyFlaw(auditors.length, policy);
-  if (flaw) return [{ path: [], message: flaw }];
-  if (gateway && policy.onReject === 'correct') {
-    const message = '"correct" needs a declared workflow. With a gateway, choose "block" or "retry".';
-    return [{ path: ['policy', 'onReject'], message }];
-  }
-  if (gateway?.upstream && policy.attestedEvidence) {
-    const message = 'a conversation carries no receipts, so the gateway would have every output rejected.';
-    return [{ path: ['policy', 'attestedEvidence'], message }];
-  }
-  return [];
+  return flaw ? [{ path: [], message: flaw }] : gatewayProblems(policy, gateway);
 }

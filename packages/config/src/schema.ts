@@ -1,13 +1,9 @@
-/** `venire.yaml`. Every key is optional. */
+/** The schema of `venire.yaml`. Every key is optional. */
 import { judgeChainSchema } from '@venire/judges';
 import { MAX_AUDITORS, nameSchema, policySchema, TIERS, timeoutsSchema } from '@venire/protocol';
 import { z } from 'zod';
 import { gatewaySchema } from './gateway.ts';
-import { hostSchema } from './host.ts';
-
-/** In YAML, a key with nothing after it is null. */
-export const section = <T extends z.ZodType>(schema: T): z.ZodType<z.output<T>> =>
-  z.preprocess((value) => value ?? {}, schema);
+import { hostSchema, section } from './host.ts';
 
 const judgesSchema = section(
   z.strictObject({
@@ -47,7 +43,7 @@ const edgeSchema = z
   .refine((names) => names.length === 2 && !names.includes(''), EDGE_ADVICE)
   .transform(([from = '', to = '']): [string, string] => [from, to]);
 
-/** Each retry buys a bad agent another draw. */
+/** Retries are limited because each one gives a bad agent another draw. */
 export const MAX_RETRIES = 10;
 
 const share = z.number().min(0).max(1);

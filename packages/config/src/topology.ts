@@ -14,6 +14,8 @@ export interface Influence {
   influence: number;
 }
 
+const reversed = ([from, to]: Edge): Edge => [to, from];
+
 function graphOf(agents: string[], edges: Edge[]): DirectedGraph {
   const graph = new DirectedGraph();
   for (const agent of agents) graph.addNode(agent);
@@ -27,20 +29,14 @@ function downstreamOf(graph: DirectedGraph, agent: string): number {
   return reached.size - 1;
 }
 
-/** Most influential first. Equals keep the order in which they were named. */
+/** Sorts the most influential first. Agents with equal influence keep their order. */
 export function influenceOf(agents: string[], edges: Edge[]): Influence[] {
   if (agents.length === 0) return [];
   const graph = graphOf(agents, edges);
   const others = Math.max(1, agents.length - 1);
   const between = betweenness(graph, { getEdgeWeight: null });
   // graphology measures the distance to a node. Influence is the distance from it, so the edges are turned round.
-  const close = closeness(
-    graphOf(
-      agents,
-      edges.map(([from, to]) => [to, from]),
-    ),
-    { wassermanFaust: true },
-  );
+  const close = closeness(graphOf(agents, edges.map(reversed)), { wassermanFaust: true });
   return agents
     .map((agent) => {
       const measures = {

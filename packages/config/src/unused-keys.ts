@@ -1,4 +1,4 @@
-/** Settings that nothing would read. Each is an error, or its author would believe that it counts. */
+/** A setting that nothing would read is an error, because its author would otherwise believe that it has an effect. */
 import { forbiddenBy } from '@venire/judges';
 import type { Policy } from '@venire/protocol';
 import { type KeyPath, type Problem, suggestion } from './explain.ts';
@@ -8,64 +8,45 @@ import type { Config } from './resolve.ts';
 import type { RawConfig } from './schema.ts';
 import type { YamlFile } from './yaml-file.ts';
 
-type Check = [unread: unknown, path: KeyPath, message: string];
+const REASONS = {
+  criteria: 'only an llm or a module judge reads criteria, and there is none. Add one, or remove this.',
+  judges: 'every auditor has its own, so none would use this. Remove it.',
+  inspector: 'it has work only under "onReject: correct". Set that, or remove this.',
+  retries: 'it counts only under "onReject: retry". Set that, or remove this.',
+  critical: 'it chooses among the agents that have no tier, and there is none. Remove it.',
+  gateway:
+    'the gateway takes only monitor and drain here. Its address is gateway.listen, and its agents hold the rest.',
+};
 
 export const readsCriteria = ({ auditors }: Config): boolean =>
   auditors.some(({ judges }) => [...judges.sentry, ...judges.pool].some(({ use }) => use !== 'rules'));
 
-/** `onReject` is the one in force, which a host that waits for its roster cannot know. */
+/** `onReject` is the one in force. A host that has no roster yet cannot know it. */
 export function refuseUnusedKeys(
   file: YamlFile,
-  written: RawConfig,
+  raw: RawConfig,
   config: Config,
-  onReject: Policy['onReject'] | undefined,
+  onReject?: Policy['onReject'],
 ): void {
-  const agents = Object.entries(written.agents);
-  const checks: Check[] = [
-    ...agents.map(
-      ([name]): Check => [
-        !readsCriteria(config),
-        ['agents', name, 'criteria'],
-        'only an llm or a module judge reads criteria, and there is none. Add one, or remove this.',
-      ],
-    ),
-    ...(['sentry', 'pool', 'concurrency'] as const).map(
-      (key): Check => [
-        written.auditors.every(({ judges }) => judges[key] !== undefined) &&
-          (key === 'concurrency' || forbiddenBy(written.judges[key] ?? []).length === 0),
-        ['judges', key],
-        'every auditor has its own, so none would use this. Remove it.',
-      ],
-    ),
-    [
-      onReject && onReject !== 'correct',
-      ['policy', 'inspector'],
-      'it has work only under "onReject: correct". Set that, or remove this.',
-    ],
-    [
-      onReject && onReject !== 'retry',
-      ['policy', 'retries'],
-      'it counts only under "onReject: retry". Set that, or remove this.',
-    ],
-    [
-      agents.every(([, { tier }]) => tier),
-      ['critical'],
-      'it chooses among the agents that have no tier, and there is none. Remove it.',
-    ],
-    ...['listen', 'keepBodies', 'addresses'].map(
-      (key): Check => [
-        config.gateway,
-        ['peers', GATEWAY, key],
-        'the gateway takes only monitor and drain here. Its address is gateway.listen, and its agents hold the rest.',
-      ],
-    ),
-  ];
-  file.refuse(
-    checks.flatMap(([unread, path, message]) => (unread && file.has(path) ? { path, message } : [])),
-  );
+  const problems: Problem[] = [];
+  const unused = (path: KeyPath, message: string): void => void problems.push({ path, message });
+
+  if (!readsCriteria(config))
+    for (const name of Object.keys(raw.agents)) unused(['agents', name, 'criteria'], REASONS.criteria);
+  for (const key of ['sentry', 'pool', 'concurrency'] as const) {
+    const isOverridden = raw.auditors.every(({ judges }) => judges[key] !== undefined);
+    const forbids = key !== 'concurrency' && forbiddenBy(raw.judges[key] ?? []).length > 0;
+    if (isOverridden && !forbids) unused(['judges', key], REASONS.judges);
+  }
+  if (onReject && onReject !== 'correct') unused(['policy', 'inspector'], REASONS.inspector);
+  if (onReject && onReject !== 'retry') unused(['policy', 'retries'], REASONS.retries);
+  if (Object.values(raw.agents).every(({ tier }) => tier)) unused(['critical'], REASONS.critical);
+  if (config.gateway)
+    for (const key of ['listen', 'keepBodies', 'addresses']) unused(['peers', GATEWAY, key], REASONS.gateway);
+  file.refuse(problems.filter(({ path }) => file.has(path)));
 }
 
-/** `names` is every peer that there is, on any machine. */
+/** `names` lists every peer of the cluster, on any machine. */
 export function refuseUnknownPeers(file: YamlFile, { host, gateway }: Config, names: string[]): void {
   const among = (known: string[], path: KeyPath, record: object = {}): Problem[] =>
     Object.keys(record)

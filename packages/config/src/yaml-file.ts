@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { decodeText } from '@venire/files';
 import { InputError, messageOf } from '@venire/protocol';
-import { type Document, LineCounter, parseDocument } from 'yaml';
-import type { z } from 'zod';
-import { describeProblem, type KeyPath, type Problem, problemOf, unknownKeys } from './explain.ts';
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import { z } from 'zod';
+import { type KeyPath, type Problem, problemOf, unknownKeys } from './explain.ts';
 
-/** A file that a user wrote. Every complaint about it names the line and the key. It may also be JSON. */
+/** A YAML or JSON file that a user wrote. Every error about it names the line and the key. */
 export class YamlFile {
   readonly #lines = new LineCounter();
   readonly #document: Document;
@@ -34,7 +34,7 @@ export class YamlFile {
     return new YamlFile(text, path);
   }
 
-  /** Where the paths in it resolve from. */
+  /** The folder from which the file's relative paths are resolved. */
   get dir(): string {
     return dirname(resolve(this.path));
   }
@@ -51,7 +51,7 @@ export class YamlFile {
     return parsed.data;
   }
 
-  /** What is written there, before any default. */
+  /** The value as the file has it, without any default. */
   at(path: KeyPath): unknown {
     this.#value ??= this.#document.toJS();
     return path.reduce<unknown>(
@@ -65,14 +65,28 @@ export class YamlFile {
     return this.at(path) !== undefined;
   }
 
-  /** Throws if there are any. */
+  /** Throws if there are any problems. */
   refuse(problems: Problem[]): void {
     if (problems.length > 0) throw this.#refusal(problems);
   }
 
   #refusal(problems: Problem[]): InputError {
-    return new InputError(
-      problems.map((problem) => describeProblem(this.path, this.#document, this.#lines, problem)).join('\n'),
-    );
+    const messages = problems.map(({ path, message }) => {
+      const offset = this.#offsetOf(path);
+      const line = offset === undefined ? '' : `, line ${this.#lines.linePos(offset).line}`;
+      const key = path.length > 0 ? `, ${z.core.toDotPath(path)}` : '';
+      return `${this.path}${line}${key}: ${message}`;
+    });
+    return new InputError(messages.join('\n'));
+  }
+
+  /** The position of the key, or else that of its nearest parent that the file has. */
+  #offsetOf(path: KeyPath): number | undefined {
+    if (path.length === 0) return undefined;
+    const parent = this.#document.getIn(path.slice(0, -1), true);
+    const node = isMap(parent)
+      ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
+      : this.#document.getIn(path, true);
+    return isNode(node) ? node.range?.[0] : this.#offsetOf(path.slice(0, -1));
   }
 }

@@ -1,4 +1,4 @@
-/** All that a host hands over: a peer's name, public key and address, signed with that key. */
+/** A card is all that a host gives the operator: a peer's name, public key and address, signed with that key. */
 
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -23,10 +23,10 @@ import {
   isSoundKey,
   messageOf,
   nameSchema,
-  type Sign,
+  namesFlaw,
 } from '@venire/protocol';
 import { z } from 'zod';
-import { FILES } from '../folder.ts';
+import { FILES, viewerHome } from '../folder.ts';
 import { type Claim, isSignedBy, signClaim } from './rounds/signing.ts';
 
 const CARD_FILE = 'card.json';
@@ -48,11 +48,6 @@ export type Card = z.infer<typeof cardSchema>;
 export type CardWithPath = Card & { path: string };
 
 const claimOf = (claims: Claims): Claim => ['card', digest('card', encode(claimsSchema, claims))];
-
-export const signCard = (claims: Claims, sign: Sign): Card => ({
-  ...claims,
-  signature: signClaim(claimOf(claims), sign),
-});
 
 export function readCard(path: string): Card {
   const card = parseCard(path);
@@ -82,6 +77,26 @@ export function readCards(paths: string[]): CardWithPath[] {
   return cards.filter((card, index) => cards.findIndex((one) => one.signature === card.signature) === index);
 }
 
+export function checkCards(cards: CardWithPath[], operator: string): void {
+  for (const [index, card] of cards.entries()) {
+    if (card.operator !== operator) {
+      throw new InputError(
+        `${card.path} is a card for another operator (${card.operator}). Have its host make one in a new folder, with --operator ${operator}.`,
+      );
+    }
+    for (const other of cards.slice(0, index)) {
+      const shared =
+        (namesFlaw([other.name, card.name]) && 'name') ||
+        (other.key === card.key && 'key') ||
+        (card.address && other.address === card.address && 'address');
+      if (shared)
+        throw new InputError(
+          `${other.path} and ${card.path} have the same ${shared}. Each peer needs its own.`,
+        );
+    }
+  }
+}
+
 function filesAt(path: string): string[] {
   let names: string[];
   try {
@@ -95,13 +110,11 @@ function filesAt(path: string): string[] {
 }
 
 export interface CardRequest extends Pick<Card, 'name' | 'role' | 'operator'> {
-  /** What is left out stays as it was, if the peer exists. */
+  /** If the peer exists, a setting that is left out keeps its value. */
   address?: string | null;
   listen?: string;
   judging?: NodeSettings['judging'];
 }
-
-export const viewerHome = (clusterDir: string): string => join(clusterDir, FILES.viewer);
 
 export const homeOfCard = (clusterDir: string, { name, role }: Pick<Card, 'name' | 'role'>): string =>
   role === 'viewer' ? viewerHome(clusterDir) : join(clusterDir, FILES.peers, name);
@@ -110,7 +123,7 @@ export const homeOfCard = (clusterDir: string, { name, role }: Pick<Card, 'name'
 export const cardAt = (home: string): Card | undefined =>
   existsSync(join(home, CARD_FILE)) ? readCard(join(home, CARD_FILE)) : undefined;
 
-/** Makes a peer's folder and key, once. Its address may change, and until it is on a roster its judges too. */
+/** Makes a peer's folder and key once. A later call may change its address, and its judges until it is on a roster. */
 export function makeCard(clusterDir: string, wanted: CardRequest): Card {
   const { name, role, operator } = wanted;
   const badName = nameSchema.safeParse(name).error?.issues[0]?.message;
@@ -141,10 +154,8 @@ export function makeCard(clusterDir: string, wanted: CardRequest): Card {
   try {
     makeClusterFolder(clusterDir);
     const key = old?.key ?? createCandidate(home, { name, operator, settings });
-    const card = signCard(
-      { version: 1, name, role, key, address, operator },
-      ed25519Signer(readKeys(home).identity),
-    );
+    const claims: Claims = { version: 1, name, role, key, address, operator };
+    const card = { ...claims, signature: signClaim(claimOf(claims), ed25519Signer(readKeys(home).identity)) };
     if (old) replaceJsonFile(settingsPath(home), settings);
     replaceJsonFile(join(home, CARD_FILE), card);
     return card;

@@ -1,10 +1,10 @@
-/** The operator at a ceremony: it takes all auditors through one step at a time, and ends it for all. */
+/** The operator's part in a ceremony: it takes all auditors through one step at a time, and ends the ceremony for all. */
 import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { Dialer, Route } from '@venire/node';
 import { messageOf, UnavailableError } from '@venire/protocol';
-import { beforeRetry, withCallTimeout } from '../wait.ts';
-import { CeremonyError, Misconduct, quote } from './failure.ts';
+import { quote } from '../calls.ts';
+import { sleepUnlessAborted, type WaitOptions, withCallTimeout } from '../wait.ts';
 import type { Journal, JournalEntry } from './journal.ts';
 import { type Finding, resolveComplaint } from './rounds/findings.ts';
 import { auditorAt, type CeremonyList } from './rounds/list.ts';
@@ -12,36 +12,45 @@ import { LEAVE, type Progress } from './routes.ts';
 import { type Delay, StepTracker } from './step-tracker.ts';
 
 const WATCH_MS = 200;
-const FAREWELL_MS = 5000;
+const LEAVE_MS = 5000;
 
-/** What is wrong with an auditor's result, if anything. */
+/** Says what is wrong with an auditor's result, if anything. */
 type Check<Result> = (result: Result, auditor: number) => Omit<Finding, 'name'> | undefined;
 
-export interface DkgCoordinatorOptions {
+interface DkgCoordinatorOptions extends WaitOptions {
   list: CeremonyList;
   journal: Journal;
   dialer: Dialer;
-  signal?: AbortSignal;
-  onNews?: (news: string) => void;
 }
 
-/** An auditor that misses this forgets its secrets at the deadline. */
-export async function dismiss(
-  dialer: Dialer,
-  { id, auditors }: Pick<CeremonyList, 'id' | 'auditors'>,
-): Promise<void> {
-  await Promise.allSettled(
-    auditors.map((auditor) => dialer.call(auditor, LEAVE, { id }, AbortSignal.timeout(FAREWELL_MS))),
-  );
+class CeremonyError extends UnavailableError {
+  readonly findings: Finding[];
+
+  constructor({ state, reason, findings, list }: JournalEntry, proofPath: string) {
+    const outlook = list.epoch === 0 ? 'No roster was made.' : `Epoch ${list.epoch - 1} goes on.`;
+    const advice = findings.length > 0 ? ' Mend or replace whoever is named, and run the command again.' : '';
+    const lines = [
+      `The key ceremony ${state === 'failed' ? 'failed' : 'was aborted'}: ${reason}.`,
+      ...findings.map((finding) => `  ${finding.name} ${finding.reason}`),
+      ...(findings.some(({ proof }) => proof) ? [`The proof is in ${proofPath}.`] : []),
+      outlook + advice,
+    ];
+    super(lines.join('\n'));
+    this.findings = findings;
+  }
 }
+
+/** Tells the auditors to leave. An auditor that misses the call forgets its secrets at the deadline. */
+export const dismiss = (dialer: Dialer, id: string, auditors: CeremonyList['auditors']): Promise<unknown> =>
+  Promise.allSettled(auditors.map((one) => dialer.call(one, LEAVE, { id }, AbortSignal.timeout(LEAVE_MS))));
 
 export class DkgCoordinator {
   readonly #stop = new AbortController();
   /** Fires at the deadline, on an abort and on a failure. Its reason is a `CeremonyError`. */
   readonly signal = this.#stop.signal;
   readonly #entry: JournalEntry;
-  readonly #roll: StepTracker;
-  readonly #release: () => void;
+  readonly #tracker: StepTracker;
+  readonly #unlock: () => void;
   readonly #timers: NodeJS.Timeout[];
   #closing?: Promise<void>;
 
@@ -49,17 +58,25 @@ export class DkgCoordinator {
     const { list, journal, signal } = options;
     const { id, ...file } = list;
     this.#entry = {
-      ...{ version: 1, id, list: file, began: new Date().toISOString(), state: 'running', step: 'commit' },
-      ...{ waiting: [], poolKey: null, reason: null, findings: [] },
+      version: 1,
+      id,
+      list: file,
+      began: new Date().toISOString(),
+      state: 'running',
+      step: 'commit',
+      waiting: [],
+      poolKey: null,
+      reason: null,
+      findings: [],
     };
-    this.#roll = new StepTracker(list);
+    this.#tracker = new StepTracker(list);
     signal?.throwIfAborted();
-    this.#release = journal.hold();
+    this.#unlock = journal.lock();
     setMaxListeners(0, this.signal);
     signal?.addEventListener('abort', () => this.#halt('aborted', 'the command was interrupted'));
     const late = `its deadline of ${list.deadlineMs / 1000} s passed`;
     this.#timers = [
-      setTimeout(() => this.#halt('failed', late, this.#roll.toBlame), list.deadlineMs),
+      setTimeout(() => this.#halt('failed', late, this.#tracker.toBlame), list.deadlineMs),
       setInterval(
         () => journal.isAskedToAbort && this.#halt('aborted', 'the operator asked for that'),
         WATCH_MS,
@@ -72,34 +89,32 @@ export class DkgCoordinator {
     step: JournalEntry['step'],
     route: Route<Request, Progress<Result>>,
     request: Request,
-    check: Check<Result> = () => undefined,
+    check?: Check<Result>,
   ): Promise<Result[]> {
-    const { auditors } = this.options.list;
+    const { list, dialer } = this.options;
     try {
-      this.#roll.begin();
+      this.#tracker.begin();
       this.record({ step });
-      const results = auditors.map(async ({ name }, auditor) => {
-        const result = await this.#ask(auditor, route, request);
-        const flaw = check(result, auditor);
-        if (flaw) throw new Misconduct({ name, ...flaw });
+      const results = list.auditors.map(async (listed, auditor) => {
+        const result = await this.#ask(auditor, (limit) => dialer.call(listed, route, request, limit));
+        const flaw = check?.(result, auditor);
+        if (flaw) throw this.#blame({ name: listed.name, ...flaw });
         this.#note(auditor);
         return result;
       });
       return await Promise.all(results);
     } catch (error) {
-      if (error instanceof Misconduct)
-        this.#halt('failed', 'an auditor did not do its part', [error.finding]);
-      else this.#halt('failed', messageOf(error));
+      this.#halt('failed', messageOf(error));
       await this.#close();
       throw this.signal.reason;
     }
   }
 
   record(changes: Partial<JournalEntry>): void {
-    this.options.journal.write(Object.assign(this.#entry, { waiting: this.#roll.waiting }, changes));
+    this.options.journal.write(Object.assign(this.#entry, { waiting: this.#tracker.waiting }, changes));
   }
 
-  /** The roster is stored, so whatever came in since the last step came too late. */
+  /** The roster is stored, so an abort or a deadline since the last step came too late. */
   finish(): Promise<void> {
     if (!this.#closing) Object.assign(this.#entry, { state: 'finished', reason: null, findings: [] });
     return this.#close();
@@ -110,40 +125,45 @@ export class DkgCoordinator {
     return this.#close();
   }
 
-  async #ask<Request, Result>(
+  /** Repeats the call until the auditor has done the step. */
+  async #ask<Result>(
     auditor: number,
-    route: Route<Request, Progress<Result>>,
-    request: Request,
+    call: (limit: AbortSignal) => Promise<Progress<Result>>,
   ): Promise<Result> {
-    const { list, dialer } = this.options;
-    const listed = auditorAt(list, auditor);
+    const { list } = this.options;
     const unanswered = (error: unknown): Delay => {
       this.signal.throwIfAborted();
       if (error instanceof UnavailableError) return { state: 'absent', why: error.message };
-      throw new Misconduct({ name: listed.name, reason: `refused: ${quote(messageOf(error))}` });
+      throw this.#blame({
+        name: auditorAt(list, auditor).name,
+        reason: `refused: ${quote(messageOf(error))}`,
+      });
     };
     for (;;) {
-      const answer = await withCallTimeout(this.signal, (limit) =>
-        dialer.call(listed, route, request, limit),
-      ).catch(unanswered);
+      const answer = await withCallTimeout(this.signal, call).catch(unanswered);
       this.signal.throwIfAborted();
       if (answer.state === 'done') return answer.result;
-      if (answer.state === 'complained')
-        throw new Misconduct(resolveComplaint(list, auditor, answer.complaint));
+      if (answer.state === 'complained') throw this.#blame(resolveComplaint(list, auditor, answer.complaint));
       this.#note(auditor, answer);
-      await beforeRetry(this.signal);
+      await sleepUnlessAborted(this.signal);
     }
   }
 
   #note(auditor: number, delay?: Delay): void {
-    const before = this.#roll.note(auditor, delay);
+    const before = this.#tracker.note(auditor, delay);
     if (!isDeepStrictEqual(before, delay)) this.record({});
     if (delay?.state !== 'absent' || before?.state === 'absent') return;
     const { name, address } = auditorAt(this.options.list, auditor);
-    this.options.onNews?.(`Waiting for ${name} at ${address}.`);
+    this.options.onNotice?.(`Waiting for ${name} at ${address}.`);
   }
 
-  /** The first cause stands. */
+  /** Fails the ceremony, and gives the error to throw. */
+  #blame(finding: Finding): unknown {
+    this.#halt('failed', 'an auditor did not do its part', [finding]);
+    return this.signal.reason;
+  }
+
+  /** Only the first cause is recorded. */
   #halt(state: 'failed' | 'aborted', reason: string, findings: Finding[] = []): void {
     if (this.signal.aborted || this.#closing) return;
     Object.assign(this.#entry, { state, reason: reason.replace(/\.$/, ''), findings });
@@ -151,15 +171,11 @@ export class DkgCoordinator {
   }
 
   #close(): Promise<void> {
-    this.#closing ??= (async () => {
-      for (const timer of this.#timers) clearTimeout(timer);
-      try {
-        await dismiss(this.options.dialer, this.options.list);
-        this.record({ waiting: [] });
-      } finally {
-        this.#release();
-      }
-    })();
+    const { dialer, list } = this.options;
+    for (const timer of this.#timers) clearTimeout(timer);
+    this.#closing ??= dismiss(dialer, list.id, list.auditors)
+      .then(() => this.record({ waiting: [] }))
+      .finally(this.#unlock);
     return this.#closing;
   }
 }

@@ -1,9 +1,9 @@
-/** An auditor at a ceremony: its `Participant`, given a network, a disk and a deadline. */
+/** An auditor's part in one ceremony: its `Participant`, with a network, a disk and a deadline. */
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type RpcEndpoint, storeShare } from '@venire/node';
 import { InputError, messageOf, type RosterSpec } from '@venire/protocol';
-import { beforeRetry, withCallTimeout } from '../wait.ts';
+import { type Notify, retryCall } from '../wait.ts';
 import type { DkgResult } from './rounds/dkg-result.ts';
 import { auditorAt, type CeremonyList } from './rounds/list.ts';
 import { ComplaintError, type Participant } from './rounds/participant.ts';
@@ -22,18 +22,18 @@ export class DkgSession {
   #combining?: Promise<DkgResult>;
 
   constructor(
-    private readonly desk: RpcEndpoint,
+    private readonly rpc: RpcEndpoint,
     private readonly participant: Participant,
-    private readonly log: (news: string) => void,
+    private readonly log: Notify,
   ) {
-    const list = participant.list;
+    const { list } = participant;
     this.list = list;
-    const dismissGuests = desk.admit(list.auditors.map(({ key }) => key));
+    const stopAdmitting = rpc.admit(list.auditors.map(({ key }) => key));
     const deadline = setTimeout(() => this.leave('its deadline passed'), list.deadlineMs).unref();
     setMaxListeners(0, this.#left.signal);
     this.#left.signal.addEventListener('abort', () => {
       clearTimeout(deadline);
-      dismissGuests();
+      stopAdmitting();
       participant.wipe();
     });
   }
@@ -52,17 +52,17 @@ export class DkgSession {
     );
   }
 
-  endorse(terms: RosterSpec): Progress<string> {
+  endorse(spec: RosterSpec): Progress<string> {
     this.#left.signal.throwIfAborted();
     const store = (poolKey: string, share: Uint8Array): void =>
-      storeShare(this.desk.nodeDir.dir, poolKey, share);
-    return { state: 'done', result: this.participant.endorse(terms, store) };
+      storeShare(this.rpc.nodeDir.dir, poolKey, share);
+    return { state: 'done', result: this.participant.endorse(spec, store) };
   }
 
   dealFor(key: string): Deal {
-    const parcel = this.participant.dealFor(this.list.auditors.findIndex((one) => one.key === key));
-    if (!parcel) throw new InputError('It has no share for the caller.');
-    return parcel;
+    const deal = this.participant.dealFor(this.list.auditors.findIndex((one) => one.key === key));
+    if (!deal) throw new InputError('It has no share for the caller.');
+    return deal;
   }
 
   /** Forgets every secret but a share that it has endorsed, which a signed roster may depend on. */
@@ -97,20 +97,12 @@ export class DkgSession {
   async #fetchFrom(dealer: number): Promise<void> {
     const { signal } = this.#left;
     const auditor = auditorAt(this.list, dealer);
-    let trouble: string | undefined;
-    while (this.#lacking.has(dealer)) {
-      try {
-        const parcel = await withCallTimeout(signal, (limit) =>
-          this.desk.call(auditor, FETCH_DEAL, { id: this.list.id }, limit),
-        );
-        this.participant.receive(dealer, parcel);
-        this.#lacking.delete(dealer);
-      } catch (error) {
-        if (error instanceof ComplaintError || signal.aborted) throw error;
-        if (trouble === undefined) this.log(`has no share from ${auditor.name} yet: ${messageOf(error)}`);
-        trouble = messageOf(error);
-        await beforeRetry(signal);
-      }
-    }
+    const fetchDeal = async (limit: AbortSignal): Promise<void> =>
+      this.participant.receive(dealer, await this.rpc.call(auditor, FETCH_DEAL, { id: this.list.id }, limit));
+    await retryCall(signal, fetchDeal, (error, attempt) => {
+      if (error instanceof ComplaintError || signal.aborted) throw error;
+      if (attempt === 1) this.log(`has no share from ${auditor.name} yet: ${error.message}`);
+    });
+    this.#lacking.delete(dealer);
   }
 }

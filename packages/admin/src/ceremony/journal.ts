@@ -1,4 +1,4 @@
-/** The operator's record of a ceremony, through which another terminal watches and stops it. It holds no secret. */
+/** The operator's record of a ceremony, through which another process can watch and abort it. It holds no secret. */
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJsonFile, replaceJsonFile } from '@venire/files';
@@ -26,17 +26,21 @@ export type JournalEntry = z.infer<typeof entrySchema>;
 
 export class Journal {
   readonly #dir: string;
+  readonly #latestPath: string;
+  readonly #abortPath: string;
 
   constructor(readonly clusterDir: string) {
     this.#dir = join(clusterDir, 'ceremony');
+    this.#latestPath = join(this.#dir, 'latest.json');
+    this.#abortPath = join(this.#dir, 'abort');
   }
 
-  get isHeld(): boolean {
+  get isLocked(): boolean {
     return isLocked(this.#dir);
   }
 
-  /** Returns the function that lets go. The system lets go too, however the process ends. */
-  hold(): () => void {
+  /** Returns the function that unlocks. The system also unlocks when the process ends, however it ends. */
+  lock(): () => void {
     mkdirSync(this.#dir, { recursive: true });
     const release = tryLock(this.#dir);
     if (!release) {
@@ -68,13 +72,5 @@ export class Journal {
 
   get isAskedToAbort(): boolean {
     return existsSync(this.#abortPath);
-  }
-
-  get #latestPath(): string {
-    return join(this.#dir, 'latest.json');
-  }
-
-  get #abortPath(): string {
-    return join(this.#dir, 'abort');
   }
 }

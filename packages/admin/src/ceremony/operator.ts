@@ -1,4 +1,4 @@
-/** The operator's key, which signs lists and rosters and never holds a share. */
+/** The operator's key, which signs ceremony lists and rosters. The operator never holds a share of the pool key. */
 
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
@@ -32,7 +32,12 @@ export function readOperator(clusterDir: string): Uint8Array {
   return fromHex(readJsonFile(pathIn(clusterDir), operatorSchema).identity);
 }
 
-/** Gives the key that is there already, if there is one. */
+export function storeOperator(clusterDir: string, secret: Uint8Array): void {
+  makeClusterFolder(clusterDir);
+  createJsonFile(pathIn(clusterDir), { version: 1, identity: toHex(secret) }, 0o600);
+}
+
+/** Gives the existing key if there is one. */
 export function createOperator(clusterDir: string): Uint8Array {
   if (hasOperator(clusterDir)) return readOperator(clusterDir);
   if (existsSync(join(clusterDir, FILES.roster))) {
@@ -42,8 +47,7 @@ export function createOperator(clusterDir: string): Uint8Array {
   }
   const secret = randomBytes(32);
   try {
-    makeClusterFolder(clusterDir);
-    createJsonFile(pathIn(clusterDir), { version: 1, identity: toHex(secret) }, 0o600);
+    storeOperator(clusterDir, secret);
   } catch (error) {
     throw new InputError(`Cannot write ${pathIn(clusterDir)}: ${messageOf(error)}`, { cause: error });
   }

@@ -1,4 +1,4 @@
-/** The ceremony's control calls. The operator makes all but `PARCEL`, and repeats each until it is done. */
+/** The ceremony's control calls. The operator makes all but `FETCH_DEAL`, and repeats each until it is done. */
 import { route } from '@venire/node';
 import { hash, hex, MAX_AUDITORS, rosterSpecSchema, uint } from '@venire/protocol';
 import { z } from 'zod';
@@ -39,5 +39,5 @@ export const ENDORSE = route(
 
 export const LEAVE = route('ceremony-leave', ceremony, z.null());
 
-/** From auditor to auditor. Noise says who asks, and so whose share the answer may hold. */
+/** One auditor calls another. Noise authenticates the caller, which decides whose share the answer may hold. */
 export const FETCH_DEAL = route('ceremony-parcel', ceremony, dealSchema);

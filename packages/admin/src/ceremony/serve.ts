@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { replaceJsonFile } from '@venire/files';
 import type { Caller, RpcEndpoint } from '@venire/node';
 import { ed25519Signer, InputError } from '@venire/protocol';
+import type { Notify } from '../wait.ts';
 import { DkgSession } from './dkg-session.ts';
 import { type CeremonyList, type ListFile, openList } from './rounds/list.ts';
 import { type AsyncPolynomial, Participant } from './rounds/participant.ts';
@@ -10,20 +11,19 @@ import { COMBINE, COMMIT, DEAL, ENDORSE, FETCH_DEAL, LEAVE } from './routes.ts';
 import { polynomialInThread } from './thread.ts';
 
 export interface ServeOptions {
-  /** Takes a sentence for the log. */
-  log?: (news: string) => void;
-  arithmetic?: (list: CeremonyList, self: number) => AsyncPolynomial;
+  log?: Notify;
+  polynomialOf?: (list: CeremonyList, self: number) => AsyncPolynomial;
 }
 
-/** Lets the operator call this peer to a key ceremony. It attends one at a time, and a new one ends the last. */
+/** Lets the operator call this peer to a key ceremony. The peer takes part in one at a time, so a new one ends the last. */
 export function serveCeremony(
-  desk: RpcEndpoint,
-  { log = () => {}, arithmetic = polynomialInThread }: ServeOptions = {},
+  rpc: RpcEndpoint,
+  { log = () => {}, polynomialOf = polynomialInThread }: ServeOptions = {},
 ): void {
   let current: DkgSession | undefined;
 
   function attend(file: ListFile): DkgSession {
-    const { nodeDir } = desk;
+    const { nodeDir } = rpc;
     const list = openList(file, nodeDir.operator);
     if (current?.list.id === list.id) return current;
     const self = list.auditors.findIndex(({ name, key }) => name === nodeDir.name && key === nodeDir.key);
@@ -36,8 +36,13 @@ export function serveCeremony(
     recordOnce(nodeDir.dir, list.id, file);
 
     current?.leave('the operator began another');
-    const participant = new Participant(list, self, ed25519Signer(nodeDir.identity), arithmetic(list, self));
-    current = new DkgSession(desk, participant, log);
+    const participant = new Participant(
+      list,
+      self,
+      ed25519Signer(nodeDir.identity),
+      polynomialOf(list, self),
+    );
+    current = new DkgSession(rpc, participant, log);
     log(`joined the key ceremony ${list.id.slice(0, 8)} for epoch ${list.epoch}`);
     return current;
   }
@@ -51,18 +56,18 @@ export function serveCeremony(
   const isListed = ({ key }: Caller): boolean =>
     current?.list.auditors.some((one) => one.key === key) ?? false;
 
-  desk.serve(COMMIT, isOperator, (file) => attend(file).commit());
-  desk.serve(DEAL, isOperator, ({ id, commitments }) => attended(id).deal(commitments));
-  desk.serve(COMBINE, isOperator, ({ id }) => attended(id).combine());
-  desk.serve(ENDORSE, isOperator, ({ id, terms }) => attended(id).endorse(terms));
-  desk.serve(FETCH_DEAL, isListed, ({ id }, { key }) => attended(id).dealFor(key));
-  desk.serve(LEAVE, isOperator, ({ id }) => {
+  rpc.serve(COMMIT, isOperator, (file) => attend(file).commit());
+  rpc.serve(DEAL, isOperator, ({ id, commitments }) => attended(id).deal(commitments));
+  rpc.serve(COMBINE, isOperator, ({ id }) => attended(id).combine());
+  rpc.serve(ENDORSE, isOperator, ({ id, terms }) => attended(id).endorse(terms));
+  rpc.serve(FETCH_DEAL, isListed, ({ id }, { key }) => attended(id).dealFor(key));
+  rpc.serve(LEAVE, isOperator, ({ id }) => {
     if (current?.list.id === id) current.leave('the operator closed it');
     return null;
   });
 }
 
-/** After a restart it would commit to a second polynomial, and the two would prove it an equivocator. */
+/** After a restart the auditor would commit to a second polynomial, and the two would prove that it equivocates. */
 function recordOnce(dir: string, id: string, file: ListFile): void {
   const folder = join(dir, 'ceremonies');
   const path = join(folder, `${id}.json`);

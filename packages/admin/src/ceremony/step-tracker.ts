@@ -1,4 +1,4 @@
-import { quote } from './failure.ts';
+import { quote } from '../calls.ts';
 import type { Finding } from './rounds/findings.ts';
 import { auditorAt, type CeremonyList } from './rounds/list.ts';
 
@@ -16,7 +16,7 @@ export class StepTracker {
     for (const auditor of this.list.auditors.keys()) this.#delays.set(auditor, { state: 'unheard' });
   }
 
-  /** No delay means done. Gives what had been noted. */
+  /** An undefined delay means that the auditor is done. Returns the previous delay. */
   note(auditor: number, delay?: Delay): Delay | undefined {
     const before = this.#delays.get(auditor);
     if (delay) this.#delays.set(auditor, delay);
@@ -28,7 +28,7 @@ export class StepTracker {
     return [...this.#delays].map((entry) => this.#findingOf(...entry));
   }
 
-  /** An auditor that lacks only the shares of the absent has done its part. */
+  /** An auditor is not blamed if it lacks only the shares of absent auditors. */
   get toBlame(): Finding[] {
     const isAbsent = (dealer: number): boolean => this.#delays.get(dealer)?.state === 'absent';
     const isExcused = (delay: Delay): boolean =>
@@ -42,7 +42,7 @@ export class StepTracker {
     const { name } = auditorAt(this.list, auditor);
     if (delay.state === 'unheard') return { name, reason: 'has not answered' };
     if (delay.state === 'absent') return { name, reason: `is absent: ${quote(delay.why)}` };
-    // Nobody can tell a share that was withheld from one that is falsely missed, so both ends are named.
+    // A withheld share cannot be told from one that is falsely reported missing, so both auditors are named.
     const dealers = delay.lacking.flatMap((dealer) => this.list.auditors[dealer]?.name ?? []).join(', ');
     return { name, reason: dealers ? `says that it has no share from ${dealers}` : 'is still at work' };
   }

@@ -1,4 +1,4 @@
-/** Copies a cluster's folder while it runs. The copy is safe to run as it stands, however it is put back. */
+/** Copies a cluster's folder while it runs. The copy is safe to run as it is, however it is restored. */
 
 import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
@@ -19,23 +19,16 @@ import {
   digestOf,
   isPeer,
   type Manifest,
+  MEMBERSHIP_FILES,
   manifestPath,
-  nameOf,
   PATH_PATTERN,
+  partNames,
+  roleAt,
 } from './manifest.ts';
-import { roleAt } from './role.ts';
 
-const TOP = [
-  FILES.roster,
-  'directory.json',
-  'directory.next.json',
-  FILES.cluster,
-  FILES.operator,
-  FILES.gateway,
-  FILES.viewer,
-];
+const TOP = [...MEMBERSHIP_FILES, FILES.cluster, FILES.operator, FILES.gateway, FILES.viewer];
 
-/** They describe a process, or a change of epoch that is half done. */
+/** These files describe a running process, or a change of epoch that is half done. */
 const TRANSIENT = ['status.json', 'roster.next.json'];
 
 export interface Backup extends Pick<Manifest, 'takenAt' | 'waiting'> {
@@ -47,11 +40,8 @@ export async function backUp(dir: string, destination: string, only?: string[]):
   const folder = new Folder(dir);
   const path = resolve(destination);
   const peers = folder.peerDirs.map(({ name }) => `${FILES.peers}/${name}`);
-  const parts = chooseParts(
-    [...TOP, ...peers].filter((part) => existsSync(join(dir, part))),
-    only,
-    dir,
-  );
+  const present = [...TOP, ...peers].filter((part) => existsSync(join(dir, part)));
+  const parts = chooseParts(present, only, dir);
   if (parts.length === 0)
     throw new InputError(`There is no cluster in ${dir}. Name its folder with --cluster.`);
   if (existsSync(path))
@@ -78,12 +68,7 @@ export async function backUp(dir: string, destination: string, only?: string[]):
     if (error instanceof InputError) throw error;
     throw new UnavailableError(`No backup was made in ${destination}: ${messageOf(error)}`);
   }
-  return {
-    path,
-    takenAt: manifest.takenAt,
-    names: parts.flatMap((part) => nameOf(part) ?? []),
-    waiting: manifest.waiting,
-  };
+  return { path, takenAt: manifest.takenAt, names: partNames(parts), waiting: manifest.waiting };
 }
 
 const filesUnder = (dir: string): string[] =>
@@ -99,7 +84,7 @@ async function copyPart(from: string, to: string, peer: boolean): Promise<number
     copyPrivately(from, to);
     return 0;
   }
-  // A peer stores a share and a ledger before the roster that needs them. So the roster is read first, and the rest will match.
+  // A peer stores a share and a ledger before the roster that needs them, so the roster is copied first.
   if (existsSync(join(from, FILES.roster))) copyPrivately(join(from, FILES.roster), join(to, FILES.roster));
   for (const file of filesUnder(from)) {
     if (file.endsWith('.json') && ![FILES.roster, ...TRANSIENT].includes(file))
@@ -116,12 +101,12 @@ async function copyPart(from: string, to: string, peer: boolean): Promise<number
 }
 
 async function copyLedgers(from: string, to: string): Promise<number> {
-  const site = await openNodeDir(to);
-  const role = roleAt(site);
-  // Before any ledger is there, so that not even a copy that was cut short can sign.
+  const nodeDir = await openNodeDir(to);
+  const role = roleAt(nodeDir);
+  // The fence comes before any ledger, so that not even an incomplete copy can sign.
   if (role === 'auditor') raiseSigningFence(to);
   let waiting = 0;
-  for (const epoch of epochsWithLedger(from).filter((one) => one < (site.chain?.epochs ?? 0))) {
+  for (const epoch of epochsWithLedger(from).filter((one) => one < (nodeDir.chain?.epochs ?? 0))) {
     try {
       waiting += snapshotLedger(ledgerPath(from, epoch), ledgerPath(to, epoch), role ?? 'auditor');
     } catch (error) {

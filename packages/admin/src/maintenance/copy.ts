@@ -5,7 +5,7 @@ const PUBLIC = ['roster.json', 'directory.json'];
 
 export const makePrivateFolder = (dir: string): void => void mkdirSync(dir, { recursive: true, mode: 0o700 });
 
-/** The mode is set anew, since whatever carried a backup here may have lost it. */
+/** The mode is set again, because the tool that transferred a backup may have lost it. */
 export function secureAndSync(path: string): void {
   chmodSync(path, PUBLIC.includes(basename(path)) ? 0o644 : 0o600);
   const file = openSync(path, 'r');

@@ -1,15 +1,16 @@
-/** A backup is a cluster's folder, and `backup.json` with each file's digest. */
+/** The format of a backup: a copy of a cluster's folder, and `backup.json` with each file's digest. */
 import { createHash } from 'node:crypto';
 import { createReadStream, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { suggestion } from '@venire/config';
 import { readJsonFile } from '@venire/files';
-import { hex, InputError } from '@venire/protocol';
+import type { NodeDir } from '@venire/node';
+import { fromHex, hex, InputError, type Member } from '@venire/protocol';
 import { z } from 'zod';
 import { FILES } from '../folder.ts';
 
-/** No part is empty or starts with a dot, so a path stays inside its folder. */
+/** No segment is empty or starts with a dot, so a path stays inside its folder. */
 export const PATH_PATTERN = /^\w[\w.-]*(\/\w[\w.-]*)*$/;
 
 const manifestSchema = z.strictObject({
@@ -17,11 +18,14 @@ const manifestSchema = z.strictObject({
   takenAt: z.iso.datetime(),
   /** SHA-256, by path. */
   files: z.record(z.string().regex(PATH_PATTERN), hex(32)),
-  /** By agent: the messages that were unread or undelivered, and that its copy counts as handled. */
+  /** How many messages were unread or undelivered, by agent. The copy counts them as handled. */
   waiting: z.record(z.string(), z.int().min(1)),
 });
 
 export type Manifest = z.output<typeof manifestSchema>;
+
+/** The roster and the directory, which are valid only together. */
+export const MEMBERSHIP_FILES = [FILES.roster, 'directory.json', 'directory.next.json'];
 
 export const manifestPath = (backup: string): string => join(backup, 'backup.json');
 
@@ -38,21 +42,29 @@ export async function digestOf(path: string): Promise<string> {
   return hash.digest('hex');
 }
 
-/** What is backed up or put back as a whole: a peer's folder, the gateway's, a viewer's, or one file at the top. */
+/** A part is backed up or restored as a whole: a peer's folder, the gateway's, a viewer's, or one file at the top. */
 export const partOf = (path: string): string =>
   path.split('/', path.startsWith(`${FILES.peers}/`) ? 2 : 1).join('/');
 
 export const isPeer = (part: string): boolean => part.startsWith(`${FILES.peers}/`);
 
-/** What `--only` calls it. Nothing for the public files at the top, which go with everything. */
+/** The part's name for `--only`. The public files at the top have none, because they are always included. */
 export function nameOf(part: string): string | undefined {
   if (part === FILES.operator) return 'operator';
   return part.endsWith('.json') && !isPeer(part) ? undefined : part.split('/').at(-1);
 }
 
+export const partNames = (parts: string[]): string[] => parts.flatMap((part) => nameOf(part) ?? []);
+
+/** A key never changes its role. A candidate counts as an auditor if it holds a share, and otherwise cannot sign. */
+export function roleAt({ chain, key, dir }: NodeDir): Member['role'] | undefined {
+  if (!chain) return existsSync(join(dir, 'shares')) ? 'auditor' : undefined;
+  return chain.rosters.map((roster) => roster.withKey(fromHex(key))).find(Boolean)?.role;
+}
+
 export function chooseParts(parts: string[], only: string[] | undefined, source: string): string[] {
   if (!only) return parts;
-  const names = parts.flatMap((part) => nameOf(part) ?? []);
+  const names = partNames(parts);
   const unknown = only.find((name) => !names.includes(name));
   if (unknown !== undefined)
     throw new InputError(`${source} holds no "${unknown}".${suggestion(unknown, names)}`);

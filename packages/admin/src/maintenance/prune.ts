@@ -18,6 +18,7 @@ import {
 } from '@venire/node';
 import { messageOf } from '@venire/protocol';
 import { Cluster, openFolder } from '../folder.ts';
+import type { Notify } from '../wait.ts';
 import { backupsIn, type LedgerFile, peerAt, storesIn } from './stores.ts';
 
 const FIRST_SWEEP_MS = 5000;
@@ -25,13 +26,13 @@ const SWEEP_MS = 60_000;
 
 export interface Pruned {
   pruned: number;
-  /** The old bodies that a vote, a delivery or a reader waits for, by peer. */
+  /** How many old bodies a vote, a delivery or a reader still needs, by peer. */
   waiting: Record<string, number>;
   /** A sentence for each file that may still hold what should be gone. */
   failures: string[];
 }
 
-/** Takes an open ledger, the time before which its bodies may go, and what no longer waits in it. */
+/** Takes an open ledger, the time before which its bodies may be deleted, and whether its epoch and its peer are gone. */
 type Work = (ledger: SqliteLedger, heldBeforeMs: number, options: PruneOptions) => Promise<void>;
 
 /** Deletes all that the protocol no longer needs. One file that fails does not stop the others. */
@@ -43,17 +44,13 @@ export async function pruneCluster(cluster: Cluster, only?: { name: string }): P
   const { ledgers, logs, unreadable } = storesIn(cluster);
 
   for (const file of ledgers.filter(({ home }) => isChosen(home))) {
-    await withLedger(
-      cluster,
-      file,
-      () => 0,
-      async (ledger, heldBeforeMs, options) => {
-        result.pruned += await pruneBodies(ledger, heldBeforeMs, options);
-        const [name, left] = [basename(file.home), countBodiesBefore(ledger, heldBeforeMs)];
-        if (left > 0) result.waiting[name] = (result.waiting[name] ?? 0) + left;
-        await scrub(ledger);
-      },
-    ).catch((error) => fail(file.path, error));
+    const prune: Work = async (ledger, heldBeforeMs, options) => {
+      result.pruned += await pruneBodies(ledger, heldBeforeMs, options);
+      const [name, left] = [basename(file.home), countBodiesBefore(ledger, heldBeforeMs)];
+      if (left > 0) result.waiting[name] = (result.waiting[name] ?? 0) + left;
+      await scrub(ledger);
+    };
+    await withLedger(cluster, file, () => 0, prune).catch((error) => fail(file.path, error));
   }
   for (const log of logs.filter((path) => isChosen(dirname(path)))) {
     try {
@@ -63,20 +60,18 @@ export async function pruneCluster(cluster: Cluster, only?: { name: string }): P
     }
   }
   for (const { path, error } of unreadable.filter(({ path }) => isChosen(path))) fail(path, error);
-  for (const backup of only ? [] : backupsIn(cluster.dir))
-    fail(
-      backup,
-      "it is a backup, and those are never changed. Move it out of the cluster's folder, or delete it",
-    );
+  const advice =
+    "it is a backup, and those are never changed. Move it out of the cluster's folder, or delete it";
+  for (const backup of only ? [] : backupsIn(cluster.dir)) fail(backup, advice);
   return result;
 }
 
 /** Applies retention to the ledgers that no running peer sweeps. */
-export async function sweepUnattended(cluster: Cluster, report: (news: string) => void): Promise<void> {
+export async function sweepUnattended(cluster: Cluster, report: Notify): Promise<void> {
   for (const file of storesIn(cluster).ledgers) {
-    const holder = file.setAside ? undefined : readHeartbeat(file.home);
-    if (holder && !holder.standby) continue;
-    // A folder that was set aside follows its successor, since nothing keeps its own settings up to date.
+    const heartbeat = file.setAside ? undefined : readHeartbeat(file.home);
+    if (heartbeat && !heartbeat.standby) continue;
+    // A folder that was set aside uses its successor's settings, because nothing keeps its own up to date.
     const successor = cluster.homeOf(file);
     const keepMs = (): number => keepMsOf(existsSync(successor) ? successor : file.home);
     await withLedger(cluster, file, keepMs, async (ledger, heldBeforeMs, options) => {
@@ -87,12 +82,8 @@ export async function sweepUnattended(cluster: Cluster, report: (news: string) =
   }
 }
 
-/** Sweeps until the signal. Of the services that run from one folder, only the first does the work. */
-export async function sweepPeriodically(
-  dir: string,
-  signal: AbortSignal,
-  report: (news: string) => void,
-): Promise<void> {
+/** Sweeps until the signal fires. Of the services that run from one folder, only the first does the work. */
+export async function sweepPeriodically(dir: string, signal: AbortSignal, report: Notify): Promise<void> {
   for (let waitMs = FIRST_SWEEP_MS; ; waitMs = SWEEP_MS) {
     await sleep(waitMs, undefined, { signal, ref: false }).catch(() => {});
     if (signal.aborted) return;
@@ -127,11 +118,9 @@ async function withLedger(
     }
   } catch (error) {
     if (!isCorrupt(error)) throw error;
-    if (replacedAtMs === undefined)
-      throw new Error(
-        `it is damaged (${messageOf(error)}). ${setAside ? 'Delete it' : 'See "venire ledger rebuild --help"'}`,
-      );
-    // A damaged file cannot be pruned row by row. It has been replaced, so it goes whole once all in it is old.
+    const remedy = setAside ? 'Delete it' : 'See "venire ledger rebuild --help"';
+    if (replacedAtMs === undefined) throw new Error(`it is damaged (${messageOf(error)}). ${remedy}`);
+    // A damaged file cannot be pruned row by row. It has been replaced, so it is deleted once all of it is old.
     if (replacedAtMs < cutoffMs(newest, keepMs()))
       for (const suffix of ['-wal', '-shm', '']) rmSync(path + suffix, { force: true });
     else if (keepMs() === 0) throw new Error('it is damaged, and has been replaced. Delete it');

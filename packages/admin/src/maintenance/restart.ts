@@ -1,85 +1,71 @@
 /** A rolling restart of the services on this machine. */
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { readSettings, suggestion } from '@venire/config';
 import { configuredJudges, isLocked, readHeartbeat, tryLock } from '@venire/node';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol';
-import type { Cluster, Folder, Service } from '../folder.ts';
+import { type Cluster, type Folder, namesOf, type Service } from '../folder.ts';
 import { isGatewayHome, readGatewayKeys, readGatewaySettings, upstreamKeyOf } from '../gateway-dir.ts';
-import { stopHolder } from '../lifecycle.ts';
+import { isRunning, START_MS, stopProcessIn } from '../lifecycle.ts';
 import type { Processes } from '../processes.ts';
+import { poll } from '../wait.ts';
 
-const POLL_MS = 50;
-/** Longer than a supervising `up` waits before it starts a service again. */
-const RETURN_MS = 60_000;
-
-export interface Restart {
-  restarted: string[];
-  /** Services that were not running, and were left so. */
-  down: string[];
-}
-
-/** All services if `names` is empty. The first that fails ends it, so that one bad release takes down only one. */
+/**
+ * Restarts the named services, or all if `names` is empty, except the `fresh` ones that have only just been restarted.
+ * The first failure ends it, so that a bad release takes down only one service. Those that are down are left down.
+ */
 export async function restartServices(
   cluster: Cluster,
   processes: Processes,
   names: string[],
   onRestarted: (name: string) => void,
-  /** Services that have only just been restarted. */
-  fresh: string[] = [],
-): Promise<Restart> {
+  fresh: string[],
+): Promise<{ restarted: string[]; down: string[] }> {
   const chosen = choose(cluster, names).filter(({ name }) => !fresh.includes(name));
-  const running = chosen.filter(({ home }) => isLocked(home));
-  const unlock = lockOutOthers(cluster);
-  try {
-    const supervised = isLocked(cluster.dir);
-    if (!supervised) for (const service of running) await checkCanStart(service);
+  const running = chosen.filter(isRunning);
+  await withRestartLock(cluster, async () => {
+    if (!isLocked(cluster.dir)) for (const service of running) await checkCanStart(service);
     for (const service of running) {
       const links = auditorLinks(cluster, service);
       refuseIfNeeded(cluster, service, links);
-      await replace(cluster, service, links, supervised ? undefined : processes);
+      await replace(cluster, service, links, processes);
       onRestarted(service.name);
     }
-  } finally {
-    unlock();
-  }
+  });
   return {
-    restarted: [...fresh, ...running.map(({ name }) => name)],
-    down: chosen.filter((service) => !running.includes(service)).map(({ name }) => name),
+    restarted: [...fresh, ...namesOf(running)],
+    down: namesOf(chosen.filter((service) => !running.includes(service))),
   };
 }
 
-/** For new settings, which `write` stores. A pool that can spare no auditor has no other way to take them than a short outage. */
-export async function restartService(
+/** Restarts a service on the settings that it writes. A pool that can spare no auditor has to accept a short outage. */
+export async function restartWithSettings(
   cluster: Cluster,
-  service: Service,
+  service: Service & { write(): void },
   processes: Processes,
-  write: () => void,
 ): Promise<void> {
   const links = auditorLinks(cluster, service);
   if (links.length + 1 < cluster.auditors.length) refuseIfNeeded(cluster, service, links);
-  write();
-  await replace(cluster, service, links, isLocked(cluster.dir) ? undefined : processes);
+  service.write();
+  await replace(cluster, service, links, processes);
 }
 
 function choose({ services, dir }: Cluster, names: string[]): Service[] {
-  const known = services.map(({ name }) => name);
+  const known = namesOf(services);
   const unknown = names.find((name) => !known.includes(name));
   if (unknown === undefined) return services.filter(({ name }) => names.length === 0 || names.includes(name));
   throw new InputError(`${dir} has no auditor or gateway "${unknown}".${suggestion(unknown, known)}`);
 }
 
-/** Two at once could each find the other's auditor still up. */
-export function lockOutOthers(cluster: Folder): () => void {
-  const dir = join(cluster.dir, 'restart');
+/** Two restarts at once could each stop an auditor that the other counts on for the quorum. */
+export async function withRestartLock(folder: Folder, work: () => Promise<void>): Promise<void> {
+  const dir = join(folder.dir, 'restart');
   mkdirSync(dir, { recursive: true });
   const unlock = tryLock(dir);
-  if (!unlock)
-    throw new UnavailableError(
-      `Another "venire restart" or "venire apply" is at work on ${cluster.dir}. Wait for it.`,
-    );
-  return unlock;
+  if (unlock) return work().finally(unlock);
+  throw new UnavailableError(
+    `Another "venire restart" or "venire apply" is at work on ${folder.dir}. Wait for it.`,
+  );
 }
 
 /** The new process gets our environment, which may lack an API key that the old one was given. */
@@ -92,14 +78,16 @@ async function checkCanStart({ name, home }: Service): Promise<void> {
   }
 }
 
-/** The other auditors that answer this service, wherever they run. A frozen one's report is stale, and counts for nothing. */
+/** The auditors, on any machine, that this service has a link to. A frozen service's report is stale, and is ignored. */
 function auditorLinks({ roster }: Cluster, { home }: Service): string[] {
-  const presence = readHeartbeat(home);
-  return presence?.responsive ? presence.links.filter((name) => roster.named(name)?.role === 'auditor') : [];
+  const heartbeat = readHeartbeat(home);
+  return heartbeat?.responsive
+    ? heartbeat.links.filter((name) => roster.named(name)?.role === 'auditor')
+    : [];
 }
 
 function refuseIfNeeded({ roster }: Cluster, { name, home }: Service, links: string[]): void {
-  // One that is cut off from the others adds nothing to their quorum.
+  // An auditor that is cut off from the others adds nothing to their quorum.
   const cutOff = links.length === 0 && roster.quorum > 1;
   if (isGatewayHome(home) || readHeartbeat(home)?.standby || cutOff || links.length >= roster.quorum) return;
   throw new UnavailableError(
@@ -107,35 +95,35 @@ function refuseIfNeeded({ roster }: Cluster, { name, home }: Service, links: str
   );
 }
 
-/** With no `processes`, a supervising `up` starts the new one. */
+/** Returns once the new process has the links that the old one had. */
 async function replace(
   cluster: Cluster,
   service: Service,
   links: string[],
-  processes?: Processes,
+  processes: Processes,
 ): Promise<void> {
   const { name, home } = service;
   const { services } = cluster;
-  await stopHolder(home);
-  let failure: Error | undefined;
-  void processes?.start(name, home).ended.then((error) => {
-    failure = error;
-  });
-  const deadlineMs = Date.now() + RETURN_MS;
-  for (;;) {
-    const back = auditorLinks(cluster, service);
-    // The next one is judged by its own report, so that must show the link too.
-    const unaware = services.filter((other) => !auditorLinks(cluster, other).includes(name));
-    const missing = links.filter(
-      (other) => !back.includes(other) || unaware.some((one) => one.name === other),
-    );
-    const up = readHeartbeat(home)?.responsive;
-    if (up && missing.length === 0) return;
-    if (failure || Date.now() > deadlineMs) {
-      const what = up ? `has no link to ${missing.join(', ')} yet` : 'did not come back';
-      const why = failure?.message ?? `See peer.log in ${home}.`;
-      throw new UnavailableError(`${name} ${what}, so the restart ends here. ${why}`);
-    }
-    await sleep(POLL_MS);
+  // A supervising `up` holds the cluster's lock, and starts the service itself.
+  const isSupervised = isLocked(cluster.dir);
+  await stopProcessIn(home);
+  const started = isSupervised ? undefined : processes.start(name, home);
+
+  function shortfall(): string | undefined {
+    if (!readHeartbeat(home)?.responsive) return 'did not come back';
+    const restored = auditorLinks(cluster, service);
+    // The next restart relies on the other auditor's own report, so that must show the link too.
+    const unaware = namesOf(services.filter((other) => !auditorLinks(cluster, other).includes(name)));
+    const missing = links.filter((other) => !restored.includes(other) || unaware.includes(other));
+    return missing.length > 0 ? `has no link to ${missing.join(', ')} yet` : undefined;
   }
+
+  let problem: string | undefined;
+  await poll(() => {
+    problem = shortfall();
+    return !problem || started?.failure;
+  }, START_MS);
+  if (!problem) return;
+  const why = started?.failure?.message ?? `See peer.log in ${home}.`;
+  throw new UnavailableError(`${name} ${problem}, so the restart ends here. ${why}`);
 }

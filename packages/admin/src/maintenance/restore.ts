@@ -1,4 +1,4 @@
-/** Puts a backup back. All of it is checked before anything moves, and what it replaces is kept. */
+/** Restores a backup. All of it is checked before anything is moved, and what it replaces is kept. */
 
 import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
@@ -13,16 +13,25 @@ import { type DirLock, lockDir, openNodeDir, raiseSigningFence, rosterPath } fro
 import { type Chain, InputError, messageOf, UnavailableError } from '@venire/protocol';
 import { readChain } from '@venire/verify';
 import { forgetDigest, readRecord } from '../cluster-record.ts';
-import { FILES, Folder, unlessDamaged } from '../folder.ts';
+import { FILES, Folder, replacedDir, unlessDamaged } from '../folder.ts';
+import { ignoreDamage } from '../membership-bundle.ts';
 import { copyPrivately, makePrivateFolder } from './copy.ts';
-import { chooseParts, digestOf, isPeer, type Manifest, nameOf, partOf, readManifest } from './manifest.ts';
-import { roleAt } from './role.ts';
-
-const EDITION = [FILES.roster, 'directory.json', 'directory.next.json'];
+import {
+  chooseParts,
+  digestOf,
+  isPeer,
+  type Manifest,
+  MEMBERSHIP_FILES,
+  nameOf,
+  partNames,
+  partOf,
+  readManifest,
+  roleAt,
+} from './manifest.ts';
 
 export interface RestoreOptions {
   only?: string[];
-  /** Allows it to move aside what is there. */
+  /** Allows the restore to move aside what is in its way. */
   replace?: boolean;
 }
 
@@ -31,18 +40,15 @@ export interface Restored extends Pick<Manifest, 'takenAt' | 'waiting'> {
   /** The auditors that sign nothing until the roster is renewed. */
   silent: string[];
   agents: string[];
-  /** Where what was replaced is now. */
+  /** The folder that now holds what was replaced. */
   keptIn: string | null;
 }
 
-export async function restore(
-  backup: string,
-  dir: string,
-  { only, replace }: RestoreOptions = {},
-): Promise<Restored> {
+export async function restore(backup: string, dir: string, options: RestoreOptions = {}): Promise<Restored> {
+  const { only, replace } = options;
   const manifest = readManifest(backup);
   const chosen = chooseParts([...new Set(Object.keys(manifest.files).map(partOf))], only, backup);
-  const tenancies: DirLock[] = [];
+  const locks: DirLock[] = [];
   let staged: string | undefined;
   try {
     makePrivateDir(dir);
@@ -59,43 +65,36 @@ export async function restore(
       );
     }
     for (const part of present.filter((one) => statSync(join(dir, one)).isDirectory()))
-      tenancies.push(lockDir(join(dir, part)));
-    const keptIn =
-      present.length > 0 ? join(dir, 'replaced', new Date().toISOString().replaceAll(':', '-')) : null;
+      locks.push(lockDir(join(dir, part)));
+    const keptIn = present.length > 0 ? replacedDir(dir) : null;
     makeClusterFolder(dir);
     for (const part of parts) {
       if (keptIn && present.includes(part)) {
-        // Once its replacement has signed, the old folder is the one that has forgotten.
+        // The old folder will not know what its replacement signs, so it must not sign again either.
         if (peers.silent.includes(basename(part)) && isPeer(part)) raiseSigningFence(join(dir, part));
         move(join(dir, part), join(keptIn, part));
       }
       move(join(staged, part), join(dir, part));
     }
-    // What came back has the settings of its day, which only a record of that day vouches for.
+    // The restored settings are old, and only a digest that was restored with them describes them.
     if (only || !parts.includes(FILES.cluster)) forgetDigest(dir);
     makeClusterPrivate(dir);
     const waiting = Object.fromEntries(
       Object.entries(manifest.waiting).filter(([name]) => peers.agents.includes(name)),
     );
-    return {
-      takenAt: manifest.takenAt,
-      names: parts.flatMap((part) => nameOf(part) ?? []),
-      ...peers,
-      waiting,
-      keptIn,
-    };
+    return { takenAt: manifest.takenAt, names: partNames(parts), ...peers, waiting, keptIn };
   } catch (error) {
     if (error instanceof InputError) throw error;
     throw new UnavailableError(
       `Cannot restore into ${dir}: ${messageOf(error)}. Nothing was deleted, so run it again.`,
     );
   } finally {
-    for (const tenancy of tenancies) tenancy.release();
+    for (const lock of locks) lock.release();
     if (staged) rmSync(staged, { recursive: true, force: true });
   }
 }
 
-/** The digests are taken of the copies, which are what will run. */
+/** The digests are checked on the copies, because those are what will run. */
 async function stage(backup: string, { files }: Manifest, parts: string[], staged: string): Promise<void> {
   for (const [file, digest] of Object.entries(files).filter(([file]) => parts.includes(partOf(file)))) {
     const present = statSync(join(backup, file), { throwIfNoEntry: false })?.isFile();
@@ -107,7 +106,7 @@ async function stage(backup: string, { files }: Manifest, parts: string[], stage
   }
 }
 
-/** The copies carry the mark already. But safety should not rest on a list that anyone can edit. */
+/** The copies have a signing fence already, but safety should not rest on a manifest that anyone can edit. */
 async function markAuditors(staged: string, parts: string[]): Promise<Pick<Restored, 'silent' | 'agents'>> {
   const peers = { silent: [] as string[], agents: [] as string[] };
   for (const part of parts.filter(isPeer)) {
@@ -118,7 +117,7 @@ async function markAuditors(staged: string, parts: string[]): Promise<Pick<Resto
   return peers;
 }
 
-/** Leaves out a file that is there unchanged, and a roster that is no newer: an operator who went back could fork the chain. */
+/** Leaves out unchanged files, and a roster that is not newer, because an operator who went back could fork the chain. */
 async function withoutNeedless(staged: string, dir: string, parts: string[]): Promise<string[]> {
   const [ours, theirs] = await Promise.all([dir, staged].map(chainAt));
   const upToDate = ours && theirs && ours.includes(theirs);
@@ -129,23 +128,16 @@ async function withoutNeedless(staged: string, dir: string, parts: string[]): Pr
   }
   for (const { home } of new Folder(dir).peerDirs) {
     const held = await chainAt(home);
-    if (
-      !held ||
-      !theirs ||
-      !held.includes(theirs) ||
-      held.epochs <= Math.max(theirs.epochs, ours?.epochs ?? 0)
-    )
-      continue;
+    if (!theirs || !held?.includes(theirs)) continue;
+    if (held.epochs <= Math.max(theirs.epochs, ours?.epochs ?? 0)) continue;
     throw new InputError(
       `${home} holds a newer roster than the backup. Copy its roster.json and directory.json to ${dir}, and run this again.`,
     );
   }
   const needed: string[] = [];
-  // It goes with the roster, but a damaged one is replaced.
-  const current = [
-    ...EDITION,
-    ...(existsSync(join(dir, FILES.cluster)) && unlessDamaged(() => readRecord(dir)) ? [FILES.cluster] : []),
-  ];
+  // The cluster's record is kept with its roster, unless it is damaged.
+  const hasRecord = existsSync(join(dir, FILES.cluster)) && unlessDamaged(() => readRecord(dir));
+  const current = hasRecord ? [...MEMBERSHIP_FILES, FILES.cluster] : MEMBERSHIP_FILES;
   for (const part of parts.filter((one) => !(upToDate && current.includes(one)))) {
     const [copy, there] = [join(staged, part), join(dir, part)];
     const areFiles = [copy, there].every((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
@@ -159,12 +151,11 @@ function move(from: string, to: string): void {
   renameDurably(from, to);
 }
 
-/** Nothing if it is missing or damaged. */
+/** Gives undefined if the roster is missing or damaged. */
 async function chainAt(dir: string): Promise<Chain | undefined> {
   try {
     return await readChain(rosterPath(dir));
   } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
+    return ignoreDamage(error);
   }
 }

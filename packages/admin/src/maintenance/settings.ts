@@ -1,4 +1,4 @@
-/** What `up` was told by its flags goes into the cluster's file, so that it holds for whoever starts a service next. */
+/** The flags of `venire up` are written into the cluster's file, so that they apply to whoever starts a service next. */
 import {
   addressOf,
   checkSetting,
@@ -13,15 +13,13 @@ import {
 import { InputError } from '@venire/protocol';
 import { readRecord } from '../cluster-record.ts';
 import type { Folder } from '../folder.ts';
-import { maintenanceOf } from '../settings/local-plan.ts';
+import { monitorInRow } from '../settings/local-plan.ts';
 import { configPathOf } from '../settings/source.ts';
 
-/** Returns the file that it has changed. A cluster that follows none holds them in its own folder. */
-export function storeMaintenanceFor(
-  folder: Folder,
-  { monitor, keepBodies }: Maintenance,
-): string | undefined {
+/** Returns the file that it has changed. A cluster that follows no file stores the settings in its peers' folders. */
+export function storeMaintenanceFor(folder: Folder, flags: Maintenance): string | undefined {
   const { services, peerDirs, dir } = folder;
+  const { monitor, keepBodies } = flags;
   const first = monitor === undefined ? undefined : addressOf(checkSetting('monitor', monitor, '--monitor'));
   if (first && (first.port === 0 || first.port + services.length > 65_536)) {
     throw new InputError(`--monitor is "${monitor}". Give the first of ${services.length} ports in a row.`);
@@ -30,20 +28,17 @@ export function storeMaintenanceFor(
 
   const [{ source }, path] = [readRecord(dir), configPathOf(dir)];
   if (!source || (source.found && !path)) {
-    // For the agents too, whose ledgers hold bodies as well.
+    // This includes the agents, whose ledgers hold bodies too.
     for (const { home } of keepBodies === undefined ? [] : peerDirs) storeMaintenance(home, { keepBodies });
-    for (const { name, home } of monitor === undefined ? [] : services)
-      storeMaintenance(home, {
-        monitor: maintenanceOf(services, { monitor }, { name, kind: 'auditor' }).monitor,
-      });
+    for (const service of monitor === undefined ? [] : services)
+      storeMaintenance(service.home, { monitor: monitorInRow(services, monitor, service.name) });
     return undefined;
   }
   const old = path ? configFile(path) : new YamlFile('', source.path);
-  const written = old.parse(configSchema);
+  const raw = old.parse(configSchema);
   let file = old;
-  if (monitor !== undefined && monitor !== written.monitor) file = edited(file, ['monitor'], monitor);
-  if (keepBodies !== undefined && keepBodies !== written.keepBodies)
-    file = edited(file, ['keepBodies'], keepBodies);
+  for (const key of ['monitor', 'keepBodies'] as const)
+    if (flags[key] !== undefined && flags[key] !== raw[key]) file = edited(file, [key], flags[key]);
   if (file === old) return undefined;
   save(file, 'Set monitor and keepBodies there, in place of the flags.');
   return file.path;

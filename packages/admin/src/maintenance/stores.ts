@@ -7,7 +7,7 @@ import { manifestPath } from './manifest.ts';
 const LEDGER = /^(ledger(?:\.\d+)?\.db(?:\.before-(\d+))?)(?:-wal|-journal)?$/;
 const LOG = /^peer\.log(\.1)?$/;
 const IN_USE = [FILES.peers, FILES.gateway, 'change'];
-/** Where a change of roster or a restore puts what it replaces, and what a restore that was killed leaves. */
+/** The folders that hold what a change of roster or a restore has replaced, or what a killed restore has left. */
 const SET_ASIDE = /^(retired|replaced|\.restoring-.*)$/;
 const MAX_DEPTH = 4;
 
@@ -16,19 +16,19 @@ export interface LedgerFile {
   home: string;
   /** The peer whose ledger it is, or was. */
   name: string;
-  /** No peer will run on it again. */
+  /** No peer will use this ledger again. */
   setAside: boolean;
   /** When `ledger rebuild` replaced it, if it did. */
   replacedAtMs?: number;
 }
 
-export interface Stores {
+interface Stores {
   ledgers: LedgerFile[];
   logs: string[];
   unreadable: { path: string; error: unknown }[];
 }
 
-/** A retired folder has a number after the name. Elsewhere, as in `claude-3.5`, that is part of the name. */
+/** A retired folder has a number after the peer's name. Elsewhere, as in `claude-3.5`, the number is part of the name. */
 export const peerAt = (home: string): string =>
   basename(dirname(home)) === 'retired' ? basename(home).replace(/\.\d+$/, '') : basename(home);
 
@@ -41,13 +41,12 @@ export function storesIn({ dir }: Folder): Stores {
       const home = dirname(path);
       const file = { path: join(home, ledger), home, name: peerAt(home) };
       if (stores.ledgers.some((known) => known.path === file.path)) return;
-      stores.ledgers.push(
-        replacedAt ? { ...file, setAside: true, replacedAtMs: Number(replacedAt) } : { ...file, setAside },
-      );
+      const replacedAtMs = replacedAt ? Number(replacedAt) : undefined;
+      stores.ledgers.push({ ...file, setAside: setAside || replacedAtMs !== undefined, replacedAtMs });
     } else if (LOG.test(basename(path))) stores.logs.push(path);
     else if (depth < MAX_DEPTH) {
       try {
-        // It follows links, since a peer's folder may be on another disk.
+        // Symbolic links are followed, because a peer's folder may be on another disk.
         if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
         for (const name of readdirSync(path).sort()) visit(join(path, name), setAside, depth + 1);
       } catch (error) {

@@ -1,4 +1,4 @@
-/** What a change of roster comes to, in lines for its operator. */
+/** Describes a change of roster to its operator. */
 import { isDeepStrictEqual } from 'node:util';
 import { type Draft, membersOf, roleOf } from './draft.ts';
 
@@ -9,7 +9,7 @@ export function differences(before: Draft, after: Draft): string[] {
   const viewers = (draft: Draft): string[] => draft.viewers.map((key) => `viewer ${key}`);
   const phrases = (draft: Draft): string[] =>
     (draft.forbid ?? []).map((phrase) => `forbid ${JSON.stringify(phrase)}`);
-  const termsOf = (draft: Draft, name: string): object => ({
+  const fieldsOf = (draft: Draft, name: string): object => ({
     allowedTools: null,
     ...membersOf(draft).find((member) => member.name === name),
     address: draft.addresses[name] ?? null,
@@ -26,23 +26,22 @@ export function differences(before: Draft, after: Draft): string[] {
     ]),
     ...names(after)
       .filter((name) => names(before).includes(name))
-      .flatMap((name) => changed(name, termsOf(before, name), termsOf(after, name))),
+      .flatMap((name) => changed(name, fieldsOf(before, name), fieldsOf(after, name))),
     ...changed('policy', policyOf(before), policyOf(after)),
   ];
 }
 
-/** The ways in which the cluster is less safe afterwards, which a list of numbers would not make plain. */
+/** Warns of the ways in which the cluster becomes less safe, which a list of numbers would not make plain. */
 export function cautions(before: Draft, after: Draft, rekeyedInPlace: string[] = []): string[] {
   const { faults, sentries } = after.policy;
   const size = after.auditors.length;
   const hasRequester = ({ agents }: Draft): boolean => agents.some(({ requester }) => requester);
   const found: string[] = [];
   if (faults < before.policy.faults) {
-    const bears =
-      faults === 0 ? 'none may be compromised or down' : `only ${faults} may be compromised or down`;
+    const tolerated = faults === 0 ? 'none' : `only ${faults}`;
     const needed = 3 * before.policy.faults + 1;
     const remedy = size < needed ? ` With ${needed} auditors it would be ${before.policy.faults} again.` : '';
-    found.push(`Tolerance drops: of ${size} auditors, ${bears}.${remedy}`);
+    found.push(`Tolerance drops: of ${size} auditors, ${tolerated} may be compromised or down.${remedy}`);
   }
   if (sentries <= faults && before.policy.sentries > before.policy.faults)
     found.push(`${faults} compromised auditors could now hold all ${sentries} sentry seats. Raise sentries.`);

@@ -12,6 +12,8 @@ import {
   quorum,
   type RosterSpec,
 } from '@venire/protocol';
+import type { Card } from '../ceremony/card.ts';
+import { namesOf } from '../folder.ts';
 
 export interface Draft {
   auditors: { name: string; key: string }[];
@@ -20,49 +22,42 @@ export interface Draft {
   policy: Policy;
   addresses: Record<string, string>;
   viewers: string[];
-  /** For the directory, from which auditors on other machines learn it. */
+  /** The forbidden phrases go into the directory, from which auditors on other machines learn them. */
   forbid?: string[];
 }
 
-/** What a card says of its holder. */
-export interface Newcomer {
-  name: string;
-  role: 'auditor' | 'agent' | 'viewer';
-  key: string;
-  address: string | null;
-}
+export type Newcomer = Pick<Card, 'name' | 'role' | 'key' | 'address'>;
 
-export const membersOf = ({ auditors, agents }: Pick<Draft, 'auditors' | 'agents'>): Draft['auditors'] => [
-  ...auditors,
-  ...agents,
-];
+type Members = Pick<Draft, 'auditors' | 'agents'>;
 
-export function draftOf(terms: RosterSpec, addresses: Draft['addresses'], viewers: string[]): Draft {
-  const { agents, edges, policy } = terms;
-  const auditors = terms.auditors.map(({ name, key }) => ({ name, key }));
+export const membersOf = ({ auditors, agents }: Members): Draft['auditors'] => [...auditors, ...agents];
+
+export const alreadyOnRoster = (name: string): InputError =>
+  new InputError(`${name} is on the roster already. "venire roster rekey" gives it a new key.`);
+
+export function draftOf(spec: RosterSpec, addresses: Draft['addresses'], viewers: string[]): Draft {
+  const { agents, edges, policy } = spec;
+  const auditors = spec.auditors.map(({ name, key }) => ({ name, key }));
   return { auditors, agents, edges, policy, addresses, viewers };
 }
 
 export function roleOf(draft: Draft, name: string): 'auditor' | 'agent' {
   if (draft.auditors.some((auditor) => auditor.name === name)) return 'auditor';
   if (draft.agents.some((agent) => agent.name === name)) return 'agent';
-  const names = membersOf(draft).map((member) => member.name);
-  throw new InputError(`The roster has no peer "${name}".${suggestion(name, names)}`);
+  throw new InputError(`The roster has no peer "${name}".${suggestion(name, namesOf(membersOf(draft)))}`);
 }
 
-/** An agent takes its terms and its edges from the configuration, if that lists it. */
+/** An agent takes its settings and its edges from the configuration, if that lists it. */
 export function add(draft: Draft, newcomer: Newcomer, config?: Config): Draft {
   const { name, role, key } = newcomer;
   if (role === 'viewer') return { ...draft, viewers: [...new Set([...draft.viewers, key])] };
   const namesake = membersOf(draft).find((member) => member.name === name);
   if (namesake?.key === key && roleOf(draft, name) === role) return moved(draft, newcomer);
-  if (namesake) {
-    throw new InputError(`${name} is on the roster already. "venire roster rekey" gives it a new key.`);
-  }
+  if (namesake) throw alreadyOnRoster(name);
   const placed = moved(draft, newcomer);
   if (role === 'auditor') return withAuditors(placed, [...draft.auditors, { name, key }]);
 
-  const agents = [...draft.agents, { name, key, ...termsIn(config, name), standing: 'good' as const }];
+  const agents = [...draft.agents, { name, key, ...agentSpecOf(config, name), standing: 'good' as const }];
   const edges = edgesAmong(agents, config?.edges ?? []).filter((edge) => edge.includes(name));
   return { ...placed, agents, edges: [...draft.edges, ...edges] };
 }
@@ -77,7 +72,7 @@ export function remove(draft: Draft, name: string): Draft {
   return { ...draft, addresses, agents, edges: edgesAmong(agents, draft.edges) };
 }
 
-/** The peer keeps its place, its terms and its standing. */
+/** The peer keeps its index, its settings and its standing. */
 export function rekey(draft: Draft, newcomer: Newcomer): Draft {
   const { name, role, key } = newcomer;
   if (role === 'viewer') throw new InputError("Add the viewer's new card, and remove its old key.");
@@ -89,17 +84,17 @@ export function rekey(draft: Draft, newcomer: Newcomer): Draft {
   return { ...moved(draft, newcomer), auditors: draft.auditors.map(swap), agents: draft.agents.map(swap) };
 }
 
-/** Who is on the roster stays as it is. An agent that the configuration leaves out keeps its terms. */
+/** Nobody joins or leaves. An agent that the configuration does not list keeps its settings. */
 export function configure(draft: Draft, config: Config): Draft {
   const listed = new Set(config.agents.map(({ name }) => name));
   const agents = draft.agents.map((agent) => {
     const { name, key, standing } = agent;
-    return listed.has(name) ? { name, key, ...termsIn(config, name), standing } : agent;
+    return listed.has(name) ? { name, key, ...agentSpecOf(config, name), standing } : agent;
   });
   return { ...draft, agents, edges: edgesAmong(agents, config.edges), policy: config.policy };
 }
 
-/** Refuses what could not be signed, before any peer is troubled. */
+/** Refuses a draft that could not be signed, before any peer is paused. */
 export function checkDraft(draft: Draft): void {
   const members = membersOf(draft);
   if (draft.auditors.length === 0) throw new InputError('A roster needs an auditor. Add another first.');
@@ -115,7 +110,7 @@ export function checkDraft(draft: Draft): void {
   }
 }
 
-/** A number that stood at its default, or at its limit, follows the pool's size. Any other is kept if it can be. */
+/** A number that was at its default or its limit follows the pool's size. Any other is kept if it is still valid. */
 export function fitPolicy(policy: Policy, from: number, to: number): Policy {
   const faults = policy.faults === maxFaults(from) ? maxFaults(to) : Math.min(policy.faults, maxFaults(to));
   const [least, most] = [majority(to), quorum({ auditors: to, faults })];
@@ -136,16 +131,13 @@ function moved(draft: Draft, { name, address }: Newcomer): Draft {
   return { ...draft, addresses: address === null ? others : { ...others, [name]: address } };
 }
 
-function termsIn(config: Config | undefined, name: string): Omit<AgentSpec, 'name' | 'key' | 'standing'> {
+type AgentSettings = Omit<AgentSpec, 'name' | 'key' | 'standing'>;
+
+/** What the roster says of an agent. One that the configuration does not list is audited by sentries. */
+export function agentSpecOf(config: Config | undefined, name: string): AgentSettings {
   const listed = config?.agents.find((agent) => agent.name === name);
-  const { tier = 'sentry', demands = 'direct', hosts = [], requester = false } = listed ?? {};
-  return {
-    tier,
-    demands,
-    hosts,
-    requester,
-    ...(listed?.allowedTools && { allowedTools: listed.allowedTools }),
-  };
+  const { tier = 'sentry', demands = 'direct', hosts = [], requester = false, allowedTools } = listed ?? {};
+  return { tier, demands, hosts, requester, ...(allowedTools && { allowedTools }) };
 }
 
 const edgesAmong = (agents: { name: string }[], edges: RosterSpec['edges']): RosterSpec['edges'] =>

@@ -1,74 +1,72 @@
 /** What `venire roster show` says: the roster in force, with the standings that the auditors report now. */
-import { membershipBundleOf, openDialer, type RemoteStatus } from '@venire/node';
-import type { AgentSpec, Policy, RosterSpec } from '@venire/protocol';
-import { identityOf } from '../calls.ts';
+import { membershipBundleOf, type RemoteStatus } from '@venire/node';
+import type { AgentSpec, RosterSpec } from '@venire/protocol';
+import { identityOf, withDialer } from '../calls.ts';
 import { type Cluster, openCluster } from '../folder.ts';
 import { storeBundle } from '../membership-bundle.ts';
 import { differences } from './difference.ts';
 import { type Draft, draftOf } from './draft.ts';
-import { queryAuditors, serving } from './query-auditors.ts';
+import { activeReports, queryAuditors } from './query-auditors.ts';
 import { lockRoster } from './staging.ts';
 import { standingsOf } from './standings.ts';
 
-export interface RosterOverview {
-  epoch: number;
+export interface RosterOverview extends Pick<RosterSpec, 'epoch' | 'operator' | 'edges' | 'policy'> {
   roster: string;
-  operator: string;
   quorum: number;
-  /** A quorum answered, so the standings are of this moment and not of the epoch's start. */
+  /** A quorum answered, so the standings are current and not those of the epoch's start. */
   live: boolean;
   auditors: { name: string; key: string; address: string | null }[];
   agents: (AgentSpec & { address: string | null })[];
-  edges: RosterSpec['edges'];
   viewers: string[];
-  policy: Policy;
   history: { epoch: number; roster: string; newPoolKey: boolean; changes: string[] }[];
 }
 
 export async function overviewOf(dir: string): Promise<RosterOverview> {
-  const { cluster, reports } = await refreshed(await openCluster(dir));
+  const opened = await openCluster(dir);
+  const identity = identityOf(opened);
+  if (!identity) return describe(opened, []);
+  const { cluster, answers } = await withDialer(identity, (dialer) => queryAuditors(opened, dialer));
+  if (cluster !== opened) await storeFetched(cluster);
+  return describe(cluster, activeReports(cluster, answers));
+}
+
+function describe(cluster: Cluster, reports: RemoteStatus[]): RosterOverview {
   const { roster, chain, directory } = cluster;
-  const { epoch, operator, edges, policy } = roster.terms;
   const standings = standingsOf(roster, reports);
   const addressOf = (peer: { name: string }): string | null => cluster.addressOf(peer) ?? null;
-  // Only the newest directory is kept, so history says nothing of addresses and viewers.
-  const signed = (at: number): Draft => draftOf(chain.at(at).terms, {}, []);
+  // Only the newest directory is kept, so the history says nothing of addresses and viewers.
+  const signed = (epoch: number): Draft => draftOf(chain.at(epoch).terms, {}, []);
   return {
-    ...{ epoch, roster: roster.id, operator, quorum: roster.quorum, live: reports.length >= roster.quorum },
+    epoch: roster.terms.epoch,
+    roster: roster.id,
+    operator: roster.terms.operator,
+    quorum: roster.quorum,
+    live: reports.length >= roster.quorum,
     auditors: roster.terms.auditors.map(({ name, key }) => ({ name, key, address: addressOf({ name }) })),
     agents: roster.terms.agents.map((agent) => ({
       ...agent,
       standing: standings.get(agent.name) ?? agent.standing,
       address: addressOf(agent),
     })),
-    ...{ edges, viewers: directory?.viewers ?? [], policy },
-    history: chain.rosters.map(({ id, terms }, at) => ({
-      ...{ epoch: at, roster: id, newPoolKey: terms.poolKey !== chain.rosters[at - 1]?.terms.poolKey },
-      changes: at === 0 ? [] : differences(signed(at - 1), signed(at)),
+    edges: roster.terms.edges,
+    viewers: directory?.viewers ?? [],
+    policy: roster.terms.policy,
+    history: chain.rosters.map(({ id, terms }, epoch) => ({
+      epoch,
+      roster: id,
+      newPoolKey: terms.poolKey !== chain.rosters[epoch - 1]?.terms.poolKey,
+      changes: epoch === 0 ? [] : differences(signed(epoch - 1), signed(epoch)),
     })),
   };
 }
 
-async function refreshed(opened: Cluster): Promise<{ cluster: Cluster; reports: RemoteStatus[] }> {
-  const identity = identityOf(opened);
-  if (!identity) return { cluster: opened, reports: [] };
-  const dialer = await openDialer(identity);
-  try {
-    const { cluster, answers } = await queryAuditors(opened, dialer);
-    if (cluster !== opened) await keep(cluster);
-    return { cluster, reports: serving(cluster, answers) };
-  } finally {
-    await dialer.close();
-  }
-}
-
-/** A change that is under way, or has just ended, knows better. */
-async function keep(fetched: Cluster): Promise<void> {
+/** Stores nothing if a change is in progress or has just ended, because that has the newer roster. */
+async function storeFetched(fetched: Cluster): Promise<void> {
   const unlock = lockRoster(fetched);
   try {
-    const edition = unlock && membershipBundleOf(fetched);
-    if (edition && fetched.chain.includes((await openCluster(fetched.dir)).chain))
-      storeBundle(fetched.dir, edition);
+    const bundle = unlock && membershipBundleOf(fetched);
+    if (bundle && fetched.chain.includes((await openCluster(fetched.dir)).chain))
+      storeBundle(fetched.dir, bundle);
   } finally {
     unlock?.();
   }

@@ -1,21 +1,23 @@
-/** Ending an epoch cleanly: the auditors stop admitting, and finish what they hold. */
+/** Ends an epoch cleanly: the auditors stop admitting proposals, and finish those that are open. */
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Dialer, PAUSE, type RemoteStatus, STATUS, type Target } from '@venire/node';
 import type { Roster } from '@venire/protocol';
 import { CALL_MS } from '../calls.ts';
+import { sleepUnlessAborted, type WaitOptions, withDeadline } from '../wait.ts';
 
-/** What an operator that dies costs the cluster. */
+/** If the operator's process dies, the cluster stays paused for at most this long. */
 const LEASE_MS = 20_000;
 const RENEW_MS = 4000;
 const POLL_MS = 100;
-/** Once a quorum is quiet, for the rest. One that lies must not hold the change up. */
+/** How long to wait for the rest once a quorum is quiet. An auditor that lies must not hold the change up. */
 const STRAGGLERS_MS = 2000;
+const NOTICE_MS = 2000;
 
 export interface Drained {
   /** A quorum had nothing left open. */
   quiet: boolean;
-  /** The last word of each auditor that takes part in the epoch. */
+  /** The last status of each auditor that takes part in the epoch. */
   reports: RemoteStatus[];
 }
 
@@ -34,18 +36,16 @@ export class Pause {
     this.#loops = [...auditors].map(([name, target]) => this.#hold(name, target));
   }
 
-  /** `expected` names those that have answered before. Without a quorum nothing can be decided, so nothing is waited for. */
-  async drain(
-    expected: string[],
-    { deadlineMs, signal, onOpen }: { deadlineMs: number; signal: AbortSignal; onOpen(open: number): void },
-  ): Promise<Drained> {
+  /** `expected` names the auditors that have answered before. Without a quorum nothing is decided, so this does not wait. */
+  async drain(expected: string[], { deadlineMs, signal, onNotice }: WaitOptions): Promise<Drained> {
     const { quorum, oneHonest, id } = this.roster;
     const startedMs = Date.now();
     let quietSinceMs: number | undefined;
+    let noticedMs = 0;
     for (;;) {
-      signal.throwIfAborted();
+      signal?.throwIfAborted();
       const waitedMs = Date.now() - startedMs;
-      // One that has not spoken for a whole lease may have gone, or be admitting again.
+      // An auditor that has not answered for a whole lease may be gone, or be admitting proposals again.
       const reports = [...this.#heard.values()]
         .flatMap(({ status, atMs }) => (Date.now() - atMs < LEASE_MS ? status : []))
         .filter((one) => one.phase === 'running' && one.roster === id);
@@ -56,12 +56,16 @@ export class Pause {
       const calm = settled === reports.length || waitedMs - (quietSinceMs ?? waitedMs) > STRAGGLERS_MS;
       if (allTold && ((quiet && calm) || reports.length < quorum || waitedMs > deadlineMs))
         return { quiet, reports };
-      onOpen(reports.map(({ open }) => open).sort((a, b) => b - a)[oneHonest - 1] ?? 0);
+      const open = reports.map((report) => report.open).sort((a, b) => b - a)[oneHonest - 1];
+      if (open && waitedMs - noticedMs >= NOTICE_MS) {
+        noticedMs = waitedMs;
+        onNotice?.(`Waiting for ${open} open ${open === 1 ? 'proposal' : 'proposals'}.`);
+      }
       await sleep(POLL_MS);
     }
   }
 
-  /** Stops renewing. A new epoch starts unpaused. */
+  /** Stops renewing the leases. A new epoch starts unpaused. */
   async end(): Promise<void> {
     this.#ending.abort();
     await Promise.all(this.#loops);
@@ -76,35 +80,21 @@ export class Pause {
 
   async #hold(name: string, target: Target): Promise<void> {
     const { signal } = this.#ending;
+    const limit = { deadlineMs: CALL_MS, signal };
     let leasedAtMs = 0;
     while (!signal.aborted) {
       try {
         if (Date.now() - leasedAtMs > RENEW_MS) {
-          await this.#within((bound) => this.#lease(target, LEASE_MS, bound));
+          await withDeadline(limit, (bound) => this.#lease(target, LEASE_MS, bound));
           leasedAtMs = Date.now();
         }
-        const status = await this.#within((bound) => this.dialer.call(target, STATUS, {}, bound));
+        const status = await withDeadline(limit, (bound) => this.dialer.call(target, STATUS, {}, bound));
         this.#heard.set(name, { status, atMs: Date.now() });
       } catch {
-        // It may come back, and would then have lost its lease.
+        // The auditor may be restarting, and would then have lost its lease.
         leasedAtMs = 0;
       }
-      await sleep(leasedAtMs ? POLL_MS : 10 * POLL_MS, undefined, { signal }).catch(() => {});
-    }
-  }
-
-  /** Not `AbortSignal.any`, which on Node.js 20 lets a time-out be collected before it fires. */
-  async #within<T>(call: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const bound = new AbortController();
-    const abort = (): void => bound.abort();
-    const timer = setTimeout(abort, CALL_MS);
-    this.#ending.signal.addEventListener('abort', abort);
-    try {
-      this.#ending.signal.throwIfAborted();
-      return await call(bound.signal);
-    } finally {
-      clearTimeout(timer);
-      this.#ending.signal.removeEventListener('abort', abort);
+      await sleepUnlessAborted(signal, leasedAtMs ? POLL_MS : 10 * POLL_MS);
     }
   }
 

@@ -1,10 +1,13 @@
 /** What each `venire roster` command asks of the next epoch. */
 import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import {
+  type AgentConfig,
   auditorName,
   type Config,
   configSchema,
   DEFAULT_AGENT,
+  entryOf,
   GATEWAY,
   judgingOf,
   type NodeSettings,
@@ -16,118 +19,85 @@ import {
   type YamlFile,
 } from '@venire/config';
 import { createCandidate, ledgerPath } from '@venire/node';
-import { InputError, nameSchema, namesFlaw } from '@venire/protocol';
-import type { Card } from '../ceremony/card.ts';
-import { checkCards } from '../ceremony/genesis-spec.ts';
-import { type Cluster, unlessDamaged } from '../folder.ts';
-import { add, type Draft, membersOf, type Newcomer, rekey, remove, roleOf } from './draft.ts';
-import { type Amendments, brief, freeAddress, isOnOneMachine } from './local-peers.ts';
+import { InputError, type Member, nameSchema, namesFlaw } from '@venire/protocol';
+import { type CardWithPath, checkCards } from '../ceremony/card.ts';
+import { namesOf, settingsAt, unlessDamaged } from '../folder.ts';
+import { add, alreadyOnRoster, membersOf, type Newcomer, rekey, remove, roleOf } from './draft.ts';
+import { freeAddress, isOnOneMachine } from './local-peers.ts';
+import type { ChangePlan } from './plan.ts';
 import { stagingOf } from './staging.ts';
 
-export interface ChangePlan {
-  cluster: Cluster;
-  draft: Draft;
-  /** This run has finished handing out the newest epoch, which may be the very change that it asks for. */
-  resumed: boolean;
-  amendments: Amendments;
-  /** The agents whose standing is cleared. */
-  reinstated: string[];
-  /** Changes that are not on the roster, and what the operator should know. */
-  changes: string[];
-  notes: string[];
-  /** A new epoch is wanted even if nothing differs. */
-  renews: boolean;
-}
-
-export type RosterRequest = (plan: ChangePlan) => Promise<void> | void;
-
 /** A card, or on one machine the name of a peer whose folder is still to be made. */
-export type CardOrName = (Card & { path: string }) | string;
+export type CardOrName = CardWithPath | string;
 
-/** A new auditor that the file does not list gets its shared judges. The policy is not read, so it need not fit. */
-export function configForAdding(file: YamlFile, subjects: CardOrName[], role?: 'auditor' | 'agent'): Config {
-  const written = file.parse(configSchema);
-  file.refuse(nameProblems(written));
-  const named = role === 'auditor' ? subjects.filter((subject) => typeof subject === 'string') : [];
-  return resolveFor(written, file.dir, [...new Set([...written.auditors.map(auditorName), ...named])]);
+type Role = Member['role'];
+
+/** A new auditor that the file does not list gets the shared judges. The policy is not used, so it is not checked. */
+export function configForAdding(file: YamlFile, peers: CardOrName[], role?: Role): Config {
+  const raw = file.parse(configSchema);
+  file.refuse(nameProblems(raw));
+  const named = role === 'auditor' ? peers.filter((peer) => typeof peer === 'string') : [];
+  return resolveFor(file, [...raw.auditors.map(auditorName), ...named]);
 }
 
-export const addPeers =
-  (subjects: CardOrName[], config?: Config, role?: 'auditor' | 'agent'): RosterRequest =>
-  async (plan) => {
-    for (const subject of subjects) {
-      if (typeof subject === 'string' && wasJustGivenKey(plan, subject)) continue;
-      const newcomer =
-        typeof subject === 'string'
-          ? await stage(plan, subject, role ?? roleIn(config, subject), config)
-          : vetted(plan, subject);
-      if (newcomer.name.toLowerCase() === GATEWAY && plan.cluster.gateway)
-        throw new InputError(`"${GATEWAY}" is the gateway's name. Choose another.`);
-      const isNewAgent = newcomer.role === 'agent' && !plan.cluster.roster.named(newcomer.name);
-      plan.draft = add(plan.draft, newcomer, config);
-      if (typeof subject !== 'string') bind(plan, newcomer, config);
-      if (!isNewAgent) continue;
-      const listed = config?.agents.filter(({ name }) => name === newcomer.name) ?? [];
-      if (listed.length > 0) briefAuditors(plan, listed);
-      else if (newcomer.name !== DEFAULT_AGENT)
-        plan.notes.push(`No configuration lists ${newcomer.name}, so it has the tier sentry and no edges.`);
-    }
-  };
+export async function addPeer(
+  plan: ChangePlan,
+  peer: CardOrName,
+  config?: Config,
+  role?: Role,
+): Promise<void> {
+  const isName = typeof peer === 'string';
+  if (isName && wasJustGivenKey(plan, peer)) return;
+  const newcomer = isName
+    ? await stageNew(plan, peer, role ?? roleIn(config, peer), config)
+    : checked(plan, peer);
+  if (newcomer.name.toLowerCase() === GATEWAY && plan.cluster.gateway)
+    throw new InputError(`"${GATEWAY}" is the gateway's name. Choose another.`);
+  plan.draft = add(plan.draft, newcomer, config);
+  if (!isName) publishForbidden(plan, newcomer, config);
+  if (newcomer.role !== 'agent' || plan.cluster.roster.named(newcomer.name)) return;
+  const listed = config?.agents.find(({ name }) => name === newcomer.name);
+  if (listed) amendAuditors(plan, listed);
+  else if (newcomer.name !== DEFAULT_AGENT)
+    plan.notes.push(`No configuration lists ${newcomer.name}, so it has the tier sentry and no edges.`);
+}
 
-/** A name that has left already is no error, so that the command can be run again. */
-export const removePeers =
-  (names: string[]): RosterRequest =>
-  (plan) => {
-    const { chain, roster } = plan.cluster;
-    for (const name of new Set(names)) {
-      if (roster.named(name) || !chain.rosters.some((earlier) => earlier.named(name)))
-        plan.draft = remove(plan.draft, name);
-      else plan.notes.push(`${name} has left the roster already.`);
-    }
-  };
+/** A peer that has left already is not an error, so that the command can be run again. */
+export function removePeer(plan: ChangePlan, name: string): void {
+  const { chain, roster } = plan.cluster;
+  const hasLeft = !roster.named(name) && chain.rosters.some((earlier) => earlier.named(name));
+  if (hasLeft) plan.notes.push(`${name} has left the roster already.`);
+  else plan.draft = remove(plan.draft, name);
+}
 
-export const rekeyPeers =
-  (subjects: CardOrName[]): RosterRequest =>
-  async (plan) => {
-    for (const subject of subjects) {
-      if (typeof subject === 'string') {
-        if (!wasJustGivenKey(plan, subject)) plan.draft = rekey(plan.draft, await restage(plan, subject));
-        continue;
-      }
-      const isPresent = membersOf(plan.draft).some(({ key }) => key === subject.key);
-      if (isPresent && !wasJustGivenKey(plan, subject.name))
-        throw new InputError(
-          `${subject.path} holds ${subject.name}'s present key. Make the card in a new folder.`,
-        );
-      plan.draft = rekey(plan.draft, vetted(plan, subject));
-      bind(plan, subject);
-    }
-  };
+export async function rekeyPeer(plan: ChangePlan, peer: CardOrName): Promise<void> {
+  if (typeof peer === 'string') {
+    if (!wasJustGivenKey(plan, peer)) plan.draft = rekey(plan.draft, await stageReplacement(plan, peer));
+    return;
+  }
+  const isPresent = membersOf(plan.draft).some(({ key }) => key === peer.key);
+  if (isPresent && !wasJustGivenKey(plan, peer.name))
+    throw new InputError(`${peer.path} holds ${peer.name}'s present key. Make the card in a new folder.`);
+  plan.draft = rekey(plan.draft, checked(plan, peer));
+  publishForbidden(plan, peer);
+}
 
-export const reinstateAgents =
-  (names: string[]): RosterRequest =>
-  (plan) => {
-    for (const name of names) {
-      if (roleOf(plan.draft, name) === 'auditor')
-        throw new InputError(
-          `${name} is an auditor, and only agents have a standing. To replace it, rekey it.`,
-        );
-    }
-    plan.reinstated = names;
-    // Rejections that have not yet led to a suspension are forgiven too.
-    plan.renews = !plan.resumed;
-  };
+export function reinstateAgent(plan: ChangePlan, name: string): void {
+  if (roleOf(plan.draft, name) === 'auditor')
+    throw new InputError(`${name} is an auditor, and only agents have a standing. To replace it, rekey it.`);
+  plan.reinstated.push(name);
+  // A new epoch also clears the rejections that have not led to a suspension yet.
+  plan.renews = !plan.resumed;
+}
 
-export const renewRoster: RosterRequest = (plan) => {
+export function renewRoster(plan: ChangePlan): void {
   plan.renews = true;
-};
+}
 
-/** An auditor with a card has judges of its own, and learns from the directory what is forbidden. */
-function bind(plan: ChangePlan, { role }: Newcomer, config?: Config): void {
+/** An auditor with a card has judges of its own, so it learns the forbidden phrases from the directory. */
+function publishForbidden(plan: ChangePlan, { role }: Newcomer, config?: Config): void {
   if (role !== 'auditor' || plan.draft.forbid) return;
-  const held = plan.cluster.auditorServices.map(
-    ({ home }) => unlessDamaged(() => readSettings(home))?.judging?.forbid,
-  );
+  const held = plan.cluster.auditorServices.map(({ home }) => settingsAt(home)?.judging?.forbid);
   plan.draft = { ...plan.draft, forbid: config?.forbid ?? held.find(Boolean) };
 }
 
@@ -136,10 +106,10 @@ function wasJustGivenKey({ cluster: { chain, roster }, resumed }: ChangePlan, na
   return resumed && member !== undefined && !chain.rosters.at(-2)?.withKey(member.key);
 }
 
-function vetted({ cluster: { chain, roster } }: ChangePlan, card: Exclude<CardOrName, string>): Newcomer {
+function checked({ cluster: { chain, roster } }: ChangePlan, card: CardWithPath): Newcomer {
   checkCards([card], roster.terms.operator);
   const lists = ({ terms }: typeof roster): boolean => membersOf(terms).some(({ key }) => key === card.key);
-  // It may have been removed for cause, and its folder refuses to start.
+  // The key may have been removed because it was compromised, and its folder refuses to start.
   if (!lists(roster) && chain.rosters.some(lists))
     throw new InputError(
       `The key in ${card.path} has been taken off the roster. Make a card in a new folder.`,
@@ -147,7 +117,7 @@ function vetted({ cluster: { chain, roster } }: ChangePlan, card: Exclude<CardOr
   return card;
 }
 
-function roleIn(config: Config | undefined, name: string): 'auditor' | 'agent' {
+function roleIn(config: Config | undefined, name: string): Role {
   if (config?.agents.some((agent) => agent.name === name)) return 'agent';
   if (config?.auditors.some((auditor) => auditor.name === name)) return 'auditor';
   throw new InputError(
@@ -155,51 +125,42 @@ function roleIn(config: Config | undefined, name: string): 'auditor' | 'agent' {
   );
 }
 
-async function stage(
-  plan: ChangePlan,
-  name: string,
-  role: 'auditor' | 'agent',
-  config?: Config,
-): Promise<Newcomer> {
-  const { cluster, draft } = plan;
+async function stageNew(plan: ChangePlan, name: string, role: Role, config?: Config): Promise<Newcomer> {
   const wrong = nameSchema.safeParse(name).error?.issues[0]?.message;
   if (wrong) throw new InputError(`"${name}" is no card's file and no name: ${wrong}.`);
-  if (namesFlaw([name, ...membersOf(draft).map((member) => member.name)]))
-    throw new InputError(`${name} is on the roster already. "venire roster rekey" gives it a new key.`);
-  if (role === 'agent') return makeFolder(plan, name, role, { listen: null });
+  if (namesFlaw([name, ...namesOf(membersOf(plan.draft))])) throw alreadyOnRoster(name);
+  if (role === 'agent') return stageFolder(plan, name, role, { listen: null });
 
   let judging = config && judgingOf(config, name);
-  const model = cluster.auditorServices.at(-1);
-  if (!judging && model) {
-    judging = readSettings(model.home).judging;
-    plan.notes.push(`No configuration lists ${name}, so it has the judges of ${model.name}.`);
+  const template = plan.cluster.auditorServices.at(-1);
+  if (!judging && template) {
+    judging = readSettings(template.home).judging;
+    plan.notes.push(`No configuration lists ${name}, so it has the judges of ${template.name}.`);
   }
-  return makeFolder(plan, name, role, { listen: await freeAddress(cluster, draft), judging });
+  return stageFolder(plan, name, role, { listen: await freeAddress(plan), judging });
 }
 
-async function restage(plan: ChangePlan, name: string): Promise<Newcomer> {
+async function stageReplacement(plan: ChangePlan, name: string): Promise<Newcomer> {
   const { cluster, draft } = plan;
   const role = roleOf(draft, name);
   const home = cluster.homeOf({ name });
   if (role === 'auditor') {
-    const homes = [home, ...cluster.auditorServices.map((auditor) => auditor.home)];
-    const judging = homes.map((one) => unlessDamaged(() => readSettings(one))?.judging).find(Boolean);
-    // The old one keeps its port until the new roster is in force.
-    return makeFolder(plan, name, role, { listen: await freeAddress(cluster, draft), judging });
+    const judging = [{ home }, ...cluster.auditorServices]
+      .map((one) => settingsAt(one.home)?.judging)
+      .find(Boolean);
+    // The old auditor keeps its port until the new roster is in force.
+    return stageFolder(plan, name, role, { listen: await freeAddress(plan), judging });
   }
-  // Its record of steps is about to be carried over, and a damaged ledger should stop us now.
+  // The agent's record of steps is about to be carried over, so a damaged ledger should stop the change now.
   if (existsSync(ledgerPath(home, cluster.roster.terms.epoch))) cluster.ledgerOf({ name }).close();
   if (cluster.gateway)
     plan.notes.push(`${name} gets a new key at the gateway too: "venire env ${name}" prints it.`);
-  return makeFolder(plan, name, role, { listen: cluster.addressOf({ name }) ?? null });
+  return stageFolder(plan, name, role, { listen: cluster.addressOf({ name }) ?? null });
 }
 
-function makeFolder(
-  { cluster }: ChangePlan,
-  name: string,
-  role: 'auditor' | 'agent',
-  own: Pick<NodeSettings, 'listen' | 'judging'>,
-): Newcomer {
+type OwnSettings = Pick<NodeSettings, 'listen' | 'judging'>;
+
+function stageFolder({ cluster }: ChangePlan, name: string, role: Role, own: OwnSettings): Newcomer {
   const { operator } = cluster.roster.terms;
   if (!isOnOneMachine(cluster)) {
     throw new InputError(
@@ -208,8 +169,7 @@ function makeFolder(
   }
   const dir = stagingOf(cluster).homeOf({ name });
   if (existsSync(dir)) throw new InputError(`${name} is named twice.`);
-  const settings: NodeSettings = { version: 1, addresses: {}, ...own };
-  const key = createCandidate(dir, { name, operator, settings });
+  const key = createCandidate(dir, { name, operator, settings: { version: 1, addresses: {}, ...own } });
   const keepBodies = cluster.peerDirs
     .map(({ home }) => unlessDamaged(() => storedMaintenance(home))?.keepBodies)
     .find(Boolean);
@@ -217,14 +177,22 @@ function makeFolder(
   return { name, role, key, address: own.listen };
 }
 
-function briefAuditors(plan: ChangePlan, agents: Config['agents']): void {
+/** The judges read an agent's criteria and tools from their auditor's settings, and not from the roster. */
+function amendAuditors(plan: ChangePlan, { name, criteria, allowedTools }: AgentConfig): void {
   const { cluster, amendments } = plan;
-  for (const name of brief(cluster, agents, amendments))
-    plan.changes.push(`~ ${name} criteria or allowedTools, at the auditors here`);
-  const briefed = agents.filter(({ criteria }) => criteria).map(({ name }) => name);
-  if (briefed.length > 0 && cluster.auditors.some((auditor) => !cluster.isLocal(auditor))) {
+  let changed = false;
+  for (const { home } of [...cluster.auditorServices, ...stagingOf(cluster).candidates]) {
+    const judging = amendments.get(home)?.judging ?? settingsAt(home)?.judging;
+    if (!judging) continue;
+    const held = entryOf(judging.agents, name);
+    changed ||= !isDeepStrictEqual([held?.criteria, held?.allowedTools], [criteria, allowedTools]);
+    const agents = { ...judging.agents, [name]: { criteria, allowedTools } };
+    amendments.set(home, { judging: { ...judging, agents } });
+  }
+  if (changed) plan.changes.push(`~ ${name} criteria or allowedTools, at the auditors here`);
+  if (criteria && cluster.auditors.some((auditor) => !cluster.isLocal(auditor))) {
     plan.notes.push(
-      `An auditor on another machine knows the criteria of ${briefed.join(', ')} only if its own venire.yaml has them.`,
+      `An auditor on another machine knows the criteria of ${name} only if its own venire.yaml has them.`,
     );
   }
 }

@@ -1,14 +1,17 @@
-/** What an agent has earned in one epoch follows it into the next, on the word of f + 1 auditors. */
+/** An agent's standing carries over into the next epoch, as f + 1 auditors report it. */
 import type { RemoteStatus } from '@venire/node';
 import type { AgentSpec, Roster } from '@venire/protocol';
 
 type Standing = AgentSpec['standing'];
-type Report = Pick<RemoteStatus, 'standings' | 'faulty'>;
+type StandingReport = Pick<RemoteStatus, 'standings' | 'faulty'>;
 
 const WORST_FIRST: Standing[] = ['suspended', 'probation', 'good'];
 
-/** By name. Liars can neither smear an agent nor clear it: with less than a quorum to hear, no standing improves. */
-export function standingsOf(roster: Roster, reports: Report[]): Map<string, Standing> {
+/**
+ * Gives each agent the worst standing that f + 1 auditors report, so f liars cannot worsen it. They cannot improve it
+ * either, because no standing improves unless a quorum has reported.
+ */
+export function standingsOf(roster: Roster, reports: StandingReport[]): Map<string, Standing> {
   const standingOf = ({ name, standing: signed }: AgentSpec): Standing => {
     const ranks = reports
       .map(({ standings, faulty }) =>

@@ -1,7 +1,8 @@
 /** Where the peers on this machine listen, and where each dials the others. */
-import { entryOf, type HostConfig, LOOPBACK, type NodeSettings, readSettings } from '@venire/config';
+import { entryOf, type HostConfig, LOOPBACK, type NodeSettings } from '@venire/config';
 import { InputError } from '@venire/protocol';
-import { Cluster, type Folder, unlessDamaged } from '../folder.ts';
+import { Cluster, type Folder, settingsAt } from '../folder.ts';
+import { ON_LOOPBACK } from '../ports.ts';
 import { settingsDirsIn } from './settings-dirs.ts';
 
 type Book = NodeSettings['addresses'];
@@ -10,7 +11,7 @@ const dialable = (listen: string): string =>
   listen.replace('/ip4/0.0.0.0/', `/ip4/${LOOPBACK}/`).replace('/ip6/::/', '/ip6/::1/');
 
 export class Addresses {
-  /** What the peers here have now, and what the file gives them in its place. */
+  /** The listeners that the local peers have now, and those that the file gives them. */
   readonly #held = new Map<string, string | null>();
   readonly #given = new Map<string, string>();
   readonly #directory: Book;
@@ -23,13 +24,11 @@ export class Addresses {
   ) {
     this.#directory = (folder instanceof Cluster && folder.directory?.addresses) || {};
     let port = firstPort;
-    for (const { name, home } of settingsDirsIn(folder).filter(
-      ({ kind }) => kind === 'auditor' || kind === 'agent',
-    )) {
-      const listen = unlessDamaged(() => readSettings(home))?.listen;
-      if (listen === undefined) continue;
+    for (const { name, home, kind } of settingsDirsIn(folder)) {
+      const listen = settingsAt(home)?.listen;
+      if (listen === undefined || (kind !== 'auditor' && kind !== 'agent')) continue;
       this.#held.set(name, listen);
-      const numbered = listen && port !== undefined ? `/ip4/${LOOPBACK}/tcp/${port++}` : undefined;
+      const numbered = listen && port !== undefined ? ON_LOOPBACK + port++ : undefined;
       const given = entryOf(host.peers, name)?.listen ?? numbered;
       if (given) this.#given.set(name, given);
     }
@@ -41,7 +40,7 @@ export class Addresses {
     return this.#given.get(name) ?? this.#held.get(name) ?? null;
   }
 
-  /** Where a peer with this book of its own reaches each of the others. */
+  /** Where a peer with this address book reaches each of the others. */
   reachedBy(book: Book): Book {
     return { ...this.#directory, ...book };
   }
@@ -51,13 +50,13 @@ export class Addresses {
     for (const name of Object.keys(held)) {
       const listen = this.#held.has(name) && this.listenerOf(name);
       if (listen) book[name] = dialable(listen);
-      // With no directory, the book is all that is known of a peer elsewhere.
+      // Without an entry in the directory, the book is the only source of a remote peer's address.
       else if (entryOf(this.#directory, name)) delete book[name];
     }
     for (const [name, listen] of this.#given) {
       // An address on another interface is the one on the peer's card, and may lead to its listener through NAT.
       const announced = entryOf(this.#directory, name);
-      if (!announced || announced.startsWith(`/ip4/${LOOPBACK}/`)) book[name] = dialable(listen);
+      if (!announced || announced.startsWith(ON_LOOPBACK)) book[name] = dialable(listen);
     }
     return { ...book, ...this.host.addresses, ...entryOf(this.host.peers, owner)?.addresses };
   }

@@ -1,24 +1,21 @@
-/** Makes a cluster match its file: first this machine's settings, then the roster, then the folders that the roster brought. */
+/** Makes a cluster match its file: first this machine's settings, then the roster, then the folders of new peers. */
 import { existsSync } from 'node:fs';
 import { configFile, configPath, save, type YamlFile } from '@venire/config';
 import { InputError } from '@venire/protocol';
 import { hasOperator } from '../ceremony/operator.ts';
 import { forgetDigest, readRecord, updateRecord } from '../cluster-record.ts';
 import { Cluster, type Folder, openFolder } from '../folder.ts';
-import { Processes } from '../processes.ts';
-import { type ChangeOptions, changeRoster, type RosterChange } from '../roster/change.ts';
+import { changeRoster, type RosterChange } from '../roster/change.ts';
+import type { ChangeOptions } from '../roster/handover.ts';
 import { carryOver, keepOriginals } from './carry-over.ts';
-import { type Change, type Comparison, changesIn, compareWith, missingFile } from './drift.ts';
-import { checkPlan, type Rollout, rollOut } from './rollout.ts';
+import { type Change, type Comparison, changesIn, compareWith } from './drift.ts';
+import { checkPlan, Rollout } from './rollout.ts';
 import { keepsDefaultAgents, matchConfig } from './roster-plan.ts';
-import { configPathOf, isUntracked, sourceOf } from './source.ts';
+import { configPathOf, isUntracked, missingFile, sourceOf } from './source.ts';
 
-export interface ApplyOptions extends ChangeOptions {
-  /** In place of the file that the cluster remembers, from now on. */
-  config?: string;
-}
-
-export interface Applied extends Omit<RosterChange, 'epoch' | 'roster'>, Rollout {
+export interface Applied
+  extends Omit<RosterChange, 'epoch' | 'roster'>,
+    Pick<Rollout, 'restarted' | 'unmet'> {
   file: string;
   /** Null before the first roster. */
   epoch: number | null;
@@ -29,89 +26,84 @@ export interface Applied extends Omit<RosterChange, 'epoch' | 'roster'>, Rollout
   carried: string[];
 }
 
-export async function applyConfig(dir: string, options: ApplyOptions): Promise<Applied> {
-  const { dryRun, signal, onNews } = options;
+/** `options.config` replaces the file that the cluster remembers, from now on. */
+export async function applyConfig(
+  dir: string,
+  options: ChangeOptions & { config?: string },
+): Promise<Applied> {
   let folder = await openFolder(dir);
+  const roster = folder instanceof Cluster ? folder.roster : undefined;
   const untracked = isUntracked(dir);
-  const written = fileFor(dir, options.config);
-  const { file, lines: carried } = untracked ? carryOver(folder, written) : { file: written, lines: [] };
+  const { file, lines: carried } = carryOver(folder, fileFor(dir, options.config));
   const first = compareWith(folder, file);
   if (untracked && !existsSync(file.path)) refuseToGuess(folder, first);
-  await checkPlan(folder, first.config, first.local);
+  await checkPlan(folder, first);
+  const localChanges = changesIn(first.local);
+  const rollout = new Rollout(options.launcher, options.onNotice);
 
-  const applied: Applied = {
-    ...{ file: file.path, changed: false, newEpoch: false, epoch: null, roster: null, newPoolKey: false },
-    ...{ drained: null, behind: [], restarted: [], changes: [], differences: changesIn(first.local) },
-    ...{ carried, unmet: first.unmet, notes: first.notes },
-  };
-  if (folder instanceof Cluster)
-    Object.assign(applied, { epoch: folder.roster.terms.epoch, roster: folder.roster.id });
-  const finish = (outcome?: RosterChange): Applied => {
+  function resultOf(outcome?: RosterChange): Applied {
     const onRoster = (outcome?.changes ?? []).map((change): Change => ({ change, effect: 'new-epoch' }));
-    const differences = [...applied.differences, ...onRoster];
+    const differences = [...localChanges, ...onRoster];
     return {
-      ...{ ...applied, ...outcome, differences, changes: differences.map(({ change }) => change) },
-      changed: !dryRun && differences.length + carried.length > 0,
+      file: file.path,
+      changed: !options.dryRun && differences.length + carried.length > 0,
       newEpoch: outcome?.changed ?? false,
-      notes: [...applied.notes, ...(outcome?.notes ?? [])],
+      epoch: outcome?.epoch ?? roster?.terms.epoch ?? null,
+      roster: outcome?.roster ?? roster?.id ?? null,
+      newPoolKey: outcome?.newPoolKey ?? false,
+      drained: outcome?.drained ?? null,
+      behind: outcome?.behind ?? [],
+      restarted: rollout.restarted,
+      changes: differences.map(({ change }) => change),
+      differences,
+      carried,
+      unmet: [...first.unmet, ...rollout.unmet],
+      notes: [...first.notes, ...rollout.notes, ...(outcome?.notes ?? [])],
     };
-  };
-  // Whatever the roster would refuse is refused before any service is restarted.
-  const foreseen =
-    first.changes.length > 0
-      ? await changeRoster(dir, matchConfig(file), { ...options, dryRun: true })
-      : undefined;
-  if (dryRun) return finish(foreseen);
+  }
 
-  if (untracked && carried.length + applied.differences.length > 0)
-    applied.notes.push(`The files as they were before are in ${keepOriginals(folder, file.path)}.`);
+  // Whatever the roster would refuse is refused before any service is restarted.
+  const request = matchConfig(file);
+  const preview =
+    first.changes.length > 0 ? await changeRoster(dir, request, { ...options, dryRun: true }) : undefined;
+  if (options.dryRun) return resultOf(preview);
+
+  if (untracked && carried.length + localChanges.length > 0)
+    rollout.notes.push(`The files as they were before are in ${keepOriginals(folder, file.path)}.`);
   if (carried.length > 0) save(file, `Write these into it, and run this again:\n${carried.join('\n')}`);
   updateRecord(dir, { source: { ...sourceOf(dir, file, first.before), digest: null } });
-  const processes = new Processes(options.launcher, true);
-  const bringIn = async ({ config, local }: Comparison): Promise<Rollout> => {
-    const done = await rollOut(folder, config, local, processes, onNews);
-    applied.restarted.push(...done.restarted);
-    applied.notes.push(...done.notes);
-    return done;
-  };
-  let { unmet } = await bringIn(first);
-  signal.throwIfAborted();
+  await rollout.run(folder, first);
+  options.signal.throwIfAborted();
 
-  // With nothing to change, it still finishes a hand-out that was cut short.
-  const mayChange = folder instanceof Cluster && hasOperator(dir) && (foreseen || folder.directory);
+  // Even with nothing to change, this finishes an earlier change that was interrupted.
+  const mayChange = folder instanceof Cluster && hasOperator(dir) && (preview || folder.directory);
   const outcome = mayChange
-    ? await changeRoster(dir, matchConfig(file), { ...options, startsAuditors: true })
+    ? await changeRoster(dir, request, { ...options, startsAuditors: true })
     : undefined;
   folder = await openFolder(dir);
   const guests = folder instanceof Cluster ? keepsDefaultAgents(folder, first) : undefined;
   updateRecord(dir, { guests, source: { ...sourceOf(dir, file, first.after), digest: null } });
-  if (outcome?.changed) ({ unmet } = await bringIn(compareWith(folder, file)));
-  if (unmet.length === 0) updateRecord(dir, { source: sourceOf(dir, file, first.after) });
+  if (outcome?.changed) await rollout.run(folder, compareWith(folder, file));
+  if (rollout.unmet.length === 0) updateRecord(dir, { source: sourceOf(dir, file, first.after) });
   else forgetDigest(dir);
-  applied.unmet.push(...unmet);
-  return finish(outcome);
+  return resultOf(outcome);
 }
 
 function fileFor(dir: string, given: string | undefined): YamlFile {
   const path = given ?? configPathOf(dir);
   if (path !== undefined) return configFile(path);
-  const { source } = readRecord(dir);
   const refusal =
-    source === null
+    readRecord(dir).source === null
       ? `The cluster in ${dir} was made by a workflow or a program, and has no file. Name one with --config.`
       : missingFile(dir);
   if (refusal) throw new InputError(refusal);
   return configFile(configPath());
 }
 
-/** Or the defaults would take the place of a file that is only somewhere else. */
+/** The defaults must not replace a file that is merely somewhere else. */
 function refuseToGuess(folder: Folder, { changes }: Comparison): void {
-  if (
-    !(folder instanceof Cluster) ||
-    !hasOperator(folder.dir) ||
-    (folder.hasDefaultAgents && changes.length === 0)
-  )
-    return;
+  if (!(folder instanceof Cluster) || !hasOperator(folder.dir)) return;
+  if (folder.hasDefaultAgents && changes.length === 0) return;
   throw new InputError(
     `The cluster in ${folder.dir} does not remember the file that it was made from. Name it with --config.`,
   );

@@ -2,12 +2,11 @@
 import { existsSync } from 'node:fs';
 import { configFile, type YamlFile } from '@venire/config';
 import { InputError } from '@venire/protocol';
-import { readRecord } from '../cluster-record.ts';
 import type { Folder } from '../folder.ts';
 import { carryOver } from './carry-over.ts';
 import { type Effect, type LocalPlan, planLocal } from './local-plan.ts';
 import { planRoster, type RosterPlan } from './roster-plan.ts';
-import { configPathOf, isUntracked } from './source.ts';
+import { configPathOf, missingFile } from './source.ts';
 
 export interface Change {
   change: string;
@@ -15,11 +14,12 @@ export interface Change {
 }
 
 export interface Comparison extends RosterPlan {
+  file: YamlFile;
   local: LocalPlan;
 }
 
 export interface Drift {
-  /** Null if the cluster has none. */
+  /** Null if the cluster follows no file. */
   file: string | null;
   differences: string[];
   /** Why the two could not be compared. */
@@ -28,19 +28,21 @@ export interface Drift {
 }
 
 export function compareWith(folder: Folder, file: YamlFile): Comparison {
-  const reading = planRoster(folder, file);
-  const { config, before } = reading;
+  const plan = planRoster(folder, file);
+  const { config, before } = plan;
   const firstPort = config.firstPort === before.firstPort ? undefined : config.firstPort;
   const local = planLocal(folder, config, firstPort);
-  // A failed save or redirection leaves one, and the defaults would drop the agents, the gateway and what is forbidden.
+  // A failed save can leave an empty file, and the defaults would drop the agents, the gateway and the forbidden phrases.
   const isBlank = file.text.trim() === '' && existsSync(file.path);
-  if (isBlank && changesIn(local).length + reading.changes.length > 0)
+  if (isBlank && changesIn(local).length + plan.changes.length > 0)
     throw new InputError(`${file.path} is empty. Put its settings back, or write {} in it for the defaults.`);
-  return { ...reading, local };
+  return { ...plan, file, local };
 }
 
-const shown = (value: unknown): string =>
-  typeof value === 'string' ? value : value === undefined || value === null ? 'unset' : JSON.stringify(value);
+function shown(value: unknown): string {
+  if (value === undefined || value === null) return 'unset';
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
 
 /** Peers that differ in the same way share a line. */
 export function changesIn({ updates, gateway }: LocalPlan): Change[] {
@@ -57,33 +59,16 @@ export function changesIn({ updates, gateway }: LocalPlan): Change[] {
   ];
 }
 
-export function missingFile(dir: string): string | undefined {
-  const { source } = readRecord(dir);
-  if (!source?.found || configPathOf(dir)) return undefined;
-  return `${source.path}, which holds this cluster's settings, is gone. Put it back, or name its new place with "venire apply --config FILE".`;
-}
-
 export function driftOf(folder: Folder): Drift {
   const path = configPathOf(folder.dir);
-  const none: Drift = {
-    file: path ?? null,
-    differences: [],
-    problem: missingFile(folder.dir) ?? null,
-    notes: [],
-  };
-  if (!path) return none;
+  const none: Drift = { file: path ?? null, differences: [], problem: null, notes: [] };
+  if (!path) return { ...none, problem: missingFile(folder.dir) ?? null };
   try {
-    const written = configFile(path);
-    const { file, lines } = isUntracked(folder.dir)
-      ? carryOver(folder, written)
-      : { file: written, lines: [] };
+    const { file, lines } = carryOver(folder, configFile(path));
     const { local, changes, unmet, notes } = compareWith(folder, file);
     const carried = lines.map((line) => `only in the cluster's folder: ${line}`);
-    return {
-      ...none,
-      notes,
-      differences: [...carried, ...changesIn(local).map(({ change }) => change), ...changes, ...unmet],
-    };
+    const localChanges = changesIn(local).map(({ change }) => change);
+    return { ...none, notes, differences: [...carried, ...localChanges, ...changes, ...unmet] };
   } catch (error) {
     if (error instanceof InputError) return { ...none, problem: error.message };
     throw error;

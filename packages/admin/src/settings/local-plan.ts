@@ -1,4 +1,4 @@
-/** How the settings of each folder on this machine differ from the file's, and the writes that would end that. */
+/** How the settings of each folder on this machine differ from the file's, and the writes that make them match. */
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { multiaddr } from '@multiformats/multiaddr';
@@ -7,7 +7,6 @@ import {
   addressOf,
   type Config,
   entryOf,
-  gatewayFlaw,
   type HostConfig,
   type Judging,
   judgingOf,
@@ -23,171 +22,164 @@ import { replaceJsonFile } from '@venire/files';
 import { forbiddenBy, type JudgeConfig } from '@venire/judges';
 import { InputError } from '@venire/protocol';
 import { isFields } from '@venire/records';
-import { Cluster, type Folder, type Service, unlessDamaged } from '../folder.ts';
+import { Cluster, type Folder, namesOf, type Service, unlessDamaged } from '../folder.ts';
 import {
-  type GatewaySettings,
+  checkGatewayPolicy,
   gatewaySettingsOf,
+  gatewaySettingsPath,
+  hasLocalAgents,
   listenerOf,
   readGatewaySettings,
-  writeGatewaySettings,
 } from '../gateway-dir.ts';
 import { Addresses } from './addresses.ts';
 import { type SettingsDir, settingsDirsIn } from './settings-dirs.ts';
 
-/** Peers that dial each other cannot move one at a time, so an address needs a full restart. */
+/** A new address needs a full restart, because peers that dial each other cannot move one at a time. */
 export type Effect = 'at-once' | 'rolling-restart' | 'full-restart' | 'new-epoch';
 
-export interface Difference {
-  key: string;
+interface ChangedLeaf {
+  path: string[];
   from: unknown;
   to: unknown;
-  effect: Effect;
 }
 
-export interface Update extends Service {
-  kind: SettingsDir['kind'] | 'gateway';
-  differences: Difference[];
-  /** The ports that it has, and those that it would have. */
-  ports: { held: Address[]; wanted: Address[] };
+export interface Update extends SettingsDir {
+  differences: (ChangedLeaf & { key: string; effect: Effect })[];
+  heldPorts: Address[];
+  wantedPorts: Address[];
   judging?: Judging;
-  gateway?: GatewaySettings;
   write(): void;
 }
 
 export interface LocalPlan {
   updates: Update[];
-  /** The gateway's folder is to be made, or put away. */
+  /** The gateway's folder is to be made, or retired. */
   gateway?: 'add' | 'remove';
 }
 
+/** The maintenance settings that each kind of folder reads. */
+export const MAINTENANCE_KEYS: Record<SettingsDir['kind'], (keyof Maintenance)[]> = {
+  auditor: ['keepBodies', 'monitor', 'drain'],
+  agent: ['keepBodies', 'monitor', 'drain'],
+  gateway: ['monitor', 'drain'],
+  removed: ['keepBodies'],
+  viewer: [],
+};
+
 /** `firstPort` is given only if it has changed. */
 export function planLocal(folder: Folder, config: Config, firstPort?: number): LocalPlan {
+  const { services, gateway } = folder;
   const addresses = new Addresses(folder, config.host, firstPort);
-  const [holders, { services }] = [settingsDirsIn(folder), folder];
-  // A damaged folder is for its own peer, and for `doctor`, to report.
-  const updates = holders.flatMap((holder) => {
-    const held = unlessDamaged(() => ({
-      settings: readSettings(holder.home),
-      upkeep: storedMaintenance(holder.home),
-    }));
-    return held
-      ? peerUpdate(
-          holder,
-          held.settings,
-          held.upkeep,
-          maintenanceOf(services, config.host, holder),
-          config,
-          addresses,
-        )
-      : [];
-  });
-  const plan: LocalPlan = { updates };
-  const { gateway } = folder;
-  // A gateway signs for agents, so it belongs where their keys are.
-  const belongs =
-    gateway || (folder instanceof Cluster && folder.locals.some(({ role }) => role === 'agent'));
-  const flaw = config.gateway && belongs && gatewayFlaw(config.policy, config.gateway);
-  if (flaw)
-    throw new InputError(
-      `The configuration has a gateway, but ${flaw}. Take the gateway out, or have the operator change the roster.`,
-    );
-  if (gateway && config.gateway)
-    updates.push(...(unlessDamaged(() => [gatewayUpdate(folder, gateway, config)]) ?? []));
-  else if (gateway) plan.gateway = 'remove';
-  else if (config.gateway && belongs) plan.gateway = 'add';
-  return { ...plan, updates: updates.filter(({ differences }) => differences.length > 0) };
+  const updateOf = (dir: SettingsDir): Update =>
+    dir.kind === 'gateway' ? gatewayUpdate(dir, config) : peerUpdate(dir, config, addresses);
+  const updates = settingsDirsIn(folder)
+    .filter(({ kind }) => kind !== 'gateway' || config.gateway)
+    .flatMap((dir) => {
+      const maintenance = maintenanceOf(services, config.host, dir);
+      // The peer itself and `venire doctor` report a damaged folder.
+      return unlessDamaged(() => withMaintenance(updateOf(dir), maintenance)) ?? [];
+    })
+    .filter(({ differences }) => differences.length > 0);
+
+  const needsGateway = config.gateway && (gateway || (folder instanceof Cluster && hasLocalAgents(folder)));
+  if (!needsGateway) return { updates, gateway: gateway && 'remove' };
+  checkGatewayPolicy(config);
+  return { updates, gateway: gateway ? undefined : 'add' };
 }
 
-/** `monitor` at the top of the file is the first of a row of ports: the auditors' in order, and then the gateway's. */
+/** `first` is the first of a row of ports: one for each auditor in order, and then one for the gateway. */
+export function monitorInRow(
+  services: Service[],
+  first: string | undefined,
+  name: string,
+): string | undefined {
+  const address = addressOf(first ?? '');
+  if (address && address.port + services.length > 65_536)
+    throw new InputError(`monitor is "${first}". Give the first of ${services.length} ports in a row.`);
+  const offset = namesOf(services).indexOf(name);
+  return address && offset >= 0 ? writeAddress({ ...address, port: address.port + offset }) : undefined;
+}
+
 export function maintenanceOf(
   services: Service[],
   host: HostConfig,
-  { name, kind }: Pick<Update, 'name' | 'kind'>,
+  { name, kind }: SettingsDir,
 ): Maintenance {
   const own = entryOf(host.peers, name);
-  const [first, offset] = [
-    addressOf(host.monitor ?? ''),
-    services.findIndex((service) => service.name === name),
-  ];
-  if (first && first.port + services.length > 65_536)
-    throw new InputError(
-      `monitor is "${host.monitor}". Give the first of ${services.length} ports in a row.`,
-    );
-  const inRow = first && offset >= 0 ? writeAddress({ ...first, port: first.port + offset }) : undefined;
-  const runs = kind !== 'viewer' && kind !== 'removed';
+  const inRow = monitorInRow(services, host.monitor, name);
+  const keys = MAINTENANCE_KEYS[kind];
   return {
-    monitor: runs ? monitorIn(own?.monitor ?? inRow) : undefined,
-    keepBodies: kind === 'gateway' || kind === 'viewer' ? undefined : (own?.keepBodies ?? host.keepBodies),
-    drain: runs ? (own?.drain ?? host.drain) : undefined,
+    monitor: keys.includes('monitor') ? monitorIn(own?.monitor ?? inRow) : undefined,
+    keepBodies: keys.includes('keepBodies') ? (own?.keepBodies ?? host.keepBodies) : undefined,
+    drain: keys.includes('drain') ? (own?.drain ?? host.drain) : undefined,
   };
 }
 
-/** In one spelling, and nothing for "off". */
+/** Gives a monitor's address in its canonical form, and undefined for "off". */
 export function monitorIn(text: string | undefined): string | undefined {
   const address = addressOf(text ?? '');
   return address && writeAddress(address);
 }
 
-function peerUpdate(
-  holder: SettingsDir,
-  held: NodeSettings,
-  heldUpkeep: Maintenance,
-  upkeep: Maintenance,
-  config: Config,
-  addresses: Addresses,
-): Update {
-  const { name, home, kind } = holder;
+function peerUpdate(dir: SettingsDir, config: Config, addresses: Addresses): Update {
+  const { name, home, kind } = dir;
+  const held = readSettings(home);
   const wanted: NodeSettings = { ...held };
   if (kind !== 'removed') wanted.addresses = addresses.bookOf(name, held.addresses);
   if (kind === 'auditor' || kind === 'agent') wanted.listen = addresses.listenerOf(name);
   if (kind === 'auditor') wanted.judging = judgingOf(config, name);
-  const network = ({ listen, addresses: book }: NodeSettings): object => ({
+  const networkIn = ({ listen, addresses: book }: NodeSettings): object => ({
     listen,
     addresses: addresses.reachedBy(book),
   });
   return {
-    ...holder,
+    ...dir,
     differences: [
       ...compare(judgingIn(held), judgingIn(wanted), 'rolling-restart'),
-      ...compare(network(held), network(wanted), kind === 'viewer' ? 'at-once' : 'full-restart'),
-      ...compareMaintenance(heldUpkeep, upkeep).filter(
-        ({ key }) => kind !== 'removed' || key === 'keepBodies',
-      ),
+      ...compare(networkIn(held), networkIn(wanted), kind === 'viewer' ? 'at-once' : 'full-restart'),
     ],
-    ports: { held: portsOf(held, heldUpkeep), wanted: portsOf(wanted, upkeep) },
+    heldPorts: portsOf(held),
+    wantedPorts: portsOf(wanted),
     judging: kind === 'auditor' ? wanted.judging : undefined,
-    write() {
-      replaceJsonFile(settingsPath(home), wanted);
-      storeMaintenance(home, upkeep);
-    },
+    write: () => replaceJsonFile(settingsPath(home), wanted),
   };
 }
 
-function gatewayUpdate(folder: Folder, service: Service, config: Config): Update {
-  const { home } = service;
-  const [held, heldUpkeep] = [readGatewaySettings(home), storedMaintenance(home)];
+function gatewayUpdate(dir: SettingsDir, config: Config): Update {
+  const held = readGatewaySettings(dir.home);
   const wanted = gatewaySettingsOf(config, listenerOf(held).port);
-  const upkeep = maintenanceOf(folder.services, config.host, { ...service, kind: 'gateway' });
   return {
-    ...service,
-    kind: 'gateway',
-    differences: [
-      ...compare({ ...held, listen: writeAddress(listenerOf(held)) }, wanted, 'rolling-restart'),
-      ...compareMaintenance({ ...heldUpkeep, keepBodies: undefined }, upkeep),
-    ],
-    ports: {
-      held: [listenerOf(held), ...monitorOf(heldUpkeep)],
-      wanted: [listenerOf(wanted), ...monitorOf(upkeep)],
-    },
-    gateway: wanted,
+    ...dir,
+    differences: compare({ ...held, listen: writeAddress(listenerOf(held)) }, wanted, 'rolling-restart'),
+    heldPorts: [listenerOf(held)],
+    wantedPorts: [listenerOf(wanted)],
+    write: () => replaceJsonFile(gatewaySettingsPath(dir.home), wanted),
+  };
+}
+
+function withMaintenance(update: Update, wanted: Maintenance): Update {
+  const stored = storedMaintenance(update.home);
+  const held = { ...stored, monitor: monitorIn(stored.monitor) };
+  const differences = MAINTENANCE_KEYS[update.kind].flatMap((key) =>
+    compare(
+      { [key]: held[key] },
+      { [key]: wanted[key] },
+      key === 'keepBodies' ? 'at-once' : 'rolling-restart',
+    ),
+  );
+  return {
+    ...update,
+    differences: [...update.differences, ...differences],
+    heldPorts: update.heldPorts.concat(addressOf(held.monitor ?? '') ?? []),
+    wantedPorts: update.wantedPorts.concat(addressOf(wanted.monitor ?? '') ?? []),
     write() {
-      writeGatewaySettings(home, wanted);
-      storeMaintenance(home, upkeep);
+      update.write();
+      storeMaintenance(update.home, wanted);
     },
   };
 }
 
-/** Under the file's own names. A module is the same only if it is the same file. */
+/** The judges' settings under their keys in the file. Paths are resolved, so that modules compare as files. */
 function judgingIn({ judging }: NodeSettings): object {
   if (!judging) return {};
   const { sentry, pool, concurrency, baseDir, agents, forbid = [] } = judging;
@@ -197,26 +189,11 @@ function judgingIn({ judging }: NodeSettings): object {
   return { judges: { sentry: placed(sentry), pool: placed(pool), concurrency }, forbid: phrases, agents };
 }
 
-function compareMaintenance(held: Maintenance, wanted: Maintenance): Difference[] {
-  return [
-    ...compare({ keepBodies: held.keepBodies }, { keepBodies: wanted.keepBodies }, 'at-once'),
-    ...compare(
-      { monitor: monitorIn(held.monitor), drain: held.drain },
-      { monitor: wanted.monitor, drain: wanted.drain },
-      'rolling-restart',
-    ),
-  ];
-}
-
-const compare = (from: object, to: object, effect: Effect): Difference[] =>
-  changedLeaves(from, to).map(({ path, ...values }) => ({ key: path.join('.'), ...values, effect }));
+const compare = (from: object, to: object, effect: Effect): Update['differences'] =>
+  changedLeaves(from, to).map((leaf) => ({ ...leaf, key: leaf.path.join('.'), effect }));
 
 /** A list counts as one value. */
-export function changedLeaves(
-  from: unknown,
-  to: unknown,
-  path: string[] = [],
-): { path: string[]; from: unknown; to: unknown }[] {
+export function changedLeaves(from: unknown, to: unknown, path: string[] = []): ChangedLeaf[] {
   const [old, now] = [from ?? {}, to ?? {}];
   if (!isFields(old) || !isFields(now)) return isDeepStrictEqual(from, to) ? [] : [{ path, from, to }];
   return [...new Set([...Object.keys(old), ...Object.keys(now)])].flatMap((key) =>
@@ -224,12 +201,7 @@ export function changedLeaves(
   );
 }
 
-const monitorOf = ({ monitor = '' }: Maintenance): Address[] => [addressOf(monitor) ?? []].flat();
-
-function portsOf({ listen }: NodeSettings, upkeep: Maintenance): Address[] {
+function portsOf({ listen }: NodeSettings): Address[] {
   const [host, tcp] = listen ? multiaddr(listen).getComponents() : [];
-  return [
-    ...(host?.value && tcp?.value ? [{ host: host.value, port: Number(tcp.value) }] : []),
-    ...monitorOf(upkeep),
-  ];
+  return host?.value && tcp?.value ? [{ host: host.value, port: Number(tcp.value) }] : [];
 }

@@ -1,87 +1,68 @@
-/** Brings this machine's settings into effect. A service is written as it is restarted, so one that is left still shows as different. */
-import { setTimeout as sleep } from 'node:timers/promises';
-import { type Config, GATEWAY, picksPort, storeMaintenance } from '@venire/config';
+/** Brings a plan for this machine's settings into effect. */
+import { GATEWAY, storeMaintenance } from '@venire/config';
 import { createJudge, type JudgeConfig } from '@venire/judges';
 import { isLocked, readHeartbeat } from '@venire/node';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol';
-import { Cluster, type Folder, type Service } from '../folder.ts';
+import { Cluster, type Folder, namesOf, type Service } from '../folder.ts';
 import { createGateway, listenerOf, readGatewayKeys, upstreamKeyOf } from '../gateway-dir.ts';
-import { startAuditors, startGateway, stopHolder } from '../lifecycle.ts';
-import { lockOutOthers, restartService } from '../maintenance/restart.ts';
-import { choosePorts, isPortFree } from '../ports.ts';
-import type { Processes } from '../processes.ts';
+import { isRunning, START_MS, startAuditors, startGateway, stopProcessIn } from '../lifecycle.ts';
+import { restartWithSettings, withRestartLock } from '../maintenance/restart.ts';
+import { isPortFree } from '../ports.ts';
+import { type Launcher, Processes } from '../processes.ts';
 import { retire } from '../roster/staging.ts';
+import { type Notify, poll } from '../wait.ts';
+import type { Comparison } from './drift.ts';
 import { type LocalPlan, maintenanceOf, type Update } from './local-plan.ts';
 
-const POLL_MS = 50;
-const RETURN_MS = 60_000;
-
-export interface Rollout {
-  restarted: string[];
-  /** What someone else has to restart, each in a sentence. */
-  unmet: string[];
-  notes: string[];
-}
-
-const isService = ({ kind }: Update): boolean => kind === 'auditor' || kind === 'gateway';
 const needsRestart = ({ differences }: Update): boolean =>
   differences.some(({ effect }) => effect !== 'at-once');
+
 const needsFullRestart = ({ updates }: LocalPlan): boolean =>
   updates.some(({ differences }) => differences.some(({ effect }) => effect === 'full-restart'));
 
 export const mustRestart = (update: Update): boolean =>
-  isService(update) && needsRestart(update) && isLocked(update.home);
+  (update.kind === 'auditor' || update.kind === 'gateway') && needsRestart(update) && isRunning(update);
 
-/** A service manager's process is not ours to replace: a container would end with it. */
+/** A process that a service manager started must not be replaced, because a container would end with it. */
 const isOurs = ({ home }: Service): boolean => readHeartbeat(home)?.spawned ?? !isLocked(home);
 
-/** A running auditor reads its judges anew, but keeps its environment and its queue. */
-function reloads({ differences, kind }: Update): boolean {
-  const keysIn = (value: unknown): string[] =>
+/** A running auditor reloads its judges, but keeps its environment and its queue. */
+function canReload({ differences, kind }: Update): boolean {
+  const apiKeysIn = (value: unknown): string[] =>
     (Array.isArray(value) ? (value as JudgeConfig[]) : []).flatMap(
       (judge) => (judge.use === 'llm' && judge.apiKeyEnv) || [],
     );
-  const held = differences.flatMap(({ from }) => keysIn(from));
-  return (
-    kind === 'auditor' &&
-    differences.every(
-      ({ key, to }) =>
-        /^(judges\.(sentry|pool)$|forbid$|keepBodies$|agents\.)/.test(key) &&
-        keysIn(to).every((name) => held.includes(name)),
-    )
-  );
+  const held = differences.flatMap(({ from }) => apiKeysIn(from));
+  const needsNewApiKey = differences.flatMap(({ to }) => apiKeysIn(to)).some((name) => !held.includes(name));
+  const reloaded = /^(judges\.(sentry|pool)$|forbid$|keepBodies$|agents\.)/;
+  return kind === 'auditor' && !needsNewApiKey && differences.every(({ key }) => reloaded.test(key));
 }
 
-const isRunning = ({ services }: Folder): boolean => services.some(({ home }) => isLocked(home));
-
-/** Finds what would stop a service from coming back, while nothing has changed yet. */
-export async function checkPlan(folder: Folder, config: Config, plan: LocalPlan): Promise<void> {
-  const { updates } = plan;
-  // Only a process that we start gets our environment.
-  const getsOurKeys = (service: Service): boolean =>
-    !isLocked(folder.dir) && isLocked(service.home) && isOurs(service);
+/** Finds what would stop a service from starting again, while nothing has changed yet. */
+export async function checkPlan(folder: Folder, { config, local }: Comparison): Promise<void> {
+  const { updates } = local;
   const { env } = process;
+  // Only a process that this command starts gets its environment.
+  const getsOurEnv = (service: Service): boolean =>
+    !isLocked(folder.dir) && isRunning(service) && isOurs(service);
   try {
     for (const update of updates.filter(needsRestart)) {
       if (!update.judging) continue;
       const { sentry, pool, baseDir } = update.judging;
-      const chain = [...sentry, ...pool].filter(({ use }) => use !== 'llm' || getsOurKeys(update));
+      const chain = [...sentry, ...pool].filter(({ use }) => use !== 'llm' || getsOurEnv(update));
       await createJudge(chain, { stage: 'pool', baseDir, agents: {}, env });
     }
     const { gateway } = folder;
     const restarts =
-      needsFullRestart(plan) || updates.some((update) => update.gateway && needsRestart(update));
-    if (config.gateway && gateway && restarts && getsOurKeys(gateway))
+      needsFullRestart(local) || updates.some((one) => one.kind === 'gateway' && needsRestart(one));
+    if (config.gateway && gateway && restarts && getsOurEnv(gateway))
       upstreamKeyOf(config.gateway, readGatewayKeys(gateway.home), env);
-    if (config.gateway && plan.gateway === 'add' && folder.auditorServices.some(getsOurKeys))
-      upstreamKeyOf(config.gateway, new Map(), env);
+    const added = local.gateway === 'add' && config.gateway;
+    if (added && folder.auditorServices.some(getsOurEnv)) upstreamKeyOf(added, new Map(), env);
 
-    const held = updates.flatMap(({ ports }) => ports.held.map(({ port }) => port));
-    const wanted = updates.flatMap(({ name, ports }) =>
-      ports.wanted.map((address) => ({ name, ...address })),
-    );
-    if (config.gateway && plan.gateway === 'add')
-      wanted.push({ name: GATEWAY, ...listenerOf(config.gateway) });
+    const held = updates.flatMap(({ heldPorts }) => heldPorts.map(({ port }) => port));
+    const wanted = updates.flatMap(({ name, wantedPorts }) => wantedPorts.map((port) => ({ name, ...port })));
+    if (added) wanted.push({ name: GATEWAY, ...listenerOf(added) });
     for (const { name, host, port } of wanted.filter(({ port }) => port > 0)) {
       const rival = wanted.find((other) => other.name !== name && other.port === port && other.host === host);
       if (rival) throw new InputError(`${name} and ${rival.name} would both listen on port ${port}.`);
@@ -93,105 +74,100 @@ export async function checkPlan(folder: Folder, config: Config, plan: LocalPlan)
   }
 }
 
-export async function rollOut(
-  folder: Folder,
-  config: Config,
-  plan: LocalPlan,
-  processes: Processes,
-  onNews: (news: string) => void,
-): Promise<Rollout> {
-  const done: Rollout = { restarted: [], unmet: [], notes: [] };
-  if (plan.updates.length === 0 && !plan.gateway) return done;
-  const unlock = lockOutOthers(folder);
-  try {
-    if (plan.gateway === 'remove') await removeGateway(folder, done);
+/** A service's settings are written only as it is restarted, so one that is left running still shows as different. */
+export class Rollout {
+  readonly restarted: string[] = [];
+  readonly notes: string[] = [];
+  /** A sentence for each service that the last run left for someone else to restart. */
+  unmet: string[] = [];
+  readonly #processes: Processes;
+
+  constructor(
+    launcher: Launcher,
+    private readonly notify: Notify,
+  ) {
+    this.#processes = new Processes(launcher, true);
+  }
+
+  async run(folder: Folder, { config, local }: Comparison): Promise<void> {
+    this.unmet = [];
+    if (local.updates.length === 0 && !local.gateway) return;
+    await withRestartLock(folder, async () => {
+      if (local.gateway === 'remove' && folder.gateway) await this.#removeGateway(folder, folder.gateway);
+      await this.#update(folder, local);
+      if (local.gateway !== 'add' || !(folder instanceof Cluster)) return;
+      const starts = folder.services.some(isRunning) && folder.services.every(isOurs);
+      const gateway = { ...(await createGateway(folder, config)), kind: 'gateway' as const };
+      storeMaintenance(gateway.home, maintenanceOf(folder.services, config.host, gateway));
+      if (starts) await this.#start(folder, [gateway]);
+    });
+  }
+
+  async #update(folder: Folder, plan: LocalPlan): Promise<void> {
     const running = plan.updates.filter(mustRestart);
     for (const update of plan.updates.filter((one) => !running.includes(one))) {
       update.write();
       if (update.kind === 'agent' && needsRestart(update) && isHeldByProgram(folder, update))
-        done.notes.push(`The program that holds ${update.name} takes its new settings when it starts again.`);
+        this.notes.push(`The program that holds ${update.name} takes its new settings when it starts again.`);
     }
     for (const update of running.filter((one) => !isOurs(one))) {
-      if (reloads(update)) update.write();
-      else
-        done.unmet.push(
-          `${update.name} was not started by "venire up". Restart it, and it takes its settings from the file.`,
-        );
+      const advice = 'Restart it, and it takes its settings from the file.';
+      if (canReload(update)) update.write();
+      else this.unmet.push(`${update.name} was not started by "venire up". ${advice}`);
     }
 
     const ours = running.filter(isOurs);
     if (needsFullRestart(plan) || (ours.length > 0 && !(folder instanceof Cluster))) {
-      const services = folder.services.filter((service) => isLocked(service.home) && isOurs(service));
+      const services = folder.services.filter((service) => isRunning(service) && isOurs(service));
       for (const update of ours) update.write();
-      await restartTogether(folder, services, processes);
-      done.restarted.push(...services.map(({ name }) => name));
+      // The gateway stops first, because it needs the auditors to finish its requests.
+      const gateway = services.find(({ home }) => home === folder.gateway?.home);
+      if (gateway) await stopProcessIn(gateway.home);
+      await Promise.all(services.filter((one) => one !== gateway).map(({ home }) => stopProcessIn(home)));
+      await this.#start(folder, services);
+      this.restarted.push(...namesOf(services));
     } else if (folder instanceof Cluster) {
-      for (const update of inTurn(ours)) {
-        await restartService(folder, update, processes, update.write);
-        done.restarted.push(update.name);
-        onNews(`Restarted ${update.name}.`);
+      for (const update of inRestartOrder(ours)) {
+        await restartWithSettings(folder, update, this.#processes);
+        this.restarted.push(update.name);
+        this.notify(`Restarted ${update.name}.`);
       }
     }
-    if (plan.gateway === 'add' && folder instanceof Cluster) await addGateway(folder, config, processes);
-  } finally {
-    unlock();
   }
-  return done;
+
+  async #start(folder: Folder, services: Service[]): Promise<void> {
+    // A supervising `up` holds the cluster's lock, and starts the services itself.
+    const awaited = (): Service | undefined =>
+      services.find((one) => isLocked(folder.dir) && !isRunning(one));
+    const late = (await poll(() => !awaited(), START_MS)) ? undefined : awaited();
+    if (late) throw new UnavailableError(`${late.name} did not start. See peer.log in ${late.home}.`);
+    const gateway = services.find(({ home }) => home === folder.gateway?.home);
+    const auditorServices = services.filter((service) => service !== gateway);
+    await Promise.all([
+      startAuditors({ auditorServices }, this.#processes),
+      startGateway({ gateway }, this.#processes),
+    ]);
+  }
+
+  async #removeGateway(folder: Folder, gateway: Service): Promise<void> {
+    // The folder is moved first, because a supervising `up` would otherwise start the gateway again.
+    if (isOurs(gateway)) await stopProcessIn(retire(folder, gateway));
+    else
+      this.unmet.push('The gateway was not started by "venire up". Stop it, and run "venire apply" again.');
+  }
 }
 
 function isHeldByProgram({ gateway }: Folder, { home }: Service): boolean {
-  const holder = readHeartbeat(home)?.pid;
-  return holder !== undefined && holder !== (gateway && readHeartbeat(gateway.home)?.pid);
+  const pid = readHeartbeat(home)?.pid;
+  return pid !== undefined && pid !== (gateway && readHeartbeat(gateway.home)?.pid);
 }
 
-/** One that wants another's port goes after it. */
-function inTurn(updates: Update[]): Update[] {
+/** A service that wants another's port is restarted after that other one. */
+function inRestartOrder(updates: Update[]): Update[] {
+  const wantsPortOf = ({ wantedPorts }: Update, { heldPorts }: Update): boolean =>
+    heldPorts.some((held) => wantedPorts.some(({ port }) => port === held.port));
   const isBlocked = (update: Update): boolean =>
-    updates.some(
-      (other) =>
-        other !== update &&
-        other.ports.held.some((held) => update.ports.wanted.some(({ port }) => port === held.port)),
-    );
+    updates.some((other) => other !== update && wantsPortOf(update, other));
   const next = updates.find((update) => !isBlocked(update)) ?? updates[0];
-  return next ? [next, ...inTurn(updates.filter((update) => update !== next))] : [];
-}
-
-async function restartTogether(folder: Folder, services: Service[], processes: Processes): Promise<void> {
-  const gateway = services.find(({ home }) => home === folder.gateway?.home);
-  const auditorServices = services.filter((service) => service !== gateway);
-  // It needs the auditors to finish its requests.
-  if (gateway) await stopHolder(gateway.home);
-  await Promise.all(auditorServices.map(({ home }) => stopHolder(home)));
-  await awaitSupervisor(folder, services);
-  await Promise.all([startAuditors({ auditorServices }, processes), startGateway({ gateway }, processes)]);
-}
-
-/** An `up` that holds the cluster's folder starts them itself. */
-async function awaitSupervisor({ dir }: Folder, services: Service[]): Promise<void> {
-  for (const deadlineMs = Date.now() + RETURN_MS; isLocked(dir); await sleep(POLL_MS)) {
-    const late = services.find(({ home }) => !isLocked(home));
-    if (!late) return;
-    if (Date.now() > deadlineMs)
-      throw new UnavailableError(`${late.name} did not start. See peer.log in ${late.home}.`);
-  }
-}
-
-async function addGateway(cluster: Cluster, config: Config, processes: Processes): Promise<void> {
-  const starts = isRunning(cluster) && cluster.services.every(isOurs);
-  const gateway = createGateway(cluster, config, picksPort(config.gateway) ? await choosePorts(1) : 0);
-  storeMaintenance(
-    gateway.home,
-    maintenanceOf(cluster.services, config.host, { ...gateway, kind: 'gateway' }),
-  );
-  if (!starts) return;
-  await awaitSupervisor(cluster, [gateway]);
-  await startGateway(cluster, processes);
-}
-
-async function removeGateway(folder: Folder, { unmet }: Rollout): Promise<void> {
-  const { gateway } = folder;
-  if (!gateway) return;
-  // Moved first, or a supervising `up` would start it again.
-  if (isOurs(gateway)) await stopHolder(retire(folder, gateway));
-  else unmet.push('The gateway was not started by "venire up". Stop it, and run "venire apply" again.');
+  return next ? [next, ...inRestartOrder(updates.filter((update) => update !== next))] : [];
 }

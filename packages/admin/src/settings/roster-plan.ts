@@ -1,5 +1,4 @@
-/** What a file asks of the roster, and how that differs from the one in force. */
-
+/** What a file asks of the roster, and how that differs from the roster in force. */
 import {
   type Config,
   configProblems,
@@ -7,7 +6,6 @@ import {
   DEFAULT_AGENT,
   type KeyPath,
   nameProblems,
-  type RawConfig,
   refuseUnknownPeers,
   refuseUnusedKeys,
   resolveConfig,
@@ -17,84 +15,74 @@ import {
 import { policyFlaw } from '@venire/protocol';
 import { hasOperator } from '../ceremony/operator.ts';
 import { type Layout, readRecord } from '../cluster-record.ts';
-import { Cluster, type Folder } from '../folder.ts';
+import { Cluster, type Folder, namesOf } from '../folder.ts';
 import { differences } from '../roster/difference.ts';
 import { add, configure, type Draft, fitPolicy, remove } from '../roster/draft.ts';
 import { isOnOneMachine, presentDraft } from '../roster/local-peers.ts';
-import { addPeers, type RosterRequest } from '../roster/requests.ts';
+import type { RosterRequest } from '../roster/plan.ts';
+import { addPeer } from '../roster/requests.ts';
 import { type MemberChanges, memberChangesOf, presumedLayout } from './member-changes.ts';
 import { viewerOf } from './settings-dirs.ts';
 import { layoutOf } from './source.ts';
 
 export interface RosterPlan extends MemberChanges {
   config: Config;
-  /** The file as it was last applied, and as it will have been. */
+  /** The file's layout when it was last applied, and once this plan is applied. */
   before: Layout;
   after: Layout;
   /** What a new epoch would change. */
   changes: string[];
-  /** Differences that `apply` cannot end from this folder, each with what does. */
+  /** The differences that `apply` cannot resolve from this folder, each with what to do instead. */
   unmet: string[];
 }
 
+const NO_CHANGE = { joining: [], leaving: [], notes: [], changes: [], unmet: [] };
+
 export function planRoster(folder: Folder, file: YamlFile): RosterPlan {
-  const written = file.parse(configSchema);
-  file.refuse(nameProblems(written));
+  const raw = file.parse(configSchema);
+  file.refuse(nameProblems(raw));
   const now = layoutOf(file);
   const stored = readRecord(folder.dir).source?.layout;
-  const nothing = {
-    joining: [],
-    leaving: [],
-    notes: [],
-    changes: [],
-    unmet: [],
-    before: stored ?? now,
-    after: now,
-  };
+  const unchanged = { ...NO_CHANGE, before: stored ?? now, after: now };
   if (!(folder instanceof Cluster)) {
-    const config = resolveFor(
-      written,
-      file.dir,
-      folder.candidates.map(({ name }) => name),
-    );
-    refuseUnusedKeys(file, written, config, undefined);
-    return { ...nothing, config };
+    const config = resolveFor(file, folder.auditorNames);
+    refuseUnusedKeys(file, raw, config);
+    return { ...unchanged, config };
   }
 
-  const reading = hasOperator(folder.dir)
-    ? asOperator(folder, file, written, stored ?? presumedLayout(folder, now, file.has(['auditors'])))
-    : { ...nothing, ...asHost(folder, file, written) };
-  const { config } = reading;
-  refuseUnusedKeys(file, written, config, config.policy.onReject);
-  const peers = [
-    ...folder.chain.rosters.flatMap(({ members }) => members),
-    ...folder.peerDirs,
-    ...viewerOf(folder),
-  ];
-  refuseUnknownPeers(file, config, [
-    ...new Set([...peers, ...config.auditors, ...config.agents].map(({ name }) => name)),
-  ]);
-  return reading;
+  const plan = hasOperator(folder.dir)
+    ? asOperator(folder, file, stored ?? presumedLayout(folder, now, file.has(['auditors'])))
+    : { ...unchanged, ...asHost(folder, file) };
+  const { config } = plan;
+  refuseUnusedKeys(file, raw, config, config.policy.onReject);
+  const others = namesOf([...viewerOf(folder), ...config.auditors, ...config.agents]);
+  refuseUnknownPeers(file, config, [...new Set([...knownNames(folder), ...others])]);
+  return plan;
 }
 
-function asOperator(cluster: Cluster, file: YamlFile, written: RawConfig, before: Layout): RosterPlan {
+/** Every peer that has been on a roster, or has a folder here. */
+const knownNames = ({ chain, peerDirs }: Cluster): string[] =>
+  namesOf([...chain.rosters.flatMap(({ members }) => members), ...peerDirs]);
+
+function asOperator(cluster: Cluster, file: YamlFile, before: Layout): RosterPlan {
   const now = layoutOf(file);
   const wanted = memberChangesOf(cluster, before, now);
-  const cardless = isOnOneMachine(cluster) ? [] : wanted.joining;
-  const joining = wanted.joining.filter((one) => !cardless.includes(one));
+  const [joining, cardless] = isOnOneMachine(cluster) ? [wanted.joining, []] : [[], wanted.joining];
   const present = presentDraft(cluster);
   const draft = joining.reduce(
     (next, joiner) => add(next, { ...joiner, key: joiner.name, address: null }),
     wanted.leaving.reduce(remove, present),
   );
-  const config = configForPool(cluster, file, written, draft);
-  const lacking = cardless.map(({ name }) => name);
+  const config = configForPool(cluster, file, draft);
   return {
-    ...{ ...wanted, joining, config, before },
+    ...wanted,
+    joining,
+    config,
+    before,
     after: {
       ...now,
       auditors: cardless.some(({ role }) => role === 'auditor') ? before.auditors : now.auditors,
-      agents: now.agents.filter((name) => !lacking.includes(name)),
+      agents: now.agents.filter((name) => !namesOf(cardless).includes(name)),
     },
     changes: differences(present, configured(cluster, draft, config)),
     unmet: cardless.map(
@@ -104,40 +92,30 @@ function asOperator(cluster: Cluster, file: YamlFile, written: RawConfig, before
   };
 }
 
-/** A policy that suits the file's pool is fitted to one that `venire roster` has resized, as that command fitted it. */
-function configForPool(
-  { roster, chain }: Cluster,
-  file: YamlFile,
-  written: RawConfig,
-  { auditors }: Draft,
-): Config {
-  const [size, listed] = [auditors.length, written.auditors.length];
-  const config = resolveFor(
-    written,
-    file.dir,
-    auditors.map(({ name }) => name),
-  );
-  const own = resolveConfig(written, file.dir).policy;
+/** If `venire roster` has resized the pool, the file's policy is fitted to it in the same way as that command did. */
+function configForPool({ roster, chain }: Cluster, file: YamlFile, { auditors }: Draft): Config {
+  const raw = file.parse(configSchema);
+  const [size, listed] = [auditors.length, raw.auditors.length];
+  const config = resolveFor(file, namesOf(auditors));
+  const own = resolveConfig(raw, file.dir).policy;
   if (size === roster.auditors.length && policyFlaw(size, config.policy)) {
     if (chain.rosters.some((one) => one.auditors.length === listed) && !policyFlaw(listed, own))
       config.policy = { ...fitPolicy(own, listed, size), timeouts: config.policy.timeouts };
-    else if (size !== listed) config.policy.faults = written.faults ?? roster.policy.faults;
+    else if (size !== listed) config.policy.faults = raw.faults ?? roster.policy.faults;
   }
   file.refuse(configProblems(config));
   return config;
 }
 
-/** The auditors on this machine are told what is forbidden with their other settings, which needs no epoch. */
+/** Local auditors get the forbidden phrases with their other settings, which needs no new epoch. */
 function configured(cluster: Cluster, draft: Draft, config: Config): Draft {
   const isSigned = draft.forbid || cluster.auditors.some((auditor) => !cluster.isLocal(auditor));
   return { ...configure(draft, config), forbid: isSigned ? config.forbid : undefined };
 }
 
-/** A host may share the operator's file. So it may hold the roster's keys, as long as they say what the roster says. */
-function asHost(cluster: Cluster, file: YamlFile, written: RawConfig): Pick<RosterPlan, 'config' | 'unmet'> {
-  const { terms } = cluster.roster;
-  const names = new Set([...terms.auditors, ...cluster.candidates].map(({ name }) => name));
-  const config = resolveFor(written, file.dir, [...names]);
+/** A host may share the operator's file, so it may have the roster's keys as long as they agree with the roster. */
+function asHost(cluster: Cluster, file: YamlFile): Pick<RosterPlan, 'config' | 'unmet'> {
+  const config = resolveFor(file, cluster.auditorNames);
   const present = presentDraft(cluster);
   const isWritten = (line: string): boolean => {
     const [sign, owner = '', key = ''] = line.split(/:? /);
@@ -147,34 +125,29 @@ function asHost(cluster: Cluster, file: YamlFile, written: RawConfig): Pick<Rost
     return sign === '~' ? key !== 'allowedTools' && places.some((path) => file.has(path)) : sign === '+';
   };
   const { auditors, agents } = layoutOf(file);
-  const known = [...cluster.chain.rosters.flatMap(({ members }) => members), ...cluster.peerDirs].map(
-    ({ name }) => name,
-  );
-  const strangers = [...(Array.isArray(auditors) ? auditors : []), ...agents].filter(
-    (name) => name !== DEFAULT_AGENT && !known.includes(name),
+  const known = [DEFAULT_AGENT, ...knownNames(cluster)];
+  const unknown = [...(Array.isArray(auditors) ? auditors : []), ...agents].filter(
+    (name) => !known.includes(name),
   );
   return {
-    config: { ...config, policy: terms.policy },
+    config: { ...config, policy: cluster.roster.terms.policy },
     unmet: [
-      ...strangers.map((name) => `+ ${name}`),
+      ...unknown.map((name) => `+ ${name}`),
       ...differences(present, configure(present, config)).filter(isWritten),
     ].map((line) => `${line}: that needs a change of roster, in the operator's folder.`),
   };
 }
 
-/** The file is read against the plan's own roster, which may be newer than the folder's was. */
+/** The file is compared again with the plan's own roster, which may be newer than the folder's was. */
 export const matchConfig =
   (file: YamlFile): RosterRequest =>
   async (plan) => {
     const { config, joining, leaving } = planRoster(plan.cluster, file);
     plan.draft = leaving.reduce(remove, plan.draft);
-    for (const { name, role } of joining) await addPeers([name], config, role)(plan);
+    for (const { name, role } of joining) await addPeer(plan, name, config, role);
     plan.draft = configured(plan.cluster, plan.draft, config);
   };
 
-export const keepsDefaultAgents = (
-  { roster, hasDefaultAgents }: Cluster,
-  { config, joining }: RosterPlan,
-): boolean =>
-  roster.named(DEFAULT_AGENT) !== undefined &&
-  (hasDefaultAgents || (config.agents.length === 0 && joining.some(({ name }) => name === DEFAULT_AGENT)));
+export const keepsDefaultAgents = (cluster: Cluster, { config, joining }: RosterPlan): boolean =>
+  cluster.roster.named(DEFAULT_AGENT) !== undefined &&
+  (cluster.hasDefaultAgents || (config.agents.length === 0 && namesOf(joining).includes(DEFAULT_AGENT)));

@@ -1,12 +1,12 @@
 /** The folders on this machine that hold settings. */
 import { existsSync } from 'node:fs';
 import { isCandidate } from '@venire/node';
-import { cardAt, viewerHome } from '../ceremony/card.ts';
-import { Cluster, type Folder, type Service, unlessDamaged } from '../folder.ts';
+import { cardAt } from '../ceremony/card.ts';
+import { Cluster, type Folder, namesOf, type Service, unlessDamaged, viewerHome } from '../folder.ts';
 
 export interface SettingsDir extends Service {
   /** A removed peer no longer runs, but its ledgers still hold bodies. */
-  kind: 'auditor' | 'agent' | 'viewer' | 'removed';
+  kind: 'auditor' | 'agent' | 'viewer' | 'removed' | 'gateway';
 }
 
 export function viewerOf({ dir }: Folder): SettingsDir[] {
@@ -15,18 +15,15 @@ export function viewerOf({ dir }: Folder): SettingsDir[] {
   return card ? [{ name: card.name, home, kind: 'viewer' }] : [];
 }
 
-/** The auditors come first, and members are in the roster's order. */
+/** The auditors come first and the gateway last. Members are in the roster's order. */
 export function settingsDirsIn(folder: Folder): SettingsDir[] {
   const auditors = folder.auditorServices.map((service): SettingsDir => ({ ...service, kind: 'auditor' }));
-  const members = folder instanceof Cluster ? folder.locals.map(({ name }) => name) : [];
+  const members = folder instanceof Cluster ? namesOf(folder.locals) : [];
+  const isAgent = ({ name, home }: Service): boolean => members.includes(name) || isCandidate(home);
   const others = folder.peerDirs
-    .filter(({ name }) => !auditors.some((auditor) => auditor.name === name))
-    .map(
-      (one): SettingsDir => ({
-        ...one,
-        kind: members.includes(one.name) || isCandidate(one.home) ? 'agent' : 'removed',
-      }),
-    )
+    .filter(({ name }) => !namesOf(auditors).includes(name))
+    .map((peer): SettingsDir => ({ ...peer, kind: isAgent(peer) ? 'agent' : 'removed' }))
     .sort((a, b) => members.indexOf(a.name) - members.indexOf(b.name));
-  return [...auditors, ...others, ...viewerOf(folder)];
+  const gateway: SettingsDir[] = folder.gateway ? [{ ...folder.gateway, kind: 'gateway' }] : [];
+  return [...auditors, ...others, ...viewerOf(folder), ...gateway];
 }

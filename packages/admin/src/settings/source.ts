@@ -2,11 +2,19 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { auditorName, configSchema, DEFAULT_AGENT, DEFAULT_CONFIG_FILE, type YamlFile } from '@venire/config';
+import {
+  auditorName,
+  configFile,
+  configPath,
+  configSchema,
+  DEFAULT_AGENT,
+  DEFAULT_CONFIG_FILE,
+  type YamlFile,
+} from '@venire/config';
 import { type Layout, readRecord, type Source, updateRecord } from '../cluster-record.ts';
 import { FILES } from '../folder.ts';
 
-/** The place counts too, since judges' modules are found from it. */
+/** The digest covers the file's path too, because judges' modules are resolved from it. */
 export const digestOf = ({ path, text }: YamlFile): string =>
   createHash('sha256')
     .update(`${resolve(path)}\0${text}`)
@@ -35,7 +43,7 @@ export const isUntracked = (dir: string): boolean =>
   readRecord(dir).source === undefined &&
   [FILES.roster, FILES.peers, FILES.viewer].some((part) => existsSync(join(dir, part)));
 
-/** Nothing if it has none, or if the file is gone. For an untracked folder it is a guess. */
+/** Gives undefined if the cluster has no file, or if the file is gone. For an untracked folder this is a guess. */
 export function configPathOf(dir: string): string | undefined {
   const { source } = readRecord(dir);
   if (source === null || (!source && !isUntracked(dir))) return undefined;
@@ -45,15 +53,26 @@ export function configPathOf(dir: string): string | undefined {
   return places.find(existsSync);
 }
 
+/** Once a folder follows a file, a ceremony's commands read that file, wherever they are run. */
+export const ceremonyFileOf = (dir: string, given?: string): YamlFile =>
+  configFile(configPath(given ?? (isUntracked(dir) ? undefined : configPathOf(dir))));
+
+/** Says that the file is gone, if it is. */
+export function missingFile(dir: string): string | undefined {
+  const { source } = readRecord(dir);
+  if (!source?.found || configPathOf(dir)) return undefined;
+  return `${source.path}, which holds this cluster's settings, is gone. Put it back, or name its new place with "venire apply --config FILE".`;
+}
+
 /**
- * For the commands of a ceremony, several of which may read a file for one folder. None applies all of it, so one
- * that finds the file changed leaves the next start to compare.
+ * Records the file for a ceremony's commands, several of which may read it for one folder. None applies all of it, so
+ * if the file has changed in between, the next start compares it with the folder.
  */
 export function track(dir: string, file: YamlFile): void {
   const [{ source: old }, source] = [readRecord(dir), sourceOf(dir, file)];
   if (old && !source.found) return;
   const isSame = !old || old.digest === source.digest;
-  // What is on a roster already was laid out by an earlier file.
+  // An existing roster came from an earlier file, whose layout is kept.
   const layout = old && existsSync(join(dir, FILES.roster)) ? old.layout : source.layout;
   updateRecord(dir, { source: { ...source, layout, digest: isSame ? source.digest : null } });
 }
@@ -65,11 +84,9 @@ export function trackJoined(dir: string, file: YamlFile, joined: string[]): void
   const [old, now] = [source.layout, layoutOf(file)];
   const among = (listed: string[]): string[] => joined.filter((name) => listed.includes(name));
   const newAgents = among(now.agents);
-  // The stand-in was kept on purpose, and the next `apply` must not take it for one that the file has dropped.
-  const agents =
-    newAgents.length > 0
-      ? [...old.agents.filter((name) => now.agents.includes(name) || name !== DEFAULT_AGENT), ...newAgents]
-      : old.agents;
+  // The default agent was kept on purpose, so the next `apply` must not think that the file has dropped it.
+  const kept = old.agents.filter((name) => now.agents.includes(name) || name !== DEFAULT_AGENT);
+  const agents = newAgents.length > 0 ? [...kept, ...newAgents] : old.agents;
   const auditors =
     Array.isArray(old.auditors) && Array.isArray(now.auditors)
       ? [...old.auditors, ...among(now.auditors)]

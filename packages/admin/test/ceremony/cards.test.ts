@@ -5,8 +5,8 @@ import { listenerFor, readSettings, YamlFile } from '@venire/config';
 import { readKeys } from '@venire/node';
 import { toHex } from '@venire/protocol';
 import { afterAll, expect, test } from 'vitest';
-import { homeOfCard, makeCard, readCard, readCards } from '../../src/ceremony/card.ts';
-import { checkCards, configFor, draftRosterSpec, judgingFor } from '../../src/ceremony/genesis-spec.ts';
+import { checkCards, homeOfCard, makeCard, readCard, readCards } from '../../src/ceremony/card.ts';
+import { configFor, draftRosterSpec, judgingFor } from '../../src/ceremony/genesis-spec.ts';
 import { createOperator, operatorKeyOf, readOperatorKey } from '../../src/ceremony/operator.ts';
 import { identity } from './local-ceremony.ts';
 
@@ -22,7 +22,12 @@ function saved(name, value) {
 }
 
 const filed = (name, role, address = role === 'auditor' ? `/dns4/${name}/tcp/1` : null) => ({
-  ...{ name, role, address, operator, key: identity().key, path: `${name}.json` },
+  name,
+  role,
+  address,
+  operator,
+  key: identity().key,
+  path: `${name}.json`,
 });
 const AUDITORS = ['a10', 'a2', 'a1', 'a3'].map((name) => filed(name, 'auditor'));
 

@@ -11,62 +11,63 @@ export function identity() {
   return { secret, key: toHex(ed25519PublicKey(secret)), sign: ed25519Signer(secret) };
 }
 
-export class Table {
+export class LocalCeremony {
   operator = identity();
 
   constructor(
     count,
     threshold = count,
-    readonly people = Array.from({ length: count }, identity),
+    readonly identities = Array.from({ length: count }, identity),
   ) {
     this.unsigned = {
-      ...{
-        version: 1,
-        operator: this.operator.key,
-        epoch: 0,
-        predecessor: null,
-        deadlineMs: 1000,
-        threshold,
-      },
+      version: 1,
+      operator: this.operator.key,
+      epoch: 0,
+      predecessor: null,
+      deadlineMs: 1000,
+      threshold,
       nonce: toHex(randomBytes(32)),
-      auditors: people.map(({ key }, index) => ({ name: 'abcd'[index], key, address: '' })),
+      auditors: identities.map(({ key }, index) => ({ name: 'abcd'[index], key, address: '' })),
     };
     this.list = openList(signList(this.unsigned, this.operator.sign), this.operator.key);
-    this.seats = people.map((_, index) => this.seat(index));
+    this.participants = identities.map((_, index) => this.participant(index));
   }
 
-  seat(index) {
-    return new Participant(this.list, index, this.people[index].sign, new Polynomial(this.list, index));
+  participant(index) {
+    return new Participant(this.list, index, this.identities[index].sign, new Polynomial(this.list, index));
   }
 
   commit() {
-    return Promise.all(this.seats.map((seat) => seat.commit()));
+    return Promise.all(this.participants.map((participant) => participant.commit()));
   }
 
   async deal() {
     this.commitments = await this.commit();
-    for (const seat of this.seats) await seat.deal(this.commitments);
+    for (const participant of this.participants) await participant.deal(this.commitments);
     return this;
   }
 
   async combine() {
-    for (const seat of this.seats) {
-      for (const dealer of this.seats)
-        if (dealer !== seat) seat.receive(dealer.self, dealer.dealFor(seat.self));
+    for (const participant of this.participants) {
+      for (const dealer of this.participants)
+        if (dealer !== participant) participant.receive(dealer.self, dealer.dealFor(participant.self));
     }
-    return Promise.all(this.seats.map((seat) => seat.combine()));
+    return Promise.all(this.participants.map((participant) => participant.combine()));
   }
 
-  termsOf(outcome) {
+  specOf(outcome) {
     const { operator, epoch, predecessor } = this.list;
     return {
-      ...{ version: 1, epoch, predecessor, operator, seed: outcome.seed, poolKey: outcome.poolKey },
-      ...{
-        auditors: auditorsOf(this.list, outcome),
-        agents: [],
-        edges: [],
-        policy: defaultPolicy(this.seats.length),
-      },
+      version: 1,
+      epoch,
+      predecessor,
+      operator,
+      seed: outcome.seed,
+      poolKey: outcome.poolKey,
+      auditors: auditorsOf(this.list, outcome),
+      agents: [],
+      edges: [],
+      policy: defaultPolicy(this.participants.length),
     };
   }
 }

@@ -5,17 +5,17 @@ import { checkAccusation, resolveComplaint } from '../../src/ceremony/rounds/fin
 import { poolKeysOf, shareFits } from '../../src/ceremony/rounds/frost.ts';
 import { openList, signList } from '../../src/ceremony/rounds/list.ts';
 import { COMMITMENT, COMPLAINT, SHARE } from '../../src/ceremony/rounds/statements.ts';
-import { complaintFrom, identity, Table } from './local-ceremony.ts';
+import { complaintFrom, identity, LocalCeremony } from './local-ceremony.ts';
 
 const { Point } = bls12_381.G2;
 
 describe('an honest ceremony, 3 of 4', async () => {
-  const table = await new Table(4, 3).deal();
-  const outcomes = await table.combine();
-  const terms = table.termsOf(outcomes[0]);
+  const ceremony = await new LocalCeremony(4, 3).deal();
+  const outcomes = await ceremony.combine();
+  const terms = ceremony.specOf(outcomes[0]);
 
   test('all compute the keys that the commitments fix, and one seed', () => {
-    expect(outcomes[0]).toMatchObject(poolKeysOf(table.commitments.map(({ body }) => body)));
+    expect(outcomes[0]).toMatchObject(poolKeysOf(ceremony.commitments.map(({ body }) => body)));
     expect(outcomes).toEqual(Array(4).fill(outcomes[0]));
   });
 
@@ -34,7 +34,7 @@ describe('an honest ceremony, 3 of 4', async () => {
       ['seed', { seed: '00'.repeat(32) }],
       ['sentries', { policy: { ...terms.policy, sentries: 5 } }],
     ])
-      expect(() => table.seats[0].endorse({ ...terms, ...change }, store)).toThrow(what);
+      expect(() => ceremony.participants[0].endorse({ ...terms, ...change }, store)).toThrow(what);
     expect(store).not.toHaveBeenCalled();
   });
 
@@ -42,14 +42,14 @@ describe('an honest ceremony, 3 of 4', async () => {
     const full = () => {
       throw new Error('The disk is full');
     };
-    expect(() => table.seats[0].endorse(terms, full)).toThrow('full');
+    expect(() => ceremony.participants[0].endorse(terms, full)).toThrow('full');
 
     const suite = await loadSuite();
     const message = utf8('a proposal');
     const signed = [];
-    for (const seat of table.seats) {
-      const store = (_, share) => signed.push([seat.self, suite.shareSigner(share)(message)]);
-      expect(isEndorsement(terms, seat.self, seat.endorse(terms, store))).toBe(true);
+    for (const participant of ceremony.participants) {
+      const store = (_, share) => signed.push([participant.self, suite.shareSigner(share)(message)]);
+      expect(isEndorsement(terms, participant.self, participant.endorse(terms, store))).toBe(true);
     }
     const verifies = (key, signature) => suite.thresholdVerifier(fromHex(key))(message, signature);
     for (const [auditor, share] of signed)
@@ -61,29 +61,29 @@ describe('an honest ceremony, 3 of 4', async () => {
   });
 
   test('it endorses one set of terms, and a wipe takes its shares', () => {
-    const seat = table.seats[1];
-    const first = seat.endorse(terms, vi.fn());
-    expect(seat.endorse(terms, vi.fn())).toBe(first);
+    const participant = ceremony.participants[1];
+    const first = participant.endorse(terms, vi.fn());
+    expect(participant.endorse(terms, vi.fn())).toBe(first);
     const other = { ...terms, policy: { ...terms.policy, window: 1 } };
-    expect(() => seat.endorse(other, vi.fn())).toThrow('other terms');
+    expect(() => participant.endorse(other, vi.fn())).toThrow('other terms');
 
-    expect(seat.dealFor(0)).toBeDefined();
-    seat.wipe();
-    expect(seat.dealFor(0)).toBeUndefined();
-    expect(() => seat.endorse(terms, vi.fn())).toThrow('left');
+    expect(participant.dealFor(0)).toBeDefined();
+    participant.wipe();
+    expect(participant.dealFor(0)).toBeUndefined();
+    expect(() => participant.endorse(terms, vi.fn())).toThrow('left');
   });
 });
 
 describe('a cheat', () => {
-  const table = new Table(2);
-  const { list, people } = table;
-  beforeAll(() => table.deal());
+  const ceremony = new LocalCeremony(2);
+  const { list, identities } = ceremony;
+  beforeAll(() => ceremony.deal());
 
-  const signedByB = (kind, body) => kind.sign(list, 1, body, people[1].sign);
+  const signedByB = (kind, body) => kind.sign(list, 1, body, identities[1].sign);
 
   /** A fresh `a`, shown b's commitment. */
   async function victimOf(commitment) {
-    const victim = table.seat(0);
+    const victim = ceremony.participant(0);
     await victim.deal([await victim.commit(), commitment]);
     return victim;
   }
@@ -104,14 +104,14 @@ describe('a cheat', () => {
       'prime order',
     ],
     ['a key whose secret it lacks', ({ points }) => ({ points: points.toReversed() }), 'proof of knowledge'],
-    ["another auditor's polynomial", () => table.commitments[0].body, 'proof of knowledge'],
+    ["another auditor's polynomial", () => ceremony.commitments[0].body, 'proof of knowledge'],
     [
       'its polynomial of another ceremony',
-      async () => (await new Table(2).seats[1].commit()).body,
+      async () => (await new LocalCeremony(2).participants[1].commit()).body,
       'proof of knowledge',
     ],
   ])('that commits to %s is named', async (_, change, reason) => {
-    const { body } = table.commitments[1];
+    const { body } = ceremony.commitments[1];
     const commitment = signedByB(COMMITMENT, { ...body, ...(await change(body)) });
     const finding = resolveComplaint(list, 0, await complaintFrom(() => victimOf(commitment)));
     expect(finding).toMatchObject({ name: 'b', reason: expect.stringContaining(reason) });
@@ -123,8 +123,8 @@ describe('a cheat', () => {
     ['zero', () => 0n],
     ['the right number, written a second way', (value) => value + Point.Fn.ORDER],
   ])('whose share is %s is named, and its victim goes no further', async (_, change) => {
-    const victim = await victimOf(table.commitments[1]);
-    const honest = BigInt(`0x${table.seats[1].dealFor(0).share.body.value}`);
+    const victim = await victimOf(ceremony.commitments[1]);
+    const honest = BigInt(`0x${ceremony.participants[1].dealFor(0).share.body.value}`);
     const value = change(honest).toString(16).padStart(64, '0');
     victim.receive(1, { share: signedByB(SHARE, { recipient: 0, value }), echo: victim.dealFor(1).echo });
     const finding = resolveComplaint(list, 0, await complaintFrom(() => victim.combine()));
@@ -137,24 +137,24 @@ describe('a cheat', () => {
   });
 
   test('that accuses falsely is named in place of its victim', async () => {
-    const commitment = table.commitments[0];
-    const { share } = table.seats[0].dealFor(1);
-    const seal = COMMITMENT.signedDigestOf(commitment);
-    const elsewhere = await new Table(2, 2, people).seats[0].commit();
+    const commitment = ceremony.commitments[0];
+    const { share } = ceremony.participants[0].dealFor(1);
+    const digest = COMMITMENT.signedDigestOf(commitment);
+    const elsewhere = await new LocalCeremony(2, 2, identities).participants[0].commit();
     expect(shareFits(list, commitment.body, 1, share.body.value)).toBe(true);
-    for (const charge of [
+    for (const accusation of [
       { kind: 'bad-commitment', commitment },
       { kind: 'bad-commitment', commitment: elsewhere },
       { kind: 'bad-share', commitment, share },
       { kind: 'bad-share', commitment: elsewhere, share },
       { kind: 'bad-share', commitment, share: { ...share, body: { ...share.body, value: '11'.repeat(32) } } },
       { kind: 'bad-share', commitment, share: { ...share, body: { ...share.body, recipient: 0 } } },
-      { kind: 'bad-share', commitment, share: table.seats[1].dealFor(0).share },
-      { kind: 'equivocation', first: seal, second: seal },
-      { kind: 'equivocation', first: seal, second: COMMITMENT.signedDigestOf(elsewhere) },
-      { kind: 'equivocation', first: seal, second: COMMITMENT.signedDigestOf(table.commitments[1]) },
+      { kind: 'bad-share', commitment, share: ceremony.participants[1].dealFor(0).share },
+      { kind: 'equivocation', first: digest, second: digest },
+      { kind: 'equivocation', first: digest, second: COMMITMENT.signedDigestOf(elsewhere) },
+      { kind: 'equivocation', first: digest, second: COMMITMENT.signedDigestOf(ceremony.commitments[1]) },
     ]) {
-      const complaint = signedByB(COMPLAINT, charge);
+      const complaint = signedByB(COMPLAINT, accusation);
       expect(resolveComplaint(list, 1, complaint)).toMatchObject({
         name: 'b',
         proof: { kind: 'false-complaint', complaint },
@@ -164,44 +164,46 @@ describe('a cheat', () => {
   });
 
   test('cannot bring in what was signed for another ceremony, or for another recipient', async () => {
-    const earlier = await new Table(2, 2, people).deal();
+    const earlier = await new LocalCeremony(2, 2, identities).deal();
     await expect(victimOf(earlier.commitments[1])).rejects.toThrow('of this ceremony');
-    const [parcel, replayed] = [table, earlier].map(({ seats }) => seats[1].dealFor(0));
+    const [deal, replayed] = [ceremony, earlier].map(({ participants }) => participants[1].dealFor(0));
     for (const change of [
       { share: replayed.share },
       { echo: replayed.echo },
-      { echo: parcel.echo.slice(1) },
-      { share: signedByB(SHARE, { ...parcel.share.body, recipient: 1 }) },
+      { echo: deal.echo.slice(1) },
+      { share: signedByB(SHARE, { ...deal.share.body, recipient: 1 }) },
     ])
-      expect(() => table.seats[0].receive(1, { ...parcel, ...change })).toThrow(
+      expect(() => ceremony.participants[0].receive(1, { ...deal, ...change })).toThrow(
         'not signed for this ceremony',
       );
   });
 
   test('that shows two commitments, with the help of the operator, is caught by the echo', async () => {
-    const three = new Table(3);
+    const three = new LocalCeremony(3);
     const [a, b, c] = await three.commit();
-    await three.seats[0].deal([a, b, c]);
-    await three.seats[1].deal([a, b, await three.seat(2).commit()]);
-    const complaint = await complaintFrom(() => three.seats[0].receive(1, three.seats[1].dealFor(0)));
+    await three.participants[0].deal([a, b, c]);
+    await three.participants[1].deal([a, b, await three.participant(2).commit()]);
+    const complaint = await complaintFrom(() =>
+      three.participants[0].receive(1, three.participants[1].dealFor(0)),
+    );
     const finding = resolveComplaint(three.list, 0, complaint);
     expect(finding).toMatchObject({ name: 'c', reason: 'signed two different commitments' });
     expect(checkAccusation(three.list, finding.proof)).toEqual(finding);
-    expect(checkAccusation(new Table(3, 3, three.people).list, finding.proof)).toBeUndefined();
+    expect(checkAccusation(new LocalCeremony(3, 3, three.identities).list, finding.proof)).toBeUndefined();
   });
 
   test('as operator cannot leave out, reorder or replace a commitment', async () => {
-    const seat = table.seat(0);
-    const own = await seat.commit();
-    const [stale, other] = table.commitments;
-    const forged = COMMITMENT.sign(list, 1, other.body, table.operator.sign);
+    const participant = ceremony.participant(0);
+    const own = await participant.commit();
+    const [stale, other] = ceremony.commitments;
+    const forged = COMMITMENT.sign(list, 1, other.body, ceremony.operator.sign);
     for (const shown of [[own], [other, own], [stale, other], [own, forged]])
-      await expect(seat.deal(shown)).rejects.toThrow('from each auditor');
+      await expect(participant.deal(shown)).rejects.toThrow('from each auditor');
   });
 });
 
 test('a list needs the operator, two auditors with keys of their own, and a quorum as its threshold', () => {
-  const { unsigned, operator, list } = new Table(4, 3);
+  const { unsigned, operator, list } = new LocalCeremony(4, 3);
   const open =
     (change, signer = operator) =>
     () =>

@@ -4,7 +4,7 @@ import { readJsonFile } from '@venire/files';
 import { judgeChainSchema } from '@venire/judges';
 import { z } from 'zod';
 
-export const addressSchema = z.string().refine((value) => {
+const addressSchema = z.string().refine((value) => {
   try {
     return multiaddr(value).getComponents().length > 0;
   } catch {
@@ -12,12 +12,12 @@ export const addressSchema = z.string().refine((value) => {
   }
 }, 'an address looks like /ip4/127.0.0.1/tcp/4001');
 
-/** Unsigned, so that an address or a judge can change without a new roster. Noise proves who answers. */
+/** `peer.json` is not signed, so that an address or a judge can change without a new roster. Noise proves who answers. */
 const settingsSchema = z.strictObject({
   version: z.literal(1),
   /** Null for a peer that only dials. */
   listen: addressSchema.nullable(),
-  /** Each takes the place of the directory's address for that peer. */
+  /** An address here overrides the directory's address for that peer. */
   addresses: z.record(z.string(), addressSchema),
   judging: z
     .strictObject({

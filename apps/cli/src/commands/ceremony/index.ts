@@ -11,14 +11,14 @@ const deadlineOption = (what: string): Option =>
 export function ceremonyCommands(program: Command): void {
   const ceremony = program
     .command('ceremony')
-    .description('found a cluster across machines, with keys that no one host ever holds')
+    .description('set up a cluster across machines, with a pool key that no single host ever holds')
     .addHelpText('after', example('venire ceremony run cards/'));
 
   const command = commandsOf(ceremony);
 
   command(
     'operator',
-    "make the operator's key if there is none, and print its public half",
+    "make the operator's key if there is none, and print the public key",
     'venire ceremony operator > operator.txt',
   ).action(async (options) => (await import('./card.ts')).operator(options));
 
@@ -33,7 +33,7 @@ export function ceremonyCommands(program: Command): void {
       'what "venire ceremony operator" printed (default: the operator of this folder)',
     )
     .addOption(
-      new Option('--role <role>', 'what it is (default: auditor)').choices(['auditor', 'agent', 'viewer']),
+      new Option('--role <role>', 'its role (default: auditor)').choices(['auditor', 'agent', 'viewer']),
     )
     .option('--address <multiaddr>', 'where others dial it')
     .option(
@@ -45,7 +45,7 @@ export function ceremonyCommands(program: Command): void {
 
   command(
     'run',
-    'have the auditors make the pool key, then sign and hand out the first roster',
+    'have the auditors make the pool key, then sign and distribute the first roster',
     'venire ceremony run cards/',
   )
     .argument('<cards...>', 'cards, or folders of them')

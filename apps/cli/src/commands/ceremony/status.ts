@@ -10,27 +10,25 @@ const STEPS: Record<CeremonyStatus['step'], string> = {
 };
 
 export async function status(options: ClusterOptions): Promise<void> {
-  const standing = await ceremonyStatus(options.cluster);
-  show(standing, options);
-  if (standing.state !== 'running' && standing.state !== 'finished') process.exitCode = EXIT.no;
+  const current = await ceremonyStatus(options.cluster);
+  show(current, options);
+  if (current.state !== 'running' && current.state !== 'finished') process.exitCode = EXIT.no;
 }
 
 export async function abort(options: ClusterOptions): Promise<void> {
-  const standing = await abortCeremony(options.cluster);
-  show(standing, options);
-  if (standing.state !== 'finished') return;
+  const current = await abortCeremony(options.cluster);
+  show(current, options);
+  if (current.state !== 'finished') return;
   if (!options.json) print('It cannot be aborted now. Change the cluster with "venire roster".');
   process.exitCode = EXIT.no;
 }
 
-function show(
-  { id, list, began, state, step, waiting, reason, findings }: CeremonyStatus,
-  { json }: ClusterOptions,
-): void {
+function show(current: CeremonyStatus, { json }: ClusterOptions): void {
+  const { id, list, began, state, step, waiting, reason, findings } = current;
   const { epoch, threshold } = list;
   const deadline = new Date(Date.parse(began) + list.deadlineMs).toISOString();
+  const auditors = list.auditors.map(({ name }) => name);
   if (json) {
-    const auditors = list.auditors.map(({ name }) => name);
     printJson({
       ceremony: id,
       epoch,
@@ -56,7 +54,7 @@ function show(
   print(printable(`The key ceremony ${id.slice(0, 8)} for epoch ${epoch} ${phrase}.`));
   for (const finding of findings) print(printable(`  ${finding.name} ${finding.reason}`));
   if (state !== 'running') return;
-  const rows = list.auditors.map(({ name }) => [
+  const rows = auditors.map((name) => [
     name,
     waiting.find((one) => one.name === name)?.reason ?? STEPS[step],
   ]);

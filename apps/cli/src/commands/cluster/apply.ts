@@ -1,8 +1,8 @@
 import { type Applied, applyConfig, type Effect } from '@venire/admin';
 import { EXIT } from '../../conventions.ts';
-import { onShutdown } from '../../shutdown.ts';
+import { finishBeforeShutdown } from '../../shutdown.ts';
 import { paint, print, printable, printJson } from '../../terminal.ts';
-import { type ChangeOptions, changeOptionsOf, printAftermath } from '../roster/change.ts';
+import { type ChangeFlags, changeOptionsOf, printAftermath } from '../roster/change.ts';
 
 const EFFECTS: Record<Effect, string> = {
   'at-once': 'at once',
@@ -11,20 +11,17 @@ const EFFECTS: Record<Effect, string> = {
   'new-epoch': 'in a new epoch',
 };
 
-export async function apply(options: ChangeOptions & { config?: string }): Promise<void> {
-  const applying = applyConfig(options.cluster, { ...changeOptionsOf(options), config: options.config }).then(
-    (applied) => {
-      if (applied.unmet.length > 0) process.exitCode = EXIT.no;
-      if (options.json) printJson(applied);
-      else describe(applied, options);
-    },
-  );
+export async function apply(flags: ChangeFlags): Promise<void> {
+  const applying = applyConfig(flags.cluster, changeOptionsOf(flags)).then((applied) => {
+    if (applied.unmet.length > 0) process.exitCode = EXIT.no;
+    if (flags.json) printJson(applied);
+    else describe(applied, flags);
+  });
   // Ctrl-C must not leave a service stopped, or the cluster paused.
-  onShutdown(() => applying.catch(() => {}));
-  await applying;
+  await finishBeforeShutdown(applying);
 }
 
-function describe(applied: Applied, { dryRun }: ChangeOptions): void {
+function describe(applied: Applied, { dryRun }: ChangeFlags): void {
   const { file, carried, differences, unmet, changed, newEpoch, newPoolKey, epoch } = applied;
   if (carried.length > 0)
     print(printable(`${dryRun ? 'To be carried' : 'Carried'} over into ${file}, from the cluster's folder:`));
@@ -38,12 +35,6 @@ function describe(applied: Applied, { dryRun }: ChangeOptions): void {
   if (dryRun && carried.length + differences.length > 0)
     print('That was a dry run, and nothing was changed.');
   else if (unmet.length > 0) print(printable(`The cluster does not match ${file} yet.`));
-  else
-    print(
-      printable(
-        changed
-          ? `The cluster now matches ${file}.`
-          : `There is nothing to change. The cluster matches ${file}.`,
-      ),
-    );
+  else if (changed) print(printable(`The cluster now matches ${file}.`));
+  else print(printable(`There is nothing to change. The cluster matches ${file}.`));
 }

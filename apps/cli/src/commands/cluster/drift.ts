@@ -1,6 +1,6 @@
 import type { Drift } from '@venire/admin';
 
-/** Nothing while the file and the cluster agree. */
+/** Gives undefined if the file and the cluster agree. */
 export function describeDrift({ file, differences, problem }: Drift): string | undefined {
   if (problem) return file ? `${problem} Mend the file, and run "venire apply".` : problem;
   if (differences.length === 0) return undefined;

@@ -10,7 +10,7 @@ export async function env(
 ): Promise<void> {
   const opened = await openCluster(cluster);
   if (newKey) withdrawGatewayKey(opened, agent);
-  // On the gateway's own machine, this is the first that it hears of an agent that the operator has added.
+  // If the operator has added the agent from another machine, the gateway has no key for it yet.
   if (opened.roster.named(agent)) syncGatewayKeys(opened);
   const access = accessOf(opened, agent);
   if (json) {

@@ -1,8 +1,8 @@
-/** V8 sizes its heap by the machine's memory, and would hold some 50 MiB of garbage in every peer. These set no limit. */
+/** V8 sizes its heap by the machine's memory, and would keep some 50 MiB of garbage in every peer. No flag here sets a limit. */
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
-/** Best called before a peer's code loads, which would grow it from 4 MiB to 16. */
+/** Call this before a peer's code loads, which would grow the young generation from 4 MiB to 16. */
 export function freezeYoungGeneration(): void {
   // V8 reads the flags of this file at each collection, so they can be set late.
   setFlagsFromString('--semi-space-growth-factor=1');

@@ -1,17 +1,21 @@
 import type { Command } from 'commander';
 import { commandsOf, example, monitorOption } from '../../conventions.ts';
-import { withChangeOptions } from '../roster/options.ts';
+import { withChangeOptions } from '../roster/index.ts';
 import { freezeYoungGeneration } from './heap.ts';
 
 export function clusterCommands(program: Command): void {
-  // It names one port, which the peers that other commands start would fight over.
+  // VENIRE_MONITOR names a single port, so the peers that other commands start must not inherit it.
   program.hook('preAction', (_, running) => {
     if (running.name() !== 'node') delete process.env.VENIRE_MONITOR;
   });
 
   const command = commandsOf(program);
 
-  command('init', "make a cluster's keys, roster and one folder a peer", 'venire init --config venire.yaml')
+  command(
+    'init',
+    "make a cluster's keys, its roster and its peers' folders",
+    'venire init --config venire.yaml',
+  )
     .option('--config <file>', 'the configuration (default: venire.yaml if there is one)')
     .action(async (options) => (await import('./init.ts')).init(options));
 
@@ -24,18 +28,14 @@ export function clusterCommands(program: Command): void {
     )
     .action(async (options) => (await import('./apply.ts')).apply(options));
 
-  command('up', 'start the auditors and the gateway, a process each, if they are down', 'venire up --detach')
+  command('up', 'start the auditors and the gateway if they are down', 'venire up --detach')
     .option('--detach', 'return when all are ready, in place of staying to restart any that stops')
     .option(
       '--monitor <host:port>',
       'set monitor in venire.yaml: serve health and metrics on a port each, from this one up; or "off"',
     )
     .option('--keep-bodies <period>', 'set keepBodies in venire.yaml, to a period such as 30d or "forever"')
-    .action(async (options) => {
-      if (options.monitor !== undefined || options.keepBodies !== undefined)
-        await (await import('./remember.ts')).remember(options.cluster, options);
-      await (await import('./up.ts')).up(options);
-    });
+    .action(async (options) => (await import('./up.ts')).up(options));
 
   command('down', 'stop the auditors and the gateway', 'venire down').action(async (options) =>
     (await import('./up.ts')).down(options),

@@ -8,19 +8,15 @@ export async function init(options: ClusterOptions & { config?: string }): Promi
   const source = configFile(file);
   const { dir, roster } = await initCluster(options.cluster, initialConfigIn(source), { source });
   const agents = roster.terms.agents.map(({ name, tier, demands }) => ({ name, tier, demands }));
+  const auditors = roster.terms.auditors.map(({ name }) => name);
   if (options.json) {
-    printJson({
-      cluster: dir,
-      roster: roster.id,
-      auditors: roster.terms.auditors.map(({ name }) => name),
-      agents,
-    });
+    printJson({ cluster: dir, roster: roster.id, auditors, agents });
     return;
   }
   const { faults, sentries } = roster.policy;
   print(printable(`Made a cluster in ${options.cluster} from ${file ?? 'the defaults'}.`));
   print(
-    `${roster.auditors.length} auditors, of which ${faults} may be compromised or down; ${sentries} sentries an output.\n`,
+    `${auditors.length} auditors, of which ${faults} may be compromised or down; ${sentries} sentries an output.\n`,
   );
   print(table(['agent', 'tier', 'demands'], agents.map(Object.values)));
   const flag = options.cluster === DEFAULT_CLUSTER ? '' : ` --cluster ${printable(options.cluster)}`;

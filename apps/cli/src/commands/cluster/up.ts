@@ -11,24 +11,32 @@ import {
   startGateway,
   statusOf,
   stopServices,
+  storeMaintenanceFor,
   supervise,
   syncSettings,
 } from '@venire/admin';
+import { addressOf, type Maintenance, storedMaintenance } from '@venire/config';
 import { lockDir } from '@venire/node';
 import { InputError } from '@venire/protocol';
 import type { ClusterOptions } from '../../conventions.ts';
 import { plainPeer } from '../../launcher.ts';
 import { interrupted, onShutdown, treatSignalsAsSuccess } from '../../shutdown.ts';
-import { paint, print, printJson, warn } from '../../terminal.ts';
-import { showMonitors } from './remember.ts';
+import { paint, print, printJson, table, warn } from '../../terminal.ts';
 
-export async function up({
-  cluster: dir,
-  json,
-  detach,
-  monitor,
-}: ClusterOptions & { detach?: boolean; monitor?: string }): Promise<void> {
+const WAITING = {
+  candidate: "waits for the operator's ceremony",
+  silent: 'waits for "venire roster renew"',
+  'other-epoch': 'is running',
+};
+
+export async function up(flags: ClusterOptions & Maintenance & { detach?: boolean }): Promise<void> {
+  const { cluster: dir, json, detach, monitor, keepBodies } = flags;
   const cluster = await openFolder(dir);
+  if (monitor !== undefined || keepBodies !== undefined) {
+    const file = storeMaintenanceFor(cluster, flags);
+    if (file) warn(`Wrote that into ${file}.`);
+    else if (monitor !== undefined) warn('A running service moves to the new monitor at "venire restart".');
+  }
   await syncSettings(cluster, plainPeer, warn);
   if (cluster.services.length === 0) {
     throw new InputError(
@@ -37,12 +45,12 @@ export async function up({
   }
   const processes = new Processes(plainPeer, detach);
   if (!detach) {
-    // Holding the cluster's own folder is how `down` finds this process.
+    // `down` finds this process by its lock on the cluster's folder.
     onShutdown(lockDir(cluster.dir).release);
     onShutdown(() => processes.stop());
     treatSignalsAsSuccess();
   }
-  // The gateway first: a missing key or a taken port then leaves nothing half started.
+  // The gateway starts first, so that a missing key or a taken port leaves nothing half started.
   await startGateway(cluster, processes);
   await startAuditors(cluster, processes);
   if (monitor !== undefined) showMonitors(cluster);
@@ -51,7 +59,15 @@ export async function up({
     if (cluster.gateway) print(describeGateway(cluster.gateway));
     print(`${describeAuditors(cluster)}${detach ? '"venire down"' : 'Ctrl-C'} stops them.`);
   }
-  if (!detach) await supervise(cluster, processes, interrupted, warn);
+  if (!detach) await supervise(cluster.dir, processes, interrupted, warn);
+}
+
+function showMonitors({ services }: Folder): void {
+  const rows = services.flatMap(({ name, home }) => {
+    const { monitor = '' } = storedMaintenance(home);
+    return addressOf(monitor) ? [[name, `http://${monitor}`]] : [];
+  });
+  if (rows.length > 0) warn(table(['service', 'monitor'], rows));
 }
 
 function describeGateway({ home }: Service): string {
@@ -64,13 +80,7 @@ function describeAuditors(folder: Folder): string {
   const local = statusOf(folder).peers.filter((peer) => peer.role === 'auditor' && peer.local);
   if (folder instanceof Cluster && local.filter(isServing).length === folder.auditors.length)
     return `All ${folder.auditors.length} auditors are ready. `;
-  const news = { candidate: "waits for the operator's ceremony", silent: 'waits for "venire roster renew"' };
-  return local
-    .map(
-      ({ name, waiting }) =>
-        `${name} ${waiting === 'candidate' || waiting === 'silent' ? news[waiting] : 'is running'}. `,
-    )
-    .join('');
+  return local.map(({ name, waiting }) => `${name} ${waiting ? WAITING[waiting] : 'is running'}. `).join('');
 }
 
 export async function down({ cluster: dir, json }: ClusterOptions): Promise<void> {

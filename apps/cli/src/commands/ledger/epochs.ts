@@ -8,7 +8,7 @@ import { warn } from '../../terminal.ts';
 
 export type LedgerOptions = ClusterOptions & { peer?: string };
 
-export interface Volume {
+export interface LedgerOfEpoch {
   epoch: number;
   ended: boolean;
   ledger: SqliteLedger;
@@ -16,26 +16,25 @@ export interface Volume {
 }
 
 /** A peer that was removed still has its ledgers. */
-export function holderOf(cluster: Cluster, name: string | undefined): { name: string } {
+export function ledgerOwner(cluster: Cluster, name: string | undefined): { name: string } {
   const { chain, locals, dir } = cluster;
-  const peer =
-    name === undefined
-      ? locals[0]
-      : (chain.rosters.map((one) => one.named(name)).find(Boolean) ?? cluster.peer(name));
+  const former = (one: string): { name: string } | undefined =>
+    chain.rosters.map((roster) => roster.named(one)).find(Boolean);
+  const peer = name === undefined ? locals[0] : (former(name) ?? cluster.peer(name));
   if (peer && existsSync(cluster.homeOf(peer))) return peer;
   throw new InputError(
     `${dir} does not hold ${name ?? 'any peer'}'s folder. Run this on the machine that has the ledger.`,
   );
 }
 
-/** Each of a peer's ledgers in turn, oldest first. */
+/** Calls `use` with each of a peer's ledgers, oldest first. */
 export async function eachEpoch(
   options: LedgerOptions,
-  use: (volume: Volume) => Promise<void> | void,
+  use: (held: LedgerOfEpoch) => unknown,
 ): Promise<void> {
   const cluster = await openCluster(options.cluster);
   const { chain } = cluster;
-  const peer = holderOf(cluster, options.peer);
+  const peer = ledgerOwner(cluster, options.peer);
   for (const epoch of epochsHeldBy(cluster, peer)) {
     const ledger = cluster.ledgerOf(peer, epoch);
     try {
@@ -52,7 +51,7 @@ export async function eachEpoch(
   }
 }
 
-/** With the one that the peer is in, even if that file is gone, so that part of a history never passes for all. */
+/** Includes the peer's own epoch even if its file is gone, so that part of a history is never mistaken for all of it. */
 function epochsHeldBy(cluster: Cluster, peer: { name: string }): number[] {
   const home = cluster.homeOf(peer);
   const held = epochsWithLedger(home).filter((epoch) => epoch < cluster.chain.epochs);

@@ -1,24 +1,16 @@
 import type { Command } from 'commander';
-import { clusterOption, example, jsonOption } from '../../conventions.ts';
+import { commandsOf, example } from '../../conventions.ts';
 
 export function ledgerCommands(program: Command): void {
   const ledger = program
     .command('ledger')
     .description("read or maintain a peer's ledger, whether the peer runs or not")
     .addHelpText('after', example('venire ledger export --peer auditor-1 > ledger.jsonl'));
-  const subcommand = (
-    usage: string,
-    description: string,
-    exampleLine: string,
-    whose = 'the first peer',
-  ): Command =>
-    ledger
-      .command(usage)
-      .description(description)
-      .option('--peer <name>', `whose ledger (default: ${whose} on this machine)`)
-      .addOption(clusterOption())
-      .addOption(jsonOption())
-      .addHelpText('after', example(`venire ledger ${exampleLine}`));
+  const subcommand = (usage: string, description: string, line: string, whose = 'the first peer'): Command =>
+    commandsOf(ledger)(usage, description, `venire ledger ${line}`).option(
+      '--peer <name>',
+      `whose ledger (default: ${whose} on this machine)`,
+    );
   const load = (): Promise<typeof import('./ledger.ts')> => import('./ledger.ts');
 
   subcommand(
@@ -44,13 +36,12 @@ export function ledgerCommands(program: Command): void {
     async (options) => (await load()).rebuild(options),
   );
 
-  program
-    .command('verify')
-    .description('check an exported ledger offline; exits 1 if any row is invalid')
+  commandsOf(program)(
+    'verify',
+    'check an exported ledger offline; exits 1 if any row is invalid',
+    'venire verify ledger.jsonl --roster .venire/roster.json',
+  )
     .argument('<file>', 'what "ledger export" wrote; - is standard input')
     .option('--roster <file>', "the roster (default: roster.json in the cluster's folder)")
-    .addOption(clusterOption())
-    .addOption(jsonOption())
-    .addHelpText('after', example('venire verify ledger.jsonl --roster .venire/roster.json'))
     .action(async (file, options) => (await import('./verify.ts')).verify(file, options));
 }

@@ -9,13 +9,14 @@ import {
   proposalsByPrefix,
   summarise,
 } from '@venire/node';
-import { type Evidence, InputError, type ProposalRow, type State, toBase64 } from '@venire/protocol';
+import { InputError, type ProposalRow, type State, toBase64 } from '@venire/protocol';
 import type { HistoryRow } from '@venire/verify';
+import { mapValues } from 'es-toolkit';
 import { excerpt, paint, print, printable, printJson, table, warn } from '../../terminal.ts';
 import { paintState, shortId } from '../../verdicts.ts';
-import { eachEpoch, holderOf, type LedgerOptions, type Volume } from './epochs.ts';
+import { eachEpoch, type LedgerOfEpoch, type LedgerOptions, ledgerOwner } from './epochs.ts';
 
-const shownState = (state: State, { ended }: Volume): State | 'expired' =>
+const shownState = (state: State, { ended }: LedgerOfEpoch): State | 'expired' =>
   ended && state === 'open' ? 'expired' : state;
 
 const painted = (state: State | 'expired', width = 0): string =>
@@ -27,10 +28,10 @@ async function drained(): Promise<void> {
 }
 
 export const exportLedger = (options: LedgerOptions): Promise<void> =>
-  eachEpoch(options, async (volume) => {
-    const { ledger, epoch } = volume;
+  eachEpoch(options, async (held) => {
+    const { ledger, epoch } = held;
     for (const row of allProposals(ledger)) {
-      const state = shownState(row.state, volume);
+      const state = shownState(row.state, held);
       const header = state === 'expired' ? toBase64(row.header) : undefined;
       printJson({ ...exportRow(ledger, row), state, epoch, header } satisfies HistoryRow);
       await drained();
@@ -38,61 +39,54 @@ export const exportLedger = (options: LedgerOptions): Promise<void> =>
   });
 
 export const list = (options: LedgerOptions): Promise<void> =>
-  eachEpoch(options, async (volume) => {
-    const { ledger, verifier, epoch } = volume;
+  eachEpoch(options, async (held) => {
+    const { ledger, verifier, epoch } = held;
     for (const row of allProposals(ledger)) {
-      const summary = { ...summarise(verifier, row), state: shownState(row.state, volume), epoch };
+      const summary = { ...summarise(verifier, row), state: shownState(row.state, held), epoch };
       const { heldSince, proposal, state, agent, number, tainted } = summary;
       const name = `${agent}${number === null ? '' : ` #${number}`}${epoch > 0 ? ` of epoch ${epoch}` : ''}`;
+      const line = `${heldSince}  ${shortId(proposal)}  ${painted(state, 12)}  ${name}`;
       if (options.json) printJson(summary);
-      else
-        print(
-          `${heldSince}  ${shortId(proposal)}  ${painted(state, 12)}  ${name}${tainted ? ', tainted' : ''}`,
-        );
+      else print(tainted ? `${line}, tainted` : line);
       await drained();
     }
   });
 
 type Shown = Omit<ProposalDetails, 'state'> & { state: State | 'expired'; epoch: number; ended: boolean };
 
-/** By the start of its id, or else by its step, which for the gateway is the response's id. */
+/** Finds a proposal by the start of its id, or else by its step, which for the gateway is the response's id. */
 export async function show(id: string, options: LedgerOptions): Promise<void> {
   const start = id.toLowerCase();
   const byId: Shown[] = [];
   let byStep: Shown | undefined;
-  await eachEpoch(options, (volume) => {
-    const { ledger, verifier, epoch, ended } = volume;
+  await eachEpoch(options, (held) => {
+    const { ledger, verifier, epoch, ended } = held;
     const shown = (row: ProposalRow): Shown => ({
       ...detailsOf(ledger, verifier, row),
-      ...{ state: shownState(row.state, volume), epoch, ended },
+      state: shownState(row.state, held),
+      epoch,
+      ended,
     });
     byId.push(...proposalsByPrefix(ledger, start).map(shown));
     const latest = latestOfStep(ledger, id);
     if (latest) byStep = shown(latest);
   });
   if (byId.length > 1) throw new InputError(`Several ids start with "${id}". Give more of it.`);
-  const dossier = byId[0] ?? byStep;
-  if (!dossier)
+  const details = byId[0] ?? byStep;
+  if (!details)
     throw new InputError(
       `This ledger has no proposal whose id starts with "${id}", and no response with that id.`,
     );
-  const content = dossier.content && {
-    ...dossier.content,
-    evidence: dossier.content.evidence.map(withBase64),
-  };
-  if (options.json) printJson({ ...dossier, content });
-  else printDossier(dossier);
+  const { content } = details;
+  const encoded = content && { ...content, evidence: content.evidence.map(withBase64) };
+  if (options.json) printJson({ ...details, content: encoded });
+  else printDetails(details);
 }
 
-const withBase64 = (item: Evidence): Record<string, string> =>
-  Object.fromEntries(
-    Object.entries(item).map(([key, value]) => [
-      key,
-      typeof value === 'string' ? value : Buffer.from(value).toString('base64'),
-    ]),
-  );
+const withBase64 = (item: Record<string, unknown>): Record<string, unknown> =>
+  mapValues(item, (value) => (value instanceof Uint8Array ? Buffer.from(value).toString('base64') : value));
 
-function printDossier({ proposal, agent, number, tier, state, tainted, content, ...rest }: Shown): void {
+function printDetails({ proposal, agent, number, tier, state, tainted, content, ...rest }: Shown): void {
   const field = (name: string, value: string): void => {
     if (value !== '') print(`${paint('dim', name.padEnd(10))} ${value}`);
   };
@@ -104,33 +98,23 @@ function printDossier({ proposal, agent, number, tier, state, tainted, content, 
   field('run', printable(`${rest.run}, step ${rest.step}`));
   field('parents', rest.parents.map(shortId).join(', '));
   field('task', excerpt(content?.task ?? '', 2000));
-  field(
-    'evidence',
-    content ? `${content.evidence.length} items (--json shows them)` : 'the body is not held',
-  );
+  const evidence = content && `${content.evidence.length} items (--json shows them)`;
+  field('evidence', evidence || 'the body is not held');
   field('output', printable(content?.output.text ?? ''));
   for (const { tool, input } of content?.output.calls ?? []) field('calls', printable(`${tool} ${input}`));
   field('sentries', rest.sentries.join(', '));
   for (const [stage, { tokens }] of Object.entries(rest.opinions)) {
-    field(
-      'tokens',
-      tokens ? `${tokens.input} in and ${tokens.output} out, by this peer's ${stage} judge` : '',
-    );
+    if (tokens) field('tokens', `${tokens.input} in and ${tokens.output} out, by this peer's ${stage} judge`);
   }
-  const ballots = rest.ballots.map(({ stage, auditor, verdict, code, reason }) => [
-    stage,
-    auditor,
-    verdict,
-    code,
-    reason,
-  ]);
-  if (ballots.length > 0) print(`\n${table(['stage', 'auditor', 'verdict', 'code', 'reason'], ballots)}`);
+  const columns = ['stage', 'auditor', 'verdict', 'code', 'reason'] as const;
+  const ballots = rest.ballots.map((ballot) => columns.map((column) => ballot[column]));
+  if (ballots.length > 0) print(`\n${table([...columns], ballots)}`);
 }
 
 export async function rebuild(options: LedgerOptions): Promise<void> {
   if (options.peer === undefined) throw new InputError('Name the peer whose ledger to replace with --peer.');
   const cluster = await openCluster(options.cluster);
-  const rebuilt = await rebuildLedger(cluster, cluster.peer(holderOf(cluster, options.peer).name));
+  const rebuilt = await rebuildLedger(cluster, cluster.peer(ledgerOwner(cluster, options.peer).name));
   const { certificates, stepsLost, silenced, emptied, keptAs } = rebuilt;
   if (stepsLost) {
     const which = certificates === 0 ? 'An' : 'A direct';
@@ -142,13 +126,11 @@ export async function rebuild(options: LedgerOptions): Promise<void> {
     printJson(rebuilt);
     return;
   }
-  const old = keptAs ? ` The old file is kept as ${keptAs}.` : '';
+  const kept = (path: string | null): string => (path ? ` The old file is kept as ${path}.` : '');
   if (certificates === null) print('The ledger of the present epoch is sound, and was left as it is.');
-  else print(printable(`The new ledger holds ${certificates} certificates.${old}`));
-  for (const { epoch, keptAs: path } of emptied) {
-    const kept = path ? ` The old file is kept as ${path}.` : '';
-    print(printable(`The ledger of epoch ${epoch} starts empty, and fills when the peer runs.${kept}`));
-  }
+  else print(printable(`The new ledger holds ${certificates} certificates.${kept(keptAs)}`));
+  for (const { epoch, keptAs: path } of emptied)
+    print(printable(`The ledger of epoch ${epoch} starts empty, and fills when the peer runs.${kept(path)}`));
   if (silenced) {
     print(
       `Too few other ledgers are on this machine to tell what ${options.peer} has signed, so it is silenced. Start it, and have the operator run "venire roster renew".`,

@@ -2,11 +2,11 @@ import { openCluster, pruneCluster } from '@venire/admin';
 import { cutoffMs } from '@venire/node';
 import { EXIT } from '../../conventions.ts';
 import { print, printJson, warn } from '../../terminal.ts';
-import { holderOf, type LedgerOptions } from './epochs.ts';
+import { type LedgerOptions, ledgerOwner } from './epochs.ts';
 
 export async function prune({ cluster: dir, peer, json }: LedgerOptions): Promise<void> {
   const cluster = await openCluster(dir);
-  const only = peer === undefined ? undefined : holderOf(cluster, peer);
+  const only = peer === undefined ? undefined : ledgerOwner(cluster, peer);
   const before = new Date(cutoffMs(cluster.roster, 0)).toISOString();
   const { pruned, waiting, failures } = await pruneCluster(cluster, only);
   const finished = failures.length + Object.keys(waiting).length === 0;

@@ -10,14 +10,11 @@ export async function verify(file: string, options: ClusterOptions & { roster?: 
   const chain = await readChain(options.roster ?? join(options.cluster, 'roster.json'));
   const byEpoch = new Map<number, number>();
   // No signature can show that a proposal has no verdict, so an open row is never counted as valid.
-  let [valid, invalid, open] = [0, 0, 0];
+  let [total, invalid, open] = [0, 0, 0];
   const check = (row: unknown): void => {
     const epoch = verifyHistoryRow(chain, row);
     if (epoch === undefined) open++;
-    else {
-      valid++;
-      byEpoch.set(epoch, (byEpoch.get(epoch) ?? 0) + 1);
-    }
+    else byEpoch.set(epoch, (byEpoch.get(epoch) ?? 0) + 1);
   };
   const progress = startProgress('rows');
   try {
@@ -29,24 +26,24 @@ export async function verify(file: string, options: ClusterOptions & { roster?: 
           warn(flaw instanceof Refusal ? `${entry.where}: ${flaw.message}` : flaw.message),
         );
       }
-      progress.update(valid + invalid + open, valid + invalid + open);
+      total++;
+      progress.update(total, total);
     }
   } finally {
     progress.stop();
   }
-  // An export that failed leaves an empty file, and that must not pass for a clean one.
-  if (valid + invalid + open === 0)
-    throw new InputError(
-      `${file === '-' ? 'standard input' : file} holds no rows. "venire ledger export" writes them.`,
-    );
+  // A failed export leaves an empty file, which must not pass as valid.
+  const source = file === '-' ? 'standard input' : file;
+  if (total === 0) throw new InputError(`${source} holds no rows. "venire ledger export" writes them.`);
+  const valid = total - invalid - open;
   const failed = invalid > 0 || valid === 0;
   if (failed) process.exitCode = EXIT.no;
   const counts = `${valid} valid, ${invalid} invalid${open > 0 ? `, ${open} open and so unproved` : ''}`;
   if (options.json) printJson({ valid, invalid, ...(open > 0 && { open }) });
   else print(`${paint(failed ? 'red' : 'green', counts)}, against roster ${chain.current.id}.`);
   for (const [epoch, rows] of chain.epochs > 1 ? [...byEpoch].sort(([a], [b]) => a - b) : []) {
-    const standing =
+    const status =
       epoch < chain.epochs - 1 ? 'which has ended: history, that authorises no delivery' : 'the newest';
-    (options.json ? warn : print)(`${rows} of epoch ${epoch}, ${standing}.`);
+    (options.json ? warn : print)(`${rows} of epoch ${epoch}, ${status}.`);
   }
 }

@@ -1,104 +1,106 @@
 import { existsSync, statSync } from 'node:fs';
 import {
-  addPeers,
+  addPeer,
   type CardOrName,
-  type ChangeOptions as Changing,
+  type ChangeOptions,
+  type ChangePlan,
   changeRoster,
   configForAdding,
   configPathOf,
   type RosterChange,
   type RosterRequest,
   readCards,
-  reinstateAgents,
-  rekeyPeers,
-  removePeers,
+  reinstateAgent,
+  rekeyPeer,
+  removePeer,
   renewRoster,
   trackJoined,
 } from '@venire/admin';
 import { configFile, configPath } from '@venire/config';
 import type { ClusterOptions } from '../../conventions.ts';
 import { plainPeer } from '../../launcher.ts';
-import { interrupted, onShutdown } from '../../shutdown.ts';
+import { finishBeforeShutdown, interrupted } from '../../shutdown.ts';
 import { paint, print, printable, printJson, warn } from '../../terminal.ts';
 
-export interface ChangeOptions extends ClusterOptions {
+export interface ChangeFlags extends ClusterOptions {
   drain: number;
   deadline: number;
   force?: boolean;
   dryRun?: boolean;
+  config?: string;
 }
 
 /** A folder that happens to have an agent's name is not its card, so a folder of cards is written with a slash. */
 const isPath = (argument: string): boolean =>
   /[/\\]|\.json$/i.test(argument) || (existsSync(argument) && statSync(argument).isFile());
 
-const subjectsOf = (peers: string[]): CardOrName[] =>
-  peers.flatMap((peer): CardOrName[] => (isPath(peer) ? readCards([peer]) : [peer]));
+const cardsOrNames = (args: string[]): CardOrName[] =>
+  args.flatMap((argument): CardOrName[] => (isPath(argument) ? readCards([argument]) : [argument]));
 
 export async function add(
-  peers: string[],
-  options: ChangeOptions & { role?: 'auditor' | 'agent'; config?: string },
+  args: string[],
+  flags: ChangeFlags & { role?: 'auditor' | 'agent' },
 ): Promise<void> {
-  const { cluster, dryRun, role } = options;
+  const { cluster, dryRun, role } = flags;
   const own = configPathOf(cluster);
-  const path = options.config ?? own ?? configPath();
+  const path = flags.config ?? own ?? configPath();
   const file = path === undefined ? undefined : configFile(path);
-  const subjects = subjectsOf(peers);
-  await run(addPeers(subjects, file && configForAdding(file, subjects, role), role), options);
-  if (own && !dryRun)
-    trackJoined(
-      cluster,
-      configFile(own),
-      subjects.map((subject) => (typeof subject === 'string' ? subject : subject.name)),
-    );
+  const peers = cardsOrNames(args);
+  const config = file && configForAdding(file, peers, role);
+  await run(flags, peers, (plan, peer) => addPeer(plan, peer, config, role));
+  const names = peers.map((peer) => (typeof peer === 'string' ? peer : peer.name));
+  if (own && !dryRun) trackJoined(cluster, configFile(own), names);
 }
 
-export const remove = (names: string[], options: ChangeOptions): Promise<void> =>
-  run(removePeers(names), options);
+export const remove = (names: string[], flags: ChangeFlags): Promise<void> =>
+  run(flags, new Set(names), removePeer);
 
-export const rekey = (peers: string[], options: ChangeOptions): Promise<void> =>
-  run(rekeyPeers(subjectsOf(peers)), options);
+export const rekey = (args: string[], flags: ChangeFlags): Promise<void> =>
+  run(flags, cardsOrNames(args), rekeyPeer);
 
-export const reinstate = (agents: string[], options: ChangeOptions): Promise<void> =>
-  run(reinstateAgents(agents), options);
+export const reinstate = (names: string[], flags: ChangeFlags): Promise<void> =>
+  run(flags, names, reinstateAgent);
 
-export const renew = (options: ChangeOptions): Promise<void> => run(renewRoster, options);
+export const renew = (flags: ChangeFlags): Promise<void> => change(flags, renewRoster);
 
-export const changeOptionsOf = ({ drain, deadline, force, dryRun }: ChangeOptions): Changing => ({
-  ...{ launcher: plainPeer, signal: interrupted, onNews: warn, force, dryRun },
-  ...{ drainMs: drain * 1000, ceremonyMs: deadline * 1000 },
+export const changeOptionsOf = (flags: ChangeFlags): ChangeOptions & { config?: string } => ({
+  ...flags,
+  launcher: plainPeer,
+  signal: interrupted,
+  onNotice: warn,
+  drainMs: flags.drain * 1000,
+  ceremonyMs: flags.deadline * 1000,
 });
 
-async function run(request: RosterRequest, options: ChangeOptions): Promise<void> {
-  const { cluster, json } = options;
-  const changing = changeRoster(cluster, request, changeOptionsOf(options)).then((outcome) => {
-    if (json) printJson(outcome);
-    else describe(outcome, options);
+type Edit<Peer> = (plan: ChangePlan, peer: Peer) => Promise<void> | void;
+
+const run = <Peer>(flags: ChangeFlags, peers: Iterable<Peer>, edit: Edit<Peer>): Promise<void> =>
+  change(flags, async (plan) => {
+    for (const peer of peers) await edit(plan, peer);
   });
-  // Ctrl-C lifts the pause, or if the roster is signed already, lets the hand-out finish.
-  onShutdown(() => changing.catch(() => {}));
-  await changing;
+
+function change(flags: ChangeFlags, request: RosterRequest): Promise<void> {
+  const changing = changeRoster(flags.cluster, request, changeOptionsOf(flags));
+  // Ctrl-C lifts the pause. If the roster is signed already, it waits until the roster is distributed.
+  return finishBeforeShutdown(
+    changing.then((result) => (flags.json ? printJson(result) : describe(result, flags))),
+  );
 }
 
-export function printAftermath({
-  notes,
-  drained,
-  behind,
-}: Pick<RosterChange, 'notes' | 'drained' | 'behind'>): void {
+export function printAftermath(result: Pick<RosterChange, 'notes' | 'drained' | 'behind'>): void {
+  const { notes, drained, behind } = result;
   for (const note of notes) print(paint('yellow', printable(note)));
   if (drained === false) print(paint('yellow', 'What was still open in the old epoch has expired.'));
   if (behind.length > 0) print(`Not reached, and will catch up when they run: ${behind.join(', ')}.`);
 }
 
-function describe(outcome: RosterChange, { dryRun }: ChangeOptions): void {
-  const { changed, epoch, changes, newPoolKey } = outcome;
+function describe(result: RosterChange, { dryRun }: ChangeFlags): void {
+  const { changed, epoch, changes, newPoolKey } = result;
   for (const line of changes) print(printable(line));
-  printAftermath(outcome);
+  printAftermath(result);
   const key = newPoolKey ? ', with a new pool key' : '';
   if (changed) print(`${paint('green', `Epoch ${epoch}`)} has begun${key}.`);
-  else if (dryRun && changes.length > 0) print(`That would be epoch ${epoch + 1}${key}. Nothing was signed.`);
-  else
-    print(
-      `${dryRun ? 'Nothing was signed' : 'There is nothing to change'}. The cluster is in epoch ${epoch}.`,
-    );
+  else if (!dryRun) print(`There is nothing to change. The cluster is in epoch ${epoch}.`);
+  else if (changes.length > 0) print(`That would be epoch ${epoch + 1}${key}. Nothing was signed.`);
+  else print(`Nothing was signed. The cluster is in epoch ${epoch}.`);
 }

@@ -1,6 +1,20 @@
 import { type Command, Option } from 'commander';
-import { clusterOption, example, jsonOption } from '../../conventions.ts';
-import { withChangeOptions } from './options.ts';
+import { commandsOf, example, wholeNumber } from '../../conventions.ts';
+
+const HOUR_S = 3600;
+
+/** Adds the options of a command that may begin a new epoch. */
+export const withChangeOptions = (command: Command): Command =>
+  command
+    .option('--drain <seconds>', 'how long to wait before open proposals expire', wholeNumber(0, HOUR_S), 60)
+    .option(
+      '--deadline <seconds>',
+      'how long a key ceremony may take, besides the drain',
+      wholeNumber(1, HOUR_S),
+      120,
+    )
+    .option('--force', 'go on without a quorum of the present auditors')
+    .option('--dry-run', 'print what would change, and change nothing');
 
 export function rosterCommands(program: Command): void {
   const roster = program
@@ -8,12 +22,7 @@ export function rosterCommands(program: Command): void {
     .description('show or change who is in a cluster; each change begins a new epoch')
     .addHelpText('after', example('venire roster show', 'venire roster remove auditor-3'));
   const subcommand = (usage: string, description: string, ...examples: string[]): Command =>
-    roster
-      .command(usage)
-      .description(description)
-      .addOption(clusterOption())
-      .addOption(jsonOption())
-      .addHelpText('after', example(...examples.map((line) => `venire roster ${line}`)));
+    commandsOf(roster)(usage, description, ...examples.map((line) => `venire roster ${line}`));
   const change = (usage: string, description: string, ...examples: string[]): Command =>
     withChangeOptions(subcommand(usage, description, ...examples));
   const load = (): Promise<typeof import('./change.ts')> => import('./change.ts');
@@ -28,7 +37,7 @@ export function rosterCommands(program: Command): void {
     'add reviewer --role agent',
   )
     .addOption(
-      new Option('--role <role>', 'what a name is, if the configuration does not list it').choices([
+      new Option('--role <role>', 'the role of a name that the configuration does not list').choices([
         'auditor',
         'agent',
       ]),
@@ -47,7 +56,7 @@ export function rosterCommands(program: Command): void {
   change('reinstate <agents...>', "clear agents' suspension or probation", 'reinstate coder').action(
     async (agents, options) => (await load()).reinstate(agents, options),
   );
-  change('renew', 'begin a new epoch on the same terms, which frees a restored auditor', 'renew').action(
+  change('renew', 'begin a new epoch, so that a restored auditor may sign again', 'renew').action(
     async (options) => (await load()).renew(options),
   );
 }

@@ -14,12 +14,15 @@ export async function show({ cluster, json }: ClusterOptions): Promise<void> {
   print(
     `${auditors.length} auditors, of which ${policy.faults} may be compromised or down. A quorum is ${quorum}; ${policy.sentries} sentries an output; ${policy.passes} passes accept.\n`,
   );
+  const cellsOf = ({ name, key, address }: (typeof auditors)[number], role: string): string[] => [
+    name,
+    role,
+    shortId(key),
+    address ?? '',
+  ];
   const rows = [
-    ...auditors.map(({ name, key, address }) => [name, 'auditor', shortId(key), address ?? '']),
-    ...agents.map(({ name, key, address, tier, demands, standing }) => [
-      ...[name, 'agent', shortId(key), address ?? ''],
-      ...[tier, demands, standing],
-    ]),
+    ...auditors.map((auditor) => cellsOf(auditor, 'auditor')),
+    ...agents.map((agent) => [...cellsOf(agent, 'agent'), agent.tier, agent.demands, agent.standing]),
   ];
   print(table(['peer', 'role', 'key', 'address', 'tier', 'demands', 'standing'], rows));
   if (!live) print("No quorum answered this folder, so the standings are those of the epoch's start.");

@@ -1,4 +1,4 @@
-/** What a ceremony fixes in a roster. */
+/** The parts of a roster that a ceremony determines. */
 import { digest, fromHex, hex, quorum, type RosterSpec, rosterSpecFlaw } from '@venire/protocol';
 import { z } from 'zod';
 import type { CeremonyList } from './list.ts';
@@ -13,7 +13,7 @@ export type DkgResult = z.infer<typeof dkgResultSchema>;
 
 /** Every auditor's randomness goes into the seed, and to endorse it is to agree on every commitment. */
 export const seedOf = (list: CeremonyList, commitments: SignedDigest[]): string =>
-  digest('ceremony-seed', fromHex(list.id), ...commitments.map((seal) => fromHex(seal.digest)));
+  digest('ceremony-seed', fromHex(list.id), ...commitments.map((signed) => fromHex(signed.digest)));
 
 export const auditorsOf = (
   { auditors }: Pick<CeremonyList, 'auditors'>,
@@ -21,19 +21,19 @@ export const auditorsOf = (
 ): RosterSpec['auditors'] =>
   auditors.map(({ name, key }, index) => ({ name, key, shareKey: shareKeys[index] ?? '' }));
 
-/** Why these terms are not the ones that the ceremony was held for. */
-export function specMismatch(list: CeremonyList, outcome: DkgResult, terms: RosterSpec): string | undefined {
+/** Says how this roster differs from the one that the ceremony was held for. */
+export function specMismatch(list: CeremonyList, result: DkgResult, spec: RosterSpec): string | undefined {
   const rows = (auditors: RosterSpec['auditors']): string =>
     auditors.map(({ name, key, shareKey }) => `${name} ${key} ${shareKey}`).join('\n');
   const agrees = {
-    operator: terms.operator === list.operator,
-    epoch: terms.epoch === list.epoch,
-    predecessor: terms.predecessor === list.predecessor,
-    'list of auditors': rows(terms.auditors) === rows(auditorsOf(list, outcome)),
-    quorum: quorum({ auditors: terms.auditors.length, faults: terms.policy.faults }) === list.threshold,
-    'pool key': terms.poolKey === outcome.poolKey,
-    seed: terms.seed === outcome.seed,
+    operator: spec.operator === list.operator,
+    epoch: spec.epoch === list.epoch,
+    predecessor: spec.predecessor === list.predecessor,
+    'list of auditors': rows(spec.auditors) === rows(auditorsOf(list, result)),
+    quorum: quorum({ auditors: spec.auditors.length, faults: spec.policy.faults }) === list.threshold,
+    'pool key': spec.poolKey === result.poolKey,
+    seed: spec.seed === result.seed,
   };
   const [other] = Object.entries(agrees).find(([, same]) => !same) ?? [];
-  return other ? `the ${other} is not the ceremony's.` : rosterSpecFlaw(terms);
+  return other ? `the ${other} is not the ceremony's.` : rosterSpecFlaw(spec);
 }

@@ -1,6 +1,6 @@
 /**
  * The arithmetic: noble's FROST key generation over G2 of BLS12-381, with auditor i at abscissa i + 1.
- * noble says only that something was wrong, so the checks below put one auditor's part to it at a time.
+ * noble's errors do not say whose input was wrong, so the checks below give it one auditor's input at a time.
  */
 import { createFROST, type DKG_Round1, type DKG_Secret, type FROST } from '@noble/curves/abstract/frost.js';
 import { bls12_381 } from '@noble/curves/bls12-381.js';
@@ -18,6 +18,7 @@ export interface PoolKeys {
 }
 
 type Blame = { culprit: number };
+type Signers = { min: number; max: number };
 
 /** The list's id goes into each proof of knowledge, so nobody can pass off a polynomial of another ceremony. */
 export const frostFor = ({ id }: CeremonyList): FROST =>
@@ -31,7 +32,7 @@ const packageOf = (frost: FROST, auditor: number, { points, proof }: Commitment)
   proofOfKnowledge: hexToBytes(proof),
 });
 
-const signersOf = ({ threshold, auditors }: CeremonyList) => ({ min: threshold, max: auditors.length });
+const signersOf = (list: CeremonyList): Signers => ({ min: list.threshold, max: list.auditors.length });
 
 /** One auditor's secret polynomial, through the three rounds. Every array is in the list's order. */
 export class Polynomial {
@@ -126,11 +127,11 @@ export function commitmentFlaw(
   if (points.length !== list.threshold) return `it has ${points.length} points, not ${list.threshold}`;
   if (!points.every((point) => passes(() => !Point.fromHex(point).is0())))
     return 'one of its points is not of prime order';
-  // noble checks a proof only within round two, so this runs one between the auditor and a stand-in.
+  // noble checks a proof only within round two, so this runs that round between the auditor and a dummy.
   const frost = frostFor(list);
-  const standIn = frost.DKG.round1(identifierOf(frost, list.auditors.length), { min: 2, max: 2 }).secret;
+  const dummy = frost.DKG.round1(identifierOf(frost, list.auditors.length), { min: 2, max: 2 }).secret;
   const shortened = packageOf(frost, auditor, { points: points.slice(0, 2), proof });
-  return passes(() => frost.DKG.round2(standIn, [shortened])) ? undefined : 'its proof of knowledge is wrong';
+  return passes(() => frost.DKG.round2(dummy, [shortened])) ? undefined : 'its proof of knowledge is wrong';
 }
 
 export function shareFits(
@@ -150,7 +151,7 @@ export function shareFits(
   );
 }
 
-/** The keys that sound commitments fix. Anyone can compute them, and so tell whose result is wrong. */
+/** The keys that valid commitments determine. Anyone can compute them, and so tell whose result is wrong. */
 export function poolKeysOf(commitments: Commitment[]): PoolKeys {
   const sum = commitments
     .map(({ points }) => points.map((point) => Point.fromHex(point)))

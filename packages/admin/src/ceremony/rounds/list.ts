@@ -1,4 +1,4 @@
-/** The operator's word on who makes a pool key, and for which epoch. All that is signed later names its id. */
+/** The operator's signed list of who makes a pool key, and for which epoch. Every later signature covers its id. */
 import {
   assert,
   digest,
@@ -18,7 +18,7 @@ import {
 import { z } from 'zod';
 import { isSignedBy, signClaim } from './signing.ts';
 
-export const MAX_DEADLINE_MS = 86_400_000;
+const MAX_DEADLINE_MS = 86_400_000;
 
 const auditorSchema = z.strictObject({ name: nameSchema, key: hex(32), address: z.string().max(512) });
 
@@ -28,7 +28,7 @@ const listSchema = z.strictObject({
   epoch: uint,
   predecessor: hash.nullable(),
   nonce: hex(32),
-  /** A span, which each host counts from when it first sees the list, so that no clocks need agree. */
+  /** Each host counts this duration from when it first sees the list, so that no clocks need agree. */
   deadlineMs: uint.min(1).max(MAX_DEADLINE_MS),
   threshold: uint,
   auditors: z.array(auditorSchema).max(MAX_AUDITORS),

@@ -22,7 +22,7 @@ export type AsyncPolynomial = {
   ) => ReturnType<Polynomial[Step]> | Promise<ReturnType<Polynomial[Step]>>;
 };
 
-/** Ends the ceremony. A complaint can lay a share open, so whoever makes one never goes on. */
+/** A complaint can reveal a share, so it ends the ceremony for the auditor that makes it. */
 export class ComplaintError extends Error {
   constructor(readonly complaint: Complaint) {
     super(`It complained (${complaint.body.kind}).`);
@@ -32,10 +32,10 @@ export class ComplaintError extends Error {
 export class Participant {
   #own?: Signed<Commitment>;
   #commitments: Signed<Commitment>[] = [];
-  #seals: SignedDigest[] = [];
+  #digests: SignedDigest[] = [];
   #dealt: (string | null)[] = [];
   readonly #received = new Map<number, Deal['share']>();
-  #outcome?: DkgResult;
+  #result?: DkgResult;
   #share?: Uint8Array;
   #endorsement?: string;
   #wiped = false;
@@ -44,11 +44,11 @@ export class Participant {
     readonly list: CeremonyList,
     readonly self: number,
     private readonly sign: Sign,
-    private readonly arithmetic: AsyncPolynomial,
+    private readonly polynomial: AsyncPolynomial,
   ) {}
 
   async commit(): Promise<Signed<Commitment>> {
-    const commitment = await this.arithmetic.commit();
+    const commitment = await this.polynomial.commit();
     assert(!this.#own, 'an auditor commits once');
     this.#own = COMMITMENT.sign(this.list, this.self, commitment, this.sign);
     return this.#own;
@@ -56,32 +56,32 @@ export class Participant {
 
   /** Takes everyone's commitments, which the operator passes on and could have tampered with. */
   async deal(commitments: Signed<Commitment>[]): Promise<void> {
-    const seals = commitments.map((one) => COMMITMENT.signedDigestOf(one));
-    if (!this.#isComplete(seals) || commitments[this.self]?.signature !== this.#own?.signature)
+    const digests = commitments.map(COMMITMENT.signedDigestOf);
+    if (!this.#isComplete(digests) || commitments[this.self]?.signature !== this.#own?.signature)
       throw new InputError('It was not shown one commitment of this ceremony from each auditor.');
-    assert(this.#seals.length === 0, 'an auditor deals once');
-    [this.#commitments, this.#seals] = [commitments, seals];
-    const result = await this.arithmetic.deal(commitments.map(({ body }) => body));
-    this.#demandAlive();
+    assert(this.#digests.length === 0, 'an auditor deals once');
+    [this.#commitments, this.#digests] = [commitments, digests];
+    const result = await this.polynomial.deal(commitments.map(({ body }) => body));
+    this.#throwIfWiped();
     if ('culprit' in result)
       throw this.#complain({ kind: 'bad-commitment', commitment: this.#commitmentOf(result.culprit) });
     this.#dealt = result.shares;
   }
 
-  /** Nothing until it has dealt. Only that recipient may be given the parcel. */
+  /** Gives undefined until this auditor has dealt. The result is secret, and only for that recipient. */
   dealFor(recipient: number): Deal | undefined {
     const value = this.#dealt[recipient];
     if (!value) return undefined;
-    return { share: SHARE.sign(this.list, this.self, { recipient, value }, this.sign), echo: this.#seals };
+    return { share: SHARE.sign(this.list, this.self, { recipient, value }, this.sign), echo: this.#digests };
   }
 
-  /** A parcel that is not properly signed proves nothing to others, so it is refused and not complained of. */
+  /** A deal that is not properly signed proves nothing to others, so it is refused without a complaint. */
   receive(dealer: number, { share, echo }: Deal): void {
-    this.#demandAlive();
+    this.#throwIfWiped();
     const isOurs = share.signer === dealer && share.body.recipient === this.self;
     if (!isOurs || !SHARE.isGenuine(this.list, share) || !this.#isComplete(echo))
       throw new InputError('What it sent is not signed for this ceremony and this recipient.');
-    for (const [auditor, first] of this.#seals.entries()) {
+    for (const [auditor, first] of this.#digests.entries()) {
       const second = echo[auditor];
       if (second && second.digest !== first.digest)
         throw this.#complain({ kind: 'equivocation', first, second });
@@ -90,13 +90,11 @@ export class Participant {
   }
 
   async combine(): Promise<DkgResult> {
-    const shares = this.#seals.map((_, dealer) => this.#received.get(dealer));
-    assert(
-      this.#received.size === this.list.auditors.length - 1,
-      'every share is in before they are combined',
-    );
-    const result = await this.arithmetic.combine(shares.map((share) => share?.body.value ?? null));
-    this.#demandAlive();
+    const shares = this.#digests.map((_, dealer) => this.#received.get(dealer));
+    const others = this.list.auditors.length - 1;
+    assert(this.#received.size === others, 'every share is in before they are combined');
+    const result = await this.polynomial.combine(shares.map((share) => share?.body.value ?? null));
+    this.#throwIfWiped();
     if ('culprit' in result) {
       const share = shares[result.culprit];
       assert(share, 'the culprit sent a share');
@@ -105,19 +103,19 @@ export class Participant {
     const { share, ...keys } = result;
     this.#received.clear();
     this.#share = fromHex(share);
-    this.#outcome = { ...keys, seed: seedOf(this.list, this.#seals) };
-    return this.#outcome;
+    this.#result = { ...keys, seed: seedOf(this.list, this.#digests) };
+    return this.#result;
   }
 
-  /** Signs one set of terms, and only once `store` has returned: a roster must never outlive a share. */
-  endorse(terms: RosterSpec, store: (poolKey: string, share: Uint8Array) => void): string {
-    this.#demandAlive();
-    if (!this.#outcome || !this.#share) throw new InputError('It has no share yet.');
-    const departure = specMismatch(this.list, this.#outcome, terms);
-    if (departure) throw new InputError(`In the terms, ${departure}`);
-    if (!this.#endorsement) store(this.#outcome.poolKey, this.#share);
-    // Ed25519 is deterministic, so the same terms give the same signature.
-    const endorsement = endorse(terms, this.sign);
+  /** Signs only one roster, and only after `store` has returned, so that no roster depends on a share that is lost. */
+  endorse(spec: RosterSpec, store: (poolKey: string, share: Uint8Array) => void): string {
+    this.#throwIfWiped();
+    if (!this.#result || !this.#share) throw new InputError('It has no share yet.');
+    const mismatch = specMismatch(this.list, this.#result, spec);
+    if (mismatch) throw new InputError(`In the terms, ${mismatch}`);
+    if (!this.#endorsement) store(this.#result.poolKey, this.#share);
+    // Ed25519 is deterministic, so the same roster gives the same signature.
+    const endorsement = endorse(spec, this.sign);
     this.#endorsement ??= endorsement;
     if (endorsement !== this.#endorsement) throw new InputError('It has endorsed other terms already.');
     return endorsement;
@@ -128,17 +126,17 @@ export class Participant {
     this.#share?.fill(0);
     this.#dealt = [];
     this.#received.clear();
-    void this.arithmetic.wipe();
+    void this.polynomial.wipe();
   }
 
-  #demandAlive(): void {
+  #throwIfWiped(): void {
     if (this.#wiped) throw new InputError('It has left this ceremony.');
   }
 
-  #isComplete(seals: SignedDigest[]): boolean {
+  #isComplete(digests: SignedDigest[]): boolean {
     return (
-      seals.length === this.list.auditors.length &&
-      seals.every((seal, auditor) => seal.signer === auditor && COMMITMENT.isGenuine(this.list, seal))
+      digests.length === this.list.auditors.length &&
+      digests.every((signed, auditor) => signed.signer === auditor && COMMITMENT.isGenuine(this.list, signed))
     );
   }
 
@@ -148,8 +146,8 @@ export class Participant {
     return commitment;
   }
 
-  #complain(charge: Accusation): ComplaintError {
+  #complain(accusation: Accusation): ComplaintError {
     this.wipe();
-    return new ComplaintError(COMPLAINT.sign(this.list, this.self, charge, this.sign));
+    return new ComplaintError(COMPLAINT.sign(this.list, this.self, accusation, this.sign));
   }
 }

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { CeremonyList } from './list.ts';
 import { type Claim, isSignedBy, signClaim } from './signing.ts';
 
-/** A statement without its content. It is enough to show that its signer said something else to another. */
+/** A statement without its body. Two of these are enough to prove that a signer has equivocated. */
 const signedDigestSchema = z.strictObject({ signer: uint, digest: hash, signature: hex(64) });
 export type SignedDigest = z.infer<typeof signedDigestSchema>;
 
@@ -28,14 +28,14 @@ class StatementKind<Body> {
     return { signer, body, signature: signClaim(this.#claim(list, this.#digestOf(body)), sign) };
   }
 
-  signedDigestOf({ signer, body, signature }: Signed<Body>): SignedDigest {
+  readonly signedDigestOf = ({ signer, body, signature }: Signed<Body>): SignedDigest => {
     return { signer, digest: this.#digestOf(body), signature };
-  }
+  };
 
   isGenuine(list: CeremonyList, statement: Signed<Body> | SignedDigest): boolean {
-    const seal = 'body' in statement ? this.signedDigestOf(statement) : statement;
-    const key = list.auditors[seal.signer]?.key;
-    return key !== undefined && isSignedBy(key, this.#claim(list, seal.digest), seal.signature);
+    const signed = 'body' in statement ? this.signedDigestOf(statement) : statement;
+    const key = list.auditors[signed.signer]?.key;
+    return key !== undefined && isSignedBy(key, this.#claim(list, signed.digest), signed.signature);
   }
 
   #digestOf(body: Body): string {
@@ -55,7 +55,7 @@ export type Commitment = z.infer<typeof commitmentSchema>;
 /** Round two: the polynomial's value for one recipient. It is secret unless that recipient complains. */
 export const SHARE = new StatementKind('ceremony-share', z.strictObject({ recipient: uint, value: hex(32) }));
 
-/** What one auditor hands another: its share, and an echo of every commitment that it was shown. */
+/** What a dealer gives another auditor: that auditor's share, and an echo of every commitment that the dealer was shown. */
 export const dealSchema = z.strictObject({
   share: SHARE.schema,
   echo: z.array(signedDigestSchema).max(MAX_AUDITORS),
@@ -69,7 +69,7 @@ const accusationSchema = z.discriminatedUnion('kind', [
 ]);
 export type Accusation = z.infer<typeof accusationSchema>;
 
-/** The accuser signs too, so that a false charge is proof against its maker. */
+/** The accuser signs too, so that a false accusation is proof against it. */
 export const COMPLAINT = new StatementKind('ceremony-complaint', accusationSchema);
 export type Complaint = Signed<Accusation>;
 
@@ -77,4 +77,3 @@ export const proofSchema = z.union([
   accusationSchema,
   z.strictObject({ kind: z.literal('false-complaint'), complaint: COMPLAINT.schema }),
 ]);
-export type Proof = z.infer<typeof proofSchema>;
