@@ -67,6 +67,8 @@ test('up names a port that is in use', async () => {
 });
 
 test('a failure ends an audit even while its input stays open', async () => {
+  // The last test's `up` may have left enough auditors running for a quorum.
+  await cluster.succeed('down');
   const { child, ended } = launch(['audit', '-', '--cluster', cluster.dir]);
   child.stdin.write(asJsonLines([good('a'), good('b')]));
   expect(await ended).toMatchObject({ status: 3, stdout: '' });
