@@ -1,12 +1,14 @@
 /** Python itself checks the two kinds of injected error, on real programs. */
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { Random } from '@venire/sim';
 import { expect, test } from 'vitest';
 import { inject } from '../../packages/lab/src/resilience/faults/inject.ts';
+import { TASKS } from '../support/public-data.ts';
 
-const DATA = new URL('../../../shared/data/tasks/humaneval/HumanEval.jsonl.gz', import.meta.url);
+const DATA = join(TASKS, 'humaneval/HumanEval.jsonl.gz');
 const PARSES = `
 import ast, json, sys
 def parses(source):

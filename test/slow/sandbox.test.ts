@@ -9,7 +9,7 @@ import { InputError } from '@venire/protocol';
 import { afterAll, afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { loadTask } from '../../packages/lab/src/tasks/load.ts';
 import { createPython } from '../../packages/lab/src/tasks/sandbox/python.ts';
-import { publicData } from '../../packages/lab/test/tasks/public-data.ts';
+import { publicTask } from '../support/public-data.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'venire-sandbox-'));
 afterAll(() => rmSync(dir, { recursive: true }));
@@ -157,7 +157,7 @@ if __name__ == "__main__":
   });
 
   test('every canonical HumanEval solution passes, and broken ones fail', async ({ skip }) => {
-    const task = await loadTask('humaneval', { file: publicData('humaneval', skip) });
+    const task = await loadTask('humaneval', { file: publicTask('humaneval', skip) });
     const passing = async (items, answerOf) => {
       const scores = await Promise.all(items.map((item) => task.score(item, answerOf(item))));
       return items.filter((_, at) => scores[at] === 1).map(({ id }) => id);

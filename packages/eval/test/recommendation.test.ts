@@ -1,6 +1,5 @@
-import { existsSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
+import { publicData } from '../../../test/support/public-data.ts';
 import { readEvaluationInput } from '../src/input.ts';
 import { recommend, split } from '../src/recommendation.ts';
 import { choosePanel } from '../src/selection.ts';
@@ -64,13 +63,8 @@ test('the reported half has no say in the choice', () => {
   expect(report.protocol.none.recall.value).toBe(0);
 });
 
-const REALMISTAKE = fileURLToPath(
-  new URL('../../../../shared/data/judges/realmistake.jsonl.gz', import.meta.url),
-);
-
 test('ReaLMistake gives the shares that the manual reports', async ({ skip }) => {
-  skip(!existsSync(REALMISTAKE), 'the ReaLMistake verdicts are not in ../shared/data');
-  const { matrix } = await readEvaluationInput(REALMISTAKE);
+  const { matrix } = await readEvaluationInput(publicData('judges/realmistake.jsonl.gz', skip));
   const { report, kept } = recommend(matrix, { auditors: 7, faults: 2, slack: 0.01 }, 1, 1);
   expect(new Set(report.panel.seats.map(({ pool }) => pool)).size).toBe(7);
   expect(kept.shield).toEqual({ ofPicked: expect.closeTo(0.894, 3), ofBest: expect.closeTo(0.839, 3) });

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { bls12_381 } from '@noble/curves/bls12-381.js';
 import { ED25519_TORSION_SUBGROUP, ed25519 } from '@noble/curves/ed25519.js';
 import { bytesToNumberLE, numberToBytesLE } from '@noble/curves/utils.js';
 import { describe, expect, test } from 'vitest';
+import { publicData } from '../../../test/support/public-data.ts';
 import { concat, fromHex, toHex, utf8 } from '../src/bytes.ts';
 import { ed25519PublicKey, isSoundKey } from '../src/crypto/ed25519.ts';
 import { hashToG1, SIGNATURE_TAG } from '../src/crypto/threshold.ts';
@@ -172,15 +173,11 @@ describe('a batch of draws', () => {
   });
 });
 
-const vectors = new URL('../../../../shared/data/vectors/', import.meta.url);
-const vector = (name) => readFileSync(new URL(name, vectors), 'utf8');
+const vector = (name, skip) => readFileSync(publicData(`vectors/${name}`, skip), 'utf8');
 
 describe('published vectors', () => {
-  const needVectors = ({ skip }) => skip(!existsSync(vectors), 'the vectors are not in ../shared/data');
-
-  test('RFC 9380: hashing to G1', (context) => {
-    needVectors(context);
-    const { dst, vectors: cases } = JSON.parse(vector('rfc9380-g1.json'));
+  test('RFC 9380: hashing to G1', ({ skip }) => {
+    const { dst, vectors: cases } = JSON.parse(vector('rfc9380-g1.json', skip));
     expect(cases).toHaveLength(5);
     for (const { msg, P } of cases) {
       const point = bls12_381.G1.Point.fromBytes(hashToG1(utf8(msg), dst).serialize());
@@ -188,16 +185,15 @@ describe('published vectors', () => {
     }
   });
 
-  test("drand's quicknet: each beacon verifies for its own round only", (context) => {
-    needVectors(context);
+  test("drand's quicknet: each beacon verifies for its own round only", ({ skip }) => {
     const verify = suite.thresholdVerifier(
-      fromHex(JSON.parse(vector('drand-quicknet-info.json')).public_key),
+      fromHex(JSON.parse(vector('drand-quicknet-info.json', skip)).public_key),
     );
     const messageOf = (round) =>
       createHash('sha256')
         .update(fromHex(round.toString(16).padStart(16, '0')))
         .digest();
-    const beacons = vector('drand-quicknet-beacons.jsonl')
+    const beacons = vector('drand-quicknet-beacons.jsonl', skip)
       .trim()
       .split('\n')
       .map((line) => JSON.parse(line));

@@ -1,17 +1,15 @@
-import { existsSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { join } from 'node:path';
 import { readRecords } from '@venire/records';
 import { expect, test } from 'vitest';
+import { publicData } from '../../../../test/support/public-data.ts';
 import { judge } from './cases.ts';
 
-const folder = fileURLToPath(new URL('../../../../../shared/data/labelled/', import.meta.url));
-
 test("the default rules stop real models' faults, and few good outputs", async ({ skip }) => {
-  skip(!existsSync(folder), `${folder} is absent; docs/guides/rules.md names its sources`);
+  const folder = publicData('labelled', skip);
 
   const stopped = {};
   for (const file of ['airline.jsonl.gz', 'arithmetic.jsonl', 'gsm8k.jsonl']) {
-    for await (const { record } of readRecords(folder + file)) {
+    for await (const { record } of readRecords(join(folder, file))) {
       const group = record.label === 'ok' ? 'ok' : (record.extra.fault ?? file);
       stopped[group] ??= [];
       stopped[group].push((await judge(record.claim)).verdict !== 'pass');

@@ -1,15 +1,10 @@
-import { existsSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import { Random } from '@venire/sim';
 import { mean, sum } from 'es-toolkit';
 import { describe, expect, test } from 'vitest';
+import { publicData } from '../../../../test/support/public-data.ts';
 import { noisyPanel } from '../../src/collusion/panels/noisy.ts';
 import { replayedPanel } from '../../src/collusion/panels/replayed.ts';
 import { recorded } from './recorded.ts';
-
-const REAL = fileURLToPath(
-  new URL('../../../../../shared/data/judges/realmistake.jsonl.gz', import.meta.url),
-);
 
 function samples(panel, label) {
   const random = new Random(1);
@@ -74,8 +69,8 @@ describe('replayed judges', () => {
   });
 
   test("load real models' verdicts", async ({ skip }) => {
-    skip(!existsSync(REAL), `${REAL} is absent`);
-    const panel = (await replayedPanel(REAL))(7);
+    const verdicts = publicData('judges/realmistake.jsonl.gz', skip);
+    const panel = (await replayedPanel(verdicts))(7);
     expect(panel.description.items).toEqual({ error: 649, ok: 251 });
     expect(sum(panel.splits('error', 5).map(({ chance }) => chance))).toBeCloseTo(1, 9);
   });
