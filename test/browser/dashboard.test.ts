@@ -210,7 +210,7 @@ test("markup in an output, a reason, a run or an agent's name stays text", async
   await expectText(card(page, 'Auditors'));
   await shows(card(page, 'Agents'), '<img src');
   await rowOf(page, proposal).click();
-  await expectText(page.locator('.particulars > :first-child'));
+  await expectText(page.locator('.properties > :first-child'));
   expect(await card(page, 'Timeline').locator('svg').textContent()).toContain(MARKUP);
   await page.unrouteAll({ behavior: 'wait' });
 });

@@ -1,4 +1,4 @@
-/** Who may look. Ledgers hold outputs and their evidence, and any user of the machine can reach loopback. */
+/** Demands a token even on loopback, since ledgers hold outputs and evidence and any user of the machine can connect. */
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { MiddlewareHandler } from 'hono';
 import { getCookie, setCookie } from 'hono/cookie';
@@ -22,7 +22,7 @@ const SIGN_IN = `<!doctype html>
 const digestOf = (text: string): Buffer => createHash('sha256').update(text).digest();
 
 /** The token comes once in the address, and from then on in a cookie. A script sends it as a bearer token. */
-export function tokenOnly(token: string, port: number): MiddlewareHandler {
+export function requireToken(token: string, port: number): MiddlewareHandler {
   const isRight = (given?: string): boolean =>
     given !== undefined && timingSafeEqual(digestOf(given), digestOf(token));
   // Browsers share cookies among a host's ports.

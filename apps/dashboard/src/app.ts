@@ -4,21 +4,29 @@ import { secureHeaders } from 'hono/secure-headers';
 import type { z } from 'zod';
 import type { Assets } from './assets.ts';
 import { auditOf } from './audit/audit.ts';
-import { Bodies } from './audit/bodies.ts';
-import type { Watch } from './cluster/watch.ts';
+import { BodyCache } from './audit/body-cache.ts';
+import type { ClusterView } from './cluster/cluster-view.ts';
 import { ActivityPage, activityQuery } from './pages/activity.ts';
 import { AuditorPage } from './pages/auditor.ts';
 import { listingOf, listingQuery } from './pages/listing.ts';
 import { overviewOf } from './pages/overview.ts';
 
-const [SELF, NONE] = [["'self'"], ["'none'"]];
+const SELF = ["'self'"];
+const NONE = ["'none'"];
 
 const HEADERS = secureHeaders({
   contentSecurityPolicy: {
-    ...{ defaultSrc: NONE, baseUri: NONE, frameAncestors: NONE, requireTrustedTypesFor: ["'script'"] },
-    ...{ scriptSrc: SELF, styleSrc: SELF, imgSrc: SELF, connectSrc: SELF, formAction: SELF },
+    defaultSrc: NONE,
+    baseUri: NONE,
+    frameAncestors: NONE,
+    requireTrustedTypesFor: ["'script'"],
+    scriptSrc: SELF,
+    styleSrc: SELF,
+    imgSrc: SELF,
+    connectSrc: SELF,
+    formAction: SELF,
   },
-  // These two are for whoever puts TLS in front. Without it, browsers ignore them or complain.
+  // These headers are left to a proxy that adds TLS. Without TLS, browsers ignore them or log a warning.
   strictTransportSecurity: false,
   crossOriginOpenerPolicy: false,
   originAgentCluster: false,
@@ -31,9 +39,19 @@ function queryOf<T>({ req }: Context, schema: z.ZodType<T>): T {
   throw new InputError(`In the address, "${issue?.path.join('.')}" is wrong: ${issue?.message}.`);
 }
 
+const jsonOr404 = (context: Context, value: object | undefined, error: string): Response =>
+  value ? context.json(value) : context.json({ error }, 404);
+
+function statusOf(error: Error): 400 | 500 | 503 {
+  if (error instanceof InputError) return 400;
+  return error instanceof UnavailableError ? 503 : 500;
+}
+
 /** Every route is a GET. */
-export function createApp(watch: Watch, assets: Assets, door: MiddlewareHandler): Hono {
-  const [activity, auditors, bodies] = [new ActivityPage(watch), new AuditorPage(watch), new Bodies(watch)];
+export function createApp(cluster: ClusterView, assets: Assets, authorise: MiddlewareHandler): Hono {
+  const activity = new ActivityPage(cluster);
+  const auditors = new AuditorPage(cluster);
+  const bodies = new BodyCache(cluster);
   const asset = (context: Context): Response | Promise<Response> => {
     const found = assets.get(context.req.path);
     return found ? context.body(found.text, 200, { 'content-type': found.type }) : context.notFound();
@@ -46,31 +64,24 @@ export function createApp(watch: Watch, assets: Assets, door: MiddlewareHandler)
     })
     .get('/livez', (context) => context.text('ok\n'))
     .on('GET', ['/icon.svg', '/sign-in.css'], asset)
-    .use(door)
-    .get('/api/overview', async (context) => context.json(await overviewOf(watch)))
+    .use(authorise)
+    .get('/api/overview', async (context) => context.json(await overviewOf(cluster)))
     .get('/api/activity', async (context) =>
       context.json(await activity.read(queryOf(context, activityQuery))),
     )
     .get('/api/audits', async (context) =>
-      context.json(await listingOf(watch, queryOf(context, listingQuery))),
+      context.json(await listingOf(cluster, queryOf(context, listingQuery))),
     )
     .get('/api/audits/:id', async (context) => {
       const id = hash.safeParse(context.req.param('id')).data;
-      const audit = id && (await auditOf(watch, bodies, id));
-      return audit
-        ? context.json(audit)
-        : context.json({ error: 'No peer that answered holds that audit' }, 404);
+      const audit = id ? await auditOf(cluster, bodies, id) : undefined;
+      return jsonOr404(context, audit, 'No peer that answered holds that audit');
     })
     .get('/api/auditors/:name', async (context) => {
       const record = await auditors.read(context.req.param('name'));
-      return record
-        ? context.json(record)
-        : context.json({ error: 'No roster has an auditor of that name' }, 404);
+      return jsonOr404(context, record, 'No roster has an auditor of that name');
     })
     .get('*', asset)
     .notFound((context) => context.json({ error: 'There is no such page.' }, 404))
-    .onError((error, context) => {
-      const status = error instanceof InputError ? 400 : error instanceof UnavailableError ? 503 : 500;
-      return context.json({ error: messageOf(error) }, status);
-    });
+    .onError((error, context) => context.json({ error: messageOf(error) }, statusOf(error)));
 }

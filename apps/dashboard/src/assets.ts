@@ -9,7 +9,7 @@ const BUILT = fileURLToPath(new URL('./dashboard', import.meta.url));
 
 export type Assets = Map<string, { type: string; text: string }>;
 
-/** By their paths in a URL. All are read now, so that no request ever names a file. */
+/** Reads all the page's files, keyed by URL path. No request can then make the server open a file. */
 export function readAssets(): Assets {
   if (!existsSync(join(BUILT, 'index.html')))
     throw new InputError(

@@ -1,33 +1,23 @@
-/** What the server sends and the page shows. Types only, so that both sides can import it. */
+/** The JSON that the server sends and the page shows. This file holds only types, so both sides can import it. */
+import type { ConductCounts, QueryRow, UsageCounts } from '@venire/node';
+import type { Ballot, Header, Opinion, State, Tier } from '@venire/protocol';
 
-/** `expired` is what was still open when its epoch ended. */
-export type Fate = 'open' | 'committed' | 'rejected' | 'revoked' | 'inconclusive' | 'expired';
-export type Tier = 'direct' | 'sentry' | 'pool';
-export type Standing = 'good' | 'probation' | 'suspended';
+/** An audit has `expired` if it was still open when its epoch ended. */
+export type AuditState = State | 'expired';
+export type AgentStatus = 'good' | 'probation' | 'suspended';
 
-export interface Row {
+export interface AuditRow extends Omit<QueryRow, 'header' | 'state'> {
   id: string;
-  epoch: number;
   agent: string;
-  state: Fate;
-  /** The last stage that gave a certificate. */
-  path: Tier | null;
-  tainted: boolean;
+  state: AuditState;
   run: string;
   step: string;
-  heldSinceMs: number;
-  /** From when the peer first held it to that certificate. */
-  tookMs: number | null;
-  /** The start of the output. Null if the peer has no body. */
-  preview: string | null;
-  /** The commonest code among the pool's objections. */
-  objection: string | null;
-  /** In a merged row, the peers on whose word some of it rests, if they may all be compromised. */
+  /** In a merged row, the peers that alone reported some part of it, if they may all be compromised. */
   wordOf: string[];
 }
 
 export interface Listing {
-  rows: Row[];
+  rows: AuditRow[];
   /** The peers whose ledgers gave the rows, and those that were asked and did not answer. */
   read: string[];
   missed: string[];
@@ -53,7 +43,7 @@ export interface AgentNode {
   tier: Tier;
   demands: Tier;
   /** Null while no auditor can be read. */
-  standing: Standing | null;
+  standing: AgentStatus | null;
   provedFaulty: boolean;
 }
 
@@ -82,57 +72,46 @@ export interface Activity {
   bucketMs: number;
   /** False if the window holds more audits than were counted. */
   complete: boolean;
-  counts: { atMs: number; state: Fate; count: number }[];
+  counts: { atMs: number; state: AuditState; count: number }[];
   latencies: (Latency & { atMs: number; path: Tier })[];
-  totals: Partial<Record<Fate, number>>;
+  totals: Partial<Record<AuditState, number>>;
   latency: Partial<Record<Tier, Latency>>;
 }
 
-/** `disputed` is what a dissent objects to, and `against` what it sets against that. */
+/** `disputed` marks what a dissent objects to, and `against` marks the evidence that it cites. */
 export type Mark = 'disputed' | 'against';
 export type Marked = { text: string; mark?: Mark }[];
 
 export interface Passage {
   title: string;
-  /** What vouches for it, besides its producer. */
+  /** What proves its origin, apart from its producer's signature. */
   attested: string | null;
   parts: { label: string | null; text: Marked }[];
 }
 
-export interface BallotView {
-  auditor: string;
-  stage: 'sentry' | 'pool';
-  verdict: 'pass' | 'dissent' | 'abstain';
-  code: string;
-  reason: string;
-  /** It is in a certificate. The others were signed too, and are kept beside it. */
+export interface BallotView extends Ballot {
+  /** Whether the ballot is in a certificate. Other ballots are signed too, and are stored separately. */
   certified: boolean;
-  /** By its auditor's own word. */
-  tokens: { input: number; output: number } | null;
+  /** The auditor reports these itself, and they are not verified. */
+  tokens: NonNullable<Opinion['tokens']> | null;
 }
 
-export interface Moment {
+export interface TimelineEvent {
   kind: 'held' | 'judged' | 'joined' | 'certificate';
   what: string;
-  /** Since this peer first held the proposal, by its own clock. */
+  /** The time since the peer first held the proposal, by its own clock. */
   afterMs: number;
 }
 
-export interface Audit {
-  id: string;
-  epoch: number;
+export interface Audit extends Pick<Header, 'id' | 'epoch' | 'number' | 'tier' | 'run' | 'step'> {
   agent: string;
-  number: number | null;
-  tier: Tier;
   recipients: string[];
-  run: string;
-  step: string;
-  /** From the certificates that verified, and from nothing else. */
-  state: Fate;
+  /** The state is derived only from certificates that verified. */
+  state: AuditState;
   heldSinceMs: number;
   /** The peers that say it builds on a revoked output. */
   taintedBy: string[];
-  /** An honest auditor is among those. */
+  /** Whether enough auditors say so that one of them must be honest. */
   tainted: boolean;
   forcedBy: string | null;
   needed: { passes: number; dissents: number };
@@ -140,35 +119,30 @@ export interface Audit {
   content: { from: string; task: Passage; evidence: Passage[]; output: Passage } | null;
   draw: { signature: string; tickets: { auditor: string; ticket: string; drawn: boolean }[] } | null;
   ballots: BallotView[];
-  timeline: { peer: string; moments: Moment[] }[];
+  timeline: { peer: string; moments: TimelineEvent[] }[];
   certificates: { path: Tier; base64: string; signers: string[]; heldBy: string[] }[];
-  /** A parent that no peer holds is only an id. */
-  parents: (Row | string)[];
-  descendants: Row[];
+  /** A parent that no peer holds is given only by its id. */
+  parents: (AuditRow | string)[];
+  descendants: AuditRow[];
   moreDescendants: boolean;
   missed: string[];
   /** What a peer gave that failed a check, and was left out. */
   refused: { peer: string; problem: string }[];
 }
 
-export interface Conduct {
+type AuditorCounts = ConductCounts['auditors'][number];
+
+export interface Conduct extends AuditorCounts {
   name: string;
   /** The draws that it took part in. */
   draws: number;
-  drawn: number;
   expected: number;
   /** The range in which a fair lottery puts `drawn` 99 times in 100. */
   range: [number, number];
-  sentry: Record<BallotView['verdict'], number>;
-  pool: Record<BallotView['verdict'], number>;
-  /** Its pool dissents on what was accepted, and its passes on what was rejected. */
-  outvoted: number;
-  forced: number;
-  lost: number;
 }
 
 /** How much of a ledger a count covers so far, from the newest audit back. */
-export interface Coverage {
+export interface CountProgress {
   read: string;
   counted: number;
   total: number;
@@ -179,8 +153,8 @@ export interface AuditorRecord {
   name: string;
   key: string;
   epochs: number[];
-  /** Every auditor's, for comparison, from another auditor's ledger where there is one. */
-  conduct: (Coverage & { auditors: Conduct[] }) | null;
-  usage: (Coverage & Record<'sentry' | 'pool', { calls: number; input: number; output: number }>) | null;
+  /** Covers every auditor, for comparison. It comes from another auditor's ledger where possible. */
+  conduct: (CountProgress & { auditors: Conduct[] }) | null;
+  usage: (CountProgress & UsageCounts) | null;
   proofs: { epoch: number; slot: string; base64: string; heldBy: string[] }[];
 }

@@ -5,10 +5,10 @@ import { expect, it, vi } from 'vitest';
 import { proveFault } from '../../../packages/protocol/src/fault.ts';
 import { content, makePool } from '../../../packages/protocol/test/pool.ts';
 import { auditOf } from '../src/audit/audit.ts';
-import { Bodies } from '../src/audit/bodies.ts';
+import { BodyCache } from '../src/audit/body-cache.ts';
 import { passagesOf } from '../src/audit/passages.ts';
-import { Source } from '../src/cluster/source.ts';
-import { Watch } from '../src/cluster/watch.ts';
+import { ClusterView } from '../src/cluster/cluster-view.ts';
+import { PeerSource } from '../src/cluster/peer-source.ts';
 import { listingOf } from '../src/pages/listing.ts';
 import { mergeRows } from '../src/pages/merge.ts';
 import { proofsOf } from '../src/pages/proofs.ts';
@@ -27,7 +27,7 @@ const dissent = (reason) =>
 const times = (length, make) => Array.from({ length }, (_, index) => make(index));
 
 /** The first auditor gives the first answer, and the others the second. */
-const hearing = (lie, truth) => ({
+const clusterAnswering = (lie, truth) => ({
   chain,
   askAll: async () => ({
     answers: names.map((name, index) => ({ source: { name }, answer: index ? truth : lie })),
@@ -98,13 +98,13 @@ it('it adds one pool ballot at most, frames nobody, and is asked once for a body
     { slot: 'forced-by', bytes: toBase64(utf8('3')), atMs: 1 },
   ];
   const ask = vi.fn().mockRejectedValue(new Error('No answer'));
-  const watch = {
-    ...hearing({ ...truth, facts, tainted: true, hasBody: true }, truth),
+  const cluster = {
+    ...clusterAnswering({ ...truth, facts, tainted: true, hasBody: true }, truth),
     named: () => ({ ask }),
   };
-  const bodies = new Bodies(watch);
-  await auditOf(watch, bodies, header.id);
-  const audit = await auditOf(watch, bodies, header.id);
+  const bodies = new BodyCache(cluster);
+  await auditOf(cluster, bodies, header.id);
+  const audit = await auditOf(cluster, bodies, header.id);
   expect(audit).toMatchObject({
     state: 'open',
     forcedBy: null,
@@ -121,7 +121,7 @@ it('a heap of its proofs is not verified', async () => {
     bytes: toBase64(proveFault(dissent('a'), dissent(`${index}`)).bytes),
   }));
   const verify = vi.spyOn(chain.verifier(0), 'anyStatement');
-  expect(await proofsOf(hearing(heap, []))).toMatchObject([{ accused: 'auditor-1' }]);
+  expect(await proofsOf(clusterAnswering(heap, []))).toMatchObject([{ accused: 'auditor-1' }]);
   expect(verify).toHaveBeenCalledTimes(4);
   verify.mockRestore();
 });
@@ -151,7 +151,7 @@ it.each([
   }));
   const sources = names.map((_, index) => {
     const own = { rows, takesMs: 0, audits: 1000, ...(index === 0 && fault) };
-    const source = Object.assign(new Source(pool.roster.member(index)), {
+    const source = Object.assign(new PeerSource(pool.roster.member(index)), {
       audits: own.audits,
       health: { state: 'up' },
     });
@@ -162,10 +162,10 @@ it.each([
     });
     return source;
   });
-  const watch = new Watch({ chain });
-  vi.spyOn(watch, 'sources', 'get').mockReturnValue(sources);
-  await listingOf(watch, {});
-  const { read } = await listingOf(watch, {});
+  const cluster = new ClusterView({ chain });
+  vi.spyOn(cluster, 'sources', 'get').mockReturnValue(sources);
+  await listingOf(cluster, {});
+  const { read } = await listingOf(cluster, {});
   vi.useRealTimers();
   expect(read).toEqual(['auditor-2']);
 });

@@ -3,7 +3,6 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Overview } from '../src/views.ts';
 import { AuditPage } from './audit/page.tsx';
 import { AuditorPage } from './auditor/page.tsx';
-import { useShortcuts } from './keys.ts';
 import { Paused, useLive } from './live.ts';
 import { Masthead } from './masthead.tsx';
 import { OverviewPage } from './overview/page.tsx';
@@ -19,13 +18,12 @@ function Page({ route: { page, subject, query }, overview }: { route: Route; ove
   return <OverviewPage query={query} overview={overview} />;
 }
 
-function Frame({ paused, onPause }: { paused: boolean; onPause: () => void }): VNode {
+function Frame({ onPause }: { onPause: () => void }): VNode {
   const route = useRoute();
   const { value: overview, problem } = useLive<Overview>('overview');
   const main = useRef<HTMLElement>(null);
   const place = `${route.page}/${route.subject}/${route.query.q ?? ''}`;
   const visited = useRef(place);
-  useShortcuts();
   useEffect(() => {
     if (visited.current === place) return;
     visited.current = place;
@@ -38,8 +36,8 @@ function Frame({ paused, onPause }: { paused: boolean; onPause: () => void }): V
       <button type="button" class="skip" onClick={() => main.current?.focus()}>
         Skip to the content
       </button>
-      <Masthead {...{ overview, paused, onPause }} lost={problem !== undefined} sought={route.query.q} />
-      <main ref={main} tabIndex={-1}>
+      <Masthead overview={overview} isOffline={!!problem} searchText={route.query.q} onPause={onPause} />
+      <main class="stack" ref={main} tabIndex={-1}>
         {problem && (
           <Notice tone="bad" title={problem.message}>
             What you see may be out of date. This page keeps trying.
@@ -58,7 +56,7 @@ export function App(): VNode {
   const [paused, setPaused] = useState(false);
   return (
     <Paused.Provider value={paused}>
-      <Frame paused={paused} onPause={() => setPaused(!paused)} />
+      <Frame onPause={() => setPaused(!paused)} />
     </Paused.Provider>
   );
 }

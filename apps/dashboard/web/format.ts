@@ -19,7 +19,7 @@ export function duration(ms: number): string {
 export const dateAndTime = (ms: number): string =>
   new Date(ms).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'long', hourCycle: 'h23' });
 
-/** The time alone for today. */
+/** Leaves out the date if it is today's. */
 export function clock(ms: number): string {
   const date = new Date(ms);
   return date.toDateString() === new Date().toDateString()
@@ -27,9 +27,9 @@ export function clock(ms: number): string {
     : date.toLocaleString(undefined, { dateStyle: 'short', timeStyle: 'short', hourCycle: 'h23' });
 }
 
-// Marks that reorder or hide text could make an output read as what it is not.
-const UNSEEN = /(?![\n\r\t])[\p{Cc}\p{Bidi_Control}\u200b\u2060\ufeff\u{e0000}-\u{e007f}]/gu;
+// Marks that reorder or hide text could disguise what an output says.
+const INVISIBLE = /(?![\n\r\t])[\p{Cc}\p{Bidi_Control}\u200b\u2060\ufeff\u{e0000}-\u{e007f}]/gu;
 
-/** For anyone's text. */
+/** Use this on any text that an agent or a peer wrote. */
 export const visible = (text: string): string =>
-  text.replace(UNSEEN, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+  text.replace(INVISIBLE, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);

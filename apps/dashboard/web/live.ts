@@ -2,12 +2,12 @@ import { createContext } from 'preact';
 import { useContext, useEffect, useState } from 'preact/hooks';
 import { type Query, queryString } from './route.ts';
 
-const EVERY_MS = 1500;
+const POLL_INTERVAL_MS = 1500;
 
 export const Paused = createContext(false);
 
 export interface Problem {
-  /** 0 if the server did not answer. */
+  /** It is 0 if the server did not answer. */
   status: number;
   message: string;
 }
@@ -18,7 +18,7 @@ export interface Live<T> {
   problem?: Problem;
 }
 
-async function ask(url: string, signal: AbortSignal): Promise<Live<string>> {
+async function fetchText(url: string, signal: AbortSignal): Promise<Live<string>> {
   try {
     const response = await fetch(url, { signal });
     if (response.ok) return { value: await response.text() };
@@ -28,35 +28,35 @@ async function ask(url: string, signal: AbortSignal): Promise<Live<string>> {
   }
 }
 
-/** Asks again a moment after each answer, while the tab is in sight and not paused. */
+/** Polls a route of the API while the tab is visible and the page is not paused. */
 export function useLive<T>(path: string, query: Query = {}): Live<T> {
   const url = `api/${path}${queryString(query)}`;
   const paused = useContext(Paused);
-  const [held, hold] = useState<Live<T> & { url: string; text?: string }>({ url });
+  const [latest, setLatest] = useState<Live<T> & { url: string; text?: string }>({ url });
 
   useEffect(() => {
-    if (paused && held.url === url && held.value) return;
-    const leaving = new AbortController();
-    let timer: number | undefined;
+    if (paused && latest.url === url && latest.value) return;
+    const unmounted = new AbortController();
+    let timer: ReturnType<typeof setTimeout> | undefined;
 
     async function refresh(first: boolean): Promise<void> {
       if (first || !document.hidden) {
-        const { value: text, problem } = await ask(url, leaving.signal);
-        if (leaving.signal.aborted) return;
-        hold((old) => {
+        const { value: text, problem } = await fetchText(url, unmounted.signal);
+        if (unmounted.signal.aborted) return;
+        setLatest((old) => {
           if (text === undefined) return { ...(old.url === url && old), url, problem };
           const same = old.url === url && old.text === text && !old.problem;
           return same ? old : { url, text, value: JSON.parse(text) };
         });
       }
-      if (!paused) timer = setTimeout(refresh, EVERY_MS, false);
+      if (!paused) timer = setTimeout(refresh, POLL_INTERVAL_MS, false);
     }
     void refresh(true);
     return () => {
-      leaving.abort();
+      unmounted.abort();
       clearTimeout(timer);
     };
   }, [url, paused]);
 
-  return held.url === url ? held : {};
+  return latest.url === url ? latest : {};
 }

@@ -1,5 +1,6 @@
 import { render } from 'preact';
 import { App } from './app.tsx';
+import { handleShortcut } from './shortcuts.ts';
 import './styles/base.css';
 import './styles/parts.css';
 import './styles/pages.css';
@@ -7,4 +8,5 @@ import './styles/pages.css';
 // The server has put the token in a cookie, and it should not stay in the address bar or in a copied link.
 if (location.search) history.replaceState(null, '', location.pathname + location.hash);
 
+addEventListener('keydown', handleShortcut);
 render(<App />, document.body);

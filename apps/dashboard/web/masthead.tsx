@@ -1,11 +1,12 @@
 import type { VNode } from 'preact';
-import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
+import { useContext, useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import type { Overview } from '../src/views.ts';
+import { Paused } from './live.ts';
 import { Badge } from './parts/badge.tsx';
 import { Icon } from './parts/icon.tsx';
 import { linkTo } from './route.ts';
 
-function Quorum({ overview: { up, quorum, auditors } }: { overview: Overview }): VNode {
+function Quorum({ up, quorum, auditors }: Overview): VNode {
   if (up === 0) return <Badge tone="bad" icon="stop" label="No auditor is up" />;
   const share = `${up} of ${auditors.length} up`;
   if (up < quorum) return <Badge tone="bad" icon="cross" label={`No quorum: ${share}`} />;
@@ -29,9 +30,9 @@ function ThemeSwitch(): VNode {
   );
 }
 
-function SearchBox({ sought = '' }: { sought?: string }): VNode {
-  const [text, setText] = useState(sought);
-  useEffect(() => setText(sought), [sought]);
+function SearchBox({ initial = '' }: { initial?: string }): VNode {
+  const [text, setText] = useState(initial);
+  useEffect(() => setText(initial), [initial]);
   const submit = (event: Event): void => {
     event.preventDefault();
     location.hash = text.trim() ? linkTo.search(text.trim()) : linkTo.overview();
@@ -57,27 +58,24 @@ function SearchBox({ sought = '' }: { sought?: string }): VNode {
 
 interface Props {
   overview?: Overview;
-  lost: boolean;
-  sought?: string;
-  paused: boolean;
+  isOffline: boolean;
+  searchText?: string;
   onPause: () => void;
 }
 
-export function Masthead({ overview, lost, sought, paused, onPause }: Props): VNode {
+export function Masthead({ overview, isOffline, searchText, onPause }: Props): VNode {
+  const paused = useContext(Paused);
   return (
-    <header class="masthead">
-      <a class="brand" href={linkTo.overview()}>
+    <header class="masthead row">
+      <a class="brand row" href={linkTo.overview()}>
         <img src="./icon.svg" alt="" width="24" height="24" /> Venire
       </a>
       <span role="status">
-        {lost ? (
-          <Badge tone="warn" icon="question" label="Not connected" />
-        ) : (
-          overview && <Quorum overview={overview} />
-        )}
+        {isOffline && <Badge tone="warn" icon="question" label="Not connected" />}
+        {!isOffline && overview && <Quorum {...overview} />}
       </span>
-      <SearchBox sought={sought} />
-      <div class="switches">
+      <SearchBox initial={searchText} />
+      <div class="switches row">
         <button type="button" onClick={onPause}>
           <Icon name={paused ? 'play' : 'pause'} /> {paused ? 'Resume' : 'Pause'}
         </button>

@@ -1,4 +1,4 @@
-/** All that a page shows is in the address after `#`, so that any view can be linked to. */
+/** The address after `#` holds the whole state of a page, so that any view can be linked to. */
 import { useEffect, useState } from 'preact/hooks';
 
 export type Query = Record<string, string | undefined>;

@@ -3,10 +3,10 @@ import { useEffect } from 'preact/hooks';
 import type { Listing, Overview } from '../src/views.ts';
 import { names, visible } from './format.ts';
 import { useLive } from './live.ts';
-import { Card, useTitle } from './parts/card.tsx';
+import { AuditTable, Missed, Pager } from './parts/audit-table.tsx';
 import { Choice } from './parts/choice.tsx';
+import { Card, useTitle } from './parts/layout.tsx';
 import { Empty, Pending } from './parts/notice.tsx';
-import { Missed, Pager, Rows } from './parts/rows.tsx';
 import { linkTo, type Query } from './route.ts';
 
 export function NothingFound({ title }: { title: string }): VNode {
@@ -29,7 +29,7 @@ export function SearchPage({ query, overview }: { query: Query; overview?: Overv
   const { q = '', view, before } = query;
   const { value: listing, problem } = useLive<Listing>('audits', { q, view, before });
   const [only, another] = listing?.rows ?? [];
-  // A run may gain audits, so its list stays a list.
+  // A run may gain more audits, so a search for a run never jumps to its only one.
   const found = only && !another && !view && only.run !== q ? only.id : undefined;
   useTitle('Search');
   useEffect(() => {
@@ -53,7 +53,8 @@ export function SearchPage({ query, overview }: { query: Query; overview?: Overv
       <Card title="Audits" note={listing && `In the ledgers of ${names(listing.read)}`} tools={ledger}>
         {!listing && <Pending problem={problem} />}
         {listing && <Missed peers={listing.missed} />}
-        {listing && (only ? <Rows rows={listing.rows} /> : <NothingFound title="No audit has that id" />)}
+        {listing &&
+          (only ? <AuditTable rows={listing.rows} /> : <NothingFound title="No audit has that id" />)}
         {listing?.cut && (
           <p class="aside">These are the newest. Choose one ledger to page through them all.</p>
         )}

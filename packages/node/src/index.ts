@@ -93,6 +93,7 @@ export {
   TIMINGS,
   type Timing,
   USAGE,
+  type UsageCounts,
 } from './query/routes.ts';
 export { runQuery, serveQueries } from './query/serve.ts';
 export { bySupport, commonest } from './query/support.ts';

@@ -1,4 +1,4 @@
-/** One audit, from all that the peers hold. Signed things are verified and pooled, and the rest is attributed. */
+/** Builds the view of one audit from every peer's report. Signed data is verified, and the rest is attributed. */
 
 import { bySupport, HOLDING } from '@venire/node';
 import {
@@ -17,37 +17,37 @@ import {
   toBase64,
   toHex,
 } from '@venire/protocol';
-import type { Watch } from '../cluster/watch.ts';
-import { holdsHonest, medianOf, mergeRows } from '../pages/merge.ts';
-import { fateOf } from '../pages/rows.ts';
-import type { Audit, BallotView, Row } from '../views.ts';
-import { type Account, readAccount } from './account.ts';
-import type { Bodies } from './bodies.ts';
+import { pick, uniq, uniqBy } from 'es-toolkit';
+import type { ClusterView } from '../cluster/cluster-view.ts';
+import { includesHonest, medianOf, mergeRows, peersOf } from '../pages/merge.ts';
+import { auditStateOf } from '../pages/rows.ts';
+import type { Audit, AuditRow, BallotView } from '../views.ts';
+import type { BodyCache } from './body-cache.ts';
 import { passagesOf } from './passages.ts';
+import { type PeerReport, readPeerReport } from './peer-report.ts';
 
 function signersOf(certificate: Certificate): number[] {
   if (certificate.path === 'direct') return [certificate.header.signer];
-  return (certificate.path === 'sentry' ? certificate.passes : certificate.precommits).map(
-    ({ signer }) => signer,
-  );
+  const signed = certificate.path === 'sentry' ? certificate.passes : certificate.precommits;
+  return signed.map(({ signer }) => signer);
 }
 
 function ballotsOf(
   roster: Roster,
-  accounts: Account[],
+  reports: PeerReport[],
   certificates: Certificate[],
   draw?: Draw,
 ): BallotView[] {
   const certified = new Set(certificates.flatMap(ballotsIn).map(({ id }) => id));
-  const reasons = accounts.flatMap((account) => account.reasons);
-  const all = [...certificates.flatMap(ballotsIn), ...accounts.flatMap(({ ballots }) => ballots)];
-  return [...new Map(all.map((ballot) => [ballot.id, ballot])).values()]
+  const reasons = reports.flatMap((report) => report.reasons);
+  const all = [...certificates.flatMap(ballotsIn), ...reports.flatMap(({ ballots }) => ballots)];
+  return uniqBy(all, ({ id }) => id)
     .filter(({ kind, signer }) => kind === 'pool-ballot' || draw?.sentries.includes(signer))
     .sort((a, b) => b.kind.localeCompare(a.kind) || a.signer - b.signer)
     .map((signed) => {
       const ballot = describeBallot(roster, signed, reasons);
       const tokens =
-        accounts.find(({ peer }) => peer === ballot.auditor)?.opinions[ballot.stage]?.tokens ?? null;
+        reports.find(({ peer }) => peer === ballot.auditor)?.opinions[ballot.stage]?.tokens ?? null;
       return { ...ballot, certified: certified.has(signed.id), tokens };
     });
 }
@@ -60,91 +60,80 @@ function drawOf(roster: Roster, { bytes, sentries }: Draw): Audit['draw'] {
   return { signature: toHex(bytes), tickets: tickets.sort((a, b) => (a.ticket < b.ticket ? -1 : 1)) };
 }
 
-/** Nobody signs this, so one auditor alone could frame another. */
-function forcerOf(chain: Chain, accounts: Account[]): string | null {
-  const groups = bySupport(
-    accounts.filter(({ forcedBy }) => forcedBy),
-    ({ forcedBy }) => forcedBy,
-  );
-  return (
-    groups.find((group) =>
-      holdsHonest(
-        chain,
-        group.map(({ peer }) => peer),
-      ),
-    )?.[0].forcedBy ?? null
-  );
+/** Nobody signs who forced a vote, so f + 1 auditors must agree, or one auditor could frame another. */
+function forcerOf(chain: Chain, reports: PeerReport[]): string | null {
+  const naming = reports.filter(({ forcedBy }) => forcedBy);
+  const groups = bySupport(naming, ({ forcedBy }) => forcedBy);
+  return groups.find((group) => includesHonest(chain, group))?.[0].forcedBy ?? null;
 }
 
-/** Nothing if no peer that answers holds it. */
-export async function auditOf(watch: Watch, bodies: Bodies, id: string): Promise<Audit | undefined> {
-  const { answers, missed } = await watch.askAll((source) => source.ask(HOLDING, { id }));
-  const { chain } = watch;
-  const accounts: Account[] = [];
+const refusalsOf = ({ peer, problems }: PeerReport): Audit['refused'] =>
+  uniq(problems).map((problem) => ({ peer, problem }));
+
+/** Returns nothing if no peer that answers holds the audit. */
+export async function auditOf(
+  cluster: ClusterView,
+  bodies: BodyCache,
+  id: string,
+): Promise<Audit | undefined> {
+  const { answers, missed } = await cluster.askAll((source) => source.ask(HOLDING, { id }));
+  const { chain } = cluster;
+  const reports: PeerReport[] = [];
   const refused: Audit['refused'] = [];
   for (const { source, answer } of answers) {
-    const account = answer && attempt(() => readAccount(chain, id, source.name, answer));
-    if (account instanceof Refusal) refused.push({ peer: source.name, problem: account.message });
-    else if (account) accounts.push(account);
+    const report = answer && attempt(() => readPeerReport(chain, id, source.name, answer));
+    if (report instanceof Refusal) refused.push({ peer: source.name, problem: report.message });
+    else if (report) reports.push(report);
   }
-  const header = accounts[0]?.header;
+  const header = reports[0]?.header;
   if (!header) return undefined;
 
-  const { epoch, number, tier, run, step } = header;
-  const roster = chain.at(epoch);
+  const roster = chain.at(header.epoch);
   const nameOf = (member: number): string => roster.member(member).name;
-  const held = accounts.flatMap(({ certificates }) => certificates);
+  const held = reports.flatMap(({ certificates }) => certificates);
   // Two pool certificates may differ in their precommits, and never in their tally.
   const certificates = ['direct', 'sentry', 'pool'].flatMap(
     (path) => held.find((one) => one.path === path) ?? [],
   );
   const draw =
-    certificates.find((one) => one.path === 'sentry')?.draw ?? accounts.find(({ draw }) => draw)?.draw;
-  const ballots = ballotsOf(roster, accounts, certificates, draw);
-  const fetched = await bodies.fetch(accounts);
-  const kin = (side: 'parents' | 'descendants'): Row[] =>
+    certificates.find((one) => one.path === 'sentry')?.draw ?? reports.find(({ draw }) => draw)?.draw;
+  const ballots = ballotsOf(roster, reports, certificates, draw);
+  const fetched = await bodies.fetch(reports);
+  const merged = (side: 'parents' | 'descendants'): AuditRow[] =>
     mergeRows(
       chain,
-      accounts.flatMap((account) => account[side].map((row) => ({ peer: account.peer, row }))),
+      reports.flatMap(({ peer, [side]: rows }) => rows.map((row) => ({ peer, row }))),
     );
-  const parents = kin('parents');
-  const taintedBy = accounts.filter(({ holding }) => holding.tainted).map(({ peer }) => peer);
+  const parents = merged('parents');
+  const tainting = reports.filter(({ holding }) => holding.tainted);
   return {
-    ...{ id, epoch, number, tier, run, step, ballots, missed },
-    ...{
-      agent: nameOf(header.signer),
-      recipients: header.recipients.map(nameOf),
-      needed: roster.needed(tier),
-    },
-    state: fateOf(chain, epoch, stateOf(certificates.reduce(holding, NOTHING_HELD))),
-    heldSinceMs: medianOf(accounts.map(({ holding }) => holding.heldSinceMs)) ?? 0,
-    taintedBy,
-    tainted: holdsHonest(chain, taintedBy),
-    forcedBy: forcerOf(chain, accounts),
+    ...pick(header, ['id', 'epoch', 'number', 'tier', 'run', 'step']),
+    agent: nameOf(header.signer),
+    recipients: header.recipients.map(nameOf),
+    needed: roster.needed(header.tier),
+    ballots,
+    missed,
+    state: auditStateOf(chain, header.epoch, stateOf(certificates.reduce(holding, NOTHING_HELD))),
+    heldSinceMs: medianOf(reports.map(({ holding }) => holding.heldSinceMs)) ?? 0,
+    taintedBy: peersOf(tainting),
+    tainted: includesHonest(chain, tainting),
+    forcedBy: forcerOf(chain, reports),
     content: fetched.held
       ? { from: fetched.held.from, ...passagesOf(chain, header, fetched.held.body, ballots) }
       : null,
     draw: draw ? drawOf(roster, draw) : null,
-    timeline: accounts.map(({ peer, moments }) => ({ peer, moments })),
+    timeline: reports.map(({ peer, moments }) => ({ peer, moments })),
     certificates: certificates.map((certificate) => ({
-      ...{
-        path: certificate.path,
-        base64: toBase64(certificate.bytes),
-        signers: signersOf(certificate).map(nameOf),
-      },
-      heldBy: accounts
-        .filter((one) => one.certificates.some(({ path }) => path === certificate.path))
-        .map(({ peer }) => peer),
-    })),
-    parents: [...new Set(header.parents)].map((parent) => parents.find((row) => row.id === parent) ?? parent),
-    descendants: kin('descendants'),
-    moreDescendants: accounts.some(({ holding }) => holding.moreDescendants),
-    refused: [
-      ...refused,
-      ...fetched.refused,
-      ...accounts.flatMap(({ peer, problems }) =>
-        [...new Set(problems)].map((problem) => ({ peer, problem })),
+      path: certificate.path,
+      base64: toBase64(certificate.bytes),
+      signers: signersOf(certificate).map(nameOf),
+      heldBy: peersOf(
+        reports.filter((one) => one.certificates.some(({ path }) => path === certificate.path)),
       ),
-    ],
+    })),
+    parents: uniq(header.parents).map((parent) => parents.find((row) => row.id === parent) ?? parent),
+    descendants: merged('descendants'),
+    moreDescendants: reports.some(({ holding }) => holding.moreDescendants),
+    refused: [...refused, ...fetched.refused, ...reports.flatMap(refusalsOf)],
   };
 }

@@ -8,7 +8,7 @@ export interface Dispute {
   mark?: Mark;
 }
 
-/** How the rules word their findings, by code. A test runs the rules, and fails if the two part. */
+/** The wording of the rules' findings, by code. A test runs the rules, and fails if their wording no longer matches. */
 const WORDINGS: Record<string, RegExp[]> = {
   ungrounded: [/ gives (?<disputed>.+?)\. It is in neither the task nor the evidence/s],
   contradiction: [
@@ -37,7 +37,7 @@ const WORDINGS: Record<string, RegExp[]> = {
 /** A character of a word, in the scripts that put spaces between words. */
 export const WORD = '[\\p{sc=Latin}\\p{sc=Greek}\\p{sc=Cyrillic}\\p{N}]';
 
-/** What a model's free text quotes, and its words that have a digit or an @ in them. */
+/** In a model's free text, the values are taken to be quotations, and words that contain a digit or an @. */
 const QUOTED = /"([^"]{2,})"|“([^”]{2,})”|`([^`]{2,})`|(?<!\w)'([^']{2,})'(?!\w)/g;
 const VALUE = new RegExp(`${WORD}+(?:[_@.,:/-]${WORD}+)*`, 'gu');
 
@@ -56,7 +56,7 @@ function disputesOf({ code, reason }: Pick<BallotView, 'code' | 'reason'>): Disp
   return [...quoted, ...values].map((value) => ({ value }));
 }
 
-/** The commonest reasons first, so that one auditor cannot crowd out the others' values. */
+/** The commonest reasons come first, so that one auditor cannot crowd out the others' values. */
 export function disputedIn(dissents: Pick<BallotView, 'code' | 'reason'>[]): Dispute[] {
   return bySupport(dissents, ({ code, reason }) => `${code} ${reason}`)
     .flatMap(([first]) => disputesOf(first))

@@ -1,3 +1,4 @@
+import { escapeRegExp, uniqBy } from 'es-toolkit';
 import type { Mark, Marked } from '../views.ts';
 import { type Dispute, WORD } from './disputes.ts';
 
@@ -7,9 +8,9 @@ export type Marker = (text: string) => Marked;
 const MAX_VALUES = 24;
 const MAX_MARKS = 200;
 
-/** No backslash, since the gap between pieces takes those too, and a run of them would backtrack for ever. */
+/** A piece is never a backslash. The gap between pieces matches those too, so a run of them would backtrack badly. */
 const PIECE = /[\p{L}\p{N}]+|[^\s\\]/gu;
-/** Not inside a longer word or number: 5 is not in 150, in 0.5 or in 5,000. */
+/** A value must not match inside a longer word or number: 5 is not in 150, in 0.5 or in 5,000. */
 const STARTS = `(?<!${WORD}|\\d[.,](?=\\d))`;
 const ENDS = `(?!${WORD}|(?<=\\d)[.,]\\d)`;
 const [OPENS_WORD, CLOSES_WORD] = [new RegExp(`^${WORD}`, 'u'), new RegExp(`${WORD}$`, 'u')];
@@ -17,7 +18,7 @@ const [OPENS_WORD, CLOSES_WORD] = [new RegExp(`^${WORD}`, 'u'), new RegExp(`${WO
 /** A reason spaces a value in its own way, may cut it short, and leaves out the escapes of JSON. */
 function patternOf(value: string): string {
   const whole = value.replace(/…$/, '');
-  const pieces = (whole.match(PIECE) ?? []).map((piece) => piece.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'));
+  const pieces = (whole.match(PIECE) ?? []).map(escapeRegExp);
   if (pieces.length === 0) return '(?!)';
   const [opens, closes] = [OPENS_WORD.test(value), CLOSES_WORD.test(value)];
   return `${opens ? STARTS : ''}${pieces.join('[\\s\\\\]{0,8}')}${closes ? ENDS : ''}`;
@@ -25,8 +26,7 @@ function patternOf(value: string): string {
 
 /** `usual` is the mark of a value whose reason does not say on which side it stands. */
 export function markerOf(disputes: Dispute[], usual: Mark): Marker {
-  const values = disputes
-    .filter(({ value }, index) => disputes.findIndex((first) => first.value === value) === index)
+  const values = uniqBy(disputes, ({ value }) => value)
     .map(({ value, mark = usual }) => [value, mark] as const)
     .slice(0, MAX_VALUES)
     .sort(([a], [b]) => b.length - a.length);

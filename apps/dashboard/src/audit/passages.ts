@@ -11,69 +11,59 @@ import {
   Refusal,
   type Verifier,
 } from '@venire/protocol';
-import type { BallotView, Passage } from '../views.ts';
+import type { BallotView, Marked, Passage } from '../views.ts';
 import { disputedIn } from './disputes.ts';
 import { type Marker, markerOf } from './marks.ts';
+
+type Checked = Exhibit | { kind: 'invalid'; item: 'receipt' | 'citation'; why: string };
 
 function partsOf({ text, calls }: Output, mark: Marker): Passage['parts'] {
   const called = calls.map(({ tool, input }) => ({ label: 'Tool call', text: mark(`${tool}(${input})`) }));
   return text || calls.length === 0 ? [{ label: null, text: mark(text) }, ...called] : called;
 }
 
+const textPassage = (title: string, text: Marked): Passage => ({
+  title,
+  attested: null,
+  parts: [{ label: null, text }],
+});
+
 function passageOf(exhibit: Checked, mark: Marker): Passage {
-  const alone = (title: string, text: string): Passage => ({
-    title,
-    attested: null,
-    parts: [{ label: null, text: mark(text) }],
-  });
   switch (exhibit.kind) {
-    case 'unsound':
-      return {
-        title: exhibit.title,
-        attested: null,
-        parts: [{ label: null, text: [{ text: exhibit.why, mark: 'disputed' }] }],
-      };
+    case 'invalid':
+      return textPassage(`A ${exhibit.item} that fails its check`, [{ text: exhibit.why, mark: 'disputed' }]);
     case 'message':
-      return alone(`Message from the ${exhibit.role}`, exhibit.text);
+      return textPassage(`Message from the ${exhibit.role}`, mark(exhibit.text));
     case 'schema':
-      return alone(`Schema of ${exhibit.tool}`, exhibit.schema);
+      return textPassage(`Schema of ${exhibit.tool}`, mark(exhibit.schema));
     case 'upstream': {
       const attested = exhibit.attested ? 'audited' : null;
       return { title: `Output of ${exhibit.agent}`, attested, parts: partsOf(exhibit.output, mark) };
     }
     case 'tool': {
+      const attested = exhibit.attested ? 'signed by its host' : null;
       const parts = [
         { label: 'Input', text: mark(exhibit.input) },
         { label: 'Result', text: mark(exhibit.output) },
       ];
-      return {
-        title: `Tool ${exhibit.tool}`,
-        attested: exhibit.attested ? 'signed by its host' : null,
-        parts,
-      };
+      return { title: `Tool ${exhibit.tool}`, attested, parts };
     }
   }
 }
 
-type Checked = Exhibit | { kind: 'unsound'; title: string; why: string };
-
-/** An open page asks again and again, and a citation costs a pairing. */
+/** The results are cached, because an open page polls and each citation costs a pairing to verify. */
 const checkedBefore = new WeakMap<Body, Checked[]>();
 
-/** Item by item, so that one forged receipt hides none of the others. */
+/** Checks each item separately, so that one forged receipt does not hide the others. */
 function checkEvidence(verifier: Verifier, header: Header, body: Body): Checked[] {
   let citations = 0;
   return body.evidence.map((item): Checked => {
     if (item.kind !== 'receipt' && item.kind !== 'citation') return { ...item, attested: false };
-    const unsound = (why: string): Checked => ({
-      kind: 'unsound',
-      title: `A ${item.kind} that fails its check`,
-      why,
-    });
+    const invalid = (why: string): Checked => ({ kind: 'invalid', item: item.kind, why });
     if (item.kind === 'citation' && ++citations > header.parents.length)
-      return unsound('There are more citations than parents.');
+      return invalid('There are more citations than parents.');
     const subject = examine(verifier, header, { ...body, request: null, evidence: [item] });
-    return 'reason' in subject ? unsound(subject.reason) : (subject.evidence[0] as Exhibit);
+    return 'reason' in subject ? invalid(subject.reason) : (subject.evidence[0] as Exhibit);
   });
 }
 

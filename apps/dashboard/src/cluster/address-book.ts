@@ -3,7 +3,7 @@ import { Cluster, openCluster, viewerHome } from '@venire/admin';
 import { readSettings, settingsPath } from '@venire/config';
 import { type Chain, isSignedBy, type Member, type MembershipBundle, openChain } from '@venire/protocol';
 
-/** The newest roster, from the folder or from a peer, and where its members are. Nothing is written. */
+/** Holds the newest roster, from the folder or from a peer, and finds its members. It never writes to the folder. */
 export class AddressBook {
   #stamp: string;
 
@@ -19,7 +19,7 @@ export class AddressBook {
     return this.cluster.isLocal(member) ? this.cluster.homeOf(member) : undefined;
   }
 
-  /** As for a peer, what a viewer's own peer.json says outranks the directory. */
+  /** An address in the viewer's own peer.json overrides the directory, as it does for a peer. */
   addressOf(member: Member): string | undefined {
     const viewer = viewerHome(this.cluster.dir);
     const own = existsSync(settingsPath(viewer)) ? readSettings(viewer).addresses : {};
@@ -30,12 +30,12 @@ export class AddressBook {
     const { stamp, dir } = this.cluster;
     if (stamp === this.#stamp) return;
     const stored = await openCluster(dir);
-    // The folder has moved on, or now holds another cluster.
+    // The folder has a newer roster, or now holds another cluster.
     if (!this.chain.includes(stored.chain)) this.cluster = stored;
     this.#stamp = stamp;
   }
 
-  /** Anyone may have carried it, so it counts only if it continues the chain that is held. */
+  /** Any peer may offer a roster, so one is adopted only if it continues the current chain. */
   async consider({ roster, directory }: MembershipBundle): Promise<void> {
     const chain = await openChain(roster, 'the offered roster');
     const { id, terms } = chain.current;

@@ -1,16 +1,17 @@
 import { CONDUCT, type ConductCounts, noConduct, noUsage, SLICE_ROWS, USAGE } from '@venire/node';
 import { type Chain, toHex, UnavailableError } from '@venire/protocol';
-import { type Counted, Slices } from '../cluster/slices.ts';
-import type { Source } from '../cluster/source.ts';
-import type { Watch } from '../cluster/watch.ts';
-import type { AuditorRecord, Conduct, Coverage } from '../views.ts';
+import { sumBy, uniq } from 'es-toolkit';
+import type { ClusterView } from '../cluster/cluster-view.ts';
+import type { PeerSource } from '../cluster/peer-source.ts';
+import { type Counted, SliceCache } from '../cluster/slice-cache.ts';
+import type { AuditorRecord, Conduct, CountProgress } from '../views.ts';
 import { proofsOf } from './proofs.ts';
 
 const MAX_AUDITS = 200_000;
 /** The normal quantile that leaves 1% outside. */
 const Z_99 = 2.576;
 
-/** Adds each number in `more` to the one in its place. */
+/** Adds each number in `more` to the matching number in `sum`, at any depth. */
 function add<T extends object>(sum: T, more: T): void {
   for (const [key, value] of Object.entries(more) as [keyof T, unknown][]) {
     if (typeof value === 'number') (sum[key] as number) += value;
@@ -18,12 +19,14 @@ function add<T extends object>(sum: T, more: T): void {
   }
 }
 
-const coverageOf = ({ name }: Source, { slices, total, counting }: Counted<unknown>): Coverage => ({
-  ...{ read: name, total, counting },
-  counted: slices.reduce((sum, { rows }) => sum + rows, 0),
+const coverageOf = ({ name }: PeerSource, { slices, total, counting }: Counted<unknown>): CountProgress => ({
+  read: name,
+  total,
+  counting,
+  counted: sumBy(slices, ({ rows }) => rows),
 });
 
-/** The chance of a seat is k / N of each draw's own epoch. */
+/** An auditor's chance of being drawn is k / N, with the k and N of each draw's own epoch. */
 function conductOf(chain: Chain, name: string, { slices }: Counted<ConductCounts>): Conduct {
   const sum = noConduct();
   let [draws, expected, variance] = [0, 0, 0];
@@ -38,11 +41,9 @@ function conductOf(chain: Chain, name: string, { slices }: Counted<ConductCounts
     variance += counts.draws * chance * (1 - chance);
   }
   const spread = Z_99 * Math.sqrt(variance);
-  const range: Conduct['range'] = [
-    Math.max(0, Math.floor(expected - spread)),
-    Math.min(draws, Math.ceil(expected + spread)),
-  ];
-  return { ...sum, name, draws, expected, range };
+  const low = Math.max(0, Math.floor(expected - spread));
+  const high = Math.min(draws, Math.ceil(expected + spread));
+  return { ...sum, name, draws, expected, range: [low, high] };
 }
 
 const unlessUnavailable = <T>(asking: Promise<{ answer: T }>): Promise<T | null> =>
@@ -52,43 +53,43 @@ const unlessUnavailable = <T>(asking: Promise<{ answer: T }>): Promise<T | null>
   );
 
 export class AuditorPage {
-  readonly #conduct = new Slices(CONDUCT, SLICE_ROWS.conduct, MAX_AUDITS / SLICE_ROWS.conduct);
-  readonly #usage = new Slices(USAGE, SLICE_ROWS.usage, MAX_AUDITS / SLICE_ROWS.usage);
+  readonly #conduct = new SliceCache(CONDUCT, SLICE_ROWS.conduct, MAX_AUDITS / SLICE_ROWS.conduct);
+  readonly #usage = new SliceCache(USAGE, SLICE_ROWS.usage, MAX_AUDITS / SLICE_ROWS.usage);
 
-  constructor(private readonly watch: Watch) {}
+  constructor(private readonly cluster: ClusterView) {}
 
-  /** Nothing if no epoch had an auditor of that name. */
+  /** Returns nothing if no epoch had an auditor of that name. */
   async read(name: string): Promise<AuditorRecord | undefined> {
-    const { watch } = this;
-    const rosters = watch.chain.rosters.filter((roster) => roster.named(name)?.role === 'auditor');
+    const { cluster } = this;
+    const rosters = cluster.chain.rosters.filter((roster) => roster.named(name)?.role === 'auditor');
     const member = rosters.at(-1)?.named(name);
     if (!member) return undefined;
-    const serving = watch.auditors.some((source) => source.name === name);
+    const serving = cluster.auditors.some((source) => source.name === name);
     const [conduct, usage, proofs] = await Promise.all([
-      // An auditor is a poor witness to its own conduct.
-      unlessUnavailable(watch.askOne((source) => this.#conductAt(source, name), { last: name })),
-      serving ? unlessUnavailable(watch.askOne((source) => this.#usageAt(source), { view: name })) : null,
-      proofsOf(watch),
+      // An auditor could lie about its own conduct, so its own ledger is asked last.
+      unlessUnavailable(cluster.askOne((source) => this.#conductAt(source, name), { last: name })),
+      serving ? unlessUnavailable(cluster.askOne((source) => this.#usageAt(source), { view: name })) : null,
+      proofsOf(cluster),
     ]);
     return {
-      ...{ name, key: toHex(member.key), conduct, usage },
+      name,
+      key: toHex(member.key),
+      conduct,
+      usage,
       epochs: rosters.map(({ terms }) => terms.epoch),
       proofs: proofs.filter(({ accused }) => accused === name),
     };
   }
 
-  async #conductAt(source: Source, name: string): Promise<AuditorRecord['conduct']> {
-    const { chain } = this.watch;
+  async #conductAt(source: PeerSource, name: string): Promise<AuditorRecord['conduct']> {
+    const { chain } = this.cluster;
     const counted = await this.#conduct.read(source, chain);
-    const names = new Set([...chain.current.terms.auditors.map((auditor) => auditor.name), name]);
-    return {
-      ...coverageOf(source, counted),
-      auditors: [...names].map((each) => conductOf(chain, each, counted)),
-    };
+    const names = uniq([...chain.current.terms.auditors.map((auditor) => auditor.name), name]);
+    return { ...coverageOf(source, counted), auditors: names.map((each) => conductOf(chain, each, counted)) };
   }
 
-  async #usageAt(source: Source): Promise<AuditorRecord['usage']> {
-    const counted = await this.#usage.read(source, this.watch.chain);
+  async #usageAt(source: PeerSource): Promise<AuditorRecord['usage']> {
+    const counted = await this.#usage.read(source, this.cluster.chain);
     const sum = noUsage();
     for (const { counts } of counted.slices) add(sum, counts);
     return { ...coverageOf(source, counted), ...sum };

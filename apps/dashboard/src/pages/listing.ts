@@ -1,9 +1,10 @@
 import { FILTERS, LIST, type ListRequest, PAGE_ROWS } from '@venire/node';
 import { MAX_LABEL_CHARS, nameSchema } from '@venire/protocol';
+import { uniqBy } from 'es-toolkit';
 import { z } from 'zod';
-import type { Source } from '../cluster/source.ts';
-import type { Watch } from '../cluster/watch.ts';
-import type { Listing, Row } from '../views.ts';
+import type { ClusterView } from '../cluster/cluster-view.ts';
+import type { PeerSource } from '../cluster/peer-source.ts';
+import type { AuditRow, Listing } from '../views.ts';
 import { mergeRows } from './merge.ts';
 import { rowOf } from './rows.ts';
 
@@ -12,57 +13,48 @@ export const listingQuery = z.object({
   state: z.enum(FILTERS).optional(),
   agent: nameSchema.optional(),
   view: nameSchema.optional(),
-  /** Positions are one ledger's own, so a cursor names its peer. */
+  /** Positions differ between ledgers, so a cursor names its peer. */
   before: z
     .string()
     .regex(/^[^:]+:\d{1,9}:\d{1,9}$/, 'it is not a cursor')
     .optional(),
 });
 
-const matches = ({ id, run, step }: Row, sought: string | undefined): boolean =>
+const matches = ({ id, run, step }: AuditRow, sought: string | undefined): boolean =>
   sought === undefined || id.startsWith(sought.toLowerCase()) || run === sought || step === sought;
 
-async function pageOf(
-  watch: Watch,
-  source: Source,
-  request: ListRequest,
-): Promise<Pick<Listing, 'rows' | 'older'>> {
+type Page = Pick<Listing, 'rows' | 'older'>;
+
+async function pageOf(cluster: ClusterView, source: PeerSource, request: ListRequest): Promise<Page> {
   const { rows, older } = await source.ask(LIST, request);
+  const verified = rows.map((row) => rowOf(cluster.chain, row));
   return {
-    rows: [
-      ...new Map(rows.map((row) => rowOf(watch.chain, row)).map((row) => [row.id, row])).values(),
-    ].filter((row) => matches(row, request.sought)),
+    rows: uniqBy(verified, ({ id }) => id).filter((row) => matches(row, request.sought)),
     older: older && `${source.name}:${older.epoch}:${older.position}`,
   };
 }
 
-/** Any one peer may be behind or hide an audit, and only agents hold `direct` outputs. */
-async function searchAll(watch: Watch, sought: string): Promise<Listing> {
-  const { answers, missed } = await watch.askAll((source) => pageOf(watch, source, { sought }));
-  const rows = mergeRows(
-    watch.chain,
-    answers.flatMap(({ source, answer }) => answer.rows.map((row) => ({ peer: source.name, row }))),
-  ).sort((a, b) => b.heldSinceMs - a.heldSinceMs);
+/** Asks every peer, since any one may be behind or may hide an audit, and only agents hold `direct` outputs. */
+async function searchAll(cluster: ClusterView, sought: string): Promise<Listing> {
+  const { answers, missed } = await cluster.askAll((source) => pageOf(cluster, source, { sought }));
+  const reports = answers.flatMap(({ source, answer }) =>
+    answer.rows.map((row) => ({ peer: source.name, row })),
+  );
+  const rows = mergeRows(cluster.chain, reports).sort((a, b) => b.heldSinceMs - a.heldSinceMs);
+  const read = answers.map(({ source }) => source.name);
   const cut = rows.length > PAGE_ROWS || answers.some(({ answer }) => answer.older);
-  return {
-    rows: rows.slice(0, PAGE_ROWS),
-    read: answers.map(({ source }) => source.name),
-    missed,
-    older: null,
-    cut,
-  };
+  return { rows: rows.slice(0, PAGE_ROWS), read, missed, older: null, cut };
 }
 
-export async function listingOf(watch: Watch, query: z.infer<typeof listingQuery>): Promise<Listing> {
+export async function listingOf(cluster: ClusterView, query: z.infer<typeof listingQuery>): Promise<Listing> {
   const { q: sought, state, agent } = query;
   const [view = query.view, epoch, position] = query.before?.split(':') ?? [];
-  if (sought !== undefined && !view) return searchAll(watch, sought);
+  if (sought !== undefined && !view) return searchAll(cluster, sought);
   const before = query.before ? { epoch: Number(epoch), position: Number(position) } : undefined;
-  const { source, answer } = await watch.askOne(
-    (source) => pageOf(watch, source, { sought, state, agent, before }),
-    { view },
-  );
-  const short = answer.rows.length < Math.floor(Math.min(PAGE_ROWS, watch.usualAudits) / 2);
+  const request = { sought, state, agent, before };
+  const { source, answer } = await cluster.askOne((source) => pageOf(cluster, source, request), { view });
+  const short = answer.rows.length < Math.floor(Math.min(PAGE_ROWS, cluster.usualAudits) / 2);
+  // A peer whose unfiltered page is much shorter than the others' ledgers is behind, or is hiding audits.
   if (short && !view && !state && !agent) source.demote();
   return { ...answer, read: [source.name], missed: [], cut: false };
 }

@@ -1,16 +1,16 @@
 import { FAULTS } from '@venire/node';
 import { attempt, Refusal, readFaultProof, UnavailableError } from '@venire/protocol';
-import type { Watch } from '../cluster/watch.ts';
+import type { ClusterView } from '../cluster/cluster-view.ts';
 import type { AuditorRecord } from '../views.ts';
 import { fromBase64 } from './rows.ts';
 
 export type Proof = AuditorRecord['proofs'][number] & { accused: string };
 
-/** One for each accused peer and epoch. Each is verified, so that no auditor can slander another. */
-export async function proofsOf(watch: Watch): Promise<Proof[]> {
-  const { chain } = watch;
-  const asked = await watch
-    .askAll((source) => source.ask(FAULTS, {}), watch.auditors)
+/** Returns one proof for each accused peer and epoch. Each is verified, so that no auditor can frame another. */
+export async function proofsOf(cluster: ClusterView): Promise<Proof[]> {
+  const { chain } = cluster;
+  const asked = await cluster
+    .askAll((source) => source.ask(FAULTS, {}), cluster.auditors)
     .catch((error: unknown) => {
       if (!(error instanceof UnavailableError)) throw error;
     });
@@ -23,7 +23,7 @@ export async function proofsOf(watch: Watch): Promise<Proof[]> {
       const accused = chain.at(epoch).member(proof.accused).name;
       const key = `${epoch} ${accused}`;
       const known = proofs.get(key) ?? { accused, epoch, slot: proof.slot, base64: bytes, heldBy: [] };
-      // Nor does it hold two against one peer.
+      // An honest auditor does not hold two proofs against one peer either.
       if (known.heldBy.includes(source.name)) break;
       proofs.set(key, { ...known, heldBy: [...known.heldBy, source.name] });
     }

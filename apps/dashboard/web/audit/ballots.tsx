@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { Audit } from '../../src/views.ts';
 import { count, visible } from '../format.ts';
 import { Badge, State } from '../parts/badge.tsx';
-import { Card } from '../parts/card.tsx';
+import { Card, Table } from '../parts/layout.tsx';
 import { linkTo } from '../route.ts';
 
 export function BallotsCard({ audit: { ballots, forcedBy } }: { audit: Audit }): VNode | null {
@@ -10,57 +10,50 @@ export function BallotsCard({ audit: { ballots, forcedBy } }: { audit: Audit }):
   const cause = forcedBy ? ` By the auditors’ own account, ${forcedBy} set the vote off.` : '';
   return (
     <Card title="Ballots" note={`Each signature is verified.${cause}`}>
-      <table class="ballots">
-        <thead>
-          <tr>
-            <th>Auditor</th>
-            <th>Stage</th>
-            <th>Verdict</th>
-            <th>Reason</th>
+      <Table kind="ballots" headings={['Auditor', 'Stage', 'Verdict', 'Reason']}>
+        {ballots.map(({ auditor, stage, verdict, code, reason, certified, tokens }, index) => (
+          <tr key={index}>
+            <td>
+              <a href={linkTo.auditor(auditor)}>{auditor}</a>
+            </td>
+            <td>
+              {stage} {stage === 'pool' && !certified && <p class="note">not in the tally</p>}
+            </td>
+            <td>
+              <State is={verdict} />
+            </td>
+            <td class="reason">
+              {code !== 'none' && <span class="code">{code}</span>}
+              <bdi>{visible(reason)}</bdi>
+              {tokens && (
+                <p class="note">
+                  {count(tokens.input)} tokens in, {count(tokens.output)} out
+                </p>
+              )}
+            </td>
           </tr>
-        </thead>
-        <tbody>
-          {ballots.map(({ auditor, stage, verdict, code, reason, certified, tokens }, index) => (
-            <tr key={index}>
-              <td>
-                <a href={linkTo.auditor(auditor)}>{auditor}</a>
-              </td>
-              <td>
-                {stage} {stage === 'pool' && !certified && <p class="note">not in the tally</p>}
-              </td>
-              <td>
-                <State is={verdict} />
-              </td>
-              <td class="reason">
-                {code !== 'none' && <span class="code">{code}</span>}
-                <bdi>{visible(reason)}</bdi>
-                {tokens && (
-                  <p class="note">
-                    {count(tokens.input)} tokens in, {count(tokens.output)} out
-                  </p>
-                )}
-              </td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
+        ))}
+      </Table>
     </Card>
   );
 }
+
+const WHY_NO_DRAW = {
+  pool: 'There is none: at tier pool, every auditor votes.',
+  sentry:
+    'No peer holds one. An output goes to the pool without it when its agent is on probation, or does not finish the draw.',
+};
 
 export function DrawCard({ audit: { draw, tier } }: { audit: Audit }): VNode | null {
   if (tier === 'direct') return null;
   if (!draw) {
     return (
       <Card title="Draw">
-        <p class="aside">
-          {tier === 'pool'
-            ? 'There is none: at tier pool, every auditor votes.'
-            : 'No peer holds one. An output goes to the pool without it when its agent is on probation, or does not finish the draw.'}
-        </p>
+        <p class="aside">{WHY_NO_DRAW[tier]}</p>
       </Card>
     );
   }
+  const tickets = draw.tickets.map(({ auditor, ticket }) => `${auditor}\n${ticket}`);
   return (
     <Card title="Draw" note="The pool’s signature is verified. The lowest tickets are the sentries.">
       <ol class="peers">
@@ -76,11 +69,7 @@ export function DrawCard({ audit: { draw, tier } }: { audit: Audit }): VNode | n
       </ol>
       <details class="passage">
         <summary>Signature and whole tickets</summary>
-        <pre>
-          {[draw.signature, ...draw.tickets.map(({ auditor, ticket }) => `${auditor}\n${ticket}`)].join(
-            '\n\n',
-          )}
-        </pre>
+        <pre>{[draw.signature, ...tickets].join('\n\n')}</pre>
       </details>
     </Card>
   );

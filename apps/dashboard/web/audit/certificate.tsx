@@ -1,10 +1,9 @@
 import type { VNode } from 'preact';
 import type { Audit } from '../../src/views.ts';
 import { names, shortId } from '../format.ts';
+import { Missed } from '../parts/audit-table.tsx';
 import { Badge } from '../parts/badge.tsx';
-import { Card } from '../parts/card.tsx';
-import { Download } from '../parts/download.tsx';
-import { Missed } from '../parts/rows.tsx';
+import { Card, Download, Snippet } from '../parts/layout.tsx';
 
 export function CertificateCard({ audit }: { audit: Audit }): VNode {
   const { id, state, certificates, epoch, missed } = audit;
@@ -15,7 +14,7 @@ export function CertificateCard({ audit }: { audit: Audit }): VNode {
     <Card title="Certificate" tools={held && <Download name={file} line={line} />}>
       {!held && <p class="aside">No peer that answered holds one, so nothing here is an approval.</p>}
       {certificates.map(({ path, signers, heldBy }) => (
-        <div key={path} class="certificate">
+        <div key={path} class="signed">
           <Badge tone="good" icon="seal" label={`${path} certificate verified`} />
           <p>
             Signed by {names(signers)}, under the roster of epoch {epoch}.
@@ -26,16 +25,8 @@ export function CertificateCard({ audit }: { audit: Audit }): VNode {
         </div>
       ))}
       <Missed peers={missed} />
-      <div class="part">
-        <span class="note">Proposal</span>
-        <pre>{id}</pre>
-      </div>
-      {held && (
-        <div class="part">
-          <span class="note">To check it yourself</span>
-          <pre>venire verify {file}</pre>
-        </div>
-      )}
+      <Snippet label="Proposal" text={id} />
+      {held && <Snippet label="To check it yourself" text={`venire verify ${file}`} />}
     </Card>
   );
 }

@@ -3,10 +3,10 @@ import { useEffect, useRef } from 'preact/hooks';
 import type { Audit, Marked, Passage } from '../../src/views.ts';
 import { visible } from '../format.ts';
 import { Badge } from '../parts/badge.tsx';
-import { Card } from '../parts/card.tsx';
+import { Card } from '../parts/layout.tsx';
 import { Empty } from '../parts/notice.tsx';
 
-/** With more evidence than this, only what has a mark starts unfolded. */
+/** With more evidence than this, only the items that have a mark start unfolded. */
 const FEW_EXHIBITS = 3;
 
 const MEANINGS = { disputed: 'disputed', against: 'cited against it' };
@@ -24,7 +24,7 @@ function Text({ text }: { text: Marked }): VNode {
     <pre ref={box}>
       {text.map(({ text, mark }, index) =>
         mark ? (
-          <mark key={index} class={mark} title={MEANINGS[mark]}>
+          <mark key={index} class={`mark ${mark}`} title={MEANINGS[mark]}>
             {visible(text)}
           </mark>
         ) : (
@@ -43,7 +43,7 @@ function Section({ passage, open }: { passage: Passage; open: boolean }): VNode 
         {visible(title)} {attested && <Badge tone="plain" icon="seal" label={attested} />}
       </summary>
       {parts.map(({ label, text }, index) => (
-        <div key={index} class="part">
+        <div key={index}>
           {label && <span class="note">{visible(label)}</span>}
           <Text text={text} />
         </div>

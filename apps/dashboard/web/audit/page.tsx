@@ -1,9 +1,9 @@
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import type { Audit } from '../../src/views.ts';
 import { dateAndTime, names, shortId, visible } from '../format.ts';
 import { useLive } from '../live.ts';
 import { State } from '../parts/badge.tsx';
-import { useTitle } from '../parts/card.tsx';
+import { Properties, useTitle } from '../parts/layout.tsx';
 import { Notice, Pending } from '../parts/notice.tsx';
 import { linkTo } from '../route.ts';
 import { NothingFound } from '../search.tsx';
@@ -14,9 +14,9 @@ import { LineageCards } from './lineage.tsx';
 import { TimelineCard } from './timeline.tsx';
 import { Why } from './why.tsx';
 
-function Particulars({ audit }: { audit: Audit }): VNode {
+function propertiesOf(audit: Audit): Record<string, ComponentChildren> {
   const { agent, number, recipients, tier, run, step, epoch, heldSinceMs } = audit;
-  const facts = {
+  return {
     From: (
       <>
         <a href={linkTo.overview({ agent })}>{agent}</a> {number !== null && `#${number}`}
@@ -29,16 +29,6 @@ function Particulars({ audit }: { audit: Audit }): VNode {
     Epoch: epoch,
     Proposed: dateAndTime(heldSinceMs),
   };
-  return (
-    <dl class="particulars">
-      {Object.entries(facts).map(([name, value]) => (
-        <div key={name}>
-          <dt>{name}</dt>
-          <dd>{value}</dd>
-        </div>
-      ))}
-    </dl>
-  );
 }
 
 export function AuditPage({ id }: { id: string }): VNode {
@@ -52,7 +42,7 @@ export function AuditPage({ id }: { id: string }): VNode {
         Audit <code>{shortId(audit.id)}</code> <State is={audit.state} />
         {audit.tainted && <State is="tainted" />}
       </h1>
-      <Particulars audit={audit} />
+      <Properties values={propertiesOf(audit)} />
       {problem && problem.status !== 0 && <Notice tone="warn" title={problem.message} />}
       {audit.refused.map(({ peer, problem }) => (
         <Notice key={peer + problem} tone="bad" title={`${peer} gave something that fails a check:`}>

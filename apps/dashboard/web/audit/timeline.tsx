@@ -2,12 +2,20 @@ import { dot, type PlotOptions, ruleY } from '@observablehq/plot';
 import type { VNode } from 'preact';
 import type { Audit } from '../../src/views.ts';
 import { duration } from '../format.ts';
-import { Card } from '../parts/card.tsx';
-import { Chart } from '../parts/chart.tsx';
+import { Chart, lanesFor } from '../parts/chart.tsx';
+import { Card } from '../parts/layout.tsx';
 
-const KINDS = ['held', 'judged', 'joined', 'certificate'];
+const LEGEND = {
+  held: 'held',
+  judged: 'judge answered',
+  joined: 'joined the vote',
+  certificate: 'certificate',
+};
+const KINDS = Object.keys(LEGEND);
+/** A sentry that dissents joins the vote in the same instant, so those two marks are moved apart. */
+const OFFSETS: Record<string, number> = { judged: -3, joined: 6 };
 
-function lanes({ timeline }: Audit): PlotOptions {
+function timelinePlot({ timeline }: Audit): PlotOptions {
   const moments = timeline.flatMap(({ peer, moments }) => moments.map((moment) => ({ peer, ...moment })));
   // One peer's claim of a very long wait must not flatten the others' lanes. The table has it in full.
   const ends = timeline
@@ -15,32 +23,19 @@ function lanes({ timeline }: Audit): PlotOptions {
     .filter(Boolean)
     .sort((a, b) => a - b);
   const endMs = Math.min(ends.at(-1) ?? 1, 4 * (ends[ends.length >> 1] ?? 1));
-  const longest = Math.max(...timeline.map(({ peer }) => peer.length));
   const title = ({ what, afterMs }: (typeof moments)[number]): string => `${duration(afterMs)}: ${what}`;
   return {
-    height: 34 + 26 * timeline.length,
-    marginTop: 4,
+    ...lanesFor(timeline.map(({ peer }) => peer)),
     marginRight: 24,
-    marginLeft: Math.min(160, 24 + 7 * longest),
     x: { domain: [0, endMs], clamp: true, label: null, grid: true, ticks: 5, tickFormat: duration, inset: 8 },
-    y: { label: null, domain: timeline.map(({ peer }) => peer), tickSize: 0 },
     color: { domain: KINDS, range: ['var(--muted)', 'var(--accent)', 'var(--series-pool)', 'var(--good)'] },
     symbol: { domain: KINDS, range: ['circle', 'diamond', 'triangle', 'square'] },
     marks: [
       ruleY(moments, { y: 'peer', x1: 0, x2: 'afterMs', stroke: 'var(--line-strong)' }),
-      // A sentry that dissents joins the vote in the same instant, so those two marks stand apart.
       ...KINDS.map((kind) =>
         dot(
           moments.filter((moment) => moment.kind === kind),
-          {
-            y: 'peer',
-            x: 'afterMs',
-            fill: 'kind',
-            symbol: 'kind',
-            r: 4.5,
-            dy: kind === 'joined' ? 6 : kind === 'judged' ? -3 : 0,
-            title,
-          },
+          { y: 'peer', x: 'afterMs', fill: 'kind', symbol: 'kind', r: 4.5, dy: OFFSETS[kind] ?? 0, title },
         ),
       ),
     ],
@@ -50,15 +45,7 @@ function lanes({ timeline }: Audit): PlotOptions {
 export function TimelineCard({ audit }: { audit: Audit }): VNode {
   return (
     <Card title="Timeline" note="Each peer’s own word, from when it first held the proposal">
-      <figure>
-        <figcaption>
-          <span class="key held">held</span>
-          <span class="key judged">judge answered</span>
-          <span class="key pool">joined the vote</span>
-          <span class="key certified">certificate</span>
-        </figcaption>
-        <Chart label="When each peer took each step" options={lanes(audit)} />
-      </figure>
+      <Chart label="When each peer took each step" legend={LEGEND} options={timelinePlot(audit)} />
       <details class="passage">
         <summary>As a table</summary>
         <table>

@@ -1,12 +1,12 @@
-/** The answer that an operator came for, before any detail. */
+/** Says why an audit ended as it did. The page shows this before any detail. */
 import type { VNode } from 'preact';
 import type { Audit, BallotView } from '../../src/views.ts';
 import { names, plural, visible } from '../format.ts';
-import { LOOKS } from '../parts/badge.tsx';
+import { STATE_STYLES } from '../parts/badge.tsx';
 
 const MAX_REASONS = 3;
 
-function sentence({ state, tier, ballots, needed, epoch }: Audit): string {
+function explanation({ state, tier, ballots, needed, epoch }: Audit): string {
   const tally = ballots.filter(({ stage, certified }) => stage === 'pool' && certified);
   const cast = (verdict: string): number => tally.filter((ballot) => ballot.verdict === verdict).length;
   const dissents = `${cast('dissent')} of the ${tally.length} ballots in the tally dissent, and ${needed.dissents} are enough to reject.`;
@@ -29,9 +29,11 @@ function sentence({ state, tier, ballots, needed, epoch }: Audit): string {
   }
 }
 
-/** The commonest first, so that one compromised auditor's words do not lead. */
-function objections({ ballots }: Audit): (BallotView & { auditors: Set<string> })[] {
-  const grouped = new Map<string, BallotView & { auditors: Set<string> }>();
+type Objection = BallotView & { auditors: Set<string> };
+
+/** The commonest comes first, so that one compromised auditor cannot put its words at the top. */
+function objections({ ballots }: Audit): Objection[] {
+  const grouped = new Map<string, Objection>();
   for (const ballot of ballots.filter(({ verdict }) => verdict !== 'pass')) {
     const key = `${ballot.verdict} ${ballot.code} ${ballot.reason}`;
     const group = grouped.get(key) ?? { ...ballot, auditors: new Set() };
@@ -43,12 +45,10 @@ function objections({ ballots }: Audit): (BallotView & { auditors: Set<string> }
 
 export function Why({ audit }: { audit: Audit }): VNode {
   const reasons = objections(audit);
+  const [tone] = STATE_STYLES[audit.tainted && audit.state === 'committed' ? 'tainted' : audit.state];
   return (
-    <section
-      class={`why ${LOOKS[audit.tainted && audit.state === 'committed' ? 'tainted' : audit.state][0]}`}
-      aria-label="Why"
-    >
-      <p class="verdict">{sentence(audit)}</p>
+    <section class={`why panel ${tone}`} aria-label="Why">
+      <p class="verdict">{explanation(audit)}</p>
       {reasons.slice(0, MAX_REASONS).map(({ code, reason, verdict, auditors }) => (
         <blockquote key={verdict + code + reason}>
           <span class="code">{code}</span> <bdi>{visible(reason)}</bdi>

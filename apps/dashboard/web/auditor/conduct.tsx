@@ -1,13 +1,13 @@
 import { dot, type PlotOptions, ruleY, tickX } from '@observablehq/plot';
 import type { VNode } from 'preact';
-import type { AuditorRecord, Conduct, Coverage } from '../../src/views.ts';
+import type { AuditorRecord, Conduct, CountProgress } from '../../src/views.ts';
 import { count, percent, plural } from '../format.ts';
-import { Card, Figure } from '../parts/card.tsx';
-import { Chart } from '../parts/chart.tsx';
+import { Chart, lanesFor } from '../parts/chart.tsx';
+import { Card, Figure, Table } from '../parts/layout.tsx';
 import { Empty } from '../parts/notice.tsx';
 import { linkTo } from '../route.ts';
 
-export const coverageOf = ({ read, counted, total, counting }: Coverage): string =>
+export const coverageOf = ({ read, counted, total, counting }: CountProgress): string =>
   counted < total
     ? `The latest ${count(counted)} of ${plural(total, 'audit')} in ${read}’s ledger${counting ? '. Still counting…' : ''}`
     : `The ${plural(total, 'audit')} in ${read}’s ledger`;
@@ -16,14 +16,22 @@ const cast = ({ sentry, pool }: Conduct, verdict: keyof Conduct['pool']): number
   sentry[verdict] + pool[verdict];
 const ballots = (of: Conduct): number => cast(of, 'pass') + cast(of, 'dissent') + cast(of, 'abstain');
 
-function draws(auditors: Conduct[], chosen: string): PlotOptions {
-  const longest = Math.max(...auditors.map(({ name }) => name.length));
+const LEGEND = { expected: 'expected', range: 'where a fair lottery falls 99 times in 100' };
+
+const COLUMNS: Record<string, (conduct: Conduct) => number> = {
+  Drawn: ({ drawn }) => drawn,
+  Ballots: ballots,
+  Dissents: (conduct) => cast(conduct, 'dissent'),
+  Abstentions: (conduct) => cast(conduct, 'abstain'),
+  Outvoted: ({ outvoted }) => outvoted,
+  Forced: ({ forced }) => forced,
+  Lost: ({ lost }) => lost,
+};
+
+function drawsPlot(auditors: Conduct[], chosen: string): PlotOptions {
   return {
-    height: 34 + 26 * auditors.length,
-    marginTop: 4,
-    marginLeft: Math.min(160, 24 + 7 * longest),
+    ...lanesFor(auditors.map(({ name }) => name)),
     x: { label: null, grid: true, ticks: 6, inset: 16, tickFormat: (x) => (x % 1 ? '' : count(x)) },
-    y: { label: null, domain: auditors.map(({ name }) => name), tickSize: 0 },
     marks: [
       ruleY(auditors, {
         y: 'name',
@@ -46,38 +54,20 @@ function draws(auditors: Conduct[], chosen: string): PlotOptions {
 }
 
 function Comparison({ auditors, chosen }: { auditors: Conduct[]; chosen: string }): VNode {
-  const headings = ['Auditor', 'Drawn', 'Ballots', 'Dissents', 'Abstentions', 'Outvoted', 'Forced', 'Lost'];
   return (
     <div class="wide">
-      <table class="numbers">
-        <thead>
-          <tr>
-            {headings.map((heading) => (
-              <th key={heading}>{heading}</th>
+      <Table kind="numbers" headings={['Auditor', ...Object.keys(COLUMNS)]}>
+        {auditors.map((conduct) => (
+          <tr key={conduct.name} aria-current={conduct.name === chosen}>
+            <th scope="row">
+              <a href={linkTo.auditor(conduct.name)}>{conduct.name}</a>
+            </th>
+            {Object.entries(COLUMNS).map(([heading, figureOf]) => (
+              <td key={heading}>{count(figureOf(conduct))}</td>
             ))}
           </tr>
-        </thead>
-        <tbody>
-          {auditors.map((of) => (
-            <tr key={of.name} aria-current={of.name === chosen}>
-              <th scope="row">
-                <a href={linkTo.auditor(of.name)}>{of.name}</a>
-              </th>
-              {[
-                of.drawn,
-                ballots(of),
-                cast(of, 'dissent'),
-                cast(of, 'abstain'),
-                of.outvoted,
-                of.forced,
-                of.lost,
-              ].map((figure, column) => (
-                <td key={column}>{count(figure)}</td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
+        ))}
+      </Table>
     </div>
   );
 }
@@ -87,27 +77,24 @@ export function ConductCards({ record: { name, conduct } }: { record: AuditorRec
   if (!conduct || !own) return <Empty title="No auditor’s ledger can be read now" />;
   const share = (verdict: 'dissent' | 'abstain'): string =>
     `${percent(cast(own, verdict), ballots(own))} of ${plural(ballots(own), 'ballot')}`;
+  const expected = `${count(own.expected)} expected in ${plural(own.draws, 'draw')}`;
+  const plot = drawsPlot(conduct.auditors, name);
   return (
     <>
       <Card title="Record" note={coverageOf(conduct)}>
         <dl class="figures">
-          <Figure
-            label="Times drawn"
-            value={count(own.drawn)}
-            detail={`${count(own.expected)} expected in ${plural(own.draws, 'draw')}`}
-          />
+          <Figure label="Times drawn" value={count(own.drawn)} detail={expected} />
           <Figure label="Dissents" value={count(cast(own, 'dissent'))} detail={share('dissent')} />
           <Figure label="Abstentions" value={count(cast(own, 'abstain'))} detail={share('abstain')} />
           <Figure label="Votes forced" value={count(own.forced)} detail={`${count(own.lost)} lost`} />
         </dl>
         {own.draws > 0 && (
-          <figure>
-            <figcaption>
-              Times drawn <span class="key expected">expected</span>
-              <span class="key range">where a fair lottery falls 99 times in 100</span>
-            </figcaption>
-            <Chart label="Times drawn against expectation" options={draws(conduct.auditors, name)} />
-          </figure>
+          <Chart
+            label="Times drawn against expectation"
+            caption="Times drawn"
+            legend={LEGEND}
+            options={plot}
+          />
         )}
       </Card>
       <Card

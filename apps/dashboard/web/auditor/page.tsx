@@ -3,8 +3,7 @@ import type { AuditorRecord, Overview } from '../../src/views.ts';
 import { count, names } from '../format.ts';
 import { useLive } from '../live.ts';
 import { State } from '../parts/badge.tsx';
-import { Card, useTitle } from '../parts/card.tsx';
-import { Download } from '../parts/download.tsx';
+import { Card, Download, Properties, Snippet, Table, useTitle } from '../parts/layout.tsx';
 import { Empty, Pending } from '../parts/notice.tsx';
 import { linkTo } from '../route.ts';
 import { ConductCards, coverageOf } from './conduct.tsx';
@@ -13,26 +12,16 @@ function TokensCard({ record: { usage, name } }: { record: AuditorRecord }): VNo
   return (
     <Card title="Judges and tokens" note={usage && coverageOf(usage)}>
       {usage ? (
-        <table class="numbers">
-          <thead>
-            <tr>
-              <th>Judge</th>
-              <th>Calls</th>
-              <th>Tokens in</th>
-              <th>Out</th>
+        <Table kind="numbers" headings={['Judge', 'Calls', 'Tokens in', 'Out']}>
+          {(['sentry', 'pool'] as const).map((stage) => (
+            <tr key={stage}>
+              <th scope="row">{stage}</th>
+              <td>{count(usage[stage].calls)}</td>
+              <td>{count(usage[stage].input)}</td>
+              <td>{count(usage[stage].output)}</td>
             </tr>
-          </thead>
-          <tbody>
-            {(['sentry', 'pool'] as const).map((stage) => (
-              <tr key={stage}>
-                <th scope="row">{stage}</th>
-                <td>{count(usage[stage].calls)}</td>
-                <td>{count(usage[stage].input)}</td>
-                <td>{count(usage[stage].output)}</td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
+          ))}
+        </Table>
       ) : (
         <p class="aside">Only {name}’s own ledger has these, and it cannot be read now.</p>
       )}
@@ -49,7 +38,7 @@ function ProofsCard({ record: { name, proofs } }: { record: AuditorRecord }): VN
       {proofs.map(({ epoch, slot, base64, heldBy }) => {
         const [kind, proposal = ''] = slot.split('/');
         return (
-          <div key={epoch} class="certificate">
+          <div key={epoch} class="signed">
             <p>
               In epoch {epoch}, it signed two different statements of the kind <code>{kind}</code> on{' '}
               <a href={linkTo.audit(proposal)}>one audit</a>. Both signatures are verified.
@@ -63,10 +52,7 @@ function ProofsCard({ record: { name, proofs } }: { record: AuditorRecord }): VN
         );
       })}
       {proofs.length > 0 && (
-        <div class="part">
-          <span class="note">To take it out of the pool</span>
-          <pre>venire roster remove {name}</pre>
-        </div>
+        <Snippet label="To take it out of the pool" text={`venire roster remove ${name}`} />
       )}
     </Card>
   );
@@ -84,26 +70,15 @@ export function AuditorPage({ name, overview }: { name: string; overview?: Overv
   }
   if (!record) return <Pending problem={problem} />;
   const health = overview?.auditors.find((auditor) => auditor.name === name);
+  const hasLeft = overview && !health;
+  const epochs = `from epoch ${record.epochs[0]}${hasLeft ? ` to epoch ${record.epochs.at(-1)}` : ''}`;
   return (
     <>
       <h1>
         {record.name} {health && <State is={health.state} />}
         {record.proofs.length > 0 && <State is="proved faulty" />}
       </h1>
-      <dl class="particulars">
-        <div>
-          <dt>In the pool</dt>
-          <dd>
-            from epoch {record.epochs[0]} {overview && !health && `to epoch ${record.epochs.at(-1)}`}
-          </dd>
-        </div>
-        <div>
-          <dt>Key</dt>
-          <dd>
-            <code>{record.key}</code>
-          </dd>
-        </div>
-      </dl>
+      <Properties values={{ 'In the pool': epochs, Key: <code>{record.key}</code> }} />
       <div class="columns">
         <div class="stack">
           <ConductCards record={record} />

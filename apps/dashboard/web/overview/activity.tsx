@@ -1,34 +1,36 @@
 import { dot, lineY, type PlotOptions, rectY, ruleY } from '@observablehq/plot';
 import type { VNode } from 'preact';
-import type { Activity, Fate, Latency } from '../../src/views.ts';
+import type { Activity, AuditState, Latency } from '../../src/views.ts';
 import { clock, count, duration, percent, plural } from '../format.ts';
 import { useLive } from '../live.ts';
-import { Card, Figure } from '../parts/card.tsx';
 import { Chart } from '../parts/chart.tsx';
 import { Choice } from '../parts/choice.tsx';
+import { Card, Figure } from '../parts/layout.tsx';
 import { Pending } from '../parts/notice.tsx';
 import { linkTo, type Query } from '../route.ts';
 
 const WINDOWS_MS = [300_000, 3_600_000, 86_400_000, 604_800_000].map(String);
 
-const isBlocked = (state: Fate): boolean => state !== 'committed' && state !== 'open';
+const DAY_STYLE = { month: 'short', day: 'numeric' } as const;
+const TIME_STYLE = { timeStyle: 'short', hourCycle: 'h23' } as const;
+const RATE_LEGEND = { committed: 'committed', blocked: 'blocked', open: 'open' };
+const LATENCY_LEGEND = { sentry: 'sentry', pool: 'pool' };
 
-function frame({ fromMs, toMs }: Activity): PlotOptions {
-  const style =
-    toMs - fromMs > 86_400_000
-      ? ({ month: 'short', day: 'numeric' } as const)
-      : ({ timeStyle: 'short', hourCycle: 'h23' } as const);
+const isBlocked = (state: AuditState): boolean => state !== 'committed' && state !== 'open';
+
+function timeAxis({ fromMs, toMs }: Activity): PlotOptions {
+  const style = toMs - fromMs > 86_400_000 ? DAY_STYLE : TIME_STYLE;
   const tickFormat = (at: Date): string => at.toLocaleString(undefined, style);
   const x = { type: 'time', domain: [fromMs, toMs], ticks: 4, tickFormat, label: null } as const;
   return { height: 124, marginTop: 8, marginBottom: 22, marginLeft: 50, marginRight: 16, x };
 }
 
-function rates(activity: Activity): PlotOptions {
+function ratePlot(activity: Activity): PlotOptions {
   const { counts, bucketMs } = activity;
   type Count = (typeof counts)[number];
-  const look = ({ state }: Count): string => (isBlocked(state) ? 'blocked' : state);
+  const seriesOf = ({ state }: Count): string => (isBlocked(state) ? 'blocked' : state);
   return {
-    ...frame(activity),
+    ...timeAxis(activity),
     y: { grid: true, ticks: 3, label: null, nice: true, tickFormat: (y) => (y % 1 ? '' : count(y)) },
     color: {
       domain: ['blocked', 'committed', 'open'],
@@ -39,7 +41,7 @@ function rates(activity: Activity): PlotOptions {
         x1: 'atMs',
         x2: ({ atMs }: Count) => atMs + bucketMs,
         y: 'count',
-        fill: look,
+        fill: seriesOf,
         order: ['blocked', 'committed', 'open'],
         insetRight: 1,
         clip: true,
@@ -50,14 +52,14 @@ function rates(activity: Activity): PlotOptions {
   };
 }
 
-function latencies(activity: Activity): PlotOptions {
+function latencyPlot(activity: Activity): PlotOptions {
   type Point = Activity['latencies'][number];
   const at = { x: ({ atMs }: Point) => atMs + activity.bucketMs / 2, y: 'medianMs' };
   const domain = ['sentry', 'pool'];
   const title = ({ path, medianMs, p95Ms }: Point): string =>
     `${path}: median ${duration(medianMs)}, 95% within ${duration(p95Ms)}`;
   return {
-    ...frame(activity),
+    ...timeAxis(activity),
     y: { grid: true, ticks: 3, label: null, zero: true, nice: true, tickFormat: duration },
     color: { domain, range: ['var(--accent)', 'var(--series-pool)'] },
     symbol: { domain, range: ['circle', 'triangle'] },
@@ -77,32 +79,29 @@ function LatencyFigure({ label, of }: { label: string; of?: Latency }): VNode {
 function Charts({ activity }: { activity: Activity }): VNode {
   return (
     <div class="charts">
-      <svg class="unseen" aria-hidden="true">
+      <svg class="visually-hidden" aria-hidden="true">
         <pattern id="hatch" width="4" height="4" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
           <rect width="2.8" height="4" fill="var(--bad)" />
         </pattern>
       </svg>
-      <figure>
-        <figcaption>
-          Audits per {duration(activity.bucketMs)} <span class="key committed">committed</span>
-          <span class="key blocked">blocked</span>
-          <span class="key open">open</span>
-        </figcaption>
-        <Chart label="Audits over time, by state" options={rates(activity)} />
-      </figure>
-      <figure>
-        <figcaption>
-          Median time to a certificate <span class="key sentry">sentry</span>
-          <span class="key pool">pool</span>
-        </figcaption>
-        <Chart label="Median time to a certificate, by path" options={latencies(activity)} />
-      </figure>
+      <Chart
+        label="Audits over time, by state"
+        caption={`Audits per ${duration(activity.bucketMs)}`}
+        legend={RATE_LEGEND}
+        options={ratePlot(activity)}
+      />
+      <Chart
+        label="Median time to a certificate, by path"
+        caption="Median time to a certificate"
+        legend={LATENCY_LEGEND}
+        options={latencyPlot(activity)}
+      />
     </div>
   );
 }
 
 function Summary({ activity }: { activity: Activity }): VNode {
-  const totals = Object.entries(activity.totals) as [Fate, number][];
+  const totals = Object.entries(activity.totals) as [AuditState, number][];
   const sum = (of: typeof totals): number => of.reduce((total, [, count]) => total + count, 0);
   const [all, blocked] = [sum(totals), sum(totals.filter(([state]) => isBlocked(state)))];
   const perMinute = (all * 60_000) / (activity.toMs - activity.fromMs);

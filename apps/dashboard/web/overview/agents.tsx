@@ -2,18 +2,17 @@ import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { AgentNode, Overview } from '../../src/views.ts';
 import { State } from '../parts/badge.tsx';
-import { Card } from '../parts/card.tsx';
+import { Card } from '../parts/layout.tsx';
 import { linkTo, type Query } from '../route.ts';
-import { arrange, NODE } from './layout.ts';
+import { arrange, NODE } from './graph-layout.ts';
 
-/** Beyond these a drawing says less than a list, and takes long to lay out. */
+/** Beyond these limits a drawing is harder to read than a list, and slow to lay out. */
 const MAX_DRAWN = { agents: 40, edges: 120 };
 const MAX_LABEL_CHARS = 13;
 
-function troubleOf({
-  provedFaulty,
-  standing,
-}: AgentNode): 'proved faulty' | 'probation' | 'suspended' | null {
+type Sanction = 'proved faulty' | 'probation' | 'suspended';
+
+function sanctionOf({ provedFaulty, standing }: AgentNode): Sanction | null {
   if (provedFaulty) return 'proved faulty';
   return standing === 'good' ? null : standing;
 }
@@ -45,20 +44,20 @@ function Drawing({ overview, query }: Props): VNode {
         ))}
         {overview.agents.map((agent, index) => {
           const { name, tier } = agent;
-          const trouble = troubleOf(agent);
+          const sanction = sanctionOf(agent);
           const targets = overview.edges.flatMap(([from, to]) => (from === name ? [to] : []));
           return (
             <a key={name} href={filterLink(query, name)} aria-current={query.agent === name}>
-              <title>{`${name}: ${describe(agent)}, ${trouble ? `${trouble}, ` : ''}sends to ${targets.join(', ') || 'nobody'}`}</title>
+              <title>{`${name}: ${describe(agent)}, ${sanction ? `${sanction}, ` : ''}sends to ${targets.join(', ') || 'nobody'}`}</title>
               <g
-                class={`node ${tier} ${trouble ?? ''}`}
+                class={`node ${tier} ${sanction ?? ''}`}
                 transform={`translate(${places[index]?.x},${places[index]?.y})`}
               >
                 <rect x={-NODE.width / 2} y={-NODE.height / 2} {...NODE} rx="8" />
                 <text y="-2" class="name">
                   {name.length > MAX_LABEL_CHARS ? `${name.slice(0, MAX_LABEL_CHARS - 1)}…` : name}
                 </text>
-                <text y="13">{trouble ? `${tier} · ${trouble.replace('proved ', '')}` : tier}</text>
+                <text y="13">{sanction ? `${tier} · ${sanction.replace('proved ', '')}` : tier}</text>
               </g>
             </a>
           );
@@ -72,11 +71,11 @@ function List({ overview, query }: Props): VNode {
   return (
     <ul class="peers agents">
       {overview.agents.map((agent) => {
-        const trouble = troubleOf(agent);
+        const sanction = sanctionOf(agent);
         return (
           <li key={agent.name}>
             <a href={filterLink(query, agent.name)}>{agent.name}</a>
-            {trouble && <State is={trouble} />}
+            {sanction && <State is={sanction} />}
             <span class="note">{describe(agent)}</span>
           </li>
         );

@@ -2,14 +2,10 @@ import type { VNode } from 'preact';
 import type { Overview } from '../../src/views.ts';
 import { visible } from '../format.ts';
 import { State } from '../parts/badge.tsx';
-import { Card } from '../parts/card.tsx';
+import { Card } from '../parts/layout.tsx';
 import { linkTo } from '../route.ts';
 
-export function HealthCard({
-  overview: { auditors, epoch, quorum, gateway },
-}: {
-  overview: Overview;
-}): VNode {
+export function HealthCard({ auditors, epoch, quorum, gateway }: Overview): VNode {
   return (
     <Card title="Auditors" note={`Epoch ${epoch}. A quorum is ${quorum} of ${auditors.length}.`}>
       <ul class="peers">

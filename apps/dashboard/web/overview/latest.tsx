@@ -1,16 +1,13 @@
 import type { VNode } from 'preact';
-import type { Fate, Listing, Overview } from '../../src/views.ts';
+import type { Listing, Overview } from '../../src/views.ts';
 import { useLive } from '../live.ts';
-import { Card } from '../parts/card.tsx';
+import { AuditTable, Pager } from '../parts/audit-table.tsx';
 import { Choice } from '../parts/choice.tsx';
+import { Card } from '../parts/layout.tsx';
 import { Empty, Pending } from '../parts/notice.tsx';
-import { Missed, Pager, Rows } from '../parts/rows.tsx';
 import { linkTo, type Query } from '../route.ts';
 
-const FILTERS: (Fate | 'blocked' | 'tainted')[] = [
-  ...(['blocked', 'committed', 'rejected', 'revoked'] as const),
-  ...(['inconclusive', 'open', 'expired', 'tainted'] as const),
-];
+const FILTERS = ['blocked', 'committed', 'rejected', 'revoked', 'inconclusive', 'open', 'expired', 'tainted'];
 
 function NoRows({ filtered, older, agent }: { filtered: boolean; older: boolean; agent?: string }): VNode {
   if (older) return <Empty title="None among the newer audits">Choose Older to look further back.</Empty>;
@@ -40,17 +37,12 @@ export function LatestCard({ query, overview }: { query: Query; overview?: Overv
   const setting = (name: string) => (value: string) =>
     linkTo.overview({ ...query, before: undefined, [name]: value });
   const agents = overview?.agents.map(({ name }) => name) ?? [];
+  const ledgers = overview?.ledgers ?? [];
   const tools = (
     <>
       <Choice label="State" any="Any" value={state} options={FILTERS} link={setting('state')} />
       <Choice label="Agent" any="Any" value={agent} options={agents} link={setting('agent')} />
-      <Choice
-        label="Ledger"
-        any="Auto"
-        value={view}
-        options={overview?.ledgers ?? []}
-        link={setting('view')}
-      />
+      <Choice label="Ledger" any="Auto" value={view} options={ledgers} link={setting('view')} />
     </>
   );
   return (
@@ -60,7 +52,6 @@ export function LatestCard({ query, overview }: { query: Query; overview?: Overv
       tools={tools}
     >
       {(!listing || problem) && <Pending problem={problem} />}
-      {listing && <Missed peers={listing.missed} />}
       {listing?.rows.length === 0 && (
         <NoRows
           filtered={!!(state || agent || before)}
@@ -68,7 +59,7 @@ export function LatestCard({ query, overview }: { query: Query; overview?: Overv
           agent={overview?.agents.find(({ tier }) => tier !== 'direct')?.name}
         />
       )}
-      {!!listing?.rows.length && <Rows rows={listing.rows} />}
+      {!!listing?.rows.length && <AuditTable rows={listing.rows} />}
       <Pager
         before={before}
         older={listing?.older}

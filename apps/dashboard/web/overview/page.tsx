@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { Overview } from '../../src/views.ts';
-import { useTitle } from '../parts/card.tsx';
+import { useTitle } from '../parts/layout.tsx';
 import { Notice } from '../parts/notice.tsx';
 import type { Query } from '../route.ts';
 import { ActivityCard } from './activity.tsx';
@@ -8,7 +8,7 @@ import { AgentsCard } from './agents.tsx';
 import { HealthCard } from './health.tsx';
 import { LatestCard } from './latest.tsx';
 
-function Outage({ overview: { up, quorum, auditors } }: { overview: Overview }): VNode | null {
+function Outage({ up, quorum, auditors }: Overview): VNode | null {
   if (up >= quorum) return null;
   const local = auditors.some(({ local }) => local);
   const stopped = auditors.every(({ local, state }) => local && state === 'down');
@@ -28,8 +28,8 @@ export function OverviewPage({ query, overview }: { query: Query; overview?: Ove
   useTitle('Overview');
   return (
     <>
-      <h1 class="unseen">Overview</h1>
-      {overview && <Outage overview={overview} />}
+      <h1 class="visually-hidden">Overview</h1>
+      {overview && <Outage {...overview} />}
       <div class="columns">
         <div class="stack">
           <ActivityCard query={query} />
@@ -37,7 +37,7 @@ export function OverviewPage({ query, overview }: { query: Query; overview?: Ove
         </div>
         {overview && (
           <div class="stack">
-            <HealthCard overview={overview} />
+            <HealthCard {...overview} />
             <AgentsCard overview={overview} query={query} />
           </div>
         )}

@@ -1,4 +1,4 @@
-/** Each state has a word and a shape, so that its colour is never all there is. */
+/** Each state has a word and a shape, so that nobody has to tell states apart by colour. */
 import type { VNode } from 'preact';
 import { Icon, type IconName } from './icon.tsx';
 
@@ -13,7 +13,7 @@ export function Badge({ tone, icon, label }: { tone: Tone; icon: IconName; label
   );
 }
 
-export const LOOKS = {
+export const STATE_STYLES = {
   open: ['plain', 'clock'],
   committed: ['good', 'check'],
   rejected: ['bad', 'cross'],
@@ -34,7 +34,7 @@ export const LOOKS = {
   'proved faulty': ['bad', 'alert'],
 } satisfies Record<string, [Tone, IconName]>;
 
-export function State({ is }: { is: keyof typeof LOOKS }): VNode {
-  const [tone, icon] = LOOKS[is];
+export function State({ is }: { is: keyof typeof STATE_STYLES }): VNode {
+  const [tone, icon] = STATE_STYLES[is];
   return <Badge tone={tone} icon={icon} label={is} />;
 }

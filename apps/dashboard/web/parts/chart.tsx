@@ -3,27 +3,50 @@ import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 
 interface Props {
-  /** What it shows, for those who cannot see it. */
+  /** What the chart shows, for screen readers. */
   label: string;
+  caption?: string;
+  /** The text of each entry, by the class that draws its symbol. */
+  legend: Record<string, string>;
   options: PlotOptions;
 }
 
-/** A plot as wide as its place. */
-export function Chart({ label, options }: Props): VNode {
-  const place = useRef<HTMLDivElement>(null);
+/** The size and the vertical axis of a chart that has one lane for each name. */
+export const lanesFor = (names: string[]): PlotOptions => ({
+  height: 34 + 26 * names.length,
+  marginTop: 4,
+  marginLeft: Math.min(160, 24 + 7 * Math.max(...names.map(({ length }) => length))),
+  y: { label: null, domain: names, tickSize: 0 },
+});
+
+/** A plot that fills the width of its container. */
+export function Chart({ label, caption, legend, options }: Props): VNode {
+  const container = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(0);
   useEffect(() => {
     const observer = new ResizeObserver(([entry]) => setWidth(Math.floor(entry?.contentRect.width ?? 0)));
-    if (place.current) observer.observe(place.current);
+    if (container.current) observer.observe(container.current);
     return () => observer.disconnect();
   }, []);
   useEffect(() => {
-    // Drawing again would take the tip from under the pointer.
-    if (width === 0 || place.current?.querySelector('[aria-label=tip] text')) return;
+    // Drawing again would remove the tooltip under the pointer.
+    if (width === 0 || container.current?.querySelector('[aria-label=tip] text')) return;
     const drawn = plot({ width, ...options });
     // The content security policy forbids inline styles, so the style sheet has these rules.
     drawn.querySelector('style')?.remove();
-    place.current?.replaceChildren(drawn);
+    container.current?.replaceChildren(drawn);
   }, [width, options]);
-  return <div class="chart" role="img" aria-label={label} ref={place} />;
+  return (
+    <figure>
+      <figcaption class="row">
+        {caption}
+        {Object.entries(legend).map(([symbol, text]) => (
+          <span key={symbol} class={`key ${symbol}`}>
+            {text}
+          </span>
+        ))}
+      </figcaption>
+      <div class="chart" role="img" aria-label={label} ref={container} />
+    </figure>
+  );
 }

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 
 interface Props {
   label: string;
-  /** What choosing nothing is called. */
+  /** The name of the empty choice. */
   any: string;
   value: string | undefined;
   options: string[];
@@ -10,10 +10,10 @@ interface Props {
   link: (option: string) => string;
 }
 
-/** A menu whose choice lives in the address. */
+/** A menu whose choice is kept in the address. */
 export function Choice({ label, any, value = '', options, describe = String, link }: Props): VNode {
   return (
-    <label class="choice">
+    <label class="choice row note">
       <span>{label}</span>
       <select value={value} onChange={(event) => location.assign(link(event.currentTarget.value))}>
         <option value="">{any}</option>

@@ -10,7 +10,7 @@ interface Props {
 
 export function Notice({ tone, title, children }: Props & { tone: Tone }): VNode {
   return (
-    <div class={`notice ${tone}`} role="alert">
+    <div class={`notice panel ${tone}`} role="alert">
       <Icon name="alert" />
       <div>
         <strong>{title}</strong> {children}
@@ -28,7 +28,7 @@ export function Empty({ title, children }: Props): VNode {
   );
 }
 
-/** In place of what has not come. */
+/** Stands in for data that has not arrived. */
 export function Pending({ problem }: { problem?: Problem }): VNode {
   return <p class="empty">{problem?.message ?? 'Reading…'}</p>;
 }

@@ -1,10 +1,20 @@
 import type { VNode } from 'preact';
-import type { Row } from '../../src/views.ts';
+import type { AuditRow } from '../../src/views.ts';
 import { clock, dateAndTime, duration, names, shortId, visible } from '../format.ts';
 import { linkTo } from '../route.ts';
 import { State } from './badge.tsx';
+import { Table } from './layout.tsx';
 
-function Line({ row }: { row: Row }): VNode {
+const COLUMNS = {
+  id: 'Id',
+  state: 'State',
+  agent: 'Agent',
+  preview: 'Output',
+  path: 'Decided by',
+  when: 'Time',
+};
+
+function TableRow({ row }: { row: AuditRow }): VNode {
   const { id, agent, state, path, tainted, preview, objection, heldSinceMs, tookMs } = row;
   return (
     <tr>
@@ -32,25 +42,13 @@ function Line({ row }: { row: Row }): VNode {
   );
 }
 
-export function Rows({ rows }: { rows: Row[] }): VNode {
+export function AuditTable({ rows }: { rows: AuditRow[] }): VNode {
   return (
-    <table class="rows">
-      <thead>
-        <tr>
-          <th class="id">Id</th>
-          <th class="state">State</th>
-          <th class="agent">Agent</th>
-          <th class="preview">Output</th>
-          <th class="path">Decided by</th>
-          <th class="when">Time</th>
-        </tr>
-      </thead>
-      <tbody>
-        {rows.map((row) => (
-          <Line key={row.id} row={row} />
-        ))}
-      </tbody>
-    </table>
+    <Table kind="rows" headings={Object.values(COLUMNS)} columnClasses={Object.keys(COLUMNS)}>
+      {rows.map((row) => (
+        <TableRow key={row.id} row={row} />
+      ))}
+    </Table>
   );
 }
 
@@ -63,7 +61,7 @@ interface PagerProps {
 export function Pager({ before, older, link }: PagerProps): VNode | null {
   if (!before && !older) return null;
   return (
-    <nav class="pager" aria-label="Pages">
+    <nav class="pager row" aria-label="Pages">
       {before && (
         <a class="button" href={link()}>
           Newest

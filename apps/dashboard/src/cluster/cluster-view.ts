@@ -3,7 +3,7 @@ import { type Dialer, openDialer } from '@venire/node';
 import { type Chain, InputError, messageOf, toHex, UnavailableError } from '@venire/protocol';
 import { medianOf } from '../pages/merge.ts';
 import { AddressBook } from './address-book.ts';
-import { Source } from './source.ts';
+import { PeerSource } from './peer-source.ts';
 
 const PROBE_MS = 1500;
 /** How long the rest may take once a quorum has answered, so that one slow auditor cannot hold up every page. */
@@ -12,33 +12,33 @@ const SLOW_MS = 1000;
 /** Auditors are counted at different moments, so a few audits short means nothing. */
 const LAG_AUDITS = 200;
 
-export interface Answers<T> {
-  answers: { source: Source; answer: T }[];
+interface Answers<T> {
+  answers: { source: PeerSource; answer: T }[];
   /** The auditors that are down, and any peer that failed to answer. */
   missed: string[];
 }
 
 /** Follows a cluster's roster and its peers' health, and chooses whom to ask. */
-export class Watch {
-  #sources = new Map<string, Source>();
+export class ClusterView {
+  #sources = new Map<string, PeerSource>();
   #timer: NodeJS.Timeout | undefined;
   #closed = false;
-  /** Kept until it fails, so that a list does not change its view with every poll. */
-  #witness: Source | undefined;
+  /** The same peer is asked until it fails, so that a list does not change its source with every poll. */
+  #preferred: PeerSource | undefined;
 
   private constructor(
     readonly book: AddressBook,
     private readonly dialer: Dialer | undefined,
   ) {}
 
-  static async open(dir: string): Promise<Watch> {
+  static async open(dir: string): Promise<ClusterView> {
     const cluster = await openCluster(dir);
     const [book, identity] = [new AddressBook(cluster), identityOf(cluster)];
-    const watch = new Watch(book, identity && (await openDialer(identity)));
+    const view = new ClusterView(book, identity && (await openDialer(identity)));
     // The first answers may bring a newer roster, with peers that have yet to be asked.
-    for (let known: Chain | undefined; known !== book.chain; await watch.#probe()) known = book.chain;
-    watch.#timer = setInterval(() => void watch.#refresh(), PROBE_MS);
-    return watch;
+    for (let known: Chain | undefined; known !== book.chain; await view.#probe()) known = book.chain;
+    view.#timer = setInterval(() => void view.#refresh(), PROBE_MS);
+    return view;
   }
 
   get chain(): Chain {
@@ -46,11 +46,11 @@ export class Watch {
   }
 
   /** In roster order. */
-  get sources(): Source[] {
+  get sources(): PeerSource[] {
     return [...this.#sources.values()];
   }
 
-  get auditors(): Source[] {
+  get auditors(): PeerSource[] {
     return this.sources.filter(({ member }) => member.role === 'auditor');
   }
 
@@ -59,7 +59,7 @@ export class Watch {
     return medianOf(this.auditors.flatMap(({ audits }) => audits ?? [])) ?? 0;
   }
 
-  named(name: string): Source {
+  named(name: string): PeerSource {
     const source = this.sources.find((source) => source.name === name);
     if (!source) throw new InputError(`The roster has no peer "${name}".`);
     return source;
@@ -67,16 +67,16 @@ export class Watch {
 
   /** Asks one peer: the named one, or else each that can be read until one answers. `last` is asked only if no other does. */
   async askOne<T>(
-    ask: (source: Source) => Promise<T>,
+    ask: (source: PeerSource) => Promise<T>,
     { view, last }: { view?: string; last?: string } = {},
-  ): Promise<{ source: Source; answer: T }> {
+  ): Promise<{ source: PeerSource; answer: T }> {
     const problems: string[] = [];
     for (const source of view ? [this.named(view)] : this.#candidates(last)) {
       try {
         const startMs = Date.now();
         const answer = await ask(source);
         if (!source.local && Date.now() - startMs > SLOW_MS) source.demote();
-        if (!view && !last) this.#witness = source;
+        if (!view && !last) this.#preferred = source;
         return { source, answer };
       } catch (error) {
         source.demote();
@@ -87,9 +87,9 @@ export class Watch {
   }
 
   /** Throws if none answers, since "nobody holds it" would then be a guess. */
-  async askAll<T>(ask: (source: Source) => Promise<T>, among = this.sources): Promise<Answers<T>> {
+  async askAll<T>(ask: (source: PeerSource) => Promise<T>, among = this.sources): Promise<Answers<T>> {
     const asked = among.filter(({ readable, member }) => readable || member.role === 'auditor');
-    const heard = new Map<Source, T>();
+    const heard = new Map<PeerSource, T>();
     const late = Promise.withResolvers<void>();
     let awaited = this.chain.current.quorum;
     const asking = asked.map(async (source) => {
@@ -102,10 +102,8 @@ export class Watch {
     );
     if (answers.length === 0)
       throw new UnavailableError('No peer answers, and no ledger can be read on this machine.');
-    return {
-      answers,
-      missed: asked.filter((source) => !heard.has(source)).map(({ name }) => name),
-    };
+    const missed = asked.filter((source) => !heard.has(source)).map(({ name }) => name);
+    return { answers, missed };
   }
 
   async close(): Promise<void> {
@@ -115,24 +113,25 @@ export class Watch {
     for (const source of this.sources) source.close();
   }
 
-  #candidates(last: string | undefined): Source[] {
+  #candidates(last: string | undefined): PeerSource[] {
     const usual = this.usualAudits;
-    const faults = (source: Source): boolean[] => [
+    const drawbacks = (source: PeerSource): boolean[] => [
       source.member.role !== 'auditor',
       source.name === last,
       source.provedFaulty,
       !['up', 'paused'].includes(source.health.state),
       source.demoted || (source.audits ?? usual) < usual - LAG_AUDITS,
-      source !== this.#witness,
+      source !== this.#preferred,
       !source.local,
     ];
-    const rank = (source: Source): number =>
-      faults(source).reduce((sum, fault) => 2 * sum + Number(fault), 0);
+    // Each drawback outweighs all those after it.
+    const rank = (source: PeerSource): number =>
+      drawbacks(source).reduce((sum, has) => 2 * sum + Number(has), 0);
     return this.sources.filter(({ readable }) => readable).sort((a, b) => rank(a) - rank(b));
   }
 
   async #refresh(): Promise<void> {
-    // The folder may be half-way through a change. The roster that is held serves until the next look.
+    // The folder may be half-way through a change, in which case the current roster is used until the next probe.
     await this.book.reread().catch(() => {});
     if (!this.#closed) await this.#probe();
   }
@@ -142,7 +141,7 @@ export class Watch {
     this.#sources = new Map(
       this.chain.current.members.map((member) => {
         const key = toHex(member.key);
-        return [key, before.get(key) ?? new Source(member, this.book, this.dialer)];
+        return [key, before.get(key) ?? new PeerSource(member, this.book, this.dialer)];
       }),
     );
     for (const [key, source] of before) if (!this.#sources.has(key)) source.close();

@@ -6,10 +6,10 @@ export const NODE = { width: 108, height: 42 };
 
 type Point = { x: number; y: number };
 
-/** From one box's edge to the other's, through the gaps that the layout left in the layers between. */
+/** Draws a curve from one box's edge to the other's, through the gaps that the layout left in the layers between. */
 function pathOf(from: Point, to: Point, route: Point[]): string {
   const half = (Math.sign(to.y - from.y) * NODE.height) / 2;
-  // Leaning towards the other end keeps arrows apart, and an answer off the edge that it answers.
+  // Leaning towards the other end keeps arrows apart, including the two arrows of a pair that points both ways.
   const lean = (dx: number): number => Math.max(-30, Math.min(30, dx / 4)) + (half < 0 ? 14 : 0);
   const gaps = route.slice(2, -2).filter((_, index) => index % 2 === 0);
   const stops = [
@@ -26,7 +26,7 @@ function pathOf(from: Point, to: Point, route: Point[]): string {
 
 export function arrange({ agents, edges }: Overview): { size: Point; places: Point[]; paths: string[] } {
   const graph = new Graph().setGraph({ nodesep: 14, edgesep: 10, ranksep: 38, marginx: 6, marginy: 4 });
-  // By index, since the library keeps nodes in a plain object and an agent may be called "constructor".
+  // Nodes are named by index, since the library keeps nodes in a plain object and an agent may be called "constructor".
   const ids = new Map(agents.map(({ name }, index) => [name, `agent${index}`]));
   for (const id of ids.values()) graph.setNode(id, { ...NODE });
   for (const [from, to] of edges) graph.setEdge(`${ids.get(from)}`, `${ids.get(to)}`, {});

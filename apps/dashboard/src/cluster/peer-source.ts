@@ -13,21 +13,22 @@ import {
   STATUS,
 } from '@venire/node';
 import { type Member, messageOf, toHex, UnavailableError } from '@venire/protocol';
-import type { AuditorHealth, Standing } from '../views.ts';
+import { sum } from 'es-toolkit';
+import type { AgentStatus, AuditorHealth } from '../views.ts';
 import type { AddressBook } from './address-book.ts';
 
-const CALL_MS = 5000;
+const CALL_TIMEOUT_MS = 5000;
 const DEMOTED_MS = 60_000;
 
 type Health = Pick<AuditorHealth, 'state' | 'problem'> & { links: string[] };
 
 const down = (problem: string | null = null): Health => ({ state: 'down', links: [], problem });
 
-/** One peer's ledgers and health: from its folder if that is on this machine, and else by control calls. */
-export class Source {
+/** Reads one peer's ledgers and health, from its folder if that is on this machine, and otherwise by control calls. */
+export class PeerSource {
   readonly name: string;
   health = down();
-  /** It is then asked for a list only if no other can be. */
+  /** A faulty peer is asked for a list only if no other peer can be. */
   provedFaulty = false;
   /** How many audits it last said that it holds. */
   audits: number | undefined;
@@ -36,7 +37,7 @@ export class Source {
   #remote: RemoteStatus | undefined;
   #home: string | undefined;
   #address: string | undefined;
-  #shelf: LedgerReader | undefined;
+  #ledgers: LedgerReader | undefined;
   #probing: Promise<void> | undefined;
 
   constructor(
@@ -48,37 +49,37 @@ export class Source {
   }
 
   get local(): boolean {
-    return !this.#remote && this.#shelf !== undefined;
+    return !this.#remote && this.#ledgers !== undefined;
   }
 
   get readable(): boolean {
-    return this.#remote !== undefined || this.#shelf !== undefined;
+    return this.#remote !== undefined || this.#ledgers !== undefined;
   }
 
   get demoted(): boolean {
     return Date.now() < this.#demotedUntilMs;
   }
 
-  /** For a while, others are asked for lists before it. */
+  /** Makes other peers be asked for lists first, for a while. */
   demote(): void {
     this.#demotedUntilMs = Date.now() + DEMOTED_MS;
   }
 
   async countAudits(): Promise<void> {
     const extent = await this.ask(EXTENT, {}).catch(() => undefined);
-    this.audits = extent?.reduce((sum, rows) => sum + rows, 0);
+    this.audits = extent && sum(extent);
   }
 
   async ask<Request, Answer>(route: Route<Request, Answer>, request: Request): Promise<Answer> {
     if (this.#remote) return this.#call(route, request);
-    if (this.#shelf) return runQuery(this.#shelf, route, request);
+    if (this.#ledgers) return runQuery(this.#ledgers, route, request);
     throw new UnavailableError(this.health.problem ?? 'It is down.');
   }
 
-  standings(): Record<string, Standing> | undefined {
+  standings(): Record<string, AgentStatus> | undefined {
     if (this.#remote) return this.health.state === 'behind' ? undefined : this.#remote.standings;
-    const volume = this.#shelf?.at(this.book.chain.epochs - 1);
-    return volume && producerStatusesIn(volume);
+    const ledger = this.#ledgers?.at(this.book.chain.epochs - 1);
+    return ledger && producerStatusesIn(ledger);
   }
 
   probe(): Promise<void> {
@@ -91,26 +92,23 @@ export class Source {
   }
 
   close(): void {
-    this.#shelf?.close();
+    this.#ledgers?.close();
   }
 
   async #examine(): Promise<Health> {
     const { book, name } = this;
     this.#home ??= book.homeOf(this.member);
     const home = this.#home;
-    if (home) this.#shelf ??= new LedgerReader(home, name, () => book.chain);
-    // Nothing is shown of a local agent but its ledger.
+    if (home) this.#ledgers ??= new LedgerReader(home, name, () => book.chain);
+    // The dashboard shows a local agent's ledger, but not its health.
     if (home && this.member.role === 'agent') return down();
-    const presence = home && readHeartbeat(home);
-    if (presence) {
+    const heartbeat = home && readHeartbeat(home);
+    if (heartbeat) {
       this.#remote = undefined;
-      if (!presence.responsive) return down(`Process ${presence.pid} does not respond.`);
+      if (!heartbeat.responsive) return down(`Process ${heartbeat.pid} does not respond.`);
       const current = existsSync(ledgerPath(home, book.chain.epochs - 1));
-      return {
-        state: presence.standby ? 'silent' : current ? 'up' : 'behind',
-        links: presence.links,
-        problem: null,
-      };
+      const state = current ? 'up' : 'behind';
+      return { state: heartbeat.standby ? 'silent' : state, links: heartbeat.links, problem: null };
     }
     try {
       // The folder here may be only the copy from which the peer was set up elsewhere.
@@ -140,11 +138,7 @@ export class Source {
     if (!this.dialer)
       throw new UnavailableError("It is elsewhere, and this folder has no viewer's key to ask it with.");
     if (!address) throw new UnavailableError('This folder has no address for it.');
-    return this.dialer.call(
-      { key: toHex(this.member.key), address },
-      route,
-      request,
-      AbortSignal.timeout(CALL_MS),
-    );
+    const peer = { key: toHex(this.member.key), address };
+    return this.dialer.call(peer, route, request, AbortSignal.timeout(CALL_TIMEOUT_MS));
   }
 }
