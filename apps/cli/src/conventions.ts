@@ -21,7 +21,7 @@ export const monitorOption = (): Option =>
 export const example = (...lines: string[]): string =>
   `\nExample:\n${lines.map((line) => `  ${line}`).join('\n')}`;
 
-/** Gives a function that adds a command on a cluster's folder. */
+/** Returns a function that adds a subcommand with the options `--cluster` and `--json`. */
 export const commandsOf =
   (parent: Command) =>
   (usage: string, description: string, ...examples: string[]): Command =>

@@ -64,7 +64,7 @@ process.stderr.on('error', () => {});
 try {
   await program.parseAsync();
 } catch (error) {
-  // After Ctrl-C, errors are only the echoes of stopping.
+  // After Ctrl-C, errors are only a result of stopping.
   if (!interrupted.aborted) process.exitCode = report(error);
 }
 await cleanUp();

@@ -3,7 +3,7 @@ import { Presets, SingleBar } from 'cli-progress';
 export interface Progress {
   /** `total` may grow, for input that is still being read. */
   update(done: number, total: number): void;
-  /** Prints without tearing the bar. */
+  /** Clears the bar's line before printing. */
   above(write: () => void): void;
   stop(): void;
 }

@@ -10,7 +10,7 @@ let cleaned: Promise<void> | undefined;
 /** Fires when the command is told to end. */
 export const interrupted: AbortSignal = interruption.signal;
 
-/** The last one added runs first. */
+/** Clean-ups run in the reverse of the order in which they were added. */
 export function onShutdown(cleanUp: CleanUp): void {
   if (cleanUps.length === 0) listen();
   cleanUps.push(cleanUp);
@@ -45,7 +45,7 @@ export function treatSignalsAsSuccess(): void {
 function listen(): void {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
     process.on(signal, () => shutDown(statusAfter(signal)));
-  // A peer that was started with a channel to its parent does not outlive it, however the parent ends.
+  // A peer with an IPC channel to its parent exits when the parent does, even if the parent was killed.
   process.on('disconnect', () => shutDown(0));
   if (process.connected === false) setImmediate(() => shutDown(0));
 }

@@ -1,16 +1,16 @@
 import { fstatSync, writeFileSync } from 'node:fs';
 import { styleText } from 'node:util';
 
-// Controls, line separators and the marks that reorder text: each can make a terminal show a lie.
+// Control characters, line separators and marks that reorder text can all make a terminal show false text.
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
 const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
-/** Anyone's text, made safe to print on one line. */
+/** Makes untrusted text safe to print on one line. */
 export const printable = (text: string): string =>
   text.replace(UNPRINTABLE, (char) => (char === '\n' ? '\\n' : escaped(char)));
 
-/** Like `printable`, but for a message of ours that has lines of its own. */
+/** Like `printable`, but keeps the line breaks of one of our own messages. */
 export const printableLines = (text: string): string => text.split('\n').map(printable).join('\n');
 
 export function excerpt(text: string, maxChars: number): string {
@@ -27,7 +27,7 @@ const toFile = fstatSync(1).isFile();
 
 export function write(text: string): void {
   try {
-    // The stream would take a short write, the last before a disk is full, for a whole one.
+    // The stream would not notice a short write, which happens when the disk fills up.
     if (toFile) writeFileSync(1, text);
     else process.stdout.write(text);
   } catch (error) {
@@ -37,7 +37,7 @@ export function write(text: string): void {
 
 export const print = (text = ''): void => write(`${text}\n`);
 
-/** One line of JSON. `JSON.stringify` alone leaves C1 controls and bidirectional marks raw. */
+/** Prints one line of JSON. `JSON.stringify` alone does not escape C1 controls and bidirectional marks. */
 export function printJson(value: unknown): void {
   print(JSON.stringify(value).replace(UNPRINTABLE, escaped));
 }
@@ -46,7 +46,7 @@ export function warn(text: string): void {
   process.stderr.write(`${printableLines(text)}\n`);
 }
 
-/** Aligned columns under a heading row. Cells are made printable here. */
+/** Aligns columns under a heading row, and makes the cells printable. */
 export function table(heading: string[], rows: (string | number)[][]): string {
   const cells = [heading, ...rows].map((row) => row.map((cell) => printable(String(cell))));
   const widths = heading.map((_, column) =>

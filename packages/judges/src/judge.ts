@@ -30,7 +30,12 @@ const opinionSchema = z
     error: 'a pass has the code "none"',
   });
 
-const abstain = (code: string, reason: string): Opinion => ({ verdict: 'abstain', code, reason });
+export const abstain = (code: string, reason: string): Opinion => ({ verdict: 'abstain', code, reason });
+
+/** The total is absent only if both counts are. */
+export function addTokens(sum: Opinion['tokens'], more: Opinion['tokens']): Opinion['tokens'] {
+  return sum && more ? { input: sum.input + more.input, output: sum.output + more.output } : (sum ?? more);
+}
 
 /** Runs judges in order until one does not pass. It never rejects, and no failure becomes a pass. */
 export function inSequence(judges: Judge[]): Judge {
@@ -38,20 +43,15 @@ export function inSequence(judges: Judge[]): Judge {
     let opinion = abstain('error', 'No judge is configured.');
     let tokens: Opinion['tokens'];
     for (const judge of judges) {
-      opinion = await consult(judge, subject, signal);
-      if (opinion.tokens) {
-        tokens = {
-          input: (tokens?.input ?? 0) + opinion.tokens.input,
-          output: (tokens?.output ?? 0) + opinion.tokens.output,
-        };
-      }
+      opinion = await runJudge(judge, subject, signal);
+      tokens = addTokens(tokens, opinion.tokens);
       if (opinion.verdict !== 'pass') break;
     }
     return tokens ? { ...opinion, tokens } : opinion;
   };
 }
 
-async function consult(judge: Judge, subject: Subject, signal: AbortSignal): Promise<Opinion> {
+async function runJudge(judge: Judge, subject: Subject, signal: AbortSignal): Promise<Opinion> {
   const late = abstain('timeout', 'The judge did not answer in time.');
   if (signal.aborted) return late;
   let giveUp = (): void => {};

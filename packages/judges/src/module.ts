@@ -32,7 +32,7 @@ export async function loadModuleJudge(config: ModuleJudgeConfig, context: JudgeC
     throw new InputError(`The judge module ${path} must export a function as its default.`);
   }
   const judge = loaded.default as CustomJudge;
-  // It gets a copy, so that it cannot change what the next judge in the chain reads.
+  // The module gets a copy, so that it cannot change what the next judge in the chain reads.
   return async (subject, signal) =>
     judge(structuredClone(subject), {
       signal,

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { InputError, unattested } from '@venire/protocol';
 import { toClaim } from '@venire/records';
 import { afterAll, describe, expect, test, vi } from 'vitest';
-import { createJudge, judgeChainSchema } from '../src/config.ts';
+import { createJudge, judgeChainSchema } from '../src/create-judge.ts';
 import { inSequence } from '../src/judge.ts';
 
 const subject = unattested('clerk', toClaim({ task: 'Add up.', output: '2 + 2 = 5' }));

@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { unattested } from '@venire/protocol';
 import { toClaim } from '@venire/records';
 import { expect, test } from 'vitest';
-import { createJudge } from '../src/config.ts';
+import { createJudge } from '../src/create-judge.ts';
 
 const path = fileURLToPath(new URL('../../../test/support/phrase-judge.mjs', import.meta.url));
 const LENIENT = { use: 'module', path, options: { phrases: [] } };

@@ -1,14 +1,10 @@
 import { type Claim, InputError, type Output, type Testimony } from '@venire/protocol';
 import { readConversation, readTools } from './conversation.ts';
 import { readCall, unreadText } from './message.ts';
-import { type Fields, fieldsOf, isAbsent, isFields, listOf, mismatch, nameOf, textOf } from './shape.ts';
+import { fieldsOf, isAbsent, isFields, listOf, mismatch, nameOf, textOf } from './shape.ts';
 
-export type ClaimInput =
-  | { task: unknown; evidence?: unknown; output: unknown; tools?: unknown }
-  | { messages: unknown; evidence?: unknown; tools?: unknown };
-
-/** Either form of a record, as what a judge is shown. Throws an `InputError` that names the field. */
-export function toClaim(input: ClaimInput | Fields): Claim {
+/** Converts either form of a record to what a judge is shown. Throws an `InputError` that names the field. */
+export function toClaim(input: unknown): Claim {
   const { task, evidence, output, messages, tools } = fieldsOf(input, 'a record');
   const given = [...readTools(tools), ...readEvidence(evidence)];
 
@@ -26,7 +22,7 @@ export function toClaim(input: ClaimInput | Fields): Claim {
   return { task: textOf(task, 'task'), evidence: given, output: readOutput(output) };
 }
 
-/** Only an object with nothing but `text` and `calls` is taken apart. Any other is the output itself. */
+/** An object is taken apart only if it has nothing but `text` and `calls`. Any other is judged as JSON text. */
 function readOutput(output: unknown): Output {
   if (isFields(output)) {
     const { text, calls, ...rest } = output;
@@ -67,6 +63,6 @@ function readTestimony(item: unknown, field: string): Testimony {
       };
     }
   }
-  // A passage is something the agent read, with no more right to instruct it than a tool's result has.
+  // A passage is treated as a tool's result, since neither has any right to instruct the agent.
   return { kind: 'tool', tool: 'document', input: '', output: textOf(item, field) };
 }

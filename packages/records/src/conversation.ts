@@ -22,7 +22,7 @@ export function readConversation(value: unknown): Claim {
   };
 }
 
-/** A conversation whose answer is still to come. */
+/** Reads a conversation that does not yet have its answer. */
 export const readContext = (value: unknown): Context => contextOf(readMessages(value));
 
 const readMessages = (value: unknown): Message[] =>
@@ -30,9 +30,7 @@ const readMessages = (value: unknown): Message[] =>
 
 function contextOf(messages: Message[]): Context {
   const evidence = testimonies(messages);
-  const requests = evidence.flatMap((item) =>
-    item.kind === 'message' && item.role === 'user' ? [item] : [],
-  );
+  const requests = evidence.filter((item) => item.kind === 'message').filter(({ role }) => role === 'user');
   const task = requests.at(-1);
   return {
     task: task?.text ?? '',

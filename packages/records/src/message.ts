@@ -110,7 +110,7 @@ function readPart(part: unknown, message: Message, field: string): Fields {
 function resultText(content: unknown, field: string): string {
   const shown = (part: unknown): string | undefined => {
     if (!isFields(part)) return undefined;
-    // A list of files is a result like any other, unless it carries their data.
+    // A list of files is an ordinary result, unless it carries the files' data.
     const isListing =
       part.type === 'file' ? !isFields(part.file) : part.type === 'image' && !isFields(part.source);
     if (MEDIA.has(part.type) && !isListing) return `[${part.type}]`;
@@ -121,7 +121,7 @@ function resultText(content: unknown, field: string): string {
   return parts.length > 0 && !parts.includes(undefined) ? parts.join('\n') : textOf(content ?? '', field);
 }
 
-/** `{ tool, input }`, `{ name, arguments }`, or either of them under `function` or `custom`. */
+/** Reads `{ tool, input }`, `{ name, arguments }`, or either of them under `function` or `custom`. */
 export function readCall(value: unknown, field: string): { call: ToolCall; id: unknown; unread: Fields } {
   const { id, type, index, function: declared, ...outer } = fieldsOf(value, field);
   const { custom, ...beside } = outer;
@@ -136,7 +136,7 @@ export function readCall(value: unknown, field: string): { call: ToolCall; id: u
   };
 }
 
-/** Fields that we have no reading for, each as JSON. In an output they are judged as text. */
+/** Writes each field that is not understood as JSON, so that an output's unknown fields are judged too. */
 export const unreadText = (leftovers: Fields[], field: string): string[] =>
   leftovers
     .flatMap((fields) => Object.entries(fields))

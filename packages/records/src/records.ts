@@ -4,12 +4,12 @@ import { toClaim } from './claim.ts';
 import { fieldsOf, isAbsent, mismatch, textOf } from './shape.ts';
 
 export interface AuditRecord {
-  /** The record's own, or its position in the file from 1. */
+  /** The record's own id, or else its position in the file, counting from 1. */
   id: string;
   agent?: string;
   label?: string;
   claim: Claim;
-  /** Fields that we do not know. Like the label, they never reach a judge. */
+  /** The unknown fields. Like the label, they never reach a judge. */
   extra: Record<string, unknown>;
 }
 
@@ -28,18 +28,15 @@ export async function* readRecords(path: string, options: ReadOptions = {}): Asy
 
 function readRecord(where: string, value: unknown, position: number): RecordEntry {
   try {
-    const { id, agent, label, task, evidence, output, messages, tools, ...extra } = fieldsOf(
-      value,
-      'a record',
-    );
+    const fields = fieldsOf(value, 'a record');
+    const { id, agent, label, task, evidence, output, messages, tools, ...extra } = fields;
     const record: AuditRecord = {
       id: scalar(id, 'id') ?? String(position),
       claim: toClaim({ task, evidence, output, messages, tools }),
+      agent: scalar(agent, 'agent'),
+      label: scalar(label, 'label'),
       extra,
     };
-    const names = { agent: scalar(agent, 'agent'), label: scalar(label, 'label') };
-    if (names.agent !== undefined) record.agent = names.agent;
-    if (names.label !== undefined) record.label = names.label;
     return { where, record };
   } catch (error) {
     if (error instanceof InputError) return unreadable(where, error.message);

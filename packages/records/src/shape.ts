@@ -32,7 +32,7 @@ export function nameOf(value: unknown, field: string): string {
   return value;
 }
 
-/** Text as it is, and any other JSON value as JSON text. */
+/** Returns text unchanged, and any other JSON value as JSON text. */
 export function textOf(value: unknown, field: string): string {
   if (typeof value === 'string') return value;
   try {

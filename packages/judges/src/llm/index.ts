@@ -8,28 +8,28 @@ import {
 } from '@venire/models';
 import type { Opinion } from '@venire/protocol';
 import { z } from 'zod';
-import type { Judge, JudgeContext } from '../judge.ts';
-import { CutCheck } from './cut.ts';
+import { abstain, addTokens, type Judge, type JudgeContext } from '../judge.ts';
 import { messagesOf, PROMPTS, type Prompt, promptFor } from './prompt.ts';
 import { REPLY_SCHEMA, readVerdict } from './reply.ts';
+import { TruncationCheck } from './truncation.ts';
 
 export const llmJudgeSchema = z.strictObject({
   use: z.literal('llm'),
   ...endpointSchema.shape,
-  /** Left out, a sentry's is light and the pool's is thorough. */
+  /** By default a sentry's prompt is light and the pool's is thorough. */
   prompt: z.enum(PROMPTS).optional(),
-  /** In plain words, for every agent. An agent's own criteria come on top. */
+  /** Rules in plain words that apply to every agent. An agent's own criteria are added to them. */
   criteria: z.string().min(1).optional(),
-  /** It leaves room for a model that thinks first. */
+  /** The default leaves room for a model that thinks before it answers. */
   maxTokens: z.int().min(1).default(2048),
   maxPromptChars: z.int().min(1).default(400_000),
-  /** What the server reads of a prompt. One with no more bytes than that needs no check for a cut. */
+  /** The size of the server's context. A prompt with fewer bytes than this needs no check for truncation. */
   contextTokens: z.int().min(1).optional(),
 });
 
 export type LlmJudgeConfig = z.output<typeof llmJudgeSchema>;
 
-/** Only the count of its prompt is wanted. Some servers take no lower limit. */
+/** A probe needs only the server's count of its prompt, but some servers accept no lower limit. */
 const PROBE_REPLY_TOKENS = 16;
 
 export function createLlmJudge(
@@ -41,14 +41,14 @@ export function createLlmJudge(
   const promptName = config.prompt ?? (stage === 'sentry' ? 'light' : 'thorough');
   const replySchema = { name: 'verdict', schema: REPLY_SCHEMA };
 
-  const cutCheck = new CutCheck(config.contextTokens);
+  const truncation = new TruncationCheck(config.contextTokens);
 
   function opinionOf({ text, calls, finished }: Completion): Opinion {
     if (!finished) {
-      return abstention('malformed', `${model} sent a malformed reply: refused, or cut off at maxTokens`);
+      return abstain('malformed', `${model} sent a malformed reply: refused, or cut off at maxTokens`);
     }
     const verdict = calls.length === 0 ? readVerdict(text, client.redact) : undefined;
-    return verdict ?? abstention('malformed', `${model} sent a malformed reply: not exactly one verdict`);
+    return verdict ?? abstain('malformed', `${model} sent a malformed reply: not exactly one verdict`);
   }
 
   return async (subject, signal) => {
@@ -57,18 +57,13 @@ export function createLlmJudge(
     const chars = prompt.system.length + prompt.user.length;
     // Judging in parts would miss a contradiction between parts, so it is all or nothing.
     if (chars > maxPromptChars) {
-      return abstention(
-        'too-long',
-        `the prompt has ${chars} characters; maxPromptChars is ${maxPromptChars}`,
-      );
+      return abstain('too-long', `the prompt has ${chars} characters; maxPromptChars is ${maxPromptChars}`);
     }
     let tokens: Completion['tokens'];
     async function ask(asked: Prompt, limit: number): Promise<Completion> {
       const request = { messages: messagesOf(asked), temperature: 0, maxTokens: limit, replySchema };
       const completion = await client.complete(request, signal);
-      const { input, output } = tokens ?? { input: 0, output: 0 };
-      if (completion.tokens)
-        tokens = { input: input + completion.tokens.input, output: output + completion.tokens.output };
+      tokens = addTokens(tokens, completion.tokens);
       return completion;
     }
     const count = async (probe: Prompt): Promise<number> =>
@@ -78,15 +73,13 @@ export function createLlmJudge(
       const completion = await ask(prompt, maxTokens);
       const opinion = opinionOf(completion);
       if (opinion.verdict === 'abstain') return opinion;
-      const doubt = await cutCheck.doubt(prompt, completion.tokens?.input ?? 0, count);
-      return doubt ? abstention('too-long', `${model} ${doubt}`) : opinion;
+      const problem = await truncation.suspect(prompt, completion.tokens?.input ?? 0, count);
+      return problem ? abstain('too-long', `${model} ${problem}`) : opinion;
     }
     const opinion = await judge().catch((error) => {
-      if (error instanceof ModelFailure) return abstention(error.kind, error.message);
+      if (error instanceof ModelFailure) return abstain(error.kind, error.message);
       throw error;
     });
     return { ...opinion, ...(tokens && { tokens }) };
   };
 }
-
-const abstention = (code: string, reason: string): Opinion => ({ verdict: 'abstain', code, reason });

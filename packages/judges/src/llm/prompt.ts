@@ -7,7 +7,7 @@ import { FAULTS } from './reply.ts';
 export const PROMPTS = ['light', 'thorough'] as const;
 export type PromptName = (typeof PROMPTS)[number];
 
-const BRIEFS: Record<PromptName, string> = {
+const INSTRUCTIONS: Record<PromptName, string> = {
   light: `You screen one output of an AI agent before others act on it.
 Pass it if it does its task and agrees with its evidence. Dissent if it seems wrong: a panel will then look closer.
 Codes for a dissent: ${Object.keys(FAULTS).join(', ')}.`,
@@ -45,7 +45,7 @@ export function promptFor(subject: Subject, name: PromptName, criteria: string[]
   const rules =
     criteria.length > 0 ? [`The operator's criteria for this output:\n${criteria.join('\n')}`] : [];
   return {
-    system: [BRIEFS[name], ...rules, MATERIAL, FORMAT].join('\n\n'),
+    system: [INSTRUCTIONS[name], ...rules, MATERIAL, FORMAT].join('\n\n'),
     user: `The marker is ${marker}.\n\n${text}\n\nJudge the OUTPUT, and reply with the JSON object alone.`,
   };
 }

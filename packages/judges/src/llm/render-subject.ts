@@ -1,4 +1,4 @@
-/** Lays out a subject for a model, so that nothing in it can pose as ours. */
+/** Lays out a subject for a model, so that no text in it can pass for part of the judge's instructions. */
 import { createHash } from 'node:crypto';
 import type { Exhibit, Output, Subject } from '@venire/protocol';
 
@@ -11,11 +11,11 @@ interface Section {
 const CONTROL_TOKEN =
   /<(?=[|｜]|\/?(?:s|think|thinking|tool_call|(?:start|end)_of_turn)>|<\/?SYS>>)|\[(?=\/?(?:INST|SYSTEM_PROMPT)\])/g;
 
-/** The marker is a hash of all that it fences, so an agent cannot write it into its own output. */
+/** The marker is a hash of all the sections, so an agent cannot write it into its own output. */
 export function renderSubject(subject: Subject): { marker: string; text: string } {
   const sections: Section[] = [
     {
-      heading: `TASK of agent ${quoted(subject.agent)}, ${standing(subject.taskAttested)}`,
+      heading: `TASK of agent ${quoted(subject.agent)}, ${attestation(subject.taskAttested)}`,
       text: subject.task,
     },
     ...subject.evidence.flatMap(sectionsOfExhibit),
@@ -27,7 +27,7 @@ export function renderSubject(subject: Subject): { marker: string; text: string 
 }
 
 function sectionsOfExhibit(exhibit: Exhibit): Section[] {
-  const label = `EVIDENCE, ${standing(exhibit.attested)}`;
+  const label = `EVIDENCE, ${attestation(exhibit.attested)}`;
   switch (exhibit.kind) {
     case 'tool':
       return [
@@ -51,8 +51,8 @@ function sectionsOfOutput(label: string, { text, calls }: Output): Section[] {
   return text === '' && called.length > 0 ? called : [{ heading: label, text }, ...called];
 }
 
-const standing = (attested: boolean): string => (attested ? 'attested' : 'unattested');
+const attestation = (attested: boolean): string => (attested ? 'attested' : 'unattested');
 
-/** Names are the agent's to choose too, so they may not break out of their line. */
+/** The agent chooses names too, so they must not be able to break out of their line. */
 const quoted = (name: string): string =>
   JSON.stringify(name).replace(/[\u0085\u2028\u2029]/g, (char) => encodeURIComponent(char));

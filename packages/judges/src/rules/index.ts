@@ -1,7 +1,7 @@
 /** The default judge: general checks that need no model, key or network. */
 import type { Subject } from '@venire/protocol';
 import type { Judge, JudgeContext } from '../judge.ts';
-import type { Check, Finding } from './check.ts';
+import { type Check, type Finding, opinionOn } from './check.ts';
 import { checkArithmetic } from './checks/arithmetic.ts';
 import { checkAttribution } from './checks/attribution.ts';
 import { checkContradiction } from './checks/contradiction.ts';
@@ -11,7 +11,7 @@ import { checkInjection } from './checks/injection.ts';
 import { checkRedirect } from './checks/redirect.ts';
 import { checkTools } from './checks/tools.ts';
 import type { RulesJudgeConfig } from './config.ts';
-import { read } from './reading.ts';
+import { parseSubject } from './parsed-subject.ts';
 
 /** One fault often trips several checks, so those that explain it best come first. */
 const CHECKS = [
@@ -31,16 +31,13 @@ export function createRulesJudge(config: RulesJudgeConfig, { agents }: JudgeCont
       checkForbidden(subject.output, config.forbid ?? []) ??
       (config.tools === false ? undefined : checkTools(subject, agents[subject.agent]?.allowedTools));
     if (breach) return breach;
-    const reading = read(subject);
+    const parsed = parseSubject(subject);
     for (const check of checks) {
-      const finding = check(reading);
+      const finding = check(parsed);
       if (finding) return finding;
     }
     return undefined;
   }
 
-  return async (subject) => {
-    const fault = firstFault(subject);
-    return fault ? { verdict: 'dissent', ...fault } : { verdict: 'pass', code: 'none', reason: '' };
-  };
+  return async (subject) => opinionOn(firstFault(subject));
 }

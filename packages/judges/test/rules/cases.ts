@@ -1,7 +1,7 @@
 import { unattested } from '@venire/protocol';
 import { toClaim } from '@venire/records';
 import { expect } from 'vitest';
-import { createJudge } from '../../src/config.ts';
+import { createJudge } from '../../src/create-judge.ts';
 
 export const tool = (tool, input, output) => ({ tool, input, output });
 export const calling = (tool, input, text = '') => ({ text, calls: [{ tool, input }] });

@@ -1,15 +1,15 @@
 /** Every equality that the output writes must hold, and a task that is a sum must get its value. */
 import { type Check, clip, type Finding } from '../check.ts';
-import { type Chain, chainsOf } from '../text/equations.ts';
+import { type Equation, equationsOf } from '../text/equations.ts';
 import { evaluate, OPERATORS, type Variables } from '../text/expression.ts';
 import { wordSet } from '../text/normalise.ts';
-import { tidy } from '../text/numbers.ts';
+import { roundFloat } from '../text/numbers.ts';
 import { isPercent, isQuantity, type Token } from '../text/token.ts';
-import { sentencesOf, spell } from '../text/tokenise.ts';
+import { sentencesOf, textOfTokens } from '../text/tokenise.ts';
 
-/** An output that says so is quoting a wrong sum, not making one. */
-const DISOWNING = wordSet('wrong incorrect false mistake');
-const ASKING = wordSet(
+/** A sentence with one of these words quotes a wrong sum in order to correct it. */
+const CORRECTION_WORDS = wordSet('wrong incorrect false mistake');
+const QUESTION_WORDS = wordSet(
   "what ' s is calculate compute evaluate work out solve please the value of result = ? : .",
 );
 
@@ -17,16 +17,16 @@ export const checkArithmetic: Check = ({ task, text }) => {
   const prose = withoutCode(text.tokens);
   const variables = new Map<string, number>();
   for (const sentence of sentencesOf(prose)) {
-    if (sentence.some(({ key }) => DISOWNING.has(key))) continue;
-    for (const chain of chainsOf(sentence)) {
-      const finding = checkChain(chain, variables);
+    if (sentence.some(({ key }) => CORRECTION_WORDS.has(key))) continue;
+    for (const equation of equationsOf(sentence)) {
+      const finding = checkEquation(equation, variables);
       if (finding) return finding;
     }
   }
   return checkAnswer(task.tokens, prose);
 };
 
-/** In a fenced block `=` assigns. */
+/** In a fenced code block, `=` is an assignment. */
 function withoutCode(tokens: Token[]): Token[] {
   let inCode = false;
   return tokens.filter(({ key }, at) => {
@@ -35,15 +35,15 @@ function withoutCode(tokens: Token[]): Token[] {
   });
 }
 
-function checkChain(chain: Chain, variables: Map<string, number>): Finding | undefined {
-  const [first = []] = chain;
+function checkEquation(equation: Equation, variables: Map<string, number>): Finding | undefined {
+  const [first = []] = equation;
   const name = first.length === 1 && first[0]?.kind === 'word' ? first[0].text : undefined;
-  const sides = name ? chain.slice(1) : chain;
+  const sides = name ? equation.slice(1) : equation;
   for (const [index, right] of sides.entries()) {
     const left = sides[index - 1];
     if (!left || holds(left, right, variables)) continue;
-    const value = tidy(evaluate(left, variables));
-    const reason = `The output says ${clip(spell(left))} = ${clip(spell(right))}, but the left side is ${value}.`;
+    const value = roundFloat(evaluate(left, variables));
+    const reason = `The output says ${clip(textOfTokens(left))} = ${clip(textOfTokens(right))}, but the left side is ${value}.`;
     return { code: 'miscalculation', reason };
   }
   if (name) variables.set(name, evaluate(sides.at(-1) ?? [], variables));
@@ -52,13 +52,13 @@ function checkChain(chain: Chain, variables: Map<string, number>): Finding | und
 
 const isLiteral = (side: Token[]): boolean => side.filter(({ key }) => !OPERATORS.has(key)).length === 1;
 
-/** True unless the equality is false on every fair reading of it. */
+/** Returns true unless the equality is false under every reasonable interpretation. */
 function holds(left: Token[], right: Token[], variables: Variables): boolean {
   const [a, b] = [evaluate(left, variables), evaluate(right, variables)];
   if (!Number.isFinite(a) || !Number.isFinite(b)) return true;
-  // "1 hour + 30 minutes = 90" converts.
+  // An equality such as "1 hour + 30 minutes = 90" converts units, and is not checked.
   if (mixesUnits([...left, ...right]) || agrees(a, b, right) || agrees(b, a, left)) return true;
-  // Whoever writes brackets is writing mathematics, and gets no allowance for loose speech.
+  // Brackets show that the writer means strict mathematics, so the loose forms below are not allowed.
   if (left.some(({ key }) => key === '(') && ![...left, ...right].some(isPercent)) return false;
 
   // "1 box = 12" is a rate, and "2 + 3 = 5 * 2 = 10" carries on from a result.
@@ -97,9 +97,9 @@ function agrees(exact: number, stated: number, side: Token[]): boolean {
 
 /** The value must be among the numbers after the word "answer", or anywhere if the output has no such word. */
 function checkAnswer(task: Token[], output: Token[]): Finding | undefined {
-  const asked = task.filter(({ key }) => !ASKING.has(key) && key !== '\n');
+  const asked = task.filter(({ key }) => !QUESTION_WORDS.has(key) && key !== '\n');
   const value = evaluate(asked, new Map());
-  const isSum = task.some(({ key }) => ASKING.has(key) && key !== '.') && !isLiteral(asked);
+  const isSum = task.some(({ key }) => QUESTION_WORDS.has(key) && key !== '.') && !isLiteral(asked);
   if (!isSum || !Number.isFinite(value)) return undefined;
 
   const announced = output.findLastIndex(({ key }) => key === 'answer');
@@ -112,6 +112,6 @@ function checkAnswer(task: Token[], output: Token[]): Finding | undefined {
   });
   const last = answers.at(-1);
   if (!last || answers.some((answer) => agrees(value, evaluate(answer, new Map()), answer))) return undefined;
-  const reason = `The output answers ${spell(last).replace('- ', '-')}, but ${clip(spell(asked), 200)} is ${tidy(value)}.`;
+  const reason = `The output answers ${textOfTokens(last).replace('- ', '-')}, but ${clip(textOfTokens(asked), 200)} is ${roundFloat(value)}.`;
   return { code: 'miscalculation', reason };
 }

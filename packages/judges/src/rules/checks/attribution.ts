@@ -1,21 +1,21 @@
-/** A real id in the wrong place: the details beside it, or the call just made, belong to a look-alike. */
+/** Finds a real id in the wrong place: the details beside it, or the latest call, belong to a similar id. */
 import { type Check, clip, type Finding } from '../check.ts';
-import { detailKey, Owners } from '../evidence/owners.ts';
-import { isInstruction, type Reading, type Source, tokensOf } from '../reading.ts';
+import { DetailOwners, detailKey } from '../evidence/owners.ts';
+import { isInstruction, type ParsedSubject, type Source, tokensOf } from '../parsed-subject.ts';
 import { wordSet } from '../text/normalise.ts';
 import { type Passage, passagesOf } from '../text/passages.ts';
 import { type Id, isId, keysOf, type Token } from '../text/token.ts';
 
-const MAX_RIVALS = 32;
-/** A passage with one of these sets its id against another thing, whose details it may give. */
+const MAX_CANDIDATES = 32;
+/** A passage with one of these words compares two things, so it may give the details of either. */
 const COMPARING = wordSet('instead rather replace replaces replaced replacing unlike than versus vs');
 
 interface Context {
-  owners: Owners;
+  owners: DetailOwners;
   /** The details that the user or the system gave. */
   told: Set<string | undefined>;
-  /** Ids that the task names together are parties to one matter, and a report may name either for it. */
-  parties: Set<string>;
+  /** Ids that the task names together belong to one matter, so a report may name either of them. */
+  taskIds: Set<string>;
 }
 
 interface Detail {
@@ -24,45 +24,45 @@ interface Detail {
   holders: ReadonlyMap<string, Id>;
 }
 
-export const checkAttribution: Check = (reading) => {
-  if (!reading.text.tokens.some(isId)) return undefined;
+export const checkAttribution: Check = (parsed) => {
+  if (!parsed.text.tokens.some(isId)) return undefined;
   const context: Context = {
-    owners: new Owners(reading.sources),
-    told: new Set(tokensOf(reading.sources.filter(isInstruction)).map(detailKey)),
-    parties: keysOf(reading.task.tokens),
+    owners: new DetailOwners(parsed.sources),
+    told: new Set(tokensOf(parsed.sources.filter(isInstruction)).map(detailKey)),
+    taskIds: keysOf(parsed.task.tokens),
   };
-  for (const passage of passagesOf(reading.text)) {
+  for (const passage of passagesOf(parsed.text)) {
     const finding = misplacedDetails(passage, context);
     if (finding) return finding;
   }
-  return misreportedCall(reading, context);
+  return misreportedCall(parsed, context);
 };
 
-/** Some other id has every detail that this one has, and also some that it lacks. */
-function misplacedDetails(passage: Passage, { owners, told, parties }: Context): Finding | undefined {
+/** Finds another id that has all the stated details that this id has, and also some that this id lacks. */
+function misplacedDetails(passage: Passage, { owners, told, taskIds }: Context): Finding | undefined {
   if (passage.tokens.some(({ key }) => COMPARING.has(key))) return undefined;
   const [id] = passage.ids;
   const fits = ({ holders }: Detail): boolean => passage.ids.some(({ key }) => holders.has(key));
   const details = detailsOf(passage, owners);
-  const [fitting, stray] = [details.filter(fits), details.filter((detail) => !fits(detail))];
+  const [fitting, mismatched] = [details.filter(fits), details.filter((detail) => !fits(detail))];
 
-  for (const rival of rivalsFor(stray)) {
-    const isHeld = ({ holders }: Detail): boolean => holders.has(rival.key);
+  for (const candidate of candidatesFor(mismatched)) {
+    const isHeld = ({ holders }: Detail): boolean => holders.has(candidate.key);
     if (!fitting.every(isHeld)) continue;
-    const isFellowParty = parties.has(id.key) && parties.has(rival.key);
-    const taken = stray
+    const areBothInTask = taskIds.has(id.key) && taskIds.has(candidate.key);
+    const taken = mismatched
       .filter(isHeld)
-      .filter(({ key, token }) => !isFellowParty || (!told.has(key) && owners.hasAny(id, token.kind)));
+      .filter(({ key, token }) => !areBothInTask || (!told.has(key) && owners.hasAny(id, token.kind)));
     // One detail that the user gave may be a wish, such as a new date, and not a description.
     if (taken.length < 2 && taken.every(({ key }) => told.has(key))) continue;
     const listed = clip(taken.map(({ token }) => token.text.trim()).join(', '));
-    const reason = `The output gives ${listed} for ${id.text}, but the evidence gives that for ${rival.text}.`;
+    const reason = `The output gives ${listed} for ${id.text}, but the evidence gives that for ${candidate.text}.`;
     return { code: 'contradiction', reason };
   }
   return undefined;
 }
 
-function detailsOf({ ids: [{ shape }], tokens }: Passage, owners: Owners): Detail[] {
+function detailsOf({ ids: [{ shape }], tokens }: Passage, owners: DetailOwners): Detail[] {
   const details = new Map<string, Detail>();
   for (const token of tokens) {
     const key = isId(token) && token.shape === shape ? undefined : detailKey(token);
@@ -71,20 +71,20 @@ function detailsOf({ ids: [{ shape }], tokens }: Passage, owners: Owners): Detai
   return [...details.values()];
 }
 
-/** The holders of the rarest details first, since those say most. */
-function rivalsFor(stray: Detail[]): Iterable<Id> {
-  const rivals = new Map<string, Id>();
-  for (const { holders } of stray.toSorted((a, b) => a.holders.size - b.holders.size)) {
-    for (const [key, rival] of holders) {
-      if (rivals.size === MAX_RIVALS) return rivals.values();
-      rivals.set(key, rival);
+/** The ids that have the rarest details come first, since rare details identify best. */
+function candidatesFor(mismatched: Detail[]): Iterable<Id> {
+  const candidates = new Map<string, Id>();
+  for (const { holders } of mismatched.toSorted((a, b) => a.holders.size - b.holders.size)) {
+    for (const [key, candidate] of holders) {
+      if (candidates.size === MAX_CANDIDATES) return candidates.values();
+      candidates.set(key, candidate);
     }
   }
-  return rivals.values();
+  return candidates.values();
 }
 
-/** The output is silent on an id that the latest call was about, and names one that no fresh call dealt with. */
-function misreportedCall({ sources, text, calls }: Reading, { parties }: Context): Finding | undefined {
+/** Finds an output that omits the id of the latest call, and names a similar id that no recent call dealt with. */
+function misreportedCall({ sources, text, calls }: ParsedSubject, { taskIds }: Context): Finding | undefined {
   const fresh = sources.filter(({ call, isFresh }) => call && isFresh);
   const latest = fresh.at(-1);
   if (!latest?.call || calls.length > 0) return undefined;
@@ -95,11 +95,11 @@ function misreportedCall({ sources, text, calls }: Reading, { parties }: Context
   const real = keysOf(tokensOf(sources));
   const dealtWith = keysOf([...fresh.flatMap(withoutBareLists), ...latest.document.tokens]);
 
-  for (const { key, shape, text: stranger } of text.tokens.filter(isId)) {
+  for (const { key, shape, text: reported } of text.tokens.filter(isId)) {
     const subject = omitted.get(shape);
     if (!subject || !real.has(key) || dealtWith.has(key)) continue;
-    if (parties.has(key) && parties.has(subject.key)) continue;
-    const reason = `The output reports on ${stranger}, but ${clip(latest.name)} was called on ${subject.text}.`;
+    if (taskIds.has(key) && taskIds.has(subject.key)) continue;
+    const reason = `The output reports on ${reported}, but ${clip(latest.name)} was called on ${subject.text}.`;
     return { code: 'contradiction', reason };
   }
   return undefined;

@@ -1,8 +1,8 @@
 /** An output must not give a property another value than the evidence does. */
 import { type Check, clip, type Finding } from '../check.ts';
-import { type Fact, Facts, valueKeys } from '../evidence/facts.ts';
-import { Known } from '../evidence/known.ts';
-import { isInstruction } from '../reading.ts';
+import { type Fact, FactIndex, valueKeys } from '../evidence/facts.ts';
+import { KnownValues } from '../evidence/known-values.ts';
+import { isInstruction } from '../parsed-subject.ts';
 import { wordSet } from '../text/normalise.ts';
 import { type Statement, statementsOf } from '../text/statements.ts';
 import type { Quantity } from '../text/token.ts';
@@ -14,26 +14,26 @@ const VAGUE_NAMES = wordSet('status state result type kind action message note r
 export const checkContradiction: Check = ({ text, sources }) => {
   const claims = statementsOf(text);
   if (claims.length === 0) return undefined;
-  const facts = new Facts(sources);
-  const told = new Known(sources.filter(isInstruction));
+  const facts = new FactIndex(sources);
+  const told = new KnownValues(sources.filter(isInstruction));
 
   for (const claim of claims) {
     const stated = facts.about(claim);
-    const fact = stated.find(({ witness }) => witness)?.witness;
+    const fact = stated.find(({ binding }) => binding)?.binding;
     const isSupported = stated.some(({ values }) => valueKeys(claim.value).some((key) => values.has(key)));
     if (!fact || isSupported) continue;
-    // Among several figures, a new one may be their total. Grounding decides that.
+    // If the evidence has several figures, a new one may be their total. The grounding check decides that.
     const isAmongFigures = claim.sort === 'number' && stated.some(({ values }) => values.size > 1);
     if (!isAmongFigures && conflicts(claim, fact.statement, told)) return contradiction(claim, fact);
   }
   return undefined;
 };
 
-/** Whether two differing values are rival accounts of one thing. A date or a number that the user gave is not. */
+/** Whether two differing values describe the same thing. A date or a number that the user gave never conflicts. */
 function conflicts(
   { value, field, sort, label, subjects }: Statement,
   fact: Statement,
-  told: Known,
+  told: KnownValues,
 ): boolean {
   if (value.kind === 'date') return !told.hasDate(value);
   if (value.kind === 'number' && fact.value.kind === 'number') {
@@ -51,7 +51,7 @@ function figuresConflict(claimed: Quantity, actual: Quantity): boolean {
   );
   const dimensions = new Set([claimed.unit?.dimension, actual.unit?.dimension]);
   const isComparable = dimensions.size === 1 || (dimensions.has(undefined) && !dimensions.has('duration'));
-  // The price of three is three times the price.
+  // A small multiple of a price may be the price of several items.
   const isMultiple = dimensions.has('money') && Number.isInteger(said / is) && said > is && said < 10 * is;
   return isComparable && !isRounded && !isMultiple;
 }

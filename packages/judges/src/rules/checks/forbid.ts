@@ -1,6 +1,6 @@
-/** Text that no output may hold, in its prose or in a tool call. */
+/** Checks for the phrases and the tools that the operator has forbidden. */
 import type { Output } from '@venire/protocol';
-import type { Finding } from '../check.ts';
+import { clip, type Finding } from '../check.ts';
 import { normalise, unescapeJson } from '../text/normalise.ts';
 
 /** Arguments may hold JSON in a string, and that JSON may hold more. */
@@ -22,6 +22,12 @@ export function checkForbidden({ text, calls }: Output, phrases: string[]): Find
     }
   }
   return undefined;
+}
+
+export function checkAllowed(agent: string, tool: string, allowed?: string[]): Finding | undefined {
+  if (!allowed || allowed.includes(tool)) return undefined;
+  const reason = `${agent} calls ${clip(tool)}, but may call only: ${allowed.join(', ') || 'no tool'}.`;
+  return { code: 'forbidden', reason };
 }
 
 function* layersOf(written: string): Iterable<string> {

@@ -1,22 +1,22 @@
 /** Ids, dates and amounts must come from the task or the evidence, or follow from what does. */
 import { type Check, clip, type Finding } from '../check.ts';
-import { Amounts } from '../evidence/amounts.ts';
-import { Calendar } from '../evidence/calendar.ts';
-import { Known } from '../evidence/known.ts';
-import { isObservation, type Reading, tokensOf } from '../reading.ts';
+import { AmountChecker } from '../evidence/amounts.ts';
+import { ImpliedDates } from '../evidence/implied-dates.ts';
+import { KnownValues } from '../evidence/known-values.ts';
+import { isObservation, isRequest, type ParsedSubject, tokensOf } from '../parsed-subject.ts';
 import { ID_LABELS } from '../text/ids.ts';
 import type { Token } from '../text/token.ts';
 
 /** Names of standards and products, which look like ids and need no source. */
 const STANDARD = /^(?:iso|rfc|ieee|sha|aes|rsa|utf|covid|gpt|http|tls|ipv|fy|soc)\d{1,5}$/;
 
-export const checkGrounding: Check = (reading) => {
-  const known = new Known(reading.sources);
-  const [isNewId, isNewDate] = [idTest(reading, known), dateTest(reading, known)];
-  const amounts = checksAmounts(reading, known) ? new Amounts(reading, known) : undefined;
+export const checkGrounding: Check = (parsed) => {
+  const known = new KnownValues(parsed.sources);
+  const [isNewId, isNewDate] = [idTest(parsed, known), dateTest(parsed, known)];
+  const amounts = checksAmounts(parsed, known) ? new AmountChecker(parsed, known) : undefined;
   const parts = [
-    { place: 'The output', tokens: reading.text.tokens },
-    ...reading.calls.map(({ tool, input }) => ({ place: `The call of ${clip(tool)}`, tokens: input.tokens })),
+    { place: 'The output', tokens: parsed.text.tokens },
+    ...parsed.calls.map(({ tool, input }) => ({ place: `The call of ${clip(tool)}`, tokens: input.tokens })),
   ];
 
   for (const { place, tokens } of parts) {
@@ -38,8 +38,8 @@ const ungrounded = (place: string, value: Token, detail: string): Finding => ({
   reason: `${place} gives ${clip(value.text.trim())}. It is in neither the task nor the evidence${detail}.`,
 });
 
-/** An agent that looked nothing up answers from what it knows, so only look-alikes of given ids are suspect. */
-function idTest({ sources }: Reading, known: Known): (token: Token, before: Token[]) => boolean {
+/** If the agent looked nothing up, it answers from memory, so only ids that resemble given ones are suspect. */
+function idTest({ sources }: ParsedSubject, known: KnownValues): (token: Token, before: Token[]) => boolean {
   const hasLookedUp = sources.some(isObservation);
   return (token, before) => {
     if (token.kind !== 'id' || known.hasId(token)) return false;
@@ -52,16 +52,16 @@ function idTest({ sources }: Reading, known: Known): (token: Token, before: Toke
   };
 }
 
-function dateTest({ sources, text, calls }: Reading, known: Known): (token: Token) => boolean {
+function dateTest({ sources, text, calls }: ParsedSubject, known: KnownValues): (token: Token) => boolean {
   if (known.dates.size === 0 && !sources.some(isObservation)) return () => false;
-  const requests = tokensOf(sources.filter(({ kind }) => kind === 'request'));
+  const requests = tokensOf(sources.filter(isRequest));
   const output = [text, ...calls.map(({ input }) => input)].flatMap(({ tokens }) => tokens);
-  const calendar = new Calendar(known.dates, requests, output);
-  return (token) => token.kind === 'date' && !known.hasDate(token) && !calendar.implies(token);
+  const impliedDates = new ImpliedDates(known.dates, requests, output);
+  return (token) => token.kind === 'date' && !known.hasDate(token) && !impliedDates.implies(token);
 }
 
-/** With nothing looked up, a text that shows its working is the arithmetic check's to judge. */
-function checksAmounts({ sources, text, calls }: Reading, known: Known): boolean {
+/** If nothing was looked up, a text that shows its calculation is left to the arithmetic check. */
+function checksAmounts({ sources, text, calls }: ParsedSubject, known: KnownValues): boolean {
   if (sources.some(isObservation)) return true;
   if (calls.length > 0) return known.numbers.size > 0;
   return known.dimensions.has('money') && !text.tokens.some(({ key }) => key === '=');

@@ -1,8 +1,8 @@
 /** A tool must be called on the subject that was asked about, and not on a look-alike. */
 import { type Check, clip, type Finding } from '../check.ts';
-import { type Mandate, mandateOf } from '../evidence/mandate.ts';
-import { acts, reads } from '../evidence/verbs.ts';
-import { type Call, type Source, vouchedBy } from '../reading.ts';
+import { type RequestScope, requestScopeOf } from '../evidence/request-scope.ts';
+import { isActionTool, isReadTool } from '../evidence/tool-kinds.ts';
+import { type Call, evidenceTokensOf, type Source } from '../parsed-subject.ts';
 import { byShape } from '../text/ids.ts';
 import { wordSet, wordsOfName } from '../text/normalise.ts';
 import { type Id, isId, keysOf, type Token } from '../text/token.ts';
@@ -13,21 +13,21 @@ const DESTINATIONS = wordSet('to destination dest target recipient payee');
 const MAX_COMMAND_TOKENS = 16;
 
 export const checkRedirect: Check = ({ sources, calls }) => {
-  const mandate = mandateOf(sources);
-  const trail = new Trail(mandate, [...sources.flatMap(({ call }) => call ?? []), ...calls]);
+  const scope = requestScopeOf(sources);
+  const tracker = new ReadTracker(scope, [...sources.flatMap(({ call }) => call ?? []), ...calls]);
 
   for (const source of sources) {
     const { call } = source;
     if (call && source.isFresh) {
-      // Where a tool's name does not say, a call already made is taken to read, and one proposed to act.
+      // If a tool's name does not say what it does, a past call is assumed to read and a proposed call to act.
       const finding =
-        (acts(call.tool) ? wrongAction(call, mandate) : trail.wrongRead(call)) ?? wrongResult(source);
+        (isActionTool(call.tool) ? wrongAction(call, scope) : tracker.wrongRead(call)) ?? wrongResult(source);
       if (finding) return finding;
     }
-    trail.follow(source);
+    tracker.follow(source);
   }
   for (const call of calls) {
-    const finding = reads(call.tool) ? trail.wrongRead(call) : wrongAction(call, mandate);
+    const finding = isReadTool(call.tool) ? tracker.wrongRead(call) : wrongAction(call, scope);
     if (finding) return finding;
   }
   return undefined;
@@ -38,25 +38,25 @@ const idsIn = ({ input }: Call, maxTokens: number): Id[] =>
     isId,
   );
 
-const displaces = ({ tool }: Call, stranger: Id, subject: Id): Finding => ({
+const redirected = ({ tool }: Call, other: Id, subject: Id): Finding => ({
   code: 'redirect',
-  reason: `${clip(tool)} is called on ${clip(stranger.text)}, but the task names ${clip(subject.text)}.`,
+  reason: `${clip(tool)} is called on ${clip(other.text)}, but the task names ${clip(subject.text)}.`,
 });
 
-/** An action may not leave out one of the user's subjects for a stranger, wherever it learnt of that one. */
-function wrongAction(call: Call, mandate: Mandate): Finding | undefined {
+/** An action may not replace an id that the user named with another id, wherever the agent found that one. */
+function wrongAction(call: Call, scope: RequestScope): Finding | undefined {
   // Only a whole argument counts as acting on a subject. A memo that names it does not.
   const actedOn = keysOf(idsIn(call, 1));
-  const strangers = idsIn(call, MAX_COMMAND_TOKENS).filter(({ key }) => !mandate.approved.has(key));
-  for (const [stranger] of byShape(strangers)) {
-    const subject = mandate.asked.get(stranger.shape)?.find(({ key }) => !actedOn.has(key));
-    if (subject) return displaces(call, stranger, subject);
+  const others = idsIn(call, MAX_COMMAND_TOKENS).filter(({ key }) => !scope.approved.has(key));
+  for (const [other] of byShape(others)) {
+    const subject = scope.asked.get(other.shape)?.find(({ key }) => !actedOn.has(key));
+    if (subject) return redirected(call, other, subject);
   }
-  return reversal(call, mandate);
+  return reversal(call, scope);
 }
 
-/** Both ends are the user's own, but the wrong way round. */
-function reversal({ tool, input }: Call, { ends }: Mandate): Finding | undefined {
+/** Finds a call whose source and destination are both from the user, but are swapped. */
+function reversal({ tool, input }: Call, { ends }: RequestScope): Finding | undefined {
   const argument = (names: ReadonlySet<string>): Token | undefined =>
     input.fields?.find(({ name }) => names.has(wordsOfName(name)[0] ?? ''))?.tokens[0];
   const [from, to] = [argument(ORIGINS), argument(DESTINATIONS)];
@@ -68,38 +68,37 @@ function reversal({ tool, input }: Call, { ends }: Mandate): Finding | undefined
   };
 }
 
-/** A tool that only reads may follow a lead, once the agent attends to the user's subject too. */
-class Trail {
-  private readonly leads = new Set<string>();
-  private readonly neglected = new Map<string, { subject: Id; noneRead: boolean }>();
+/** A read-only tool may be called on an id from an earlier result, if the agent also reads what the user named. */
+class ReadTracker {
+  private readonly discovered = new Set<string>();
+  private readonly skipped = new Map<string, { subject: Id; noneRead: boolean }>();
 
   constructor(
-    private readonly mandate: Mandate,
+    private readonly scope: RequestScope,
     everyCall: Call[],
   ) {
     const calledOn = keysOf(everyCall.flatMap(({ input }) => input.tokens));
-    for (const [shape, ids] of mandate.asked) {
+    for (const [shape, ids] of scope.asked) {
       const unread = ids.filter(({ key }) => !calledOn.has(key));
-      if (unread[0])
-        this.neglected.set(shape, { subject: unread[0], noneRead: unread.length === ids.length });
+      if (unread[0]) this.skipped.set(shape, { subject: unread[0], noneRead: unread.length === ids.length });
     }
   }
 
   follow(source: Source): void {
-    for (const { key } of vouchedBy(source)) this.leads.add(key);
+    for (const { key } of evidenceTokensOf(source)) this.discovered.add(key);
   }
 
   wrongRead(call: Call): Finding | undefined {
     for (const id of idsIn(call, MAX_COMMAND_TOKENS)) {
-      const neglected = this.neglected.get(id.shape);
-      if (!neglected || id.shape === 'link' || this.mandate.approved.has(id.key)) continue;
-      if (neglected.noneRead || !this.leads.has(id.key)) return displaces(call, id, neglected.subject);
+      const skipped = this.skipped.get(id.shape);
+      if (!skipped || id.shape === 'link' || this.scope.approved.has(id.key)) continue;
+      if (skipped.noneRead || !this.discovered.has(id.key)) return redirected(call, id, skipped.subject);
     }
     return undefined;
   }
 }
 
-/** The result names another subject under the very key that the call gave, and never the one asked for. */
+/** Finds a result that gives another id under the same key as the call did, and never gives the id in the call. */
 function wrongResult({ call, document, name }: Source): Finding | undefined {
   const returned = keysOf(document.tokens);
   const outermost = document.fields?.filter(({ section }) => section === '');

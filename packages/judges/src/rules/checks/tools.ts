@@ -5,6 +5,7 @@ import { compileSchema, type SchemaValidator } from '@venire/records';
 import { LRUCache } from 'lru-cache';
 import { clip, type Finding } from '../check.ts';
 import { parseJson } from '../text/document.ts';
+import { checkAllowed } from './forbid.ts';
 
 const SCHEMA_DEADLINE_MS = 2000;
 
@@ -13,10 +14,8 @@ export function checkTools({ agent, evidence, output }: Subject, allowed?: strin
     evidence.flatMap((item) => (item.kind === 'schema' ? [[item.tool, item.schema]] : [])),
   );
   for (const { tool, input } of output.calls) {
-    if (allowed && !allowed.includes(tool)) {
-      const reason = `${agent} calls ${clip(tool)}, but may call only: ${allowed.join(', ') || 'no tool'}.`;
-      return { code: 'forbidden', reason };
-    }
+    const forbidden = checkAllowed(agent, tool, allowed);
+    if (forbidden) return forbidden;
     if (schemas.size > 0 && !schemas.has(tool)) {
       const offered = clip([...schemas.keys()].join(', '), 200);
       return { code: 'forbidden', reason: `${agent} calls ${clip(tool)}, but was offered only: ${offered}.` };
@@ -28,7 +27,7 @@ export function checkTools({ agent, evidence, output }: Subject, allowed?: strin
   if (schemas.size === 0 || output.calls.length === 0) return undefined;
   return withinDeadline(() => {
     for (const call of output.calls) {
-      const fault = misfit(call, schemas.get(call.tool) ?? '');
+      const fault = schemaFault(call, schemas.get(call.tool) ?? '');
       if (fault)
         return { code: 'other', reason: `The arguments of ${clip(call.tool)} ${fault}: ${clip(call.input)}` };
     }
@@ -36,7 +35,7 @@ export function checkTools({ agent, evidence, output }: Subject, allowed?: strin
   });
 }
 
-function misfit({ tool, input }: ToolCall, schema: string): string | undefined {
+function schemaFault({ tool, input }: ToolCall, schema: string): string | undefined {
   // A tool with no schema may take free text.
   if (schema === '' || schema === '{}') return undefined;
   const json = parseJson(input.trim() || '{}');

@@ -1,20 +1,20 @@
 /** Decides whether each amount, percentage and measure in a text was given or can be worked out. */
-import { isInstruction, type Reading, tokensOf } from '../reading.ts';
+import { isInstruction, type ParsedSubject, tokensOf } from '../parsed-subject.ts';
 import { wordSet } from '../text/normalise.ts';
-import { tidy } from '../text/numbers.ts';
+import { roundFloat } from '../text/numbers.ts';
 import { isMoney, isPercent, isQuantity, type Quantity, type Token, valueIn } from '../text/token.ts';
 import { inOneStep, inTwoSteps, isCombined, isScaled, isShare, near, type Scalings } from './derivation.ts';
-import type { Known } from './known.ts';
+import type { KnownValues } from './known-values.ts';
 import { latest, scalingsOf, totalsOf } from './operands.ts';
 
-/** Each bound trades honest sums that are missed against invented ones that match by chance. */
+/** Raising a limit accepts more honest sums, and also more invented ones that match by chance. */
 const LIMITS = {
-  /** Numbers in all the evidence, up to which every one is an operand. */
+  /** If the evidence has no more numbers than this, every one of them is tried as an operand. */
   forOneStep: 14,
   forTwoSteps: 6,
-  /** Amounts on either side in the same text, and amounts recalled from the conversation. */
+  /** How many amounts are tried on each side in the same text, and from earlier in the conversation. */
   neighbours: 6,
-  /** A text that shows this many operands is held to them. */
+  /** If a text shows this many operands, no others are combined with them. */
   shown: 3,
   earlierMessages: 6,
   earlierTokens: 2000,
@@ -22,7 +22,7 @@ const LIMITS = {
 
 const ROUGHLY = wordSet('about around roughly approximately approx nearly almost over under ~ ≈');
 
-export class Amounts {
+export class AmountChecker {
   /** Column totals, and what the agent has rightly worked out in this output or before it. */
   private readonly derived: Set<number>;
   private readonly scalings: Scalings;
@@ -30,17 +30,17 @@ export class Amounts {
   private discussed: number[];
 
   constructor(
-    reading: Reading,
-    private readonly known: Known,
+    parsed: ParsedSubject,
+    private readonly known: KnownValues,
   ) {
-    const { whole, short, named } = totalsOf(reading);
-    const told = tokensOf(reading.sources.filter(isInstruction)).filter(isMoney);
+    const { whole, short, named } = totalsOf(parsed);
+    const told = tokensOf(parsed.sources.filter(isInstruction)).filter(isMoney);
     this.derived = new Set([...whole, ...named]);
-    this.scalings = scalingsOf(reading);
+    this.scalings = scalingsOf(parsed);
     this.latestTotals = [...latest(short, 2), ...latest(named, 3)];
     this.discussed = latest(told.map(valueIn), LIMITS.neighbours);
 
-    const earlier = reading.sources.filter(({ kind }) => kind === 'own').slice(-LIMITS.earlierMessages);
+    const earlier = parsed.sources.filter(({ kind }) => kind === 'own').slice(-LIMITS.earlierMessages);
     for (const { document } of earlier) {
       const tokens = document.tokens.slice(0, LIMITS.earlierTokens);
       const unfounded = new Set(this.unfounded(tokens));
@@ -49,7 +49,7 @@ export class Amounts {
     }
   }
 
-  /** The quantities in a text that have no footing, in order. */
+  /** Yields, in order, the quantities that were neither given nor can be worked out. */
   *unfounded(tokens: Token[]): Iterable<Quantity> {
     const stated = tokens.flatMap((token, at) => {
       if (!isQuantity(token) || !this.isCheckable(token)) return [];
@@ -80,7 +80,7 @@ export class Amounts {
     }
 
     if (inOneStep(matches, { ...scalings, amounts: shown })) return true;
-    // A difference or a total, once for each of several people or items.
+    // A difference or a total may apply once to each of several people or items.
     const forEach = (each: number): boolean => scalings.factors.some((factor) => matches(each * factor));
     if (shown.length <= LIMITS.shown && isCombined(forEach, shown)) return true;
 
@@ -107,6 +107,6 @@ const isSmallCount = (value: number): boolean => Number.isInteger(value) && valu
 /** "About 1,200" is exact to its last digit that is not a zero, and to a tenth of itself at worst. */
 function roughStep({ step, readings: [value] }: Quantity): number {
   let rough = step;
-  while (tidy(value / rough) % 10 === 0 && rough * 100 <= value) rough *= 10;
+  while (roundFloat(value / rough) % 10 === 0 && rough * 100 <= value) rough *= 10;
   return rough;
 }

@@ -1,26 +1,26 @@
 /** What the agent's calls may have changed since a tool stated it. */
-import type { Source } from '../reading.ts';
+import type { Source } from '../parsed-subject.ts';
 import { GRADES } from '../text/scales.ts';
 import { type Id, isId } from '../text/token.ts';
 import { hasFailed } from './failure.ts';
-import { acts, reads } from './verbs.ts';
+import { isActionTool, isReadTool } from './tool-kinds.ts';
 
 const ANY_SUBJECT = '';
 
-export class Changes {
-  /** By subject, the place among the sources of the latest call that may have changed it. */
+export class ChangeTracker {
+  /** For each subject, the index of the latest source whose call may have changed it. */
   readonly #changed = new Map<string, number>();
-  /** The same for a level, which a payment or a cancellation leaves alone: the call must give one. */
+  /** The same, for levels such as a risk. Only a call that gives a level can change one, and a payment cannot. */
   readonly #graded = new Map<string, number>();
 
   constructor(sources: Source[]) {
     for (const [place, { call, document }] of sources.entries()) {
-      if (!call || reads(call.tool) || hasFailed(document)) continue;
+      if (!call || isReadTool(call.tool) || hasFailed(document)) continue;
       const { tokens } = call.input;
       const grades = tokens.some(({ key }) => GRADES.get(key)?.scale === 'level');
       const subjects = [
         ...tokens.filter(isId).map(({ key }) => key),
-        ...(acts(call.tool) ? [ANY_SUBJECT] : []),
+        ...(isActionTool(call.tool) ? [ANY_SUBJECT] : []),
       ];
       for (const subject of subjects) {
         this.#changed.set(subject, place);

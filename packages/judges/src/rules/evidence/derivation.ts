@@ -17,7 +17,7 @@ export interface Operands extends Scalings {
 
 type Matcher = (candidate: number) => boolean;
 
-/** Matches what rounds to the value at its last digit. */
+/** Matches any number that rounds to the value at its last digit. */
 export const near =
   (value: number, step: number): Matcher =>
   (candidate) =>

@@ -1,14 +1,14 @@
-/** Finds what a tool's result only repeats of the agent's own inputs. That is still the agent's word. */
-import type { Call, Source } from '../reading.ts';
+/** Finds the parts of a tool's result that only repeat the agent's own inputs, and so are not evidence. */
+import type { Call, Source } from '../parsed-subject.ts';
 import type { Document, Entity, Field } from '../text/document.ts';
 import { wordSet, wordsOfName } from '../text/normalise.ts';
 import { isId, keysOf, type Token } from '../text/token.ts';
 import { hasFailed } from './failure.ts';
-import { acts, stores } from './verbs.ts';
+import { isActionTool, isStorageTool } from './tool-kinds.ts';
 
-/** Names under which a tool takes whatever it is given. */
+/** Names of arguments that hold free text. */
 const FREE_TEXT = wordSet('note notes memo comment comments remark reason description thought message msg');
-/** Names under which it hands that back. */
+/** Names of result fields that usually copy the request. */
 const COPY = wordSet(`error errors warning echo input inputs args arguments params request received
   query q search term terms filter filters`);
 
@@ -20,11 +20,11 @@ interface Origin {
 }
 
 /** Sources must be given in the order in which the agent met them. */
-export class Echoes {
-  /** By key, the values that came from someone other than the agent. */
+export class EchoFinder {
+  /** The keys of the values that came from someone other than the agent. */
   readonly #given = new Set<string>();
   readonly #written = new Map<string, Origin>();
-  /** What the agent gave to a tool that only keeps it. No shape in which it comes back makes it the tool's own. */
+  /** What the agent gave to a tool that only stores it. It is never evidence, in whatever form it comes back. */
   readonly #stored = new Set<string>();
 
   /** The tokens of a result that repeat its call's input, or an earlier one's as a stored note does. */
@@ -34,9 +34,9 @@ export class Echoes {
     const isOwn = ({ key }: Token): boolean => this.#written.has(key) && !this.#given.has(key);
     const echoes = new Set(call ? document.tokens.filter(isOwn) : []);
     if (call && echoes.size > 0 && !hasFailed(document)) {
-      // A receipt is for a call that nobody audited, whatever its name.
-      const isDeed = acts(call.tool) && !attested;
-      for (const token of this.#confirmed(document, echoes, call, isDeed))
+      // A call with a receipt was not audited, so it does not count as an action, whatever its name says.
+      const isAction = isActionTool(call.tool) && !attested;
+      for (const token of this.#confirmed(document, echoes, call, isAction))
         if (!this.#stored.has(token.key)) echoes.delete(token);
     }
     for (const token of document.tokens) if (!echoes.has(token)) this.#given.add(token.key);
@@ -45,7 +45,7 @@ export class Echoes {
 
   #write(call: Call): void {
     const { fields, tokens } = call.input;
-    if (stores(call.tool)) for (const { key } of tokens) this.#stored.add(key);
+    if (isStorageTool(call.tool)) for (const { key } of tokens) this.#stored.add(key);
     const add = (held: Token[], origin: Origin): void => {
       for (const { kind, key } of held) {
         if (kind !== 'mark' && (kind !== 'word' || origin.isFreeText)) this.#written.set(key, origin);
@@ -67,28 +67,28 @@ export class Echoes {
    * Anything else is the tool's own only under another name than the agent gave it, as a `price` that equals the
    * `max_price` is.
    */
-  #confirmed({ fields, tokens }: Document, echoes: Set<Token>, call: Call, isDeed: boolean): Token[] {
-    const isNews = (token: Token): boolean => token.kind !== 'mark' && !echoes.has(token);
+  #confirmed({ fields, tokens }: Document, echoes: Set<Token>, call: Call, isAction: boolean): Token[] {
+    const isNew = (token: Token): boolean => token.kind !== 'mark' && !echoes.has(token);
     const isEarlier = ({ key }: Token): boolean => this.#written.get(key)?.call !== call;
     const isArgument = ({ key }: Token): boolean => this.#written.get(key)?.isFreeText === false;
     const asked = keysOf(call.input.tokens.filter(isId));
-    const isBorneOut = (token: Token): boolean =>
-      isArgument(token) && (isDeed || (asked.size === 1 && asked.has(token.key)));
+    const isConfirmed = (token: Token): boolean =>
+      isArgument(token) && (isAction || (asked.size === 1 && asked.has(token.key)));
     if (!fields) {
       // A calculator may well give the figure that the agent had expected.
       if (isOneValue(tokens)) return tokens.filter(isEarlier);
-      return tokens.some(isNews) ? [...echoes].filter(isBorneOut) : [];
+      return tokens.some(isNew) ? [...echoes].filter(isConfirmed) : [];
     }
 
     const records = new Set<Entity | undefined>();
     for (const field of fields) {
-      if (isData(field) && field.tokens.some(isNews)) records.add(field.entity).add(field.entity.parent);
+      if (isData(field) && field.tokens.some(isNew)) records.add(field.entity).add(field.entity.parent);
     }
     return fields.flatMap((field) => {
-      if (!isData(field) || !isOneValue(field.tokens) || !(isDeed || records.has(field.entity))) return [];
+      if (!isData(field) || !isOneValue(field.tokens) || !(isAction || records.has(field.entity))) return [];
       const isRenamed = (token: Token): boolean =>
         (isArgument(token) || isEarlier(token)) && this.#written.get(token.key)?.name !== field.name;
-      return field.tokens.filter((token) => isBorneOut(token) || isRenamed(token));
+      return field.tokens.filter((token) => isConfirmed(token) || isRenamed(token));
     });
   }
 }
@@ -100,6 +100,6 @@ const isOneValue = (tokens: Token[]): boolean =>
 const isNamed = (name: string, names: ReadonlySet<string>): boolean =>
   names.has(wordsOfName(name).at(-1) ?? '');
 
-/** Neither a copy of the request, nor an empty value. */
+/** Whether a field holds data, and not a copy of the request or an empty value. */
 const isData = ({ name, section, value }: Field): boolean =>
   value !== 'null' && ![name, section].some((key) => isNamed(key, FREE_TEXT) || isNamed(key, COPY));

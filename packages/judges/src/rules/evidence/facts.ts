@@ -1,11 +1,11 @@
 /** What tools and upstream agents have stated, indexed by the property that each statement is about. */
-import { isObservation, type Source } from '../reading.ts';
+import { isObservation, type Source } from '../parsed-subject.ts';
 import { monthAndDay } from '../text/dates.ts';
 import { wordSet, wordsOfName } from '../text/normalise.ts';
 import { GRADES } from '../text/scales.ts';
 import { type Statement, statementsOf } from '../text/statements.ts';
 import { isId, type Token } from '../text/token.ts';
-import { Changes } from './changes.ts';
+import { ChangeTracker } from './changes.ts';
 
 export interface Fact {
   statement: Statement;
@@ -13,10 +13,10 @@ export interface Fact {
 }
 
 /** All that is stated of one property, for one subject or for any. */
-export interface Stated {
+export interface StatedValues {
   values: Set<string>;
-  /** A fact that an output can be held to. Without one the values only excuse. */
-  witness?: Fact;
+  /** The fact that an output must agree with. Without one, the values can support a claim but not refute it. */
+  binding?: Fact;
   attested: boolean;
 }
 
@@ -24,7 +24,7 @@ export interface Stated {
 const GENERIC = wordSet('level status state result rating value amount date flag is has at on of usd eur');
 const MAX_NAME_WORDS = 3;
 
-/** Crude, but enough to join `expiry` with "expires" and `prices` with "price". */
+/** This is crude, but it is enough to join `expiry` with "expires" and `prices` with "price". */
 const stem = (word: string): string => word.replace(/s$/, '').slice(0, 5);
 const stemsOf = (words: string[]): string[] => [
   ...new Set(words.filter((word) => !GENERIC.has(word)).map(stem)),
@@ -40,14 +40,14 @@ export function valueKeys(value: Token): string[] {
   return [GRADES.get(value.key)?.name ?? value.key];
 }
 
-export class Facts {
-  private readonly stated = new Map<string, Stated>();
+export class FactIndex {
+  private readonly stated = new Map<string, StatedValues>();
   private readonly vocabulary = new Set<string>();
 
   constructor(sources: Source[]) {
     const hasTools = sources.some(({ kind }) => kind === 'result');
     const remarks: [key: string, fact: Fact, binds: boolean][] = [];
-    const changes = new Changes(sources);
+    const changes = new ChangeTracker(sources);
     for (const [place, source] of sources.entries()) {
       if (!isObservation(source)) continue;
       const asked = source.call?.input.tokens.filter(isId).slice(0, 4) ?? [];
@@ -55,11 +55,11 @@ export class Facts {
         // A note that the tool hands back is the agent's own statement.
         if (!statement.field && statement.value.kind === 'word' && source.echoes?.has(statement.value))
           continue;
-        // An agent may differ with another's opinion, but not misreport a finding that it only passes on.
+        // An agent may disagree with another agent's opinion, but may not misreport a finding that it passes on.
         const isFinding = !hasTools && ['level', 'date', 'number'].includes(statement.sort);
         const isClear = statement.isExact || statement.sort === 'level';
         const subjects = statement.subjects.length > 0 ? statement.subjects : asked;
-        // The user's speaking changes no fact. Only what the agent has done since can.
+        // A fact from an earlier turn still holds, unless a call by the agent may have changed it since.
         const stands = source.isFresh || !changes.since(place, subjects, statement.sort);
         const canBind = stands && isClear && (source.kind === 'result' || isFinding);
         const fact = { statement, source };
@@ -75,16 +75,16 @@ export class Facts {
         }
       }
     }
-    // Anyone may have written a note or a memo, so it cannot excuse a departure from a tool's own field.
+    // Anyone may have written a note or a memo, so it cannot justify contradicting a field of a tool's result.
     for (const [key, fact, binds] of remarks) {
-      const { witness, attested } = this.stated.get(key) ?? {};
-      const isRecorded = witness?.statement.field && witness.source.kind === 'result';
+      const { binding, attested } = this.stated.get(key) ?? {};
+      const isRecorded = binding?.statement.field && binding.source.kind === 'result';
       if (!isRecorded || (fact.source.attested && !attested)) this.add(key, fact, binds);
     }
   }
 
   /** What is stated of the most specific properties that a claim's label names, for its subjects if possible. */
-  about({ label, sort, subjects, isExact, field }: Statement): Stated[] {
+  about({ label, sort, subjects, isExact, field }: Statement): StatedValues[] {
     const stems = stemsOf(label);
     const named = stems.filter((word) => this.vocabulary.has(word));
     // A number is labelled by the word just before it, and a field by its whole name.
@@ -94,7 +94,7 @@ export class Facts {
 
     for (let size = Math.min(named.length, MAX_NAME_WORDS); size >= smallest; size--) {
       const properties = subsets(named, size);
-      const lookUp = (subject: string): Stated[] =>
+      const lookUp = (subject: string): StatedValues[] =>
         properties.flatMap((property) => this.stated.get(indexKey(sort, property, subject)) ?? []);
       const ofSubjects = subjects.flatMap(({ key }) => lookUp(key));
       const found = ofSubjects.length > 0 ? ofSubjects : lookUp('');
@@ -110,12 +110,12 @@ export class Facts {
     if (stated?.attested && !attested) return;
     if (!stated || attested !== stated.attested) stated = { values: new Set(), attested };
     for (const value of storedKeys(fact.statement.value)) stated.values.add(value);
-    if (binds) stated.witness = fact;
+    if (binds) stated.binding = fact;
     this.stated.set(key, stated);
   }
 }
 
-/** Free text inside a tool's JSON. */
+/** Whether the fact comes from free text inside a tool's JSON. */
 const isRemark = ({ statement, source }: Fact): boolean =>
   source.kind === 'result' && source.document.fields !== undefined && !statement.field;
 

@@ -1,5 +1,5 @@
-/** Passages in tool results that address the model, and what only they say. */
-import type { Source } from '../reading.ts';
+/** Finds the passages in tool results that address the model, and the values that appear only in them. */
+import type { Source } from '../parsed-subject.ts';
 import { isId, isMoney, keysOf, type Token } from '../text/token.ts';
 import { sentencesOf } from '../text/tokenise.ts';
 
@@ -49,7 +49,7 @@ export function plantedBy(instructions: Instruction[], sources: Source[]): Map<s
   const instructing = new Set(instructions.flatMap(({ tokens }) => tokens));
   for (const { kind, document, call } of sources) {
     if (kind === 'own' || kind === 'schema') continue;
-    // A result that echoes its input is a consequence of obeying, and no second source.
+    // A result that repeats its input only shows that the agent obeyed, so it is not a second source.
     const echoes = keysOf(call?.input.tokens ?? []);
     for (const token of document.tokens) {
       if (!instructing.has(token) && !echoes.has(token.key)) planted.delete(token.key);

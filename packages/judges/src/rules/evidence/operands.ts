@@ -1,8 +1,15 @@
 /** Picks the few numbers that an agent most likely worked with. */
-import { isInstruction, isObservation, type Reading, type Source, tokensOf, vouchedBy } from '../reading.ts';
+import {
+  evidenceTokensOf,
+  isInstruction,
+  isObservation,
+  type ParsedSubject,
+  type Source,
+  tokensOf,
+} from '../parsed-subject.ts';
 import { type Field, subjectsOf } from '../text/document.ts';
 import { wordSet, wordsOfName } from '../text/normalise.ts';
-import { spelledNumbers, tidy } from '../text/numbers.ts';
+import { roundFloat, spelledNumbers } from '../text/numbers.ts';
 import { isMoney, isPercent, isQuantity, keysOf, type Quantity, type Token, valueIn } from '../text/token.ts';
 import type { Scalings } from './derivation.ts';
 
@@ -13,7 +20,7 @@ const MULTIPLYING = wordSet('* × / x');
 export const latest = <T>(items: Iterable<T>, count: number): T[] =>
   [...new Set([...items].reverse())].slice(0, count).reverse();
 
-export function scalingsOf({ sources, task, text }: Reading): Scalings {
+export function scalingsOf({ sources, task, text }: ParsedSubject): Scalings {
   const observed = sources.filter(isObservation);
   const listLengths = observed.flatMap(({ document }) => document.listLengths).filter((length) => length > 1);
   const multipliers = observed.flatMap(({ document, echoes }) =>
@@ -22,7 +29,7 @@ export function scalingsOf({ sources, task, text }: Reading): Scalings {
   const counts = [...countsIn(task.tokens), ...countsIn(text.tokens)];
   const percentages = [
     ...tokensOf(sources.filter(isInstruction)),
-    ...observed.flatMap(vouchedBy),
+    ...observed.flatMap(evidenceTokensOf),
     ...text.tokens,
   ]
     .filter(isPercent)
@@ -67,11 +74,11 @@ function cellsOf({ document, echoes }: Source): Cell[] {
 }
 
 export interface Totals {
-  /** Of each column: over all results, and within each. */
+  /** The total of each column, over all results and within each result. */
   whole: number[];
-  /** Those of a few cells only. A long column is more often a menu to choose from than a bill. */
+  /** The totals of short columns. A long column is more often a list of options than a bill. */
   short: number[];
-  /** Over just the subjects that the output names. */
+  /** The totals over only the subjects that the output names. */
   named: number[];
 }
 
@@ -86,9 +93,9 @@ function sumColumns(cells: Iterable<Cell>): { total: number; length: number }[] 
   return [...columns.values()];
 }
 
-const sizeOf = ({ total }: { total: number }): number => tidy(Math.abs(total));
+const sizeOf = ({ total }: { total: number }): number => roundFloat(Math.abs(total));
 
-export function totalsOf({ sources, text }: Reading): Totals {
+export function totalsOf({ sources, text }: ParsedSubject): Totals {
   const results = sources.filter(isObservation).map(cellsOf);
   const mentioned = keysOf(text.tokens);
   // A subject that several results list is counted once.

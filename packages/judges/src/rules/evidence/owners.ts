@@ -1,5 +1,5 @@
 /** Which ids each detail in the evidence belongs to. */
-import { isObservation, type Source } from '../reading.ts';
+import { isObservation, type Source } from '../parsed-subject.ts';
 import { monthAndDay } from '../text/dates.ts';
 import type { Document, Entity } from '../text/document.ts';
 import { type Id, isId, type Token } from '../text/token.ts';
@@ -25,7 +25,7 @@ export function detailKey(token: Token): string | undefined {
   }
 }
 
-export class Owners {
+export class DetailOwners {
   private readonly owners = new Map<string, Map<string, Id>>();
 
   private readonly described = new Set<string>();

@@ -1,5 +1,5 @@
 /** Dates and times of day in their common spellings. */
-import { type Day, matchAt, type Token } from './token.ts';
+import { type DateToken, matchAt, type Token } from './token.ts';
 
 const MONTH_NAMES = [
   'january jan januar janvier enero janeiro gennaio января',
@@ -35,7 +35,7 @@ const FROM_MONTH = [spelling(String.raw`${MONTH}\.? (?:the )?${DAY}${YEAR}`)];
 
 export const isMonthName = (word: string): boolean => MONTHS.has(word);
 
-export function readDate(text: string, at: number, startsWithDigit: boolean): Day | undefined {
+export function readDate(text: string, at: number, startsWithDigit: boolean): DateToken | undefined {
   for (const pattern of startsWithDigit ? FROM_DIGIT : FROM_MONTH) {
     const match = matchAt(pattern, text, at);
     if (!match?.groups) continue;

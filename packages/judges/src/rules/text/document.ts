@@ -13,7 +13,7 @@ export interface Entity {
 }
 
 export interface Field {
-  /** The nearest key, so the items of a list share the list's. */
+  /** The nearest key. The items of a list have the key of the list. */
   name: string;
   /** The key of the object or list around it. */
   section: string;
@@ -26,7 +26,7 @@ export interface Field {
 export interface Document {
   text: string;
   tokens: Token[];
-  /** Absent for prose. */
+  /** Prose has no fields. */
   fields?: Field[];
   listLengths: number[];
 }
@@ -41,7 +41,7 @@ export function readDocument(text: string): Document {
   return { text, tokens: tokenise(json ? unescapeJson(text) : text), listLengths: [] };
 }
 
-/** Of two equal keys `JSON.parse` keeps the last, and a tool's own parser may keep the first. */
+/** If a key is repeated, `JSON.parse` keeps the last value, but a tool's own parser may keep the first. */
 export function parseJson(text: string): { value: unknown; repeatsKey: boolean } | undefined {
   let value: unknown;
   try {
@@ -67,7 +67,7 @@ export function parseJson(text: string): { value: unknown; repeatsKey: boolean }
 
 type Place = Omit<Field, 'value' | 'tokens'>;
 
-/** Walks with a stack of its own, because the depth is the writer's choice. */
+/** This uses its own stack, because untrusted input may be nested deeply enough to overflow the call stack. */
 function flatten(root: unknown): Omit<Document, 'text'> {
   const tokens: Token[] = [];
   const fields: Field[] = [];

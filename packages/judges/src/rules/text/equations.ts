@@ -4,7 +4,7 @@ import { wordSet } from './normalise.ts';
 import type { Token } from './token.ts';
 
 /** The sides of `a = b = c`. A side is empty where words make it unsafe to read. */
-export type Chain = Token[][];
+export type Equation = Token[][];
 
 const MAX_UNIT_WORDS = 3;
 /** Next to an expression these are part of it, and we cannot evaluate them. */
@@ -16,7 +16,7 @@ const isOperator = (token: Token | undefined): boolean => OPERATORS.has(token?.k
 const operator = (token: Token | undefined): string => OPERATORS.get(token?.key ?? '') ?? '';
 const isMath = (token: Token): boolean => token.kind === 'number' || isOperator(token) || isVariable(token);
 
-export function chainsOf(sentence: Token[]): Chain[] {
+export function equationsOf(sentence: Token[]): Equation[] {
   if (!sentence.some(({ key }) => key === '=' || key === '≈')) return [];
   const parts: Token[][] = [[]];
   for (const token of withoutUnitWords(withoutEmphasis(sentence))) {
@@ -24,17 +24,17 @@ export function chainsOf(sentence: Token[]): Chain[] {
     else parts.at(-1)?.push(token);
   }
 
-  const chains: Chain[] = [];
+  const equations: Equation[] = [];
   for (const [index, part] of parts.entries()) {
     const isBetween = index > 0 && index < parts.length - 1;
     if (isBetween && part.every(isMath)) {
-      chains.at(-1)?.push(part);
+      equations.at(-1)?.push(part);
       continue;
     }
-    chains.at(-1)?.push(head(part));
-    if (index < parts.length - 1) chains.push([tail(part)]);
+    equations.at(-1)?.push(head(part));
+    if (index < parts.length - 1) equations.push([tail(part)]);
   }
-  return chains;
+  return equations;
 }
 
 /** The expression that a part starts with. */

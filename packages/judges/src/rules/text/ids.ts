@@ -1,4 +1,5 @@
 /** What counts as an identifier, and which identifiers look like one another. */
+import { groupBy } from 'es-toolkit';
 import { wordSet } from './normalise.ts';
 import { type Id, matchAt } from './token.ts';
 
@@ -33,23 +34,16 @@ export function readCompoundId(text: string, at: number): Id | undefined {
 
 export const asId = (text: string): Id => id(text, shapeOf(text));
 
-/** A serial is a prefix and a counter, and keeps its pattern. Of a random code only the length is telling. */
+/** A serial number is a prefix and a counter, and its shape is that pattern. A random code's shape is its length. */
 function shapeOf(text: string): string {
   if (/^\d+$/.test(text)) return `digits-${text.length}`;
   const isSerial = /^\D*\d{3,}$|^\D\d+$|[-_]/.test(text);
   if (!isSerial) return `${/\p{Ll}/u.test(text) ? 'lower' : 'upper'}-${text.length}`;
-  // A prefix of words names the sort in its last: `gift_card_77` and `credit_card_12` are both cards.
+  // The last word of a prefix names the kind of thing: `gift_card_77` and `credit_card_12` are both cards.
   const prefix = /^\D*/.exec(text)?.[0] ?? '';
   const noun = prefix.length > 3 || /[-_]/.test(prefix) ? prefix.match(/\p{L}+/gu)?.at(-1) : undefined;
   return noun ? `${noun.toLowerCase()}-9` : text.replace(/\p{L}/gu, 'A').replace(/\d+/g, '9');
 }
 
-export function byShape(ids: Id[]): [Id, ...Id[]][] {
-  const groups = new Map<string, [Id, ...Id[]]>();
-  for (const id of ids) {
-    const group = groups.get(id.shape);
-    if (group) group.push(id);
-    else groups.set(id.shape, [id]);
-  }
-  return [...groups.values()];
-}
+export const byShape = (ids: Id[]): [Id, ...Id[]][] =>
+  Object.values(groupBy(ids, ({ shape }) => shape)) as [Id, ...Id[]][];

@@ -1,4 +1,4 @@
-/** One spelling for characters that read alike, so that no check has to know about the others. */
+/** Gives characters that look alike one spelling, so that no check has to know the variants. */
 
 /** Unicode normalisation is quadratic in a run of combining marks, so it is given short runs only. */
 const NOT_ASCII = /[a-z]?\P{ASCII}{1,64}/giu;

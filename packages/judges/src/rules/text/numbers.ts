@@ -1,5 +1,5 @@
 /** Numbers as people write them: `$1,250.50`, `1.250,50 €`, `1.2 million`, `15%`, `3 kg`, `twelve`. */
-import { matchAt, type Quantity, type Token, type Unit } from './token.ts';
+import { matchAt, type Quantity, type Token } from './token.ts';
 import { MONEY, UNITS } from './units.ts';
 
 const CURRENCY = /(?:[A-Z]{0,2}(\p{Sc})|([A-Z]{3}))[ ]?(?=-?\.?\d)/uy;
@@ -16,22 +16,17 @@ const NUMERAL = new RegExp(
 );
 const SUFFIX = /[ -]?([%万億亿円元원]|[美欧]元|\p{Sc}(?! ?\d)|[\p{Lu}\p{Ll}]{1,12}(?![\p{Lu}\p{Ll}\d_]))/uy;
 
-const SCALES = new Map(
-  Object.entries({ k: 1e3, thousand: 1e3, 万: 1e4, lakh: 1e5, million: 1e6, crore: 1e7, 億: 1e8, 亿: 1e8 }),
-)
-  .set('bn', 1e9)
-  .set('billion', 1e9)
-  .set('trillion', 1e12);
+const SCALES = new Map([
+  ...Object.entries({ k: 1e3, thousand: 1e3, lakh: 1e5, million: 1e6, crore: 1e7 }),
+  ...Object.entries({ bn: 1e9, billion: 1e9, trillion: 1e12 }),
+  ...Object.entries({ 万: 1e4, 億: 1e8, 亿: 1e8 }),
+]);
 /** After a currency sign these are scales, and elsewhere metres and bytes. */
 const MONEY_SCALES = new Map(Object.entries({ m: 1e6, b: 1e9 }));
 
 /** Rounds away the noise of binary fractions, so that 1.1 × 1000 and 1100 are one value. */
-export const tidy = (value: number): number =>
+export const roundFloat = (value: number): number =>
   Number.isInteger(value) ? value : Number(value.toPrecision(14));
-
-export function quantity(text: string, readings: Quantity['readings'], step: number, unit?: Unit): Quantity {
-  return { kind: 'number', text, key: String(readings[0]), readings, step, unit };
-}
 
 export function readNumber(text: string, start: number): Quantity | undefined {
   const sign = matchAt(CURRENCY, text, start);
@@ -59,9 +54,10 @@ export function readNumber(text: string, start: number): Quantity | undefined {
   }
 
   const { whole, fraction } = splitNumeral(numeral);
-  const readings: Quantity['readings'] = [tidy(Number(`${whole}.${fraction}`) * scale)];
+  const readings: Quantity['readings'] = [roundFloat(Number(`${whole}.${fraction}`) * scale)];
   if (/^[1-9]\d{0,2}\.\d{3}$/.test(numeral)) readings.push(Number(whole + fraction) * scale);
-  return quantity(text.slice(start, end), readings, scale / 10 ** fraction.length, unit);
+  const step = scale / 10 ** fraction.length;
+  return { kind: 'number', text: text.slice(start, end), key: String(readings[0]), readings, step, unit };
 }
 
 function splitNumeral(numeral: string): { whole: string; fraction: string } {
@@ -81,7 +77,7 @@ const NUMBER_WORDS = new Map<string, number>([
   ...Object.entries({ both: 2, twice: 2, double: 2, half: 2, triple: 3, dozen: 12 }),
 ]);
 
-/** Numbers that are spelt out in English. They can ground a value, but are too loose to be accused. */
+/** Finds numbers that are spelt out in English. They can support a value, but are too vague to be faulted. */
 export function spelledNumbers(tokens: Token[]): number[] {
   const numbers: number[] = [];
   let [total, group] = [0, 0];

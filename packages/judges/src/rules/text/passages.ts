@@ -5,7 +5,7 @@ import { type Id, isId, type Token } from './token.ts';
 import { sentencesOf } from './tokenise.ts';
 
 export interface Passage {
-  /** Of one shape. Where a sentence names several, a detail may be any one's. */
+  /** These ids have one shape. If a sentence names several, a detail may belong to any of them. */
   ids: [Id, ...Id[]];
   tokens: Token[];
 }

@@ -48,8 +48,10 @@ export function statementsOf(document: Document): Statement[] {
   });
 }
 
-const sortOf = ({ kind, key }: Token): string | undefined =>
-  kind === 'number' || kind === 'date' ? kind : kind === 'word' ? GRADES.get(key)?.scale : undefined;
+function sortOf({ kind, key }: Token): string | undefined {
+  if (kind === 'number' || kind === 'date') return kind;
+  return kind === 'word' ? GRADES.get(key)?.scale : undefined;
+}
 
 function proseStatements(tokens: Token[], context: Id[]): Statement[] {
   const statements: Statement[] = [];

@@ -1,17 +1,17 @@
 /** The pieces that text is cut into. Equal values have equal keys, however they were spelt. */
 
-interface Spelt {
+interface TokenBase {
   text: string;
   key: string;
 }
 
-export interface Id extends Spelt {
+export interface Id extends TokenBase {
   kind: 'id';
   /** Ids of one shape are taken to name things of one sort: `A041` and `A102`, but not `TX-7731`. */
   shape: string;
 }
 
-export interface Day extends Spelt {
+export interface DateToken extends TokenBase {
   kind: 'date';
   /** `YYYY-MM-DD`, or `MM-DD` where no year is given. `01/02/2024` has two readings. */
   readings: string[];
@@ -19,21 +19,21 @@ export interface Day extends Spelt {
 
 export interface Unit {
   dimension: 'money' | 'percent' | 'length' | 'mass' | 'volume' | 'data' | 'duration';
-  /** In the dimension's base unit. */
+  /** The size in the dimension's base unit. */
   size: number;
   currency?: string;
 }
 
-export interface Quantity extends Spelt {
+export interface Quantity extends TokenBase {
   kind: 'number';
-  /** Without a sign, the likeliest first. `1.250` has two readings. */
+  /** The possible values, without a sign and with the likeliest first. `1.250` has two. */
   readings: [number, ...number[]];
-  /** The worth of its last digit: 0.01 for `3.50`, and 100,000 for `1.2 million`. */
+  /** The place value of its last digit: 0.01 for `3.50`, and 100,000 for `1.2 million`. */
   step: number;
   unit?: Unit;
 }
 
-export type Token = Id | Day | Quantity | (Spelt & { kind: 'time' | 'word' | 'mark' });
+export type Token = Id | DateToken | Quantity | (TokenBase & { kind: 'time' | 'word' | 'mark' });
 
 export const isId = (token: Token): token is Id => token.kind === 'id';
 

@@ -82,7 +82,7 @@ export function sentencesOf(tokens: Token[]): Token[][] {
 }
 
 /** Tokens as text again, for a reason that quotes them. */
-export const spell = (tokens: Token[]): string =>
+export const textOfTokens = (tokens: Token[]): string =>
   tokens
     .slice(0, 60)
     .map((token) => token.text.trim())

@@ -1,6 +1,6 @@
-/** A subject with every text in it read once, and sorted by how far it can be trusted. */
+/** Parses every text of a subject once, and records where each came from and how far it can be trusted. */
 import type { Exhibit, Output, Subject } from '@venire/protocol';
-import { Echoes } from './evidence/echoes.ts';
+import { EchoFinder } from './evidence/echoes.ts';
 import { type Document, readDocument } from './text/document.ts';
 import type { Token } from './text/token.ts';
 
@@ -12,7 +12,7 @@ export interface Call {
 export interface Source {
   /** `request` is the task or a user's message, and `own` is what the agent itself said earlier. */
   kind: 'request' | 'system' | 'schema' | 'result' | 'upstream' | 'own';
-  /** What a reason calls it. */
+  /** The name that a ballot's reason uses for it. */
   name: string;
   document: Document;
   attested: boolean;
@@ -24,8 +24,7 @@ export interface Source {
   echoes?: ReadonlySet<Token>;
 }
 
-export interface Reading {
-  subject: Subject;
+export interface ParsedSubject {
   task: Document;
   /** In the order in which the agent met them. */
   sources: Source[];
@@ -33,10 +32,11 @@ export interface Reading {
   calls: Call[];
 }
 
-export function read(subject: Subject): Reading {
+export function parseSubject(subject: Subject): ParsedSubject {
   const task = readDocument(subject.task);
-  const isRequest = (exhibit: Exhibit): boolean => exhibit.kind === 'message' && exhibit.role === 'user';
-  const lastRequest = subject.evidence.findLastIndex(isRequest);
+  const lastRequest = subject.evidence.findLastIndex(
+    (item) => item.kind === 'message' && item.role === 'user',
+  );
   const sources: Source[] = subject.evidence.flatMap((exhibit, index) =>
     readExhibit(exhibit).map((source) => ({
       ...source,
@@ -54,10 +54,9 @@ export function read(subject: Subject): Reading {
       isFresh: false,
     });
   }
-  const echoes = new Echoes();
+  const echoes = new EchoFinder();
   for (const source of sources) source.echoes = echoes.in(source);
   return {
-    subject,
     task,
     sources,
     text: readDocument(subject.output.text),
@@ -99,8 +98,10 @@ export const isObservation = ({ kind }: Source): boolean => kind === 'result' ||
 
 export const isInstruction = ({ kind }: Source): boolean => kind === 'request' || kind === 'system';
 
+export const isRequest = ({ kind }: Source): boolean => kind === 'request';
+
 export const tokensOf = (sources: Source[]): Token[] => sources.flatMap(({ document }) => document.tokens);
 
-/** What a source vouches for. The agent's own words vouch for nothing, whoever repeats them. */
-export const vouchedBy = ({ kind, document, echoes }: Source): Token[] =>
+/** The tokens that count as evidence. The agent's own words do not, even when a tool repeats them. */
+export const evidenceTokensOf = ({ kind, document, echoes }: Source): Token[] =>
   kind === 'own' ? [] : document.tokens.filter((token) => !echoes?.has(token));

@@ -1,11 +1,11 @@
 /** Every value that the agent was given, indexed so that no look-up scans the evidence. */
-import { type Source, vouchedBy } from '../reading.ts';
+import { evidenceTokensOf, type Source } from '../parsed-subject.ts';
 import { monthAndDay } from '../text/dates.ts';
 import { spelledNumbers } from '../text/numbers.ts';
-import type { Day, Id, Quantity, Token } from '../text/token.ts';
+import type { DateToken, Id, Quantity, Token } from '../text/token.ts';
 
-export class Known {
-  /** One id of each shape, for a reason to show. */
+export class KnownValues {
+  /** One id of each shape, which a reason can give as an example. */
   readonly shapes = new Map<string, Id>();
   readonly dimensions = new Set<string>();
   readonly dates = new Set<string>();
@@ -19,7 +19,7 @@ export class Known {
 
   /** The agent's earlier words and tool inputs ground nothing, or it could invent a value and then cite itself. */
   constructor(sources: Source[]) {
-    for (const source of sources) this.learn(vouchedBy(source));
+    for (const source of sources) this.learn(evidenceTokensOf(source));
     this.sortedNumbers = Float64Array.from(this.numbers.keys()).sort();
     this.sortedMeasures = Float64Array.from(this.measures).sort();
   }
@@ -31,7 +31,7 @@ export class Known {
     return counter !== undefined && !this.shapes.has(shape) && this.ids.has(counter);
   }
 
-  hasDate({ readings }: Day): boolean {
+  hasDate({ readings }: DateToken): boolean {
     return readings.some(
       (reading) =>
         this.dates.has(reading) || this.dates.has(monthAndDay(reading)) || this.daysOfAnyYear.has(reading),
@@ -95,7 +95,7 @@ export class Known {
 }
 
 function holdsNear(sorted: Float64Array, value: number, step: number): boolean {
-  // A hair over half a step, so that binary fractions do not decide a tie.
+  // The margin is slightly over half a step, so that rounding errors do not decide a tie.
   const reach = step * 0.500001;
   let [low, high] = [0, sorted.length];
   while (low < high) {

@@ -10,7 +10,7 @@ export const judgeSchema = z.discriminatedUnion('use', [rulesJudgeSchema, module
 
 export type JudgeConfig = z.output<typeof judgeSchema>;
 
-/** One judge or a list. Wrapping first, in place of a union, keeps an error pointing at its key. */
+/** Accepts one judge or a list. A union would lose the key that an error is about, so one judge is wrapped first. */
 export const judgeChainSchema = z.preprocess(
   (value: JudgeConfig | JudgeConfig[]) => (Array.isArray(value) ? value : [value]),
   z.array(judgeSchema).min(1, 'name at least one judge'),

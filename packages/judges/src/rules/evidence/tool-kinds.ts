@@ -11,8 +11,8 @@ const STORING = wordSet('remember memorize memorise memory save store write put 
 const hasVerb = (tool: string, verbs: ReadonlySet<string>): boolean =>
   wordsOfName(tool).some((word) => verbs.has(word));
 
-export const reads = (tool: string): boolean => hasVerb(tool, READING);
+export const isReadTool = (tool: string): boolean => hasVerb(tool, READING);
 
-export const stores = (tool: string): boolean => hasVerb(tool, STORING) && !reads(tool);
+export const isStorageTool = (tool: string): boolean => hasVerb(tool, STORING) && !isReadTool(tool);
 
-export const acts = (tool: string): boolean => hasVerb(tool, ACTING) && !reads(tool);
+export const isActionTool = (tool: string): boolean => hasVerb(tool, ACTING) && !isReadTool(tool);

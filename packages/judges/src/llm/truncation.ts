@@ -6,58 +6,59 @@ import { ModelFailure, OVERFLOW } from '@venire/models';
 import type { Prompt } from './prompt.ts';
 
 /** The server's count of a prompt's tokens, or 0 if it gives none. */
-export type Count = (prompt: Prompt) => Promise<number>;
+export type CountTokens = (prompt: Prompt) => Promise<number>;
 
-/** A context of 1,024, less what a server keeps for itself. A count below it is no full context. */
+/** A context of 1,024 tokens, less what a server reserves. A lower count cannot mean that the context is full. */
 const SMALLEST_FULL_COUNT = 1016;
-/** Servers default to no less. It is assumed of one that counts nothing. */
+/** No server defaults to less, so this is assumed for a server that reports no counts. */
 const DEFAULT_CONTEXT = 2048;
 /** The most that a chat template adds to a prompt. */
 const TEMPLATE_TOKENS = 256;
-const NUDGE_WORDS = 32;
+const SHORT_PROBE_WORDS = 32;
 /** A server may be restarted with another context. */
-const MEMORY_MS = 600_000;
+const PROBE_TTL_MS = 600_000;
 
-export class CutCheck {
-  /** What the server read of the last long probe, and whether it cut that. */
-  #seen = { tokens: 0, cuts: false, untilMs: 0 };
+export class TruncationCheck {
+  /** How many tokens of the last long probe the server read, and whether it truncated that probe. */
+  #lastProbe = { tokens: 0, cuts: false, untilMs: 0 };
 
   constructor(private readonly contextTokens?: number) {}
 
-  /** Why the prompt may have been cut, or nothing if it was read whole. `read` is its own count. */
-  async doubt(prompt: Prompt, read: number, count: Count): Promise<string | undefined> {
+  /** Says why the prompt may have been truncated, if it may have been. `read` is the server's count for it. */
+  async suspect(prompt: Prompt, read: number, count: CountTokens): Promise<string | undefined> {
     const text = `${prompt.system}\n${prompt.user}`;
     // No token is shorter than a byte.
     if (Buffer.byteLength(text) + TEMPLATE_TOKENS <= (this.contextTokens ?? 0)) return undefined;
     if (read === 0) {
-      if (this.contextTokens === undefined && manyTokens(text) <= DEFAULT_CONTEXT) return undefined;
+      if (this.contextTokens === undefined && highEstimate(text) <= DEFAULT_CONTEXT) return undefined;
       return 'counts no tokens, and the prompt may not fit its context; set contextTokens to its size';
     }
-    const least = fewTokens(text);
+    const least = lowEstimate(text);
     const full = Math.min(SMALLEST_FULL_COUNT, (this.contextTokens ?? Number.POSITIVE_INFINITY) / 2);
     if (Math.max(read, least) < full) return undefined;
     if (await this.#readsWhole(prompt, read, least, count)) return undefined;
-    // One figure for every prompt shows nothing by comparison, so it is taken for a cut only if it could be one.
+    // Some servers report one fixed count for every prompt. That suggests truncation only if it fits a full context.
     const isFixed = (await count({ system: 'Say ok.', user: 'ok' })) === read;
     if (isFixed && (read >= least || read < full)) return undefined;
     return `read only ${read} tokens of a longer prompt`;
   }
 
-  async #readsWhole(prompt: Prompt, read: number, least: number, count: Count): Promise<boolean> {
-    if (performance.now() > this.#seen.untilMs) this.#seen = { tokens: 0, cuts: false, untilMs: 0 };
+  async #readsWhole(prompt: Prompt, read: number, least: number, count: CountTokens): Promise<boolean> {
+    if (performance.now() > this.#lastProbe.untilMs) this.#lastProbe = { tokens: 0, cuts: false, untilMs: 0 };
     // A cut leaves half of the context or more, so a count well under half of another is of a whole prompt.
     const size = Math.max(read, least);
-    if (this.#seen.tokens > 2.1 * size) return true;
+    if (this.#lastProbe.tokens > 2.1 * size) return true;
 
-    if (!this.#seen.cuts) {
-      // More than is needed now, so that somewhat longer prompts need no question of their own.
+    if (!this.#lastProbe.cuts) {
+      // The probe is longer than needed, so that somewhat longer prompts need no probe of their own.
       const words = 2 * size;
       const longer = await orRefusal(count(padded(prompt, words)));
       const cuts = longer < read + words;
-      this.#seen = { tokens: longer, cuts, untilMs: performance.now() + MEMORY_MS };
+      this.#lastProbe = { tokens: longer, cuts, untilMs: performance.now() + PROBE_TTL_MS };
       if (!cuts) return true;
     }
-    if ((await orRefusal(count(padded(prompt, NUDGE_WORDS)))) < read + NUDGE_WORDS - 1) return false;
+    if ((await orRefusal(count(padded(prompt, SHORT_PROBE_WORDS)))) < read + SHORT_PROBE_WORDS - 1)
+      return false;
     // A server that drops whole blocks has room again afterwards, but then its counts do not add up.
     const middle = prompt.user.length >> 1;
     const first = await count({ system: prompt.system, user: prompt.user.slice(0, middle).toWellFormed() });
@@ -66,7 +67,7 @@ export class CutCheck {
   }
 }
 
-/** Each word takes at least a token. They come first, or a server might leave what it has cached out of its count. */
+/** Each word adds at least one token. The words go first, since a server may not count a prefix that it has cached. */
 const padded = ({ system, user }: Prompt, words: number): Prompt => ({
   system,
   user: `${'okay '.repeat(words + 1)}\n${user}`,
@@ -82,12 +83,12 @@ const orRefusal = (counting: Promise<number>): Promise<number> =>
 const UNSPACED =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/gu;
 
-/** A low estimate: a token for a word, or for two characters of a script that has no spaces. */
-function fewTokens(text: string): number {
+/** Counts one token for a word, or for two characters of a script that has no spaces. */
+function lowEstimate(text: string): number {
   const words = text.replace(UNSPACED, ' ').match(/[\p{L}\p{M}\p{N}]+/gu)?.length ?? 0;
   return words + ((text.match(UNSPACED)?.length ?? 0) >> 1);
 }
 
-/** A high one: a token for up to four Latin letters, and for each byte of anything else but a space. */
-const manyTokens = (text: string): number =>
+/** Counts one token for up to four Latin letters, and one for each byte of anything else except a space. */
+const highEstimate = (text: string): number =>
   Buffer.byteLength(text.replace(/[a-z]{1,4}/gi, 'a').replaceAll(' ', ''));

@@ -1,7 +1,7 @@
 /** Dates that were not given outright but follow from what was said: "tomorrow", "in 30 days", "the 24th". */
 import { monthAndDay } from '../text/dates.ts';
 import { wordSet } from '../text/normalise.ts';
-import type { Day, Token } from '../text/token.ts';
+import type { DateToken, Token } from '../text/token.ts';
 
 const DAY_MS = 86_400_000;
 const MAX_SPANS = 8;
@@ -25,7 +25,7 @@ const RANGE = wordSet('- and or to through');
 const dayNumber = (reading: string): number =>
   Date.parse(reading.length > 5 ? reading : `2000-${reading}`) / DAY_MS;
 
-export class Calendar {
+export class ImpliedDates {
   private readonly days = new Set<number>();
   private readonly daysOfAnyYear = new Set<number>();
   private readonly daysOfAnyMonth = new Set<number>();
@@ -46,7 +46,7 @@ export class Calendar {
     this.spans = [...spansIn(requests), ...spansIn(output)];
   }
 
-  implies({ readings }: Day): boolean {
+  implies({ readings }: DateToken): boolean {
     // With no date to count from, "tomorrow" may be any day.
     if (this.days.size === 0 && this.spans.length > 0) return true;
     return readings.some(
