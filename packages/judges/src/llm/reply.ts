@@ -1,4 +1,4 @@
-/** Reads a model's reply. Only one that is wholly one valid verdict counts. */
+/** Reads a model's reply. It counts only if it holds one valid verdict and nothing else. */
 import { readJsonReply, withoutThinking } from '@venire/models';
 import { MAX_REASON_CHARS, type Opinion } from '@venire/protocol';
 import { z } from 'zod';

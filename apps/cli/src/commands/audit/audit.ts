@@ -22,8 +22,10 @@ interface AuditOptions {
 /** How many finished results may wait behind a slow one, for each audit that may run. */
 const RESULTS_PER_AUDIT = 16;
 
+type RecordVerdict = Verdict & { id: string };
+
 /** A problem affects one record, and a failure ends the run. */
-type Result = { verdict: Verdict & { id: string } } | { problem: string } | { failure: unknown };
+type Result = { verdict: RecordVerdict } | { problem: string } | { failure: unknown };
 
 export async function audit(file: string, options: AuditOptions): Promise<void> {
   // Reading starts first, so that a wrong path is reported before a cluster is started for it.
@@ -78,9 +80,8 @@ export async function audit(file: string, options: AuditOptions): Promise<void> 
   const overturned = [...revoked].filter((proposal) => committed.has(proposal));
   for (const proposal of overturned)
     warn(`The pool has since revoked ${committed.get(proposal)} (${proposal}).`);
-  warn(
-    `${done} ${done === 1 ? 'record' : 'records'}: ${[...counts].map(([outcome, count]) => `${count} ${outcome}`).join(', ')}.`,
-  );
+  const outcomes = [...counts].map(([outcome, count]) => `${count} ${outcome}`);
+  warn(`${done} ${done === 1 ? 'record' : 'records'}: ${outcomes.join(', ')}.`);
   if (counts.has('not audited')) process.exitCode = EXIT.badInput;
   else if (counts.get('committed') !== done || overturned.length > 0) process.exitCode = EXIT.no;
 }
@@ -131,10 +132,7 @@ async function auditRecord(
   }
 }
 
-function show(
-  { id, proposal, state, path, sentries, ballots, ms }: Verdict & { id: string },
-  json?: boolean,
-): void {
+function show({ id, proposal, state, path, sentries, ballots, ms }: RecordVerdict, json?: boolean): void {
   if (json) {
     printJson({ id, proposal, state, path, sentries, ballots, ms: Math.round(ms * 10) / 10 });
     return;
