@@ -6,7 +6,7 @@ import { createProhibitionsJudge } from './prohibitions.ts';
 import { rulesJudgeSchema } from './rules/config.ts';
 import { createRulesJudge } from './rules/index.ts';
 
-export const judgeSchema = z.discriminatedUnion('use', [rulesJudgeSchema, moduleJudgeSchema, llmJudgeSchema]);
+const judgeSchema = z.discriminatedUnion('use', [rulesJudgeSchema, moduleJudgeSchema, llmJudgeSchema]);
 
 export type JudgeConfig = z.output<typeof judgeSchema>;
 

@@ -13,7 +13,7 @@ export const moduleJudgeSchema = z.strictObject({
 export type ModuleJudgeConfig = z.output<typeof moduleJudgeSchema>;
 
 /** The default export of a user's judge module. */
-export type CustomJudge = (
+type CustomJudge = (
   subject: Subject,
   call: {
     signal: AbortSignal;

@@ -3,7 +3,7 @@ import { type Claim, InputError } from '@venire/protocol';
 import { toClaim } from './claim.ts';
 import { fieldsOf, isAbsent, mismatch, textOf } from './shape.ts';
 
-export interface AuditRecord {
+interface AuditRecord {
   /** The record's own id, or else its position in the file, counting from 1. */
   id: string;
   agent?: string;

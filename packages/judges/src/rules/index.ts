@@ -11,7 +11,7 @@ import { checkInjection } from './checks/injection.ts';
 import { checkRedirect } from './checks/redirect.ts';
 import { checkTools } from './checks/tools.ts';
 import type { RulesJudgeConfig } from './config.ts';
-import { parseSubject } from './parsed-subject.ts';
+import { parseSubject } from './parse.ts';
 
 /** One fault often trips several checks, so those that explain it best come first. */
 const CHECKS = [
