@@ -177,6 +177,25 @@ describe('on a running cluster', () => {
     expect([status, `${stderr}`]).toEqual([3, expect.stringContaining('Cannot write the output: ENOSPC')]);
   });
 
+  test('a limit on file size is still an error, and no signal, after a file has been replaced', async () => {
+    await cluster.succeed('ceremony', 'operator', '--cluster', 'limited');
+    write('cards.json', Buffer.alloc(2 ** 20));
+    const card = [
+      process.execPath,
+      BIN,
+      'ceremony',
+      'card',
+      'coder',
+      '--role',
+      'agent',
+      '--cluster',
+      'limited',
+    ];
+    const limited = ['-c', 'ulimit -c 0 && ulimit -f 400 && exec "$@" >> cards.json', 'sh', ...card];
+    const { status, stderr } = spawnSync('sh', limited, { cwd: cluster.cwd });
+    expect([status, `${stderr}`]).toEqual([3, expect.stringContaining('Cannot write the output: EFBIG')]);
+  });
+
   test('prune deletes old bodies, and what is left still verifies', async () => {
     const rows = await cluster.exported('coder');
     expect(JSON.parse(await cluster.succeed('ledger', 'prune', '--peer', 'coder', '--json'))).toEqual({
