@@ -18,7 +18,7 @@ export interface WaitOptions {
 
 /** Gives the first truthy result of `check`, or its last result once the time is up. */
 export function poll<T>(check: () => T | Promise<T>, timeoutMs: number, interval = 50): Promise<T> {
-  // The library's own time-out would not check a last time, and on Node.js 20 it warns of leaked listeners.
+  // The library's own time-out would not check a last time.
   const deadlineMs = Date.now() + timeoutMs;
   const attempt = async (): Promise<false | ReturnType<typeof pWaitFor.resolveWith<T>>> => {
     const result = await check();

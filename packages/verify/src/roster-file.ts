@@ -2,4 +2,4 @@ import { readJson } from '@venire/files';
 import { type Chain, openChain } from '@venire/protocol';
 
 /** Reads a `roster.json`, and verifies every epoch in it. */
-export const readChain = (path: string): Promise<Chain> => openChain(readJson(path), path);
+export const readChain = async (path: string): Promise<Chain> => openChain(readJson(path), path);
