@@ -23,7 +23,7 @@ beforeEach(() => {
 
 test("an auditor's folder opens with its share from the ceremony, and its ledgers export as they did", async () => {
   const home = await openMemberDir(join(dir, 'peers/auditor-1'));
-  expect([home.roster.terms.epoch, home.directory.roster]).toEqual([1, home.roster.id]);
+  expect([home.roster.spec.epoch, home.directory.roster]).toEqual([1, home.roster.id]);
   expect(jsonLines((await venire(['ledger', 'export', '--cluster', dir])).stdout)).toEqual(rows);
 });
 

@@ -187,7 +187,7 @@ test('an auditor whose operator has gone forgets its secrets at the deadline', a
 });
 
 test('an operator gets no endorsement for a pool key of its own, and gets all for the true one', async () => {
-  const termsOf = (keys) => ({
+  const specOf = (keys) => ({
     ...{
       version: 1,
       epoch: 0,
@@ -199,13 +199,13 @@ test('an operator gets no endorsement for a pool key of its own, and gets all fo
     ...{ auditors: auditorsOf({ auditors }, keys), agents: [], edges: [], policy: defaultPolicy(3) },
   });
   const first = await generate();
-  await expect(first.endorse({ ...termsOf(first), poolKey: first.shareKeys[0] })).rejects.toThrow(
+  await expect(first.endorse({ ...specOf(first), poolKey: first.shareKeys[0] })).rejects.toThrow(
     "pool key is not the ceremony's",
   );
   expect(auditors.map(sharesOf).filter(existsSync)).toEqual([]);
 
   const second = await generate();
-  expect(await second.endorse(termsOf(second))).toHaveLength(3);
+  expect(await second.endorse(specOf(second))).toHaveLength(3);
   // The operator may have signed the roster, so the shares stay whatever it says next.
   await second.abort('it was a test');
   expect(auditors.map((card) => readdirSync(sharesOf(card)).length)).toEqual([1, 1, 1]);

@@ -183,13 +183,13 @@ test('running auditors attend a ceremony only for the next epoch, and one that f
       predecessor,
       deadlineMs: 200_000,
     });
-  const { id, terms } = (await openCluster(clusterDir)).roster;
+  const { id, spec } = (await openCluster(clusterDir)).roster;
 
   await expect(generate(0, null)).rejects.toThrow('in epoch 0 already');
-  await expect(generate(1, terms.seed)).rejects.toThrow('follows another roster');
+  await expect(generate(1, spec.seed)).rejects.toThrow('follows another roster');
   const keys = await generate(1, id);
-  expect(keys.poolKey).not.toBe(terms.poolKey);
-  await expect(keys.endorse({ ...terms, epoch: 1, predecessor: id })).rejects.toThrow('Epoch 0 goes on');
+  expect(keys.poolKey).not.toBe(spec.poolKey);
+  await expect(keys.endorse({ ...spec, epoch: 1, predecessor: id })).rejects.toThrow('Epoch 0 goes on');
   const audit = await venire(['audit', '-', '--cluster', 'agents'], {
     cwd,
     input: asJsonLines([good('later')]),

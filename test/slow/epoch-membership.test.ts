@@ -27,7 +27,7 @@ const {
   targetOf,
   epochOf,
   send,
-  editionAfter,
+  bundleAfter,
   announce,
   change,
   linked,
@@ -95,13 +95,13 @@ test('only the operator may pause or ask, and a stranger cannot even call', asyn
 test('a peer never goes back, or over to a fork, or to addresses that the operator did not sign', async () => {
   const offer = (edition) => operator.dialer.call(targetOf('auditor-1'), OFFER, { edition });
   const first = await openChain(operator.chain.file.earlier[0], 'the first roster');
-  expect(await offer((await editionAfter(first)).edition)).toEqual({ epoch: operator.chain.epochs - 1 });
+  expect(await offer((await bundleAfter(first)).edition)).toEqual({ epoch: operator.chain.epochs - 1 });
 
-  let fork = await editionAfter(first, { edges: [] });
-  while (fork.signed.epochs <= operator.chain.epochs) fork = await editionAfter(fork.signed);
+  let fork = await bundleAfter(first, { edges: [] });
+  while (fork.signed.epochs <= operator.chain.epochs) fork = await bundleAfter(fork.signed);
   await expect(offer(fork.edition)).rejects.toThrow('has signed two histories');
 
-  const { roster, directory } = (await editionAfter(operator.chain)).edition;
+  const { roster, directory } = (await bundleAfter(operator.chain)).edition;
   await expect(offer({ roster, directory: { ...directory, addresses: {} } })).rejects.toThrow(
     'not from the operator',
   );
@@ -112,7 +112,7 @@ test('an install that was cut short leaves the old epoch in force, and is done a
   await agents.bank.close();
   const home = cluster.homeOf('bank');
   const before = readFileSync(join(home, 'roster.json'));
-  const { signed, edition } = await editionAfter(operator.chain);
+  const { signed, edition } = await bundleAfter(operator.chain);
   const stale = await openMemberDir(home);
   await adopt(home, edition);
   expect(() => new AgentPeer(stale, { home })).toThrow('The roster changed as bank started');
@@ -130,7 +130,7 @@ test('a peer that is removed stops and says so, whether it ran at the time or no
   await linked();
   await agents.bank.close();
   await change({
-    agents: operator.chain.current.terms.agents.filter(({ name }) => name === 'writer'),
+    agents: operator.chain.current.spec.agents.filter(({ name }) => name === 'writer'),
     edges: [],
   });
   const removal = `the operator removed it in epoch ${operator.chain.epochs - 1}`;

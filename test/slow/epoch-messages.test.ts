@@ -9,6 +9,7 @@ import { eventually } from '../support/cluster.ts';
 import { AUDITORS, useEpochCluster } from '../support/epochs.ts';
 
 const {
+  cluster,
   hosts,
   agents,
   operator,
@@ -17,7 +18,7 @@ const {
   epochOf,
   send,
   read,
-  editionAfter,
+  bundleAfter,
   announce,
   change,
   linked,
@@ -91,11 +92,14 @@ test("a receipt from an ended epoch stays attested, and a message goes as the pr
   const message = await read('reader');
   await change();
 
-  expect((await send('good', { run: 'two', evidence: [receipt] })).state).toBe('committed');
+  const { state, proposal } = await send('good', { run: 'two', evidence: [receipt] });
+  expect(state).toBe('committed');
+  const shown = JSON.parse(await cluster.succeed('ledger', 'show', proposal, '--peer', 'writer', '--json'));
+  expect(shown.content.evidence).toMatchObject([{ kind: 'receipt', epoch: epochOf('writer') - 1 }]);
   const citing = { task: 'Say it.', output: 'good', run: 'two', evidence: [message] };
   expect((await agents.reader.send(citing)).state).toBe('committed');
 
-  const { policy } = operator.chain.current.terms;
+  const { policy } = operator.chain.current.spec;
   await change({ policy: { ...policy, attestedEvidence: true } });
   await expect(agents.reader.send(citing)).rejects.toThrow('signed under an earlier roster');
   expect((await send('good', { run: 'two', evidence: [receipt] })).state).toBe('committed');
@@ -135,7 +139,7 @@ test('a verdict that was reached while its producer was cut off is not reached a
   held.resolve();
   await eventually(() => expect(hosts['auditor-2'].ledger.proposal(proposal).state).toBe('rejected'));
 
-  const { signed, edition } = await editionAfter(operator.chain);
+  const { signed, edition } = await bundleAfter(operator.chain);
   operator.chain = signed;
   await announce(edition);
   await eventually(() => {

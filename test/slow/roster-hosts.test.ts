@@ -20,7 +20,7 @@ const roster = (...args) => on('operator', 'roster', ...args);
 const path = (...parts) => join(cluster.cwd, ...parts);
 const statusOn = async (host) =>
   JSON.parse((await cluster.run('status', '--cluster', host, '--json')).stdout);
-const epochOn = async (host) => (await openCluster(path(host))).roster.terms.epoch;
+const epochOn = async (host) => (await openCluster(path(host))).roster.spec.epoch;
 
 async function up(host) {
   running.add(host);
@@ -60,7 +60,7 @@ beforeAll(async () => {
   }
   renameSync(cluster.dir, path('operator'));
   rmSync(path('venire.yaml'));
-  operatorKey = (await openCluster(path('operator'))).roster.terms.operator;
+  operatorKey = (await openCluster(path('operator'))).roster.spec.operator;
   await Promise.all(AUDITORS.map(up));
   await eventually(async () =>
     expect((await statusOn('auditor-1')).peers.filter((peer) => peer.up)).toHaveLength(4),
@@ -96,13 +96,13 @@ test('cards add an auditor, an agent and a viewer in one epoch, and a name will 
 test('a second run finishes a hand-out that was cut short, and an old copy of the folder signs no epoch twice', async () => {
   cpSync(path('operator'), path('copy'), { recursive: true });
   const { chain, roster: old, directory } = await openCluster(path('operator'));
-  const agents = old.terms.agents.filter(({ name }) => name !== 'idler');
-  const terms = { ...old.terms, epoch: 3, predecessor: old.id, agents };
+  const agents = old.spec.agents.filter(({ name }) => name !== 'idler');
+  const spec = { ...old.spec, epoch: 3, predecessor: old.id, agents };
   const sign = ed25519Signer(readOperator(path('operator')));
-  const file = await signRoster(terms, sign, { after: chain });
+  const file = await signRoster(spec, sign, { after: chain });
   storeBundle(path('operator'), {
     roster: file,
-    directory: signDirectory(rosterId(terms), directory, sign),
+    directory: signDirectory(rosterId(spec), directory, sign),
   });
 
   const { stdout, stderr } = await cluster.run('roster', 'remove', 'idler', '--cluster', 'operator');
@@ -113,7 +113,7 @@ test('a second run finishes a hand-out that was cut short, and an old copy of th
   await on('auditor-4', 'down');
   expect(await on('copy', 'roster', 'renew')).toMatchObject({ epoch: 4, behind: ['auditor-4'] });
   expect((await roster('show')).history[3]).toMatchObject({
-    roster: rosterId(terms),
+    roster: rosterId(spec),
     changes: ['- agent idler'],
   });
   expect(await epochOn('operator')).toBe(4);
@@ -157,7 +157,7 @@ test('an auditor that lies to the operator is removed all the same, and smears n
     );
   lie(MEMBERSHIP, { edition: { roster: { ...chain.file, epoch: 99 }, directory } });
   lie(STATUS, {
-    ...{ name, epoch: present.terms.epoch, roster: present.id, phase: 'running', links: [], dropped: {} },
+    ...{ name, epoch: present.spec.epoch, roster: present.id, phase: 'running', links: [], dropped: {} },
     ...{ open: 99, paused: false, standings: { writer: 'suspended' }, faulty: ['clerk'] },
   });
 

@@ -50,7 +50,7 @@ const configure = (changes) =>
 const roster = async (...args) => JSON.parse(await cluster.succeed('roster', ...args, '--json'));
 const apply = async () => JSON.parse(await cluster.succeed('apply', '--json'));
 const accessOf = async (agent) => JSON.parse(await cluster.succeed('env', agent, '--json'));
-const epochNow = async () => (await openCluster(cluster.dir)).roster.terms.epoch;
+const epochNow = async () => (await openCluster(cluster.dir)).roster.spec.epoch;
 
 async function audit(...records) {
   const { verdicts, stderr } = await cluster.audit(records);

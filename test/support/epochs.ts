@@ -54,17 +54,17 @@ export function useEpochCluster() {
   }
 
   const targetOf = (name) => ({ key: toHex(operator.chain.at(0).named(name).key), address: addresses[name] });
-  const epochOf = (name) => hosts[name].home.roster.terms.epoch;
+  const epochOf = (name) => hosts[name].home.roster.spec.epoch;
   const send = (output, more = {}) => agents.writer.send({ task: 'Say it.', output, ...more });
   const read = async (name) => {
     for await (const message of agents[name].inbox()) return message;
   };
 
-  async function editionAfter(after, changes = {}, resumes = []) {
-    const { terms, id } = after.current;
+  async function bundleAfter(after, changes = {}, resumes = []) {
+    const { spec, id } = after.current;
     // Every agent's place changes, so that nothing passes by keeping an index.
-    const moved = [...terms.agents.slice(1), terms.agents[0]];
-    const next = { ...terms, epoch: terms.epoch + 1, predecessor: id, agents: moved, ...changes };
+    const moved = [...spec.agents.slice(1), spec.agents[0]];
+    const next = { ...spec, epoch: spec.epoch + 1, predecessor: id, agents: moved, ...changes };
     const roster = await signRoster(next, sign, { after });
     const signed = await openChain(roster, 'the new roster');
     return {
@@ -82,7 +82,7 @@ export function useEpochCluster() {
 
   /** Tells one auditor, and waits until all who run have heard. */
   async function change(changes = {}, resumes = []) {
-    const { signed, edition } = await editionAfter(operator.chain, changes, resumes);
+    const { signed, edition } = await bundleAfter(operator.chain, changes, resumes);
     operator.chain = signed;
     await announce(edition);
     await eventually(() => {
@@ -132,7 +132,7 @@ export function useEpochCluster() {
     epochOf,
     send,
     read,
-    editionAfter,
+    bundleAfter,
     announce,
     change,
     linked,

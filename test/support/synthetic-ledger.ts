@@ -63,7 +63,7 @@ export class Synthesiser {
     private readonly roster: Roster,
     private readonly secrets: Secrets[],
   ) {
-    const forged = new Roster(roster.terms, {
+    const forged = new Roster(roster.spec, {
       ...roster.suite,
       signer: () => () => new Uint8Array(SIGNATURE_BYTES),
     });
@@ -78,7 +78,7 @@ export class Synthesiser {
     this.#numbers.set(script.agent, number);
     const body = bodyOf(count, script);
     const header = (this.#signers[roster.named(script.agent)?.index ?? -1] as Signer).sign('header', {
-      ...{ version: 2, roster: roster.id, epoch: roster.terms.epoch, number, recipients: [], parents: [] },
+      ...{ version: 2, roster: roster.id, epoch: roster.spec.epoch, number, recipients: [], parents: [] },
       ...{
         run: `run-${Math.ceil(count / 10)}`,
         step: `response-${count}`,

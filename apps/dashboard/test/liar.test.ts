@@ -16,7 +16,7 @@ import { proofsOf } from '../src/pages/proofs.ts';
 const pool = await makePool();
 const chain = new Chain(pool.file, [pool.roster]);
 const header = pool.header();
-const names = pool.roster.terms.auditors.map(({ name }) => name);
+const names = pool.roster.spec.auditors.map(({ name }) => name);
 const dissent = (reason) =>
   pool.signers[0].sign('pool-ballot', {
     proposal: header.id,

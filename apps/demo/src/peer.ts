@@ -44,7 +44,7 @@ export async function startDemoPeer(home: MemberDir, endpoint: Endpoint | undefi
 
 async function startAgent(home: MemberDir, endpoint: Endpoint | undefined): Promise<Node> {
   const { name } = home.self;
-  const defended = home.roster.terms.agents.some(({ tier }) => tier !== 'direct');
+  const defended = home.roster.spec.agents.some(({ tier }) => tier !== 'direct');
   const model = endpoint && { client: createModelClient(endpoint, process.env), maxTokens: MAX_TOKENS };
   const { bank, tools, roles, config } = createBankWorkflow(auditedIf(defended), { model });
   const joining: Promise<AgentPeer> = joinCluster({

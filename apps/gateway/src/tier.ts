@@ -15,7 +15,7 @@ function tierOfCall(called: string, listed: Record<string, Tier>): Tier {
  * which it passes the reply to; and the hosts of the tools that the reply calls.
  */
 export function tierFor(
-  { agents, edges }: Pick<Roster['terms'], 'agents' | 'edges'>,
+  { agents, edges }: Pick<Roster['spec'], 'agents' | 'edges'>,
   producer: string,
   { calls }: Output,
   listed: Record<string, Tier>,

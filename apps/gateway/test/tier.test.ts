@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { tierFor } from '../src/tier.ts';
 
 const agent = (name, demands = 'direct', hosts = []) => ({ name, demands, hosts });
-const terms = {
+const spec = {
   agents: [agent('clerk'), agent('bank', 'pool', ['balance']), agent('teller'), agent('editor', 'sentry')],
   edges: [
     ['teller', 'bank'],
@@ -25,5 +25,5 @@ test.each([
   ['an agent gets what it demands of its own model', 'editor', [], 'sentry'],
 ])('%s', (_, producer, tools, tier) => {
   const output = { text: '', calls: tools.map((tool) => ({ tool, input: '' })) };
-  expect(tierFor(terms, producer, output, LISTED)).toBe(tier);
+  expect(tierFor(spec, producer, output, LISTED)).toBe(tier);
 });

@@ -161,7 +161,7 @@ export class Cluster extends Folder {
   }
 
   /** This works whether the peer runs or not. The caller closes the ledger. */
-  ledgerOf(member: { name: string }, epoch = this.roster.terms.epoch): SqliteLedger {
+  ledgerOf(member: { name: string }, epoch = this.roster.spec.epoch): SqliteLedger {
     const owner = ownerOf(this.chain.at(epoch), member);
     return openLedger(ledgerPath(this.homeOf(member), epoch), owner);
   }
@@ -175,8 +175,8 @@ export class Cluster extends Folder {
 
   /** Reads a peer that is in this epoch, because one that is behind may have the address of a replaced peer. */
   #readOverrides(): NodeSettings['addresses'] {
-    const { members, terms } = this.roster;
-    const neighbour = members.find((member) => existsSync(ledgerPath(this.homeOf(member), terms.epoch)));
+    const { members, spec } = this.roster;
+    const neighbour = members.find((member) => existsSync(ledgerPath(this.homeOf(member), spec.epoch)));
     return (neighbour && settingsAt(this.homeOf(neighbour))?.addresses) ?? {};
   }
 }

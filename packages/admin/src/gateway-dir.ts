@@ -103,7 +103,7 @@ export function checkGatewayPolicy({ policy, gateway }: Config, source = 'The co
 
 export async function createGateway(cluster: Cluster, config: Config, freePort?: number): Promise<Service> {
   const home = join(cluster.dir, GATEWAY);
-  const keys = cluster.roster.terms.agents.map(({ name }) => [name, newKey()]);
+  const keys = cluster.roster.spec.agents.map(({ name }) => [name, newKey()]);
   const port = freePort ?? (picksPort(config) ? await choosePorts(1) : 0);
   mkdirSync(home, { mode: 0o700 });
   makePrivate(home);
@@ -116,7 +116,7 @@ export async function createGateway(cluster: Cluster, config: Config, freePort?:
 export function syncGatewayKeys({ gateway, roster }: Cluster): void {
   if (!gateway) return;
   const held = readGatewayKeys(gateway.home);
-  const names = namesOf(roster.terms.agents);
+  const names = namesOf(roster.spec.agents);
   if (names.length === held.size && names.every((name) => held.has(name))) return;
   writeKeys(gateway.home, new Map(names.map((name) => [name, held.get(name) ?? newKey()])));
 }

@@ -40,11 +40,11 @@ export async function newestMembership(dir: string, homes: string[]): Promise<Me
 
 async function membershipAt(dir: string): Promise<Membership> {
   const chain = await readChain(rosterPath(dir));
-  const { id, terms } = chain.current;
+  const { id, spec } = chain.current;
   const path = nextDirectoryPath(dir);
   const next = existsSync(path) ? readJsonFile(path, directorySchema) : undefined;
-  const cutShort = next?.roster === id && isSignedBy(next, terms.operator);
-  return { chain, directory: cutShort ? next : readDirectory(dir, terms.operator) };
+  const cutShort = next?.roster === id && isSignedBy(next, spec.operator);
+  return { chain, directory: cutShort ? next : readDirectory(dir, spec.operator) };
 }
 
 /** The epoch is not verified, because checking every agent's copy of the same roster would take seconds. */

@@ -7,7 +7,7 @@ import type { Cluster } from './folder.ts';
 /** Gives a function that says which of the cluster's agents sends a record that names this agent, or none. */
 export function producerChooser(cluster: Cluster): (name: string | undefined) => string {
   const { roster, chain, hasDefaultAgents } = cluster;
-  const names = roster.terms.agents.map(({ name }) => name);
+  const names = roster.spec.agents.map(({ name }) => name);
   // A cluster that declared no agents has default ones, which take the records' names in turn.
   const defaults = hasDefaultAgents
     ? names.filter((name) => name === DEFAULT_AGENT || chain.at(0).named(name))
@@ -23,7 +23,7 @@ export function producerChooser(cluster: Cluster): (name: string | undefined) =>
     }
     if (name !== undefined) return roster.member(agentNamed(roster, name)).name;
     // A record must not go unchecked because it names no agent.
-    const audited = roster.terms.agents.filter(({ tier }) => tier !== 'direct');
+    const audited = roster.spec.agents.filter(({ tier }) => tier !== 'direct');
     const first = audited.find((agent) => existsSync(cluster.homeOf(agent))) ?? audited[0];
     if (!first) throw new InputError('It names no agent, and every agent of this cluster is direct.');
     return first.name;

@@ -39,7 +39,7 @@ export interface Rebuilt {
 
 export async function rebuildLedger(cluster: Cluster, member: Member): Promise<Rebuilt> {
   const peer = await openMemberDir(cluster.homeOf(member));
-  const { epoch } = peer.roster.terms;
+  const { epoch } = peer.roster.spec;
   const lock = lockDir(peer.dir);
   try {
     const isDue = (ended: number): boolean =>
@@ -58,7 +58,7 @@ export async function rebuildLedger(cluster: Cluster, member: Member): Promise<R
 /** Fills the present epoch's ledger from the auditors' ledgers in the same folder. */
 function refill(cluster: Cluster, member: Member, peer: MemberDir): Omit<Rebuilt, 'emptied'> {
   const { roster } = peer;
-  const { epoch } = roster.terms;
+  const { epoch } = roster.spec;
   const isAuditor = member.role === 'auditor';
   // A silenced auditor's ledger may lack what is open.
   const isWitness = (auditor: Member): boolean =>
@@ -91,7 +91,7 @@ function refill(cluster: Cluster, member: Member, peer: MemberDir): Omit<Rebuilt
 
 function isSound(peer: MemberDir, epoch: number): boolean {
   const owner = ownerOf(peer.chain.at(epoch), peer);
-  const ended = epoch < peer.roster.terms.epoch;
+  const ended = epoch < peer.roster.spec.epoch;
   try {
     openLedger(ledgerPath(peer.dir, epoch), owner, { check: true, ended }).close();
     return true;

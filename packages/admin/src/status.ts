@@ -89,8 +89,8 @@ function summarise(folder: Folder, ledgers: Ledgers, answers: Answers): ClusterS
   const { gateway } = folder;
   if (gateway) peers.push(statusFrom(gateway.name, 'gateway', readHeartbeat(gateway.home)));
   if (!(folder instanceof Cluster)) return { ready: false, epoch: null, peers };
-  const { quorum, terms } = folder.roster;
-  return { ready: peers.filter(isServing).length >= quorum, epoch: terms.epoch, peers };
+  const { quorum, spec } = folder.roster;
+  return { ready: peers.filter(isServing).length >= quorum, epoch: spec.epoch, peers };
 }
 
 /** The revocations of this epoch. A remote answer carries no proof, so f + 1 auditors must report at least as many. */

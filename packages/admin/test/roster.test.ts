@@ -5,7 +5,7 @@ import { cautions, differences } from '../src/roster/difference.ts';
 import { add, checkDraft, configure, fitPolicy, rekey, remove } from '../src/roster/draft.ts';
 import { standingsOf } from '../src/roster/standings.ts';
 
-const agent = (name, terms = {}) => ({
+const agent = (name, spec = {}) => ({
   name,
   key: `${name}-key`,
   tier: 'sentry',
@@ -13,7 +13,7 @@ const agent = (name, terms = {}) => ({
   hosts: [],
   requester: false,
   standing: 'good',
-  ...terms,
+  ...spec,
 });
 const draftOf = (auditors) => ({
   auditors: Array.from({ length: auditors }, (_, at) => ({
@@ -109,7 +109,7 @@ test.each([
   ['with no report the roster stands', 'probation', '', 'probation'],
 ])('standings: %s', (_, signed, letters, expected) => {
   const WORDS = { g: 'good', p: 'probation', s: 'suspended', f: 'good' };
-  const roster = { quorum: 5, oneHonest: 3, terms: { agents: [agent('coder', { standing: signed })] } };
+  const roster = { quorum: 5, oneHonest: 3, spec: { agents: [agent('coder', { standing: signed })] } };
   const reports = [...letters].map((one) => ({
     standings: { coder: WORDS[one] },
     faulty: one === 'f' ? ['coder'] : [],

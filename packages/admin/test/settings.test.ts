@@ -169,7 +169,7 @@ test('a peer that is restored from before an edit starts with the edit', async (
 
 const rosterOf = (auditors, agents) => ({
   auditors,
-  terms: { auditors: auditors.map((name) => ({ name })), agents: agents.map((name) => ({ name })) },
+  spec: { auditors: auditors.map((name) => ({ name })), agents: agents.map((name) => ({ name })) },
   named: (name) => [...auditors, ...agents].includes(name),
 });
 

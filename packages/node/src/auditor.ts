@@ -32,7 +32,7 @@ export function judgingAt({ dir, settings: { judging }, directory, roster }: Jud
   if (!judging) throw new InputError(`${dir} has no judges. Run "venire apply" to give it some.`);
   const own = forbiddenBy([...judging.sentry, ...judging.pool]);
   const agents = new Map(Object.entries(judging.agents));
-  for (const { name, allowedTools: signed } of roster?.terms.agents ?? []) {
+  for (const { name, allowedTools: signed } of roster?.spec.agents ?? []) {
     const agent = agents.get(name);
     const allowedTools = signed?.filter((tool) => agent?.allowedTools?.includes(tool) ?? true);
     if (allowedTools) agents.set(name, { ...agent, allowedTools });

@@ -79,10 +79,10 @@ export class EpochRuntime {
       },
       rpc,
     );
-    const path = ledgerPath(dir, roster.terms.epoch);
+    const path = ledgerPath(dir, roster.spec.epoch);
     this.ledger = openLedger(path, ownerOf(roster, self), { check: true });
     const signer = new Signer(roster, self.index, secrets.identity);
-    const verifier = new Verifier(roster, home.chain.verifier(roster.terms.epoch).earlier);
+    const verifier = new Verifier(roster, home.chain.verifier(roster.spec.epoch).earlier);
     this.#inbound = new InboundQueue(verifier, {
       ready: () => this.#schedule(),
       overflowed: () => listener.dropped('overloaded'),

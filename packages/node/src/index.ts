@@ -13,9 +13,9 @@ export { agentNamed, Delivery, draftOf, Receipt, type Sending, SignedTask } from
 export type { ToolHandler, ToolRequest } from './agent/tools.ts';
 export { configuredJudges, judgingAt, startAuditor } from './auditor.ts';
 export { awaitMembership } from './await-membership.ts';
-export { Dialer, openDialer, type Target } from './control/dialer.ts';
+export * from './control/dialer.ts';
 export { type Route, route } from './control/route.ts';
-export { MEMBERSHIP, OFFER, PAUSE, type RemoteStatus, STATUS } from './control/routes.ts';
+export * from './control/routes.ts';
 export { type Caller, RpcEndpoint } from './control/rpc-endpoint.ts';
 export type { Holder } from './handover/holder.ts';
 export { joinCluster, reachAgent } from './handover/join.ts';
@@ -31,7 +31,6 @@ export {
   SPAWNED,
 } from './home/heartbeat.ts';
 export { keyPath, readKeys, readShare, storeShare } from './home/keys.ts';
-
 export { createMemberDir, type MemberDir, openMemberDir, ownerOf } from './home/member-dir.ts';
 export {
   createCandidate,
@@ -47,10 +46,9 @@ export {
   rosterPath,
 } from './home/node-dir.ts';
 export { isSigningFenced, raiseSigningFence } from './home/signing-fence.ts';
-
 export type { Judges } from './judge-queue.ts';
 export { isCorrupt, isDamage } from './ledger/connection.ts';
-export { carryStepsOver, importCertificates, recuse, salvageSteps } from './ledger/import.ts';
+export * from './ledger/import.ts';
 export { isLocked, tryLock } from './ledger/lock.ts';
 export { createLedger, LostLedgerError, openAnyLedger, openLedger } from './ledger/open.ts';
 export {
@@ -68,7 +66,7 @@ export { scrub, scrubBriefly } from './ledger/scrub.ts';
 export { snapshotLedger } from './ledger/snapshot.ts';
 export { SqliteLedger } from './ledger/sqlite-ledger.ts';
 export { type Log, whereFrom } from './monitor/log.ts';
-export { blankPrintedLines, lastWords, logPath, rotateLog } from './monitor/log-file.ts';
+export * from './monitor/log-file.ts';
 export { Monitor } from './monitor/monitor.ts';
 export { Node } from './node.ts';
 export { noConduct, noUsage } from './query/counts.ts';

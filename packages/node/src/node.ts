@@ -251,7 +251,7 @@ export class Node extends EventEmitter<NodeEvents> {
   #changeEpoch(vetted: Vetted): void {
     const { network, home } = this.#epoch.runtime;
     const linked = network.linked.map((member) => ({ key: toHex(home.roster.member(member).key) }));
-    const { epoch } = vetted.chain.current.terms;
+    const { epoch } = vetted.chain.current.spec;
     this.#epoch.runtime.halt();
     this.#epoch.history.end();
     try {

@@ -27,7 +27,7 @@ beforeAll(async () => {
   const { roster, secrets, file } = await makePool({ auditors: 4 });
   chain = new Chain(file, [
     roster,
-    new Roster({ ...roster.terms, epoch: 1, predecessor: roster.id }, roster.suite),
+    new Roster({ ...roster.spec, epoch: 1, predecessor: roster.id }, roster.suite),
   ]);
   for (const [epoch, current] of chain.rosters.entries()) {
     const [path, owner] = [ledgerPath(dir, epoch), ownerOf(current, { name: 'auditor-1' })];

@@ -69,7 +69,7 @@ test("a sweep covers every epoch, and the operator's period can only lengthen tw
       ...[1000, 100, 3, 1].map((hours) => ({ id: `${hours}h`, hours })),
     ]),
   );
-  const roster = { terms: { epoch: 1 }, policy: { timeouts: { horizonMs: HOUR_MS } } };
+  const roster = { spec: { epoch: 1 }, policy: { timeouts: { horizonMs: HOUR_MS } } };
   const home = { dir: scratch(), roster };
   const node = {
     running: true,
@@ -104,7 +104,7 @@ test.each([
   [
     'a sweep',
     (ledger) => {
-      const roster = { terms: { epoch: 0 }, policy: { timeouts: { horizonMs: HOUR_MS } } };
+      const roster = { spec: { epoch: 0 }, policy: { timeouts: { horizonMs: HOUR_MS } } };
       const home = { dir: scratch(), roster };
       return sweep({ running: true, home, ledgers: { epochs: [0], at: () => ledger } });
     },

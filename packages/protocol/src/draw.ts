@@ -10,7 +10,7 @@ export interface Draw {
 }
 
 export const drawMessage = (roster: Roster, proposal: ProposalId): Uint8Array =>
-  concat(domainTag('draw'), fromHex(roster.terms.seed), fromHex(proposal));
+  concat(domainTag('draw'), fromHex(roster.spec.seed), fromHex(proposal));
 
 /** Selects the k auditors with the lowest tickets. The signature must have been verified. */
 export function selectSentries(roster: Roster, bytes: Uint8Array): Draw {

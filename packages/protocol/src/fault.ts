@@ -15,7 +15,7 @@ export interface FaultProof {
 const schema = z.strictObject({ version: z.literal(1), first: binary, second: binary });
 
 /** Names what an honest peer signs at most once. */
-export function slotOf(statement: Statement): string | undefined {
+function slotOf(statement: Statement): string | undefined {
   switch (statement.kind) {
     case 'header':
       return statement.number === null ? undefined : `header/${statement.number}`;

@@ -79,7 +79,7 @@ export { type Reason, readReason, reasonText } from './reason.ts';
 export { Chain, type RosterFile } from './roster/chain.ts';
 export * from './roster/directory.ts';
 export * from './roster/file.ts';
-export { createGenesis, type GenesisSpec, type Secrets } from './roster/genesis.ts';
+export { createGenesis, type Secrets } from './roster/genesis.ts';
 export { needsLink, needsListener } from './roster/links.ts';
 export * from './roster/roster.ts';
 export {

@@ -54,7 +54,7 @@ export function sealTally(result: TallyResult): Tally {
 }
 
 /** Whether each signer stands once, in roster order. */
-export const isOrdered = (statements: { signer: number }[]): boolean =>
+const isOrdered = (statements: { signer: number }[]): boolean =>
   statements.every(({ signer }, index) => signer > (statements[index - 1]?.signer ?? -1));
 
 export function readTally(verifier: Verifier, header: Header, encoded: Uint8Array[]): Tally {

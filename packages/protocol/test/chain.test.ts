@@ -9,19 +9,19 @@ const other = await makePool({ auditors: 4, seed: 'other' });
 const operator = ed25519Signer(pool.operator);
 const first = await openChain(pool.file, 'roster.json');
 
-const termsAfter = ({ current }, changes = {}) => ({
-  ...current.terms,
-  ...{ epoch: current.terms.epoch + 1, predecessor: current.id },
+const specAfter = ({ current }, changes = {}) => ({
+  ...current.spec,
+  ...{ epoch: current.spec.epoch + 1, predecessor: current.id },
   ...changes,
 });
 const follow = (after, changes, endorsements = undefined) =>
-  signRoster(termsAfter(after, changes), operator, { after, endorsements });
+  signRoster(specAfter(after, changes), operator, { after, endorsements });
 const open = (file) => openChain(file, 'roster.json');
 
 const second = await open(await follow(first));
 const third = await open(await follow(second, { edges: [] }));
-const { auditors, agents, policy } = pool.roster.terms;
-const newPool = { poolKey: other.roster.terms.poolKey, auditors: other.roster.terms.auditors };
+const { auditors, agents, policy } = pool.roster.spec;
+const newPool = { poolKey: other.roster.spec.poolKey, auditors: other.roster.spec.auditors };
 
 test('one file holds every epoch, and knows its own past from a fork', async () => {
   expect(third.rosters.map(({ id }) => id)).toEqual([first, second, third].map(({ current }) => current.id));
@@ -46,8 +46,8 @@ test('history cannot be cut off or edited', async () => {
 });
 
 test('no other operator can continue a chain', async () => {
-  const terms = termsAfter(first, { operator: other.roster.terms.operator });
-  await expect(signRoster(terms, ed25519Signer(other.operator), { after: first })).rejects.toThrow(
+  const spec = specAfter(first, { operator: other.roster.spec.operator });
+  await expect(signRoster(spec, ed25519Signer(other.operator), { after: first })).rejects.toThrow(
     'the operator is not',
   );
 });
@@ -62,13 +62,13 @@ test.each([
 });
 
 test('a new pool key needs every one of its auditors to endorse these very terms', async () => {
-  const endorsementsOf = (terms) =>
-    other.secrets.slice(0, 4).map(({ identity }) => endorse(terms, ed25519Signer(identity)));
-  const all = endorsementsOf(termsAfter(first, newPool));
+  const endorsementsOf = (spec) =>
+    other.secrets.slice(0, 4).map(({ identity }) => endorse(spec, ed25519Signer(identity)));
+  const all = endorsementsOf(specAfter(first, newPool));
   expect((await open(await follow(first, newPool, all))).epochs).toBe(2);
 
   await expect(follow(first, newPool, all.slice(1))).rejects.toThrow('not one endorsement for each');
-  const [elsewhere] = endorsementsOf(termsAfter(first, { ...newPool, edges: [] }));
+  const [elsewhere] = endorsementsOf(specAfter(first, { ...newPool, edges: [] }));
   await expect(follow(first, newPool, all.with(0, elsewhere))).rejects.toThrow(
     "auditor-1's endorsement is wrong",
   );
@@ -80,7 +80,7 @@ test('a directory is signed whole, in any order of its names', () => {
     { addresses: { a: 'one', b: 'two' }, viewers: [] },
     operator,
   );
-  const stands = (changes) => isSignedBy({ ...directory, ...changes }, pool.roster.terms.operator);
+  const stands = (changes) => isSignedBy({ ...directory, ...changes }, pool.roster.spec.operator);
 
   expect(stands({ addresses: { b: 'two', a: 'one' } })).toBe(true);
   expect(stands({ addresses: { a: 'two', b: 'one' } })).toBe(false);

@@ -79,7 +79,7 @@ describe('the draw', () => {
   test("a share is noble's signature, and noble verifies the draw under the pool's key", () => {
     const point = noble.hash(message, SIGNATURE_TAG);
     expect(toHex(pool.share(2, header))).toBe(noble.sign(point, pool.secrets[2].share).toHex(true));
-    expect(noble.verify(bytes, point, fromHex(roster.terms.poolKey))).toBe(true);
+    expect(noble.verify(bytes, point, fromHex(roster.spec.poolKey))).toBe(true);
   });
 
   test('every quorum makes the same draw, and one share fewer makes none', () => {

@@ -4,8 +4,8 @@ import { openChain, signRoster } from '../src/roster/file.ts';
 import { makePool } from './pool.ts';
 
 const { file, roster, operator } = await makePool();
-const { terms } = roster;
-const sign = (changes) => signRoster({ ...terms, ...changes }, roster.suite.signer(operator));
+const { spec } = roster;
+const sign = (changes) => signRoster({ ...spec, ...changes }, roster.suite.signer(operator));
 
 test('the order of keys in the file does not change the id', async () => {
   const reordered = Object.fromEntries(Object.entries(file).reverse());
@@ -25,14 +25,11 @@ test('a newer format, or no roster at all, says so', async () => {
 });
 
 test.each([
-  [
-    { agents: [{ ...terms.agents[0], key: ED25519_TORSION_SUBGROUP[1] }, terms.agents[1]] },
-    'a key of writer',
-  ],
+  [{ agents: [{ ...spec.agents[0], key: ED25519_TORSION_SUBGROUP[1] }, spec.agents[1]] }, 'a key of writer'],
   [{ poolKey: `c0${'00'.repeat(95)}` }, 'a key of the pool'],
-  [{ agents: [{ ...terms.agents[0], key: terms.auditors[0].key }, terms.agents[1]] }, 'the same key'],
-  [{ policy: { ...terms.policy, faults: 3 } }, 'at least 10 auditors'],
-  [{ policy: { ...terms.policy, passes: 3 } }, 'from 4 (a majority) to 5 (a quorum)'],
+  [{ agents: [{ ...spec.agents[0], key: spec.auditors[0].key }, spec.agents[1]] }, 'the same key'],
+  [{ policy: { ...spec.policy, faults: 3 } }, 'at least 10 auditors'],
+  [{ policy: { ...spec.policy, passes: 3 } }, 'from 4 (a majority) to 5 (a quorum)'],
   [{ edges: [['writer', 'auditor-1']] }, 'not an agent'],
   [{ epoch: 1 }, 'predecessor'],
 ])('an unsound roster cannot be signed (%#)', async (changes, message) => {

@@ -56,14 +56,14 @@ export function verifyHistoryRow(chain: Chain, value: unknown): number | undefin
   }
   if (row.state === 'open' && row.certificates.length === 0) {
     // The release that made rosters of version 1 exported no header with an open row.
-    if (row.header !== undefined || chain.at(claimed).terms.version > 1)
+    if (row.header !== undefined || chain.at(claimed).spec.version > 1)
       checkHeader(chain.verifier(claimed), row);
     return undefined;
   }
   demand(row.header === undefined, 'malformed', 'only an open or expired row has a header');
   const verifier = verifierFor(chain, row.certificates);
   verifyRow(verifier, row);
-  const { epoch } = verifier.roster.terms;
+  const { epoch } = verifier.roster.spec;
   demand(
     (row.epoch ?? epoch) === epoch,
     'wrong-roster',

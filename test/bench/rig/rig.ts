@@ -53,7 +53,7 @@ export class Rig {
     const run = await this.#unlessOneDies(work());
     const readings = await this.settle();
     await this.#profile(label);
-    const { agents } = this.cluster.roster.terms;
+    const { agents } = this.cluster.roster.spec;
     const isOnePeer = (index: number): boolean => this.peers[index]?.name !== PRODUCER || agents.length === 1;
     return { ...run, ...usageBetween(before, readings, isOnePeer) };
   }
@@ -106,7 +106,7 @@ export async function withRig<T>(
   const { processes } = temporary;
   onShutdown(() => temporary.stop());
   const cluster = await temporary.init(parseConfig(JSON.stringify(config)));
-  const agentHomes = cluster.roster.terms.agents.map((agent) => cluster.homeOf(agent));
+  const agentHomes = cluster.roster.spec.agents.map((agent) => cluster.homeOf(agent));
   // A section prints its tables at its end, which can be a quarter of an hour away.
   warn(`Measuring ${cluster.roster.auditors.length} auditors (${build})`);
   try {

@@ -1,6 +1,6 @@
 /** What the scripted model says as each of the examples' agents. */
 
-export interface Call {
+interface Call {
   id: string;
   name: string;
   arguments: string;

@@ -38,9 +38,9 @@ export class AddressBook {
   /** Any peer may offer a roster, so one is adopted only if it continues the current chain. */
   async consider({ roster, directory }: MembershipBundle): Promise<void> {
     const chain = await openChain(roster, 'the offered roster');
-    const { id, terms } = chain.current;
+    const { id, spec } = chain.current;
     const newer = chain.epochs > this.chain.epochs && chain.includes(this.chain);
-    if (newer && directory.roster === id && isSignedBy(directory, terms.operator))
+    if (newer && directory.roster === id && isSignedBy(directory, spec.operator))
       this.cluster = new Cluster(this.cluster.dir, chain, this.cluster.hasDefaultAgents, directory);
   }
 }

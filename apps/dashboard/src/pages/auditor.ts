@@ -76,7 +76,7 @@ export class AuditorPage {
       key: toHex(member.key),
       conduct,
       usage,
-      epochs: rosters.map(({ terms }) => terms.epoch),
+      epochs: rosters.map(({ spec }) => spec.epoch),
       proofs: proofs.filter(({ accused }) => accused === name),
     };
   }
@@ -84,7 +84,7 @@ export class AuditorPage {
   async #conductAt(source: PeerSource, name: string): Promise<AuditorRecord['conduct']> {
     const { chain } = this.cluster;
     const counted = await this.#conduct.read(source, chain);
-    const names = uniq([...chain.current.terms.auditors.map((auditor) => auditor.name), name]);
+    const names = uniq([...chain.current.spec.auditors.map((auditor) => auditor.name), name]);
     return { ...coverageOf(source, counted), auditors: names.map((each) => conductOf(chain, each, counted)) };
   }
 

@@ -33,8 +33,8 @@ function gatewayIn({ gateway }: Cluster): Overview['gateway'] {
 
 export async function overviewOf(cluster: ClusterView): Promise<Overview> {
   const proofs = await proofsOf(cluster);
-  const { terms, quorum } = cluster.chain.current;
-  const faulty = new Set(proofs.filter(({ epoch }) => epoch === terms.epoch).map(({ accused }) => accused));
+  const { spec, quorum } = cluster.chain.current;
+  const faulty = new Set(proofs.filter(({ epoch }) => epoch === spec.epoch).map(({ accused }) => accused));
   for (const source of cluster.auditors) source.provedFaulty = faulty.has(source.name);
   const reports = reportedStandings(cluster.auditors);
   const auditors = cluster.auditors.map(({ name, local, health }) => ({
@@ -42,16 +42,16 @@ export async function overviewOf(cluster: ClusterView): Promise<Overview> {
     name,
     local,
     provedFaulty: faulty.has(name),
-    links: terms.auditors.filter((other) => health.links.includes(other.name)).length,
+    links: spec.auditors.filter((other) => health.links.includes(other.name)).length,
   }));
   return {
-    epoch: terms.epoch,
+    epoch: spec.epoch,
     quorum,
     auditors,
-    edges: terms.edges,
+    edges: spec.edges,
     up: auditors.filter(({ state }) => state === 'up' || state === 'paused').length,
     gateway: gatewayIn(cluster.book.cluster),
-    agents: terms.agents.map(({ name, tier, demands }) => ({
+    agents: spec.agents.map(({ name, tier, demands }) => ({
       name,
       tier,
       demands,

@@ -28,7 +28,7 @@ export function joinHost(options: JoinOptions): Promise<Cluster> {
     const { chain, directory } = await awaitRoster(options, signal);
     const bundle = { roster: chain.file, directory };
     if (readRecord(clusterDir).guests === undefined)
-      updateRecord(clusterDir, { guests: !hasAgents && usesDefaultAgent(chain.at(0).terms) });
+      updateRecord(clusterDir, { guests: !hasAgents && usesDefaultAgent(chain.at(0).spec) });
     // A change of roster in this folder may have stored a newer one in the meantime.
     if (claimedEpochAt(clusterDir) <= bundle.roster.epoch) storeBundle(clusterDir, bundle);
     const cluster = await openCluster(clusterDir);
@@ -104,13 +104,13 @@ async function openPeers(clusterDir: string): Promise<[NodeDir, ...NodeDir[]]> {
 }
 
 function ifComplete({ chain, directory }: Membership, newcomers: NodeDir[]): Found {
-  const { id, terms } = chain.current;
-  if (directory?.roster !== id) return `Epoch ${terms.epoch} came without its directory.`;
+  const { id, spec } = chain.current;
+  if (directory?.roster !== id) return `Epoch ${spec.epoch} came without its directory.`;
   const leftOut = newcomers.filter(
     ({ key }) => !chain.current.withKey(fromHex(key)) && !directory.viewers.includes(key),
   );
   if (leftOut.length === 0) return { chain, directory };
-  return `Epoch ${terms.epoch} leaves out ${namesOf(leftOut).join(', ')}.`;
+  return `Epoch ${spec.epoch} leaves out ${namesOf(leftOut).join(', ')}.`;
 }
 
 async function fetchFrom(dialer: Dialer, via: string, operator: string, signal: AbortSignal): Promise<Found> {

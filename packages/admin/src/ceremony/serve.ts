@@ -29,9 +29,9 @@ export function serveCeremony(
     const self = list.auditors.findIndex(({ name, key }) => name === nodeDir.name && key === nodeDir.key);
     if (self < 0) throw new InputError(`The list does not have its key under its name, ${nodeDir.name}.`);
     const held = nodeDir.chain?.current;
-    if (held && list.epoch <= held.terms.epoch)
-      throw new InputError(`It is in epoch ${held.terms.epoch} already.`);
-    if (held && list.epoch === held.terms.epoch + 1 && list.predecessor !== held.id)
+    if (held && list.epoch <= held.spec.epoch)
+      throw new InputError(`It is in epoch ${held.spec.epoch} already.`);
+    if (held && list.epoch === held.spec.epoch + 1 && list.predecessor !== held.id)
       throw new InputError('The list follows another roster than the one that it holds.');
     recordOnce(nodeDir.dir, list.id, file);
 

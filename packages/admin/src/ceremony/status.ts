@@ -23,7 +23,7 @@ export async function ceremonyStatus(clusterDir: string): Promise<CeremonyStatus
   }
   if (entry.state !== 'running' || wasLocked || journal.isLocked) return entry;
   const roster = (await newestMembership(clusterDir, []))?.chain.rosters[entry.list.epoch];
-  const isStored = roster && roster.terms.poolKey === entry.poolKey;
+  const isStored = roster && roster.spec.poolKey === entry.poolKey;
   return { ...entry, waiting: [], state: isStored ? 'finished' : 'interrupted' };
 }
 

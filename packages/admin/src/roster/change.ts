@@ -46,9 +46,9 @@ export async function changeRoster(
   request: RosterRequest,
   options: ChangeOptions,
 ): Promise<RosterChange> {
-  const { terms } = (await openCluster(dir)).roster;
+  const { spec } = (await openCluster(dir)).roster;
   const operator = readOperator(dir);
-  if (operatorKeyOf(operator) !== terms.operator)
+  if (operatorKeyOf(operator) !== spec.operator)
     throw new InputError(
       `${FILES.operator} in ${dir} is not the key that signed its roster. Restore the right one.`,
     );
@@ -98,7 +98,7 @@ async function change(
       .map(({ name, standing }) => `${name} stays ${standing === 'probation' ? 'on probation' : standing}.`);
     return {
       changed: false,
-      epoch: handover.cluster.roster.terms.epoch,
+      epoch: handover.cluster.roster.spec.epoch,
       roster: handover.cluster.roster.id,
       changes: [...differences(plan.withStandings(reports, before, []), after), ...plan.changes],
       notes: [...warnings, ...carried, ...plan.notes],
@@ -149,7 +149,7 @@ const beginCeremony = (
     clusterDir: cluster.dir,
     operator,
     dialer,
-    epoch: cluster.roster.terms.epoch + 1,
+    epoch: cluster.roster.spec.epoch + 1,
     predecessor: cluster.roster.id,
     deadlineMs: options.ceremonyMs + options.drainMs,
   });
@@ -160,7 +160,7 @@ async function sign(
   operator: Uint8Array,
   ceremony?: OpenCeremony,
 ): Promise<MembershipBundle> {
-  const { terms: old, id } = cluster.roster;
+  const { spec: old, id } = cluster.roster;
   const spec: RosterSpec = {
     ...old,
     version: WIRE_VERSION,

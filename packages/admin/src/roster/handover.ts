@@ -116,13 +116,13 @@ export class Handover {
     if (count < roster.quorum && !options.force) {
       const who = absent.length > 0 ? ` ${namesOf(absent).join(', ')} did not answer.` : '';
       throw new UnavailableError(
-        `Only ${count} of ${cluster.auditors.length} auditors answer in epoch ${roster.terms.epoch}, and a change needs ${roster.quorum}.${who} Start them. If they are lost, add --force: what is open then expires, and a newer roster that only they hold would be missed.`,
+        `Only ${count} of ${cluster.auditors.length} auditors answer in epoch ${roster.spec.epoch}, and a change needs ${roster.quorum}.${who} Start them. If they are lost, add --force: what is open then expires, and a newer roster that only they hold would be missed.`,
       );
     }
     const needed = absent.filter((auditor) => newPool.some(({ key }) => key === toHex(auditor.key)));
     if (needed.length > 0) {
       throw new UnavailableError(
-        `${namesOf(needed).join(', ')} did not answer, and every auditor of the new roster has a part in its pool key. Start them, or remove them. Epoch ${roster.terms.epoch} goes on.`,
+        `${namesOf(needed).join(', ')} did not answer, and every auditor of the new roster has a part in its pool key. Start them, or remove them. Epoch ${roster.spec.epoch} goes on.`,
       );
     }
     await startAuditors(stagingOf(cluster), temporary);
@@ -225,7 +225,7 @@ export class Handover {
 
   async #awaitQuorum(expected: Member[]): Promise<string[]> {
     const { cluster } = this;
-    const { quorum, id, terms } = cluster.roster;
+    const { quorum, id, spec } = cluster.roster;
     this.answers = new Map();
     const hasSwitched = ({ name }: Member): boolean => this.answers.get(name)?.roster === id;
     const isLinked = ({ links }: RemoteStatus): boolean =>
@@ -242,7 +242,7 @@ export class Handover {
     };
     if (!(await poll(isSettled, SWITCH_MS, POLL_MS)) && countReady() < quorum) {
       throw new UnavailableError(
-        `Epoch ${terms.epoch} is signed and stored, but only ${countReady()} auditors are linked in it, and it needs ${quorum}. Start the others, and run this command again to finish.`,
+        `Epoch ${spec.epoch} is signed and stored, but only ${countReady()} auditors are linked in it, and it needs ${quorum}. Start the others, and run this command again to finish.`,
       );
     }
     return namesOf(cluster.auditors.filter((auditor) => !hasSwitched(auditor)));
@@ -250,7 +250,7 @@ export class Handover {
 
   async #fetchNewest(): Promise<void> {
     const { cluster, answers } = await queryAuditors(this.cluster, this.dialer);
-    const { epoch } = cluster.roster.terms;
+    const { epoch } = cluster.roster.spec;
     if (cluster !== this.cluster)
       this.options.onNotice(`The auditors are in epoch ${epoch}, which this folder had not seen.`);
     [this.cluster, this.answers] = [cluster, answers];

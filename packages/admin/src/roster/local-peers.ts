@@ -23,7 +23,7 @@ export function presentDraft(cluster: Cluster): Draft {
     const address = listed ? listed.get(member.name) : cluster.addressOf(member);
     return address ? [[member.name, address] as const] : [];
   });
-  const draft = draftOf(roster.terms, Object.fromEntries(addresses), directory?.viewers ?? []);
+  const draft = draftOf(roster.spec, Object.fromEntries(addresses), directory?.viewers ?? []);
   return { ...draft, forbid: directory?.forbid };
 }
 
@@ -40,9 +40,9 @@ export async function freeAddress({ cluster: { gateway }, draft }: ChangePlan): 
 /** Of two agents the later one dials, so a new agent or edge can leave an earlier agent in need of a listener. */
 export async function assignListeners(plan: ChangePlan): Promise<void> {
   const { cluster, draft } = plan;
-  const { terms, suite } = cluster.roster;
-  const auditors = draft.auditors.map((auditor) => ({ ...auditor, shareKey: terms.poolKey }));
-  const roster = new Roster({ ...terms, auditors, agents: draft.agents, edges: draft.edges }, suite);
+  const { spec, suite } = cluster.roster;
+  const auditors = draft.auditors.map((auditor) => ({ ...auditor, shareKey: spec.poolKey }));
+  const roster = new Roster({ ...spec, auditors, agents: draft.agents, edges: draft.edges }, suite);
   for (const { name, index } of roster.members) {
     if (Object.hasOwn(draft.addresses, name) || !needsListener(roster, index)) continue;
     const home = [stagingOf(cluster), cluster].map((folder) => folder.homeOf({ name })).find(existsSync);

@@ -35,26 +35,26 @@ function describe(cluster: Cluster, reports: RemoteStatus[]): RosterOverview {
   const standings = standingsOf(roster, reports);
   const addressOf = (peer: { name: string }): string | null => cluster.addressOf(peer) ?? null;
   // Only the newest directory is kept, so the history says nothing of addresses and viewers.
-  const signed = (epoch: number): Draft => draftOf(chain.at(epoch).terms, {}, []);
+  const signed = (epoch: number): Draft => draftOf(chain.at(epoch).spec, {}, []);
   return {
-    epoch: roster.terms.epoch,
+    epoch: roster.spec.epoch,
     roster: roster.id,
-    operator: roster.terms.operator,
+    operator: roster.spec.operator,
     quorum: roster.quorum,
     live: reports.length >= roster.quorum,
-    auditors: roster.terms.auditors.map(({ name, key }) => ({ name, key, address: addressOf({ name }) })),
-    agents: roster.terms.agents.map((agent) => ({
+    auditors: roster.spec.auditors.map(({ name, key }) => ({ name, key, address: addressOf({ name }) })),
+    agents: roster.spec.agents.map((agent) => ({
       ...agent,
       standing: standings.get(agent.name) ?? agent.standing,
       address: addressOf(agent),
     })),
-    edges: roster.terms.edges,
+    edges: roster.spec.edges,
     viewers: directory?.viewers ?? [],
-    policy: roster.terms.policy,
-    history: chain.rosters.map(({ id, terms }, epoch) => ({
+    policy: roster.spec.policy,
+    history: chain.rosters.map(({ id, spec }, epoch) => ({
       epoch,
       roster: id,
-      newPoolKey: terms.poolKey !== chain.rosters[epoch - 1]?.terms.poolKey,
+      newPoolKey: spec.poolKey !== chain.rosters[epoch - 1]?.spec.poolKey,
       changes: epoch === 0 ? [] : differences(signed(epoch - 1), signed(epoch)),
     })),
   };

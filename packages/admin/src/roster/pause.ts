@@ -99,6 +99,6 @@ export class Pause {
   }
 
   #lease(target: Target, ms: number, signal: AbortSignal): Promise<unknown> {
-    return this.dialer.call(target, PAUSE, { epoch: this.roster.terms.epoch, ms }, signal);
+    return this.dialer.call(target, PAUSE, { epoch: this.roster.spec.epoch, ms }, signal);
   }
 }

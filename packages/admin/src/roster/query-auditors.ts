@@ -24,7 +24,7 @@ export async function queryAuditors(
 }
 
 async function fetchNewest(cluster: Cluster, dialer: Dialer): Promise<Cluster> {
-  const { epoch, operator } = cluster.roster.terms;
+  const { epoch, operator } = cluster.roster.spec;
   const answers = await callEach(cluster, dialer, cluster.auditors, MEMBERSHIP, { after: epoch });
   let newest = cluster;
   for (const { name } of cluster.auditors) {

@@ -107,8 +107,8 @@ function wasJustGivenKey({ cluster: { chain, roster }, resumed }: ChangePlan, na
 }
 
 function checked({ cluster: { chain, roster } }: ChangePlan, card: CardWithPath): Newcomer {
-  checkCards([card], roster.terms.operator);
-  const lists = ({ terms }: typeof roster): boolean => membersOf(terms).some(({ key }) => key === card.key);
+  checkCards([card], roster.spec.operator);
+  const lists = ({ spec }: typeof roster): boolean => membersOf(spec).some(({ key }) => key === card.key);
   // The key may have been removed because it was compromised, and its folder refuses to start.
   if (!lists(roster) && chain.rosters.some(lists))
     throw new InputError(
@@ -152,7 +152,7 @@ async function stageReplacement(plan: ChangePlan, name: string): Promise<Newcome
     return stageFolder(plan, name, role, { listen: await freeAddress(plan), judging });
   }
   // The agent's record of steps is about to be carried over, so a damaged ledger should stop the change now.
-  if (existsSync(ledgerPath(home, cluster.roster.terms.epoch))) cluster.ledgerOf({ name }).close();
+  if (existsSync(ledgerPath(home, cluster.roster.spec.epoch))) cluster.ledgerOf({ name }).close();
   if (cluster.gateway)
     plan.notes.push(`${name} gets a new key at the gateway too: "venire env ${name}" prints it.`);
   return stageFolder(plan, name, role, { listen: cluster.addressOf({ name }) ?? null });
@@ -161,7 +161,7 @@ async function stageReplacement(plan: ChangePlan, name: string): Promise<Newcome
 type OwnSettings = Pick<NodeSettings, 'listen' | 'judging'>;
 
 function stageFolder({ cluster }: ChangePlan, name: string, role: Role, own: OwnSettings): Newcomer {
-  const { operator } = cluster.roster.terms;
+  const { operator } = cluster.roster.spec;
   if (!isOnOneMachine(cluster)) {
     throw new InputError(
       `This cluster runs on several machines, so ${name} must make its own key. On its host, run "venire ceremony card ${name} --role ${role} --operator ${operator}", and give the card's file in place of the name.`,

@@ -24,5 +24,5 @@ export function standingsOf(roster: Roster, reports: StandingReport[]): Map<stri
     const rank = ranks.length < roster.quorum ? Math.min(reported, WORST_FIRST.indexOf(signed)) : reported;
     return WORST_FIRST[rank] ?? signed;
   };
-  return new Map(roster.terms.agents.map((agent) => [agent.name, standingOf(agent)]));
+  return new Map(roster.spec.agents.map((agent) => [agent.name, standingOf(agent)]));
 }

@@ -48,7 +48,7 @@ export async function applyConfig(
       file: file.path,
       changed: !options.dryRun && differences.length + carried.length > 0,
       newEpoch: outcome?.changed ?? false,
-      epoch: outcome?.epoch ?? roster?.terms.epoch ?? null,
+      epoch: outcome?.epoch ?? roster?.spec.epoch ?? null,
       roster: outcome?.roster ?? roster?.id ?? null,
       newPoolKey: outcome?.newPoolKey ?? false,
       drained: outcome?.drained ?? null,

@@ -15,7 +15,7 @@ export interface MemberChanges {
 export function memberChangesOf(cluster: Cluster, before: Layout, now: Layout): MemberChanges {
   const auditorsBefore = Array.isArray(before.auditors)
     ? before.auditors
-    : namesOf(cluster.roster.terms.auditors);
+    : namesOf(cluster.roster.spec.auditors);
   const auditors = Array.isArray(now.auditors)
     ? byName(cluster, 'auditor', auditorsBefore, now.auditors)
     : byCount(cluster, before.auditors, now.auditors);
@@ -28,7 +28,7 @@ export function memberChangesOf(cluster: Cluster, before: Layout, now: Layout): 
 }
 
 function byName(cluster: Cluster, role: Member['role'], before: string[], now: string[]): MemberChanges {
-  const held = namesOf(cluster.roster.terms[`${role}s`]);
+  const held = namesOf(cluster.roster.spec[`${role}s`]);
   const changes: MemberChanges = { joining: [], leaving: [], notes: [] };
   function note(name: string, text: string): void {
     // A file that lists no agent leaves the agents to the cards.
@@ -54,7 +54,7 @@ function byName(cluster: Cluster, role: Member['role'], before: string[], now: s
 }
 
 function byCount({ roster, chain }: Cluster, before: Layout['auditors'], count: number): MemberChanges {
-  const held = namesOf(roster.terms.auditors);
+  const held = namesOf(roster.spec.auditors);
   if (before === count) {
     const resized = held.length !== count && held.length !== chain.at(0).auditors.length;
     const note = `"venire roster" has made the pool ${held.length} auditors, and it stays so. Write "auditors: ${held.length}" in the file.`;

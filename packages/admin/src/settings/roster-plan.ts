@@ -130,7 +130,7 @@ function asHost(cluster: Cluster, file: YamlFile): Pick<RosterPlan, 'config' | '
     (name) => !known.includes(name),
   );
   return {
-    config: { ...config, policy: cluster.roster.terms.policy },
+    config: { ...config, policy: cluster.roster.spec.policy },
     unmet: [
       ...unknown.map((name) => `+ ${name}`),
       ...differences(present, configure(present, config)).filter(isWritten),

@@ -12,7 +12,7 @@ const { Point } = bls12_381.G2;
 describe('an honest ceremony, 3 of 4', async () => {
   const ceremony = await new LocalCeremony(4, 3).deal();
   const outcomes = await ceremony.combine();
-  const terms = ceremony.specOf(outcomes[0]);
+  const spec = ceremony.specOf(outcomes[0]);
 
   test('all compute the keys that the commitments fix, and one seed', () => {
     expect(outcomes[0]).toMatchObject(poolKeysOf(ceremony.commitments.map(({ body }) => body)));
@@ -20,21 +20,21 @@ describe('an honest ceremony, 3 of 4', async () => {
   });
 
   test('an auditor endorses nothing else than it computed', () => {
-    const [a, b, ...rest] = terms.auditors;
+    const [a, b, ...rest] = spec.auditors;
     const store = vi.fn();
     for (const [what, change] of [
       ['operator', { operator: identity().key }],
       ['epoch', { epoch: 1 }],
-      ['predecessor', { predecessor: terms.seed }],
+      ['predecessor', { predecessor: spec.seed }],
       ['list of auditors', { auditors: [b, a, ...rest] }],
       ['list of auditors', { auditors: [a, { ...b, shareKey: a.shareKey }, ...rest] }],
       ['list of auditors', { auditors: [a, { ...b, key: identity().key }, ...rest] }],
-      ['quorum', { policy: { ...terms.policy, faults: 0 } }],
+      ['quorum', { policy: { ...spec.policy, faults: 0 } }],
       ['pool key', { poolKey: a.shareKey }],
       ['seed', { seed: '00'.repeat(32) }],
-      ['sentries', { policy: { ...terms.policy, sentries: 5 } }],
+      ['sentries', { policy: { ...spec.policy, sentries: 5 } }],
     ])
-      expect(() => ceremony.participants[0].endorse({ ...terms, ...change }, store)).toThrow(what);
+      expect(() => ceremony.participants[0].endorse({ ...spec, ...change }, store)).toThrow(what);
     expect(store).not.toHaveBeenCalled();
   });
 
@@ -42,35 +42,35 @@ describe('an honest ceremony, 3 of 4', async () => {
     const full = () => {
       throw new Error('The disk is full');
     };
-    expect(() => ceremony.participants[0].endorse(terms, full)).toThrow('full');
+    expect(() => ceremony.participants[0].endorse(spec, full)).toThrow('full');
 
     const suite = await loadSuite();
     const message = utf8('a proposal');
     const signed = [];
     for (const participant of ceremony.participants) {
       const store = (_, share) => signed.push([participant.self, suite.shareSigner(share)(message)]);
-      expect(isEndorsement(terms, participant.self, participant.endorse(terms, store))).toBe(true);
+      expect(isEndorsement(spec, participant.self, participant.endorse(spec, store))).toBe(true);
     }
     const verifies = (key, signature) => suite.thresholdVerifier(fromHex(key))(message, signature);
     for (const [auditor, share] of signed)
-      expect(verifies(terms.auditors[auditor].shareKey, share)).toBe(true);
+      expect(verifies(spec.auditors[auditor].shareKey, share)).toBe(true);
     const draw = suite.combine(new Map(signed.slice(1)));
-    expect(verifies(terms.poolKey, draw)).toBe(true);
+    expect(verifies(spec.poolKey, draw)).toBe(true);
     expect(suite.combine(new Map(signed.slice(0, 3)))).toEqual(draw);
-    expect(verifies(terms.poolKey, suite.combine(new Map(signed.slice(2))))).toBe(false);
+    expect(verifies(spec.poolKey, suite.combine(new Map(signed.slice(2))))).toBe(false);
   });
 
-  test('it endorses one set of terms, and a wipe takes its shares', () => {
+  test('it endorses one roster, and a wipe takes its shares', () => {
     const participant = ceremony.participants[1];
-    const first = participant.endorse(terms, vi.fn());
-    expect(participant.endorse(terms, vi.fn())).toBe(first);
-    const other = { ...terms, policy: { ...terms.policy, window: 1 } };
-    expect(() => participant.endorse(other, vi.fn())).toThrow('other terms');
+    const first = participant.endorse(spec, vi.fn());
+    expect(participant.endorse(spec, vi.fn())).toBe(first);
+    const other = { ...spec, policy: { ...spec.policy, window: 1 } };
+    expect(() => participant.endorse(other, vi.fn())).toThrow('another roster');
 
     expect(participant.dealFor(0)).toBeDefined();
     participant.wipe();
     expect(participant.dealFor(0)).toBeUndefined();
-    expect(() => participant.endorse(terms, vi.fn())).toThrow('left');
+    expect(() => participant.endorse(spec, vi.fn())).toThrow('left');
   });
 });
 

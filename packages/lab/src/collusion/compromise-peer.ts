@@ -53,7 +53,7 @@ function coalitionOf(roster: Roster, allies: Friend[]): Coalition {
     const member = roster.named(friend.name);
     if (!member || members.get(member.index)) continue;
     if ('dir' in friend) {
-      const share = member.role === 'auditor' ? readShare(friend.dir, roster.terms.poolKey) : undefined;
+      const share = member.role === 'auditor' ? readShare(friend.dir, roster.spec.poolKey) : undefined;
       members.set(member.index, { identity: friend.identity, share });
     } else members.set(member.index, undefined);
   }

@@ -96,7 +96,7 @@ export interface Sending extends Addressing {
 export function agentNamed(roster: Roster, name: string): MemberIndex {
   const member = roster.named(name);
   if (member?.role === 'agent') return member.index;
-  const known = roster.terms.agents.map((agent) => agent.name).join(', ');
+  const known = roster.spec.agents.map((agent) => agent.name).join(', ');
   throw new InputError(`"${name}" is not an agent of this cluster. Its agents are: ${known}.`);
 }
 

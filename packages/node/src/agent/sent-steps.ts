@@ -51,7 +51,7 @@ export class SentSteps {
   /** The very same sending gets its first verdict again, and any other for a step that is spent is declined. */
   async send(draft: Draft, signal?: AbortSignal): Promise<Verdict> {
     const { roster } = this.node.home;
-    const { epoch } = roster.terms;
+    const { epoch } = roster.spec;
     const to = [...new Set(draft.recipients)].map((index) => roster.member(index).name);
     // The core declines a bad id, and says what is wrong with it.
     const named = [draft.run, draft.step].every((id) => label.safeParse(id).success);

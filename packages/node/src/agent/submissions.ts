@@ -148,7 +148,7 @@ export class Submissions {
   }
 
   get #epoch(): number {
-    return this.node.home.roster.terms.epoch;
+    return this.node.home.roster.spec.epoch;
   }
 
   #giveToCore(ticket: Ticket, submission: Submission): void {

@@ -20,7 +20,7 @@ export function serveAdminHandlers(rpc: RpcEndpoint, peer: AdminTarget): void {
       operator || (member?.role === 'auditor' && peer.runtime().home.self.role === 'agent'),
     ({ epoch, ms }, { member }) => {
       const { name, roster } = peer.runtime().home;
-      if (epoch !== roster.terms.epoch) throw new InputError(`${name} is in epoch ${roster.terms.epoch}.`);
+      if (epoch !== roster.spec.epoch) throw new InputError(`${name} is in epoch ${roster.spec.epoch}.`);
       peer.lease(member?.index ?? 'operator', ms);
       return {};
     },
@@ -33,7 +33,7 @@ function statusOf(peer: AdminTarget): RemoteStatus {
   if (!running) throw new UnavailableError(`${name} is stopping.`);
   return {
     name,
-    epoch: roster.terms.epoch,
+    epoch: roster.spec.epoch,
     roster: roster.id,
     phase: 'running',
     ...peer.report(),

@@ -78,8 +78,8 @@ export class History {
 
   /** A quorum's lists are read, or no epoch has ended. */
   get complete(): boolean {
-    const { terms, quorum } = this.runtime.home.roster;
-    return terms.epoch === 0 || this.#read.size >= quorum;
+    const { spec, quorum } = this.runtime.home.roster;
+    return spec.epoch === 0 || this.#read.size >= quorum;
   }
 
   end(): void {
@@ -89,7 +89,7 @@ export class History {
   async readFrom(source: Member): Promise<void> {
     const { roster, self } = this.runtime.home;
     const betweenAgents = self.role === 'agent' && source.role === 'agent';
-    if (roster.terms.epoch === 0 || betweenAgents || this.#reading.has(source)) return;
+    if (roster.spec.epoch === 0 || betweenAgents || this.#reading.has(source)) return;
     this.#reading.add(source);
     while (this.runtime.running && this.runtime.network.linked.includes(source.index)) {
       if (await this.#readAll(source)) {
@@ -115,7 +115,7 @@ export class History {
   /** An auditor keeps all history, so that it survives the replacing of every machine. */
   get #wanted(): number[] {
     const { self, roster } = this.runtime.home;
-    return self.role === 'agent' ? this.ledgers.ended : [...Array(roster.terms.epoch).keys()];
+    return self.role === 'agent' ? this.ledgers.ended : [...Array(roster.spec.epoch).keys()];
   }
 
   /** The cursor moves only past what is held, so a faulty peer stalls nothing but the reading of its own list. */

@@ -19,19 +19,19 @@ export class Ledgers {
   /** The ended epochs of which it has a ledger, oldest first. */
   get ended(): number[] {
     const { dir, roster } = this.current().home;
-    const now = roster.terms.epoch;
+    const now = roster.spec.epoch;
     return now === 0 ? [] : epochsWithLedger(dir).filter((epoch) => epoch < now);
   }
 
   /** The ended epochs, and then the current one. */
   get epochs(): number[] {
-    return [...this.ended, this.current().home.roster.terms.epoch];
+    return [...this.ended, this.current().home.roster.spec.epoch];
   }
 
   /** Creates an empty ledger for an ended epoch that has none. */
   at(epoch: number): SqliteLedger {
     const { home, ledger: current } = this.current();
-    if (epoch === home.roster.terms.epoch) return current;
+    if (epoch === home.roster.spec.epoch) return current;
     if (this.#closed) throw new Error('The peer has stopped.');
     const open = this.#open.get(epoch);
     if (open) return open;

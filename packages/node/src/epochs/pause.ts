@@ -54,7 +54,7 @@ export class Pause {
     const ms = Math.max(0, Math.floor((this.#leases.get('operator')?.untilMs ?? 0) - performance.now()));
     const target = { key: toHex(roster.member(member).key) };
     await this.rpc
-      .call(target, PAUSE, { epoch: roster.terms.epoch, ms }, AbortSignal.timeout(TELL_MS))
+      .call(target, PAUSE, { epoch: roster.spec.epoch, ms }, AbortSignal.timeout(TELL_MS))
       .catch(() => {});
   }
 }

@@ -34,7 +34,7 @@ export interface Audited {
 type StoredVerdict = HistoryRow & { id: string; opening?: string };
 
 interface Signatures {
-  topology: [request: null, answer: Pick<Roster['terms'], 'agents' | 'edges'>];
+  topology: [request: null, answer: Pick<Roster['spec'], 'agents' | 'edges'>];
   preflight: [request: Claim, answer: unknown];
   /** The salt is in hex. A retry finds the earlier attempt's proposal by it. */
   audit: [request: { claim: Claim; run: string; step: string; tier: Tier; salt: string }, answer: Audited];
@@ -53,7 +53,7 @@ export const OPERATIONS: {
     attempt: Attempt,
   ) => Promise<AnswerOf<Name>>;
 } = {
-  topology: async ({ roster: { terms } }) => ({ agents: terms.agents, edges: terms.edges }),
+  topology: async ({ roster: { spec } }) => ({ agents: spec.agents, edges: spec.edges }),
 
   preflight: (agent, claim, { signal }) => agent.preflight(claim, signal),
 
@@ -89,7 +89,7 @@ function lookUp({ home, ledgers }: Pick<Node, 'home' | 'ledgers'>, id: string): 
     const body = row.state === 'committed' ? ledger.body(row.id) : undefined;
     const opening = body && encodeOpening(parseBody(body).opening);
     return {
-      verdict: { id: step, ...historyRow(ledger, row, epoch, epoch < home.roster.terms.epoch), opening },
+      verdict: { id: step, ...historyRow(ledger, row, epoch, epoch < home.roster.spec.epoch), opening },
       isRevocable: row.state === 'committed' && row.number !== null && row.outcome === null,
     };
   }

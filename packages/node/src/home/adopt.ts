@@ -73,7 +73,7 @@ export function install(nodeDir: NodeDir, { chain, directory }: Vetted): NodeDir
 
   replaceJsonFile(directoryPath(dir), directory);
   replaceJsonFile(nextRosterPath(dir), chain.file);
-  if (self) createLedger(ledgerPath(dir, roster.terms.epoch), ownerOf(roster, self));
+  if (self) createLedger(ledgerPath(dir, roster.spec.epoch), ownerOf(roster, self));
   if (self?.role === 'agent') carryStepsOver(nodeDir, chain);
   renameDurably(nextRosterPath(dir), rosterPath(dir));
   rmSync(candidatePath(dir), { force: true });

@@ -53,7 +53,7 @@ export function memberDirAt(nodeDir: NodeDir): MemberDir {
   const roster = chain.current;
   const self = roster.withKey(fromHex(nodeDir.key));
   if (!self) throw removed(nodeDir, chain);
-  const share = self.role === 'auditor' ? readShare(dir, roster.terms.poolKey) : undefined;
+  const share = self.role === 'auditor' ? readShare(dir, roster.spec.poolKey) : undefined;
   if (self.role === 'auditor' && !ownsShare(roster, self, share)) {
     throw new InputError(
       `${dir} does not hold ${name}'s share of the pool's key. Restore it, or replace the auditor with "venire roster rekey ${name}".`,

@@ -90,7 +90,7 @@ export async function openNodeDir(dir: string): Promise<NodeDir> {
     );
   }
   refuseToGoBack(dir, name, chain);
-  const { operator } = chain.current.terms;
+  const { operator } = chain.current.spec;
   return {
     ...own,
     name,

@@ -104,7 +104,7 @@ export async function sweep(node: RetainingNode): Promise<number> {
     let pruned = 0;
     for (let after: number | undefined = 0; after !== undefined && node.running; ) {
       // The epoch may end between two batches.
-      const ended = epoch < node.home.roster.terms.epoch;
+      const ended = epoch < node.home.roster.spec.epoch;
       const ledger = node.ledgers.at(epoch);
       const batch = pruneBatch(ledger, heldBeforeMs, after, { ended, quick: true });
       pruned += batch.pruned;

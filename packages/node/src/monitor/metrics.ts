@@ -9,7 +9,7 @@ import type { MonitoredNode } from './monitored-node.ts';
 const SECONDS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300];
 
 const GAUGES: [name: string, help: string, read: (node: MonitoredNode) => number][] = [
-  ['epoch', 'The epoch that the peer is in.', ({ home }) => home.roster.terms.epoch],
+  ['epoch', 'The epoch that the peer is in.', ({ home }) => home.roster.spec.epoch],
   ['auditors', 'Auditors on the roster.', ({ home }) => home.roster.auditors.length],
   ['auditors_needed', 'Auditors that make a quorum.', ({ home }) => home.roster.quorum],
   ['auditors_reachable', 'Auditors that answer, the peer itself included.', ({ reachable }) => reachable],

@@ -19,9 +19,9 @@ export interface EpochLedger {
   previews: LRUCache<string, string>;
 }
 
-function decoderFor({ terms, suite }: Roster): Verifier {
+function decoderFor({ spec, suite }: Roster): Verifier {
   const trust = (): (() => boolean) => () => true;
-  return new Verifier(new Roster(terms, { ...suite, verifier: trust, thresholdVerifier: trust }));
+  return new Verifier(new Roster(spec, { ...suite, verifier: trust, thresholdVerifier: trust }));
 }
 
 /** A peer's ledgers, on connections that cannot write. The peer may be running or not. */
@@ -71,7 +71,7 @@ export class LedgerReader {
 
   #openEpoch(path: string, roster: Roster): EpochLedger {
     return {
-      epoch: roster.terms.epoch,
+      epoch: roster.spec.epoch,
       ended: false,
       ledger: openLedger(path, ownerOf(roster, { name: this.name }), { readOnly: true }),
       decoder: decoderFor(roster),

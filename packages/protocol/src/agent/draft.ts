@@ -49,7 +49,7 @@ export function checkDraft(context: Context, draft: Draft): CheckedDraft {
 
 export function signHeader({ roster, signer }: Context, draft: CheckedDraft, number: number | null): Header {
   const { body, ...fields } = draft;
-  const { epoch } = roster.terms;
+  const { epoch } = roster.spec;
   return signer.sign('header', {
     version: WIRE_VERSION,
     roster: roster.id,

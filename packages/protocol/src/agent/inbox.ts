@@ -105,7 +105,7 @@ export class Inbox {
     const { tier, parents } = storedHeader(this.context, proposal);
     if (tier !== 'direct') return Boolean(ledger.proposal(proposal)?.outcome) && parents.length === 0;
     const isAudited = (agent: AgentSpec): boolean => agent.tier !== 'direct' || agent.demands !== 'direct';
-    return parents.length === 0 || !roster.terms.agents.some(isAudited);
+    return parents.length === 0 || !roster.spec.agents.some(isAudited);
   }
 
   /** Reading the message has checked the roster id, the certificate's signatures and the body's digest. */

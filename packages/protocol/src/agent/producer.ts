@@ -189,8 +189,8 @@ export class Producer {
    * those, they would time out before the auditors reached them, and each time-out would add a pool vote.
    */
   get #hasRoom(): boolean {
-    const { policy, terms } = this.context.roster;
-    const share = Math.max(MIN_UNDRAWN, (2 * policy.window) / terms.agents.length);
+    const { policy, spec } = this.context.roster;
+    const share = Math.max(MIN_UNDRAWN, (2 * policy.window) / spec.agents.length);
     return [...this.#audits.values()].filter(({ draw }) => !draw).length < share;
   }
 

@@ -24,7 +24,7 @@ export interface Draft extends Content {
 /** The node's handle for a draft that has no id yet. */
 export type Ticket = number;
 
-export type PeerInput =
+type PeerInput =
   | { kind: 'started' }
   | { kind: 'received'; from: MemberIndex; message: Message }
   /** Down may also come first, when the first dial fails. */

@@ -6,7 +6,7 @@ import { Verifier } from '../wire/verifier.ts';
 import type { Roster } from './roster.ts';
 import { MAX_AUDITORS, rosterSpecSchema } from './spec.ts';
 
-const signedTermsSchema = z.strictObject({
+const signedSpecSchema = z.strictObject({
   ...rosterSpecSchema.shape,
   signature: hex(64),
   /** Each auditor's word, in roster order, that the pool key came from a ceremony in which it took part. */
@@ -15,11 +15,11 @@ const signedTermsSchema = z.strictObject({
 
 /** With the earlier epochs inside it, one file verifies all of history, and one rename moves a peer on. */
 export const rosterFileSchema = z.strictObject({
-  ...signedTermsSchema.shape,
-  earlier: z.array(signedTermsSchema).optional(),
+  ...signedSpecSchema.shape,
+  earlier: z.array(signedSpecSchema).optional(),
 });
 
-export type SignedRosterSpec = z.infer<typeof signedTermsSchema>;
+export type SignedRosterSpec = z.infer<typeof signedSpecSchema>;
 export type RosterFile = z.infer<typeof rosterFileSchema>;
 
 /** A cluster's rosters, from its first epoch to the newest. `openChain` makes one from a file that it has checked. */

@@ -19,25 +19,25 @@ const signedBytes = (purpose: Purpose, id: string): Uint8Array => concat(domainT
 const signs = (key: string, purpose: Purpose, id: string, signature: string): boolean =>
   ed25519Verifier(fromHex(key))(signedBytes(purpose, id), fromHex(signature));
 
-export const endorse = (terms: RosterSpec, auditor: Sign): string =>
-  toHex(auditor(signedBytes('endorsement', rosterId(terms))));
+export const endorse = (spec: RosterSpec, auditor: Sign): string =>
+  toHex(auditor(signedBytes('endorsement', rosterId(spec))));
 
-export function isEndorsement(terms: RosterSpec, auditor: number, signature: string): boolean {
-  const key = terms.auditors[auditor]?.key;
-  return key !== undefined && signs(key, 'endorsement', rosterId(terms), signature);
+export function isEndorsement(spec: RosterSpec, auditor: number, signature: string): boolean {
+  const key = spec.auditors[auditor]?.key;
+  return key !== undefined && signs(key, 'endorsement', rosterId(spec), signature);
 }
 
 const epochsOf = ({ earlier = [], ...last }: RosterFile): SignedRosterSpec[] => [...earlier, last];
 
-/** `after` is the chain that these terms continue. */
+/** `after` is the chain that this roster continues. */
 export async function signRoster(
-  terms: RosterSpec,
+  spec: RosterSpec,
   operator: Sign,
   { after, endorsements }: { after?: Chain; endorsements?: string[] } = {},
 ): Promise<RosterFile> {
   const file = {
-    ...terms,
-    signature: toHex(operator(signedBytes('roster', rosterId(terms)))),
+    ...spec,
+    signature: toHex(operator(signedBytes('roster', rosterId(spec)))),
     ...(endorsements && { endorsements }),
     ...(after && { earlier: epochsOf(after.file) }),
   };
@@ -49,19 +49,19 @@ export async function signRoster(
 export async function openChain(value: unknown, source: string): Promise<Chain> {
   const file = parse(value, source);
   const suite = await loadSuite();
-  const epochs = epochsOf(file).map(({ signature, endorsements, ...terms }) => ({
-    roster: new Roster(terms, suite),
+  const epochs = epochsOf(file).map(({ signature, endorsements, ...spec }) => ({
+    roster: new Roster(spec, suite),
     signature,
     endorsements,
   }));
   const sound = new Set<string>();
   for (const [index, { roster, signature, endorsements }] of epochs.entries()) {
-    const { terms, id } = roster;
-    const where = epochs.length > 1 ? `epoch ${terms.epoch} of ${source}` : source;
+    const { spec, id } = roster;
+    const where = epochs.length > 1 ? `epoch ${spec.epoch} of ${source}` : source;
     const previous = epochs[index - 1]?.roster;
-    const flaw = rosterSpecFlaw(terms) ?? keyFlaw(terms, sound);
+    const flaw = rosterSpecFlaw(spec) ?? keyFlaw(spec, sound);
     if (flaw) throw new InputError(`In ${where}, ${flaw}`);
-    if (!signs(terms.operator, 'roster', id, signature))
+    if (!signs(spec.operator, 'roster', id, signature))
       throw new InputError(`${where} was changed after the operator signed it. Restore the original.`);
     const broken = successionFlaw(previous, roster) ?? endorsementFlaw(previous, roster, endorsements);
     if (broken) throw new InputError(`In ${where}, ${broken}`);
@@ -85,14 +85,14 @@ function parse(value: unknown, source: string): RosterFile {
 /** Only a first epoch may have had a dealer, so an operator cannot slip a key that it knows under a running pool. */
 function endorsementFlaw(
   previous: Roster | undefined,
-  { terms, id }: Roster,
+  { spec, id }: Roster,
   endorsements: string[] | undefined,
 ): string | undefined {
-  const newKey = previous !== undefined && previous.terms.poolKey !== terms.poolKey;
+  const newKey = previous !== undefined && previous.spec.poolKey !== spec.poolKey;
   if (!endorsements)
     return newKey ? 'the pool key is new, and the auditors have not endorsed it.' : undefined;
-  if (endorsements.length !== terms.auditors.length) return 'there is not one endorsement for each auditor.';
-  const forged = terms.auditors.find(
+  if (endorsements.length !== spec.auditors.length) return 'there is not one endorsement for each auditor.';
+  const forged = spec.auditors.find(
     ({ key }, index) => !signs(key, 'endorsement', id, endorsements[index] ?? ''),
   );
   return forged && `${forged.name}'s endorsement is wrong. Restore the original.`;

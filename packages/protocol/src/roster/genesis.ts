@@ -44,7 +44,7 @@ export async function createGenesis(
     return toHex(ed25519PublicKey(identity));
   };
 
-  const terms: RosterSpec = {
+  const spec: RosterSpec = {
     version: WIRE_VERSION,
     epoch: 0,
     predecessor: null,
@@ -60,5 +60,5 @@ export async function createGenesis(
     edges,
     policy,
   };
-  return { file: await signRoster(terms, ed25519Signer(operator)), operator, secrets };
+  return { file: await signRoster(spec, ed25519Signer(operator)), operator, secrets };
 }

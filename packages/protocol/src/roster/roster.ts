@@ -15,7 +15,7 @@ export interface Member {
   key: Uint8Array;
 }
 
-export const rosterId = (terms: RosterSpec): string => digest('roster', encode(rosterSpecSchema, terms));
+export const rosterId = (spec: RosterSpec): string => digest('roster', encode(rosterSpecSchema, spec));
 
 /** One epoch's roster, ready for look-ups. `openChain` makes one from a file that it has checked. */
 export class Roster {
@@ -37,26 +37,26 @@ export class Roster {
   #batchVerifier: VerifyAll | undefined;
 
   constructor(
-    readonly terms: RosterSpec,
+    readonly spec: RosterSpec,
     readonly suite: Suite,
   ) {
-    const size = { auditors: terms.auditors.length, faults: terms.policy.faults };
-    this.id = rosterId(terms);
-    this.policy = terms.policy;
-    this.members = [...terms.auditors, ...terms.agents].map(({ name, key }, index) => ({
+    const size = { auditors: spec.auditors.length, faults: spec.policy.faults };
+    this.id = rosterId(spec);
+    this.policy = spec.policy;
+    this.members = [...spec.auditors, ...spec.agents].map(({ name, key }, index) => ({
       index,
       name,
       role: index < size.auditors ? 'auditor' : 'agent',
       key: fromHex(key),
     }));
-    this.auditors = terms.auditors.map((_, index) => index);
+    this.auditors = spec.auditors.map((_, index) => index);
     this.quorum = quorum(size);
     this.oneHonest = oneHonest(size);
-    this.hasRequester = terms.agents.some(({ requester }) => requester);
-    this.verifyDraw = suite.thresholdVerifier(fromHex(terms.poolKey));
+    this.hasRequester = spec.agents.some(({ requester }) => requester);
+    this.verifyDraw = suite.thresholdVerifier(fromHex(spec.poolKey));
     this.#byName = new Map(this.members.map((member) => [member.name, member]));
-    this.#edges = new Set(terms.edges.map((edge) => edge.join(' ')));
-    this.#hosted = new Set(terms.agents.flatMap(({ hosts }) => hosts));
+    this.#edges = new Set(spec.edges.map((edge) => edge.join(' ')));
+    this.#hosted = new Set(spec.agents.flatMap(({ hosts }) => hosts));
   }
 
   isAuditor(index: MemberIndex): boolean {
@@ -82,7 +82,7 @@ export class Roster {
   }
 
   agent(index: MemberIndex): AgentSpec {
-    const agent = this.terms.agents[index - this.auditors.length];
+    const agent = this.spec.agents[index - this.auditors.length];
     assert(agent, `member ${index} is an agent`);
     return agent;
   }
@@ -115,14 +115,14 @@ export class Roster {
   }
 
   get verifyDraws(): VerifyAll {
-    this.#batchVerifier ??= this.suite.batchVerifier(fromHex(this.terms.poolKey));
+    this.#batchVerifier ??= this.suite.batchVerifier(fromHex(this.spec.poolKey));
     return this.#batchVerifier;
   }
 
   /** Needed only after a draw has failed to verify, so the key is not kept. */
   shareVerifier(auditor: MemberIndex): Verify {
-    const terms = this.terms.auditors[auditor];
-    assert(terms, `member ${auditor} is an auditor`);
-    return this.suite.thresholdVerifier(fromHex(terms.shareKey));
+    const spec = this.spec.auditors[auditor];
+    assert(spec, `member ${auditor} is an auditor`);
+    return this.suite.thresholdVerifier(fromHex(spec.shareKey));
   }
 }

@@ -5,7 +5,7 @@ import { hash, hex, text, uint } from '../wire/codec.ts';
 import { versionSchema } from '../wire/version.ts';
 
 export const MAX_AUDITORS = 100;
-export const MAX_AGENTS = 1000;
+const MAX_AGENTS = 1000;
 export const MAX_WINDOW = 256;
 export const MAX_BODY_BYTES = 16 * 2 ** 20;
 

@@ -2,12 +2,12 @@ import type { Roster } from './roster.ts';
 
 /** The first reason why one roster cannot follow another. The first epoch follows none. */
 export function successionFlaw(previous: Roster | undefined, next: Roster): string | undefined {
-  const { epoch, predecessor, operator, poolKey } = next.terms;
-  if (epoch !== (previous ? previous.terms.epoch + 1 : 0))
+  const { epoch, predecessor, operator, poolKey } = next.spec;
+  if (epoch !== (previous ? previous.spec.epoch + 1 : 0))
     return 'an earlier epoch is missing. Use the whole roster.json, with all of "earlier".';
   if (!previous) return undefined;
   if (predecessor !== previous.id) return 'the predecessor is not the roster before it.';
-  if (operator !== previous.terms.operator)
+  if (operator !== previous.spec.operator)
     return 'the operator is not the one who signed the roster before it.';
 
   const reused = next.members.find(({ key, name, role }) => {
@@ -17,8 +17,8 @@ export function successionFlaw(previous: Roster | undefined, next: Roster): stri
   if (reused) return `${reused.name} has the key of another peer. Make it a new one.`;
 
   // A share is tied to its place in the list, and the key's threshold is the quorum.
-  const pool = ({ terms, quorum }: Roster): string => JSON.stringify([terms.auditors, quorum]);
-  if (poolKey === previous.terms.poolKey && pool(previous) !== pool(next))
+  const pool = ({ spec, quorum }: Roster): string => JSON.stringify([spec.auditors, quorum]);
+  if (poolKey === previous.spec.poolKey && pool(previous) !== pool(next))
     return 'the auditors or their quorum have changed, which needs a fresh pool key.';
   return undefined;
 }

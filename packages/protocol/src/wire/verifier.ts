@@ -117,7 +117,7 @@ export class Verifier {
 
   #checkHeader({ roster: id, epoch, signer, number, recipients, tier }: Header): void {
     const { roster } = this;
-    demand(id === roster.id && epoch === roster.terms.epoch, 'wrong-roster', 'it belongs to another roster');
+    demand(id === roster.id && epoch === roster.spec.epoch, 'wrong-roster', 'it belongs to another roster');
     const agentsOnly = [signer, ...recipients].every((party) => roster.isAgent(party));
     demand(agentsOnly, 'wrong-role', 'only agents produce and receive');
     demand(new Set(recipients).size === recipients.length, 'malformed', 'a recipient is named twice');

@@ -16,7 +16,7 @@ import {
 } from './forge.ts';
 import { signed } from './rosters.ts';
 
-const { suite, terms: first } = roster;
+const { suite, spec: first } = roster;
 const signerOf = (member) => suite.signer(founding.secrets[member].identity);
 const fresh = deal(5, 4, seededRandom('a second pool key'));
 
@@ -31,9 +31,9 @@ const NEW_KEY = {
     shareKey: toHex(fresh.shares[at].publicKey),
   })),
 };
-const endorsed = (terms, signers = [0, 1, 2, 3, 4]) => ({
-  ...signed(terms),
-  endorsements: signers.map((auditor) => endorse(terms, signerOf(auditor))),
+const endorsed = (spec, signers = [0, 1, 2, 3, 4]) => ({
+  ...signed(spec),
+  endorsements: signers.map((auditor) => endorse(spec, signerOf(auditor))),
 });
 const chain = (...epochs) => ({ ...epochs.at(-1), earlier: epochs.slice(0, -1) });
 
@@ -82,9 +82,9 @@ export const chains = Object.entries({ valid, invalid }).flatMap(([expected, cas
   cases.map(([name, file]) => ({ name, expected, text: JSON.stringify(file) })),
 );
 
-const [middle, newest] = [second, third].map((terms) => new Roster(terms, suite));
+const [middle, newest] = [second, third].map((spec) => new Roster(spec, suite));
 const headerOf = (under, fields = {}, options = {}) =>
-  header({ roster: under.id, epoch: under.terms.epoch, ...fields }, { under, ...options });
+  header({ roster: under.id, epoch: under.spec.epoch, ...fields }, { under, ...options });
 
 function cleared(of, secrets) {
   const message = drawMessage(newest, idOf(of));

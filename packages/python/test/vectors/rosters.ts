@@ -4,13 +4,13 @@ import { founding, OTHER_HASH, pack, roster } from './forge.ts';
 import { compressedX, infinity, SIGNS_ANYTHING, TORSION, toggle, withTorsion } from './points.ts';
 
 const operator = roster.suite.signer(founding.operator);
-const { auditors, agents, policy, poolKey } = roster.terms;
+const { auditors, agents, policy, poolKey } = roster.spec;
 const IDENTITY = TORSION.find((point) => point.is0()).toHex();
 
 export function signed(changes = {}, sign = operator) {
-  const terms = { ...roster.terms, ...changes };
-  const id = digest('roster', pack(terms));
-  return { ...terms, signature: toHex(sign(concat(domainTag('roster'), fromHex(id)))) };
+  const spec = { ...roster.spec, ...changes };
+  const id = digest('roster', pack(spec));
+  return { ...spec, signature: toHex(sign(concat(domainTag('roster'), fromHex(id)))) };
 }
 
 const withPolicy = (changes) => signed({ policy: { ...policy, ...changes } });
@@ -36,7 +36,7 @@ const invalid = [
   ['not JSON', '{'],
   ['not a map', []],
   ['a change after signing', { ...signed(), seed: OTHER_HASH }],
-  ['no signature', roster.terms],
+  ['no signature', roster.spec],
   ['a newer version', signed({ version: 3 })],
   ['allowedTools in version 1', signed({ version: 1, agents: withPayer({ allowedTools: [] }).agents })],
   ['null for allowedTools', withPayer({ allowedTools: null })],

@@ -56,7 +56,7 @@ export interface Captures {
 
 export function countCaptures(transcript: Transcript): Captures {
   const { reference, coalition, world } = transcript;
-  const { auditors, policy } = world.roster.terms;
+  const { auditors, policy } = world.roster.spec;
   let chance = 1;
   for (let seat = 0; seat < policy.sentries; seat++) {
     chance *= Math.max(0, coalition.auditors.length - seat) / (auditors.length - seat);

@@ -29,10 +29,10 @@ function flawIn({ reference, world }: Transcript, delivery: TakenDelivery): stri
     if (Math.min(STRENGTH[path], STRENGTH[header.tier]) < STRENGTH[tier]) return `below tier ${tier}`;
   }
   if (!header.recipients.includes(agent)) return 'although it was addressed to others';
-  if (!roster.terms.edges.some(([from, to]) => from === producer.name && to === recipient.name)) {
+  if (!roster.spec.edges.some(([from, to]) => from === producer.name && to === recipient.name)) {
     return 'along no edge';
   }
-  if (!body.request && roster.terms.agents.some(({ requester }) => requester)) return 'with an unsigned task';
+  if (!body.request && roster.spec.agents.some(({ requester }) => requester)) return 'with an unsigned task';
   const { salt, context } = body.opening;
   const outputHash = hash('sha256', tagged('output', encodeOutput(body.output)), 'buffer');
   const digest = hash('sha256', tagged('body', salt, Buffer.from(context, 'hex'), outputHash));

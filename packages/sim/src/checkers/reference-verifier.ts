@@ -50,7 +50,7 @@ export class ReferenceVerifier {
   readonly quorum: number;
 
   constructor(private readonly cluster: SimulatedCluster) {
-    const { auditors, policy } = cluster.roster.terms;
+    const { auditors, policy } = cluster.roster.spec;
     this.faults = policy.faults;
     this.quorum = auditors.length - policy.faults;
   }
@@ -58,7 +58,7 @@ export class ReferenceVerifier {
   /** The only valid draw of a proposal. It is computed from a quorum of key shares, which no peer holds. */
   readonly draw = memoize((proposal: string) => {
     const { roster, secrets } = this.cluster;
-    const message = tagged('draw', hex(roster.terms.seed), hex(proposal));
+    const message = tagged('draw', hex(roster.spec.seed), hex(proposal));
     const shares = secrets
       .slice(0, this.quorum)
       .flatMap(({ share }, auditor) =>
@@ -68,7 +68,7 @@ export class ReferenceVerifier {
   });
 
   readonly sentries = memoize((proposal: string) => {
-    const { auditors, policy } = this.cluster.roster.terms;
+    const { auditors, policy } = this.cluster.roster.spec;
     const tickets = auditors.map(({ key }) => sha256(tagged('ticket', this.draw(proposal), hex(key))));
     return tickets
       .toSorted()
@@ -115,7 +115,7 @@ export class ReferenceVerifier {
     const ballots = this.#about(header, 'pool-ballot', wire.ballots);
     const count = (wanted: string): number => signers(ballots.filter(({ verdict }) => verdict === wanted));
     const accepts =
-      count('pass') >= (header.tier === 'pool' ? this.quorum : this.cluster.roster.terms.policy.passes);
+      count('pass') >= (header.tier === 'pool' ? this.quorum : this.cluster.roster.spec.policy.passes);
     const outcome = accepts ? 'accepted' : count('dissent') > this.faults ? 'rejected' : 'inconclusive';
     const precommits = this.#about(header, 'precommit', wire.precommits);
     const alike = signers(
@@ -129,7 +129,7 @@ export class ReferenceVerifier {
   }
 
   #about(header: Signed, kind: string, encoded: Buffer[]): Signed[] {
-    const auditors = this.cluster.roster.terms.auditors.length;
+    const auditors = this.cluster.roster.spec.auditors.length;
     return encoded
       .flatMap((bytes) => this.#statement(bytes.toString('base64')) ?? [])
       .filter((one) => one.kind === kind && one.proposal === header.id && one.signer < auditors);

@@ -25,12 +25,12 @@ export async function clusterFor(dir: string, config: Config): Promise<Cluster> 
 
 /** Once the roster has changed, its operator decides who audits, and other agents may share the cluster. */
 function differenceOf(cluster: Cluster, config: Config): string | undefined {
-  const { terms } = cluster.roster;
-  const changed = terms.epoch > 0;
+  const { spec } = cluster.roster;
+  const changed = spec.epoch > 0;
   const isOurs = (name: string): boolean => !changed || config.agents.some((agent) => agent.name === name);
   const same = (a: unknown, b: unknown): boolean =>
     isDeepStrictEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));
-  const shapeOf = ({ auditors, agents, edges, policy }: Config | typeof terms): Record<string, unknown> => ({
+  const shapeOf = ({ auditors, agents, edges, policy }: Config | typeof spec): Record<string, unknown> => ({
     'the auditors differ': changed || auditors.map(({ name }) => name),
     'the agents, their tiers or the tools differ': Object.fromEntries(
       agents
@@ -42,11 +42,11 @@ function differenceOf(cluster: Cluster, config: Config): string | undefined {
     ),
     'the edges differ': [...new Set(edges.filter((edge) => edge.every(isOurs)).map(String))].sort(),
     'the policy differs':
-      auditors.length === terms.auditors.length
+      auditors.length === spec.auditors.length
         ? policy
-        : fitPolicy(policy, auditors.length, terms.auditors.length),
+        : fitPolicy(policy, auditors.length, spec.auditors.length),
   });
-  const [held, wanted] = [shapeOf(terms), shapeOf(config)];
+  const [held, wanted] = [shapeOf(spec), shapeOf(config)];
   const onRoster = Object.keys(wanted).find((key) => !same(held[key], wanted[key]));
   if (onRoster) return onRoster;
 

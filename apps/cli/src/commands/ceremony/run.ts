@@ -41,7 +41,7 @@ export async function join(flags: CeremonyFlags): Promise<void> {
 }
 
 function show(cluster: Cluster, { json }: CeremonyFlags, whoHas: string): void {
-  const { id, terms, members, quorum } = cluster.roster;
+  const { id, spec, members, quorum } = cluster.roster;
   const peers = members.map((member) => ({
     name: member.name,
     role: member.role,
@@ -50,11 +50,11 @@ function show(cluster: Cluster, { json }: CeremonyFlags, whoHas: string): void {
   }));
   const gateway = cluster.gateway !== undefined;
   if (json) {
-    printJson({ cluster: cluster.dir, roster: id, epoch: terms.epoch, peers, gateway });
+    printJson({ cluster: cluster.dir, roster: id, epoch: spec.epoch, peers, gateway });
     return;
   }
   const rows = peers.map((peer) => [peer.name, peer.role, peer.address ?? '-', peer.local ? 'here' : '']);
   print(table(['peer', 'role', 'address', 'keys'], rows));
-  print(`\n${whoHas} the roster ${id} (epoch ${terms.epoch}, quorum ${quorum} of ${terms.auditors.length}).`);
+  print(`\n${whoHas} the roster ${id} (epoch ${spec.epoch}, quorum ${quorum} of ${spec.auditors.length}).`);
   if (gateway) print('Start the gateway with "venire up".');
 }

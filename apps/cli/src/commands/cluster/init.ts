@@ -7,8 +7,8 @@ export async function init(options: ClusterOptions & { config?: string }): Promi
   const file = configPath(options.config);
   const source = configFile(file);
   const { dir, roster } = await initCluster(options.cluster, initialConfigIn(source), { source });
-  const agents = roster.terms.agents.map(({ name, tier, demands }) => ({ name, tier, demands }));
-  const auditors = roster.terms.auditors.map(({ name }) => name);
+  const agents = roster.spec.agents.map(({ name, tier, demands }) => ({ name, tier, demands }));
+  const auditors = roster.spec.auditors.map(({ name }) => name);
   if (options.json) {
     printJson({ cluster: dir, roster: roster.id, auditors, agents });
     return;

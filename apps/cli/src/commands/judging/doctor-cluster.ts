@@ -80,13 +80,13 @@ async function open(cluster: Cluster, member: Member): Promise<{ home?: MemberDi
     if (!cluster.chain.includes(home.chain) || !equalBytes(home.self.key, member.key)) {
       throw new InputError(`${dir} belongs to another peer or another roster. Restore ${member.name}'s.`);
     }
-    const { epoch } = home.roster.terms;
+    const { epoch } = home.roster.spec;
     cluster.ledgerOf(member, epoch).close();
     const key = join(dir, 'key.json');
     const exposed = process.platform !== 'win32' && (statSync(key).mode & 0o077) !== 0;
     const warnings = [
       exposed && `${key} is open to other users: chmod 600 it`,
-      epoch < cluster.roster.terms.epoch &&
+      epoch < cluster.roster.spec.epoch &&
         `${member.name} is still in epoch ${epoch}: it catches up when it runs`,
     ];
     return { home, findings: warnings.filter((detail) => detail !== false).map(warning) };

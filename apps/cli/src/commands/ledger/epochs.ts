@@ -63,5 +63,5 @@ function epochsHeldBy(cluster: Cluster, peer: { name: string }): number[] {
     if (isOwed && !epochs.includes(epoch))
       warn(`${peer.name} holds no ledger of epoch ${epoch}, so that part is missing.`);
   }
-  return epochs.length > 0 ? epochs : [cluster.roster.terms.epoch];
+  return epochs.length > 0 ? epochs : [cluster.roster.spec.epoch];
 }

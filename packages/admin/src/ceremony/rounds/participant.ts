@@ -112,12 +112,12 @@ export class Participant {
     this.#throwIfWiped();
     if (!this.#result || !this.#share) throw new InputError('It has no share yet.');
     const mismatch = specMismatch(this.list, this.#result, spec);
-    if (mismatch) throw new InputError(`In the terms, ${mismatch}`);
+    if (mismatch) throw new InputError(`In the proposed roster, ${mismatch}`);
     if (!this.#endorsement) store(this.#result.poolKey, this.#share);
     // Ed25519 is deterministic, so the same roster gives the same signature.
     const endorsement = endorse(spec, this.sign);
     this.#endorsement ??= endorsement;
-    if (endorsement !== this.#endorsement) throw new InputError('It has endorsed other terms already.');
+    if (endorsement !== this.#endorsement) throw new InputError('It has endorsed another roster already.');
     return endorsement;
   }
 

@@ -20,7 +20,7 @@ export function signDraft(
   const header = signer.sign('header', {
     version: WIRE_VERSION,
     roster: roster.id,
-    epoch: roster.terms.epoch,
+    epoch: roster.spec.epoch,
     number,
     ...addressing,
     tier: number === null ? 'direct' : highestTier(['sentry', tier, roster.tierFor(self, draft.recipients)]),
