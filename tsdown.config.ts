@@ -54,8 +54,6 @@ export default defineConfig([
     // Comments are an eighth of what a process reads as it starts. Licences stay.
     outputOptions: { comments: { legal: true, jsdoc: false, annotation: false } },
     alias: { [CONVENTIONS]: fileURLToPath(import.meta.resolve(CONVENTIONS)) },
-    // write-file-atomic hashes `__filename`, which an ES module does not have.
-    define: { __filename: 'import.meta.url' },
     // A bundled peer starts about three times faster.
     deps: { alwaysBundle: (id) => !OUTSIDE.includes(id), neverBundle: OUTSIDE, onlyBundle: false },
   },

@@ -13,7 +13,5 @@ export default defineConfig({
   target: 'node20',
   fixedExtension: false,
   dts: false,
-  // write-file-atomic hashes `__filename`, which an ES module does not have.
-  define: { __filename: 'import.meta.url' },
   deps: { alwaysBundle: (id) => !OUTSIDE.includes(id), neverBundle: OUTSIDE, onlyBundle: false },
 });

@@ -1,36 +1,27 @@
-import { closeSync, fsyncSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { InputError, messageOf } from '@venire/protocol';
-import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { decodeText } from './text.ts';
 
-const toJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
-
 /** Never overwrites a file. It is synced, since keys that are lost in a crash cannot be made again. */
 export function createJsonFile(path: string, value: unknown, mode = 0o644): void {
-  writeFileSync(path, toJson(value), { flag: 'wx', mode, flush: true });
+  writeFileSync(path, `${JSON.stringify(value, null, 2)}\n`, { flag: 'wx', mode, flush: true });
 }
 
-/** A crash leaves either the old file or the new one, whole. */
-export function replaceJsonFile(path: string, value: unknown, mode = 0o644): void {
-  writeFileAtomic.sync(path, '', {
-    mode: mode & ~process.umask(),
-    // The library's own write ignores a short count, so on a full disk it would install a truncated file.
-    tmpfileCreated: (draft) => writeFileSync(draft, toJson(value)),
-  });
-  syncFolderOf(path);
+/** A crash leaves either the old file or the new one, whole. write-file-atomic would not notice a short write. */
+export function replaceJsonFile(path: string, value: unknown, mode?: number): void {
+  const draft = `${path}.${process.pid}.new`;
+  rmSync(draft, { force: true });
+  createJsonFile(draft, value, mode);
+  renameDurably(draft, path);
 }
 
 export function renameDurably(from: string, to: string): void {
   renameSync(from, to);
-  syncFolderOf(to);
-}
-
-function syncFolderOf(path: string): void {
   // Windows cannot open a folder, and journals its renames.
   if (process.platform === 'win32') return;
-  const folder = openSync(dirname(path), 'r');
+  const folder = openSync(dirname(to), 'r');
   try {
     fsyncSync(folder);
   } finally {

@@ -6,7 +6,7 @@
  * To add a rule check, write a `Check` in rules/checks, list it in `CHECKS` in rules/index.ts, and give it a switch in
  * rules/config.ts.
  */
-export { createJudge, type JudgeConfig, judgeChainSchema } from './create-judge.ts';
+export * from './create-judge.ts';
 export { inSequence, type Judge, type JudgeContext } from './judge.ts';
 export { createLlmJudge, type LlmJudgeConfig } from './llm/index.ts';
 export { renderSubject } from './llm/render-subject.ts';

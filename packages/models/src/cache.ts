@@ -1,8 +1,8 @@
 /** Keeps each reply in a file that is named by a hash of the request. Neither a request nor a key is stored. */
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { InputError, messageOf } from '@venire/protocol';
-import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { completionSchema } from './chat.ts';
 
@@ -31,13 +31,19 @@ export class CallCache {
   /** The write is atomic, so several processes can share a cache. */
   set(hash: string, entry: TimedCompletion): void {
     const path = this.#pathOf(hash);
+    const draft = `${path}.${randomUUID()}.tmp`;
     const text = `${JSON.stringify({ version: 1, ...entry })}\n`;
     try {
       // Replies may quote private prompts. A folder that already exists is the user's, and is left as it is.
       if (mkdirSync(this.dir, { recursive: true, mode: 0o700 }))
         writeFileSync(join(this.dir, '.gitignore'), '*\n');
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-      writeFileAtomic.sync(path, text, { mode: 0o600, fsync: false });
+      try {
+        writeFileSync(draft, text, { mode: 0o600 });
+        renameSync(draft, path);
+      } finally {
+        rmSync(draft, { force: true });
+      }
     } catch (cause) {
       const problem = `Cannot write the cache ${this.dir}: ${messageOf(cause)}`;
       throw new InputError(`${problem}. Name another folder, or run without a cache.`, { cause });
