@@ -24,22 +24,6 @@ const decodeMclNatively = {
   },
 };
 
-/**
- * write-file-atomic listens for signals during each write. That loses a Ctrl-C which comes meanwhile, and makes SIGXFSZ
- * fatal from then on. Our writes are synchronous, so the listeners could never run anyway.
- */
-const leaveSignalsAlone = {
-  name: 'leave-signals-alone',
-  transform: {
-    filter: { id: /write-file-atomic.lib.index\.js$/ },
-    handler(code: string): string {
-      const signalExit = "require('signal-exit')";
-      assert(code.includes(signalExit), 'write-file-atomic has changed how it listens for signals');
-      return code.replace(signalExit, '{ onExit: () => () => {} }');
-    },
-  },
-};
-
 export default defineConfig([
   {
     ...TARGET,
@@ -50,7 +34,7 @@ export default defineConfig([
       ...LIBRARY,
     },
     dts: false,
-    plugins: [decodeMclNatively, leaveSignalsAlone],
+    plugins: [decodeMclNatively],
     // Comments are an eighth of what a process reads as it starts. Licences stay.
     outputOptions: { comments: { legal: true, jsdoc: false, annotation: false } },
     alias: { [CONVENTIONS]: fileURLToPath(import.meta.resolve(CONVENTIONS)) },
