@@ -27,7 +27,7 @@ export function createKeys(dir: string, { identity, share }: Secrets): void {
 export function readKeys(dir: string): Secrets {
   if (!existsSync(keyPath(dir))) {
     throw new InputError(
-      `${dir} is not a peer's folder: it has no key.json. In a container, mount the peer's source there. For a new peer, "venire init" or "venire ceremony card" makes the folder.`,
+      `${dir} is not a peer's folder: it has no key.json. In a container, mount the peer's volume there. For a new peer, "venire init" or "venire ceremony card" makes the folder.`,
     );
   }
   const { identity, share } = readJsonFile(keyPath(dir), keySchema);
