@@ -6,9 +6,9 @@ import { once } from 'node:events';
 import { chmodSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { join, resolve } from 'node:path';
+import { createInterface } from 'node:readline';
 import { InputError, messageOf, type RefusalCode, UnavailableError } from '@venire/protocol';
 import { type BirpcReturn, createBirpc } from 'birpc';
-import split from 'split2';
 import { DeclinedError } from '../agent/declined.ts';
 
 const FILE = 'agent.sock';
@@ -77,17 +77,30 @@ function revive({ name, message, code, detail }: SentError): Error {
   return name === 'UnavailableError' ? new UnavailableError(message) : new Error(message);
 }
 
+/** JSON leaves U+2028 and U+2029 as they are, and readline ends a line at them in newer versions of Node.js. */
+const lineOf = (value: unknown): string =>
+  `${JSON.stringify(value).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029')}\n`;
+
 /** When the socket closes, the calls that still wait are rejected with `HolderGoneError`. */
 export function rpcOver<Remote extends object, Local extends object>(
   socket: Socket,
   functions: Local,
 ): BirpcReturn<Remote, Local> {
-  const messages = socket.pipe(split(JSON.parse)).on('error', () => socket.destroy());
   const rpc = createBirpc<Remote, Local>(functions, {
     post: (line) => socket.write(line),
-    on: (listener) => void messages.on('data', listener),
+    on: (listener) =>
+      void createInterface(socket)
+        .on('error', () => {})
+        .on('line', (line) => {
+          try {
+            listener(JSON.parse(line));
+          } catch {
+            // A process that was killed may have written half a line.
+            socket.destroy();
+          }
+        }),
     serialize: ({ e, ...rest }) =>
-      `${JSON.stringify({ ...rest, e: e && { name: e.name, message: e.message, code: e.code, detail: e.detail } })}\n`,
+      lineOf({ ...rest, e: e && { name: e.name, message: e.message, code: e.code, detail: e.detail } }),
     deserialize: ({ e, ...rest }) => ({ ...rest, e: e && revive(e) }),
     timeout: -1,
   });
