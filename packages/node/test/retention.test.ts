@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { storeMaintenance } from '@venire/config';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { createLedger, openLedger } from '../src/ledger/open.ts';
 import { pruneBodies, sweep } from '../src/ledger/retention.ts';
 import { scrub } from '../src/ledger/scrub.ts';
@@ -123,3 +123,15 @@ test.each([
     expect(['', '-wal'].filter(holdsText)).toEqual([]);
   },
 );
+
+test('a scrub that a reader holds up ends with an error, and prints no warning', async () => {
+  const ledger = ledgerWith([{ id: 'done' }]);
+  const reader = openLedger(ledger.path, { roster: 'r', peer: 'p' });
+  reader.connection.exec('BEGIN');
+  expect(bodiesIn(reader)).toEqual(['done']);
+  const warn = vi.spyOn(process, 'emitWarning');
+  onTestFinished(() => warn.mockRestore());
+  await expect(scrub(ledger)).rejects.toThrow('in the middle of reading it');
+  expect(warn).not.toHaveBeenCalled();
+  reader.close();
+});
