@@ -2,7 +2,6 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pRetry from 'p-retry';
-import pWaitFor from 'p-wait-for';
 
 const ATTEMPT_MS = 20_000;
 const RETRY_MS = 500;
@@ -17,14 +16,11 @@ export interface WaitOptions {
 }
 
 /** Gives the first truthy result of `check`, or its last result once the time is up. */
-export function poll<T>(check: () => T | Promise<T>, timeoutMs: number, interval = 50): Promise<T> {
-  // The library's own time-out would not check a last time.
-  const deadlineMs = Date.now() + timeoutMs;
-  const attempt = async (): Promise<false | ReturnType<typeof pWaitFor.resolveWith<T>>> => {
+export async function poll<T>(check: () => T | Promise<T>, timeoutMs: number, interval = 50): Promise<T> {
+  for (const deadlineMs = Date.now() + timeoutMs; ; await sleep(interval)) {
     const result = await check();
-    return (Boolean(result) || Date.now() > deadlineMs) && pWaitFor.resolveWith<T>(result);
-  };
-  return pWaitFor(attempt, { interval });
+    if (result || Date.now() > deadlineMs) return result;
+  }
 }
 
 /** Returns early, without an error, when the signal fires. */
