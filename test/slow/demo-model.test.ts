@@ -1,7 +1,9 @@
+import { execFile } from 'node:child_process';
 import { rmSync } from 'node:fs';
+import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { mockServer, reply } from '../../packages/models/test/mock-server.ts';
-import { scratch, venire } from '../support/cluster.ts';
+import { scratch, WITHOUT_EXTRA_CERTIFICATES } from '../support/cluster.ts';
 
 const calling = (name, input) =>
   reply('', { message: { tool_calls: [{ id: '1', function: { name, arguments: JSON.stringify(input) } }] } });
@@ -17,15 +19,17 @@ function specialist({ messages, tools }) {
     : calling(names[0], { account });
 }
 
-test('the demo runs with a model as its specialists, and says so', async () => {
-  const cwd = scratch();
-  onTestFinished(() => rmSync(cwd, { recursive: true }));
+test('npm start runs the demo with a model as its specialists, and says so', async () => {
+  const out = scratch();
+  onTestFinished(() => rmSync(out, { recursive: true }));
   const { baseUrl } = await mockServer(specialist);
-  const { status, stdout, stderr } = await venire(
-    ['demo', '--model', 'scripted', '--base-url', baseUrl, '--json'],
-    { cwd },
+  // This rejects unless the exit status is 0.
+  const { stdout, stderr } = await promisify(execFile)(
+    'npm',
+    ['start', '--silent', '--', '--model', 'scripted', '--base-url', baseUrl, '--out', out, '--json'],
+    { cwd: new URL('../..', import.meta.url), env: { ...process.env, ...WITHOUT_EXTRA_CERTIFICATES } },
   );
-  expect([status, stderr]).toEqual([0, '']);
+  expect(stderr).toBe('');
   expect(JSON.parse(stdout)).toMatchObject({
     agents: expect.stringContaining('scripted'),
     undefended: { harmful: 2, rightful: 2 },
