@@ -1,6 +1,6 @@
 // The walls between packages. docs/design/architecture.md explains them.
 
-/** From the bottom up. A workspace may import only those in the rows above its own. */
+/** A workspace may import only those in earlier rows. */
 const LAYERS = [
   ['polyfill', 'protocol'],
   ['files', 'models'],
@@ -10,7 +10,6 @@ const LAYERS = [
   ['node'],
   ['admin'],
   ['venire', 'workflow'],
-  // The product ends here. What follows attacks it, measures it or presents it.
   ['gateway', 'dashboard', 'sim'],
   ['report', 'bank'],
   ['attacks'],

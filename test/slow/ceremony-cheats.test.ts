@@ -1,4 +1,4 @@
-/** The ceremony over libp2p on loopback, in one process, so that an auditor's polynomialOf can be made to cheat. */
+/** The ceremony over libp2p on loopback, in one process, so that an auditor's polynomial can be made to cheat. */
 import '@venire/polyfill';
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';

@@ -106,6 +106,15 @@ describe('on a running cluster', () => {
     expect(verdicts.at(-1).path).toBe('direct');
   });
 
+  test('with --concurrency 1, no two audits overlap', async () => {
+    const records = Array.from({ length: 12 }, (_, index) => good(`alone${index}`));
+    const startedAtMs = performance.now();
+    const { verdicts } = await cluster.audit(records, '--concurrency', '1');
+    expect(verdicts).toHaveLength(12);
+    // This holds at any speed. Only audits that overlap can add up to more than the command took.
+    expect(verdicts.reduce((total, { ms }) => total + ms, 0)).toBeLessThan(performance.now() - startedAtMs);
+  });
+
   test('a gzipped UTF-16 array with CRLF reads as a clean file', async () => {
     const text = JSON.stringify([good('größe'), bad('b')], null, 2).replaceAll('\n', '\r\n');
     write('saved.json.gz', gzipSync(Buffer.from(`\ufeff${text}`, 'utf16le')));

@@ -134,17 +134,15 @@ async function expectTypedLibrary(project) {
 
 const HANG_MS = 900_000;
 
-test('from a tarball, the demo runs and the library works, with types', { timeout: HANG_MS }, async () => {
+test('from a tarball or a git URL, the demo runs and the library works, with types', {
+  timeout: HANG_MS,
+}, async () => {
   await install(fromTarball, await packed());
   await expectDemo(fromTarball);
   await expectTypedLibrary(fromTarball);
-});
 
-// The demo takes half a minute of the processor, and would only run the same bytes again.
-test('from a git URL come the same files, and the library works, with types', {
-  timeout: HANG_MS,
-}, async () => {
   await install(fromGit, `git+file://${source}`);
+  // The demo takes half a minute of the processor, and would only run the same bytes again.
   expect(digestsIn(fromGit)).toHaveProperty(['dist/venire.js']);
   expect(digestsIn(fromGit)).toEqual(digestsIn(fromTarball));
   await expectTypedLibrary(fromGit);

@@ -6,7 +6,7 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { isPortFree, openFolder, stopServices } from '@venire/admin';
+import { isPortFree } from '@venire/admin';
 import { readHeartbeat } from '@venire/node';
 import { expect, vi } from 'vitest';
 
@@ -139,7 +139,7 @@ export class TestCluster {
   }
 
   async dispose() {
-    if (existsSync(this.dir)) await stopServices(await openFolder(this.dir));
+    if (existsSync(this.dir)) await this.succeed('down');
     rmSync(this.cwd, { recursive: true, force: true });
   }
 }

@@ -13,7 +13,7 @@ interface Parts extends Pick<Call, 'settings' | 'agents'> {
   monitor: Monitor;
   keys: Pick<Map<string, string>, 'get'>;
   upstream: Upstream | undefined;
-  /** The key of the handles. */
+  /** The key that encrypts the upstream's ids. */
   secret: Buffer;
 }
 

@@ -24,7 +24,7 @@ export interface Dialect {
   /** Throws an `InputError` that names the field. */
   contextOf(request: Fields): Context;
   /** The request as it may be sent on: the same object, if nothing in it reaches another agent's responses. */
-  confined(request: Fields): Fields;
+  confine(request: Fields): Fields;
   /** In shadow mode, a reply or an event that the client has been shown. */
   onShown?(value: Fields): void;
   /** The same request, with one more message from the user. */

@@ -18,7 +18,7 @@ export class Exchange {
   readonly #run = randomUUID();
   /** All tries share one deadline, or a client that has had no headers would time out and send the request again. */
   readonly #deadline: Deadline;
-  /** The request as the upstream gets it, but for its handles. */
+  /** The request as the upstream gets it, before its encrypted ids are decrypted. */
   readonly #outbound: { text: string; fields: Fields };
 
   constructor(
@@ -29,7 +29,7 @@ export class Exchange {
   ) {
     const { stream } = request.fields;
     if (!isAbsent(stream) && typeof stream !== 'boolean') throw mismatch('stream', 'true or false', stream);
-    const fields = dialect.confined(request.fields);
+    const fields = dialect.confine(request.fields);
     this.#outbound = fields === request.fields ? request : { text: JSON.stringify(fields), fields };
     this.#deadline = upstream.deadline(call.signal);
   }
@@ -49,7 +49,7 @@ export class Exchange {
     for (let retries = call.settings.retries; 'verdict' in outcome; retries--) {
       const { verdict, feedback }: Audited = outcome;
       if (verdict.state !== 'rejected' || retries === 0) throw withheld(verdict);
-      // The judges keep the first context. The note names the bad value, and would ground it.
+      // The judges keep the first context. The note names the bad value, and would make it look supported by evidence.
       const body = JSON.stringify(dialect.withNote(this.#outbound.fields, noteOn(feedback)));
       // The block stands unless a retry is judged. On any other error the client would start again.
       const next = await this.#try(context, body).catch(() => undefined);

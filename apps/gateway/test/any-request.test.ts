@@ -15,7 +15,7 @@ async function statusOf({ route, body }) {
     const { text, fields } = await bodyOf({ client, settings: { maxRequestBytes: 2 ** 24 } });
     if (route === '/audit') return toClaim(fields) && 200;
     const dialect = route === '/responses' ? responsesOf() : chat;
-    const outbound = dialect.confined(fields);
+    const outbound = dialect.confine(fields);
     dialect.contextOf(fields);
     JSON.stringify(dialect.withNote(outbound, 'Again.'));
     JSON.parse(handlesOf().openAll(text));

@@ -200,19 +200,19 @@ describe("another agent's response", () => {
     { input: [{ type: 'item_reference', id: 'fc_0' }] },
     { input: [{ id: 'rs_1' }] },
   ])('cannot be reached by %j, as its own agent can', (request) => {
-    expect(owner.confined(request)).toBe(request);
-    expect(() => other.confined(request)).toThrow("does not remember as planner's");
+    expect(owner.confine(request)).toBe(request);
+    expect(() => other.confine(request)).toThrow("does not remember as planner's");
   });
 
   test.each([{ conversation: { id: 'conv_1' } }, { Previous_Response_ID: 'resp_1' }])(
     'nor by %j',
-    (request) => expect(() => other.confined(request)).toThrow(/conversation|lower case/),
+    (request) => expect(() => other.confine(request)).toThrow(/conversation|lower case/),
   );
 
   test('may be handed over, without the items that the upstream would fill in', () => {
-    expect(owner.confined({ input: output }).input).toBe(output);
-    expect(other.confined({ input: output }).input).toEqual([{ ...output[1], id: undefined }]);
+    expect(owner.confine({ input: output }).input).toBe(output);
+    expect(other.confine({ input: output }).input).toEqual([{ ...output[1], id: undefined }]);
     const whole = { input: [{ ...reasoning, encrypted_content: 'gAAA1' }, output[1]] };
-    expect(other.confined(whole)).toBe(whole);
+    expect(other.confine(whole)).toBe(whole);
   });
 });

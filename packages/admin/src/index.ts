@@ -41,7 +41,7 @@ export { producerChooser } from './producers.ts';
 export { rebuildLedger } from './rebuild.ts';
 export { changeRoster, type RosterChange } from './roster/change.ts';
 export { fitPolicy } from './roster/draft.ts';
-export type { ChangeOptions } from './roster/handover.ts';
+export type { ChangeOptions } from './roster/epoch-transition.ts';
 export { overviewOf } from './roster/overview.ts';
 export { ChangePlan, type RosterRequest } from './roster/plan.ts';
 export * from './roster/requests.ts';

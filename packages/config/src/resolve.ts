@@ -121,9 +121,16 @@ function policyOf(raw: RawConfig, auditors: AuditorConfig[]): Policy {
   };
 }
 
+/** The time that a judge adds to its stage's default time-out. */
 function allowanceMs(judge: JudgeConfig): number {
-  if (judge.use === 'llm') return judge.timeoutMs;
-  return judge.use === 'module' ? MODULE_JUDGE_MS : 0;
+  switch (judge.use) {
+    case 'rules':
+      return 0;
+    case 'module':
+      return MODULE_JUDGE_MS;
+    case 'llm':
+      return judge.timeoutMs;
+  }
 }
 
 export function configProblems({ auditors, agents, policy, gateway }: Config): Problem[] {

@@ -77,10 +77,10 @@ function clearedBySentries(
 /** The binomial distribution's upper tail. */
 function atLeast(successes: number, trials: number, rate: number): number {
   if (successes <= 0) return 1;
-  const spec = range(successes, trials).map(
+  const terms = range(successes, trials).map(
     (n) => choose(trials, n) * rate ** n * (1 - rate) ** (trials - n),
   );
-  return Math.min(1, sum(spec));
+  return Math.min(1, sum(terms));
 }
 
 /** Both ends are included. */

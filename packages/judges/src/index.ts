@@ -3,6 +3,7 @@
  * `createJudge` returns never rejects: an error, a timeout or a malformed answer becomes an abstention, never a pass.
  *
  * To add a kind of judge, write its schema and its factory as module.ts does, and list both in create-judge.ts.
+ * The type checker then asks for its time allowance in packages/config.
  * To add a rule check, write a `Check` in rules/checks, list it in `CHECKS` in rules/index.ts, and give it a switch in
  * rules/config.ts.
  */

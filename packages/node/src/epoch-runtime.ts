@@ -26,7 +26,7 @@ import type { SqliteLedger } from './ledger/sqlite-ledger.ts';
 import { reportBatch } from './monitor/channels.ts';
 import { Network } from './network/network.ts';
 
-/** How long a batch may keep the event loop. A shorter one splits the runs that share a sync and a pairing. */
+/** How long a batch may keep the event loop. Shorter batches would need more disk syncs and pairing checks. */
 const BATCH_MS = 150;
 
 /** Wall-clock time that does not jump while the process runs. */
@@ -135,13 +135,13 @@ export class EpochRuntime {
     try {
       this.#inbound.verifyAhead();
       const untilMs = nowMs() + BATCH_MS;
-      step({ kind: 'gather', on: true });
+      step({ kind: 'batch', on: true });
       while (this.backlog > 0 && nowMs() < untilMs) {
         const input = this.#nextInput();
         if (input) step(input);
         else this.#inbound.serve(receive);
       }
-      step({ kind: 'gather', on: false });
+      step({ kind: 'batch', on: false });
       this.ledger.commit();
     } catch (cause) {
       // The core is now ahead of its disk. Sending any of this could make it contradict itself after a restart.

@@ -57,7 +57,7 @@ export class InboundQueue {
     const { roster } = verifier;
     const { window, timeouts } = roster.policy;
     this.#frames = new FairQueue(backlogBytes(roster), ({ bytes }) => bytes.length + FRAME_OVERHEAD_BYTES);
-    // They move their producer's window and stop the timers, so it holds few and not for long.
+    // A certificate frees its producer's window and stops timers, so batches of them are small and brief.
     const limits = { size: window / 2, gapMs: Math.min(MAX_HELD_MS, timeouts.marginMs / 10) };
     this.#certificates = new Batcher(limits, (frame) => this.#enqueue(frame));
   }

@@ -17,7 +17,7 @@ interface Pending {
   askedAtMs: number;
 }
 
-/** Runs an auditor's judges, a bounded number at a time, with a fair share for each payer. The core bounds each one's queue. */
+/** Runs a bounded number of judges at a time, and shares them fairly among the members that caused the work. */
 export class JudgeQueue {
   readonly #queue = new FairQueue<MemberIndex, JudgeRequest>();
   readonly #unanswered = new Map<JudgeRequest, Pending>();

@@ -40,10 +40,10 @@ async function producerOf(outputs, options) {
 test('draws that complete while it gathers are announced at the end, with no check of their own', async () => {
   const { roster, give, headers, share, drawn, rightDraws } = await producerOf(3);
   const singles = vi.spyOn(roster, 'verifyDraw');
-  give({ kind: 'gather', on: true });
+  give({ kind: 'batch', on: true });
   for (const auditor of roster.auditors) for (const header of headers()) share(auditor, header);
   expect(drawn()).toEqual([]);
-  give({ kind: 'gather', on: false });
+  give({ kind: 'batch', on: false });
   expect(drawn()).toEqual(rightDraws());
   expect(singles).not.toHaveBeenCalled();
 });
@@ -54,12 +54,12 @@ test.each([5, 6, 7])(
     const { roster, give, seen, headers, share, drawn, rightDraws } = await producerOf(2);
     const [first, second] = headers();
     const send = (auditors) => {
-      give({ kind: 'gather', on: true });
+      give({ kind: 'batch', on: true });
       for (const auditor of auditors) {
         share(auditor, first);
         share(auditor, second, auditor < 2 ? first : second);
       }
-      give({ kind: 'gather', on: false });
+      give({ kind: 'batch', on: false });
     };
     send(roster.auditors.slice(0, gathered));
     send(roster.auditors.slice(gathered));
@@ -73,10 +73,10 @@ test("a known liar's share is checked as it comes, and spoils no later batch", a
   const [first, ...later] = headers();
   for (const auditor of roster.auditors) share(auditor, first, auditor === 0 ? later[0] : first);
   const singles = vi.spyOn(roster, 'verifyDraw');
-  give({ kind: 'gather', on: true });
+  give({ kind: 'batch', on: true });
   for (const auditor of roster.auditors)
     for (const header of later) share(auditor, header, auditor === 0 ? first : header);
-  give({ kind: 'gather', on: false });
+  give({ kind: 'batch', on: false });
   expect(drawn()).toEqual(rightDraws());
   expect(singles).not.toHaveBeenCalled();
 });

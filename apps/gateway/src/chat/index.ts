@@ -17,7 +17,7 @@ export const chat: Dialect = {
       evidence: [...schemasOf(tools), ...schemasOf(functions), ...formatOf(response_format), ...evidence],
     };
   },
-  confined: (request) => request,
+  confine: (request) => request,
   withNote: (request, content) => ({
     ...request,
     messages: [...listOf(request.messages, 'messages'), { role: 'user', content }],

@@ -3,7 +3,7 @@ import { type Dialect, DONE, expect, type Reply, sse } from '../dialect.ts';
 import { cutShort, unreadable } from '../errors.ts';
 import { EventReader, isLast } from './events.ts';
 import type { Memory } from './memory.ts';
-import { confined } from './references.ts';
+import { confine } from './references.ts';
 import { contextOf, inputOf, itemsOf } from './request.ts';
 import { Views } from './views.ts';
 
@@ -29,7 +29,7 @@ export function responses(memory: Memory): Dialect {
   return {
     route: '/responses',
     contextOf: (request) => contextOf(request, resolve),
-    confined: (request) => confined(request, memory),
+    confine: (request) => confine(request, memory),
     onShown({ response, item, ...whole }) {
       const { id, output } = isFields(response) ? response : whole;
       memory.note('response', id);

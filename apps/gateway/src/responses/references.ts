@@ -12,7 +12,7 @@ const FILLED_IN = /^(reasoning|compaction|(web|file)_search_call)$/;
 const SELF_CONTAINED = /^(message|function_call|custom_tool_call)$/;
 
 /** The request itself if it may be sent on as it is, and otherwise a copy without others' items. */
-export function confined(request: Fields, memory: Memory): Fields {
+export function confine(request: Fields, memory: Memory): Fields {
   for (const key of Object.keys(request)) {
     // Servers written in Go match a field's name in any case.
     const field = key.toUpperCase().toLowerCase();

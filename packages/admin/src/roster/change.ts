@@ -21,7 +21,7 @@ import { storeBundle } from '../membership-bundle.ts';
 import { Processes } from '../processes.ts';
 import { cautions, differences } from './difference.ts';
 import { checkDraft, type Draft } from './draft.ts';
-import { type ChangeOptions, Handover } from './handover.ts';
+import { type ChangeOptions, EpochTransition } from './epoch-transition.ts';
 import { assignListeners, presentDraft } from './local-peers.ts';
 import { ChangePlan, type RosterRequest } from './plan.ts';
 import { activeReports } from './query-auditors.ts';
@@ -62,9 +62,9 @@ export async function changeRoster(
   const temporary = new Processes(options.launcher);
   const dialer = await openDialer(operator);
   try {
-    const handover = new Handover(await openCluster(dir), dialer, temporary, options);
-    await discardStaged(handover.cluster);
-    return await change(handover, request, operator);
+    const transition = new EpochTransition(await openCluster(dir), dialer, temporary, options);
+    await discardStaged(transition.cluster);
+    return await change(transition, request, operator);
   } finally {
     await Promise.all([temporary.stop(), dialer.close()]);
     await discardStaged(await openCluster(dir));
@@ -73,12 +73,12 @@ export async function changeRoster(
 }
 
 async function change(
-  handover: Handover,
+  transition: EpochTransition,
   request: RosterRequest,
   operator: Uint8Array,
 ): Promise<RosterChange> {
-  const resumed = await handover.catchUp();
-  const { cluster, options } = handover;
+  const resumed = await transition.catchUp();
+  const { cluster, options } = transition;
   const { roster } = cluster;
   const before = presentDraft(cluster);
   const plan = new ChangePlan(cluster, before, resumed);
@@ -98,8 +98,8 @@ async function change(
       .map(({ name, standing }) => `${name} stays ${standing === 'probation' ? 'on probation' : standing}.`);
     return {
       changed: false,
-      epoch: handover.cluster.roster.spec.epoch,
-      roster: handover.cluster.roster.id,
+      epoch: transition.cluster.roster.spec.epoch,
+      roster: transition.cluster.roster.id,
       changes: [...differences(plan.withStandings(reports, before, []), after), ...plan.changes],
       notes: [...warnings, ...carried, ...plan.notes],
       newPoolKey,
@@ -108,15 +108,15 @@ async function change(
     };
   }
 
-  const preview = resultOf(activeReports(cluster, handover.answers));
+  const preview = resultOf(activeReports(cluster, transition.answers));
   if (options.dryRun || (preview.changes.length === 0 && !plan.renews)) return preview;
 
-  await handover.ensureQuorum(newPoolKey ? plan.draft.auditors : []);
-  const ceremony = newPoolKey ? await beginCeremony(handover, plan.draft, operator) : undefined;
-  const pause = handover.pause();
+  await transition.ensureQuorum(newPoolKey ? plan.draft.auditors : []);
+  const ceremony = newPoolKey ? await beginCeremony(transition, plan.draft, operator) : undefined;
+  const pause = transition.pause();
   try {
-    const { quiet, reports } = await handover.drain(pause, ceremony?.signal ?? options.signal);
-    const bundle = await sign(handover, plan.withStandings(reports), operator, ceremony);
+    const { quiet, reports } = await transition.drain(pause, ceremony?.signal ?? options.signal);
+    const bundle = await sign(transition, plan.withStandings(reports), operator, ceremony);
     await pause.end();
     options.signal.throwIfAborted();
     plan.writeAmendments();
@@ -127,7 +127,7 @@ async function change(
       plan.notes.push(
         'No quorum could report on the agents, so each keeps at least the standing that it had on the roster.',
       );
-    const behind = await handover.distribute(bundle);
+    const behind = await transition.distribute(bundle);
     return { ...resultOf(reports), changed: true, drained: quiet, behind };
   } catch (error) {
     await Promise.all([pause.lift(), ceremony?.abort(messageOf(error))]);
@@ -139,7 +139,7 @@ async function change(
 const poolOf = ({ auditors, policy }: Draft): unknown => [auditors, policy.faults];
 
 const beginCeremony = (
-  { cluster, dialer, options }: Handover,
+  { cluster, dialer, options }: EpochTransition,
   draft: Draft,
   operator: Uint8Array,
 ): Promise<OpenCeremony> =>
@@ -155,7 +155,7 @@ const beginCeremony = (
   });
 
 async function sign(
-  { cluster, nonces }: Handover,
+  { cluster, nonces }: EpochTransition,
   draft: Draft,
   operator: Uint8Array,
   ceremony?: OpenCeremony,

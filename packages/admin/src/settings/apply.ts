@@ -6,7 +6,7 @@ import { hasOperator } from '../ceremony/operator.ts';
 import { forgetDigest, readRecord, updateRecord } from '../cluster-record.ts';
 import { Cluster, type Folder, openFolder } from '../folder.ts';
 import { changeRoster, type RosterChange } from '../roster/change.ts';
-import type { ChangeOptions } from '../roster/handover.ts';
+import type { ChangeOptions } from '../roster/epoch-transition.ts';
 import { carryOver, keepOriginals } from './carry-over.ts';
 import { type Change, type Comparison, changesIn, compareWith } from './drift.ts';
 import { checkPlan, Rollout } from './rollout.ts';

@@ -57,13 +57,13 @@ const closedForm = ({ predicted }: CollusionFigure, unit: Unit = 'percent'): Cel
 const drawsSentries = ({ sentries }: CollusionResult): boolean => sentries > 0;
 const conditionsOf = ({ attack, judges }: CollusionResult): string =>
   `${judgesCell(judges)} judges${attack === 'both' ? '' : `, attack: ${attack}`}`;
-const specOf = (result: CollusionResult): string[] => [
+const termsOf = (result: CollusionResult): string[] => [
   `N = ${result.auditors}`,
   ...(drawsSentries(result) ? [`k = ${result.sentries}`] : []),
   `m = ${result.passes}`,
   conditionsOf(result),
 ];
-const poolOf = (result: CollusionResult): string => specOf(result).join(', ');
+const poolOf = (result: CollusionResult): string => termsOf(result).join(', ');
 
 /** Rows that differ only in lottery and colluders. A lone auditor or a committee joins each that it compares with. */
 function panelsOf(results: CollusionResult[]): [CollusionResult, ...CollusionResult[]][] {
@@ -127,8 +127,8 @@ function exhibitOf(
 ): Exhibit {
   const { name, outputs, of } = outcome;
   const subject = `${outputs === 'bad' ? 'Bad' : 'Good'} outputs ${name}`;
-  const pools = panelsOf(results).map(([first]) => specOf(first));
-  const shared = pools[0]?.filter((term) => pools.every((spec) => spec.includes(term))).join(', ');
+  const pools = panelsOf(results).map(([first]) => termsOf(first));
+  const shared = pools[0]?.filter((term) => pools.every((terms) => terms.includes(term))).join(', ');
   const sizes = [...new Set(results.map((result) => of(result).trials.toLocaleString('en')))].join(' or ');
   return {
     title: `${subject}${isSwept ? ', by colluders' : ''}${shared ? ` (${shared})` : ''}`,

@@ -118,7 +118,7 @@ export class AgentPeer extends EventEmitter<AgentEvents> {
 
   /** Fails as `sendClaim` would for size, suspension or want of a quorum, before anyone pays for an output. */
   async preflight(claim: Claim, signal?: AbortSignal): Promise<void> {
-    const tier = attempt(() => this.#core.foresee(draftOfClaim(this.roster, claim, {})));
+    const tier = attempt(() => this.#core.preflight(draftOfClaim(this.roster, claim, {})));
     if (tier instanceof Refusal) throw new DeclinedError(tier.code, tier.message);
     if (tier !== 'direct') await this.#submissions.awaitQuorum(signal);
   }

@@ -1,5 +1,5 @@
 /**
- * Every read of a ledger that the core does not make itself. To add a query, write a named function here that takes
+ * The reads that commands, the gateway and the dashboard make. To add a query, write a named function here that takes
  * the ledger, and export it from the package's index if another package needs it. schema.ts has the tables.
  * To serve it to a dashboard, also declare a route in query/routes.ts and answer it in query/serve.ts.
  */
@@ -71,7 +71,7 @@ export function latestOfStep(
   return ledger.proposalsWhere(condition, step, producer)[0];
 }
 
-/** Pool votes by the member that forced them, as this auditor saw it. A vote is lost when the pool accepts the output. */
+/** Pool votes by the member that forced them, as this auditor saw it. `lost` counts those that accepted the output. */
 export function forcedVotes(ledger: SqliteLedger): Map<MemberIndex, { forced: number; lost: number }> {
   const sql = `SELECT CAST(CAST(f.bytes AS TEXT) AS INTEGER), count(*), sum(p.outcome IS 'accepted') FROM proposals p
     JOIN facts f ON f.proposal = p.id AND f.slot = ? WHERE p.outcome IS NOT NULL GROUP BY 1`;
@@ -140,7 +140,7 @@ export function opinionsIn({ connection }: SqliteLedger, range: Range): Opinions
     .map(([heldSinceMs, sentry, pool]) => ({ heldSinceMs, sentry, pool }));
 }
 
-// A peer that only caught up stores a header and its certificate together, which times nothing.
+// A peer that only caught up stores a header and its certificate together, so the gap between them is no audit's duration.
 const WITNESSED = `(producer = ? OR EXISTS (SELECT 1 FROM facts WHERE proposal = id AND slot = '${SLOT.admitted}'))`;
 
 const SENTRY_PATH = `WHEN cleared THEN iif(number IS NULL, 'direct', 'sentry')`;
@@ -202,7 +202,7 @@ export interface Filter {
 }
 
 /** The newest comes first. A filter has no index, which would slow every write, so keep the range short. */
-export function filter(
+export function filterProposals(
   ledger: SqliteLedger,
   { states, tainted, producer }: Filter,
   range: Range,

@@ -1,6 +1,6 @@
 /** Lists and searches. Each statement reads a bounded number of rows, however large the ledger is. */
 import { STATES } from '@venire/protocol';
-import { type Filter, filter, type Hit, lastPosition, search } from '../ledger/queries.ts';
+import { type Filter, filterProposals, type Hit, lastPosition, search } from '../ledger/queries.ts';
 import type { EpochLedger, LedgerReader } from './ledger-reader.ts';
 import { pace } from './pace.ts';
 import { type ListRequest, PAGE_ROWS, type Place, type QueryRow } from './routes.ts';
@@ -31,7 +31,7 @@ function* steps(source: EpochLedger, request: ListRequest, before: number): Iter
   const condition = filterOf(source, request);
   for (let end = before; condition && end > 1; end -= STRETCH_ROWS) {
     const start = Math.max(0, end - STRETCH_ROWS);
-    yield [filter(source.ledger, condition, [start - 1, end - 1], PAGE_ROWS + 1), start];
+    yield [filterProposals(source.ledger, condition, [start - 1, end - 1], PAGE_ROWS + 1), start];
   }
 }
 

@@ -1,4 +1,7 @@
-/** What a dashboard may ask of a peer's ledgers. The asker must verify each answer, since the peer may be faulty. */
+/**
+ * What a dashboard may ask of a peer's ledgers. The asker must verify each answer, since the peer may be faulty.
+ * The names that start with `feed/` go on the wire, and so must not change.
+ */
 import {
   CODE_PATTERN,
   hash,

@@ -33,8 +33,8 @@ export class Agent extends Role {
     return this.catchUp.current;
   }
 
-  foresee(draft: Draft): Tier {
-    return this.#producer.foresee(draft);
+  preflight(draft: Draft): Tier {
+    return this.#producer.preflight(draft);
   }
 
   protected start(): void {
@@ -53,7 +53,7 @@ export class Agent extends Role {
     this.#producer.resume();
   }
 
-  protected override gathered(): void {
+  protected override batchEnded(): void {
     this.#producer.announceDraws();
   }
 

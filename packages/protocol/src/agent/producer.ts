@@ -90,7 +90,7 @@ export class Producer {
   }
 
   /** The tier at which this draft would go now. Throws the refusal that it would meet, and changes nothing. */
-  foresee(draft: Draft): Tier {
+  preflight(draft: Draft): Tier {
     const { tier } = checkDraft(this.context, draft);
     if (tier !== 'direct' && this.#isSuspendedAt(this.#nextNumber())) throw SUSPENDED;
     return tier;
@@ -124,7 +124,7 @@ export class Producer {
 
   onShare(auditor: MemberIndex, { proposal, share }: MessageOf<'share'>): void {
     if (this.#audits.get(proposal)?.onShare(auditor, share)) this.#drawable.add(proposal);
-    if (!this.context.gathering) this.announceDraws();
+    if (!this.context.inBatch) this.announceDraws();
   }
 
   announceDraws(): void {

@@ -22,7 +22,7 @@ export class Admission {
     private readonly faults: Faults,
   ) {}
 
-  standing(producer: MemberIndex): ProducerStatus {
+  statusOf(producer: MemberIndex): ProducerStatus {
     return this.#producer(producer).status;
   }
 

@@ -100,7 +100,7 @@ export class AuditInstance {
     if (!this.#cleared) return false;
     if (!this.voting) return !this.#spotCheck || this.#ageMs > horizonMs;
     // A challenge at the horizon's edge may draw in one auditor and no other. That vote could never end.
-    const stalled = this.voteLog.round < 0 && (!this.#overridden || !this.#body);
+    const stalled = this.voteLog.round < 0 && (!this.#honestAuditorIsVoting || !this.#body);
     return stalled && this.#ageMs > 2 * horizonMs;
   }
 
@@ -192,7 +192,7 @@ export class AuditInstance {
   }
 
   /** At least one honest auditor is voting, so this one joins even if its own limits would refuse. */
-  get #overridden(): boolean {
+  get #honestAuditorIsVoting(): boolean {
     return this.voteLog.keeper.ballots.signers >= this.#context.roster.oneHonest;
   }
 
@@ -229,13 +229,13 @@ export class AuditInstance {
   #escalateIfRequired(): void {
     const { tier, signer } = this.header;
     if (tier === 'pool') this.#trigger = { cause: 'tier' };
-    else if (this.deps.admission.standing(signer).onProbation) this.#trigger = { cause: 'probation' };
+    else if (this.deps.admission.statusOf(signer).onProbation) this.#trigger = { cause: 'probation' };
   }
 
   /** If a producer abandons a proposal after seeing its draw, the time-out sends it to the whole pool. */
   #awaitCertificate(): void {
     const { sentryJudgeMs, marginMs } = this.#context.timeouts;
-    this.#timers.after(sentryJudgeMs + marginMs, 'patience', () => {
+    this.#timers.after(sentryJudgeMs + marginMs, 'sentry-timeout', () => {
       if (!this.#cleared) this.escalate('timeout');
     });
   }
@@ -256,7 +256,7 @@ export class AuditInstance {
   #joinIfTriggered(): void {
     const context = this.#context;
     const trigger = this.voting ? undefined : this.#bestTrigger;
-    if (!trigger || !(this.#accepts(trigger) || this.#overridden)) return;
+    if (!trigger || !(this.#accepts(trigger) || this.#honestAuditorIsVoting)) return;
 
     if (this.waiting) {
       this.#storeProposal();

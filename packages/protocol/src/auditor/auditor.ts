@@ -34,7 +34,7 @@ export class Auditor extends Role {
 
   /** What the next epoch's roster should say of an agent. */
   standingOf(agent: MemberIndex): AgentSpec['standing'] {
-    return this.#admission.standing(agent).carriedOver;
+    return this.#admission.statusOf(agent).carriedOver;
   }
 
   protected start(): void {

@@ -77,7 +77,7 @@ export class InstanceTable {
       if (instance) this.advance(instance);
       return false;
     }
-    admission.standing(header.signer).observe({ ...decision, number: header.number ?? 0 });
+    admission.statusOf(header.signer).observe({ ...decision, number: header.number ?? 0 });
 
     if (instance && certificate.path === 'sentry') {
       instance.clear(certificate, this.#isSpotCheck(header.id));

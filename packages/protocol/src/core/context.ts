@@ -26,7 +26,7 @@ export class Context {
   nowMs = 0;
   paused = false;
   /** Whether the node is in the middle of a batch of inputs. */
-  gathering = false;
+  inBatch = false;
   #work = noWork();
   #lastTimer = 0;
   readonly #callbacks = new Map<number, () => void>();

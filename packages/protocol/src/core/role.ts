@@ -21,7 +21,7 @@ export abstract class Role implements Core {
   /** Throws a `Refusal` at a message that this role does not take. */
   protected abstract receive(from: MemberIndex, message: Message): void;
   protected abstract handle(input: AuditorInput | AgentInput): void;
-  protected gathered(): void {}
+  protected batchEnded(): void {}
   /** Runs last in every step. */
   protected stepped(): void {}
 
@@ -46,9 +46,9 @@ export abstract class Role implements Core {
         context.paused = input.on;
         if (!input.on) this.resume();
         break;
-      case 'gather':
-        context.gathering = input.on;
-        if (!input.on) this.gathered();
+      case 'batch':
+        context.inBatch = input.on;
+        if (!input.on) this.batchEnded();
         break;
       case 'received': {
         const result = attempt(() => this.#route(input.from, input.message));

@@ -33,7 +33,7 @@ type PeerInput =
   /** While it is on, a producer numbers nothing and an auditor admits nothing, so that the epoch drains. */
   | { kind: 'pause'; on: boolean }
   /** Marks the start and end of a batch of inputs. Work that is cheaper in bulk waits for the end. */
-  | { kind: 'gather'; on: boolean };
+  | { kind: 'batch'; on: boolean };
 
 export type AuditorInput = { kind: 'judged'; proposal: ProposalId; stage: Stage; opinion: Opinion };
 
@@ -107,7 +107,7 @@ export const timedOut = ({ timeoutMs }: JudgeRequest): Opinion => ({
 export interface Timer {
   id: number;
   delayMs: number;
-  purpose: 'patience' | 'deadline' | 'propose' | 'prevote' | 'precommit' | 'repeat' | 'sync' | 'pace';
+  purpose: 'sentry-timeout' | 'deadline' | 'propose' | 'prevote' | 'precommit' | 'repeat' | 'sync' | 'pace';
 }
 
 /** The node makes `store` durable before it acts on the rest. */

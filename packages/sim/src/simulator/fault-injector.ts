@@ -63,8 +63,8 @@ export class FaultInjector {
   /** Batches shares as a real peer does, so that other events can fall between a quorum of shares and its draw. */
   #gather(member: MemberIndex, forMs: number): void {
     const peer = this.world.peer(member);
-    peer.give({ kind: 'gather', on: true });
-    peer.give({ kind: 'gather', on: false }, forMs);
+    peer.give({ kind: 'batch', on: true });
+    peer.give({ kind: 'batch', on: false }, forMs);
   }
 
   #changeFaults(): void {

@@ -87,7 +87,7 @@ export const PLANTS = {
     breaks: 'no-free-draw',
     patch: () =>
       override(TimerGroup.prototype, 'after', (timers, after, delayMs, purpose, action) => {
-        if (purpose !== 'patience') after.call(timers, delayMs, purpose, action);
+        if (purpose !== 'sentry-timeout') after.call(timers, delayMs, purpose, action);
       }),
   },
   'no-repeats': {

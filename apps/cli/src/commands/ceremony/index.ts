@@ -55,7 +55,7 @@ export function ceremonyCommands(program: Command): void {
 
   command(
     'status',
-    'show the latest ceremony; exits 0 if it runs or has finished',
+    'show the latest ceremony; exits 0 if it is under way or has finished',
     'venire ceremony status',
   ).action(async (options) => (await import('./status.ts')).status(options));
 
@@ -71,7 +71,7 @@ export function ceremonyCommands(program: Command): void {
     'venire ceremony join --via /dns4/a1.example.org/tcp/4001',
   )
     .option('--via <multiaddr>', "any auditor's address (default: take the roster from a peer on this host)")
-    .option('--config <file>', `the gateway, if this host has one ${CONFIG_DEFAULT}`)
+    .option('--config <file>', `the configuration of this host's gateway, if it has one ${CONFIG_DEFAULT}`)
     .addOption(deadlineOption('the roster'))
     .action(async (options) => (await import('./run.ts')).join(options));
 }

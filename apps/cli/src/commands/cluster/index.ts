@@ -24,15 +24,15 @@ export function clusterCommands(program: Command): void {
   )
     .option(
       '--config <file>',
-      'the configuration, from now on (default: the one that the cluster was made from)',
+      'use this configuration now and in later applies (default: the one that the cluster was made from)',
     )
     .action(async (options) => (await import('./apply.ts')).apply(options));
 
   command('up', 'start the auditors and the gateway if they are down', 'venire up --detach')
-    .option('--detach', 'return when all are ready, in place of staying to restart any that stops')
+    .option('--detach', 'return once all are ready; a peer that stops is then not restarted')
     .option(
       '--monitor <host:port>',
-      'set monitor in venire.yaml: serve health and metrics on a port each, from this one up; or "off"',
+      'set monitor in venire.yaml: serve health and metrics on consecutive ports from this one; or "off"',
     )
     .option('--keep-bodies <period>', 'set keepBodies in venire.yaml, to a period such as 30d or "forever"')
     .action(async (options) => (await import('./up.ts')).up(options));

@@ -17,9 +17,17 @@ function evalCommand(program: Command): void {
     .description('measure recall and false alarms, for each judge and for the protocol')
     .argument('<file>', FILE)
     .addOption(configOption())
-    .option('--members <names>', "the pool's judges, with commas between, in place of the configured ones")
-    .option('--sentries <k>', 'in place of the configured k; 0 sends everything to the vote', wholeNumber(0))
-    .option('--passes <m>', 'in place of the configured m', wholeNumber(1))
+    .option('--members <names>', "the pool's judges, separated by commas (default: as configured)")
+    .option(
+      '--sentries <k>',
+      'sentries drawn for each output, or 0 for a pool vote on all (default: as configured)',
+      wholeNumber(0),
+    )
+    .option(
+      '--passes <m>',
+      'passes that a pool vote needs to commit (default: as configured)',
+      wholeNumber(1),
+    )
     .option('--save <file>', "write the judges' verdicts to a new file, to score again or to plan from")
     .addOption(concurrencyOption())
     .addOption(jsonOption())
@@ -33,15 +41,21 @@ function evalCommand(program: Command): void {
 function planCommand(program: Command): void {
   program
     .command('plan')
-    .description("show agents' tiers and the risk and cost of N, k and m; given a file, choose the pool")
+    .description(
+      "show agents' tiers and the risk and cost of each pool size and number of sentries; given a file, choose the pool",
+    )
     .argument('[file]', FILE)
     .addOption(configOption())
-    .option('--auditors <n>', 'in place of the configured N', wholeNumber(1, 100))
+    .option('--auditors <n>', 'the number of auditors (default: as configured)', wholeNumber(1, 100))
     .option('--amplification <log>', 'also rank the agents as a run log of "lab harp" measured them')
     .optionsGroup(WITHOUT_FILE)
-    .option('--sentries <k>', 'show this k only', wholeNumber(0))
-    .option('--passes <m>', 'show this m only', wholeNumber(1))
-    .option('--colluders <c>', 'compromised auditors (default: f)', wholeNumber(0))
+    .option('--sentries <k>', 'show only this number of sentries', wholeNumber(0))
+    .option('--passes <m>', 'show only this number of passes needed to commit', wholeNumber(1))
+    .option(
+      '--colluders <c>',
+      'compromised auditors (default: as many as the pool tolerates)',
+      wholeNumber(0),
+    )
     .option('--miss <rate>', 'how often an honest judge passes a bad output', fraction, 0.1)
     .option('--false-alarms <rate>', 'how often an honest judge stops a good one', fraction, 0.05)
     .optionsGroup(WITH_FILE)
@@ -53,7 +67,7 @@ function planCommand(program: Command): void {
     .option('--slack <rate>', 'how much of the best score to give up for a cheaper pool', fraction, 0.01)
     .option(
       '--seed <n>',
-      'selects the half of the items that the pool is chosen on',
+      'seed for splitting the items into a half to choose the pool on and a half to test it on',
       wholeNumber(0, 2 ** 32),
       1,
     )

@@ -28,7 +28,7 @@ export function ledgerCommands(program: Command): void {
   ).action(async (id, options) => (await load()).show(id, options));
   subcommand(
     'prune',
-    'delete the bodies that are older than twice the horizon',
+    'delete stored outputs and evidence older than twice the horizon (2 hours by default); certificates stay',
     'prune',
     'every peer',
   ).action(async (options) => (await import('./prune.ts')).prune(options));

@@ -32,7 +32,7 @@ export function rosterCommands(program: Command): void {
   );
   change(
     'add <peers...>',
-    "add auditors, agents or viewers: each a card's file, or on one machine a name",
+    'add auditors, agents or viewers; give card files, or names if the cluster is on one machine',
     'add cards/auditor-8.json',
     'add reviewer --role agent',
   )
@@ -49,7 +49,7 @@ export function rosterCommands(program: Command): void {
   );
   change(
     'rekey <peers...>',
-    "replace peers' keys: each a new card's file, or on one machine a name",
+    "replace peers' keys; give new card files, or names if the cluster is on one machine",
     'rekey auditor-3',
     'rekey cards/auditor-3.json',
   ).action(async (peers, options) => (await load()).rekey(peers, options));

@@ -54,7 +54,7 @@ export interface ChangeOptions {
   onNotice: Notify;
 }
 
-export class Handover {
+export class EpochTransition {
   /** The last status of each auditor that has answered. */
   answers = new Map<string, RemoteStatus>();
   /** Every auditor is on this machine and none runs. They are then started for the change, and stopped again. */
