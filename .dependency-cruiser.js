@@ -51,6 +51,12 @@ const rules = [
       dependencyTypesNot: ['aliased'],
     },
   },
+  {
+    // The bundler would then load the whole package for every command. Import a file of your own lazily instead.
+    name: 'dynamic-import-of-a-package',
+    from: { path: SOURCE },
+    to: { path: '^packages/', pathNot: OWN, dynamic: true },
+  },
   { name: 'unresolved-import', from: { path: SOURCE }, to: { couldNotResolve: true } },
   { name: 'cycle', from: {}, to: { circular: true } },
   {

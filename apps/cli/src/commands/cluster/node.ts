@@ -41,7 +41,7 @@ const clusterOf = (home: string): string | undefined =>
 async function takeSettings(home: string, monitor: Monitor): Promise<void> {
   const dir = clusterOf(home);
   if (isSpawned() || !dir) return;
-  const { syncOwnSettings } = await import('@venire/admin');
+  const { syncOwnSettings } = await import('./own-settings.ts');
   await syncOwnSettings(dir, resolve(home), (news) => monitor.log.warn({ event: 'notice' }, news));
 }
 
