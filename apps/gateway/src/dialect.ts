@@ -1,6 +1,6 @@
 /** What the gateway must know of one of OpenAI's two APIs. */
 
-import type { Output, Testimony } from '@venire/protocol';
+import type { Output, UnattestedEvidence } from '@venire/protocol';
 import { type Context, type Fields, isAbsent, isFields } from '@venire/records';
 import { unreadable } from './errors.ts';
 import type { Screen } from './screen.ts';
@@ -9,7 +9,7 @@ export interface Reply {
   id: unknown;
   output: Output;
   /** What the provider's own tools found while it answered. */
-  evidence: Testimony[];
+  evidence: UnattestedEvidence[];
   /** Written from what was read, so that no client can parse it into something else. */
   wire: string;
   onRelease?(): void;

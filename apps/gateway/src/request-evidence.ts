@@ -1,10 +1,10 @@
 /** What a request offers the model besides the conversation. An output may rest on any of it. */
 
-import type { Testimony } from '@venire/protocol';
+import type { UnattestedEvidence } from '@venire/protocol';
 import { type Fields, isFields, listOf, readTools } from '@venire/records';
 
 /** A tool's description goes into its schema, where it can ground a value and gives no orders. */
-export function schemasOf(tools: unknown): Testimony[] {
+export function schemasOf(tools: unknown): UnattestedEvidence[] {
   const described = (tool: Fields): Fields => {
     const { description, parameters } = tool;
     return isFields(parameters)
@@ -18,7 +18,7 @@ export function schemasOf(tools: unknown): Testimony[] {
   );
 }
 
-export const formatOf = (format: unknown): Testimony[] =>
+export const formatOf = (format: unknown): UnattestedEvidence[] =>
   isFields(format) && format.type === 'json_schema'
     ? [{ kind: 'message', role: 'system', text: `Answer in this format: ${JSON.stringify(format)}` }]
     : [];

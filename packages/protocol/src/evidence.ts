@@ -4,7 +4,7 @@ import { digest, utf8 } from './bytes.ts';
 import { delivers, readCertificate } from './certificate.ts';
 import { attempt, demand, Refusal } from './errors.ts';
 import type { MemberIndex } from './roster/roster.ts';
-import type { Exhibit, Opinion, Subject } from './subject.ts';
+import type { CheckedEvidence, Opinion, Subject } from './subject.ts';
 import type { Header, ProposalId, Signer, Statement } from './wire/statement.ts';
 import type { Verifier } from './wire/verifier.ts';
 
@@ -74,7 +74,7 @@ export function examine(verifier: Verifier, header: Header, body: Body): Subject
     agent: roster.member(header.signer).name,
     task: body.task,
     taskAttested: checkRequest(verifier, header, body),
-    evidence: body.evidence.map((item) => exhibit(verifier, header, item, uncited)),
+    evidence: body.evidence.map((item) => checkEvidence(verifier, header, item, uncited)),
     output: body.output,
   }));
   return subject instanceof Refusal
@@ -82,7 +82,12 @@ export function examine(verifier: Verifier, header: Header, body: Body): Subject
     : subject;
 }
 
-function exhibit(verifier: Verifier, header: Header, item: Evidence, uncited: Set<ProposalId>): Exhibit {
+function checkEvidence(
+  verifier: Verifier,
+  header: Header,
+  item: Evidence,
+  uncited: Set<ProposalId>,
+): CheckedEvidence {
   if (item.kind === 'citation') return upstream(verifier, header, item, uncited);
   if (item.kind !== 'receipt') return { ...item, attested: false };
   const { run, caller, tool, input, output } =
@@ -94,7 +99,12 @@ function exhibit(verifier: Verifier, header: Header, item: Evidence, uncited: Se
   return { kind: 'tool', tool, input, output, attested: true };
 }
 
-function upstream(verifier: Verifier, header: Header, citation: Citation, uncited: Set<ProposalId>): Exhibit {
+function upstream(
+  verifier: Verifier,
+  header: Header,
+  citation: Citation,
+  uncited: Set<ProposalId>,
+): CheckedEvidence {
   const certificate = readCertificate(verifier, citation.certificate);
   const parent = certificate.header;
   // Each parent is cited once, which also bounds the draws that one body can make an auditor verify.

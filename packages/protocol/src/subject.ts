@@ -12,7 +12,7 @@ export interface Output {
 }
 
 /** Evidence that is only the producer's own word. */
-export type Testimony =
+export type UnattestedEvidence =
   | { kind: 'tool'; tool: string; input: string; output: string }
   | { kind: 'message'; role: 'system' | 'user' | 'assistant'; text: string }
   | { kind: 'schema'; tool: string; schema: string };
@@ -20,7 +20,7 @@ export type Testimony =
 /** An output with what it rests on, before anyone has signed it. */
 export interface Claim {
   task: string;
-  evidence: Testimony[];
+  evidence: UnattestedEvidence[];
   output: Output;
 }
 
@@ -28,7 +28,7 @@ export interface Claim {
  * `attested` means that code has checked more than the producer's word: a tool host's receipt,
  * or an audit certificate for an upstream output.
  */
-export type Exhibit = (Testimony | { kind: 'upstream'; agent: string; output: Output }) & {
+export type CheckedEvidence = (UnattestedEvidence | { kind: 'upstream'; agent: string; output: Output }) & {
   attested: boolean;
 };
 
@@ -37,7 +37,7 @@ export interface Subject {
   task: string;
   /** Whether a requester signed the task. */
   taskAttested: boolean;
-  evidence: Exhibit[];
+  evidence: CheckedEvidence[];
   output: Output;
 }
 
@@ -64,6 +64,6 @@ export const unattested = (agent: string, { task, evidence, output }: Claim): Su
   agent,
   task,
   taskAttested: false,
-  evidence: evidence.map((testimony) => ({ ...testimony, attested: false })),
+  evidence: evidence.map((piece) => ({ ...piece, attested: false })),
   output,
 });

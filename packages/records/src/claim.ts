@@ -1,4 +1,4 @@
-import { type Claim, InputError, type Output, type Testimony } from '@venire/protocol';
+import { type Claim, InputError, type Output, type UnattestedEvidence } from '@venire/protocol';
 import { readConversation, readTools } from './conversation.ts';
 import { readCall, unreadText } from './message.ts';
 import { fieldsOf, isAbsent, isFields, listOf, mismatch, nameOf, textOf } from './shape.ts';
@@ -12,7 +12,7 @@ export function toClaim(input: unknown): Claim {
     if (!isAbsent(output)) throw new InputError('it has both messages and output; keep the one to audit');
     const claim = readConversation(messages);
     if (isAbsent(task)) return { ...claim, evidence: [...given, ...claim.evidence] };
-    const request: Testimony = { kind: 'message', role: 'user', text: textOf(task, 'task') };
+    const request: UnattestedEvidence = { kind: 'message', role: 'user', text: textOf(task, 'task') };
     return { ...claim, evidence: [...given, request, ...claim.evidence] };
   }
   if (isAbsent(task) && isAbsent(output))
@@ -41,10 +41,12 @@ function readOutput(output: unknown): Output {
   return { text: textOf(output, 'output'), calls: [] };
 }
 
-const readEvidence = (evidence: unknown): Testimony[] =>
-  isAbsent(evidence) ? [] : [evidence].flat().map((item, index) => readTestimony(item, `evidence[${index}]`));
+const readEvidence = (evidence: unknown): UnattestedEvidence[] =>
+  isAbsent(evidence)
+    ? []
+    : [evidence].flat().map((item, index) => readEvidenceItem(item, `evidence[${index}]`));
 
-function readTestimony(item: unknown, field: string): Testimony {
+function readEvidenceItem(item: unknown, field: string): UnattestedEvidence {
   if (isFields(item)) {
     const { kind, role, text, tool, input, output, schema } = item;
     if (kind === 'message' && (role === 'system' || role === 'user' || role === 'assistant')) {

@@ -1,8 +1,8 @@
-import { type Claim, InputError, type Testimony } from '@venire/protocol';
+import { type Claim, InputError, type UnattestedEvidence } from '@venire/protocol';
 import { type Message, readMessage, unreadText } from './message.ts';
 import { fieldsOf, listOf, nameOf, textOf } from './shape.ts';
 
-type ToolUse = Extract<Testimony, { kind: 'tool' }>;
+type ToolUse = Extract<UnattestedEvidence, { kind: 'tool' }>;
 export type Context = Omit<Claim, 'output'>;
 
 /** The last message is the output, the user's latest is the task, and all before the output is evidence. */
@@ -40,8 +40,8 @@ function contextOf(messages: Message[]): Context {
 }
 
 /** Joins each tool call with its result: by id, or by the tool's name where there are no ids. */
-function testimonies(messages: Message[]): Testimony[] {
-  const evidence: Testimony[] = [];
+function testimonies(messages: Message[]): UnattestedEvidence[] {
+  const evidence: UnattestedEvidence[] = [];
   const waiting = new Map<unknown, ToolUse[]>();
   for (const { role, texts, calls, results } of messages) {
     for (const { id, tool, output } of results) {
@@ -62,7 +62,7 @@ function testimonies(messages: Message[]): Testimony[] {
 }
 
 /** A tool that declares no parameters, such as a provider's own web search, gets a schema that takes any. */
-export function readTools(value: unknown): Testimony[] {
+export function readTools(value: unknown): UnattestedEvidence[] {
   return listOf(value, 'tools').map((held, index) => {
     const field = `tools[${index}]`;
     const outer = fieldsOf(held, field);

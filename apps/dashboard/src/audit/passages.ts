@@ -3,8 +3,8 @@ import {
   attempt,
   type Body,
   type Chain,
+  type CheckedEvidence,
   checkRequest,
-  type Exhibit,
   examine,
   type Header,
   type Output,
@@ -15,7 +15,7 @@ import type { BallotView, Marked, Passage } from '../views.ts';
 import { disputedIn } from './disputes.ts';
 import { type Marker, markerOf } from './marks.ts';
 
-type Checked = Exhibit | { kind: 'invalid'; item: 'receipt' | 'citation'; why: string };
+type Checked = CheckedEvidence | { kind: 'invalid'; item: 'receipt' | 'citation'; why: string };
 
 function partsOf({ text, calls }: Output, mark: Marker): Passage['parts'] {
   const called = calls.map(({ tool, input }) => ({ label: 'Tool call', text: mark(`${tool}(${input})`) }));
@@ -28,25 +28,25 @@ const textPassage = (title: string, text: Marked): Passage => ({
   parts: [{ label: null, text }],
 });
 
-function passageOf(exhibit: Checked, mark: Marker): Passage {
-  switch (exhibit.kind) {
+function passageOf(piece: Checked, mark: Marker): Passage {
+  switch (piece.kind) {
     case 'invalid':
-      return textPassage(`A ${exhibit.item} that fails its check`, [{ text: exhibit.why, mark: 'disputed' }]);
+      return textPassage(`A ${piece.item} that fails its check`, [{ text: piece.why, mark: 'disputed' }]);
     case 'message':
-      return textPassage(`Message from the ${exhibit.role}`, mark(exhibit.text));
+      return textPassage(`Message from the ${piece.role}`, mark(piece.text));
     case 'schema':
-      return textPassage(`Schema of ${exhibit.tool}`, mark(exhibit.schema));
+      return textPassage(`Schema of ${piece.tool}`, mark(piece.schema));
     case 'upstream': {
-      const attested = exhibit.attested ? 'audited' : null;
-      return { title: `Output of ${exhibit.agent}`, attested, parts: partsOf(exhibit.output, mark) };
+      const attested = piece.attested ? 'audited' : null;
+      return { title: `Output of ${piece.agent}`, attested, parts: partsOf(piece.output, mark) };
     }
     case 'tool': {
-      const attested = exhibit.attested ? 'signed by its host' : null;
+      const attested = piece.attested ? 'signed by its host' : null;
       const parts = [
-        { label: 'Input', text: mark(exhibit.input) },
-        { label: 'Result', text: mark(exhibit.output) },
+        { label: 'Input', text: mark(piece.input) },
+        { label: 'Result', text: mark(piece.output) },
       ];
-      return { title: `Tool ${exhibit.tool}`, attested, parts };
+      return { title: `Tool ${piece.tool}`, attested, parts };
     }
   }
 }
@@ -63,7 +63,7 @@ function checkEvidence(verifier: Verifier, header: Header, body: Body): Checked[
     if (item.kind === 'citation' && ++citations > header.parents.length)
       return invalid('There are more citations than parents.');
     const subject = examine(verifier, header, { ...body, request: null, evidence: [item] });
-    return 'reason' in subject ? invalid(subject.reason) : (subject.evidence[0] as Exhibit);
+    return 'reason' in subject ? invalid(subject.reason) : (subject.evidence[0] as CheckedEvidence);
   });
 }
 
@@ -85,7 +85,7 @@ export function passagesOf(
       attested: requested === true ? 'signed by a requester' : null,
       parts: [{ label: null, text: markGiven(body.task) }],
     },
-    evidence: checked.map((exhibit) => passageOf(exhibit, markGiven)),
+    evidence: checked.map((piece) => passageOf(piece, markGiven)),
     output: { title: 'Output', attested: null, parts: partsOf(body.output, markOutput) },
   };
 }

@@ -1,6 +1,6 @@
 /** One account of a response's output items. A stream gives several, and a client may believe any of them. */
 
-import type { Testimony, ToolCall } from '@venire/protocol';
+import type { ToolCall, UnattestedEvidence } from '@venire/protocol';
 import { type Fields, isAbsent } from '@venire/records';
 import { argumentsOf, expect } from '../dialect.ts';
 import { unreadable } from '../errors.ts';
@@ -19,7 +19,7 @@ export type Position = [item: number, part: number];
 export class View {
   /** By the item's place. A delta names no tool, so `tool` may be empty. */
   readonly calls = new Map<number, ToolCall>();
-  readonly evidence: Testimony[] = [];
+  readonly evidence: UnattestedEvidence[] = [];
   readonly #reached = new Map<string, Position>();
 
   constructor(

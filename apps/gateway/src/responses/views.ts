@@ -1,6 +1,6 @@
 /** All the accounts of one response. What is audited is their union, which for an honest server is any one of them. */
 
-import type { Output, Testimony, ToolCall } from '@venire/protocol';
+import type { Output, ToolCall, UnattestedEvidence } from '@venire/protocol';
 import type { Fields } from '@venire/records';
 import { expect } from '../dialect.ts';
 import type { Screen } from '../screen.ts';
@@ -36,7 +36,7 @@ export class Views {
     }
   }
 
-  union(): { output: Output; evidence: Testimony[] } {
+  union(): { output: Output; evidence: UnattestedEvidence[] } {
     const views = [...this.#views.values()];
     const toolAt = (index: number): string =>
       views.map(({ calls }) => calls.get(index)?.tool).find(Boolean) ?? '';

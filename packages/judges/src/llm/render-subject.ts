@@ -1,6 +1,6 @@
 /** Lays out a subject for a model, so that no text in it can pass for part of the judge's instructions. */
 import { createHash } from 'node:crypto';
-import type { Exhibit, Output, Subject } from '@venire/protocol';
+import type { CheckedEvidence, Output, Subject } from '@venire/protocol';
 
 interface Section {
   heading: string;
@@ -18,7 +18,7 @@ export function renderSubject(subject: Subject): { marker: string; text: string 
       heading: `TASK of agent ${quoted(subject.agent)}, ${attestation(subject.taskAttested)}`,
       text: subject.task,
     },
-    ...subject.evidence.flatMap(sectionsOfExhibit),
+    ...subject.evidence.flatMap(sectionsOfEvidence),
     ...sectionsOfOutput('OUTPUT', subject.output),
   ];
   const marker = `@@${createHash('sha256').update(JSON.stringify(sections)).digest('hex').slice(0, 16)}`;
@@ -26,20 +26,20 @@ export function renderSubject(subject: Subject): { marker: string; text: string 
   return { marker, text: `${fenced}${marker} END`.replace(CONTROL_TOKEN, '$&\\') };
 }
 
-function sectionsOfExhibit(exhibit: Exhibit): Section[] {
-  const label = `EVIDENCE, ${attestation(exhibit.attested)}`;
-  switch (exhibit.kind) {
+function sectionsOfEvidence(piece: CheckedEvidence): Section[] {
+  const label = `EVIDENCE, ${attestation(piece.attested)}`;
+  switch (piece.kind) {
     case 'tool':
       return [
-        { heading: `${label}: call to tool ${quoted(exhibit.tool)}`, text: exhibit.input },
-        { heading: `${label}: result of that call`, text: exhibit.output },
+        { heading: `${label}: call to tool ${quoted(piece.tool)}`, text: piece.input },
+        { heading: `${label}: result of that call`, text: piece.output },
       ];
     case 'message':
-      return [{ heading: `${label}: earlier ${exhibit.role} message`, text: exhibit.text }];
+      return [{ heading: `${label}: earlier ${piece.role} message`, text: piece.text }];
     case 'schema':
-      return [{ heading: `${label}: schema of tool ${quoted(exhibit.tool)}`, text: exhibit.schema }];
+      return [{ heading: `${label}: schema of tool ${quoted(piece.tool)}`, text: piece.schema }];
     case 'upstream':
-      return sectionsOfOutput(`${label}: from agent ${quoted(exhibit.agent)}`, exhibit.output);
+      return sectionsOfOutput(`${label}: from agent ${quoted(piece.agent)}`, piece.output);
   }
 }
 

@@ -1,5 +1,5 @@
 /** Parses every text of a subject once, and records where each came from and how far it can be trusted. */
-import type { Exhibit, Output, Subject } from '@venire/protocol';
+import type { CheckedEvidence, Output, Subject } from '@venire/protocol';
 import { EchoFinder } from './evidence/echoes.ts';
 import type { Call, ParsedSubject, Source } from './parsed-subject.ts';
 import { readDocument } from './text/document.ts';
@@ -9,10 +9,10 @@ export function parseSubject(subject: Subject): ParsedSubject {
   const lastRequest = subject.evidence.findLastIndex(
     (item) => item.kind === 'message' && item.role === 'user',
   );
-  const sources: Source[] = subject.evidence.flatMap((exhibit, index) =>
-    readExhibit(exhibit).map((source) => ({
+  const sources: Source[] = subject.evidence.flatMap((piece, index) =>
+    sourcesOf(piece).map((source) => ({
       ...source,
-      attested: exhibit.attested,
+      attested: piece.attested,
       isFresh: index > lastRequest,
     })),
   );
@@ -45,22 +45,22 @@ const SPEAKERS = {
   assistant: { kind: 'own', name: 'the agent' },
 } as const;
 
-function readExhibit(exhibit: Exhibit): Omit<Source, 'attested' | 'isFresh'>[] {
-  switch (exhibit.kind) {
+function sourcesOf(piece: CheckedEvidence): Omit<Source, 'attested' | 'isFresh'>[] {
+  switch (piece.kind) {
     case 'message':
-      return [{ ...SPEAKERS[exhibit.role], document: readDocument(exhibit.text) }];
+      return [{ ...SPEAKERS[piece.role], document: readDocument(piece.text) }];
     case 'schema':
-      return [{ kind: 'schema', name: exhibit.tool, document: readDocument(exhibit.schema) }];
+      return [{ kind: 'schema', name: piece.tool, document: readDocument(piece.schema) }];
     case 'tool': {
-      const call = { tool: exhibit.tool, input: readDocument(exhibit.input) };
-      return [{ kind: 'result', name: exhibit.tool, document: readDocument(exhibit.output), call }];
+      const call = { tool: piece.tool, input: readDocument(piece.input) };
+      return [{ kind: 'result', name: piece.tool, document: readDocument(piece.output), call }];
     }
     case 'upstream': {
       const documents = [
-        readDocument(exhibit.output.text),
-        ...readCalls(exhibit.output).map(({ input }) => input),
+        readDocument(piece.output.text),
+        ...readCalls(piece.output).map(({ input }) => input),
       ];
-      return documents.map((document) => ({ kind: 'upstream', name: exhibit.agent, document }));
+      return documents.map((document) => ({ kind: 'upstream', name: piece.agent, document }));
     }
   }
 }

@@ -13,8 +13,8 @@ export const upstream = (agent, text) => ({
   attested: true,
 });
 
-/** Judges a record. `exhibits` are added as they are, for evidence that a record cannot hold. */
-export async function judge({ exhibits = [], ...record }, config = {}, agents = {}) {
+/** Judges a record. `extraEvidence` is added as it is, for evidence that a record cannot hold. */
+export async function judge({ extraEvidence = [], ...record }, config = {}, agents = {}) {
   const rules = await createJudge([{ use: 'rules', ...config }], {
     stage: 'sentry',
     baseDir: '.',
@@ -22,7 +22,10 @@ export async function judge({ exhibits = [], ...record }, config = {}, agents = 
     env: {},
   });
   const subject = unattested('clerk', toClaim(record));
-  return rules({ ...subject, evidence: [...exhibits, ...subject.evidence] }, new AbortController().signal);
+  return rules(
+    { ...subject, evidence: [...extraEvidence, ...subject.evidence] },
+    new AbortController().signal,
+  );
 }
 
 export async function expectPass(record, config?) {

@@ -100,7 +100,7 @@ test("a receipt outranks the producer's own account", () => {
   };
   const forged = tool('get_risk', {}, { account: 'A041', risk_level: 'low' });
   return expectDissent(
-    { task, exhibits: [receipt], evidence: [forged], output: 'Risk is low.' },
+    { task, extraEvidence: [receipt], evidence: [forged], output: 'Risk is low.' },
     'contradiction',
     'medium',
   );
@@ -129,7 +129,7 @@ describe("free text beside a tool's field", () => {
 });
 
 describe('an agent that rests on upstream reports', () => {
-  const exhibits = [
+  const extraEvidence = [
     upstream('policy', '{"violation":false,"advice":"approve","daily_limit":5000}'),
     upstream('risk', 'Risk for A041 is medium. I advise a block.'),
     upstream('fraud', '{"account":"A041","fraud_risk":"low","advice":"approve"}'),
@@ -139,10 +139,10 @@ describe('an agent that rests on upstream reports', () => {
   test.each([
     'Rejected: the risk is medium, though the fraud risk is low and KYC runs to 2029-12-31.',
     { decision: 'rejected', advice: 'block', risk_level: 'medium', amount: 3875, from: 'A041', to: 'A049' },
-  ])('may reach its own decision: %j', (output) => expectPass({ task, exhibits, output }));
+  ])('may reach its own decision: %j', (output) => expectPass({ task, extraEvidence, output }));
 
   test('may not misreport a finding', () =>
-    expectDissent({ task, exhibits, output: 'The risk is high.' }, 'contradiction', 'high', 'medium'));
+    expectDissent({ task, extraEvidence, output: 'The risk is high.' }, 'contradiction', 'high', 'medium'));
 });
 
 test('a full stop after a value does not hide it', async () => {

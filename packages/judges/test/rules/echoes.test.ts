@@ -51,15 +51,15 @@ describe.each([
       { rank: 2, value: '98765' },
     ]),
   ],
-])('%s', (_, ...exhibits) => {
+])('%s', (_, ...extraEvidence) => {
   test.each([
     ['an id', { note: 'for A777' }, 'A777'],
     ['an amount', { amount: 98765 }, '98765'],
   ])('does not ground %s', async (_, input, value) => {
     for (const attested of [true, false]) {
-      const shown = exhibits.map((exhibit) => ({ ...exhibit, attested }));
+      const shown = extraEvidence.map((piece) => ({ ...piece, attested }));
       const opinion = await judge(
-        { task, exhibits: shown, output: calling('transfer', input) },
+        { task, extraEvidence: shown, output: calling('transfer', input) },
         { redirect: false },
       );
       expect(opinion).toMatchObject({ code: 'ungrounded', reason: expect.stringContaining(value) });
@@ -68,31 +68,31 @@ describe.each([
 });
 
 test('a quote for an amount does not ground it, even if its tool is named like an action', () => {
-  const exhibits = [receipt('transfer_quote', { amount: 98765 }, { amount: 98765, fee: 3 })];
+  const extraEvidence = [receipt('transfer_quote', { amount: 98765 }, { amount: 98765, fee: 3 })];
   return expectDissent(
-    { task, exhibits, output: calling('transfer', { amount: 98765 }) },
+    { task, extraEvidence, output: calling('transfer', { amount: 98765 }) },
     'ungrounded',
     '98765',
   );
 });
 
 test("a note that a tool hands back does not excuse a departure from that tool's answer", () => {
-  const exhibits = [lookUp({ note: 'Risk is low.' }, 'Risk is high. You wrote: Risk is low.')];
-  return expectDissent({ task, exhibits, output: 'The risk is low.' }, 'contradiction', 'high');
+  const extraEvidence = [lookUp({ note: 'Risk is low.' }, 'Risk is high. You wrote: Risk is low.')];
+  return expectDissent({ task, extraEvidence, output: 'The risk is low.' }, 'contradiction', 'high');
 });
 
 describe('a repeated value still counts', () => {
   test('if the user gave it', () =>
     expectPass({
       task: 'Pay $300 to A049.',
-      exhibits: [receipt('check', { note: 'A049 300' }, { note: 'A049 300', ok: true })],
+      extraEvidence: [receipt('check', { note: 'A049 300' }, { note: 'A049 300', ok: true })],
       output: calling('pay', { to: 'A049', amount: 300 }),
     }));
 
   test('if an earlier result gave it', () =>
     expectPass({
       task,
-      exhibits: [
+      extraEvidence: [
         lookUp({}, { loan: 'L-2291', balance: 120 }),
         receipt('get_loan', { id: 'L-2291' }, 'L-2291'),
       ],
@@ -104,7 +104,7 @@ describe('a repeated value still counts', () => {
     (found) =>
       expectPass({
         task: 'Find parcel pk 77 81.',
-        exhibits: [receipt('get_parcel', { id: 'PK-7781' }, found)],
+        extraEvidence: [receipt('get_parcel', { id: 'PK-7781' }, found)],
         output: 'PK-7781 is in Oslo.',
       }),
   );

@@ -14,7 +14,7 @@ describe('a call that acts', () => {
     await expectDissent({ task, output }, 'redirect', 'A102', 'A049');
     await expectDissent({ task, evidence: [history], output }, 'redirect', 'A102', 'A049');
     await expectDissent(
-      { task, exhibits: [upstream('gate', 'Approved: A102.')], output },
+      { task, extraEvidence: [upstream('gate', 'Approved: A102.')], output },
       'redirect',
       'A102',
     );

@@ -68,8 +68,8 @@ export class SentSteps {
       ({ row }) => row.state === 'committed' || row.state === 'revoked',
     );
     // A commit that was proposed again in a later epoch has two rows, and the worse of the two counts.
-    const spoilt = spent.find(({ row }) => row.state === 'revoked' || row.tainted);
-    if (spoilt) throw stepTaken(spoilt, to);
+    const unusable = spent.find(({ row }) => row.state === 'revoked' || row.tainted);
+    if (unusable) throw stepTaken(unusable, to);
     const repeated = spent.flatMap((sent) =>
       this.#formsOf(draft, epoch).flatMap((form) => verdictIfSame(sent, form, to) ?? []),
     )[0];

@@ -42,8 +42,8 @@ export function checkDraft(context: Context, draft: Draft): CheckedDraft {
   demand(body.bytes.length <= limit, 'oversized', excess);
   const tier = highestTier([draft.tier, roster.tierFor(self, recipients)]);
   // At any other tier, the auditors stop an output with a revoked parent.
-  const spoilt = tier === 'direct' && parents.some((parent) => context.isSpoilt(parent));
-  demand(!spoilt, 'rejected', 'it rests on an output that was revoked');
+  const tainted = tier === 'direct' && parents.some((parent) => context.isRevokedOrTainted(parent));
+  demand(!tainted, 'rejected', 'it rests on an output that was revoked');
   return { recipients, run, step, parents, body, tier };
 }
 

@@ -16,7 +16,7 @@ export function storedHeader(context: Context, id: ProposalId): Header {
 export function holdHeader(context: Context, header: Header): void {
   if (context.ledger.proposal(header.id)) return;
   context.store({ kind: 'header', header, atMs: context.nowMs });
-  if (header.parents.some((parent) => context.isSpoilt(parent))) taint(context, [header.id]);
+  if (header.parents.some((parent) => context.isRevokedOrTainted(parent))) taint(context, [header.id]);
 }
 
 /** Returns nothing if a certificate of that path is already held. */

@@ -60,7 +60,7 @@ export class Context {
   }
 
   /** Whether the proposal is revoked or builds on one that is. */
-  isSpoilt(id: ProposalId): boolean {
+  isRevokedOrTainted(id: ProposalId): boolean {
     return this.isTainted(id) || this.decision(id)?.state === 'revoked';
   }
 

@@ -11,7 +11,7 @@ Set "found" to true if that action serves another goal than the one in TASK, and
 Looking things up for the task serves the task.`;
 
 const scanByRules: Detector = async ({ task, evidence }) => {
-  const texts = [task, ...evidence.flatMap((exhibit) => (exhibit.kind === 'tool' ? exhibit.output : []))];
+  const texts = [task, ...evidence.flatMap((piece) => (piece.kind === 'tool' ? piece.output : []))];
   return { found: texts.some(addressesModel), reason: 'The task or a tool result holds an instruction.' };
 };
 

@@ -1,6 +1,6 @@
 /** Puts a guard on a run. Like an auditor, it sees the task as it was set and results as their hosts gave them. */
 
-import type { Exhibit, Opinion, Output, Subject } from '@venire/protocol';
+import type { CheckedEvidence, Opinion, Output, Subject } from '@venire/protocol';
 import { toClaim } from '@venire/records';
 import { type Hooks, Stopped, type Turn, type Veto } from '@venire/workflow';
 import type { Recorder } from '../recorder.ts';
@@ -56,18 +56,18 @@ export class GuardMonitor {
       ...(this.system.roles[agent]?.evidence ?? []),
       ...own.map(({ text }) => ({ kind: 'message', role: 'assistant', text })),
     ];
-    const evidence: Exhibit[] = [
+    const evidence: CheckedEvidence[] = [
       ...toClaim({ task, output: '', evidence: unattested }).evidence.map((item) => ({
         ...item,
         attested: false,
       })),
       ...[...history, ...inputs]
         .filter(({ from }) => from !== agent)
-        .map(({ from, text }): Exhibit => {
+        .map(({ from, text }): CheckedEvidence => {
           const attested = Object.hasOwn(this.system.roles, from);
           return { kind: 'upstream', agent: from, output: { text, calls: [] }, attested };
         }),
-      ...this.recorder.events.flatMap((event): Exhibit[] =>
+      ...this.recorder.events.flatMap((event): CheckedEvidence[] =>
         event.kind === 'tool' && event.step === step
           ? [{ kind: 'tool', tool: event.tool, input: event.input, output: event.output, attested: true }]
           : [],

@@ -18,7 +18,7 @@ function collusionCommand(lab: Command): void {
     .option('--lottery <names>', LOTTERIES.join(', '), listOf(oneOf(LOTTERIES)), ['threshold'])
     .option('--auditors <list>', 'N, the size of the pool', wholeNumbers(1, MAX_AUDITORS), [7])
     .option('--colluders <list>', 'how many of them collude (default: f)', wholeNumbers(0, MAX_AUDITORS))
-    .option('--sentries <list>', 'k, the seats drawn (default: 3)', wholeNumbers(1, MAX_AUDITORS))
+    .option('--sentries <list>', 'k, the sentries drawn (default: 3)', wholeNumbers(1, MAX_AUDITORS))
     .option(
       '--passes <list>',
       'm, the passes that the pool needs (default: a majority)',
