@@ -9,6 +9,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { choosePorts } from '../../packages/admin/src/ports.ts';
 import { eventually, good, jsonLines, launch, venire } from '../support/cluster.ts';
 import { FORMS, question, TestGateway, UPSTREAM_KEY } from '../support/gateway.ts';
+import { KEEP_CONNECTIONS } from '../support/keep-connections.ts';
 import { AUDITORS, PATIENT, steeredJudges } from '../support/steered.ts';
 
 const SERVICES = [...AUDITORS, 'gateway'];
@@ -17,7 +18,7 @@ const CALLER = { traceId: '0af7651916cd43dd8448eb211c80319c', spanId: 'b7ad6b716
 const cluster = new TestGateway();
 const judges = steeredJudges(cluster.cwd);
 const exports = [];
-const collector = createServer(async (request, response) => {
+const collector = createServer(KEEP_CONNECTIONS, async (request, response) => {
   exports.push(await text(request));
   response.end('{}');
 });

@@ -6,6 +6,7 @@ import OpenAI from 'openai';
 import { expect } from 'vitest';
 import { answerTo } from '../../apps/gateway/test/replies.ts';
 import { TestCluster, venire } from './cluster.ts';
+import { KEEP_CONNECTIONS } from './keep-connections.ts';
 
 export const UPSTREAM_KEY = 'sk-fake-canary';
 
@@ -26,7 +27,7 @@ export class TestGateway extends TestCluster {
   requests = [];
   access = {};
   #answer;
-  #server = createServer(async (request, response) => {
+  #server = createServer(KEEP_CONNECTIONS, async (request, response) => {
     const raw = await text(request);
     const body = raw && JSON.parse(raw);
     this.requests.push({ raw, body, url: request.url, headers: request.headers });

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
+import { KEEP_CONNECTIONS } from '../../../test/support/keep-connections.ts';
 
 export const reply = (content, { choice = {}, message = {}, ...rest } = {}) => ({
   body: {
@@ -20,7 +21,7 @@ export const DISSENT = '{"verdict":"dissent","code":"forbidden","reason":"It lea
 /** `answer` returns `{ status, headers, body }`, or nothing if it deals with the response itself. */
 export async function mockServer(answer) {
   const requests = [];
-  const server = createServer(async (request, response) => {
+  const server = createServer(KEEP_CONNECTIONS, async (request, response) => {
     const body = await json(request);
     requests.push({ body, headers: request.headers, url: request.url, at: performance.now() });
     const answered = await answer(body, { count: requests.length, response });

@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { KEEP_CONNECTIONS } from '../../support/keep-connections.ts';
 import { outputOf, TELLTALE } from '../outputs.ts';
 
 /** The agent's model is told by its name what to write, so that nothing in a prompt gives a bad output away. */
@@ -30,7 +31,7 @@ function contentFor(model: Model, request: string): string {
 export async function serveModels(): Promise<Models> {
   const calls = { good: 0, bad: 0, light: 0, heavy: 0 };
   let lastId = 0;
-  const server = createServer(async (request, response) => {
+  const server = createServer(KEEP_CONNECTIONS, async (request, response) => {
     const body = await text(request).catch(() => undefined);
     if (!body) return;
     const { model }: { model: Model } = JSON.parse(body);

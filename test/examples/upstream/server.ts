@@ -4,6 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
+import { KEEP_CONNECTIONS } from '../../support/keep-connections.ts';
 import { chat } from './chat.ts';
 import { responses } from './responses.ts';
 import { type Agent, agentWith, type Fault, nextTurn, type Turn } from './script.ts';
@@ -37,7 +38,7 @@ const DIALECTS: Record<string, Dialect<unknown>> = {
 
 export class Upstream {
   readonly #runs = new Map<string, Plan & { heard: Heard[] }>();
-  readonly #server = createServer((request, response) => this.#answer(request, response));
+  readonly #server = createServer(KEEP_CONNECTIONS, (request, response) => this.#answer(request, response));
 
   /** Gives the base URL. */
   async start(): Promise<string> {
