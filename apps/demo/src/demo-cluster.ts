@@ -161,9 +161,7 @@ async function exportLedger(cluster: Cluster, audits: Audit[]): Promise<ExportRo
   const ledger = cluster.ledgerOf(cluster.roster.member(0));
   const isDecided = ({ proposal }: Audit): boolean => (ledger.proposal(proposal)?.state ?? 'open') !== 'open';
   // The last certificates may still be on their way to the auditor.
-  // The library's own timeout leaks a listener at each poll, which makes Node.js print a warning.
-  const deadline = Date.now() + LEDGER_WAIT_MS;
-  await pWaitFor(() => audits.every(isDecided) || Date.now() > deadline);
+  await pWaitFor(() => audits.every(isDecided), { timeout: { milliseconds: LEDGER_WAIT_MS, fallback() {} } });
   const rows = Array.from(allProposals(ledger), (row) => exportRow(ledger, row));
   ledger.close();
   return rows;
