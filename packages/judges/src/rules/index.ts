@@ -16,6 +16,7 @@ import { checkSecrets } from './checks/secrets.ts';
 import { checkTools } from './checks/tools.ts';
 import { checkClaims } from './claims/index.ts';
 import type { CheckName, RulesJudgeConfig } from './config.ts';
+import { Disagreement } from './disagreement.ts';
 import { covers, type Exemption } from './exemptions.ts';
 import { parseSubject } from './parse.ts';
 import type { ParsedSubject } from './parsed-subject.ts';
@@ -54,6 +55,7 @@ export class RuleRun {
 
   *findings(exemptions: Exemption[]): Iterable<Finding & { check: CheckName }> {
     const { agent } = this.cached.subject;
+    const disagreement = new Disagreement(this.parsed);
     for (const [check, findingsOf] of checksFor(agent)) {
       if (this.config[check] === false) continue;
       // Any value may have come from the user.
@@ -61,7 +63,8 @@ export class RuleRun {
       const own = exemptions.filter((one) => one.check === check && (one.agents?.includes(agent) ?? true));
       const isExempt: IsExempt = (span) => own.some((one) => covers(one, this.spans.placeOf(span)));
       for (const finding of findingsOf(this.parsed, isExempt)) {
-        if (!finding.disputed.every(isExempt)) yield { ...finding, check };
+        if (finding.disputed.every(isExempt)) continue;
+        yield { ...finding, check, isDoubt: finding.isDoubt || disagreement.explains(check, finding) };
       }
     }
   }
