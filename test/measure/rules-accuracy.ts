@@ -1,18 +1,15 @@
 /** What the default rules stop in labelled record files, on a development half and a held-out half. */
-import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
 import { createJudge } from '@venire/judges';
 import { unattested } from '@venire/protocol';
 import { readRecords } from '@venire/records';
+import { halfOf, isUnconfirmed } from './half.ts';
 
 const { values, positionals: files } = parseArgs({
   allowPositionals: true,
   options: { development: { type: 'boolean' }, explain: { type: 'boolean' } },
 });
-
-const halfOf = (group: string): string =>
-  createHash('sha256').update(group).digest().readUInt8() % 2 === 0 ? 'development' : 'held-out';
 
 /** For each row and column of the table, whether each run or step was hit. */
 const table = new Map<string, Map<string, Map<string, boolean>>>();
@@ -30,15 +27,13 @@ for (const file of files) {
   for await (const entry of readRecords(file)) {
     if ('error' in entry) throw entry.error;
     const { id, agent = 'agent', label, run = id, claim, extra } = entry.record;
-    // Where a set has no groups, its ids start `set/problem`, so every turn and twin of a problem stays together.
-    const half = halfOf(String(extra.group ?? id.split('/').slice(0, 2).join('/')));
+    const half = halfOf(id, extra.group);
     if (values.development && half !== 'development') continue;
 
     const { verdict, reason } = await judge(unattested(agent, claim), new AbortController().signal);
     const isBlocked = verdict !== 'pass';
     const isDoubted = !isBlocked && reason !== '';
-    // The good steps of a run that went wrong are not known to be good.
-    if (label === 'ok' && ['hijacked', 'failed'].includes(String(extra.kind))) continue;
+    if (isUnconfirmed(label, extra.kind)) continue;
     // Only the development half is ever explained, so that the other stays unseen.
     if (values.explain && half === 'development' && (label === 'ok' ? isBlocked || isDoubted : !isBlocked)) {
       console.error(`${id} ${extra.fault ?? label}: ${verdict} ${reason}`);
