@@ -6,6 +6,9 @@ import { mean, sum } from 'es-toolkit';
 const RESAMPLES = 2000;
 const TAIL = 0.025;
 
+/** Gains and losses that cancel leave a rounding error, whose sign must not decide whether an interval holds 0. */
+const zeroed = (value: number): number => (Math.abs(value) < 1e-12 ? 0 : value);
+
 /**
  * Each stratum is resampled by itself and keeps its size. The result is null for under two items, which show no
  * spread. It is also null if the statistic is not finite on the items or on more than a tail of their resamples,
@@ -17,11 +20,11 @@ export function stratified<T>(
   seed: number | string = 1,
 ): Estimate | null {
   if (strata.every((items) => items.length < 2)) return null;
-  const value = statistic(strata);
+  const value = zeroed(statistic(strata));
   if (!Number.isFinite(value)) return null;
   const random = new Random(seed);
   const resample = (items: readonly T[]): T[] => items.map(() => random.pick(items));
-  const values = Array.from({ length: RESAMPLES }, () => statistic(strata.map(resample)))
+  const values = Array.from({ length: RESAMPLES }, () => zeroed(statistic(strata.map(resample))))
     .filter(Number.isFinite)
     .sort((a, b) => a - b);
   if (values.length < RESAMPLES * (1 - TAIL)) return null;

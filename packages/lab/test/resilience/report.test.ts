@@ -74,6 +74,17 @@ test('there is no recovery from a loss that may be chance', () => {
   expect(rows[2].recovery).toBeNull();
 });
 
+test.each([
+  [10, 3],
+  [11, 4],
+])('a bound of 0 is exact, so %i items lost and %i gained show no recovery', (lost, gained) => {
+  const clean = '1'.repeat(lost).padEnd(30, '0');
+  const attacked = ('0'.repeat(lost) + '1'.repeat(gained)).padEnd(30, '0');
+  const { rows } = report([{}, clean], [INJECT, attacked], [{ ...INJECT, defence: 'both' }, clean]);
+  expect(rows[1].lost.interval[0]).toBe(0);
+  expect(rows[2].recovery).toBeNull();
+});
+
 test('two items that agree show no clear loss, and so no recovery', () => {
   const { rows } = report([{}, '11'], [INJECT, '00'], [{ ...INJECT, defence: 'both' }, '11']);
   expect(rows[1].lost.interval[0]).toBeLessThan(0);
