@@ -1,6 +1,6 @@
 /** Downloads one file of a model from the Hugging Face Hub, with a bar on standard error if that is a terminal. */
 import { createHash } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
+import { createWriteStream, openSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { send } from '@venire/models';
 import { InputError, messageOf, UnavailableError } from '@venire/protocol';
@@ -80,6 +80,8 @@ async function save(response: Response, path: string, title: string, onBytes: ()
     }
   }
   bar.start(Number(response.headers.get('content-length')) || 1, 0, { title });
-  await pipeline(counted, createWriteStream(path, { flush: true })).finally(() => bar.stop());
+  // A stream that opens its own file may create it after a failure, while the caller is removing the folder.
+  const written = createWriteStream(path, { fd: openSync(path, 'w'), flush: true });
+  await pipeline(counted, written).finally(() => bar.stop());
   return hash.digest('hex');
 }
